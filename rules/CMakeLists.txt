@@ -1,0 +1,22 @@
+set(LIGASE_GENERATED ${PROJECT_BINARY_DIR}/generated)
+set(LIGASE_GENERATED ${LIGASE_GENERATED} PARENT_SCOPE)
+file(MAKE_DIRECTORY ${LIGASE_GENERATED})
+file(GLOB records CONFIGURE_DEPENDS *.td)
+
+function(ligase_tablegen backend name)
+  add_custom_command(
+    OUTPUT ${LIGASE_GENERATED}/${name}
+    COMMAND ligase-tblgen --gen-${backend} --write-if-changed -I ${CMAKE_CURRENT_SOURCE_DIR}
+            ${CMAKE_CURRENT_SOURCE_DIR}/Rules.td -o ${LIGASE_GENERATED}/${name}
+    DEPENDS ligase-tblgen ${records}
+    COMMENT "Generating ${name}")
+  set(outputs ${outputs} ${LIGASE_GENERATED}/${name} PARENT_SCOPE)
+endfunction()
+
+ligase_tablegen(rules Rules.inc)
+ligase_tablegen(entries Entries.inc)
+ligase_tablegen(library Library.inc)
+ligase_tablegen(routine-table Routines.inc)
+ligase_tablegen(function-table MathFunctions.inc)
+ligase_tablegen(signatures signatures.json)
+add_custom_target(ligase-generated ALL DEPENDS ${outputs})

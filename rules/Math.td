@@ -1,0 +1,107 @@
+// The functions of libm. At a kink the derivative is the one docs/design.md lists.
+
+defvar Ln2 = "0.693147180559945309417232121458176568";
+defvar Ln10 = "2.30258509299404568401799145468436421";
+defvar TwoOverRootPi = "1.12837916709551257389615890312154517";
+
+defvar X = (args $x);
+defvar XY = (args $x, $y);
+
+// Powers and logarithms.
+def sqrt : Function<X, [(IfEqual $x, 0, 0, (Div "0.5", $r))]>;
+def cbrt : Function<X, [(Div 1, (Mul 3, $r, $r))]>;
+def hypot : Function<XY, [(IfEqual $r, 0, 0, (Div $x, $r)), (IfEqual $r, 0, 0, (Div $y, $r))]>;
+def exp : Function<X, [(Just $r)]>;
+def exp2 : Function<X, [(Mul Ln2, $r)]>;
+def exp10 : Function<X, [(Mul Ln10, $r)]>;
+def expm1 : Function<X, [(Call<"exp"> $x)]>;
+def log : Function<X, [(Div 1, $x)]>;
+def log2 : Function<X, [(Div 1, (Mul Ln2, $x))]>;
+def log10 : Function<X, [(Div 1, (Mul Ln10, $x))]>;
+def log1p : Function<X, [(Div 1, (Add 1, $x))]>;
+defvar PowerByBase = (IfEqual $y, 0, 0, (Mul $y, (Call<"pow"> $x, (Sub $y, 1))));
+def pow : Function<XY, [PowerByBase, (IfEqual $r, 0, 0, (Mul $r, (Call<"log"> $x)))]>;
+def powi : Function<XY, [PowerByBase, (Integer)]>;
+def ldexp : Function<XY, [(Call<"exp2"> $y), (Integer)]> { let aliases = ["scalbn", "scalbln"]; }
+
+// Circular and hyperbolic functions.
+defvar OneMinusSquare = (Mul (Sub 1, $x), (Add 1, $x));
+def sin : Function<X, [(Call<"cos"> $x)]>;
+def cos : Function<X, [(Neg (Call<"sin"> $x))]>;
+def tan : Function<X, [(Add 1, (Mul $r, $r))]>;
+def asin : Function<X, [(Div 1, (Call<"sqrt"> OneMinusSquare))]>;
+def acos : Function<X, [(Div -1, (Call<"sqrt"> OneMinusSquare))]>;
+def atan : Function<X, [(Div 1, (Add 1, (Mul $x, $x)))]>;
+defvar Radius = (Call<"hypot"> $x, $y);
+def atan2 : Function<XY, [(Div (Div $y, Radius), Radius), (Neg (Div (Div $x, Radius), Radius))]>;
+def sinh : Function<X, [(Call<"cosh"> $x)]>;
+def cosh : Function<X, [(Call<"sinh"> $x)]>;
+def tanh : Function<X, [(Mul (Sub 1, $r), (Add 1, $r))]>;
+def asinh : Function<X, [(Div 1, (Call<"hypot"> $x, 1))]>;
+def acosh : Function<X, [(Div 1, (Mul (Call<"sqrt"> (Sub $x, 1)), (Call<"sqrt"> (Add $x, 1))))]>;
+def atanh : Function<X, [(Div 1, OneMinusSquare)]>;
+
+// Special functions.
+defvar Bell = (Mul TwoOverRootPi, (Call<"exp"> (Neg (Mul $x, $x))));
+def erf : Function<X, [Bell]>;
+def erfc : Function<X, [(Neg Bell)]>;
+def lgamma : Function<X, [(Special<"digamma"> $x)]> { let aliases = ["gamma"]; }
+def tgamma : Function<X, [(Mul $r, (Special<"digamma"> $x))]>;
+def j0 : Function<X, [(Neg (Call<"j1"> $x))]>;
+def y0 : Function<X, [(Neg (Call<"y1"> $x))]>;
+def j1 : Function<X, [(IfEqual $x, 0, "0.5", (Sub (Call<"j0"> $x), (Div $r, $x)))]>;
+def y1 : Function<X, [(Sub (Call<"y0"> $x), (Div $r, $x))]>;
+def jn : Function<(args $n, $x), [(Integer), (Special<"bessel_j_slope"> $n, $x)]>;
+def yn : Function<(args $n, $x), [(Integer), (Special<"bessel_y_slope"> $n, $x)]>;
+
+// Piecewise linear functions.
+defvar SignOfX = (IfLess $x, 0, -1, (IfLess 0, $x, 1, 0));
+def fabs : Function<X, [SignOfX]>;
+def copysign : Function<XY, [(Mul SignOfX, (Call<"copysign"> 1, $y)), (Just 0)]>;
+def fdim : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, -1, 0)]>;
+def fma : Function<(args $x, $y, $z), [(Just $y), (Just $x), (Just 1)]> {
+  let aliases = ["fmuladd"];
+}
+// Each returns one of its operands, and follows that one; the first on a tie.
+def fmax : Function<XY, [(IfEqual $r, $x, 1, 0), (IfEqual $r, $x, 0, 1)]> {
+  let aliases = ["fmin", "maxnum", "minnum", "maximum", "minimum", "maximumnum", "minimumnum",
+                 "fmaximum", "fminimum", "fmaximum_num", "fminimum_num", "fmaxmag", "fminmag"];
+}
+def fmod : Function<XY, [(Just 1), (Call<"round"> (Div (Sub $r, $x), $y))]> {
+  let aliases = ["remainder", "drem"];
+}
+def nextafter : Function<XY, [(Just 1), (Just 0)]>;
+def canonicalize : Function<X, [(Just 1)]> { let aliases = ["arithmetic.fence"]; }
+def round : Step<X> {
+  let aliases = ["floor", "ceil", "trunc", "rint", "nearbyint", "roundeven", "logb", "ilogb",
+                 "lround", "llround", "lrint", "llrint", "finite", "isnan", "isinf", "__finite",
+                 "__isnan", "__isinf", "__fpclassify", "__signbit"];
+}
+
+// Complex functions, and the helpers behind * and / on complex numbers.
+defvar Z = (args $z);
+defvar ZW = (args $z, $w);
+def __muldc3 : ComplexFunction<ZW, [(Just $w), (Just $z)]> { let aliases = ["__mulsc3"]; }
+def __divdc3 : ComplexFunction<ZW, [(Div 1, $w), (Neg (Div $r, $w))]> {
+  let aliases = ["__divsc3"];
+}
+def cabs : ComplexFunction<Z, [(IfEqual $r, 0, 0, (Div (Conj $z), $r))]>;
+def carg : ComplexFunction<Z, [(Neg (TimesI (Div 1, $z)))]>;
+def csqrt : ComplexFunction<Z, [(IfEqual $z, 0, 0, (Div "0.5", $r))]>;
+def cexp : ComplexFunction<Z, [(Just $r)]>;
+def clog : ComplexFunction<Z, [(Div 1, $z)]>;
+def cpow : ComplexFunction<ZW, [(IfEqual $w, 0, 0, (Mul $w, (Call<"cpow"> $z, (Sub $w, 1)))),
+                                (IfEqual $r, 0, 0, (Mul $r, (Call<"clog"> $z)))]>;
+def csin : ComplexFunction<Z, [(Call<"ccos"> $z)]>;
+def ccos : ComplexFunction<Z, [(Neg (Call<"csin"> $z))]>;
+def ctan : ComplexFunction<Z, [(Add 1, (Mul $r, $r))]>;
+def csinh : ComplexFunction<Z, [(Call<"ccosh"> $z)]>;
+def ccosh : ComplexFunction<Z, [(Call<"csinh"> $z)]>;
+def ctanh : ComplexFunction<Z, [(Sub 1, (Mul $r, $r))]>;
+// Written through the value, so that they follow its branch.
+def casin : ComplexFunction<Z, [(Div 1, (Call<"ccos"> $r))]>;
+def cacos : ComplexFunction<Z, [(Div -1, (Call<"csin"> $r))]>;
+def catan : ComplexFunction<Z, [(Div 1, (Add 1, (Mul $z, $z)))]>;
+def casinh : ComplexFunction<Z, [(Div 1, (Call<"ccosh"> $r))]>;
+def cacosh : ComplexFunction<Z, [(Div 1, (Call<"csinh"> $r))]>;
+def catanh : ComplexFunction<Z, [(Div 1, (Sub 1, (Mul $z, $z)))]>;

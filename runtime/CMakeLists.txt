@@ -1,0 +1,31 @@
+# The runtime becomes one bitcode file, which the plugin embeds. It is neither
+# vectorised nor unrolled: that happens in the user's build, for the user's processor.
+set(sources Context.cpp Memory.cpp Operand.cpp Rules.cpp Special.cpp)
+set(flags -std=c++20 -O2 -fPIC -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize
+          -fno-slp-vectorize -fno-unroll-loops -fno-strict-aliasing ${LIGASE_WARNINGS})
+
+foreach(source ${sources})
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${source}.bc)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${LIGASE_CLANG} ${flags} -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LIGASE_GENERATED}
+            -emit-llvm -MD -MF ${output}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
+    DEPENDS ${source} ligase-generated
+    DEPFILE ${output}.d
+    COMMAND_EXPAND_LISTS
+    COMMENT "Compiling runtime/${source} to bitcode")
+  list(APPEND pieces ${output})
+endforeach()
+
+add_custom_command(
+  OUTPUT ${LIGASE_GENERATED}/Runtime.bc
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${pieces} -o ${LIGASE_GENERATED}/Runtime.bc
+  DEPENDS ${pieces}
+  COMMENT "Linking the runtime")
+add_custom_target(ligase-runtime ALL DEPENDS ${LIGASE_GENERATED}/Runtime.bc)
+
+# The same sources as native code, for the unit tests and the linter.
+add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${sources})
+target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
+target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)
+add_dependencies(ligase-runtime-native ligase-generated)

@@ -1,0 +1,157 @@
+// The tape's chunks, and the thread's pool of spare ones.
+#include "Context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+extern "C" {
+int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
+extern __attribute__((visibility("hidden"))) char __dso_handle;
+}
+
+namespace ligase::rt {
+
+struct alignas(64) Chunk {
+  Chunk *Next;
+  size_t Bytes;  ///< Of the whole chunk, this header included.
+  size_t Serial; ///< Its rank in the order of creation.
+
+  char *begin() { return reinterpret_cast<char *>(this + 1); }
+  char *end() { return reinterpret_cast<char *>(this) + Bytes; }
+};
+
+struct Cleanup {
+  Cleanup *Next;
+  void (*Release)(void *);
+  void *Block;
+};
+
+/// Spare chunks in the order of their creation. Taking the first that fits makes
+/// a repeated request choose the chunks it chose before, so it creates none.
+struct Pool {
+  Chunk *Spare;
+  size_t Created;
+
+  Chunk *take(size_t Bytes) {
+    for (Chunk **Link = &Spare; *Link; Link = &(*Link)->Next)
+      if (Chunk *Found = *Link; Found->Bytes - sizeof(Chunk) >= Bytes) {
+        *Link = Found->Next;
+        return Found;
+      }
+    return nullptr;
+  }
+
+  void put(Chunk *Unused) {
+    Chunk **Link = &Spare;
+    while (*Link && (*Link)->Serial < Unused->Serial)
+      Link = &(*Link)->Next;
+    Unused->Next = *Link;
+    *Link = Unused;
+  }
+
+  static void drain(void *Self) {
+    while (Chunk *Unused = static_cast<Pool *>(Self)->take(0))
+      free(Unused);
+  }
+};
+
+/// One for each thread, shared by all the modules of a program.
+inline thread_local Pool ThreadPool __asm__("__ligase_pool_v1");
+
+static size_t bytesOf(const Chunk *First) {
+  size_t Total = 0;
+  for (; First; First = First->Next)
+    Total += First->Bytes;
+  return Total;
+}
+
+/// A new chunk adds half of what the tape holds, so there are few of them. Its
+/// size is rounded up, so that requests of slowly growing size share one.
+static Chunk *createChunk(size_t Bytes, size_t Held) {
+  constexpr size_t Smallest = size_t(1) << 16, Largest = size_t(1) << 46;
+  size_t Wanted = Bytes + sizeof(Chunk) > Held / 2 ? Bytes + sizeof(Chunk) : Held / 2;
+  size_t Unit = Smallest;
+  while (Unit < Wanted / 8)
+    Unit *= 2;
+  Wanted = (Wanted + Unit - 1) / Unit * Unit;
+  void *Memory = Bytes < Largest ? aligned_alloc(alignof(Chunk), Wanted) : nullptr;
+  if (!Memory)
+    stop("out of memory: the tape holds %zu bytes and needs %zu more", Held, Bytes);
+  if (ThreadPool.Created == 0)
+    __cxa_thread_atexit_impl(Pool::drain, &ThreadPool, &__dso_handle);
+  auto *Created = static_cast<Chunk *>(Memory);
+  *Created = {nullptr, Wanted, ThreadPool.Created++};
+  return Created;
+}
+
+LIGASE_OUTLINE void Context::grow(size_t Bytes) {
+  Chunk *Next = ThreadPool.take(Bytes);
+  if (!Next)
+    Next = createChunk(Bytes, bytesOf(Current));
+  Next->Next = Current;
+  Current = Next;
+  Cursor = Next->begin();
+  Limit = Next->end();
+}
+
+LIGASE_OUTLINE void Context::shrink(char *Mark) {
+  while (Current && (Mark < Current->begin() || Mark > Current->end())) {
+    Chunk *Unused = Current;
+    Current = Unused->Next;
+    ThreadPool.put(Unused);
+  }
+  Cursor = Mark;
+  Limit = Current ? Current->end() : nullptr;
+}
+
+void Context::defer(void (*Release)(void *), void *Block) {
+  auto *Entry = allocateArray<Cleanup>(1);
+  *Entry = {Cleanups, Release, Block};
+  Cleanups = Entry;
+}
+
+LIGASE_INLINE void Context::close() {
+  for (; Cleanups; Cleanups = Cleanups->Next)
+    Cleanups->Release(Cleanups->Block);
+  rewind(nullptr);
+}
+
+LIGASE_OUTLINE void stop(const char *Format, ...) {
+  va_list Values;
+  va_start(Values, Format);
+  fflush(stdout);
+  fputs("ligase: ", stderr);
+  vfprintf(stderr, Format, Values);
+  fputc('\n', stderr);
+  va_end(Values);
+  abort();
+}
+
+LIGASE_INLINE_ENTRY void __ligase_open(Context *Ctx) { *Ctx = Context(); }
+
+LIGASE_INLINE_ENTRY void __ligase_close(Context *Ctx) { Ctx->close(); }
+
+LIGASE_INLINE_ENTRY void *__ligase_allocate(Context *Ctx, size_t Bytes) {
+  return Ctx->allocate(Bytes);
+}
+
+LIGASE_INLINE_ENTRY void *__ligase_allocate_aligned(Context *Ctx, size_t Bytes, size_t Alignment) {
+  if (Alignment <= TapeAlignment)
+    return Ctx->allocate(Bytes);
+  char *Block = Ctx->allocateArray<char>(Index(Bytes + Alignment));
+  return Block + (-reinterpret_cast<uintptr_t>(Block) & (Alignment - 1));
+}
+
+LIGASE_INLINE_ENTRY char *__ligase_mark(Context *Ctx) { return Ctx->Cursor; }
+
+LIGASE_INLINE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark) { Ctx->rewind(Mark); }
+
+LIGASE_ENTRY void __ligase_defer(Context *Ctx, void (*Release)(void *), void *Block) {
+  if (Block)
+    Ctx->defer(Release, Block);
+}
+
+LIGASE_ENTRY void __ligase_trap(const char *Message) { stop("%s", Message); }
+
+} // namespace ligase::rt

@@ -1,0 +1,195 @@
+// The linear primitives that work entry by entry.
+#ifndef LIGASE_RUNTIME_ENTRYWISE_H
+#define LIGASE_RUNTIME_ENTRYWISE_H
+
+#include "Library.h"
+
+namespace ligase::rt {
+
+namespace detail {
+
+/// Vectors shorter than this are not worth a library call.
+constexpr Index ShortestLibraryVector = 48;
+
+/// y += alpha x or y += alpha conj(x), for `N` entries.
+template <class T>
+LIGASE_INLINE void addRun(Index N, T Alpha, const T *X, Index IncX, bool Conjugate, T *Y,
+                          Index IncY) {
+  if (N >= ShortestLibraryVector && !Conjugate && IncX > 0 && IncY > 0) {
+    library::axpy(N, &Alpha, X, IncX, Y, IncY);
+  } else if (IncX == 1 && IncY == 1) {
+    for (Index I = 0; I < N; ++I)
+      Y[I] += Alpha * conjIf(Conjugate, X[I]);
+  } else {
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (Index I = 0; I < N; ++I)
+      Y[I * IncY] += Alpha * conjIf(Conjugate, X[I * IncX]);
+  }
+}
+
+/// The sum of x y or of conj(x) y, for `N` entries.
+template <class T>
+T sumOfProducts(Index N, const T *X, Index IncX, bool Conjugate, const T *Y, Index IncY) {
+#pragma clang fp reassociate(on)
+  if constexpr (IsComplex<T>) {
+    RealOf<T> ReRe = 0, ImIm = 0, ReIm = 0, ImRe = 0;
+    for (Index I = 0; I < N; ++I) {
+      const T A = X[I * IncX], B = Y[I * IncY];
+      ReRe += A.Re * B.Re, ImIm += A.Im * B.Im, ReIm += A.Re * B.Im, ImRe += A.Im * B.Re;
+    }
+    return Conjugate ? T(ReRe + ImIm, ReIm - ImRe) : T(ReRe - ImIm, ReIm + ImRe);
+  } else {
+    T Sum = 0;
+    for (Index I = 0; I < N; ++I)
+      Sum += X[I * IncX] * Y[I * IncY];
+    return Sum;
+  }
+}
+
+/// The entries that two views without mirrors both store, off their diagonals
+/// unless those are plain too.
+template <class T> struct Overlap {
+  const View<T> &A, &B;
+
+  bool hasPlainDiagonal() const {
+    return A.Form.Diag == Diagonal::Stored && B.Form.Diag == Diagonal::Stored;
+  }
+
+  Range rows(Index J) const {
+    const Range OfA = A.storedRows(J, hasPlainDiagonal());
+    const Range OfB = B.storedRows(J, hasPlainDiagonal());
+    return {greatest(OfA.Begin, OfB.Begin), least(OfA.End, OfB.End)};
+  }
+
+  Index specialDiagonal() const { return hasPlainDiagonal() ? 0 : least(A.Rows, A.Cols); }
+};
+
+} // namespace detail
+
+/// Calls `Visit` on every stored entry of `X`, as it is in memory.
+template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Visitor Visit) {
+  if (!X.runsDownColumns())
+    X = X.transposed();
+  for (Index J = 0; J < X.Cols; ++J) {
+    const Range Rows = X.storedRows(J, X.storesDiagonal());
+    for (Index I = Rows.Begin; I < Rows.End; ++I)
+      Visit(X.raw(I, J));
+  }
+}
+
+/// Y := 0.
+template <class T> LIGASE_OUTLINE void clear(const View<T> &Y) {
+  forEachStored(Y, [](T &Entry) { Entry = T(0); });
+}
+
+/// Y := alpha Y. As in BLAS, a zero `Alpha` does not read Y.
+template <class T> LIGASE_OUTLINE void scaleEntries(const View<T> &Y, T Alpha) {
+  if (Alpha == T(0))
+    return clear(Y);
+  Alpha = conjIf(Y.isConjugated(), Alpha);
+  forEachStored(Y, [Alpha](T &Entry) { Entry = Alpha * Entry; });
+}
+
+template <class T> LIGASE_INLINE void scale(const View<T> &Y, T Alpha) {
+  if (!(Alpha == T(1)))
+    scaleEntries(Y, Alpha);
+}
+
+/// Y += alpha X.
+template <class T> LIGASE_OUTLINE void add(View<T> Y, T Alpha, View<T> X) {
+  if (Y.isEmpty() || Alpha == T(0))
+    return;
+  if (Y.isMirrored()) {
+    add(Y.triangle(), Alpha, X);
+    return add(Y.reflection(), Alpha, X);
+  }
+  if (X.isMirrored()) {
+    add(Y, Alpha, X.triangle());
+    return add(Y, Alpha, X.reflection());
+  }
+  const bool Transpose = !Y.runsDownColumns(), Conjugate = Y.isConjugated();
+  Y = Y.turned(Transpose, Conjugate), X = X.turned(Transpose, Conjugate);
+  Alpha = conjIf(Conjugate, Alpha);
+
+  const detail::Overlap<T> Both{Y, X};
+  for (Index J = 0; J < Y.Cols; ++J) {
+    const auto [Begin, End] = Both.rows(J);
+    detail::addRun(End - Begin, Alpha, &X.raw(Begin, J), X.RowStep, X.isConjugated(),
+                   &Y.raw(Begin, J), Y.RowStep);
+  }
+  if (!Y.storesDiagonal() || X.Form.Diag == Diagonal::Zero)
+    return;
+  for (Index I = 0; I < Both.specialDiagonal(); ++I) {
+    const T Term = Alpha * X.diagonal(I);
+    Y.raw(I, I) += Y.Form.Diag == Diagonal::Real ? T(realPart(Term)) : Term;
+  }
+}
+
+/// The sum of conj(X) Y over all entries.
+template <class T> LIGASE_OUTLINE T inner(View<T> X, View<T> Y) {
+  if (Y.isMirrored())
+    return inner(X, Y.triangle()) + inner(X, Y.reflection());
+  if (X.isMirrored())
+    return inner(X.triangle(), Y) + inner(X.reflection(), Y);
+  const bool Transpose = !Y.runsDownColumns(), Conjugate = Y.isConjugated();
+  Y = Y.turned(Transpose, Conjugate), X = X.turned(Transpose, Conjugate);
+
+  const detail::Overlap<T> Both{X, Y};
+  T Sum = 0;
+  for (Index J = 0; J < Y.Cols; ++J) {
+    const auto [Begin, End] = Both.rows(J);
+    Sum += detail::sumOfProducts(End - Begin, &X.raw(Begin, J), X.RowStep, !X.isConjugated(),
+                                 &Y.raw(Begin, J), Y.RowStep);
+  }
+  if (X.Form.Diag != Diagonal::Zero && Y.Form.Diag != Diagonal::Zero)
+    for (Index I = 0; I < Both.specialDiagonal(); ++I)
+      Sum += conj(X.diagonal(I)) * Y.diagonal(I);
+  return conjIf(Conjugate, Sum);
+}
+
+/// Y += alpha M s, for a scalar s.
+template <class T>
+LIGASE_INLINE void addMultiple(const View<T> &Y, T Alpha, const View<T> &M, const View<T> &S) {
+  add(Y, Alpha * S.get(0, 0), M);
+}
+
+/// s += alpha <M, X>: the transpose of `addMultiple`.
+template <class T>
+LIGASE_INLINE void addInner(const View<T> &S, T Alpha, const View<T> &M, const View<T> &X) {
+  S.raw(0, 0) += conjIf(S.isConjugated(), Alpha * inner(M, X));
+}
+
+/// `X` written out as a general column-major matrix.
+template <class T> View<T> expanded(Scratch &Room, const View<T> &X) {
+  const View<T> Result = Room.zeros<T>(X.Rows, X.Cols);
+  add(Result, T(1), X);
+  return Result;
+}
+
+/// `Map` applied to every entry of `X`.
+template <class T, class Function> View<T> mapped(Scratch &Room, const View<T> &X, Function Map) {
+  const View<T> Result = expanded(Room, X);
+  forEachStored(Result, [Map](T &Entry) { Entry = Map(Entry); });
+  return Result;
+}
+
+// The linear maps of Formula.td, which work in place on a general matrix.
+
+/// Keeps the lower triangle and halves the diagonal. Its own transpose.
+template <class T> void halfLower(const View<T> &X) {
+  clear(X.with({Part::Upper, Mirror::None, Diagonal::Zero}));
+  for (Index I = 0; I < least(X.Rows, X.Cols); ++I)
+    X.raw(I, I) = T(0.5) * X.raw(I, I);
+}
+
+/// Where no derivative exists: zero stays zero, and all else becomes NaN.
+template <class T> LIGASE_OUTLINE void undefined(const View<T> &X) {
+  bool IsZero = true;
+  forEachStored(X, [&](T &Entry) { IsZero &= Entry == T(0); });
+  if (!IsZero)
+    forEachStored(X, [](T &Entry) { Entry = Entry * T(RealOf<T>(__builtin_nan(""))); });
+}
+
+} // namespace ligase::rt
+
+#endif

@@ -1,0 +1,45 @@
+// The data that the pass and the runtime exchange. Both sides include this file.
+#ifndef LIGASE_RUNTIME_INTERFACE_H
+#define LIGASE_RUNTIME_INTERFACE_H
+
+#include <stdint.h>
+
+namespace ligase::rt {
+
+using Index = int64_t;
+
+/// Where an array lies: its address and its increment or leading dimension.
+struct Location {
+  void *Data;
+  Index Stride;
+};
+
+/// One entry of a routine's signature, with the ABI decoded away.
+struct Argument {
+  Index Integer;   ///< A size, `info`, or a flag as an upper-case letter.
+  Location Before; ///< The operand's value on entry, if the rule needs it.
+  Location After;  ///< Its value on exit, if the rule needs it.
+  Location Shadow; ///< Null data if inactive. The stride is always the caller's.
+};
+
+/// What an untyped move carries, as a string with one letter for every
+/// `GranuleBytes` bytes, repeated over the length of the move.
+enum class Granule : char {
+  Float = 'f',
+  Double = 'd',
+  LongDouble = 'x',
+  Mirrored = 'm', ///< An integer or a pointer.
+  Word = 'w',     ///< A double or a pointer: its shadow tells which.
+  Rest = '.',     ///< The rest of the entry before it.
+};
+constexpr Index GranuleBytes = 4;
+
+/// The room that a request sets aside for its context, in pointers.
+constexpr unsigned ContextWords = 8;
+
+/// Every allocation on the tape is aligned to this, and a multiple of it.
+constexpr unsigned TapeAlignment = 16;
+
+} // namespace ligase::rt
+
+#endif

@@ -1,0 +1,58 @@
+// Real and complex numbers behind one set of operations. Complex arithmetic is
+// the textbook's, as in BLAS, so it needs no support library.
+#ifndef LIGASE_RUNTIME_NUMBER_H
+#define LIGASE_RUNTIME_NUMBER_H
+
+#include "Context.h"
+
+namespace ligase::rt {
+
+template <class R> struct Complex {
+  R Re, Im;
+
+  Complex() = default;
+  constexpr Complex(R Re, R Im = 0) : Re(Re), Im(Im) {}
+
+  friend Complex operator-(Complex A) { return {-A.Re, -A.Im}; }
+  friend Complex operator+(Complex A, Complex B) { return {A.Re + B.Re, A.Im + B.Im}; }
+  friend Complex operator-(Complex A, Complex B) { return {A.Re - B.Re, A.Im - B.Im}; }
+  friend Complex operator*(Complex A, Complex B) {
+    return {A.Re * B.Re - A.Im * B.Im, A.Re * B.Im + A.Im * B.Re};
+  }
+  /// Smith's division, which does not overflow on the square of the divisor.
+  friend Complex operator/(Complex A, Complex B) {
+    if (__builtin_elementwise_abs(B.Re) < __builtin_elementwise_abs(B.Im)) {
+      A = {A.Im, -A.Re};
+      B = {B.Im, -B.Re};
+    }
+    const R Ratio = B.Im / B.Re, Scale = B.Re + B.Im * Ratio;
+    return {(A.Re + A.Im * Ratio) / Scale, (A.Im - A.Re * Ratio) / Scale};
+  }
+  friend bool operator==(Complex A, Complex B) { return A.Re == B.Re && A.Im == B.Im; }
+  Complex &operator+=(Complex B) { return *this = *this + B; }
+  Complex &operator-=(Complex B) { return *this = *this - B; }
+};
+
+template <class T> constexpr bool IsComplex = false;
+template <class R> constexpr bool IsComplex<Complex<R>> = true;
+
+template <class R> R conj(R X) { return X; }
+template <class R> Complex<R> conj(Complex<R> X) { return {X.Re, -X.Im}; }
+template <class T> T conjIf(bool Condition, T X) { return Condition ? conj(X) : X; }
+
+template <class R> R realPart(R X) { return X; }
+template <class R> R realPart(Complex<R> X) { return X.Re; }
+template <class T> using RealOf = decltype(realPart(T()));
+
+// The entrywise maps of Formula.td.
+
+template <class R> R signOfParts(R X) { return X > 0 ? 1 : X < 0 ? -1 : X; }
+template <class R> Complex<R> signOfParts(Complex<R> X) {
+  return {signOfParts(X.Re), signOfParts(X.Im)};
+}
+
+template <class T> T reciprocalOrZero(T X) { return X == T(0) ? T(0) : T(1) / X; }
+
+} // namespace ligase::rt
+
+#endif

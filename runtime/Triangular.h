@@ -1,0 +1,70 @@
+// Multiplying by a triangular matrix or by its inverse, in place.
+#ifndef LIGASE_RUNTIME_TRIANGULAR_H
+#define LIGASE_RUNTIME_TRIANGULAR_H
+
+#include "Entrywise.h"
+
+namespace ligase::rt {
+
+namespace detail {
+
+template <class T> LIGASE_OUTLINE void conjugateInPlace(const View<T> &X) {
+  forEachStored(X, [](T &Entry) { Entry = conj(Entry); });
+}
+
+/// X := inv(A) X or X := A X.
+template <bool Inverse, class T> LIGASE_OUTLINE void applyTriangle(View<T> X, View<T> A) {
+  if (X.isEmpty())
+    return;
+  if (X.isConjugated())
+    X = X.conjugated(), A = A.conjugated();
+  // Storage that holds X' is multiplied by A' from the right.
+  const bool FromRight = X.Cols > 1 && !isColumnMajor(X);
+  if (FromRight)
+    X = X.transposed(), A = A.transposed();
+  // The library cannot conjugate A alone, but conj(A) X = conj(A conj(X)).
+  const bool Conjugate = A.isConjugated() && !LibraryMatrix<T>(A).Trans;
+  const LibraryMatrix<T> M(A.turned(false, Conjugate));
+  const char Uplo = M.Stored.Form.Stored == Part::Lower ? 'L' : 'U';
+  const char Diag = A.Form.Diag == Diagonal::Unit ? 'U' : 'N', Side = FromRight ? 'R' : 'L';
+  const T One = 1, *Entries = M.Stored.Data;
+
+  if (Conjugate)
+    conjugateInPlace(X);
+  if (X.Cols == 1 && !FromRight) {
+    if constexpr (Inverse)
+      library::trsv(Uplo, M.Trans, Diag, X.Rows, Entries, M.stride(), lowestAddress(X), X.RowStep);
+    else
+      library::trmv(Uplo, M.Trans, Diag, X.Rows, Entries, M.stride(), lowestAddress(X), X.RowStep);
+  } else if constexpr (Inverse) {
+    library::trsm(Side, Uplo, M.Trans, Diag, X.Rows, X.Cols, &One, Entries, M.stride(), X.Data,
+                  leadingDimension(X));
+  } else {
+    library::trmm(Side, Uplo, M.Trans, Diag, X.Rows, X.Cols, &One, Entries, M.stride(), X.Data,
+                  leadingDimension(X));
+  }
+  if (Conjugate)
+    conjugateInPlace(X);
+}
+
+} // namespace detail
+
+/// X := inv(A) X.
+template <class T> LIGASE_INLINE void solve(const View<T> &X, const View<T> &A) {
+  detail::applyTriangle<true>(X, A);
+}
+
+/// X := A X.
+template <class T> LIGASE_INLINE void multiply(const View<T> &X, const View<T> &A) {
+  detail::applyTriangle<false>(X, A);
+}
+
+template <class T> View<T> solved(Scratch &Room, const View<T> &A, const View<T> &B) {
+  const View<T> Result = expanded(Room, B);
+  solve(Result, A);
+  return Result;
+}
+
+} // namespace ligase::rt
+
+#endif

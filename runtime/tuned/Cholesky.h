@@ -1,0 +1,106 @@
+// The derivative of A = L L^H by the recursive factorisation, in 2n^3/3 flops
+// where the closed form takes 3n^3.
+//
+//   | A11     |    L11 = chol(A11)
+//   | A21 A22 |    L21 = A21 inv(L11)^H
+//                  L22 = chol(A22 - L21 L21^H)
+//
+// `L` is the factor and `D` the lower triangle of the shadow, which holds the
+// derivative for A on one side of the call and for L on the other.
+#ifndef LIGASE_RUNTIME_TUNED_CHOLESKY_H
+#define LIGASE_RUNTIME_TUNED_CHOLESKY_H
+
+#include "Product.h"
+#include "Triangular.h"
+
+namespace ligase::rt {
+
+struct Cholesky {
+  template <class T>
+  LIGASE_OUTLINE static void tangent(Context &Ctx, const View<T> &L, const View<T> &D) {
+    if (L.Rows <= LeafOrder)
+      return leafTangent(L, D);
+    const Blocks<T> F(L), S(D);
+    tangent(Ctx, F.Top, S.Top);
+    addProduct(Ctx, S.Corner, T(-1), F.Corner, S.Top.adjoint());
+    solve(S.Corner.adjoint(), F.Top);
+    addProduct(Ctx, S.Bottom, T(-1), S.Corner, F.Corner.adjoint());
+    addProduct(Ctx, S.Bottom, T(-1), F.Corner, S.Corner.adjoint());
+    tangent(Ctx, F.Bottom, S.Bottom);
+  }
+
+  template <class T>
+  LIGASE_OUTLINE static void adjoint(Context &Ctx, const View<T> &L, const View<T> &D) {
+    if (L.Rows <= LeafOrder)
+      return leafAdjoint(L, D);
+    const Blocks<T> F(L), S(D);
+    adjoint(Ctx, F.Bottom, S.Bottom);
+    // D22 + D22^H is the Hermitian matrix with the diagonal doubled.
+    const View<T> Diag = {S.Bottom.Data, S.Bottom.Rows, 1, D.RowStep + D.ColStep, 1, {}, false};
+    scale(Diag, T(2));
+    addProduct(Ctx, S.Corner, T(-1),
+               S.Bottom.with({Part::Lower, Mirror::Hermitian, Diagonal::Stored}), F.Corner);
+    scale(Diag, T(0.5));
+    solve(S.Corner.adjoint(), F.Top.adjoint());
+    addProduct(Ctx, S.Top, T(-1), S.Corner.adjoint(), F.Corner);
+    adjoint(Ctx, F.Top, S.Top);
+  }
+
+private:
+  static constexpr Index LeafOrder = 16;
+
+  template <class T> struct Blocks {
+    View<T> Top, Corner, Bottom;
+
+    explicit Blocks(const View<T> &Whole) {
+      const auto [First, Second] = Halves(Whole.Rows);
+      const View<T> Lower = Whole.with({Part::Lower, Mirror::None, Diagonal::Stored});
+      Top = Lower.diagonalBlock(First);
+      Corner = Lower.block(Second, First);
+      Bottom = Lower.diagonalBlock(Second);
+    }
+  };
+
+  // The same with blocks of order 1. Conjugating both L and D changes nothing,
+  // so these work on the entries as they are stored.
+
+  template <class T> static void leafTangent(const View<T> &L, const View<T> &D) {
+    const Index N = L.Rows;
+    for (Index J = 0; J < N; ++J) {
+      const RealOf<T> Inverse = 1 / realPart(L.raw(J, J));
+      const T Pivot = D.raw(J, J) = T(realPart(D.raw(J, J)) * Inverse / 2);
+      for (Index I = J + 1; I < N; ++I)
+        D.raw(I, J) = (D.raw(I, J) - L.raw(I, J) * Pivot) * T(Inverse);
+      for (Index K = J + 1; K < N; ++K) {
+        const T OfL = conj(L.raw(K, J)), OfD = conj(D.raw(K, J));
+#pragma clang loop vectorize(disable) unroll(disable)
+        for (Index I = K; I < N; ++I)
+          D.raw(I, K) -= D.raw(I, J) * OfL + L.raw(I, J) * OfD;
+      }
+    }
+  }
+
+  template <class T> static void leafAdjoint(const View<T> &L, const View<T> &D) {
+    const Index N = L.Rows;
+    for (Index J = N - 1; J >= 0; --J) {
+      const RealOf<T> Inverse = 1 / realPart(L.raw(J, J));
+      RealOf<T> Pivot = realPart(D.raw(J, J));
+      for (Index K = J + 1; K < N; ++K) {
+        const T OfL = L.raw(K, J);
+        T Sum = D.raw(K, J) - T(2) * D.raw(K, K) * OfL;
+#pragma clang loop vectorize(disable) unroll(disable)
+        for (Index I = K + 1; I < N; ++I) {
+          D.raw(I, J) -= D.raw(I, K) * OfL;
+          Sum -= conj(D.raw(I, K)) * L.raw(I, J);
+        }
+        D.raw(K, J) = Sum = Sum * T(Inverse);
+        Pivot -= realPart(conj(OfL) * Sum);
+      }
+      D.raw(J, J) = T(Pivot * Inverse / 2);
+    }
+  }
+};
+
+} // namespace ligase::rt
+
+#endif

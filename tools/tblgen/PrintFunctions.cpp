@@ -1,0 +1,98 @@
+// Prints the scalar functions: each partial derivative as its terms in prefix order.
+#include "Rule.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace ligase::tblgen;
+
+namespace {
+
+class PartialPrinter {
+public:
+  PartialPrinter(const RecordKeeper &Records, const Record &Def, raw_ostream &OS)
+      : Records(Records), Parameters(*Def.getValueAsDag("parameters")), At(Def), OS(OS) {}
+
+  void print(const DagInit &Dag) {
+    const Record &Operator = At.operatorOf(Dag);
+    const StringRef Name = Operator.getName();
+    if (Operator.isSubClassOf("Call") || Operator.isSubClassOf("Special")) {
+      const StringRef Callee = Operator.getValueAsString("callee");
+      const bool IsCall = Operator.isSubClassOf("Call");
+      if (IsCall) {
+        const Record *Known = Records.getDef(Callee);
+        At.require(Known && Known->isSubClassOf("Function"), "'" + Callee + "' has no record");
+        At.requireOperands(Dag, Known->getValueAsDag("parameters")->getNumArgs());
+      }
+      term(IsCall ? "Call" : "Special", Dag.getNumArgs(), Callee);
+      return operands(Dag);
+    }
+    const int Count = StringSwitch<int>(Name)
+                          .Case("Integer", 0)
+                          .Cases({"Just", "Neg", "Conj", "TimesI"}, 1)
+                          .Cases({"Sub", "Div"}, 2)
+                          .Cases({"Add", "Mul"}, std::max<int>(2, int(Dag.getNumArgs())))
+                          .Cases({"IfEqual", "IfLess"}, 4)
+                          .Default(-1);
+    At.require(Count >= 0, "'" + Name + "' is not an operator on numbers");
+    At.requireOperands(Dag, Count);
+    if (Name == "Integer")
+      term("Number", 0, "0");
+    else if (Name != "Just")
+      term(Name, Count);
+    operands(Dag);
+  }
+
+private:
+  void term(StringRef Kind, unsigned Count, StringRef Text = "") {
+    OS << formatv("{{Term::{0}, {1}, \"{2}\"}, ", Kind, Count, Text);
+  }
+
+  void operands(const DagInit &Dag) {
+    for (unsigned I = 0; I < Dag.getNumArgs(); ++I) {
+      const Init *Given = Dag.getArg(I);
+      const StringRef Name = Dag.getArgNameStr(I);
+      if (const auto *Inner = dyn_cast<DagInit>(Given))
+        print(*Inner);
+      else if (isa<IntInit, StringInit>(Given))
+        term("Number", 0, Given->getAsUnquotedString());
+      else if (Name == "r")
+        term("Result", 0);
+      else if (const std::optional<unsigned> Position = Parameters.getArgNo(Name))
+        term("Parameter", *Position);
+      else
+        At.fail("unknown operand '$" + Name + "'");
+    }
+  }
+
+  const RecordKeeper &Records;
+  const DagInit &Parameters;
+  Place At;
+  raw_ostream &OS;
+};
+
+} // namespace
+
+void ligase::tblgen::printFunctionTable(const RecordKeeper &Records, raw_ostream &OS) {
+  std::string Rows;
+  for (const auto [I, Def] : enumerate(Records.getAllDerivedDefinitions("Function"))) {
+    const ListInit &Partials = *Def->getValueAsListInit("partials");
+    const unsigned Arity = Def->getValueAsDag("parameters")->getNumArgs();
+    Place(*Def).require(Partials.size() == Arity || Def->isSubClassOf("Step"),
+                        "give one derivative for each parameter");
+    std::string Terms = "{}";
+    if (!Partials.empty()) {
+      Terms = formatv("Terms{0}", I);
+      OS << "constexpr Term " << Terms << "[] = {";
+      for (const Init *Partial : Partials)
+        PartialPrinter(Records, *Def, OS).print(*cast<DagInit>(Partial));
+      OS << "};\n";
+    }
+    std::vector<StringRef> Names = Def->getValueAsListOfStrings("aliases");
+    Names.push_back(Def->getName());
+    for (const StringRef Name : Names)
+      Rows += formatv("    {{\"{0}\", {1}, {2}, {3}},\n", Name, Arity,
+                      Def->getValueAsBit("isComplex"), Terms);
+  }
+  OS << "\nconstexpr MathFunction MathFunctions[] = {\n" << Rows << "};\n";
+}

@@ -1,11 +1,12 @@
 # The runtime becomes one bitcode file, which the plugin embeds. It is neither
 # vectorised nor unrolled: that happens in the user's build, for the user's processor.
-set(sources Context.cpp Memory.cpp Operand.cpp Rules.cpp Special.cpp)
+set(sources Context.cpp Moves.cpp Operand.cpp Rules.cpp Shadows.cpp Special.cpp models/Libc.cpp)
 set(flags -std=c++20 -O2 -fPIC -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize
           -fno-slp-vectorize -fno-unroll-loops -fno-strict-aliasing ${LIGASE_WARNINGS})
 
 foreach(source ${sources})
-  set(output ${CMAKE_CURRENT_BINARY_DIR}/${source}.bc)
+  cmake_path(GET source STEM stem)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}.bc)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${LIGASE_CLANG} ${flags} -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LIGASE_GENERATED}

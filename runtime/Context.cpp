@@ -105,6 +105,13 @@ LIGASE_OUTLINE void Context::shrink(char *Mark) {
   Limit = Current ? Current->end() : nullptr;
 }
 
+bool Context::isOnTape(const void *Address) const {
+  for (Chunk *Each = Current; Each; Each = Each->Next)
+    if (Address >= Each->begin() && Address <= Each->end())
+      return true;
+  return false;
+}
+
 void Context::defer(void (*Release)(void *), void *Block) {
   auto *Entry = allocateArray<Cleanup>(1);
   *Entry = {Cleanups, Release, Block};

@@ -48,6 +48,8 @@ struct Context {
       shrink(Mark);
   }
 
+  bool isOnTape(const void *Address) const;
+
   /// Calls `Release(Block)` when the request ends.
   void defer(void (*Release)(void *), void *Block);
 

@@ -106,8 +106,8 @@ void addRankOneToTriangle(const View<T> &C, T Alpha, const View<T> &X, const Vie
   for (Index J = 0; J < C.Cols; ++J) {
     const auto [Begin, End] = C.storedRows(J, IsPlain);
     const T Factor = conjIf(C.isConjugated(), Alpha * Y.get(J, 0));
-    addRun(End - Begin, Factor, &X.raw(Begin, 0), X.RowStep,
-           X.isConjugated() != C.isConjugated(), &C.raw(Begin, J), C.RowStep);
+    addRun(End - Begin, Factor, &X.raw(Begin, 0), X.RowStep, X.isConjugated() != C.isConjugated(),
+           &C.raw(Begin, J), C.RowStep);
     if (C.Form.Diag == Diagonal::Real)
       C.raw(J, J) += T(realPart(Alpha * X.get(J, 0) * Y.get(J, 0)));
   }

@@ -96,8 +96,8 @@ template <class T> struct View {
 
   /// A block of stored entries, as a general matrix.
   View block(Range R, Range C) const {
-    return {&raw(R.Begin, C.Begin), R.End - R.Begin, C.End - C.Begin, RowStep, ColStep, {},
-            Conjugated};
+    return {
+        &raw(R.Begin, C.Begin), R.End - R.Begin, C.End - C.Begin, RowStep, ColStep, {}, Conjugated};
   }
   View rows(Range R) const { return block(R, {0, Cols}); }
   View columns(Range C) const { return block({0, Rows}, C); }

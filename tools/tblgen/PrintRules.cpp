@@ -44,7 +44,8 @@ private:
 
 std::string RulePrinter::flagTest(unsigned Flag, StringRef Field) const {
   const StringRef Letters = Sig[Flag].Flag->getValueAsString(Field);
-  return Letters.empty() ? "false" : formatv("isOneOf({0}, \"{1}\")", Sig[Flag].Name, Letters).str();
+  return Letters.empty() ? "false"
+                         : formatv("isOneOf({0}, \"{1}\")", Sig[Flag].Name, Letters).str();
 }
 
 std::string RulePrinter::transposes(const Turn &How) const {
@@ -191,7 +192,8 @@ void RulePrinter::printMembers() {
 /// Routines that take a matrix check their arguments, and do nothing if one is illegal.
 void RulePrinter::printLegality() {
   SmallVector<std::string> Tests;
-  if (any_of(Sig.Arguments, [](const Argument &A) { return A.isOperand() && A.OnEntry.rank() == 2; }))
+  if (any_of(Sig.Arguments,
+             [](const Argument &A) { return A.isOperand() && A.OnEntry.rank() == 2; }))
     for (const auto [I, A] : enumerate(Sig.Arguments)) {
       if (A.Kind == Role::Flag)
         Tests.push_back(flagTest(I, "letters"));
@@ -243,8 +245,9 @@ void RulePrinter::printMode(bool IsReverse) {
     OS << "    } else ";
   }
   if (!R.Tuned.empty())
-    OS << formatv("if (IsTuned) {{\n      {0}::{1}(Ctx, {2});\n    } else ", R.Tuned, Mode,
-                  join(map_range(R.TunedOperands, [&](const ExprRef &E) { return view(*E); }), ", "));
+    OS << formatv(
+        "if (IsTuned) {{\n      {0}::{1}(Ctx, {2});\n    } else ", R.Tuned, Mode,
+        join(map_range(R.TunedOperands, [&](const ExprRef &E) { return view(*E); }), ", "));
   OS << "{\n";
   PrintSteps(R.Tangent);
   OS << "    }\n";

@@ -1,16 +1,10 @@
-// Shadows of untyped moves, and shadows of memory that came without one.
+// What memcpy, memmove and memset do to shadows.
 #include "Context.h"
 
+#include <malloc.h>
 #include <string.h>
-#include <sys/mman.h>
 
 namespace ligase::rt {
-
-/// The shadow that a context has made for the addresses from `Begin` to `End`.
-struct MadeShadow {
-  MadeShadow *Next;
-  uintptr_t Begin, End, Displacement;
-};
 
 namespace {
 
@@ -64,21 +58,6 @@ template <class T> LIGASE_INLINE void moveAdjoints(char *To, char *From, Index B
   }
 }
 
-/// Windows of address space stand in for shadows of unknown size. Their pages
-/// are zero, and cost nothing until they are touched.
-constexpr uintptr_t WindowReach = uintptr_t(1) << 38;
-
-void unmapWindow(void *Window) { munmap(Window, 4 * WindowReach); }
-
-char *record(Context &Ctx, uintptr_t Begin, uintptr_t End, uintptr_t Displacement, char *Primal) {
-  // Earlier entries take precedence, so that an address keeps its shadow.
-  MadeShadow **Last = &Ctx.Shadows;
-  while (*Last)
-    Last = &(*Last)->Next;
-  *(*Last = Ctx.allocateArray<MadeShadow>(1)) = {nullptr, Begin, End, Displacement};
-  return Primal + Displacement;
-}
-
 } // namespace
 
 // In the moves, `To` and `From` are shadows. `From` is null for an inactive source.
@@ -86,12 +65,13 @@ char *record(Context &Ctx, uintptr_t Begin, uintptr_t End, uintptr_t Displacemen
 /// Forward mode, from an inactive source: floats get zeros, and the rest is mirrored.
 LIGASE_ENTRY void __ligase_move_constant(char *To, const char *Primal, Index Bytes,
                                          const char *Layout, Index Period) {
-  forEachEntry(To, nullptr, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
-    if (Kind == Granule::Mirrored)
-      memcpy(To + At, Primal + At, Width);
-    else
-      memset(To + At, 0, Width);
-  });
+  forEachEntry(To, nullptr, Bytes, Layout, Period, false,
+               [=](Granule Kind, Index At, size_t Width) {
+                 if (Kind == Granule::Mirrored)
+                   memcpy(To + At, Primal + At, Width);
+                 else
+                   memset(To + At, 0, Width);
+               });
 }
 
 /// The forward sweep of reverse mode: integers and pointers alone move.
@@ -127,35 +107,17 @@ LIGASE_ENTRY void __ligase_move_double_adjoints(char *To, char *From, Index Byte
   moveAdjoints<double>(To, From, Bytes);
 }
 
-/// Gives a global a zeroed shadow for the rest of the request.
-LIGASE_ENTRY char *__ligase_shadow_global(Context *Ctx, char *Global, size_t Bytes) {
-  constexpr size_t Alignment = 64;
-  const auto Begin = reinterpret_cast<uintptr_t>(Global);
-  char *Block = static_cast<char *>(memset(Ctx->allocate(Bytes + Alignment), 0, Bytes + Alignment));
-  const uintptr_t Distance = reinterpret_cast<uintptr_t>(Block) - Begin;
-  return record(*Ctx, Begin, Begin + Bytes, (Distance + Alignment - 1) & -Alignment, Global);
-}
-
-/// The shadow of memory that the caller neither marked nor shadowed.
-LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, char *Primal) {
-  const auto Address = reinterpret_cast<uintptr_t>(Primal);
-  if (!Primal)
-    return nullptr;
-  for (const MadeShadow *Known = Ctx->Shadows; Known; Known = Known->Next)
-    if (Address - Known->Begin < Known->End - Known->Begin)
-      return Primal + Known->Displacement;
-  // The window reaches twice as far as the addresses it answers for, which leaves
-  // room for a block that begins inside and ends outside.
-  void *Window = mmap(nullptr, 4 * WindowReach, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (Window == MAP_FAILED)
-    stop("no address space is left to shadow the memory at %p; pass that memory to the request "
-         "with enzyme_dup and a shadow",
-         static_cast<void *>(Primal));
-  Ctx->defer(unmapWindow, Window);
-  const uintptr_t Centre = Address & ~uintptr_t(0xFFF);
-  return record(*Ctx, Centre - WindowReach, Centre + WindowReach,
-                reinterpret_cast<uintptr_t>(Window) + 2 * WindowReach - Centre, Primal);
+/// Stops if the shadow of a caller's block that is being freed holds any float. A
+/// negative size is unknown; malloc rounds sizes up by less than 24 bytes.
+LIGASE_ENTRY void __ligase_check_seedless(const char *Shadow, char *Primal, Index Bytes,
+                                          const char *Message) {
+  if (!Primal || Shadow == Primal)
+    return;
+  if (Bytes < 0)
+    Bytes = Index(malloc_usable_size(Primal)) - 16;
+  for (Index At = 0; At + 8 <= Bytes; At += 8)
+    if (!isAddressOrZero(Shadow + At))
+      stop("%s", Message);
 }
 
 } // namespace ligase::rt

@@ -1,0 +1,88 @@
+// Which values have derivatives, and which memory has a shadow?
+//
+// A value is active if it both depends on an active input and may reach an
+// output. An object is active if an active value may be stored in it at any time.
+// When unsure the answer is "active", and a pointer that may lead to memory with or
+// without a shadow is tested at run time.
+#ifndef LIGASE_ANALYSIS_ACTIVITY_H
+#define LIGASE_ANALYSIS_ACTIVITY_H
+
+#include "Analysis/Types.h"
+
+#include "llvm/ADT/BitVector.h"
+
+namespace ligase {
+
+class Activity {
+public:
+  Activity(const Program &P, const PointsTo &Pointers, const Types &Typing);
+
+  /// Whether `V` has a tangent, or an adjoint.
+  bool isActive(const Value *V) const { return Varied.contains(V) && Useful.contains(V); }
+  /// Whether `V` may hold the address of something that has a shadow.
+  bool hasShadow(const Value *V) const;
+  /// Whether `Address` may lead straight to active floats.
+  bool isActiveMemory(const Value *Address) const;
+  /// Whether all that `V` may point to was given a shadow by the request itself.
+  bool isShadowCertain(const Value *V) const;
+  /// Whether a missing shadow of `V` must be asked of the context.
+  bool mayNeedMadeShadow(const Value *V) const;
+  /// Whether the caller may look at the shadow at `Address`, so that its integers matter.
+  bool reachesCaller(const Value *Address) const;
+  /// Whether bytes of the caller's that have a shadow may be in `V`, or at `Address`.
+  bool isFromCaller(const Value *V) const;
+  bool holdsBytesFromCaller(const Value *Address) const;
+
+  /// Whether a call of a routine has an active output.
+  bool isActive(const CallBase &Call, const RoutineCall &Decoded) const;
+  /// Whether one parameter of a routine is active.
+  bool isActive(const CallBase &Call, const Slot &S) const;
+
+  bool isActiveObject(ObjectId Id) const { return Active[Id]; }
+  bool isShadowedObject(ObjectId Id) const { return Shadowed[Id]; }
+
+  /// Whether `F` has a derivative version; if not, it is called as it is.
+  bool isDifferentiated(const Function &F) const { return Differentiated.contains(&F); }
+
+  /// A global that holds active values, if there is one. Other modules can see it
+  /// unless it `MayBePrivate`.
+  const Value *activeGlobal(bool MayBePrivate) const {
+    return VisibleGlobal || !MayBePrivate ? VisibleGlobal : PrivateGlobal;
+  }
+
+  /// Stores of active values in memory that is marked constant and read again.
+  ArrayRef<Instruction *> droppedStores() const { return Dropped; }
+
+private:
+  void seed();
+  void propagateForward(Instruction &I);
+  void propagateCall(CallBase &Call);
+  void propagateBetweenObjects();
+  void propagateBackward(Instruction &I);
+  void markDifferentiated();
+  void findDroppedStores();
+  bool takesPart(Instruction &I) const;
+  bool carriesReals(const MemTransferInst &Move) const;
+  void vary(const Value &V) { Changed |= Varied.insert(&V).second; }
+  void use(const Value *V);
+  void activate(const Value *Address);
+  void activate(ObjectId Id);
+  void shadow(ObjectId Id);
+
+  const Program &P;
+  const PointsTo &Pointers;
+  const Types &Typing;
+  DenseSet<const Value *> Varied, Useful;
+  BitVector Active, Shadowed;
+  /// An active value is stored through a pointer that may lead to any escaped object.
+  bool IsOutsideWritten = false;
+  bool Changed = false;
+  mutable DenseMap<const Instruction *, bool> CarriesReals;
+  DenseSet<const Function *> Differentiated;
+  const Value *VisibleGlobal = nullptr, *PrivateGlobal = nullptr;
+  SmallVector<Instruction *> Dropped;
+};
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,65 @@
+// Does the memory that an instruction reads still hold the same value when the
+// forward sweep ends?
+//
+// If so, the reverse sweep reads it again and nothing is taped. Memory is divided
+// into regions that cannot overlap, and each function knows the last place where it
+// writes each region and what is written after it returns. When unsure, the
+// answer is that the value is overwritten. A free does not count: it can wait.
+#ifndef LIGASE_ANALYSIS_CLOBBERS_H
+#define LIGASE_ANALYSIS_CLOBBERS_H
+
+#include "Analysis/Types.h"
+
+namespace ligase {
+
+class Clobbers {
+public:
+  Clobbers(const Program &P, const PointsTo &Pointers, const Types &Typing);
+
+  /// A write that may change what is at `Address` after `Reader` has run, or null.
+  const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal) const;
+
+private:
+  /// A region, doubled: floats, and all else.
+  using Key = unsigned;
+  /// A write for each key that has one.
+  using Writes = SmallDenseMap<Key, const Instruction *, 8>;
+
+  /// A rank in an order that execution follows, shared by a whole cycle of blocks.
+  struct Position {
+    unsigned Rank;
+    bool Repeats;
+
+    bool precedes(Position Write) const { return Rank < Write.Rank + Repeats; }
+  };
+
+  struct LastWrite {
+    Position At;
+    const Instruction *By;
+  };
+
+  struct Summary {
+    SmallDenseMap<Key, LastWrite, 8> Last;
+    Writes AfterReturn;
+  };
+
+  void assignRegions();
+  void number(Function &F);
+  bool summarize(const Function &F);
+  bool passDown(const Function &F);
+  void collectWrites(const Instruction &I, Writes &Found) const;
+  void collectWrites(const Instruction &I, ObjectId Id, bool Reals, bool Others,
+                     Writes &Found) const;
+
+  const Program &P;
+  const PointsTo &Pointers;
+  const Types &Typing;
+  /// The region of each object that is known to be a single variable or allocation.
+  SmallVector<std::optional<unsigned>> Identity;
+  DenseMap<const Instruction *, Position> Positions;
+  DenseMap<const Function *, Summary> Summaries;
+};
+
+} // namespace ligase
+
+#endif

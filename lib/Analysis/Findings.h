@@ -1,0 +1,28 @@
+// All that is known about one request before any derivative code is built.
+#ifndef LIGASE_ANALYSIS_FINDINGS_H
+#define LIGASE_ANALYSIS_FINDINGS_H
+
+#include "Analysis/Certainty.h"
+#include "Analysis/Clobbers.h"
+
+namespace ligase {
+
+struct Findings {
+  explicit Findings(const Program &P)
+      : P(P), Pointers(P), Typing(P, Pointers), Active(P, Pointers, Typing), Sure(P, Active) {
+    if (P.Asked.Direction == Mode::Reverse)
+      Overwrites.emplace(P, Pointers, Typing);
+  }
+
+  const Program &P;
+  const PointsTo Pointers;
+  const Types Typing;
+  const Activity Active;
+  const Certainty Sure;
+  /// In reverse mode only.
+  std::optional<Clobbers> Overwrites;
+};
+
+} // namespace ligase
+
+#endif

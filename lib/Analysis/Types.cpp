@@ -1,0 +1,428 @@
+#include "Analysis/Types.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace ligase;
+using namespace llvm::PatternMatch;
+using Firm = Fact::Firm;
+
+static unsigned kindOf(Type *Scalar) {
+  if (Scalar->isPointerTy())
+    return AddressKind;
+  if (Scalar->isFloatTy())
+    return FloatKind;
+  if (Scalar->isDoubleTy())
+    return DoubleKind;
+  return Scalar->isX86_FP80Ty() ? LongDoubleKind : 0;
+}
+
+/// Whether values of this type may hold something else than it says.
+static bool isUntyped(Type *Ty) {
+  return containsType(Ty, [](Type *T) { return T->isIntegerTy() && !T->isIntegerTy(1); });
+}
+
+/// The kind that a TBAA type names, in C or C++. Flang's name variables instead.
+static unsigned kindOfTag(const MDNode *Tag) {
+  const auto *Access =
+      Tag && Tag->getNumOperands() > 1 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Text = Access ? dyn_cast<MDString>(Access->getOperand(0)) : nullptr;
+  const StringRef Name = Text ? Text->getString() : "";
+  if (is_contained({"int", "long", "long long", "short", "bool", "_Bool"}, Name))
+    return IntegerKind;
+  if (Name.ends_with(" pointer") || (Name.size() > 2 && Name[0] == 'p' && Name[2] == ' '))
+    return AddressKind;
+  return Name == "float" ? FloatKind : Name == "double" ? DoubleKind : 0;
+}
+
+/// Gathers the facts and the moves, then lets the facts travel.
+class Types::Collector : public InstVisitor<Collector> {
+public:
+  explicit Collector(Types &Result) : T(Result), DL(Result.P.Layout) {}
+
+  void run() {
+    T.P.forEachInstruction([this](Instruction &I) { joinValues(I); });
+    for (ObjectId Id = 0; Id < T.Pointers.size(); ++Id)
+      seedObject(Id);
+    T.P.forEachInstruction([this](Instruction &I) { visit(I); });
+    for (bool Changed = true; Changed;) {
+      Changed = false;
+      for (const Link &L : concat<const Link>(Links, reverse(Links))) {
+        Changed |= L.A->learn(L.InA, *L.B, L.InB, L.Length);
+        Changed |= L.B->learn(L.InB, *L.A, L.InA, L.Length);
+      }
+    }
+    for (const LoadInst *Load : NarrowLoads)
+      if (!T.evidenceFor(*Load).All && T.at(*Load->getPointerOperand(), 1).All & RealKinds)
+        T.Fragments.insert(T.SameBits.getLeaderValue(Load));
+  }
+
+  void visitLoadInst(LoadInst &I) {
+    access(I, I, *I.getPointerOperand());
+    if (isUntyped(I.getType()) && bytesOf(I) < 4)
+      NarrowLoads.push_back(&I);
+  }
+  void visitStoreInst(StoreInst &I) { access(I, *I.getValueOperand(), *I.getPointerOperand()); }
+  void visitAtomicRMWInst(AtomicRMWInst &I) { note(*I.getPointerOperand(), I.getType(), true); }
+  void visitPHINode(PHINode &) {}
+  void visitSelectInst(SelectInst &) {}
+  void visitFreezeInst(FreezeInst &) {}
+  void visitReturnInst(ReturnInst &) {}
+  void visitShuffleVectorInst(ShuffleVectorInst &I) { shareLanes(I); }
+  void visitInsertElementInst(InsertElementInst &I) { shareLanes(I); }
+  void visitExtractElementInst(ExtractElementInst &I) { shareLanes(I); }
+
+  void visitGetElementPtrInst(GetElementPtrInst &I) {
+    Type *Element = I.getSourceElementType();
+    for (const Pointee To : T.Pointers.of(I.getPointerOperand())) {
+      const int64_t Step =
+          match(I.getOperand(1), m_Zero()) ? 0 : int64_t(DL.getTypeAllocSize(Element));
+      if (Element->isStructTy())
+        declare(T.OfObject[To.Object], To.Where + Offset{0, Step}, Element);
+    }
+    if (Element->isFloatingPointTy())
+      for (const Pointee To : T.Pointers.of(&I))
+        T.OfObject[To.Object].add({uint8_t(kindOf(Element)), Firm::Nowhere, To.Where});
+    for (Value *Index : I.indices())
+      isInteger(*Index);
+  }
+
+  void visitCastInst(CastInst &I) {
+    Value &From = *I.getOperand(0);
+    if (isa<TruncInst, ZExtInst>(I) && !I.getType()->isVectorTy() && bytesOf(I) % 4 == 0 &&
+        bytesOf(From) % 4 == 0)
+      return link(I, 0, From, 0, std::min(bytesOf(I), bytesOf(From)));
+    if (!isa<BitCastInst, PtrToIntInst, IntToPtrInst>(I))
+      return visitInstruction(I);
+    if (isUntyped(From.getType()) != isUntyped(I.getType()))
+      if (Facts *Bits = factsOf(isUntyped(I.getType()) ? I : From))
+        state(*Bits, {}, (isUntyped(I.getType()) ? From : I).getType(), false);
+  }
+
+  void visitBinaryOperator(BinaryOperator &I) {
+    const APInt *Amount = nullptr;
+    Value &From = *I.getOperand(0);
+    if (I.isLogicalShift() && I.getType()->isIntegerTy() &&
+        match(I.getOperand(1), m_APInt(Amount)) && Amount->urem(32) == 0) {
+      const auto By = int64_t(Amount->getZExtValue() / 8);
+      const bool IsLeft = I.getOpcode() == Instruction::Shl;
+      link(I, IsLeft ? By : 0, From, IsLeft ? 0 : By, bytesOf(I) - By);
+    } else if (!I.isBitwiseLogicOp() && !I.isShift()) {
+      visitInstruction(I);
+    }
+  }
+
+  /// Tests of a float's bits compare with constants.
+  void visitICmpInst(ICmpInst &I) {
+    if (!isa<Constant>(I.getOperand(1)) || I.getOperand(0)->getType()->getScalarSizeInBits() < 32)
+      visitInstruction(I);
+  }
+
+  void visitExtractValueInst(ExtractValueInst &I) {
+    link(I, 0, *I.getAggregateOperand(), offsetIn(*I.getAggregateOperand(), I.getIndices()),
+         bytesOf(I));
+  }
+
+  void visitInsertValueInst(InsertValueInst &I) {
+    Value &Member = *I.getInsertedValueOperand();
+    link(Member, 0, I, offsetIn(I, I.getIndices()), bytesOf(Member));
+  }
+
+  void visitCallBase(CallBase &Call) {
+    const CallMeaning &Meaning = T.P.meaning(Call);
+    if (auto *Move = dyn_cast<MemIntrinsic>(&Call))
+      return visitMove(*Move);
+    if (Meaning.Routine)
+      visitRoutine(Call, *Meaning.Routine);
+    if (Meaning.Is != CallMeaning::Kind::Defined)
+      visitInstruction(Call);
+  }
+
+  /// Any other instruction takes and gives integers for what they are.
+  void visitInstruction(Instruction &I) {
+    isInteger(I);
+    for (Value *Operand : I.operand_values())
+      isInteger(*Operand);
+  }
+
+private:
+  /// `Length` bytes are the same in two places.
+  struct Link {
+    Facts *A, *B;
+    Offset InA, InB;
+    int64_t Length;
+  };
+
+  int64_t bytesOf(const Value &V) const { return int64_t(DL.getTypeStoreSize(V.getType())); }
+
+  int64_t offsetIn(const Value &Aggregate, ArrayRef<unsigned> Path) const {
+    SmallVector<Value *> Indices = {ConstantInt::get(Type::getInt32Ty(Aggregate.getContext()), 0)};
+    for (const unsigned Index : Path)
+      Indices.push_back(ConstantInt::get(Indices[0]->getType(), Index));
+    return DL.getIndexedOffsetInType(Aggregate.getType(), Indices);
+  }
+
+  void join(const Value &A, const Value *B) {
+    if (B && !isa<Constant>(B) && isUntyped(A.getType()) && isUntyped(B->getType()))
+      T.SameBits.unionSets(&A, B);
+  }
+
+  void joinValues(Instruction &I) {
+    if (const Function *Callee = T.P.preparedCallee(I)) {
+      for (const Argument &Parameter : Callee->args())
+        join(Parameter, I.getOperand(Parameter.getArgNo()));
+      return join(I, T.P.returnedValue(*Callee));
+    }
+    if (isa<PHINode, SelectInst, FreezeInst, BitCastInst>(I) || I.getOpcode() == Instruction::Or)
+      for (const Value *Operand : I.operand_values())
+        join(I, Operand);
+    if (isa<InsertValueInst>(I) || (I.isBitwiseLogicOp() && isa<Constant>(I.getOperand(1))))
+      join(I, I.getOperand(0));
+  }
+
+  Facts *factsOf(const Value &V) {
+    if (isa<Constant>(V) || !isUntyped(V.getType()))
+      return nullptr;
+    return &T.OfValue[T.SameBits.getOrInsertLeaderValue(&V)];
+  }
+
+  void link(const Value &A, int64_t InA, const Value &B, int64_t InB, int64_t Length) {
+    Facts *OfA = factsOf(A), *OfB = factsOf(B);
+    if (OfA && OfB && OfA != OfB)
+      Links.push_back({OfA, OfB, {InA, 0}, {InB, 0}, Length});
+  }
+
+  void linkToMemory(Facts &Bytes, const Value &Address, int64_t Length) {
+    for (const Pointee To : T.Pointers.of(&Address))
+      Links.push_back({&Bytes, &T.OfObject[To.Object], {}, To.Where, Length});
+  }
+
+  /// Lanes go anywhere, so each learns of all the others. Lanes narrower than a
+  /// double may be halves of one.
+  void shareLanes(Instruction &I) {
+    const int64_t Lane = std::max<int64_t>(I.getType()->getScalarSizeInBits() / 8, 1);
+    Facts *Result = factsOf(I);
+    for (const Value *Operand : drop_end(I.operands(), isa<ShuffleVectorInst>(I) ? 0 : 1))
+      if (Facts *Source = factsOf(*Operand); Source && Result && Source != Result) {
+        const int64_t Step = isa<ShuffleVectorInst>(I) ? std::max<int64_t>(Lane, 8) : Lane;
+        Links.push_back({Result, Source, {0, Step}, {0, Step}, Step});
+      }
+  }
+
+  static void state(Facts &Into, unsigned Kind, Offset Where, int64_t Length) {
+    const int64_t Width = bytesOfKind(Kind);
+    if (Where.Stride == 0) {
+      Into.add({uint8_t(Kind),
+                Firm::Everywhere,
+                {Where.At, Length > Width ? Width : 0},
+                Where.At,
+                Length >= UnknownLength ? Length : Where.At + Length});
+    } else if (Length > 16 * Width) {
+      Into.add({uint8_t(Kind), Firm::AtStart, Where + Offset{0, Width}});
+    } else {
+      for (int64_t At = 0; At < Length; At += Width)
+        Into.add({uint8_t(Kind), Firm::AtStart, Where + Offset{At, 0}});
+    }
+  }
+
+  /// A scalar or a vector of type `Ty` is at `Where`.
+  void state(Facts &Into, Offset Where, Type *Ty, bool TrustIntegers) const {
+    const unsigned Kind =
+        TrustIntegers && Ty->isIntOrIntVectorTy() ? IntegerKind : kindOf(Ty->getScalarType());
+    if (Kind)
+      state(Into, Kind, Where, int64_t(DL.getTypeStoreSize(Ty)));
+  }
+
+  void note(const Value &Address, Type *Ty, bool TrustIntegers) {
+    for (const Pointee To : T.Pointers.of(&Address))
+      state(T.OfObject[To.Object], To.Where, Ty, TrustIntegers);
+  }
+
+  void isInteger(const Value &V) {
+    if (Facts *Bits = V.getType()->isIntOrIntVectorTy() ? factsOf(V) : nullptr)
+      state(*Bits, {}, V.getType(), true);
+  }
+
+  /// The type that the source gave to memory. A union shows one member alone, and
+  /// the integers of a literal structure may be the ABI's disguise of anything.
+  void declare(Facts &Into, Offset Where, Type *Ty, bool TrustIntegers = false) const {
+    if (auto *Struct = dyn_cast<StructType>(Ty)) {
+      if (Struct->isOpaque() || (Struct->hasName() && Struct->getName().starts_with("union.")))
+        return;
+      for (const auto [I, Member] : enumerate(Struct->elements()))
+        declare(Into, Where + Offset{int64_t(DL.getStructLayout(Struct)->getElementOffset(I)), 0},
+                Member, Struct->hasName());
+      return;
+    }
+    Type *Element = Ty;
+    while (Element->isArrayTy())
+      Element = Element->getArrayElementType();
+    const auto Length = int64_t(DL.getTypeAllocSize(Ty));
+    if (Element->isStructTy())
+      return declare(Into, Where + Offset{0, int64_t(DL.getTypeAllocSize(Element))}, Element);
+    const bool IsInteger =
+        TrustIntegers && Element->isIntegerTy() && Element->getIntegerBitWidth() > 8;
+    if (const unsigned Kind = IsInteger ? IntegerKind : kindOf(Element->getScalarType());
+        Kind && Length)
+      state(Into, Kind, Where, Length);
+  }
+
+  void declareVariable(Facts &Into, const Value *Variable, int64_t At) const {
+    if (const auto *Slot = dyn_cast<AllocaInst>(Variable)) {
+      Type *Ty = Slot->getAllocatedType();
+      declare(Into, {At, Slot->isArrayAllocation() ? int64_t(DL.getTypeAllocSize(Ty)) : 0}, Ty);
+    } else if (const auto *Global = dyn_cast<GlobalVariable>(Variable)) {
+      declare(Into, {At, 0}, Global->getValueType());
+    }
+  }
+
+  /// An argument of the request has the type of the variable that is passed.
+  void seedObject(ObjectId Id) {
+    const MemoryObject &Object = T.Pointers[Id];
+    const auto *Parameter = dyn_cast_or_null<Argument>(Object.Site);
+    if (Object.Site && !Object.isForeign())
+      declareVariable(T.OfObject[Id], Object.Site, 0);
+    if (!Parameter || Parameter->getParent() != &T.P.root())
+      return;
+    const Request &R = T.P.Asked;
+    const unsigned Skipped = hasHiddenResult(*R.Target);
+    if (Parameter->getArgNo() < Skipped)
+      return declare(T.OfObject[Id], {}, R.Target->getParamStructRetType(0));
+    const RequestArgument &Given = R.Arguments[Parameter->getArgNo() - Skipped];
+    for (Value *Passed : {Given.Primal, Given.Shadow})
+      if (int64_t At = 0; Passed && Passed->getType()->isPointerTy()) {
+        const Value *Base = GetPointerBaseWithConstantOffset(Passed, At, DL);
+        declareVariable(T.OfObject[Id], Base, -At);
+      }
+  }
+
+  void access(Instruction &I, Value &Data, Value &Address) {
+    if (!isUntyped(Data.getType()))
+      return note(Address, Data.getType(), false);
+    const unsigned Tagged = kindOfTag(I.getMetadata(LLVMContext::MD_tbaa));
+    if (Tagged)
+      for (const Pointee To : T.Pointers.of(&Address))
+        state(T.OfObject[To.Object], Tagged, To.Where, bytesOf(Data));
+    Facts *Bits = factsOf(Data);
+    if (Bits && Tagged == IntegerKind)
+      state(*Bits, IntegerKind, {}, bytesOf(Data));
+    else if (Bits && bytesOf(Data) >= 4)
+      linkToMemory(*Bits, Address, bytesOf(Data));
+  }
+
+  void visitMove(MemIntrinsic &Move) {
+    Facts &Carried = T.OfValue[&Move];
+    const int64_t Length = lengthOf(Move);
+    linkToMemory(Carried, *Move.getRawDest(), Length);
+    if (const auto *Transfer = dyn_cast<MemTransferInst>(&Move))
+      linkToMemory(Carried, *Transfer->getRawSource(), Length);
+    isInteger(*Move.getLength());
+    if (const unsigned Kind = kindOfTag(Move.getMetadata(LLVMContext::MD_tbaa)))
+      state(Carried, Kind, {}, Length);
+    const MDNode *Members = Move.getMetadata(LLVMContext::MD_tbaa_struct);
+    for (unsigned I = 0; Members && I + 2 < Members->getNumOperands(); I += 3) {
+      const auto Number = [&](unsigned J) {
+        return mdconst::extract<ConstantInt>(Members->getOperand(J))->getSExtValue();
+      };
+      if (const unsigned Kind = kindOfTag(dyn_cast_or_null<MDNode>(Members->getOperand(I + 2))))
+        state(Carried, Kind, {Number(I), 0}, Number(I + 1));
+    }
+  }
+
+  void visitRoutine(CallBase &Call, const RoutineCall &Decoded) {
+    Type *Real = Decoded.Callee->realType(Call.getContext());
+    for (const auto &[Formal, S] : zip(Decoded.Callee->Parameters, Decoded.Slots)) {
+      if (!S.Operand || !S.ByAddress || Formal.Kind == Parameter::Role::Flag)
+        continue;
+      const Value &Address = *Call.getArgOperand(*S.Operand);
+      if (Formal.Kind == Parameter::Role::Array)
+        for (const Pointee To : T.Pointers.of(&Address))
+          state(T.OfObject[To.Object], To.Where + Offset{0, bytesOfKind(kindOf(Real))}, Real,
+                false);
+      else
+        note(Address,
+             Formal.isOperand() ? Decoded.Callee->scalarType(Formal, Call.getContext())
+                                : Type::getInt32Ty(Call.getContext()),
+             true);
+    }
+  }
+
+  Types &T;
+  const DataLayout &DL;
+  std::vector<Link> Links;
+  SmallVector<const LoadInst *> NarrowLoads;
+};
+
+Types::Types(const Program &P, const PointsTo &Pointers)
+    : P(P), Pointers(Pointers), OfObject(Pointers.size()) {
+  Collector(*this).run();
+}
+
+const Facts *Types::factsOf(const Value &V) const {
+  const auto Leader = SameBits.findLeader(&V);
+  const auto Found = OfValue.find(Leader == SameBits.member_end() ? &V : *Leader);
+  return Found == OfValue.end() ? nullptr : &Found->second;
+}
+
+Evidence Types::evidenceFor(const Value &V) const {
+  const Facts *Known = factsOf(V);
+  return Known ? Known->overlapping({}, int64_t(P.Layout.getTypeStoreSize(V.getType())))
+               : Evidence();
+}
+
+Evidence Types::at(const Value &Address, int64_t Length) const {
+  Evidence Seen;
+  for (const Pointee To : Pointers.of(&Address))
+    Seen |= OfObject[To.Object].overlapping(To.Where, Length);
+  return Seen;
+}
+
+unsigned Types::kindsIn(ObjectId Id) const {
+  unsigned All = 0;
+  for (const Fact &F : OfObject[Id].all())
+    All |= F.Kind;
+  return All;
+}
+
+static Content contentFor(Evidence Seen) {
+  const unsigned Best = Seen.best();
+  if (Best & RealKinds)
+    return Content::Real;
+  if (Seen.All & AddressKind)
+    return Content::Address;
+  return Best ? Content::Integer : Content::Unknown;
+}
+
+Content Types::contentOf(const Value &V) const {
+  if (!isUntyped(V.getType()))
+    return containsFloat(V.getType())     ? Content::Real
+           : containsPointer(V.getType()) ? Content::Address
+                                          : Content::Integer;
+  const auto Leader = SameBits.findLeader(&V);
+  if (Leader != SameBits.member_end() && Fragments.contains(*Leader))
+    return Content::Real;
+  return contentFor(evidenceFor(V));
+}
+
+Content Types::contentOf(const StoreInst &Store) const {
+  const Value &Stored = *Store.getValueOperand();
+  const Content Own = contentOf(Stored);
+  if (!isUntyped(Stored.getType()) || Own == Content::Real || Own == Content::Address)
+    return Own;
+  Evidence Seen = evidenceFor(Stored);
+  Seen |= at(*Store.getPointerOperand(), int64_t(P.Layout.getTypeStoreSize(Stored.getType())));
+  return contentFor(Seen);
+}
+
+bool Types::isMixed(const Value &V) const {
+  const unsigned Best = evidenceFor(V).best();
+  return Best & RealKinds && Best & AddressKind;
+}
+
+Type *Types::realsIn(const Value &V) const {
+  const unsigned Best = evidenceFor(V).best(RealKinds);
+  return Best == FloatKind    ? Type::getFloatTy(V.getContext())
+         : Best == DoubleKind ? Type::getDoubleTy(V.getContext())
+                              : nullptr;
+}

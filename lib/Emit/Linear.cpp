@@ -1,0 +1,278 @@
+#include "Emit/Linear.h"
+#include "Emit/Partials.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/KnownBits.h"
+
+using namespace ligase;
+
+static bool isZero(const Value *V) {
+  const auto *Fixed = dyn_cast<Constant>(V);
+  return Fixed && Fixed->isNullValue();
+}
+
+static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
+  Type *Ty = X->getType();
+  if (isZero(X) || isZero(Y))
+    return isZero(X) ? Y : X;
+  if (Ty->isFPOrFPVectorTy()) {
+    FastMathFlags Flags = derivativeFlags();
+    Flags.setAllowReassoc();
+    return B.CreateFAddFMF(X, Y, Flags);
+  }
+  if (Ty->isAggregateType()) {
+    for (unsigned I = 0; I < memberCount(Ty); ++I)
+      if (Value *Sum = addMembers(B, Lane, B.CreateExtractValue(X, I), B.CreateExtractValue(Y, I)))
+        X = B.CreateInsertValue(X, Sum, I);
+    return X;
+  }
+  const uint64_t Bits = Ty->getPrimitiveSizeInBits();
+  if (!Lane || Bits == 0 || Bits % Lane->getPrimitiveSizeInBits() != 0)
+    return nullptr;
+  const unsigned Lanes = Bits / Lane->getPrimitiveSizeInBits();
+  Type *Reals = Lanes == 1 ? Lane : FixedVectorType::get(Lane, Lanes);
+  return B.CreateBitCast(addMembers(B, Lane, B.CreateBitCast(X, Reals), B.CreateBitCast(Y, Reals)),
+                         Ty);
+}
+
+Value *ligase::addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X,
+                              Value *Y) {
+  return addMembers(B, Of.getType()->isFPOrFPVectorTy() ? nullptr : S.Known.Typing.realsIn(Of), X,
+                    Y);
+}
+
+Value *ligase::keepZero(IRBuilderBase &B, Value *Seed, Value *Product) {
+  Value *Zero = Constant::getNullValue(Product->getType());
+  return B.CreateSelect(B.CreateAnd(B.CreateFCmpOEQ(Seed, Zero), B.CreateFCmpUNO(Product, Zero)),
+                        Zero, Product);
+}
+
+Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
+    : S(S), B(B), I(I),
+      Math(isa<CallBase>(I) ? S.Known.P.meaning(cast<CallBase>(I)).Math : nullptr),
+      IsStrongZero(S.Known.P.Asked.IsStrongZero ||
+                   (S.Shared.isReverse() && S.Known.Sure.mayGoUnused(I))) {
+  for (const Use &Operand : I.operands())
+    if (S.Known.Active.isActive(Operand))
+      Inputs.push_back(Operand.getOperandNo());
+}
+
+void Linearization::refuse() {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (Call && S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
+    return;
+  const bool IsOnBits = !containsFloat(I.getType());
+  S.refuse(I, (Call ? "the intrinsic '" + sourceName(*calleeOf(*Call))
+                    : std::string("the instruction '") + I.getOpcodeName()) +
+                  "' has no derivative" + (IsOnBits ? " on the bits of an active float" : "") +
+                  "; write it with floating-point arithmetic");
+}
+
+/// Whether the instruction is itself a linear map of the operands that can be active.
+bool Linearization::isLinear() const {
+  if (isa<TruncInst, ZExtInst>(I) || I.isLogicalShift()) {
+    // These must move whole floats.
+    Type *Lane = S.Known.Typing.realsIn(*I.getOperand(0));
+    const auto *Amount = I.isShift() ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
+    const auto IsWhole = [&](uint64_t Bits) { return Bits % Lane->getPrimitiveSizeInBits() == 0; };
+    return Lane && IsWhole(I.getType()->getScalarSizeInBits()) &&
+           (!I.isShift() || (Amount && IsWhole(Amount->getZExtValue())));
+  }
+  if (isa<InsertElementInst, ExtractElementInst>(I) && Inputs.back() == I.getNumOperands() - 1)
+    return false;
+  const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
+  return isa<SelectInst, FreezeInst, UnaryOperator, FPExtInst, FPTruncInst, BitCastInst,
+             ShuffleVectorInst, InsertElementInst, ExtractElementInst, InsertValueInst,
+             ExtractValueInst>(I) ||
+         I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub ||
+         (Intrinsic && is_contained({Intrinsic::vector_reduce_fadd, Intrinsic::vector_reverse},
+                                    Intrinsic->getIntrinsicID()));
+}
+
+/// The positions that take tangents when a linear instruction is repeated on them.
+static bool isData(const Instruction &I, unsigned Position) {
+  if (isa<SelectInst>(I))
+    return Position > 0;
+  return !(isa<InsertElementInst, ExtractElementInst, CallBase>(I) || I.isShift()) ||
+         Position + 1 < I.getNumOperands();
+}
+
+/// Each lane of the operand gets the sum of the lanes that it went to.
+Value *Linearization::transposeShuffle(unsigned Position, Value *Seed) {
+  const Value &Source = *I.getOperand(Position);
+  const int Width = int(cast<FixedVectorType>(Source.getType())->getNumElements());
+  const ArrayRef<int> Mask = cast<ShuffleVectorInst>(I).getShuffleMask();
+  SmallVector<SmallVector<int>> Rounds;
+  SmallVector<size_t> Uses(Width);
+  for (const auto [To, From] : enumerate(Mask)) {
+    const int Lane = From - int(Position) * Width;
+    if (From < 0 || Lane < 0 || Lane >= Width)
+      continue;
+    if (Uses[Lane] == Rounds.size())
+      Rounds.emplace_back(Width, int(Mask.size()));
+    Rounds[Uses[Lane]++][Lane] = int(To);
+  }
+  Value *Sum = Constant::getNullValue(Source.getType());
+  for (const SmallVector<int> &Round : Rounds)
+    if (Sum)
+      Sum = addDerivatives(S, B, Source, Sum,
+                           B.CreateShuffleVector(Seed, Constant::getNullValue(I.getType()), Round));
+  return Sum;
+}
+
+Value *Linearization::transposeLinear(unsigned Position, Value *Seed) {
+  Type *Ty = I.getOperand(Position)->getType();
+  Value *Zero = Constant::getNullValue(Ty);
+  const auto ZeroLike = [&](unsigned Other) {
+    return Constant::getNullValue(I.getOperand(Other)->getType());
+  };
+  switch (I.getOpcode()) {
+  case Instruction::FSub:
+    return Position == 0 ? Seed : B.CreateFNeg(Seed);
+  case Instruction::FNeg:
+    return B.CreateFNeg(Seed);
+  case Instruction::Select:
+    return B.CreateSelect(primal(0), Position == 1 ? Seed : Zero, Position == 1 ? Zero : Seed);
+  case Instruction::FPExt:
+  case Instruction::FPTrunc:
+    return B.CreateFPCast(Seed, Ty);
+  case Instruction::BitCast:
+    return B.CreateBitCast(Seed, Ty);
+  case Instruction::Trunc:
+  case Instruction::ZExt:
+    return B.CreateZExtOrTrunc(Seed, Ty);
+  case Instruction::Shl:
+    return B.CreateLShr(Seed, primal(1));
+  case Instruction::LShr:
+    return B.CreateShl(Seed, primal(1));
+  case Instruction::ShuffleVector:
+    return transposeShuffle(Position, Seed);
+  case Instruction::ExtractElement:
+    return B.CreateInsertElement(Zero, Seed, primal(1));
+  case Instruction::InsertElement:
+    return Position == 0 ? B.CreateInsertElement(Seed, ZeroLike(1), primal(2))
+                         : B.CreateExtractElement(Seed, primal(2));
+  case Instruction::ExtractValue:
+    return B.CreateInsertValue(Zero, Seed, cast<ExtractValueInst>(I).getIndices());
+  case Instruction::InsertValue: {
+    const ArrayRef<unsigned> Path = cast<InsertValueInst>(I).getIndices();
+    return Position == 0 ? B.CreateInsertValue(Seed, ZeroLike(1), Path)
+                         : B.CreateExtractValue(Seed, Path);
+  }
+  case Instruction::Call:
+    if (cast<IntrinsicInst>(I).getIntrinsicID() == Intrinsic::vector_reverse)
+      return B.CreateVectorReverse(Seed);
+    return Position == 0 ? Seed
+                         : B.CreateVectorSplat(cast<VectorType>(Ty)->getElementCount(), Seed);
+  default:
+    return Seed;
+  }
+}
+
+/// The bits of all the lanes of `V` together.
+static KnownBits knownBitsOf(Value *V, const DataLayout &DL) {
+  const unsigned Width = V->getType()->getPrimitiveSizeInBits();
+  if (auto *Fixed = dyn_cast<Constant>(V))
+    if (auto *Whole = dyn_cast_or_null<ConstantInt>(ConstantFoldCastOperand(
+            Instruction::BitCast, Fixed, IntegerType::get(V->getContext(), Width), DL)))
+      return KnownBits::makeConstant(Whole->getValue());
+  const KnownBits Lane = computeKnownBits(V, DL);
+  KnownBits All(Width);
+  All.Zero = APInt::getSplat(Width, Lane.Zero);
+  All.One = APInt::getSplat(Width, Lane.One);
+  return All;
+}
+
+/// A bitwise operation may keep or drop each float in an integer, and flip its sign:
+///   r = x op y;  dr = +-dx or 0, lane by lane.
+Value *Linearization::scaleBits(unsigned Position, Value *Seed) {
+  const DataLayout &DL = S.Known.P.Layout;
+  Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
+  Type *Lane = S.Known.Typing.realsIn(*Own), *Ty = I.getType();
+  const unsigned Width = Ty->getPrimitiveSizeInBits(),
+                 Step = Lane ? unsigned(Lane->getPrimitiveSizeInBits()) : 0;
+  if (!Lane || Width % Step != 0)
+    return nullptr;
+  const bool IsAnd = I.getOpcode() == Instruction::And;
+  if (IsAnd && Step <= Ty->getScalarSizeInBits() &&
+      ComputeNumSignBits(Other, DL) == Ty->getScalarSizeInBits())
+    return B.CreateAnd(Seed, S.primal(Other));
+
+  const KnownBits OfOwn = knownBitsOf(Own, DL), OfOther = knownBitsOf(Other, DL);
+  APInt Kept(Width, 0);
+  for (unsigned At = 0; At < Width; At += Step) {
+    const APInt Magnitude = APInt::getBitsSet(Width, At, At + Step - 1);
+    if (Magnitude.isSubsetOf(OfOwn.Zero) || (IsAnd && Magnitude.isSubsetOf(OfOther.Zero)))
+      continue;
+    if (!Magnitude.isSubsetOf(IsAnd ? OfOther.One : OfOther.Zero))
+      return nullptr;
+    Kept.setBits(At, At + Step);
+  }
+  const auto Mask = [&](const APInt &Bits) { return B.CreateBitCast(B.getInt(Bits), Ty); };
+  Value *Flips = B.CreateAnd(B.CreateXor(S.primal(Own), S.primal(&I)),
+                             Mask(APInt::getSplat(Width, APInt::getSignMask(Step))));
+  return B.CreateAnd(B.CreateXor(Seed, Flips), Mask(Kept));
+}
+
+/// `Seed` times the partial derivative by one operand, which is its own transpose.
+Value *Linearization::scale(unsigned Position, Value *Seed) {
+  if (I.isBitwiseLogicOp())
+    return scaleBits(Position, Seed);
+  Value *Product = nullptr;
+  if (Math) {
+    Product = Partials(S, B, cast<CallBase>(I), *Math).scale(Position, Seed);
+  } else if (I.getOpcode() == Instruction::FMul) {
+    Product = B.CreateFMul(Seed, primal(1 - Position));
+  } else if (I.getOpcode() == Instruction::FDiv) {
+    // z = x / y;  dz = (dx - z dy) / y
+    Product = B.CreateFDiv(Seed, primal(1));
+    if (Position == 1)
+      Product = B.CreateFNeg(B.CreateFMul(Product, S.primal(&I)));
+  } else if (I.getOpcode() == Instruction::FRem) {
+    // z = x - n y;  dz = dx - n dy
+    if (Position == 0)
+      return Seed;
+    Value *Times = B.CreateFDiv(B.CreateFSub(S.primal(&I), primal(0)), primal(1));
+    Product = B.CreateFMul(Seed, B.CreateUnaryIntrinsic(Intrinsic::round, Times));
+  }
+  return Product && Product != Seed && IsStrongZero ? keepZero(B, Seed, Product) : Product;
+}
+
+Value *Linearization::tangent() {
+  if (Math && Math->IsComplex)
+    return Partials(S, B, cast<CallBase>(I), *Math).complexTangent(IsStrongZero);
+  if (isLinear()) {
+    Instruction *Twin = cast<Instruction>(S.primal(&I))->clone();
+    Twin->dropPoisonGeneratingAnnotations();
+    for (const Use &Operand : I.operands())
+      if (isData(I, Operand.getOperandNo()))
+        Twin->setOperand(Operand.getOperandNo(), S.tangent(Operand));
+    if (isa<FPMathOperator>(Twin)) {
+      Twin->setHasNoSignedZeros(true);
+      Twin->setHasAllowContract(true);
+      Twin->setHasAllowReassoc(Twin->getOpcode() == Instruction::FAdd || Twin->hasAllowReassoc());
+    }
+    return B.Insert(Twin);
+  }
+  Value *Sum = Constant::getNullValue(I.getType());
+  for (const unsigned Position : Inputs) {
+    Value *Term = scale(Position, S.tangent(I.getOperand(Position)));
+    Sum = Term && Sum ? addDerivatives(S, B, I, Sum, Term) : nullptr;
+  }
+  return Sum;
+}
+
+bool Linearization::transpose(Value *Seed, function_ref<void(Value *, Value *)> Give) {
+  if (Math && Math->IsComplex) {
+    Partials(S, B, cast<CallBase>(I), *Math).complexTranspose(Seed, IsStrongZero, Give);
+    return true;
+  }
+  const bool IsLinear = isLinear();
+  return all_of(Inputs, [&](unsigned Position) {
+    Value *Share = IsLinear ? transposeLinear(Position, Seed) : scale(Position, Seed);
+    if (Share)
+      Give(I.getOperand(Position), Share);
+    return Share != nullptr;
+  });
+}

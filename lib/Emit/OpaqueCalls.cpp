@@ -1,0 +1,77 @@
+// A call that the engine cannot see into is harmless unless it meets active data.
+#include "Emit/Sweep.h"
+
+using namespace ligase;
+
+static std::string whyOpaque(const CallBase &Call) {
+  const Function *Callee = calleeOf(Call);
+  if (Call.isInlineAsm())
+    return "inline assembly hides what it does";
+  if (!Callee)
+    return "the target of this indirect call has no body in this module";
+  const std::string Name = "'" + sourceName(*Callee) + "'";
+  if (Callee->hasFnAttribute(DerivativeAttribute) || isRequestFunction(*Callee))
+    return "derivatives of derivatives are not supported";
+  if (Callee->isIntrinsic())
+    return "the intrinsic " + Name + " has no rule";
+  if (Callee->isDeclaration())
+    return Name + " has neither a body nor a rule";
+  return Name + (Callee->isVarArg() ? " takes a variable number of arguments"
+                 : Callee->getFunctionType() != Call.getFunctionType()
+                     ? " is called with other types than it is defined with"
+                     : " makes a request of its own, or uses setjmp or a computed goto");
+}
+
+void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
+  const Findings &Known = S.Known;
+  const Function *Callee = calleeOf(Call);
+  const bool MayHaveBody =
+      !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
+  const auto Refuse = [&](const Twine &Contact, Value *Condition) {
+    S.refuse(Call,
+             whyOpaque(Call) + ", and " + Contact + "; " +
+                 (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
+                                "-Wl,--load-pass-plugin=Ligase.so, or else "
+                              : "") +
+                 "write it in plain code or mark the data enzyme_const",
+             Condition);
+  };
+  const auto Position = [](const Use &U) {
+    return "its argument " + std::to_string(U.getOperandNo() + 1);
+  };
+  if (!Call.doesNotAccessMemory() || Known.Active.isActive(&Call))
+    for (const Use &Operand : Call.args())
+      if (Known.Active.isActive(Operand) &&
+          (containsFloat(Operand->getType()) || Known.Typing.contentOf(*Operand) == Content::Real))
+        return Refuse(Position(Operand) + " is active", nullptr);
+  if (Call.doesNotAccessMemory())
+    return;
+
+  const auto Matters = [&](ObjectId Id) {
+    return Known.Active.isShadowedObject(Id) && !PointsTo::isPlaceholder(Id) &&
+           (Known.Pointers[Id].Is != MemoryObject::Kind::Outside ||
+            Known.Typing.kindsIn(Id) & RealKinds);
+  };
+  bool HasCallback = false;
+  for (const Use &Operand : Call.args()) {
+    HasCallback |= isa<Function>(Operand);
+    const SmallVector<ObjectId> Direct =
+        to_vector(map_range(Known.Pointers.of(Operand), [](Pointee To) { return To.Object; }));
+    if (none_of(Known.Pointers.reachableFrom(Direct), Matters))
+      continue;
+    // An argument that is duplicated counts as active, but is still tested.
+    IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
+    const bool IsTested =
+        Operand->getType()->isPointerTy() && Known.Active.hasShadow(Operand) &&
+        !all_of(Direct, [&](ObjectId Id) { return Known.Active.isShadowedObject(Id); });
+    Refuse(Position(Operand) + " leads to active memory",
+           IsTested ? S.hasShadowNow(B, Operand) : nullptr);
+    if (!IsTested)
+      return;
+  }
+  if (Call.onlyAccessesArgMemory() || Call.isInlineAsm())
+    return;
+  if (const Value *Global = Known.Active.activeGlobal(/*MayBePrivate=*/HasCallback || !MayHaveBody))
+    Refuse("it may use the active global '" + sourceName(*Global) + "'",
+           ConstantInt::getTrue(Call.getContext()));
+}

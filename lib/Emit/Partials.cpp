@@ -1,0 +1,249 @@
+#include "Emit/Partials.h"
+#include "Emit/Linear.h"
+
+using namespace ligase;
+
+Partials::Partials(Sweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule)
+    : S(S), B(B), Call(Call), Rule(Rule), Real(Call.getType()),
+      IsSplit(Call.arg_size() > Rule.Arity) {
+  if (Rule.IsComplex && !Real->isFloatingPointTy())
+    Real = Real->getContainedType(0);
+}
+
+Partials::Number Partials::add(Number X, Number Y) {
+  return {B.CreateFAdd(X.Re, Y.Re), X.Im && Y.Im ? B.CreateFAdd(X.Im, Y.Im) : X.Im ? X.Im : Y.Im};
+}
+
+Partials::Number Partials::negate(Number X) { return {B.CreateFNeg(X.Re), conjugate(X).Im}; }
+
+Partials::Number Partials::conjugate(Number X) {
+  return {X.Re, X.Im ? B.CreateFNeg(X.Im) : nullptr};
+}
+
+Partials::Number Partials::multiply(Number X, Number Y) {
+  if (!X.Im)
+    return {B.CreateFMul(X.Re, Y.Re), Y.Im ? B.CreateFMul(X.Re, Y.Im) : nullptr};
+  if (!Y.Im)
+    return multiply(Y, X);
+  return {B.CreateFSub(B.CreateFMul(X.Re, Y.Re), B.CreateFMul(X.Im, Y.Im)),
+          B.CreateFAdd(B.CreateFMul(X.Re, Y.Im), B.CreateFMul(X.Im, Y.Re))};
+}
+
+/// A complex divisor is scaled first, so that its square cannot overflow.
+Partials::Number Partials::divide(Number X, Number Y) {
+  if (!Y.Im)
+    return {B.CreateFDiv(X.Re, Y.Re), X.Im ? B.CreateFDiv(X.Im, Y.Re) : nullptr};
+  const Number Size = {B.CreateFAdd(B.CreateUnaryIntrinsic(Intrinsic::fabs, Y.Re),
+                                    B.CreateUnaryIntrinsic(Intrinsic::fabs, Y.Im))};
+  const Number Unit = conjugate(divide(Y, Size));
+  return divide(multiply(X, Unit), {multiply(Y, Unit).Re});
+}
+
+Partials::Number Partials::unpack(Value *V) {
+  if (V->getType()->isAggregateType())
+    return {B.CreateExtractValue(V, 0), B.CreateExtractValue(V, 1)};
+  if (Rule.IsComplex && V->getType()->isVectorTy())
+    return {B.CreateExtractElement(V, uint64_t(0)), B.CreateExtractElement(V, 1)};
+  return {V->getType()->isIntOrIntVectorTy()
+              ? B.CreateSIToFP(V, V->getType()->getWithNewType(Real->getScalarType()))
+              : V};
+}
+
+Value *Partials::pack(Number X, Type *Ty) {
+  Value *Empty = PoisonValue::get(Ty);
+  if (Ty->isAggregateType())
+    return B.CreateInsertValue(B.CreateInsertValue(Empty, X.Re, 0), imaginary(X), 1);
+  if (Ty->isVectorTy())
+    return B.CreateInsertElement(B.CreateInsertElement(Empty, X.Re, uint64_t(0)), imaginary(X), 1);
+  return X.Re;
+}
+
+Partials::Number Partials::parameter(unsigned Position, function_ref<Value *(Value *)> Map) {
+  if (IsSplit)
+    return {Map(Call.getArgOperand(2 * Position)), Map(Call.getArgOperand(2 * Position + 1))};
+  Number X = unpack(Map(Call.getArgOperand(Position)));
+  if (auto *Vector = dyn_cast<VectorType>(Real); Vector && X.Re->getType() != Real)
+    X.Re = B.CreateVectorSplat(Vector->getElementCount(), X.Re);
+  return X;
+}
+
+static std::string libmName(StringRef Name, Type *Scalar) {
+  return Name.str() + (Scalar->isFloatTy() ? "f" : Scalar->isDoubleTy() ? "" : "l");
+}
+
+static CallInst *callPure(IRBuilderBase &B, StringRef Name, Type *Result,
+                          ArrayRef<Value *> Operands) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  CallInst *Call = B.CreateCall(
+      M.getOrInsertFunction(Name, FunctionType::get(Result, typesOf(Operands), false)), Operands);
+  Call->setDoesNotAccessMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  return Call;
+}
+
+Value *Partials::callByLanes(ArrayRef<Number> Operands,
+                             function_ref<Value *(ArrayRef<Value *>)> Scalar) {
+  auto *Vector = dyn_cast<FixedVectorType>(Real);
+  Value *Result = PoisonValue::get(Real);
+  for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1); ++Lane) {
+    Value *One = Scalar(to_vector(map_range(
+        Operands, [&](Number X) { return Vector ? B.CreateExtractElement(X.Re, Lane) : X.Re; })));
+    Result = Vector ? B.CreateInsertElement(Result, One, Lane) : One;
+  }
+  return Result;
+}
+
+/// The callee takes and gives complex numbers as the call that is differentiated does.
+Partials::Number Partials::callComplex(StringRef Name, ArrayRef<Number> Operands) {
+  SmallVector<Value *> Passed;
+  for (const Number X : Operands)
+    if (IsSplit)
+      Passed.append({X.Re, imaginary(X)});
+    else
+      Passed.push_back(pack(X, Call.getArgOperand(0)->getType()));
+  return unpack(callPure(B, libmName(Name, Real), Call.getType(), Passed));
+}
+
+Partials::Number Partials::call(const Term &Callee, ArrayRef<Number> Operands) {
+  Type *Scalar = Real->getScalarType();
+  if (Callee.Kind == Term::Special)
+    return {callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
+      const SmallVector<Value *> Doubles =
+          to_vector(map_range(Lanes, [&](Value *V) { return B.CreateFPCast(V, B.getDoubleTy()); }));
+      return B.CreateFPCast(S.callRuntime(B, Callee.Text, B.getDoubleTy(), Doubles), Scalar);
+    })};
+  if (MathFunction::find(Callee.Text)->IsComplex)
+    return callComplex(Callee.Text, Operands);
+  if (const Intrinsic::ID Id = Intrinsic::lookupIntrinsicID(("llvm." + Callee.Text).str()))
+    return {
+        B.CreateIntrinsic(Real, Id, to_vector(map_range(Operands, [](Number X) { return X.Re; })))};
+  return {callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
+    return callPure(B, libmName(Callee.Text, Scalar), Scalar, Lanes);
+  })};
+}
+
+Value *Partials::test(const Term &Choice, ArrayRef<Term> &Terms) {
+  const Number X = evaluate(Terms), Y = evaluate(Terms);
+  if (Choice.Kind == Term::IfLess)
+    return B.CreateFCmpOLT(X.Re, Y.Re);
+  Value *IsEqual = B.CreateFCmpOEQ(X.Re, Y.Re);
+  return X.Im || Y.Im ? B.CreateAnd(IsEqual, B.CreateFCmpOEQ(imaginary(X), imaginary(Y))) : IsEqual;
+}
+
+Partials::Number Partials::evaluate(ArrayRef<Term> &Terms) {
+  const Term &Head = Terms.consume_front();
+  if (Head.Kind == Term::Number)
+    return {ConstantFP::get(Real, Head.Text)};
+  if (Head.Kind == Term::Parameter)
+    return parameter(Head.Count, [this](Value *V) { return S.primal(V); });
+  if (Head.Kind == Term::Result)
+    return unpack(S.primal(&Call));
+  if (Head.Kind == Term::IfEqual || Head.Kind == Term::IfLess) {
+    Value *Holds = test(Head, Terms);
+    const Number Then = evaluate(Terms), Else = evaluate(Terms);
+    return {B.CreateSelect(Holds, Then.Re, Else.Re),
+            Then.Im || Else.Im ? B.CreateSelect(Holds, imaginary(Then), imaginary(Else)) : nullptr};
+  }
+  SmallVector<Number> Operands;
+  while (Operands.size() < Head.Count)
+    Operands.push_back(evaluate(Terms));
+  Number X = Operands.front();
+  switch (Head.Kind) {
+  case Term::Neg:
+    return negate(X);
+  case Term::Conj:
+    return conjugate(X);
+  case Term::TimesI:
+    return {B.CreateFNeg(imaginary(X)), X.Re};
+  case Term::Sub:
+    return add(X, negate(Operands[1]));
+  case Term::Div:
+    return divide(X, Operands[1]);
+  case Term::Add:
+  case Term::Mul:
+    for (const Number Next : drop_begin(Operands))
+      X = Head.Kind == Term::Add ? add(X, Next) : multiply(X, Next);
+    return X;
+  default:
+    return call(Head, Operands);
+  }
+}
+
+/// The product goes inside a choice, so that a derivative of 0 ignores a NaN seed,
+/// and inside a reciprocal, which saves a multiplication.
+Value *Partials::times(Value *Seed, ArrayRef<Term> &Terms) {
+  const Term &Head = Terms.front();
+  if (Head.Kind == Term::IfEqual || Head.Kind == Term::IfLess) {
+    Value *Holds = test(Terms.consume_front(), Terms), *Then = times(Seed, Terms);
+    return B.CreateSelect(Holds, Then, times(Seed, Terms));
+  }
+  const auto IsNumber = [](const Term &T, StringRef Text) {
+    return T.Kind == Term::Number && T.Text == Text;
+  };
+  if (Head.Kind == Term::Div && IsNumber(Terms[1], "1")) {
+    Terms = Terms.drop_front(2);
+    return B.CreateFDiv(Seed, evaluate(Terms).Re);
+  }
+  Value *Factor = evaluate(Terms).Re;
+  return IsNumber(Head, "0") ? Factor : IsNumber(Head, "1") ? Seed : B.CreateFMul(Seed, Factor);
+}
+
+ArrayRef<Term> Partials::partial(unsigned Position) const {
+  ArrayRef<Term> Rest = Rule.Partials;
+  for (unsigned Skipped = 0; Skipped < Position; ++Skipped)
+    std::ignore = takeExpression(Rest);
+  return takeExpression(Rest);
+}
+
+Value *Partials::scale(unsigned Position, Value *Seed) {
+  if (Seed->getType() != Real)
+    return nullptr;
+  ArrayRef<Term> Terms = partial(Position);
+  return times(Seed, Terms);
+}
+
+bool Partials::isActive(unsigned Position) const {
+  const unsigned Width = IsSplit ? 2 : 1;
+  return any_of(seq(Position * Width, (Position + 1) * Width),
+                [this](unsigned I) { return S.Known.Active.isActive(Call.getArgOperand(I)); });
+}
+
+Partials::Number Partials::strongProduct(Number Seed, Number Factor, bool IsStrongZero) {
+  const Number Product = multiply(Seed, Factor);
+  if (!IsStrongZero)
+    return Product;
+  Value *Either = Seed.Im ? B.CreateSelect(B.CreateFCmpOEQ(Seed.Re, Constant::getNullValue(Real)),
+                                           Seed.Im, Seed.Re)
+                          : Seed.Re;
+  return {keepZero(B, Either, Product.Re), keepZero(B, Either, imaginary(Product))};
+}
+
+/// dr = the sum of p dz.
+Value *Partials::complexTangent(bool IsStrongZero) {
+  Number Sum = {Constant::getNullValue(Real)};
+  for (unsigned Position = 0; Position < Rule.Arity; ++Position)
+    if (ArrayRef<Term> Terms = partial(Position); isActive(Position)) {
+      const Number Tangent = parameter(Position, [this](Value *V) { return S.tangent(V); });
+      Sum = add(Sum, strongProduct(Tangent, evaluate(Terms), IsStrongZero));
+    }
+  return pack(Sum, Call.getType());
+}
+
+/// The adjoint of z gains conj(p) times that of r.
+void Partials::complexTranspose(Value *Seed, bool IsStrongZero,
+                                function_ref<void(Value *, Value *)> Give) {
+  for (unsigned Position = 0; Position < Rule.Arity; ++Position) {
+    if (!isActive(Position))
+      continue;
+    ArrayRef<Term> Terms = partial(Position);
+    const Number Factor = conjugate(evaluate(Terms));
+    const Number Share = strongProduct(unpack(Seed), Factor, IsStrongZero);
+    if (IsSplit) {
+      Give(Call.getArgOperand(2 * Position), Share.Re);
+      Give(Call.getArgOperand(2 * Position + 1), imaginary(Share));
+    } else {
+      Give(Call.getArgOperand(Position), pack(Share, Call.getArgOperand(Position)->getType()));
+    }
+  }
+}

@@ -1,0 +1,48 @@
+// What the user is told about one request: refusals, warnings and remarks.
+#ifndef LIGASE_EMIT_REPORT_H
+#define LIGASE_EMIT_REPORT_H
+
+#include "Analysis/Findings.h"
+
+namespace ligase {
+
+struct Message {
+  enum class Severity : uint8_t { Error, Warning, Remark };
+
+  Severity Is;
+  std::string Text;
+  /// Where a remark belongs. Errors and warnings are at the request.
+  DebugLoc At;
+};
+
+/// The first line of every refusal of `Target`.
+std::string cannotDifferentiate(const Function &Target, Mode Direction);
+
+class Report {
+public:
+  explicit Report(const Findings &Known) : Known(Known) {}
+
+  /// Records that `I` cannot be differentiated: as an error if it is sure to run on
+  /// active data, and otherwise as a warning. Returns the text for the trap.
+  std::string refuse(const Instruction &I, const Twine &Cause, bool IsSurelyActive);
+  /// The text of a refusal that is told only if the program gets there.
+  std::string trapText(const Instruction &I, const Twine &Cause) const;
+
+  void warn(const Instruction &I, const Twine &Cause);
+  void remark(const Instruction &I, const Twine &Text);
+
+  /// Names an instruction of a prepared function, and says where it is.
+  static std::string describe(const Instruction &I);
+
+  SmallVector<Message, 0> Messages;
+
+private:
+  std::string notes(const Instruction &I, const Twine &Cause) const;
+
+  const Findings &Known;
+  StringSet<> Told;
+};
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,189 @@
+#include "Emit/ReverseBuilder.h"
+#include "Emit/Linear.h"
+#include "Emit/Moves.h"
+#include "Emit/RoutineBuilder.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace ligase;
+
+ReverseBuilder::ReverseBuilder(Sweep &S)
+    : S(S), Active(S.Known.Active), B(S.Prepared.getContext()) {
+  B.setFastMathFlags(derivativeFlags());
+}
+
+/// Bytes of no known type cannot be added up. If they matter, their store is refused.
+bool ReverseBuilder::hasAdjoint(const Value &V) const {
+  return Active.isActive(&V) &&
+         (!V.getType()->isIntOrIntVectorTy() || S.Known.Typing.contentOf(V) != Content::Unknown);
+}
+
+AllocaInst *ReverseBuilder::variableOf(const Value &V) {
+  AllocaInst *&Variable = Variables[&V];
+  if (!Variable) {
+    Variable = createEntrySlot(B, V.getType());
+    IRBuilder<> AtEntry(Variable->getParent(), std::next(Variable->getIterator()));
+    AtEntry.CreateStore(Constant::getNullValue(V.getType()), Variable);
+  }
+  return Variable;
+}
+
+Value *ReverseBuilder::add(const Value &Of, Value *X, Value *Y) {
+  if (Value *Sum = addDerivatives(S, B, Of, X, Y))
+    return Sum;
+  S.refuse(*Current, "the floats in this integer are of no one width; move them through a variable "
+                     "of their own type");
+  return X;
+}
+
+void ReverseBuilder::give(Value *V, Value *Share) {
+  if (!hasAdjoint(*V))
+    return;
+  if (const auto [Entry, IsFirst] = Pending.try_emplace(V, Share); !IsFirst)
+    Entry->second = add(*V, Entry->second, Share);
+}
+
+/// The whole adjoint of `V`, which is zero again afterwards.
+Value *ReverseBuilder::take(Value &V) {
+  Constant *Zero = Constant::getNullValue(V.getType());
+  Value *Sum = Zero;
+  if (const auto Found = Pending.find(&V); Found != Pending.end())
+    std::swap(Sum, Found->second);
+  const auto *Defined = dyn_cast<Instruction>(&V);
+  const bool CrossesBlocks = !Defined || any_of(V.users(), [&](const User *By) {
+    return isa<PHINode>(By) || cast<Instruction>(By)->getParent() != Defined->getParent();
+  });
+  if (!CrossesBlocks)
+    return Sum;
+  Sum = add(V, B.CreateLoad(V.getType(), variableOf(V)), Sum);
+  B.CreateStore(Zero, variableOf(V));
+  return Sum;
+}
+
+void ReverseBuilder::flush() {
+  for (const auto &[V, Share] : Pending)
+    if (const auto *Fixed = dyn_cast<Constant>(Share); !Fixed || !Fixed->isNullValue())
+      B.CreateStore(add(*V, B.CreateLoad(V->getType(), variableOf(*V)), Share), variableOf(*V));
+  Pending.clear();
+}
+
+/// x = *p;  *dp += dx
+void ReverseBuilder::buildLoad(LoadInst &Load) {
+  Value *Address = Load.getPointerOperand(), *Adjoint = take(Load), *Shadow = S.shadow(Address);
+  S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+    S.storeShadow(B, add(Load, S.loadShadow(B, Load.getType(), Shadow), Adjoint), Shadow);
+  });
+}
+
+/// *p = x;  dx += *dp, *dp = 0
+void ReverseBuilder::buildStore(StoreInst &Store) {
+  Value *Address = Store.getPointerOperand(), *Stored = Store.getValueOperand();
+  Value *Displaced = S.Displaced.lookup(&Store);
+  if (!Displaced && !storesActiveReals(S, Store))
+    return;
+  if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address))
+    return refuseUntyped(S, Store);
+  Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
+  Value *Zero = Constant::getNullValue(Stored->getType());
+  if (hasAdjoint(*Stored))
+    give(Stored, B.CreateSelect(HasShadow, S.loadShadow(B, Stored->getType(), Shadow), Zero));
+  S.onlyIf(B, HasShadow, [&] { S.storeShadow(B, Displaced ? Displaced : Zero, Shadow); });
+}
+
+void ReverseBuilder::buildCall(CallBase &Call) {
+  const DerivedFunction &Callee = S.Shared.derived(*calleeOf(Call));
+  const bool IsBuilt = Callee.FrameBytes.has_value();
+  if (IsBuilt && !Callee.Reverse)
+    return;
+  SmallVector<Value *> Operands = {S.context(), S.Frames.lookup(&Call)};
+  for (Value *Operand : Call.args())
+    Operands.push_back(S.primal(Operand));
+  for (const unsigned Position : Callee.Shadowed)
+    Operands.push_back(S.shadow(Call.getArgOperand(Position)));
+  if (Callee.IsResultActive)
+    Operands.push_back(hasAdjoint(Call) ? take(Call) : Constant::getNullValue(Call.getType()));
+  // What the callee does not look at need not be taped for it.
+  for (const auto &[Operand, Parameter] : zip(Operands, Callee.Reverse->args()))
+    if (IsBuilt && Parameter.use_empty())
+      Operand = PoisonValue::get(Parameter.getType());
+  Value *Adjoints = B.CreateCall(Callee.Reverse, Operands);
+  for (const auto [I, Position] : enumerate(Callee.Active))
+    give(Call.getArgOperand(Position), B.CreateExtractValue(Adjoints, I));
+}
+
+void ReverseBuilder::buildInstruction(Instruction &I) {
+  const auto Give = [this](Value *V, Value *Share) { give(V, Share); };
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    return buildStore(*Store);
+  if (auto *Move = dyn_cast<MemIntrinsic>(&I))
+    return buildMoveAdjoint(S, B, *Move);
+  if (auto *Call = dyn_cast<CallBase>(&I)) {
+    if (const Function *Callee = S.Known.P.preparedCallee(I))
+      return Active.isDifferentiated(*Callee) ? buildCall(*Call) : void();
+    if (S.Known.P.meaning(*Call).Routine)
+      return RoutineBuilder(S, *Call).buildAdjoint(B, hasAdjoint(I) ? take(I) : nullptr, Give);
+  }
+  if (isa<ReturnInst>(I) && S.Own.IsResultActive)
+    return give(I.getOperand(0), std::prev(S.Own.Reverse->arg_end()));
+  if (!hasAdjoint(I))
+    return;
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    return buildLoad(*Load);
+  if (Linearization Rule(S, B, I); !Rule.transpose(take(I), Give))
+    Rule.refuse();
+}
+
+void ReverseBuilder::buildBlock(Reversed &Into) {
+  B.SetInsertPoint(Into.Block);
+  for (Instruction &I : reverse(*Into.Prepared)) {
+    Current = &I;
+    if (auto *Phi = dyn_cast<PHINode>(&I); !Phi)
+      buildInstruction(I);
+    else if (hasAdjoint(I))
+      Into.Phis.emplace_back(Phi, take(I));
+  }
+  flush();
+  Into.HasWork = !Into.Block->empty() || !Into.Phis.empty();
+}
+
+void ReverseBuilder::buildExit() {
+  Value *Adjoints = PoisonValue::get(S.Own.Reverse->getReturnType());
+  for (const auto [I, Position] : enumerate(S.Own.Active))
+    Adjoints = B.CreateInsertValue(Adjoints, take(*S.Prepared.getArg(Position)), I);
+  B.CreateRet(Adjoints);
+}
+
+void ReverseBuilder::build() {
+  const ArrayRef<BasicBlock *> Order = S.Known.P.blocks(S.Prepared);
+  for (BasicBlock *Block : Order)
+    Live.insert(cast<BasicBlock>(S.primal(Block)));
+  Tape &T = Saved.emplace(S, Live);
+  BasicBlock *Entry = T.createBlock(nullptr), *Last = nullptr;
+  for (BasicBlock *Block : reverse(Order)) {
+    auto *Forward = cast<BasicBlock>(S.primal(Block));
+    Reversed &Into = Blocks[Forward];
+    Into.Prepared = Block;
+    Into.Block = T.createBlock(T.Loops.getLoopFor(Forward));
+    buildBlock(Into);
+    if (isa<ReturnInst>(Block->getTerminator()))
+      Last = Forward;
+  }
+  const bool HasWork =
+      any_of(make_second_range(Blocks), [](const Reversed &R) { return R.HasWork; });
+  B.SetInsertPoint(Entry);
+  if (HasWork)
+    connectBlocks(*Last);
+  else
+    buildExit();
+  for (const Reversed &Each : make_second_range(Blocks))
+    if (!Each.IsReached)
+      Each.Block->eraseFromParent();
+
+  S.Own.FrameBytes = T.resolve();
+  for (const WeakVH &Early : S.Own.EarlyFrames)
+    cast<CallInst>(Early)->setArgOperand(1, B.getInt64(*S.Own.FrameBytes));
+  S.Shared.Analyses.invalidate(*S.Own.Forward, PreservedAnalyses::none());
+  if (!HasWork && S.Own.Reverse->use_empty() && S.Own.Active.empty())
+    std::exchange(S.Own.Reverse, nullptr)->eraseFromParent();
+}

@@ -1,0 +1,121 @@
+// The control flow of the reverse sweep. From the adjoint of each block it goes to
+// that of the block which ran before, passing over regions and loops that have no
+// adjoint, so that their branches are never taped.
+#include "Emit/ReverseBuilder.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace ligase;
+
+/// Ends the current block by going to the adjoint of `To`, which ran before `From`.
+/// The loops that were left in between are entered at their last iteration.
+void ReverseBuilder::jumpBack(BasicBlock &From, BasicBlock *To) {
+  SmallVector<const Loop *> Left;
+  for (const Loop *L = Saved->Loops.getLoopFor(To); L && !L->contains(&From);
+       L = L->getParentLoop())
+    if (BusyLoops.contains(L))
+      Left.push_back(L);
+    else
+      To = L->getLoopPreheader();
+  for (const Loop *L : reverse(Left)) {
+    BasicBlock *Inside = Saved->createBlock(L);
+    Saved->enterLoop(B, *L, Inside);
+    B.SetInsertPoint(Inside);
+  }
+  Reversed &Target = Blocks.find(To)->second;
+  B.CreateBr(Target.Block);
+  if (!std::exchange(Target.IsReached, true))
+    Unconnected.push_back(To);
+}
+
+/// A block that undoes the edge from `To` to `From`: it passes on the adjoints of phis.
+BasicBlock *ReverseBuilder::edgeBack(BasicBlock &From, BasicBlock &To) {
+  const IRBuilderBase::InsertPointGuard Restore(B);
+  const Loop *Around = Saved->Loops.getLoopFor(&From);
+  BasicBlock *Edge =
+      Saved->createBlock(Around && !Around->contains(&To) ? Around->getParentLoop() : Around);
+  B.SetInsertPoint(Edge);
+  for (const auto &[Phi, Adjoint] : Blocks.find(&From)->second.Phis) {
+    Current = Phi;
+    give(Phi->getIncomingValueForBlock(Blocks.find(&To)->second.Prepared), Adjoint);
+  }
+  flush();
+  jumpBack(From, &To);
+  return Edge;
+}
+
+/// Whether no path from `Dominator` to `Block` has any adjoint.
+bool ReverseBuilder::isIdleSince(BasicBlock &Block, const BasicBlock &Dominator) const {
+  SmallSetVector<const BasicBlock *, 8> Between(from_range, predecessors(&Block));
+  for (size_t Next = 0; Next < Between.size(); ++Next) {
+    if (Between[Next] == &Dominator)
+      continue;
+    if (Blocks.find(Between[Next])->second.HasWork)
+      return false;
+    Between.insert_range(predecessors(Between[Next]));
+  }
+  return true;
+}
+
+/// The dominator's own branch often tells which way control came. Otherwise the
+/// forward sweep notes it in a phi.
+void ReverseBuilder::choosePredecessor(BasicBlock &Block) {
+  const SmallSetVector<BasicBlock *, 4> Sources(from_range, predecessors(&Block));
+  if (Sources.size() == 1) {
+    B.CreateBr(edgeBack(Block, *Sources[0]));
+    return;
+  }
+  const DominatorTree &Tree = Saved->Dominators;
+  BasicBlock *Dominator = Tree.getNode(&Block)->getIDom()->getBlock();
+  auto *Branch = dyn_cast<BranchInst>(Dominator->getTerminator());
+  const auto Leads = [&](unsigned Arm, BasicBlock *Source) {
+    return Source == Dominator
+               ? Branch->getSuccessor(Arm) == &Block
+               : Tree.dominates(BasicBlockEdge(Dominator, Branch->getSuccessor(Arm)), Source);
+  };
+  if (Sources.size() == 2 && Branch && Branch->isConditional() &&
+      Saved->Loops.getLoopFor(Dominator) == Saved->Loops.getLoopFor(&Block))
+    for (const unsigned First : {0, 1})
+      if (Leads(0, Sources[First]) && Leads(1, Sources[1 - First])) {
+        BasicBlock *Then = edgeBack(Block, *Sources[First]);
+        B.CreateCondBr(Branch->getCondition(), Then, edgeBack(Block, *Sources[1 - First]));
+        return;
+      }
+
+  IntegerType *Ty = Sources.size() <= 256 ? B.getInt8Ty() : B.getInt32Ty();
+  PHINode *Way = PHINode::Create(Ty, Sources.size(), "way", Block.begin());
+  SwitchInst *Choice = B.CreateSwitch(Way, edgeBack(Block, *Sources[0]));
+  DenseMap<const BasicBlock *, ConstantInt *> Codes;
+  for (const auto [Code, Source] : enumerate(Sources)) {
+    Codes[Source] = ConstantInt::get(Ty, Code);
+    if (Code > 0)
+      Choice->addCase(Codes[Source], edgeBack(Block, *Source));
+  }
+  for (BasicBlock *Source : predecessors(&Block))
+    Way->addIncoming(Codes[Source], Source);
+}
+
+void ReverseBuilder::connect(BasicBlock &Block) {
+  const Reversed &Own = Blocks.find(&Block)->second;
+  B.SetInsertPoint(Own.Block);
+  if (Block.isEntryBlock())
+    return buildExit();
+  if (const Loop *L = Saved->Loops.getLoopFor(&Block); L && L->getHeader() == &Block) {
+    BasicBlock *Again = edgeBack(Block, *L->getLoopLatch());
+    return Saved->repeatLoop(B, *L, Again, edgeBack(Block, *L->getLoopPreheader()));
+  }
+  BasicBlock *Dominator = Saved->Dominators.getNode(&Block)->getIDom()->getBlock();
+  if (Own.Phis.empty() && isIdleSince(Block, *Dominator))
+    return jumpBack(Block, Dominator);
+  choosePredecessor(Block);
+}
+
+void ReverseBuilder::connectBlocks(BasicBlock &Last) {
+  for (const auto &[Block, Own] : Blocks)
+    for (const Loop *L = Saved->Loops.getLoopFor(Block); L && Own.HasWork; L = L->getParentLoop())
+      BusyLoops.insert(L);
+  jumpBack(Last, &Last);
+  while (!Unconnected.empty())
+    connect(*Unconnected.pop_back_val());
+}

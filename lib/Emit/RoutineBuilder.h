@@ -1,0 +1,43 @@
+// A call of a BLAS or LAPACK routine: decodes it, saves what its rule will need,
+// and calls the rule.
+#ifndef LIGASE_EMIT_ROUTINEBUILDER_H
+#define LIGASE_EMIT_ROUTINEBUILDER_H
+
+#include "Emit/Sweep.h"
+
+namespace ligase {
+
+class RoutineBuilder {
+public:
+  RoutineBuilder(Sweep &S, CallBase &Call);
+
+  /// Around the call in the forward sweep. In forward mode that includes the tangent.
+  void buildForward();
+
+  /// `Seed` is the adjoint of the returned value, if any. `Give` takes the adjoints
+  /// of scalars that were passed by value.
+  void buildAdjoint(IRBuilderBase &B, Value *Seed,
+                    function_ref<void(Value *Operand, Value *Share)> Give);
+
+private:
+  /// The prepared value that is passed for a parameter, or returned.
+  Value *passed(unsigned Position) const;
+  void decodeOnEntry(IRBuilderBase &B, DecodedCall &Decoded);
+  void captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter);
+  bool mustKeep(unsigned Position, bool IsAfter);
+  AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
+  Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory);
+  AllocaInst *callRule(IRBuilderBase &B, StringRef Entry, const DecodedCall &Decoded,
+                       ArrayRef<Value *> More = {});
+
+  Sweep &S;
+  CallBase &Call;
+  const RoutineCall &Abi;
+  ArrayRef<Parameter> Parameters;
+  /// The parameters that may be active, as bits.
+  uint32_t Active = 0;
+};
+
+} // namespace ligase
+
+#endif

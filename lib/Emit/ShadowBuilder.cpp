@@ -1,0 +1,263 @@
+// Shadow pointers, in the forward sweep of either mode.
+//
+// A shadow that equals its primal means "constant". In memory a null one means "none
+// yet", so that zeroed shadow memory is inactive whatever its type.
+#include "Emit/Sweep.h"
+
+#include "llvm/IR/InstVisitor.h"
+
+using namespace ligase;
+using Kind = MemoryObject::Kind;
+
+namespace {
+
+class ShadowBuilder : public InstVisitor<ShadowBuilder> {
+public:
+  ShadowBuilder(Sweep &S, IRBuilderBase &B) : S(S), B(B), Known(S.Known), Active(Known.Active) {}
+
+  /// Address arithmetic, and whatever moves addresses about, is repeated on the shadows.
+  void visitInstruction(Instruction &I) {
+    if (!Active.hasShadow(&I))
+      return;
+    Instruction *Twin = cast<Instruction>(S.primal(&I))->clone();
+    // An index is the same in both, even if it was computed from addresses.
+    for (Use &Operand : I.operands())
+      if (!isa<GetElementPtrInst>(I) || Operand.getOperandNo() == 0)
+        Twin->setOperand(Operand.getOperandNo(), S.shadow(Operand));
+    if (isa<BinaryOperator>(I))
+      Twin->dropPoisonGeneratingFlags();
+    S.setShadow(I, B.Insert(Twin));
+  }
+
+  void visitBinaryOperator(BinaryOperator &I) {
+    if (!I.isBitwiseLogicOp())
+      return visitInstruction(I);
+    if (!Active.hasShadow(&I))
+      return;
+    const bool IsFirst = Active.hasShadow(I.getOperand(0));
+    if (I.getOpcode() == Instruction::Xor && IsFirst && Active.hasShadow(I.getOperand(1)))
+      S.refuse(I, "the bits of two addresses are mixed, so their shadows cannot be found; keep "
+                  "addresses in pointers");
+    followAddress(I, *I.getOperand(!IsFirst));
+  }
+
+  void visitLandingPadInst(LandingPadInst &) {}
+  void visitVAArgInst(VAArgInst &) {}
+
+  void visitIntToPtrInst(IntToPtrInst &I) {
+    if (!Active.hasShadow(I.getOperand(0)))
+      return resolve(I, Constant::getNullValue(I.getType()));
+    visitInstruction(I);
+  }
+
+  void visitAllocaInst(AllocaInst &I) {
+    auto &Slot = *cast<AllocaInst>(S.primal(&I));
+    if (S.Shared.isReverse())
+      S.Shared.Lifetimes.push_back({&I, &Slot});
+    if (!Active.hasShadow(&I))
+      return;
+    Value *Bytes = bytesOf(B, Slot);
+    Value *Twin = S.Shared.isReverse() ? onTape(Bytes) : B.Insert(Slot.clone());
+    B.CreateMemSet(Twin, B.getInt8(0), Bytes, Align(1));
+    S.setShadow(I, Twin);
+  }
+
+  void visitLoadInst(LoadInst &I) {
+    if (!Active.hasShadow(&I))
+      return;
+    Value *Address = I.getPointerOperand(), *Found = Constant::getNullValue(I.getType());
+    if (Active.hasShadow(Address))
+      Found = B.CreateSelect(S.hasShadowNow(B, Address),
+                             S.loadShadow(B, I.getType(), S.shadow(Address)), Found);
+    resolve(I, Found);
+  }
+
+  void visitStoreInst(StoreInst &I) {
+    Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
+    if (Known.Pointers.of(Address).empty() && Active.isActive(Stored))
+      return S.refuse(I, "an active value is stored through a pointer of unknown origin; derive "
+                         "the pointer from an argument, a global or an allocation");
+    if (!Active.hasShadow(Address))
+      return;
+    if (Known.Typing.isMixed(*Stored))
+      return S.refuse(I, "this integer holds floats at some times and an address at others; move "
+                         "each through a variable of its own type");
+    const Content Held = Known.Typing.contentOf(I);
+    const bool IsSeen = Active.reachesCaller(Address);
+    const Evidence There =
+        Known.Typing.at(*Address, int64_t(Known.P.Layout.getTypeStoreSize(Stored->getType())));
+    if (Held != Content::Address && (Held != Content::Integer || !IsSeen || There.All & RealKinds))
+      return;
+    Value *Mirrored = S.shadow(Stored), *Shadow = S.shadow(Address);
+    if (S.Shared.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds)
+      S.Displaced[&I] = S.loadShadow(B, Stored->getType(), Shadow);
+    S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Mirrored, Shadow); });
+  }
+
+  void visitAtomicRMWInst(AtomicRMWInst &I) { checkAtomic(I, *I.getValOperand()); }
+  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) { checkAtomic(I, *I.getNewValOperand()); }
+
+  void visitCallBase(CallBase &Call) {
+    const CallMeaning &Meaning = Known.P.meaning(Call);
+    if (auto *Move = dyn_cast<MemIntrinsic>(&Call))
+      return mirrorMove(*Move);
+    if (Meaning.Is == CallMeaning::Kind::Allocate)
+      return allocate(Call, Meaning.Known);
+    if (Meaning.Is == CallMeaning::Kind::Free)
+      return release(Call);
+    if (Meaning.Known.Repoints) {
+      Value *Address = Call.getArgOperand(*Meaning.Known.Repoints), *Shadow = S.shadow(Address);
+      S.onlyIf(B, S.hasShadowNow(B, Address),
+               [&] { S.storeShadow(B, Constant::getNullValue(B.getPtrTy()), Shadow); });
+    }
+    if (!Active.hasShadow(&Call))
+      return;
+    if (Call.getIntrinsicID() == Intrinsic::threadlocal_address)
+      S.setShadow(Call, S.shadow(Call.getArgOperand(0)));
+    else if (Meaning.Is == CallMeaning::Kind::Operation || Meaning.Known.Returns)
+      followAddress(Call, *Call.getArgOperand(Meaning.Known.Returns.value_or(0)));
+    else if (!Call.getType()->isAggregateType())
+      resolve(Call, Constant::getNullValue(Call.getType()));
+  }
+
+private:
+  Value *onTape(Value *Bytes) {
+    return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
+  }
+
+  /// `I` points into the same block as `Source`, so its shadow is as far away.
+  void followAddress(Instruction &I, Value &Source) {
+    Type *Integer = I.getType()->getWithNewType(B.getInt64Ty());
+    const auto AsInteger = [&](Value *V) { return B.CreateBitOrPointerCast(V, Integer); };
+    Value *Moved = B.CreateSub(AsInteger(S.primal(&I)), AsInteger(S.primal(&Source)));
+    Value *Shadow = S.shadow(&Source);
+    S.setShadow(I, I.getType()->isIntOrIntVectorTy() ? B.CreateAdd(Shadow, Moved)
+                                                     : B.CreatePtrAdd(Shadow, Moved));
+  }
+
+  /// Settles the shadow of `I` where `Found` is null.
+  void resolve(Instruction &I, Value *Found) {
+    if (!Active.hasShadow(&I))
+      return;
+    Value *Primal = S.primal(&I);
+    if (!Active.mayNeedMadeShadow(&I))
+      return S.setShadow(I, Active.isShadowCertain(&I) && I.getType()->isPointerTy()
+                                ? Found
+                                : B.CreateSelect(B.CreateIsNull(Found), Primal, Found));
+    const auto Made = [&](Value *Shadow, Value *Of) {
+      Value *Result = S.callRuntime(B, "shadow_or_made", B.getPtrTy(),
+                                    {S.context(), B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
+                                     B.CreateBitOrPointerCast(Of, B.getPtrTy())});
+      return B.CreateBitOrPointerCast(Result, Of->getType());
+    };
+    auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+    for (unsigned Lane = 0; Vector && Lane < Vector->getNumElements(); ++Lane)
+      Found = B.CreateInsertElement(
+          Found, Made(B.CreateExtractElement(Found, Lane), B.CreateExtractElement(Primal, Lane)),
+          Lane);
+    S.setShadow(I, Vector ? Found : Made(Found, Primal));
+  }
+
+  void checkAtomic(Instruction &I, Value &Operand) {
+    Value *Address = I.getOperand(0);
+    const bool IsReal = Known.Typing.at(*Address, 1).best() & RealKinds;
+    if (Active.hasShadow(&Operand) || Active.hasShadow(&I) ||
+        (IsReal && Active.isActiveMemory(Address)))
+      S.refuse(I, "atomic operations on active data are not supported; use a plain load and store");
+  }
+
+  void allocate(CallBase &Call, const KnownFunction &Allocator) {
+    if (!Active.hasShadow(&Call))
+      return;
+    auto &Primal = *cast<CallBase>(S.primal(&Call));
+    Value *Bytes = B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Size), B.getInt64Ty());
+    if (Allocator.Count)
+      Bytes = B.CreateMul(
+          Bytes, B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Count), B.getInt64Ty()));
+    Module &M = *Call.getModule();
+    if (S.Shared.UsesUsableSize && !calleeOf(Call)->getName().starts_with("_Z"))
+      Bytes = B.CreateCall(
+          M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()), &Primal);
+    Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
+
+    // Only a shadow that the caller may free must come from the allocator.
+    Value *Twin = nullptr;
+    if (S.Shared.isReverse() && !Active.reachesCaller(&Call)) {
+      Twin = onTape(Bytes);
+    } else {
+      SmallVector<Value *> Operands(Primal.args());
+      Operands[*Allocator.Size] = B.CreateZExtOrTrunc(Bytes, Operands[*Allocator.Size]->getType());
+      if (Allocator.Count)
+        Operands[*Allocator.Count] = ConstantInt::get(Operands[*Allocator.Count]->getType(), 1);
+      Twin = B.CreateCall(Primal.getFunctionType(), Primal.getCalledOperand(), Operands);
+    }
+    S.callRuntime(B, "clear_block", B.getVoidTy(), {Twin, Bytes});
+    S.setShadow(Call, Twin);
+  }
+
+  void release(CallBase &Call) {
+    auto &Primal = *cast<CallBase>(S.primal(&Call));
+    Value *Address = Call.getArgOperand(0);
+    const bool IsReverse = S.Shared.isReverse();
+    if (IsReverse)
+      S.Shared.Lifetimes.push_back({Address, &Primal});
+    const auto IsNestedInCallers = [&](ObjectId Id) {
+      return Known.Pointers[Id].Is == Kind::Duplicated &&
+             !isa_and_nonnull<Argument>(Known.Pointers[Id].Site);
+    };
+    // The shadow of an argument itself stays the caller's, who will read it.
+    if (!Known.Pointers.any(Address, [&](ObjectId Id) {
+          const MemoryObject &Object = Known.Pointers[Id];
+          return IsNestedInCallers(Id) || (Object.Is == Kind::Heap && Active.isShadowedObject(Id) &&
+                                           (!IsReverse || Object.ReachesCaller));
+        }))
+      return;
+    IRBuilder<> Before(&Primal);
+    Value *Block = Primal.getArgOperand(0), *Shadow = S.shadow(Address);
+    if (IsReverse && Known.Pointers.any(Address, IsNestedInCallers)) {
+      const bool IsSized = Call.arg_size() > 1 && calleeOf(Call)->getName().substr(6, 1) == "m";
+      const std::string Text = S.Shared.Told.trapText(
+          Call,
+          "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
+          "would be lost; give outputs their final size before the request");
+      S.callRuntime(Before, "check_seedless", Before.getVoidTy(),
+                    {Shadow, Block, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
+                     Before.CreateGlobalString(Text, "ligase.refusal")});
+    }
+    S.callRuntime(
+        Before, "release_shadow", Before.getVoidTy(),
+        {S.context(), S.Shared.releaserFor(Call), Shadow, Block, Before.getInt64(IsReverse)});
+  }
+
+  /// In forward mode the tangents' move takes the addresses along.
+  void mirrorMove(MemIntrinsic &Move) {
+    Value *To = Move.getRawDest();
+    if (!S.Shared.isReverse() || !Active.hasShadow(To))
+      return;
+    const MoveLayout Layout = Known.Typing.layoutOf(Move);
+    const bool HasAddresses = Known.Typing.at(*To, lengthOf(Move)).All & AddressKind;
+    if (!Layout.hasOthers() || (!HasAddresses && !Active.reachesCaller(To)))
+      return;
+    Value *From = Constant::getNullValue(B.getPtrTy());
+    if (auto *Transfer = dyn_cast<MemTransferInst>(&Move))
+      From = B.CreateSelect(S.hasShadowNow(B, Transfer->getRawSource()),
+                            S.shadow(Transfer->getRawSource()), From);
+    Value *Shadow = S.shadow(To), *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
+    const auto [Pattern, Period] = S.describeLayout(B, Layout);
+    S.onlyIf(B, S.hasShadowNow(B, To), [&] {
+      S.callRuntime(B, "move_mirrored", B.getVoidTy(),
+                    {Shadow, From, S.primal(To), Bytes, Pattern, Period});
+    });
+  }
+
+  Sweep &S;
+  IRBuilderBase &B;
+  const Findings &Known;
+  const Activity &Active;
+};
+
+} // namespace
+
+void ligase::buildShadow(Sweep &S, IRBuilderBase &B, Instruction &I) {
+  ShadowBuilder(S, B).visit(I);
+}

@@ -1,0 +1,120 @@
+// The version of one function that runs forwards: the primal, its shadow pointers,
+// and in forward mode its tangents.
+//
+// Its blocks match the prepared function's one for one until `finish`, so code that
+// must be conditional is only marked until then.
+#ifndef LIGASE_EMIT_SWEEP_H
+#define LIGASE_EMIT_SWEEP_H
+
+#include "Emit/Derivation.h"
+
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+namespace ligase {
+
+/// A call of a routine with its ABI decoded, as values of the forward sweep.
+struct DecodedCall {
+  struct Argument {
+    Value *Integer = nullptr, *Stride = nullptr, *Shadow = nullptr;
+    /// The addresses and strides of an array's values, or the values of a scalar.
+    Value *Before = nullptr, *BeforeStride = nullptr, *After = nullptr, *AfterStride = nullptr;
+  };
+
+  Value *RowMajor = nullptr;
+  SmallVector<Argument, 0> Arguments;
+};
+
+class Sweep {
+public:
+  Sweep(Derivation &Shared, Function &Prepared);
+
+  void build();
+  /// Gives the conditional code its branches.
+  void finish();
+
+  // These take values of the prepared function, and give values of this one.
+
+  Value *primal(Value *V) const;
+  /// The primal itself if it has no shadow.
+  Value *shadow(Value *V);
+  /// Zero if it is inactive.
+  Value *tangent(Value *V) const;
+
+  void setShadow(const Value &V, Value *Shadow) { Shadows[&V] = Shadow; }
+  void setTangent(const Value &V, Value *Tangent) { Tangents[&V] = Tangent; }
+
+  /// Whether `Address` has a shadow of its own at run time. Emitted at `B`, which
+  /// may be in the reverse sweep.
+  Value *hasShadowNow(IRBuilderBase &B, Value *Address);
+  /// The shadow of `Address` if it leads to active memory at run time, and otherwise null.
+  Value *activeShadow(IRBuilderBase &B, Value *Address);
+
+  /// Runs what `Emit` emits only if `Condition` holds. It may have no value.
+  void onlyIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit);
+
+  /// Accesses to shadows never alias the primal's, and are aligned only as numbers are.
+  LoadInst *loadShadow(IRBuilderBase &B, Type *Ty, Value *Shadow);
+  StoreInst *storeShadow(IRBuilderBase &B, Value *Stored, Value *Shadow);
+
+  /// Reports `I`, and stops the program if it is reached while `Condition` holds.
+  /// Without one, `I` is known to meet active data whenever it runs.
+  void refuse(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
+
+  CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
+                        ArrayRef<Value *> Operands) {
+    return Shared.Support.call(B, Name, Result, Operands);
+  }
+  /// The operands that describe the layout of a move to the runtime.
+  std::array<Value *, 2> describeLayout(IRBuilderBase &B, const MoveLayout &Layout);
+
+  Value *context() const { return Own.Forward->getArg(0); }
+
+  Derivation &Shared;
+  const Findings &Known;
+  Function &Prepared;
+  DerivedFunction &Own;
+
+  // What the reverse sweep needs to know, by prepared instruction.
+
+  /// The frame that a call of a differentiated function was given.
+  DenseMap<const Instruction *, Value *> Frames;
+  DenseMap<const Instruction *, DecodedCall> DecodedCalls;
+  /// What a shadow held before an address was stored over floats.
+  DenseMap<const Instruction *, Value *> Displaced;
+  /// For a load of this sweep whose memory stays as it is: its prepared address.
+  DenseMap<const Value *, const Value *> Reloadable;
+
+  /// Alias scopes, as lists: of shadows, of the tape, and of both.
+  MDNode *ShadowScope, *TapeScope, *OtherThanPrimal;
+
+private:
+  struct Guard {
+    /// The condition, and the last instruction that depends on it.
+    Instruction *First, *Last;
+  };
+
+  void cloneBody();
+  void buildPhis(bool Fill);
+  void buildCall(CallBase &Call);
+  void buildReturns();
+  Value *shadowOfConstant(Constant &C);
+
+  ValueToValueMapTy Primals;
+  DenseMap<const Value *, WeakTrackingVH> Shadows, Tangents;
+  SmallVector<Guard, 0> Guards;
+};
+
+/// Emits, at `B`, what `I` does to shadow pointers and to the integers in shadows.
+void buildShadow(Sweep &S, IRBuilderBase &B, Instruction &I);
+/// Emits, at `B`, the tangent of `I` and what it does to tangents in memory.
+void buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I);
+
+/// Refuses a call with neither body nor rule, if it may meet active data.
+void checkOpaqueCall(Sweep &S, CallBase &Call);
+
+/// The flags of derivative arithmetic: it may fuse, and ignores the sign of zero.
+FastMathFlags derivativeFlags();
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,64 @@
+// Tangents: forward mode's half of the forward sweep.
+#include "Emit/Linear.h"
+#include "Emit/Moves.h"
+
+using namespace ligase;
+
+static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
+  Value *Address = Load.getPointerOperand();
+  S.setTangent(Load, B.CreateSelect(S.hasShadowNow(B, Address),
+                                    S.loadShadow(B, Load.getType(), S.shadow(Address)),
+                                    Constant::getNullValue(Load.getType())));
+}
+
+static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
+  if (!storesActiveReals(S, Store))
+    return;
+  Value *Shadow = S.shadow(Store.getPointerOperand());
+  S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()),
+           [&] { S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow); });
+}
+
+/// Shadow moves to shadow, whatever it holds. Only an inactive source needs types.
+static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
+  Value *To = Move.getRawDest();
+  if (!S.Known.Active.hasShadow(To))
+    return;
+  auto *Transfer = dyn_cast<MemTransferInst>(&Move);
+  Value *HasTarget = S.hasShadowNow(B, To), *Shadow = S.shadow(To);
+  Value *HasSource = Transfer ? S.hasShadowNow(B, Transfer->getRawSource()) : B.getFalse();
+  Value *From = Transfer ? S.shadow(Transfer->getRawSource()) : nullptr;
+  Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
+  S.onlyIf(B, B.CreateLogicalAnd(HasSource, HasTarget), [&] {
+    if (isa<MemMoveInst>(Move))
+      B.CreateMemMove(Shadow, Align(1), From, Align(1), Bytes);
+    else
+      B.CreateMemCpy(Shadow, Align(1), From, Align(1), Bytes);
+  });
+  S.onlyIf(B, B.CreateLogicalAnd(B.CreateNot(HasSource), HasTarget), [&] {
+    const MoveLayout Layout = S.Known.Typing.layoutOf(Move);
+    if (!Layout.hasOthers() || !S.Known.Active.reachesCaller(To)) {
+      B.CreateMemSet(Shadow, B.getInt8(0), Bytes, Align(1));
+      return;
+    }
+    const auto [Pattern, Period] = S.describeLayout(B, Layout);
+    S.callRuntime(B, "move_constant", B.getVoidTy(),
+                  {Shadow, S.primal(To), Bytes, Pattern, Period});
+  });
+}
+
+void ligase::buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I) {
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    return buildStore(S, B, *Store);
+  if (auto *Move = dyn_cast<MemIntrinsic>(&I))
+    return buildMove(S, B, *Move);
+  if (!S.Known.Active.isActive(&I))
+    return;
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    return buildLoad(S, B, *Load);
+  Linearization Rule(S, B, I);
+  if (Value *Tangent = Rule.tangent())
+    S.setTangent(I, Tangent);
+  else
+    Rule.refuse();
+}

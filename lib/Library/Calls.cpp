@@ -1,0 +1,190 @@
+#include "Library/Calls.h"
+
+using namespace ligase;
+using Effect = KnownFunction::Effect;
+
+namespace {
+
+constexpr std::nullopt_t None = std::nullopt;
+
+struct Group {
+  KnownFunction Meaning;
+  /// Separated by spaces. A final * makes a name a prefix.
+  StringLiteral Names;
+};
+
+constexpr KnownFunction allocates(uint8_t Size, std::optional<uint8_t> Count,
+                                  std::optional<uint8_t> Alignment) {
+  return {Effect::Allocates, Size, Count, Alignment, None, None};
+}
+
+constexpr KnownFunction does(Effect Kind, std::optional<uint8_t> Returns = None,
+                             std::optional<uint8_t> Repoints = None) {
+  return {Kind, None, None, None, Returns, Repoints};
+}
+
+// The first group that names a function decides.
+constexpr Group Groups[] = {
+    {allocates(0, None, None), "malloc valloc _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t"},
+    {allocates(1, 0, None), "calloc"},
+    {allocates(1, None, 0), "aligned_alloc memalign"},
+    {allocates(0, None, 1), "_ZnwmSt11align_val_t* _ZnamSt11align_val_t*"},
+    {does(Effect::Frees), "free _ZdlPv* _ZdaPv*"},
+
+    // The C library.
+    {does(Effect::Observes),
+     "printf fprintf dprintf vprintf vfprintf puts fputs putchar putc fputc fwrite write perror "
+     "__printf_chk __fprintf_chk __vprintf_chk __vfprintf_chk fflush fopen fopen64 fclose feof "
+     "ferror fileno fseek ftell rewind getc fgetc getchar ungetc remove syslog "
+     "strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn memcmp bcmp strerror "
+     "atoi atol atoll atof toupper tolower isalpha isalnum isdigit isspace isupper islower "
+     "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc __errno_location getenv "
+     "rand srand random srandom drand48 lrand48 mrand48 srand48 abs labs llabs div ldiv "
+     "clock difftime getpid sleep usleep sysconf malloc_usable_size nan nanf nanl "
+     "abort exit _exit atexit __assert_fail __stack_chk_fail "
+     "pthread_self pthread_mutex_lock pthread_mutex_unlock fegetround fetestexcept feclearexcept "
+     "omp_get_wtime omp_get_max_threads omp_get_num_threads omp_get_thread_num omp_in_parallel "
+     "openblas_set_num_threads openblas_get_num_threads lsame_ xerbla_"},
+    {does(Effect::Observes, 0), "strchr strrchr strstr strpbrk memchr"},
+    {does(Effect::Inert, 0), "strcpy strncpy strcat strncat stpcpy fgets __strcpy_chk"},
+    {does(Effect::Inert),
+     "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk strdup "
+     "strndup strtok strtod strtof strtold strtol strtoul strtoll strtoull __isoc23_strto* time "
+     "clock_gettime gettimeofday strftime localtime rand_r erand48"},
+
+    // The C++ runtime and libstdc++.
+    {does(Effect::Observes, 0),
+     "__dynamic_cast _ZNSo* _ZStlsI* _ZSt16__ostream_insert* _ZSt4endl* _ZSt5flush*"},
+    {does(Effect::Observes),
+     "__cxa_guard_* __cxa_atexit __cxa_thread_atexit __cxa_allocate_exception "
+     "__cxa_free_exception __cxa_throw __cxa_rethrow __cxa_begin_catch __cxa_end_catch "
+     "__cxa_get_exception_ptr __cxa_pure_virtual __cxa_bad_* __cxa_throw_bad_array_new_length "
+     "_ZSt9terminatev _ZSt11_Hash_bytes* _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* "
+     "_ZNKSt8__detail20_Prime_rehash_policy* _ZNKSt7__cxx1112basic_stringI* _ZNKSt9basic_ios* "
+     "_ZNKSt9type_info* _ZNSt19_Sp_make_shared_tag* _ZNSt13random_device*"},
+    {does(Effect::Inert, 0, 0),
+     "_ZNSt7__cxx1112basic_stringI* _ZNKSt7__cxx1119basic_ostringstream* "
+     "_ZNKSt7__cxx1118basic_stringstream* _ZNKSt7__cxx1115basic_stringbuf*"},
+    {does(Effect::Inert),
+     "_ZNSaIcE* _ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* "
+     "_ZNSt7__cxx1119basic_ostringstream* _ZNSt7__cxx1118basic_stringstream* "
+     "_ZNSt7__cxx1115basic_stringbuf* _ZNSt14basic_ofstream* _ZNSt13basic_filebuf* "
+     "_ZNSt12__basic_file* _ZNSt9exception* _ZNSt13runtime_error* _ZNKSt13runtime_error* "
+     "_ZNSt11logic_error* _ZNKSt11logic_error* _ZNSt12domain_error* _ZNSt16invalid_argument* "
+     "_ZNSt12out_of_range* _ZNSt12length_error* _ZNSt11range_error* _ZNSt14overflow_error* "
+     "_ZNSt15underflow_error* _ZNSt9bad_alloc*"},
+
+    // Flang's runtime.
+    {does(Effect::Observes),
+     "_FortranAioBeginExternal* _FortranAioOutput* _FortranAioEndIoStatement _FortranAioSet* "
+     "_FortranAioEnableHandlers _FortranAioBeginFlush _FortranAStopStatement* "
+     "_FortranAReportFatalUserError _FortranAIsContiguous* _FortranASize* _FortranALboundDim "
+     "_FortranAClassIs _FortranASameTypeAs _FortranAExtendsTypeOf _FortranACharacterCompare* "
+     "_FortranAPointerIsAssociated* _FortranACpuTime _FortranASystemClock*"},
+};
+
+} // namespace
+
+static bool matches(StringRef Names, StringRef Name) {
+  while (!Names.empty()) {
+    StringRef Pattern;
+    std::tie(Pattern, Names) = Names.split(' ');
+    if (Pattern.consume_back("*") ? Name.starts_with(Pattern) : Name == Pattern)
+      return true;
+  }
+  return false;
+}
+
+static std::optional<KnownFunction> findByName(const Function &F) {
+  const auto *Found =
+      find_if(Groups, [&](const Group &G) { return matches(G.Names, F.getName()); });
+  if (Found == std::end(Groups))
+    return std::nullopt;
+  KnownFunction Known = Found->Meaning;
+  for (std::optional<uint8_t> *Position : {&Known.Returns, &Known.Repoints})
+    if (*Position &&
+        (**Position >= F.arg_size() || !F.getArg(**Position)->getType()->isPointerTy()))
+      Position->reset();
+  if (!F.getReturnType()->isPointerTy())
+    Known.Returns.reset();
+  return Known;
+}
+
+/// A variadic function cannot be given shadows. It needs none if it only hands
+/// its arguments on to be printed.
+static bool isLogger(const Function &F) {
+  return all_of(instructions(F), [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (Call && !isa<IntrinsicInst>(Call))
+      return calleeOf(*Call) && calleeOf(*Call)->isDeclaration() && findByName(*calleeOf(*Call));
+    return !containsFloat(I.getType()) && !isa<AnyMemTransferInst>(I);
+  });
+}
+
+std::optional<KnownFunction> KnownFunction::find(const Function &F) {
+  if (F.isDeclaration())
+    return findByName(F);
+  return F.isVarArg() && isLogger(F) ? std::optional(does(Effect::Inert)) : std::nullopt;
+}
+
+static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
+  using Kind = CallMeaning::Kind;
+  CallMeaning Result;
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::threadlocal_address:
+  case Intrinsic::ptrmask:
+    Result.Is = Kind::Operation;
+    return Result;
+  case Intrinsic::stacksave:
+  case Intrinsic::stackrestore:
+  case Intrinsic::prefetch:
+  case Intrinsic::trap:
+  case Intrinsic::ubsantrap:
+  case Intrinsic::debugtrap:
+  case Intrinsic::eh_typeid_for:
+  case Intrinsic::readcyclecounter:
+  case Intrinsic::get_rounding:
+  case Intrinsic::instrprof_increment:
+    Result.Is = Kind::Inert;
+    Result.Known = does(Effect::Observes);
+    return Result;
+  default:
+    break;
+  }
+  if (isa<MemTransferInst>(Call))
+    Result.Is = Kind::Move;
+  else if (isa<MemSetInst>(Call))
+    Result.Is = Kind::Fill;
+  else if (Call.doesNotAccessMemory())
+    Result.Is = Kind::Operation;
+  return Result;
+}
+
+CallMeaning CallMeaning::of(const CallBase &Call) {
+  CallMeaning Result;
+  const Function *Callee = calleeOf(Call);
+  if (!Callee)
+    return Result;
+  if (Callee->hasFnAttribute(PreparedAttribute)) {
+    Result.Is = Kind::Defined;
+    return Result;
+  }
+  Result.Math = MathFunction::find(Call);
+  if (Result.Math) {
+    Result.Is = Kind::Math;
+    return Result;
+  }
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return meaningOfIntrinsic(*Intrinsic);
+  Result.Routine = RoutineCall::decode(Call);
+  if (Result.Routine) {
+    Result.Is = Kind::Routine;
+  } else if (const std::optional<KnownFunction> Known = KnownFunction::find(*Callee);
+             Known && Call.arg_size() >= Callee->arg_size()) {
+    Result.Known = *Known;
+    Result.Is = Known->Kind == Effect::Allocates ? Kind::Allocate
+                : Known->Kind == Effect::Frees   ? Kind::Free
+                                                 : Kind::Inert;
+  }
+  return Result;
+}

@@ -1,0 +1,54 @@
+// The scalar functions that have records, as the generator lists them.
+#ifndef LIGASE_LIBRARY_MATHFUNCTIONS_H
+#define LIGASE_LIBRARY_MATHFUNCTIONS_H
+
+#include "Support/LLVM.h"
+
+namespace ligase {
+
+/// A node of a partial derivative. Its operands follow it.
+struct Term {
+  enum Op : uint8_t {
+    Number,
+    Parameter,
+    Result,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Neg,
+    Conj,
+    TimesI,
+    IfEqual,
+    IfLess,
+    Call,
+    Special
+  };
+
+  Op Kind;
+  /// The number of operands, or for a parameter its position.
+  unsigned Count;
+  StringLiteral Text;
+};
+
+/// Takes one whole expression off the front of `Terms`.
+ArrayRef<Term> takeExpression(ArrayRef<Term> &Terms);
+
+struct MathFunction {
+  StringLiteral Name;
+  unsigned Arity;
+  bool IsComplex;
+  /// One expression for each parameter; none if the function is a step function.
+  ArrayRef<Term> Partials;
+
+  static const MathFunction *find(StringRef Name);
+  /// Nothing unless both the name and the types of the arguments fit.
+  static const MathFunction *find(const CallBase &Call);
+
+  /// Whether it passes some operands on and ignores others, like a `select`.
+  bool chooses() const;
+};
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,111 @@
+#include "Library/Runtime.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Linker/Linker.h"
+
+using namespace ligase;
+
+// Defined in Bitcode.cpp.
+extern "C" const char LigaseBitcodeBegin[], LigaseBitcodeEnd[];
+
+static constexpr StringLiteral EntryPrefix = "__ligase_", ModelPrefix = "__ligase_model_",
+                               LibraryPrefix = "__ligase_library_";
+
+static CallInst *callDeclared(IRBuilderBase &B, const Twine &Symbol, Type *Result,
+                              ArrayRef<Value *> Operands) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  FunctionCallee Callee =
+      M.getOrInsertFunction(Symbol.str(), FunctionType::get(Result, typesOf(Operands), false));
+  cast<Function>(Callee.getCallee())->setDoesNotThrow();
+  return B.CreateCall(Callee, Operands);
+}
+
+CallInst *Runtime::call(IRBuilderBase &B, const Twine &Name, Type *Result,
+                        ArrayRef<Value *> Operands) {
+  CallInst *Call = callDeclared(B, "ligase." + Name, Result, Operands);
+  Groups[""].Entries.try_emplace(Call->getCalledFunction(), (EntryPrefix + Name).str());
+  return Call;
+}
+
+CallInst *Runtime::call(IRBuilderBase &B, const Family &Abi, const Twine &Name,
+                        ArrayRef<Value *> Operands) {
+  const Family Blas = Abi.blas();
+  CallInst *Call = callDeclared(B, "ligase." + Name + "." + Blas.tag(), B.getVoidTy(), Operands);
+  Wanted &Group = Groups[Blas.tag()];
+  Group.Abi = Blas;
+  Group.Entries.try_emplace(Call->getCalledFunction(), (EntryPrefix + Name).str());
+  return Call;
+}
+
+/// Bodies are read only when the linker asks for them. The module takes on the
+/// user's target, since the linker's complaint about a mismatch crashes clang.
+std::unique_ptr<Module> Runtime::load() const {
+  const MemoryBufferRef Bitcode(
+      StringRef(LigaseBitcodeBegin, LigaseBitcodeEnd - LigaseBitcodeBegin), "ligase-runtime");
+  std::unique_ptr<Module> Loaded = cantFail(getLazyBitcodeModule(Bitcode, M.getContext()));
+  cantFail(Loaded->materializeMetadata());
+  Loaded->setTargetTriple(M.getTargetTriple());
+  Loaded->setDataLayout(M.getDataLayout());
+  for (const char *Name : {"llvm.module.flags", "llvm.ident"})
+    if (NamedMDNode *Node = Loaded->getNamedMetadata(Name))
+      Loaded->eraseNamedMetadata(Node);
+  return Loaded;
+}
+
+/// Links what `M` declares of `Source`, and makes it private. The thread's pool
+/// stays shared between modules. A namesake of the user's is never replaced: the
+/// runtime's own symbols are all reserved or in its namespace.
+static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
+  const auto MakePrivate = [](Module &Linked, const StringSet<> &Names) {
+    for (const StringRef Name : Names.keys())
+      if (Function *F = Linked.getFunction(Name); F && !F->isDeclaration()) {
+        F->setLinkage(GlobalValue::InternalLinkage);
+        F->setComdat(nullptr);
+      }
+  };
+  [[maybe_unused]] const bool Failed =
+      Linker::linkModules(M, std::move(Source), Linker::LinkOnlyNeeded, MakePrivate);
+  assert(!Failed && "the runtime links into any module");
+}
+
+Function *Runtime::modelOf(const Function &Declaration) {
+  if (!ModelNames) {
+    ModelNames.emplace();
+    for (const std::unique_ptr<Module> Loaded = load(); const Function &F : *Loaded)
+      if (StringRef Name = F.getName(); Name.consume_front(ModelPrefix))
+        ModelNames->insert(Name);
+  }
+  if (!ModelNames->contains(Declaration.getName()))
+    return nullptr;
+  WeakVH &Model = Models[Declaration.getName()];
+  if (!Model) {
+    const std::string Symbol = (ModelPrefix + Declaration.getName()).str();
+    M.getOrInsertFunction(Symbol, Declaration.getFunctionType());
+    linkNeeded(M, load());
+    Model = M.getFunction(Symbol);
+  }
+  return cast<Function>(Model);
+}
+
+void Runtime::link(const Wanted &Group) {
+  for (const auto &[Declaration, Symbol] : Group.Entries)
+    Declaration->setName(Symbol);
+  linkNeeded(M, load());
+  // Free the names for the next family's clones.
+  for (Function &F : M) {
+    StringRef Name = F.getName();
+    if (F.isDeclaration() && Name.consume_front(LibraryPrefix)) {
+      RoutineCall::encode(F, *Routine::find(Name), Group.Abi);
+      F.setLinkage(GlobalValue::InternalLinkage);
+      F.addFnAttr(Attribute::AlwaysInline);
+    }
+    if (F.hasLocalLinkage() && F.getName().starts_with(EntryPrefix))
+      F.setName("ligase." + F.getName().drop_front(EntryPrefix.size()));
+  }
+}
+
+void Runtime::link() {
+  for (const auto &[Tag, Group] : Groups)
+    link(Group);
+  Groups.clear();
+}

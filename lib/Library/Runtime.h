@@ -1,0 +1,49 @@
+// The runtime, which the plugin carries as bitcode and links into the user's
+// module piece by piece.
+#ifndef LIGASE_LIBRARY_RUNTIME_H
+#define LIGASE_LIBRARY_RUNTIME_H
+
+#include "Library/Abi.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <map>
+
+namespace ligase {
+
+class Runtime {
+public:
+  explicit Runtime(Module &M) : M(M) {}
+
+  /// Calls `__ligase_<Name>`, declaring it by the types of the operands.
+  CallInst *call(IRBuilderBase &B, const Twine &Name, Type *Result, ArrayRef<Value *> Operands);
+  /// The same for an entry that calls the BLAS of `Abi`.
+  CallInst *call(IRBuilderBase &B, const Family &Abi, const Twine &Name,
+                 ArrayRef<Value *> Operands);
+
+  /// A function with a body that does what `Declaration` does, if the runtime has one.
+  Function *modelOf(const Function &Declaration);
+
+  /// Brings in all that was called, as private functions.
+  void link();
+
+private:
+  struct Wanted {
+    Family Abi;
+    /// The declarations, and their names in the runtime.
+    MapVector<Function *, std::string> Entries;
+  };
+
+  std::unique_ptr<Module> load() const;
+  void link(const Wanted &Group);
+
+  Module &M;
+  /// By the tag of the family; the empty tag is for entries that call no BLAS.
+  std::map<std::string, Wanted> Groups;
+  std::optional<StringSet<>> ModelNames;
+  StringMap<WeakVH> Models;
+};
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,70 @@
+#include "Plugin/Polish.h"
+#include "Prepare/Program.h"
+
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace ligase;
+
+/// In instructions.
+static constexpr unsigned SmallFunction = 60, LargestSingleUse = 3000;
+
+namespace {
+
+class Polisher {
+public:
+  Polisher(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked, FunctionPassManager &Simplify,
+           FunctionAnalysisManager &Analyses)
+      : Derived(from_range, Derived), Waiting(from_range, concat<Function *const>(Derived, Linked)),
+        Simplify(Simplify), Analyses(Analyses) {}
+
+  /// Callees first.
+  void visit(Function &F) {
+    if (!Waiting.erase(&F))
+      return;
+    for (CallBase *Call : instructionsOf<CallBase>(F))
+      if (Function *Callee = Call->getCalledFunction())
+        visit(*Callee);
+    for (CallBase *Call : instructionsOf<CallBase>(F))
+      if (InlineFunctionInfo Info; shouldInline(*Call))
+        InlineFunction(*Call, Info, /*MergeAttributes=*/true);
+    Analyses.invalidate(F, PreservedAnalyses::none());
+    if (Derived.contains(&F))
+      Simplify.run(F, Analyses);
+    Sizes[&F] = F.getInstructionCount();
+  }
+
+private:
+  bool shouldInline(const CallBase &Call) const {
+    const Function *Callee = Call.getCalledFunction();
+    const auto Size = Sizes.find(Callee);
+    if (Size == Sizes.end() || Callee->hasFnAttribute(Attribute::NoInline))
+      return false;
+    return Callee->hasFnAttribute(Attribute::AlwaysInline) ||
+           (Derived.contains(Callee) &&
+            Size->second <= (Callee->hasOneUse() ? LargestSingleUse : SmallFunction));
+  }
+
+  const SmallPtrSet<const Function *, 32> Derived;
+  SmallPtrSet<Function *, 32> Waiting;
+  /// Of the functions that are done.
+  DenseMap<const Function *, unsigned> Sizes;
+  FunctionPassManager &Simplify;
+  FunctionAnalysisManager &Analyses;
+};
+
+} // namespace
+
+void ligase::polish(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked,
+                    FunctionPassManager *Simplify, FunctionAnalysisManager &Analyses) {
+  // The runtime is compiled for the processor that the user's code is.
+  for (Function *F : Linked)
+    for (const char *Name : {"target-cpu", "target-features", "tune-cpu"})
+      F->removeFnAttr(Name);
+  if (Simplify) {
+    Polisher Each(Derived, Linked, *Simplify, Analyses);
+    for (Function *F : Derived)
+      if (F->hasFnAttribute(DerivativeAttribute))
+        Each.visit(*F);
+  }
+  eraseUnused(to_vector(concat<Function *const>(Derived, Linked)), Analyses);
+}

@@ -1,0 +1,210 @@
+// Rewrites single instructions into plainer ones, so that the analyses and the
+// builders meet each idea in one spelling.
+#include "Library/Calls.h"
+#include "Prepare/Normalize.h"
+#include "Prepare/Program.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace ligase;
+
+static void replace(Instruction &Old, Value *New) {
+  if (New && !Old.getType()->isVoidTy())
+    Old.replaceAllUsesWith(New);
+  Old.eraseFromParent();
+}
+
+static Value *memberAddress(IRBuilderBase &B, Type *Ty, Value *Address, unsigned Member) {
+  return B.CreateConstInBoundsGEP2_32(Ty, Address, 0, Member);
+}
+
+static Value *loadByMembers(IRBuilderBase &B, Type *Ty, Value *Address) {
+  if (!Ty->isAggregateType())
+    return B.CreateAlignedLoad(Ty, Address, Align(1));
+  Value *Whole = PoisonValue::get(Ty);
+  for (unsigned I = 0; I < memberCount(Ty); ++I)
+    Whole = B.CreateInsertValue(
+        Whole,
+        loadByMembers(B, ExtractValueInst::getIndexedType(Ty, I), memberAddress(B, Ty, Address, I)),
+        I);
+  return Whole;
+}
+
+static void storeByMembers(IRBuilderBase &B, Value *Whole, Value *Address) {
+  Type *Ty = Whole->getType();
+  if (!Ty->isAggregateType()) {
+    B.CreateAlignedStore(Whole, Address, Align(1));
+    return;
+  }
+  for (unsigned I = 0; I < memberCount(Ty); ++I)
+    storeByMembers(B, B.CreateExtractValue(Whole, I), memberAddress(B, Ty, Address, I));
+}
+
+/// A masked load, store, gather or scatter becomes a branch for each lane.
+static void expandMasked(IntrinsicInst &Call, bool IsStore) {
+  Value *Addresses = Call.getArgOperand(IsStore), *Mask = Call.getArgOperand(1 + IsStore);
+  Value *Data = Call.getArgOperand(IsStore ? 0 : 2);
+  auto *Vector = cast<FixedVectorType>(Data->getType());
+  Type *Element = Vector->getElementType();
+  for (unsigned Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+    IRBuilder<> B(&Call);
+    BasicBlock *Before = Call.getParent();
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateExtractElement(Mask, Lane), &Call, false));
+    Value *Address = Addresses->getType()->isVectorTy()
+                         ? B.CreateExtractElement(Addresses, Lane)
+                         : B.CreateConstGEP1_32(Element, Addresses, Lane);
+    if (IsStore) {
+      B.CreateAlignedStore(B.CreateExtractElement(Data, Lane), Address, Align(1));
+      continue;
+    }
+    Value *Filled =
+        B.CreateInsertElement(Data, B.CreateAlignedLoad(Element, Address, Align(1)), Lane);
+    PHINode *Merged = PHINode::Create(Vector, 2, "", Call.getParent()->begin());
+    Merged->addIncoming(Filled, B.GetInsertBlock());
+    Merged->addIncoming(Data, Before);
+    Data = Merged;
+  }
+  replace(Call, Data);
+}
+
+/// A reduction becomes a chain over the lanes, from `Start` if there is one.
+static Value *foldLanes(IRBuilderBase &B, Value *Start, Value *Vector,
+                        function_ref<Value *(Value *, Value *)> Combine) {
+  for (unsigned Lane = 0; Lane < cast<FixedVectorType>(Vector->getType())->getNumElements();
+       ++Lane) {
+    Value *Next = B.CreateExtractElement(Vector, Lane);
+    Start = Start ? Combine(Start, Next) : Next;
+  }
+  return Start;
+}
+
+static Value *pairOf(IRBuilderBase &B, Type *Ty, Value *First, Value *Second) {
+  return B.CreateInsertValue(B.CreateInsertValue(PoisonValue::get(Ty), First, 0), Second, 1);
+}
+
+static void expandIntrinsic(IntrinsicInst &Call) {
+  IRBuilder<> B(&Call);
+  const auto Operand = [&](unsigned I) { return Call.getArgOperand(I); };
+  const auto Unary = [&](Intrinsic::ID Id) { return B.CreateUnaryIntrinsic(Id, Operand(0)); };
+  const auto Reduce = [&](Intrinsic::ID Id) {
+    replace(Call, foldLanes(B, nullptr, Operand(0),
+                            [&](Value *X, Value *Y) { return B.CreateBinaryIntrinsic(Id, X, Y); }));
+  };
+  switch (Call.getIntrinsicID()) {
+  // Hints that would not hold once stack slots outlive their function.
+  case Intrinsic::lifetime_start:
+  case Intrinsic::lifetime_end:
+  case Intrinsic::invariant_end:
+  case Intrinsic::assume:
+  case Intrinsic::fake_use:
+  case Intrinsic::sideeffect:
+  case Intrinsic::var_annotation:
+  case Intrinsic::experimental_noalias_scope_decl:
+    return replace(Call, nullptr);
+  case Intrinsic::invariant_start:
+    return replace(Call, PoisonValue::get(Call.getType()));
+  case Intrinsic::expect:
+  case Intrinsic::expect_with_probability:
+  case Intrinsic::launder_invariant_group:
+  case Intrinsic::strip_invariant_group:
+  case Intrinsic::ptr_annotation:
+    return replace(Call, Operand(0));
+  case Intrinsic::sincos:
+    return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
+  case Intrinsic::vector_reduce_fmul:
+    return replace(Call, foldLanes(B, Operand(0), Operand(1),
+                                   [&](Value *X, Value *Y) { return B.CreateFMul(X, Y); }));
+  case Intrinsic::vector_reduce_fmax:
+    return Reduce(Intrinsic::maxnum);
+  case Intrinsic::vector_reduce_fmin:
+    return Reduce(Intrinsic::minnum);
+  case Intrinsic::vector_reduce_fmaximum:
+    return Reduce(Intrinsic::maximum);
+  case Intrinsic::vector_reduce_fminimum:
+    return Reduce(Intrinsic::minimum);
+  case Intrinsic::masked_load:
+  case Intrinsic::masked_gather:
+    return expandMasked(Call, false);
+  case Intrinsic::masked_store:
+  case Intrinsic::masked_scatter:
+    return expandMasked(Call, true);
+  default:
+    return;
+  }
+}
+
+/// Gives a routine its addresses as pointers, where the caller has them as integers.
+static void passAddressesAsPointers(CallBase &Call, const RoutineCall &Decoded) {
+  IRBuilder<> B(&Call);
+  SmallVector<Value *> Operands(Call.args());
+  for (const unsigned Position : Decoded.addressOperands())
+    Operands[Position] = B.CreateBitOrPointerCast(Operands[Position], B.getPtrTy());
+  if (equal(Operands, Call.args()))
+    return;
+  auto *Signature = FunctionType::get(Call.getType(), typesOf(Operands), false);
+  replace(Call, createCallLike(Call, {Signature, Call.getCalledOperand()}, Operands));
+}
+
+/// The C library's moves, when the front end has left them as calls.
+static void expandLibraryMove(CallInst &Call, StringRef Name) {
+  if (Call.arg_size() < 3 || !Call.getArgOperand(0)->getType()->isPointerTy())
+    return;
+  IRBuilder<> B(&Call);
+  Value *To = Call.getArgOperand(0), *From = Call.getArgOperand(1), *Bytes = Call.getArgOperand(2);
+  if (is_contained({"memcpy", "memmove", "__memcpy_chk", "__memmove_chk"}, Name))
+    B.CreateMemMove(To, Align(1), From, Align(1), Bytes);
+  else if (is_contained({"memset", "__memset_chk"}, Name))
+    B.CreateMemSet(To, B.CreateTrunc(From, B.getInt8Ty()), Bytes, Align(1));
+  else
+    return;
+  replace(Call, To);
+}
+
+static bool isOnlyAComment(const CallBase &Call) {
+  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Assembly && Call.getType()->isVoidTy() && !Assembly->getAsmString().contains('\n') &&
+         (Assembly->getAsmString().trim().empty() ||
+          Assembly->getAsmString().trim().starts_with("#"));
+}
+
+static void expandCall(CallBase &Given) {
+  if (isa<IntrinsicInst>(Given) && !isa<InvokeInst>(Given))
+    return expandIntrinsic(cast<IntrinsicInst>(Given));
+  CallBase *Call = &Given;
+  const CallMeaning Meaning = CallMeaning::of(*Call);
+  if (auto *Invoke = dyn_cast<InvokeInst>(Call); Invoke && (Meaning.Routine || Meaning.Math))
+    Call = changeToCall(Invoke);
+  if (Meaning.Routine) {
+    Meaning.Routine->describe(*calleeOf(*Call));
+    return passAddressesAsPointers(*Call, *Meaning.Routine);
+  }
+  auto *Plain = dyn_cast<CallInst>(Call);
+  if (!Plain)
+    return;
+  // Derivative code may follow any call, and use the caller's stack.
+  Plain->setTailCallKind(CallInst::TCK_None);
+  if (isOnlyAComment(*Plain))
+    return replace(*Plain, nullptr);
+  if (const Function *Callee = calleeOf(*Plain); Callee && Callee->isDeclaration())
+    expandLibraryMove(*Plain, Callee->getName());
+}
+
+void ligase::expandInstructions(Function &F) {
+  for (Instruction *I : instructionsOf<Instruction>(F)) {
+    IRBuilder<> B(I);
+    // These scopes mean nothing without their declarations, which go below.
+    I->setMetadata(LLVMContext::MD_alias_scope, nullptr);
+    I->setMetadata(LLVMContext::MD_noalias, nullptr);
+    if (auto *Call = dyn_cast<CallBase>(I))
+      expandCall(*Call);
+    else if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->getType()->isAggregateType())
+      replace(*Load, loadByMembers(B, Load->getType(), Load->getPointerOperand()));
+    else if (auto *Store = dyn_cast<StoreInst>(I);
+             Store && Store->getValueOperand()->getType()->isAggregateType()) {
+      storeByMembers(B, Store->getValueOperand(), Store->getPointerOperand());
+      replace(*Store, nullptr);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+// The rewrites that bring a clone into the form that Program.h describes.
+#ifndef LIGASE_PREPARE_NORMALIZE_H
+#define LIGASE_PREPARE_NORMALIZE_H
+
+#include "Support/LLVM.h"
+
+namespace ligase {
+
+/// Promotes stack slots, folds what is constant, and spells each operation one way.
+void simplifyValues(Function &F, FunctionAnalysisManager &Analyses);
+
+/// Rewrites instructions that have a plainer equivalent.
+void expandInstructions(Function &F);
+
+/// Makes each exception that one of `Functions` may catch an ordinary path to the
+/// end of every function it passes through.
+void routeCaughtExceptions(ArrayRef<Function *> Functions);
+
+/// Runs last: nothing may simplify the function afterwards.
+void normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses);
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,98 @@
+#include "Prepare/Program.h"
+#include "Prepare/Cloner.h"
+#include "Prepare/Normalize.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/CFG.h"
+
+using namespace ligase;
+
+DenseSet<const BasicBlock *> ligase::blocksThatReturn(Function &F) {
+  DenseSet<const BasicBlock *> Found;
+  SmallVector<const BasicBlock *> Pending;
+  for (const BasicBlock &Block : F)
+    if (isa<ReturnInst>(Block.getTerminator()))
+      Pending.push_back(&Block);
+  while (!Pending.empty())
+    if (const BasicBlock *Next = Pending.pop_back_val(); Found.insert(Next).second)
+      append_range(Pending, predecessors(Next));
+  return Found;
+}
+
+void ligase::eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManager &Analyses) {
+  SmallSetVector<Function *, 16> Unused(from_range, Candidates);
+  const auto IsUsed = [&](Function *F) {
+    return any_of(F->users(), [&](User *U) {
+      auto *I = dyn_cast<Instruction>(U);
+      return !I || !Unused.contains(I->getFunction());
+    });
+  };
+  for (bool Changed = true; Changed;) {
+    const SmallVector<Function *> Used = filter_to_vector(Unused, IsUsed);
+    const SmallPtrSet<Function *, 16> Kept(from_range, Used);
+    Changed = Unused.remove_if([&](Function *F) { return Kept.contains(F); });
+  }
+  for (Function *F : Unused) {
+    Analyses.clear(*F, F->getName());
+    F->dropAllReferences();
+  }
+  for (Function *F : Unused)
+    F->eraseFromParent();
+}
+
+Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses)
+    : Asked(R), Layout(R.Call->getDataLayout()), Analyses(Analyses) {
+  Cloner Clone(*R.Call->getModule(), Support, Analyses);
+  Root = &Clone.createRoot(R);
+  const SmallVector<Function *> Reached = Clone.finish(*Root);
+  Clones = Clone.all();
+  routeCaughtExceptions(Reached);
+  for (Function *F : Reached)
+    normalizeControlFlow(*F, Analyses);
+  index(*Root);
+}
+
+Program::~Program() {
+  for (Function *F : Clones)
+    F->removeFnAttr(PreparedAttribute);
+  eraseUnused(Clones, Analyses);
+}
+
+void Program::index(Function &F) {
+  if (!Blocks.try_emplace(&F).second)
+    return;
+  const DenseSet<const BasicBlock *> Returning = blocksThatReturn(F);
+  SmallVector<BasicBlock *> Ordered;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    if (!Returning.contains(Block))
+      continue;
+    Ordered.push_back(Block);
+    Live.insert(Block);
+    for (Instruction &I : *Block) {
+      if (auto *Return = dyn_cast<ReturnInst>(&I))
+        Returned[&F] = Return->getReturnValue();
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        Meanings.try_emplace(Call, CallMeaning::of(*Call));
+      if (Function *Callee = preparedCallee(I))
+        index(*Callee);
+    }
+  }
+  Blocks[&F] = std::move(Ordered);
+  Functions.push_back(&F);
+}
+
+Function *Program::preparedCallee(const Instruction &I) const {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && meaning(*Call).Is == CallMeaning::Kind::Defined ? calleeOf(*Call) : nullptr;
+}
+
+void Program::forEachInstruction(const Function &F, function_ref<void(Instruction &)> Visit) const {
+  for (BasicBlock *Block : blocks(F))
+    for (Instruction &I : *Block)
+      Visit(I);
+}
+
+void Program::forEachInstruction(function_ref<void(Instruction &)> Visit) const {
+  for (const Function *F : reverse(Functions))
+    forEachInstruction(*F, Visit);
+}

@@ -1,0 +1,73 @@
+// Private clones of all that a request reaches, in the form the engine expects:
+//
+//   - values in registers and small functions inlined, at every optimisation level;
+//   - every call direct, but for a last resort behind each indirect one;
+//   - reducible control flow, simple loops and one return;
+//   - no load or store of an aggregate, and no argument copied by the ABI;
+//   - an exception that may be caught within the request leaves a function
+//     through the block before its return.
+#ifndef LIGASE_PREPARE_PROGRAM_H
+#define LIGASE_PREPARE_PROGRAM_H
+
+#include "Library/Calls.h"
+#include "Library/Runtime.h"
+#include "Request/Request.h"
+
+namespace ligase {
+
+/// On instructions without a line: the name of the function they were written in.
+constexpr StringLiteral OriginMetadata = "ligase.origin";
+
+class Program {
+public:
+  Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses);
+  Program(const Program &) = delete;
+  Program &operator=(const Program &) = delete;
+  /// Erases the clones that nothing has come to use.
+  ~Program();
+
+  /// Takes the arguments of the request, after a hidden result if there is one.
+  Function &root() const { return *Root; }
+  /// Callees before their callers, as far as recursion allows.
+  ArrayRef<Function *> functions() const { return Functions; }
+
+  /// The blocks of `F` from which the request can still finish, in reverse post-order.
+  /// The others end in a trap or an uncaught exception, and need no derivative.
+  ArrayRef<BasicBlock *> blocks(const Function &F) const { return Blocks.find(&F)->second; }
+  bool isLive(const BasicBlock &Block) const { return Live.contains(&Block); }
+
+  /// Calls `Visit` on each instruction of the live blocks.
+  void forEachInstruction(const Function &F, function_ref<void(Instruction &)> Visit) const;
+  /// The same for all functions, callers first.
+  void forEachInstruction(function_ref<void(Instruction &)> Visit) const;
+
+  const CallMeaning &meaning(const CallBase &Call) const { return Meanings.find(&Call)->second; }
+  /// The prepared function that `I` calls, if it calls one.
+  Function *preparedCallee(const Instruction &I) const;
+  /// The value that `F` returns, if it returns one.
+  Value *returnedValue(const Function &F) const { return Returned.lookup(&F); }
+
+  const Request &Asked;
+  const DataLayout &Layout;
+
+private:
+  void index(Function &F);
+
+  FunctionAnalysisManager &Analyses;
+  Function *Root;
+  SmallVector<Function *> Clones, Functions;
+  DenseMap<const Function *, SmallVector<BasicBlock *>> Blocks;
+  DenseMap<const Function *, Value *> Returned;
+  DenseSet<const BasicBlock *> Live;
+  DenseMap<const CallBase *, CallMeaning> Meanings;
+};
+
+/// The blocks from which a return can be reached.
+DenseSet<const BasicBlock *> blocksThatReturn(Function &F);
+
+/// Erases those of `Candidates` that only each other use.
+void eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManager &Analyses);
+
+} // namespace ligase
+
+#endif

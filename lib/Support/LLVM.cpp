@@ -1,0 +1,28 @@
+#include "Support/LLVM.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+using namespace ligase;
+
+BasicBlock::iterator ligase::positionAfter(Value &V) {
+  if (auto *A = dyn_cast<Argument>(&V))
+    return A->getParent()->getEntryBlock().getFirstInsertionPt();
+  return *cast<Instruction>(V).getInsertionPointAfterDef();
+}
+
+AllocaInst *ligase::createEntrySlot(IRBuilderBase &B, Type *Ty) {
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Ty);
+}
+
+CallBase *ligase::createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Operands) {
+  IRBuilder<> B(&Old);
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Old))
+    return B.CreateInvoke(Callee, Invoke->getNormalDest(), Invoke->getUnwindDest(), Operands);
+  return B.CreateCall(Callee, Operands);
+}
+
+std::string ligase::sourceName(const Value &Named) {
+  const StringRef Symbol = Named.getName();
+  return demangle(Symbol.starts_with("llvm.") ? Symbol : Symbol.split('.').first);
+}

@@ -1,0 +1,73 @@
+// The parts of LLVM that every file uses, and a few questions about IR.
+#ifndef LIGASE_SUPPORT_LLVM_H
+#define LIGASE_SUPPORT_LLVM_H
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+
+namespace ligase {
+
+using namespace llvm;
+
+/// The function that is called, even if the call gives it another type.
+inline Function *calleeOf(const CallBase &Call) {
+  return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+inline SmallVector<Type *> typesOf(ArrayRef<Value *> Values) {
+  return to_vector(map_range(Values, [](Value *V) { return V->getType(); }));
+}
+
+/// Whether `Ty` is or contains a scalar type that satisfies `Test`.
+inline bool containsType(Type *Ty, function_ref<bool(Type *)> Test) {
+  return Test(Ty) || any_of(Ty->subtypes(), [&](Type *Inner) { return containsType(Inner, Test); });
+}
+
+inline bool containsFloat(Type *Ty) {
+  return containsType(Ty, [](Type *T) { return T->isFloatingPointTy(); });
+}
+
+inline bool containsPointer(Type *Ty) {
+  return containsType(Ty, [](Type *T) { return T->isPointerTy(); });
+}
+
+/// The number of members of a structure or an array.
+inline unsigned memberCount(Type *Aggregate) {
+  return Aggregate->isStructTy() ? Aggregate->getStructNumElements()
+                                 : unsigned(Aggregate->getArrayNumElements());
+}
+
+/// All the instructions of a class in `F`, so that the caller may change `F`.
+template <class T> SmallVector<T *> instructionsOf(Function &F) {
+  SmallVector<T *> Found;
+  for (Instruction &I : instructions(F))
+    if (auto *Match = dyn_cast<T>(&I))
+      Found.push_back(Match);
+  return Found;
+}
+
+/// The first place at which `V`, an argument or an instruction, can be used.
+BasicBlock::iterator positionAfter(Value &V);
+
+/// A stack slot in the entry block of the function that `B` is in.
+AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
+
+/// A call or an invoke of `Callee`, whichever `Old` is, placed before `Old`.
+CallBase *createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Operands);
+
+/// A function's name as its author wrote it.
+std::string sourceName(const Value &Named);
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,103 @@
+// The shadows that a request makes for itself, and their release.
+#include "Context.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+namespace ligase::rt {
+
+/// The shadow that a context has made for the addresses from `Begin` to `End`.
+struct MadeShadow {
+  MadeShadow *Next;
+  uintptr_t Begin, End, Displacement;
+};
+
+namespace {
+
+/// Windows of address space stand in for shadows of unknown size. Their pages
+/// are zero, and cost nothing until they are touched.
+constexpr uintptr_t WindowReach = uintptr_t(1) << 38;
+
+void unmapWindow(void *Window) { munmap(Window, 4 * WindowReach); }
+
+char *record(Context &Ctx, uintptr_t Begin, uintptr_t End, uintptr_t Displacement, char *Primal) {
+  // Earlier entries take precedence, so that an address keeps its shadow.
+  MadeShadow **Last = &Ctx.Shadows;
+  while (*Last)
+    Last = &(*Last)->Next;
+  *(*Last = Ctx.allocateArray<MadeShadow>(1)) = {nullptr, Begin, End, Displacement};
+  return Primal + Displacement;
+}
+
+const MadeShadow *madeShadowAt(const Context &Ctx, const char *Primal) {
+  const MadeShadow *Known = Ctx.Shadows;
+  while (Known && reinterpret_cast<uintptr_t>(Primal) - Known->Begin >= Known->End - Known->Begin)
+    Known = Known->Next;
+  return Known;
+}
+
+} // namespace
+
+/// Gives a global the shadow that the caller passed with it.
+LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Global, size_t Bytes, char *Shadow) {
+  const auto Begin = reinterpret_cast<uintptr_t>(Global);
+  record(*Ctx, Begin, Begin + Bytes, reinterpret_cast<uintptr_t>(Shadow) - Begin, Global);
+}
+
+/// Gives a global a zeroed shadow for the rest of the request.
+LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, char *Global, size_t Bytes) {
+  constexpr size_t Alignment = 64;
+  const auto Begin = reinterpret_cast<uintptr_t>(Global);
+  char *Block = static_cast<char *>(memset(Ctx->allocate(Bytes + Alignment), 0, Bytes + Alignment));
+  const uintptr_t Distance = reinterpret_cast<uintptr_t>(Block) - Begin;
+  record(*Ctx, Begin, Begin + Bytes, (Distance + Alignment - 1) & -Alignment, Global);
+}
+
+/// The shadow of memory that the caller neither marked nor shadowed.
+LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, char *Primal) {
+  const auto Address = reinterpret_cast<uintptr_t>(Primal);
+  if (!Primal)
+    return nullptr;
+  if (const MadeShadow *Known = madeShadowAt(*Ctx, Primal))
+    return Primal + Known->Displacement;
+  // The window reaches twice as far as the addresses it answers for, which leaves
+  // room for a block that begins inside and ends outside.
+  void *Window = mmap(nullptr, 4 * WindowReach, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (Window == MAP_FAILED)
+    stop("no address space is left to shadow the memory at %p; pass that memory to the request "
+         "with enzyme_dup and a shadow",
+         static_cast<void *>(Primal));
+  Ctx->defer(unmapWindow, Window);
+  const uintptr_t Centre = Address & ~uintptr_t(0xFFF);
+  return record(*Ctx, Centre - WindowReach, Centre + WindowReach,
+                reinterpret_cast<uintptr_t>(Window) + 2 * WindowReach - Centre, Primal);
+}
+
+LIGASE_INLINE_ENTRY char *__ligase_shadow_or_made(Context *Ctx, char *Shadow, char *Primal) {
+  return Shadow ? Shadow : __ligase_shadow_of(Ctx, Primal);
+}
+
+/// Clears a shadow that the user's allocator has just returned.
+LIGASE_INLINE_ENTRY void __ligase_clear_block(void *Block, size_t Bytes) {
+  if (!Block && Bytes > 0)
+    stop("out of memory for a shadow of %zu bytes", Bytes);
+  memset(Block, 0, Bytes);
+}
+
+/// The primal block is being freed. Frees its shadow too, now or when the request
+/// ends, if that came from an allocator.
+LIGASE_ENTRY void __ligase_release_shadow(Context *Ctx, void (*Release)(void *), char *Shadow,
+                                          char *Primal, Index Waits) {
+  if (!Primal || !Shadow || Shadow == Primal || Ctx->isOnTape(Shadow))
+    return;
+  if (const MadeShadow *Made = madeShadowAt(*Ctx, Primal);
+      Made && Shadow == Primal + Made->Displacement)
+    return;
+  if (Waits)
+    Ctx->defer(Release, Shadow);
+  else
+    Release(Shadow);
+}
+
+} // namespace ligase::rt

@@ -1,0 +1,106 @@
+// Models of the C library's functions that move floats or write them through pointers.
+#include "Model.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+LIGASE_MODEL(void *, realloc)(void *Old, size_t Bytes) {
+  void *New = Old && Bytes == 0 ? nullptr : malloc(Bytes);
+  if (Old && New) {
+    const size_t Held = malloc_usable_size(Old);
+    memcpy(New, Old, Held < Bytes ? Held : Bytes);
+  }
+  if (New || Bytes == 0)
+    free(Old);
+  return New;
+}
+
+LIGASE_MODEL(void *, reallocarray)(void *Old, size_t Count, size_t Size) {
+  size_t Bytes = 0;
+  return __builtin_mul_overflow(Count, Size, &Bytes) ? nullptr : __ligase_model_realloc(Old, Bytes);
+}
+
+LIGASE_MODEL(int, posix_memalign)(void **Result, size_t Alignment, size_t Bytes) {
+  if (Alignment < sizeof(void *) || (Alignment & (Alignment - 1)) != 0)
+    return EINVAL;
+  void *Block = memalign(Alignment, Bytes);
+  if (!Block)
+    return ENOMEM;
+  *Result = Block;
+  return 0;
+}
+
+/// A stable merge sort, like glibc's. It sorts indices, and then moves each record once.
+LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
+                          int (*Compare)(const void *, const void *)) {
+  if (Count < 2)
+    return;
+  char *Records = static_cast<char *>(Base), *Sorted = static_cast<char *>(malloc(Count * Size));
+  auto *Indices = static_cast<size_t *>(malloc(2 * Count * sizeof(size_t)));
+  if (!Sorted || !Indices)
+    abort();
+  size_t *From = Indices, *To = Indices + Count;
+  for (size_t I = 0; I < Count; ++I)
+    From[I] = I;
+  for (size_t Run = 1; Run < Count; Run *= 2) {
+    for (size_t Start = 0; Start < Count; Start += 2 * Run) {
+      const size_t Middle = Start + Run < Count ? Start + Run : Count;
+      const size_t End = Middle + Run < Count ? Middle + Run : Count;
+      for (size_t Left = Start, Right = Middle, Out = Start; Out < End; ++Out) {
+        const bool TakesLeft =
+            Right == End || (Left < Middle && Compare(Records + From[Left] * Size,
+                                                      Records + From[Right] * Size) <= 0);
+        To[Out] = From[TakesLeft ? Left++ : Right++];
+      }
+    }
+    size_t *Merged = To;
+    To = From, From = Merged;
+  }
+  for (size_t I = 0; I < Count; ++I)
+    memcpy(Sorted + I * Size, Records + From[I] * Size, Size);
+  memcpy(Records, Sorted, Count * Size);
+  free(Sorted);
+  free(Indices);
+}
+
+LIGASE_MODEL(void *, bsearch)(const void *Key, const void *Base, size_t Count, size_t Size,
+                              int (*Compare)(const void *, const void *)) {
+  for (size_t Low = 0, High = Count; Low < High;) {
+    const size_t Middle = (Low + High) / 2;
+    const char *Record = static_cast<const char *>(Base) + Middle * Size;
+    const int Order = Compare(Key, Record);
+    if (Order == 0)
+      return const_cast<char *>(Record);
+    (Order < 0 ? High : Low) = Order < 0 ? Middle : Middle + 1;
+  }
+  return nullptr;
+}
+
+#define LIGASE_LIBM_MODELS(T, Suffix)                                                              \
+  LIGASE_MODEL(T, frexp##Suffix)(T X, int *Exponent) {                                             \
+    *Exponent = X == 0 || !isfinite(X) ? 0 : ilogb##Suffix(X) + 1;                                 \
+    return ldexp##Suffix(X, -*Exponent);                                                           \
+  }                                                                                                \
+  LIGASE_MODEL(T, modf##Suffix)(T X, T * Whole) {                                                  \
+    *Whole = trunc##Suffix(X);                                                                     \
+    return isinf(X) ? 0 : X - *Whole;                                                              \
+  }                                                                                                \
+  LIGASE_MODEL(T, remquo##Suffix)(T X, T Y, int *Quotient) {                                       \
+    const T Rest = remainder##Suffix(X, Y);                                                        \
+    *Quotient = int(fmod##Suffix(round##Suffix((X - Rest) / Y), 8));                               \
+    return Rest;                                                                                   \
+  }                                                                                                \
+  LIGASE_MODEL(void, sincos##Suffix)(T X, T * Sine, T * Cosine) {                                  \
+    *Sine = sin##Suffix(X), *Cosine = cos##Suffix(X);                                              \
+  }                                                                                                \
+  LIGASE_MODEL(T, lgamma##Suffix##_r)(T X, int *Sign) {                                            \
+    *Sign = X < 0 && fmod##Suffix(floor##Suffix(X), 2) != 0 ? -1 : 1;                              \
+    return lgamma##Suffix(X);                                                                      \
+  }
+
+LIGASE_LIBM_MODELS(float, f)
+LIGASE_LIBM_MODELS(double, )
+LIGASE_LIBM_MODELS(long double, l)

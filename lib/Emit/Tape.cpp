@@ -231,7 +231,8 @@ uint64_t Tape::resolve() {
       for (Value *Operand : I.operand_values())
         want(Operand, *ScopeOfBlock.lookup(&Block));
   // A scope asks only for values of the scopes around it, so the inner ones go first.
-  for (const Loop *L : reverse(Loops.getLoopsInPreorder()))
+  const auto OuterFirst = Loops.getLoopsInPreorder();
+  for (const Loop *L : reverse(OuterFirst))
     if (Scope *Each = ScopeOfLoop.lookup(L))
       plan(*Each);
   plan(Scopes.front());

@@ -196,9 +196,8 @@ SmallVector<Function *> Cloner::finish(Function &Root) {
   InlinableSize.clear();
   for (size_t Next = 0; Next < Reached.size(); ++Next) {
     Function &F = *Reached[Next];
-    const DenseSet<const BasicBlock *> Returning = blocksThatReturn(F);
     for (CallBase *Call : instructionsOf<CallBase>(F))
-      if (Call->isIndirectCall() && Returning.contains(Call->getParent()))
+      if (Call->isIndirectCall())
         expandIndirectCall(*Call);
     // Without inlining: a callee's own indirect calls would be expanded twice.
     for (CallBase *Call : instructionsOf<CallBase>(F)) {

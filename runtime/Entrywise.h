@@ -15,7 +15,7 @@ constexpr Index ShortestLibraryVector = 48;
 template <class T>
 LIGASE_INLINE void addRun(Index N, T Alpha, const T *X, Index IncX, bool Conjugate, T *Y,
                           Index IncY) {
-  if (N >= ShortestLibraryVector && !Conjugate && IncX > 0 && IncY > 0) {
+  if (N >= ShortestLibraryVector && N <= INT32_MAX && !Conjugate && IncX > 0 && IncY > 0) {
     library::axpy(N, &Alpha, X, IncX, Y, IncY);
   } else if (IncX == 1 && IncY == 1) {
     for (Index I = 0; I < N; ++I)
@@ -70,6 +70,8 @@ template <class T> struct Overlap {
 template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Visitor Visit) {
   if (!X.runsDownColumns())
     X = X.transposed();
+  if (X.isContiguous())
+    X = X.asOneColumn();
   for (Index J = 0; J < X.Cols; ++J) {
     const Range Rows = X.storedRows(J, X.storesDiagonal());
     for (Index I = Rows.Begin; I < Rows.End; ++I)
@@ -110,6 +112,8 @@ template <class T> LIGASE_OUTLINE void add(View<T> Y, T Alpha, View<T> X) {
   const bool Transpose = !Y.runsDownColumns(), Conjugate = Y.isConjugated();
   Y = Y.turned(Transpose, Conjugate), X = X.turned(Transpose, Conjugate);
   Alpha = conjIf(Conjugate, Alpha);
+  if (Y.isContiguous() && X.isContiguous())
+    Y = Y.asOneColumn(), X = X.asOneColumn();
 
   const detail::Overlap<T> Both{Y, X};
   for (Index J = 0; J < Y.Cols; ++J) {

@@ -58,7 +58,7 @@ SavedOperands &tableWithRoom(Context &Ctx) {
 /// Calls `Visit(source, offset in the copy, bytes)` on each contiguous run of
 /// stored entries for as long as it returns true.
 template <class Visitor> bool forEachRun(const View<char> &V, Index Width, Visitor Visit) {
-  if (V.isGeneral() && V.RowStep == 1 && (V.Cols == 1 || V.ColStep == V.Rows))
+  if (V.isContiguous())
     return Visit(V.Data, 0, V.Rows * V.Cols * Width);
   for (Index J = 0; J < V.Cols; ++J) {
     const auto [Begin, End] = V.storedRows(J, V.storesDiagonal());

@@ -5,6 +5,7 @@
 #define LIGASE_RUNTIME_PRODUCT_H
 
 #include "Entrywise.h"
+#include "SmallProduct.h"
 
 namespace ligase::rt {
 
@@ -63,6 +64,9 @@ template <class T> void addGeneralProduct(Context &Ctx, View<T> C, T Alpha, View
     const View<T> Left = B.transposed();
     C = C.transposed(), B = A.transposed(), A = Left;
   }
+  if constexpr (!IsComplex<T>)
+    if (addSmallProduct(C, Alpha, A, B))
+      return;
   if (C.Cols == 1)
     return A.Cols == 1 ? addMultiple(C, Alpha, A, B) : addMatrixVector(Ctx, C, Alpha, A, B);
   if (C.isConjugated())

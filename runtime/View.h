@@ -51,6 +51,10 @@ template <class T> struct View {
     return Cols == 1 || (Rows != 1 && __builtin_llabs(RowStep) <= __builtin_llabs(ColStep));
   }
 
+  /// Whether its columns follow each other in memory without a gap.
+  bool isContiguous() const { return isGeneral() && RowStep == 1 && (Cols == 1 || ColStep == Rows); }
+  View asOneColumn() const { return {Data, Rows * Cols, 1, 1, Rows * Cols, {}, Conjugated}; }
+
   T &raw(Index I, Index J) const { return Data[I * RowStep + J * ColStep]; }
   T get(Index I, Index J) const { return conjIf(isConjugated(), raw(I, J)); }
 

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Shared by the scripts: installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${LIGASE_BUILD_DIR:-$root/build}
+
+# need_debian PACKAGE...
+need_debian() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda PACKAGE: puts it in .deps/PACKAGE. Fails if there is no micromamba.
+need_conda() {
+  local prefix=$root/.deps/$1
+  [[ -f $prefix/.complete ]] && return 0
+  command -v micromamba >/dev/null || return 1
+  echo "Installing $1 from conda-forge"
+  rm -rf "$prefix"
+  micromamba create -y -q -p "$prefix" -c conda-forge "$1" >/dev/null && touch "$prefix/.complete"
+}
+
+# configure [CMAKE-OPTION...]
+# shellcheck disable=SC2120 # Other scripts pass options.
+configure() {
+  need_debian cmake ninja-build g++ clang-22 llvm-22-dev llvm-22-tools libzstd-dev zlib1g-dev \
+    libopenblas-dev python3
+  if (($#)) || [[ ! -f $build/build.ninja ]]; then
+    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "$@"
+  fi
+}
+
+# build_targets TARGET...
+build_targets() {
+  # shellcheck disable=SC2119 # No options are meant.
+  configure
+  ninja -C "$build" "$@"
+}

@@ -1,0 +1,26 @@
+// What the generator makes of a formula by itself.
+// RUN: %tblgen --gen-rules %s | FileCheck %s
+// RUN: %tblgen --gen-routine-table %s | FileCheck %s --check-prefix=TABLE
+
+include "Formula.td"
+
+def example : Blas<"dz", (args Uplo:$uplo, Size:$n, (In (Triangle $n, $uplo)):$A,
+                               (InOut (Vector $n)):$x)> {
+  let summary = "x := inv(A) x";
+  let tangent = [(set (D $x), (Solve $A, (Sub (D $x), (Mul (D $A), (After $x)))))];
+}
+
+// The second term is dropped when A is inactive, and all is done in place.
+// CHECK-LABEL: void tangent(
+// CHECK-NOT: Temporary
+// CHECK: if (A.isActive()) addProduct(Ctx, x.shadow()
+// CHECK-NEXT: {{^ *}}solve(x.shadow(), A.before());
+
+// The adjoint of x is solved for before that of A is formed from it.
+// CHECK-LABEL: void adjoint(
+// CHECK: {{^ *}}solve(x.shadow(), A.before().turned(true, true));
+// CHECK-NEXT: if (A.isActive()) addProduct(Ctx, A.shadow()
+
+// A is needed for either operand, and the solution only for A.
+// TABLE: {"A", {{.*}}, 0xc, 0x0},
+// TABLE-NEXT: {"x", {{.*}}, 0x0, 0x4},

@@ -105,3 +105,14 @@ def catan : ComplexFunction<Z, [(Div 1, (Add 1, (Mul $z, $z)))]>;
 def casinh : ComplexFunction<Z, [(Div 1, (Call<"ccosh"> $r))]>;
 def cacosh : ComplexFunction<Z, [(Div 1, (Call<"csinh"> $r))]>;
 def catanh : ComplexFunction<Z, [(Div 1, (Sub 1, (Mul $z, $z)))]>;
+
+// Packed instructions of x86, whatever their width. The approximations get the
+// derivative of what they approximate.
+def x86_max : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, 0, 1)]>;
+def x86_min : Function<XY, [(IfLess $x, $y, 1, 0), (IfLess $x, $y, 0, 1)]>;
+def x86_rcp : Function<X, [(Neg (Mul $r, $r))]> { let aliases = ["x86_rcp14"]; }
+def x86_rsqrt : Function<X, [(Mul "-0.5", $r, $r, $r)]> { let aliases = ["x86_rsqrt14"]; }
+def x86_round : Step<X> {
+  let aliases = ["x86_rndscale", "x86_getexp", "x86_movmsk", "x86_cvtps2dq", "x86_cvtpd2dq",
+                 "x86_cvttps2dq", "x86_cvttpd2dq"];
+}

@@ -12,7 +12,7 @@ sys.path.insert(0, str(source / "test"))
 config.name = "Ligase"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".c", ".cpp", ".ll", ".td", ".test"]
-config.excludes = ["harness", "TunedTest.cpp"]
+config.excludes = ["harness", "__pycache__", "TunedTest.cpp"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 config.plugin = str(build / "lib" / "Ligase.so")

@@ -1,6 +1,11 @@
 #include "Analysis/Activity.h"
 
+#include "llvm/IR/PatternMatch.h"
+
+#include <cmath>
+
 using namespace ligase;
+using namespace llvm::PatternMatch;
 using Kind = MemoryObject::Kind;
 using CallKind = CallMeaning::Kind;
 
@@ -9,7 +14,7 @@ static const ObjectId OutsideBytes = PointsTo::placeholder(Kind::Outside);
 
 bool Activity::hasShadow(const Value *V) const {
   if (V->getType()->isIntOrIntVectorTy() && !isa<Constant>(V) &&
-      (V->getType()->getScalarSizeInBits() != 64 || Typing.contentOf(*V) != Content::Address))
+      (V->getType()->getScalarSizeInBits() != 64 || (Typing.contentOf(*V) != Content::Address && !Typing.isWord(*V))))
     return false;
   return Pointers.any(V, [&](ObjectId Id) { return Shadowed[Id]; });
 }
@@ -101,9 +106,25 @@ bool Activity::carriesReals(const MemTransferInst &Move) const {
   return Entry->second;
 }
 
+/// Adding 2^52 or 1.5 times that to a double, or the like to a float, is how programs
+/// round without a call. The sum is then constant between its jumps.
+static bool roundsByAdding(const Instruction &I) {
+  const APFloat *Addend = nullptr;
+  if (!match(&I, m_c_FAdd(m_Value(), m_APFloat(Addend))) &&
+      !match(&I, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(), m_APFloat(Addend))) &&
+      !match(&I, m_Intrinsic<Intrinsic::fma>(m_Value(), m_Value(), m_APFloat(Addend))))
+    return false;
+  const double Unit = std::ldexp(1.0, I.getType()->getFPMantissaWidth() - 1);
+  return Addend->isExactlyValue(Unit) || Addend->isExactlyValue(1.5 * Unit);
+}
+
 /// Whether a derivative can pass from the operands of `I` to its value.
 static bool passesDerivatives(const Instruction &I) {
-  return !I.getType()->isVoidTy() && !I.getType()->isPtrOrPtrVectorTy() &&
+  // What is left of a float without its fraction is constant between jumps.
+  const APInt *Shift = nullptr;
+  if (match(&I, m_Shr(m_Value(), m_APInt(Shift))) && Shift->uge(Shift->getBitWidth() == 32 ? 23 : 52) && Shift->getBitWidth() <= 64)
+    return false;
+  return !roundsByAdding(I) && !I.getType()->isVoidTy() && !I.getType()->isPtrOrPtrVectorTy() &&
          !I.getType()->isIntOrIntVectorTy(1) &&
          !isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst>(I);
 }
@@ -144,7 +165,7 @@ void Activity::propagateForward(Instruction &I) {
   if (auto *Call = dyn_cast<CallBase>(&I))
     return propagateCall(*Call);
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
-    if (Varied.contains(Store->getValueOperand()) && Typing.contentOf(*Store) <= Content::Real)
+    if (Varied.contains(Store->getValueOperand()) && Typing.takesDerivative(*Store))
       activate(Store->getPointerOperand());
   } else if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
     if (Varied.contains(Update->getValOperand()) && containsFloat(I.getType()))
@@ -203,7 +224,7 @@ void Activity::propagateBackward(Instruction &I) {
       use(Operand);
   };
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
-    if (Varied.contains(Store->getValueOperand()) && Typing.contentOf(*Store) <= Content::Real &&
+    if (Varied.contains(Store->getValueOperand()) && Typing.takesDerivative(*Store) &&
         (isActiveMemory(Store->getPointerOperand()) ||
          Pointers.of(Store->getPointerOperand()).empty()))
       use(Store->getValueOperand());

@@ -104,8 +104,8 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
     // Even these change the library's own state, such as errno.
     collectWrites(I, PointsTo::placeholder(Kind::Outside), false, !Call->onlyReadsMemory(), Found);
     for (const Value *Operand : Call->args())
-      for (const Pointee To : Pointers.of(Operand))
-        collectWrites(I, To.Object, false, Operand->getType()->isPointerTy(), Found);
+      if (Operand->getType()->isPointerTy() && Meaning.Known.Kind != KnownFunction::Effect::Observes)
+        Write(Operand, 1, IntegerKind);
   }
 }
 

@@ -22,6 +22,9 @@ static bool implies(const Fact &Old, const Fact &New) {
 }
 
 bool Facts::add(Fact New) {
+  // Numbers cannot overlap, so a finer stride only says that the index was in bytes.
+  if (const int64_t Width = bytesOfKind(New.Kind); New.Where.Stride != 0 && New.Where.Stride < Width)
+    New.Where = {(New.Where.At + Width - 1) & -Width, Width};
   const auto IsOfKind = [&](const Fact &F) { return F.Kind == New.Kind; };
   if (Merged & New.Kind)
     return find_if(List, IsOfKind)->Where.absorb(New.Where);
@@ -67,11 +70,11 @@ bool Facts::learn(Offset To, const Facts &Source, Offset From, int64_t Length) {
   for (const Fact &Known : Source.List) {
     std::optional<Fact> F = seenThrough(Known, From, Length);
     // A piece of a number says nothing of where the number starts.
-    if (!F || (F->Where.Stride == 0 && F->Where.At + bytesOfKind(F->Kind) > Length))
+    if (!F || (F->Where.Stride == 0 ? F->Where.At : 0) + bytesOfKind(F->Kind) > Length)
       continue;
     F->Where = F->Where + To;
     if (To.Stride != 0) {
-      F = {F->Kind, std::min(F->IsFirm, Firm::AtStart), F->Where};
+      F = F->IsFirm == Firm::Nowhere ? Fact{F->Kind, Firm::Nowhere, F->Where} : Fact::repeating(F->Kind, F->Where);
     } else {
       F->Begin += To.At;
       F->End = F->End >= UnknownLength / 2 ? UnknownLength : F->End + To.At;

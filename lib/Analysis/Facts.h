@@ -30,6 +30,11 @@ struct Fact {
   Firm IsFirm;
   Offset Where;
   int64_t Begin = -UnknownLength, End = UnknownLength;
+
+  /// Numbers with gaps between them are members of an array's elements, and firm in each.
+  static Fact repeating(unsigned Kind, Offset Where) {
+    return {uint8_t(Kind), Where.Stride > bytesOfKind(Kind) ? Firm::Everywhere : Firm::AtStart, Where};
+  }
 };
 
 /// The kinds that are seen at some place, by how firm the evidence is.

@@ -8,11 +8,7 @@
 namespace ligase {
 
 struct Findings {
-  explicit Findings(const Program &P)
-      : P(P), Pointers(P), Typing(P, Pointers), Active(P, Pointers, Typing), Sure(P, Active) {
-    if (P.Asked.Direction == Mode::Reverse)
-      Overwrites.emplace(P, Pointers, Typing);
-  }
+  explicit Findings(const Program &P);
 
   const Program &P;
   const PointsTo Pointers;

@@ -2,9 +2,11 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/KnownBits.h"
 
 using namespace ligase;
+using namespace llvm::PatternMatch;
 using Kind = MemoryObject::Kind;
 
 static constexpr int64_t AddressBytes = 8;
@@ -99,7 +101,9 @@ public:
       flow(I, Right, multiplesOf(*Left, 1));
     } else if (I.getOpcode() == Instruction::Sub && !isa<PtrToIntOperator>(Right)) {
       flow(I, Left, multiplesOf(*Right, 1));
-    } else if (I.isBitwiseLogicOp()) {
+    } else if (I.getOpcode() == Instruction::And && Literal && Literal->isNegative()) {
+      align(I, Left, Literal->getSExtValue());
+    } else if (I.isBitwiseLogicOp() && !match(&I, m_Not(m_Value()))) {
       flow(I, Left, EveryWord);
       flow(I, Right, EveryWord);
     }
@@ -110,7 +114,7 @@ public:
     switch (Meaning.Is) {
     case CallMeaning::Kind::Defined:
       for (Argument &Parameter : calleeOf(Call)->args())
-        flow(Parameter, Call.getArgOperand(Parameter.getArgNo()));
+        pass(Call, Parameter);
       if (Value *Returned = P.returnedValue(*calleeOf(Call)))
         flow(Call, Returned);
       return;
@@ -119,7 +123,9 @@ public:
     case CallMeaning::Kind::Move:
       return move(cast<MemTransferInst>(Call));
     case CallMeaning::Kind::Operation:
-      if (Call.getType()->isPtrOrPtrVectorTy() && Call.arg_size() > 0)
+      if (const APInt *Mask = nullptr; match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
+        align(Call, Call.getArgOperand(0), Mask->getSExtValue());
+      else if (Call.getType()->isPtrOrPtrVectorTy() && Call.arg_size() > 0)
         flow(Call, Call.getArgOperand(0), Call.arg_size() > 1 ? EveryWord : Offset());
       return;
     case CallMeaning::Kind::Inert:
@@ -170,6 +176,48 @@ private:
     if (&To != From || Shift.At != 0 || Shift.Stride != 0)
       for (const Pointee Source : PointeeSet(Result.of(From)))
         add(To, Pointee{Source.Object, Source.Where + Shift});
+  }
+
+  /// Rounds an address down. Offsets are reckoned as if every object were aligned: a
+  /// program that aligns a block itself reaches all of it through the aligned address.
+  void align(Value &To, const Value *From, int64_t Mask) {
+    for (const Pointee Source : PointeeSet(Result.of(From)))
+      add(To, Pointee{Source.Object, {Source.Where.At & Mask, Source.Where.Stride}});
+  }
+
+  /// What the request itself, or an initialiser, has put at one place.
+  PointeeSet heldAt(Pointee Place) const {
+    PointeeSet Held;
+    for (const MemoryObject::Field &F : Objects[Place.Object].Fields)
+      if (F.Where.meets(Place.Where))
+        Held.add(F.Held);
+    return Held;
+  }
+
+  /// Whether the entry at `Slot` in the virtual table of `Self` may be `Method`.
+  bool mayDispatchTo(Pointee Self, int64_t Slot, const Value &Method) const {
+    return earlierContents(Objects[Self.Object]) || any_of(heldAt(Self), [&](Pointee Table) {
+      return earlierContents(Objects[Table.Object]) ||
+             any_of(heldAt({Table.Object, Table.Where + Offset{Slot, 0}}),
+                    [&](Pointee Entry) { return Objects[Entry.Object].Site == &Method; });
+    });
+  }
+
+  /// A virtual call has become `if (table(object)[slot] == method) method(object)`.
+  /// The method is given only those objects whose table has it.
+  void pass(CallBase &Call, Argument &Parameter) {
+    Value *Passed = Call.getArgOperand(Parameter.getArgNo()), *Entry = nullptr;
+    Constant *Method = nullptr;
+    const BasicBlock *Test = Call.getParent()->getSinglePredecessor();
+    const auto *Branch = Test ? dyn_cast<BranchInst>(Test->getTerminator()) : nullptr;
+    int64_t Slot = 0;
+    const bool IsVirtual = Branch && Branch->isConditional() && Branch->getSuccessor(0) == Call.getParent() &&
+        match(Branch->getCondition(), m_SpecificICmp(ICmpInst::ICMP_EQ, m_Load(m_Value(Entry)), m_Constant(Method))) &&
+        isa<Function>(Method) &&
+        match(GetPointerBaseWithConstantOffset(Entry, Slot, P.Layout), m_Load(m_Specific(Passed)));
+    for (const Pointee Self : PointeeSet(Result.of(Passed)))
+      if (!IsVirtual || mayDispatchTo(Self, Slot, *Method))
+        add(Parameter, Self);
   }
 
   Offset multiplesOf(const Value &Index, int64_t Scale) const {
@@ -278,11 +326,8 @@ private:
     for (const Pointee From : PointeeSet(Result.of(Address))) {
       const Offset Where = From.Where + wordsOf(I.getType());
       const MemoryObject &Object = Objects[From.Object];
-      PointeeSet Loaded;
-      for (const MemoryObject::Field &F : Object.Fields)
-        if (F.Where.meets(Where))
-          Loaded.add(F.Held);
-      // The first pointer to be loaded from a foreign field names what it leads to.
+      PointeeSet Loaded = heldAt({From.Object, Where});
+// The first pointer to be loaded from a foreign field names what it leads to.
       const std::optional<ObjectId> Earlier = earlierContents(Object);
       if (Earlier && !I.getType()->isPtrOrPtrVectorTy()) {
         Loaded.add(Pointee{*Earlier, {}});

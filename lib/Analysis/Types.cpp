@@ -39,13 +39,23 @@ static unsigned kindOfTag(const MDNode *Tag) {
 /// Gathers the facts and the moves, then lets the facts travel.
 class Types::Collector : public InstVisitor<Collector> {
 public:
-  explicit Collector(Types &Result) : T(Result), DL(Result.P.Layout) {}
+  Collector(Types &Result, function_ref<bool(const Value *)> Matters) : T(Result), DL(Result.P.Layout), Matters(Matters) {}
 
   void run() {
     T.P.forEachInstruction([this](Instruction &I) { joinValues(I); });
+    FloatsMatter = Matters(nullptr);
     for (ObjectId Id = 0; Id < T.Pointers.size(); ++Id)
       seedObject(Id);
-    T.P.forEachInstruction([this](Instruction &I) { visit(I); });
+    T.P.forEachInstruction([this](Instruction &I) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      FloatsMatter = (Call && T.P.meaning(*Call).Routine) || Matters(&I) || any_of(I.operand_values(), Matters);
+      visit(I);
+    });
+    // Programs move floats through pointers to integers, although C forbids it. The
+    // tag is believed if the value is also computed with.
+    for (const auto &[Data, Address] : TaggedIntegers)
+      if (T.evidenceFor(*Data).All != IntegerKind)
+        linkToMemory(*factsOf(*Data), *Address, bytesOf(*Data));
     for (bool Changed = true; Changed;) {
       Changed = false;
       for (const Link &L : concat<const Link>(Links, reverse(Links))) {
@@ -61,7 +71,7 @@ public:
   void visitLoadInst(LoadInst &I) {
     access(I, I, *I.getPointerOperand());
     if (isUntyped(I.getType()) && bytesOf(I) < 4)
-      NarrowLoads.push_back(&I);
+NarrowLoads.push_back(&I);
   }
   void visitStoreInst(StoreInst &I) { access(I, *I.getValueOperand(), *I.getPointerOperand()); }
   void visitAtomicRMWInst(AtomicRMWInst &I) { note(*I.getPointerOperand(), I.getType(), true); }
@@ -81,7 +91,7 @@ public:
       if (Element->isStructTy())
         declare(T.OfObject[To.Object], To.Where + Offset{0, Step}, Element);
     }
-    if (Element->isFloatingPointTy())
+    if (kindOf(Element) & (FloatsMatter ? RealKinds : RealKinds & ~FloatKind))
       for (const Pointee To : T.Pointers.of(&I))
         T.OfObject[To.Object].add({uint8_t(kindOf(Element)), Firm::Nowhere, To.Where});
     for (Value *Index : I.indices())
@@ -174,7 +184,7 @@ private:
         join(Parameter, I.getOperand(Parameter.getArgNo()));
       return join(I, T.P.returnedValue(*Callee));
     }
-    if (isa<PHINode, SelectInst, FreezeInst, BitCastInst>(I) || I.getOpcode() == Instruction::Or)
+    if (isa<PHINode, SelectInst, FreezeInst, BitCastInst>(I) || I.getOpcode() == Instruction::Or || (I.isBitwiseLogicOp() && I.getType()->isVectorTy()))
       for (const Value *Operand : I.operand_values())
         join(I, Operand);
     if (isa<InsertValueInst>(I) || (I.isBitwiseLogicOp() && isa<Constant>(I.getOperand(1))))
@@ -210,7 +220,9 @@ private:
       }
   }
 
-  static void state(Facts &Into, unsigned Kind, Offset Where, int64_t Length) {
+  void state(Facts &Into, unsigned Kind, Offset Where, int64_t Length) const {
+    if (Kind == FloatKind && !FloatsMatter)
+      Kind = IntegerKind;
     const int64_t Width = bytesOfKind(Kind);
     if (Where.Stride == 0) {
       Into.add({uint8_t(Kind),
@@ -219,10 +231,10 @@ private:
                 Where.At,
                 Length >= UnknownLength ? Length : Where.At + Length});
     } else if (Length > 16 * Width) {
-      Into.add({uint8_t(Kind), Firm::AtStart, Where + Offset{0, Width}});
+      Into.add(Fact::repeating(Kind, Where + Offset{0, Width}));
     } else {
       for (int64_t At = 0; At < Length; At += Width)
-        Into.add({uint8_t(Kind), Firm::AtStart, Where + Offset{At, 0}});
+        Into.add(Fact::repeating(Kind, Where + Offset{At, 0}));
     }
   }
 
@@ -305,9 +317,13 @@ private:
       for (const Pointee To : T.Pointers.of(&Address))
         state(T.OfObject[To.Object], Tagged, To.Where, bytesOf(Data));
     Facts *Bits = factsOf(Data);
-    if (Bits && Tagged == IntegerKind)
-      state(*Bits, IntegerKind, {}, bytesOf(Data));
-    else if (Bits && bytesOf(Data) >= 4)
+    if (!Bits || bytesOf(Data) < 4)
+      return;
+    if (Tagged == IntegerKind)
+      TaggedIntegers.emplace_back(&Data, &Address);
+    else if (Tagged)
+      state(*Bits, Tagged, {}, bytesOf(Data));
+    else
       linkToMemory(*Bits, Address, bytesOf(Data));
   }
 
@@ -350,13 +366,17 @@ private:
 
   Types &T;
   const DataLayout &DL;
+  function_ref<bool(const Value *)> Matters;
+  /// Whether a `float` in the instruction or declaration at hand counts as one.
+  bool FloatsMatter = true;
   std::vector<Link> Links;
   SmallVector<const LoadInst *> NarrowLoads;
+ SmallVector<std::pair<const Value *, const Value *>> TaggedIntegers;
 };
 
-Types::Types(const Program &P, const PointsTo &Pointers)
+Types::Types(const Program &P, const PointsTo &Pointers, function_ref<bool(const Value *)> Matters)
     : P(P), Pointers(Pointers), OfObject(Pointers.size()) {
-  Collector(*this).run();
+  Collector(*this, Matters).run();
 }
 
 const Facts *Types::factsOf(const Value &V) const {
@@ -402,7 +422,7 @@ Content Types::contentOf(const Value &V) const {
   const auto Leader = SameBits.findLeader(&V);
   if (Leader != SameBits.member_end() && Fragments.contains(*Leader))
     return Content::Real;
-  return contentFor(evidenceFor(V));
+  return isWord(V) ? Content::Real : contentFor(evidenceFor(V));
 }
 
 Content Types::contentOf(const StoreInst &Store) const {
@@ -415,9 +435,27 @@ Content Types::contentOf(const StoreInst &Store) const {
   return contentFor(Seen);
 }
 
-bool Types::isMixed(const Value &V) const {
+bool Types::takesDerivative(const StoreInst &Store) const {
+  return contentOf(Store) <= Content::Real && (kindOfTag(Store.getMetadata(LLVMContext::MD_tbaa)) != IntegerKind ||
+          contentOf(*Store.getValueOperand()) != Content::Integer);
+}
+
+bool Types::mayStoreFragment(const StoreInst &Store) const {
+  const Value &Stored = *Store.getValueOperand();
+  return !Fragments.empty() && !isa<Constant>(Stored) && P.Layout.getTypeStoreSize(Stored.getType()) < 4 &&
+         contentOf(Stored) != Content::Integer;
+}
+
+bool Types::isWord(const Value &V) const {
+  if (!V.getType()->isIntOrIntVectorTy(64))
+    return false;
+  const Evidence Seen = evidenceFor(V);
+  return Seen.All & AddressKind && Seen.best(RealKinds) == DoubleKind;
+}
+
+bool Types::isAmbiguous(const Value &V) const {
   const unsigned Best = evidenceFor(V).best();
-  return Best & RealKinds && Best & AddressKind;
+  return Best & RealKinds && Best & AddressKind && !isWord(V);
 }
 
 Type *Types::realsIn(const Value &V) const {

@@ -28,7 +28,9 @@ struct MoveLayout {
 
 class Types {
 public:
-  Types(const Program &P, const PointsTo &Pointers);
+  /// `Matters` says which values of type `float` count as evidence of one. It is given
+  /// null for a declaration.
+  Types(const Program &P, const PointsTo &Pointers, function_ref<bool(const Value *)> Matters);
 
   /// What a value of any type but an aggregate holds.
   Content contentOf(const Value &V) const;
@@ -39,8 +41,17 @@ public:
   /// carry; null if it is not known.
   Type *realsIn(const Value &V) const;
 
-  /// Whether an integer holds an address at some times and floats at others.
-  bool isMixed(const Value &V) const;
+  /// Whether the derivative of the stored value goes to memory with it.
+  bool takesDerivative(const StoreInst &Store) const;
+
+  /// Whether an integer holds a double at some times and an address at others. It
+  /// then has both a derivative and a shadow, and its bits tell which counts.
+  bool isWord(const Value &V) const;
+  /// The same with other floats than a double, whose bits do not tell.
+  bool isAmbiguous(const Value &V) const;
+
+  /// Whether a store may put back a piece of a float that the program took apart.
+  bool mayStoreFragment(const StoreInst &Store) const;
 
   MoveLayout layoutOf(const MemIntrinsic &Move) const;
 

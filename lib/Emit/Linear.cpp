@@ -1,9 +1,6 @@
 #include "Emit/Linear.h"
+#include "Emit/Bits.h"
 #include "Emit/Partials.h"
-
-#include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Support/KnownBits.h"
 
 using namespace ligase;
 
@@ -58,15 +55,32 @@ Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
       Inputs.push_back(Operand.getOperandNo());
 }
 
-void Linearization::refuse() {
+/// Whether the program itself shows that `I` computes on the bits of a float.
+static bool isNextToFloat(const Instruction &I) {
+  const auto Converts = [](const Value *V) {
+    return isa<BitCastInst>(V) && containsFloat(V->getType()) != containsFloat(cast<User>(V)->getOperand(0)->getType());
+  };
+  return !I.getType()->isIntOrIntVectorTy() || any_of(I.operand_values(), Converts) || any_of(I.users(), Converts);
+}
+
+void Linearization::refuse(Value *Seed) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (Call && S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
     return;
-  const bool IsOnBits = !containsFloat(I.getType());
-  S.refuse(I, (Call ? "the intrinsic '" + sourceName(*calleeOf(*Call))
-                    : std::string("the instruction '") + I.getOpcodeName()) +
-                  "' has no derivative" + (IsOnBits ? " on the bits of an active float" : "") +
-                  "; write it with floating-point arithmetic");
+  const std::string Cause =
+      (Call ? "the intrinsic '" + sourceName(*calleeOf(*Call)) : std::string("the instruction '") + I.getOpcodeName()) +
+      "' has no derivative" + (containsFloat(I.getType()) ? "" : " on the bits of an active float") +
+      "; write it with floating-point arithmetic";
+  if (isNextToFloat(I))
+    return S.refuse(I, Cause);
+  // The integer may only share its memory with floats. Then it has no derivative to lose.
+  for (const unsigned Position : Inputs) {
+    const Value &Of = Seed ? I : *I.getOperand(Position);
+    S.onlyIf(B, holdsDerivative(S, B, Of, Seed ? Seed : S.tangent(I.getOperand(Position))),
+             [&] { S.callTrap(B, S.Shared.Told.trapText(I, Cause)); });
+    if (Seed)
+      break;
+  }
 }
 
 /// Whether the instruction is itself a linear map of the operands that can be active.
@@ -170,55 +184,10 @@ Value *Linearization::transposeLinear(unsigned Position, Value *Seed) {
   }
 }
 
-/// The bits of all the lanes of `V` together.
-static KnownBits knownBitsOf(Value *V, const DataLayout &DL) {
-  const unsigned Width = V->getType()->getPrimitiveSizeInBits();
-  if (auto *Fixed = dyn_cast<Constant>(V))
-    if (auto *Whole = dyn_cast_or_null<ConstantInt>(ConstantFoldCastOperand(
-            Instruction::BitCast, Fixed, IntegerType::get(V->getContext(), Width), DL)))
-      return KnownBits::makeConstant(Whole->getValue());
-  const KnownBits Lane = computeKnownBits(V, DL);
-  KnownBits All(Width);
-  All.Zero = APInt::getSplat(Width, Lane.Zero);
-  All.One = APInt::getSplat(Width, Lane.One);
-  return All;
-}
-
-/// A bitwise operation may keep or drop each float in an integer, and flip its sign:
-///   r = x op y;  dr = +-dx or 0, lane by lane.
-Value *Linearization::scaleBits(unsigned Position, Value *Seed) {
-  const DataLayout &DL = S.Known.P.Layout;
-  Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
-  Type *Lane = S.Known.Typing.realsIn(*Own), *Ty = I.getType();
-  const unsigned Width = Ty->getPrimitiveSizeInBits(),
-                 Step = Lane ? unsigned(Lane->getPrimitiveSizeInBits()) : 0;
-  if (!Lane || Width % Step != 0)
-    return nullptr;
-  const bool IsAnd = I.getOpcode() == Instruction::And;
-  if (IsAnd && Step <= Ty->getScalarSizeInBits() &&
-      ComputeNumSignBits(Other, DL) == Ty->getScalarSizeInBits())
-    return B.CreateAnd(Seed, S.primal(Other));
-
-  const KnownBits OfOwn = knownBitsOf(Own, DL), OfOther = knownBitsOf(Other, DL);
-  APInt Kept(Width, 0);
-  for (unsigned At = 0; At < Width; At += Step) {
-    const APInt Magnitude = APInt::getBitsSet(Width, At, At + Step - 1);
-    if (Magnitude.isSubsetOf(OfOwn.Zero) || (IsAnd && Magnitude.isSubsetOf(OfOther.Zero)))
-      continue;
-    if (!Magnitude.isSubsetOf(IsAnd ? OfOther.One : OfOther.Zero))
-      return nullptr;
-    Kept.setBits(At, At + Step);
-  }
-  const auto Mask = [&](const APInt &Bits) { return B.CreateBitCast(B.getInt(Bits), Ty); };
-  Value *Flips = B.CreateAnd(B.CreateXor(S.primal(Own), S.primal(&I)),
-                             Mask(APInt::getSplat(Width, APInt::getSignMask(Step))));
-  return B.CreateAnd(B.CreateXor(Seed, Flips), Mask(Kept));
-}
-
 /// `Seed` times the partial derivative by one operand, which is its own transpose.
 Value *Linearization::scale(unsigned Position, Value *Seed) {
   if (I.isBitwiseLogicOp())
-    return scaleBits(Position, Seed);
+    return scaleBits(S, B, I, Position, Seed);
   Value *Product = nullptr;
   if (Math) {
     Product = Partials(S, B, cast<CallBase>(I), *Math).scale(Position, Seed);

@@ -17,14 +17,14 @@ public:
   /// Gives each active operand its share of `Seed`. False if there is no rule.
   bool transpose(Value *Seed, function_ref<void(Value *Operand, Value *Share)> Give);
 
-  /// Reports that there is no rule.
-  void refuse();
+  /// Reports that there is no rule. `Seed` is given in reverse mode.
+  void refuse(Value *Seed = nullptr);
 
 private:
   bool isLinear() const;
   Value *transposeLinear(unsigned Position, Value *Seed);
   Value *scale(unsigned Position, Value *Seed);
-  Value *scaleBits(unsigned Position, Value *Seed);
+  
   Value *transposeShuffle(unsigned Position, Value *Seed);
   Value *primal(unsigned Position) const { return S.primal(I.getOperand(Position)); }
 

@@ -6,9 +6,12 @@
 
 namespace ligase {
 
-/// Whether `Store` may replace floats that have derivatives. Refuses one that
-/// moves a piece of a float.
-bool storesActiveReals(Sweep &S, StoreInst &Store);
+/// Whether `Store` may replace floats that have derivatives.
+bool storesActiveReals(const Sweep &S, const StoreInst &Store);
+
+/// A piece of a float has no derivative of its own, and looks just like a character.
+/// So its store stops the program only if `Derivative`, a tangent or a seed, is not zero.
+void checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Derivative);
 
 /// Emits, in the reverse sweep: source += destination, destination = 0.
 void buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move);

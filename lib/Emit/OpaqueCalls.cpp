@@ -1,5 +1,6 @@
 // A call that the engine cannot see into is harmless unless it meets active data.
 #include "Emit/Sweep.h"
+#include "Library/Flang.h"
 
 using namespace ligase;
 
@@ -28,13 +29,13 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   const bool MayHaveBody =
       !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
   const auto Refuse = [&](const Twine &Contact, Value *Condition) {
-    S.refuse(Call,
-             whyOpaque(Call) + ", and " + Contact + "; " +
-                 (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
-                                "-Wl,--load-pass-plugin=Ligase.so, or else "
-                              : "") +
-                 "write it in plain code or mark the data enzyme_const",
-             Condition);
+    const std::string Cause = whyOpaque(Call) + ", and " + Contact.str() + "; " +
+               (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
+                              "-Wl,--load-pass-plugin=Ligase.so, or else "
+                            : "") +
+               "write it in plain code or mark the data enzyme_const";
+    // Every indirect call has this as its last resort.
+    Call.isIndirectCall() ? S.trap(Call, Cause, Condition) : S.refuse(Call, Cause, Condition);
   };
   const auto Position = [](const Use &U) {
     return "its argument " + std::to_string(U.getOperandNo() + 1);
@@ -69,7 +70,7 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
     if (!IsTested)
       return;
   }
-  if (Call.onlyAccessesArgMemory() || Call.isInlineAsm())
+  if (Call.onlyAccessesArgMemory() || Call.isInlineAsm() || (Callee && isFlangRuntime(*Callee)))
     return;
   if (const Value *Global = Known.Active.activeGlobal(/*MayBePrivate=*/HasCallback || !MayHaveBody))
     Refuse("it may use the active global '" + sourceName(*Global) + "'",

@@ -5,7 +5,7 @@ using namespace ligase;
 
 Partials::Partials(Sweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule)
     : S(S), B(B), Call(Call), Rule(Rule), Real(Call.getType()),
-      IsSplit(Call.arg_size() > Rule.Arity) {
+      IsSplit(Rule.IsComplex && Call.arg_size() > Rule.Arity) {
   if (Rule.IsComplex && !Real->isFloatingPointTy())
     Real = Real->getContainedType(0);
 }
@@ -197,8 +197,9 @@ ArrayRef<Term> Partials::partial(unsigned Position) const {
 }
 
 Value *Partials::scale(unsigned Position, Value *Seed) {
-  if (Seed->getType() != Real)
-    return nullptr;
+  if (Position >= Rule.Arity)
+ return Constant::getNullValue(Seed->getType());
+ if (Seed->getType() != Real) return nullptr;
   ArrayRef<Term> Terms = partial(Position);
   return times(Seed, Terms);
 }

@@ -1,4 +1,5 @@
 #include "Emit/ReverseBuilder.h"
+#include "Emit/Bits.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
 #include "Emit/RoutineBuilder.h"
@@ -15,8 +16,8 @@ ReverseBuilder::ReverseBuilder(Sweep &S)
 
 /// Bytes of no known type cannot be added up. If they matter, their store is refused.
 bool ReverseBuilder::hasAdjoint(const Value &V) const {
-  return Active.isActive(&V) &&
-         (!V.getType()->isIntOrIntVectorTy() || S.Known.Typing.contentOf(V) != Content::Unknown);
+  return Active.isActive(&V) && (!V.getType()->isIntOrIntVectorTy() ||
+    (S.Known.Typing.contentOf(V) != Content::Unknown && V.getType()->getPrimitiveSizeInBits() >= 32));
 }
 
 AllocaInst *ReverseBuilder::variableOf(const Value &V) {
@@ -72,7 +73,9 @@ void ReverseBuilder::flush() {
 void ReverseBuilder::buildLoad(LoadInst &Load) {
   Value *Address = Load.getPointerOperand(), *Adjoint = take(Load), *Shadow = S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
-    S.storeShadow(B, add(Load, S.loadShadow(B, Load.getType(), Shadow), Adjoint), Shadow);
+    Value *Old = S.loadShadow(B, Load.getType(), Shadow), *Sum = add(Load, Old, Adjoint);
+    // Adding zero to an address would erase it where denormals are flushed.
+    S.storeShadow(B, S.Known.Typing.isWord(Load) ? B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum) : Sum, Shadow);
   });
 }
 
@@ -82,13 +85,22 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Displaced = S.Displaced.lookup(&Store);
   if (!Displaced && !storesActiveReals(S, Store))
     return;
-  if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address))
+  if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address) && Active.isFromCaller(Stored))
     return refuseUntyped(S, Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
-  Value *Zero = Constant::getNullValue(Stored->getType());
-  if (hasAdjoint(*Stored))
-    give(Stored, B.CreateSelect(HasShadow, S.loadShadow(B, Stored->getType(), Shadow), Zero));
-  S.onlyIf(B, HasShadow, [&] { S.storeShadow(B, Displaced ? Displaced : Zero, Shadow); });
+  Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
+  Value *Seed = S.loadShadow(B, Stored->getType(), Shadow);
+  // The shadow of an address stays, for the caller's sake.
+  if (S.Known.Typing.isWord(*Stored)) {
+    Value *IsAddress = isAddressOrZero(B, Seed);
+    Left = B.CreateSelect(IsAddress, Seed, Zero);
+    Seed = B.CreateSelect(IsAddress, Zero, Seed);
+  }
+  if (S.Known.Typing.mayStoreFragment(Store))
+    checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
+  else if (hasAdjoint(*Stored) && S.Known.Typing.takesDerivative(Store))
+    give(Stored, B.CreateSelect(HasShadow, Seed, Zero));
+  S.onlyIf(B, HasShadow, [&] { S.storeShadow(B, Left, Shadow); });
 }
 
 void ReverseBuilder::buildCall(CallBase &Call) {
@@ -130,8 +142,9 @@ void ReverseBuilder::buildInstruction(Instruction &I) {
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return buildLoad(*Load);
-  if (Linearization Rule(S, B, I); !Rule.transpose(take(I), Give))
-    Rule.refuse();
+  Value *Seed = take(I);
+  if (Linearization Rule(S, B, I); !Rule.transpose(Seed, Give))
+    Rule.refuse(Seed);
 }
 
 void ReverseBuilder::buildBlock(Reversed &Into) {

@@ -2,7 +2,7 @@
 //
 // A shadow that equals its primal means "constant". In memory a null one means "none
 // yet", so that zeroed shadow memory is inactive whatever its type.
-#include "Emit/Sweep.h"
+#include "Emit/Bits.h"
 
 #include "llvm/IR/InstVisitor.h"
 
@@ -35,7 +35,7 @@ public:
     if (!Active.hasShadow(&I))
       return;
     const bool IsFirst = Active.hasShadow(I.getOperand(0));
-    if (I.getOpcode() == Instruction::Xor && IsFirst && Active.hasShadow(I.getOperand(1)))
+    if (I.getOpcode() == Instruction::Xor && IsFirst && Active.hasShadow(I.getOperand(1)) && !Known.Typing.isWord(I))
       S.refuse(I, "the bits of two addresses are mixed, so their shadows cannot be found; keep "
                   "addresses in pointers");
     followAddress(I, *I.getOperand(!IsFirst));
@@ -75,13 +75,15 @@ public:
   void visitStoreInst(StoreInst &I) {
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
     if (Known.Pointers.of(Address).empty() && Active.isActive(Stored))
-      return S.refuse(I, "an active value is stored through a pointer of unknown origin; derive "
+      return S.trap(I, "an active value is stored through a pointer of unknown origin; derive "
                          "the pointer from an argument, a global or an allocation");
     if (!Active.hasShadow(Address))
       return;
-    if (Known.Typing.isMixed(*Stored))
+    if (Known.Typing.isAmbiguous(*Stored))
       return S.refuse(I, "this integer holds floats at some times and an address at others; move "
                          "each through a variable of its own type");
+    if (Known.Typing.isWord(*Stored))
+      return storeWord(I);
     const Content Held = Known.Typing.contentOf(I);
     const bool IsSeen = Active.reachesCaller(Address);
     const Evidence There =
@@ -123,6 +125,21 @@ public:
 private:
   Value *onTape(Value *Bytes) {
     return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
+  }
+
+  /// Stores the shadow of a word that is an address. In forward mode the other words
+  /// get their tangents; in reverse mode they keep their seeds.
+  void storeWord(StoreInst &I) {
+    Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
+    Value *Primal = S.primal(Stored), *Twin = S.shadow(Stored), *Shadow = S.shadow(Address);
+    Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Primal), isAddressOrZero(B, B.CreateOr(Primal, Twin)));
+    Value *Otherwise = S.tangent(Stored);
+    if (S.Shared.isReverse())
+      Otherwise = S.loadShadow(B, Stored->getType(), Shadow);
+    else
+      IsAddress = B.CreateAnd(IsAddress, isAddressOrZero(B, Otherwise));
+    Value *Word = B.CreateSelect(IsAddress, Twin, Otherwise);
+    S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Word, Shadow); });
   }
 
   /// `I` points into the same block as `Source`, so its shadow is as far away.

@@ -146,18 +146,25 @@ std::array<Value *, 2> Sweep::describeLayout(IRBuilderBase &B, const MoveLayout 
           B.getInt64(Layout.Granules.size())};
 }
 
-void Sweep::refuse(Instruction &I, const Twine &Cause, Value *Condition) {
+void Sweep::stopAt(Instruction &I, StringRef Text, Value *Condition) {
   IRBuilder<> B(cast<Instruction>(primal(&I)));
   if (isa<PHINode>(I))
     B.SetInsertPoint(positionAfter(*primal(&I)));
-  // Every indirect call has a last resort that is not expected to run.
-  const auto *Call = dyn_cast<CallBase>(&I);
-  const std::string Text = Call && Call->isIndirectCall() && !Known.Sure.isSureToRun(I)
-                               ? Shared.Told.trapText(I, Cause)
-                               : Shared.Told.refuse(I, Cause, !Condition);
-  onlyIf(B, Condition ? Condition : B.getTrue(), [&] {
-    callRuntime(B, "trap", B.getVoidTy(), {B.CreateGlobalString(Text, "ligase.refusal")});
-  });
+  onlyIf(B, Condition ? Condition : B.getTrue(), [&] { callTrap(B, Text); });
+}
+
+void Sweep::callTrap(IRBuilderBase &B, StringRef Text) {
+  callRuntime(B, "trap", B.getVoidTy(), {B.CreateGlobalString(Text, "ligase.refusal")});
+}
+
+void Sweep::refuse(Instruction &I, const Twine &Cause, Value *Condition) {
+  stopAt(I, Shared.Told.refuse(I, Cause, !Condition), Condition);
+}
+
+void Sweep::trap(Instruction &I, const Twine &Cause, Value *Condition) {
+  if (Known.Sure.isSureToRun(I))
+    return refuse(I, Cause, Condition);
+  stopAt(I, Shared.Told.trapText(I, Cause), Condition);
 }
 
 void Sweep::cloneBody() {

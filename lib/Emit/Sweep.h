@@ -60,7 +60,11 @@ public:
   /// Without one, `I` is known to meet active data whenever it runs.
   void refuse(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
 
-  CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
+  /// The same without the warning, for code that is not expected ever to run.
+  void trap(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
+
+  void callTrap(IRBuilderBase &B, StringRef Text);
+ CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
                         ArrayRef<Value *> Operands) {
     return Shared.Support.call(B, Name, Result, Operands);
   }
@@ -93,6 +97,7 @@ private:
     Instruction *First, *Last;
   };
 
+  void stopAt(Instruction &I, StringRef Text, Value *Condition);
   void cloneBody();
   void buildPhis(bool Fill);
   void buildCall(CallBase &Call);

@@ -12,8 +12,10 @@ static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
 }
 
 static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
-  if (!storesActiveReals(S, Store))
+  if (!storesActiveReals(S, Store) || S.Known.Typing.isWord(*Store.getValueOperand()))
     return;
+  if (S.Known.Typing.mayStoreFragment(Store))
+    checkFragment(S, B, Store, S.tangent(Store.getValueOperand()));
   Value *Shadow = S.shadow(Store.getPointerOperand());
   S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()),
            [&] { S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow); });
@@ -29,13 +31,13 @@ static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
   Value *HasSource = Transfer ? S.hasShadowNow(B, Transfer->getRawSource()) : B.getFalse();
   Value *From = Transfer ? S.shadow(Transfer->getRawSource()) : nullptr;
   Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
-  S.onlyIf(B, B.CreateLogicalAnd(HasSource, HasTarget), [&] {
+  S.onlyIf(B, Transfer ? B.CreateAnd(HasSource, HasTarget) : B.getFalse(), [&] {
     if (isa<MemMoveInst>(Move))
       B.CreateMemMove(Shadow, Align(1), From, Align(1), Bytes);
     else
       B.CreateMemCpy(Shadow, Align(1), From, Align(1), Bytes);
   });
-  S.onlyIf(B, B.CreateLogicalAnd(B.CreateNot(HasSource), HasTarget), [&] {
+  S.onlyIf(B, B.CreateAnd(B.CreateNot(HasSource), HasTarget), [&] {
     const MoveLayout Layout = S.Known.Typing.layoutOf(Move);
     if (!Layout.hasOthers() || !S.Known.Active.reachesCaller(To)) {
       B.CreateMemSet(Shadow, B.getInt8(0), Bytes, Align(1));

@@ -62,11 +62,11 @@ constexpr Group Groups[] = {
      "_ZSt9terminatev _ZSt11_Hash_bytes* _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* "
      "_ZNKSt8__detail20_Prime_rehash_policy* _ZNKSt7__cxx1112basic_stringI* _ZNKSt9basic_ios* "
      "_ZNKSt9type_info* _ZNSt19_Sp_make_shared_tag* _ZNSt13random_device*"},
-    {does(Effect::Inert, 0, 0),
+    {does(Effect::Inert, 0, 0), "_ZN9__gnu_cxx12__to_xstring* "
      "_ZNSt7__cxx1112basic_stringI* _ZNKSt7__cxx1119basic_ostringstream* "
      "_ZNKSt7__cxx1118basic_stringstream* _ZNKSt7__cxx1115basic_stringbuf*"},
     {does(Effect::Inert),
-     "_ZNSaIcE* _ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* "
+     "_ZNSaIcE* _ZNSt7__cxx1119basic_istringstream* _ZNSt14basic_ifstream* _ZSt7getline*  _ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* "
      "_ZNSt7__cxx1119basic_ostringstream* _ZNSt7__cxx1118basic_stringstream* "
      "_ZNSt7__cxx1115basic_stringbuf* _ZNSt14basic_ofstream* _ZNSt13basic_filebuf* "
      "_ZNSt12__basic_file* _ZNSt9exception* _ZNSt13runtime_error* _ZNKSt13runtime_error* "
@@ -80,7 +80,16 @@ constexpr Group Groups[] = {
      "_FortranAioEnableHandlers _FortranAioBeginFlush _FortranAStopStatement* "
      "_FortranAReportFatalUserError _FortranAIsContiguous* _FortranASize* _FortranALboundDim "
      "_FortranAClassIs _FortranASameTypeAs _FortranAExtendsTypeOf _FortranACharacterCompare* "
-     "_FortranAPointerIsAssociated* _FortranACpuTime _FortranASystemClock*"},
+     "_FortranAPointerIsAssociated* _FortranACpuTime _FortranASystemClock* "
+     "_FortranAAll _FortranAAny _FortranACount _FortranASumInteger* _FortranAProductInteger* "
+     "_FortranAMaxvalInteger* _FortranAMinvalInteger* _FortranADotProductInteger* _FortranAExponent*"},
+    {does(Effect::Inert, None, 0),
+     "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim _FortranAAnyDim _FortranACountDim "
+     "_FortranATrim _FortranARepeat _FortranAAdjust* _FortranAAssignExplicitLengthCharacter"},
+    {does(Effect::Inert),
+     "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold _FortranAPointerSet* "
+     "_FortranAPointerNullify* _FortranAPointerApplyMold _FortranAioBegin* _FortranAioInputInteger "
+     "_FortranAioInputAscii _FortranAioInputLogical _FortranAioGet* _FortranARandomSeed* _FortranARandomInit"},
 };
 
 } // namespace
@@ -122,9 +131,9 @@ static bool isLogger(const Function &F) {
 }
 
 std::optional<KnownFunction> KnownFunction::find(const Function &F) {
-  if (F.isDeclaration())
-    return findByName(F);
-  return F.isVarArg() && isLogger(F) ? std::optional(does(Effect::Inert)) : std::nullopt;
+  if (F.isVarArg() && !F.isDeclaration() && isLogger(F))
+    return does(Effect::Inert);
+  return F.isDeclaration() || F.isVarArg() ? findByName(F) : std::nullopt;
 }
 
 static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
@@ -167,6 +176,10 @@ CallMeaning CallMeaning::of(const CallBase &Call) {
     return Result;
   if (Callee->hasFnAttribute(PreparedAttribute)) {
     Result.Is = Kind::Defined;
+    return Result;
+  }
+  if (Call.hasFnAttr(InertAttribute)) {
+    Result.Is = Kind::Inert;
     return Result;
   }
   Result.Math = MathFunction::find(Call);

@@ -12,6 +12,11 @@ constexpr StringLiteral PreparedAttribute = "ligase-prepared";
 /// Marks a function that is itself a derivative.
 constexpr StringLiteral DerivativeAttribute = "ligase-derivative";
 
+/// Marks a body that the runtime supplies for a library's function.
+constexpr StringLiteral ModelAttribute = "ligase-model";
+/// Marks a call that is known to move no floats.
+constexpr StringLiteral InertAttribute = "ligase-inert";
+
 /// What a function without a body does, as far as derivatives care.
 struct KnownFunction {
   enum class Effect : uint8_t {

@@ -61,6 +61,14 @@ const MathFunction *MathFunction::find(const CallBase &Call) {
   StringRef Name = Callee->getName();
   if (Callee->getIntrinsicID() != Intrinsic::not_intrinsic)
     Name = Intrinsic::getBaseName(Callee->getIntrinsicID()).drop_front(strlen("llvm."));
+  // What follows the operands of an x86 instruction must be options, and no real mask.
+  if (const MathFunction *Packed = find("x86_" + x86Operation(Call))) {
+    const auto IsOption = [](const Value *V) {
+      const auto *Fixed = dyn_cast<ConstantInt>(V);
+      return V->getType()->isVectorTy() || (Fixed && (Fixed->isMinusOne() || Fixed->getBitWidth() == 32));
+    };
+    return all_of(drop_begin(Call.args(), Packed->Arity), IsOption) ? Packed : nullptr;
+  }
   const MathFunction *Found = find(Name);
   if (!Found && (Name.ends_with("f") || Name.ends_with("l")))
     Found = find(Name.drop_back());

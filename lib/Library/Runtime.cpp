@@ -1,4 +1,6 @@
 #include "Library/Runtime.h"
+#include "Library/Calls.h"
+#include "Library/Flang.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
@@ -68,23 +70,42 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
   assert(!Failed && "the runtime links into any module");
 }
 
-Function *Runtime::modelOf(const Function &Declaration) {
+/// What a model leaves to the library that it stands for moves no active floats.
+void Runtime::markLibraryCalls(Function &Model) const {
+  Model.addFnAttr(ModelAttribute);
+  for (CallBase *Call : instructionsOf<CallBase>(Model))
+    if (Function *Callee = calleeOf(*Call); Callee && !Callee->isDeclaration() && !Callee->hasFnAttribute(ModelAttribute))
+      markLibraryCalls(*Callee);
+    else if (Callee && Callee->isDeclaration() && (isFlangRuntime(*Callee) || ModelNames->contains(Callee->getName())))
+      Call->addFnAttr(Attribute::get(M.getContext(), InertAttribute));
+}
+
+Function *Runtime::modelFor(CallBase &Call) {
+  const Function &Declaration = *calleeOf(Call);
+  if (Call.hasFnAttr(InertAttribute))
+    return nullptr;
   if (!ModelNames) {
     ModelNames.emplace();
     for (const std::unique_ptr<Module> Loaded = load(); const Function &F : *Loaded)
       if (StringRef Name = F.getName(); Name.consume_front(ModelPrefix))
         ModelNames->insert(Name);
   }
-  if (!ModelNames->contains(Declaration.getName()))
-    return nullptr;
-  WeakVH &Model = Models[Declaration.getName()];
-  if (!Model) {
-    const std::string Symbol = (ModelPrefix + Declaration.getName()).str();
-    M.getOrInsertFunction(Symbol, Declaration.getFunctionType());
-    linkNeeded(M, load());
-    Model = M.getFunction(Symbol);
+  SmallVector<std::string, 2> Suffixes;
+  if (isFlangRuntime(Declaration))
+    Suffixes = flangModelSuffixes(Call);
+  Suffixes.emplace_back();
+  for (const std::string &Suffix : Suffixes) {
+    const std::string Name = Declaration.getName().str() + Suffix, Symbol = ModelPrefix.str() + Name;
+    if (!ModelNames->contains(Name))
+      continue;
+    if (!M.getFunction(Symbol)) {
+      M.getOrInsertFunction(Symbol, Declaration.getFunctionType());
+      linkNeeded(M, load());
+      markLibraryCalls(*M.getFunction(Symbol));
+    }
+    return M.getFunction(Symbol);
   }
-  return cast<Function>(Model);
+  return nullptr;
 }
 
 void Runtime::link(const Wanted &Group) {

@@ -21,8 +21,8 @@ public:
   CallInst *call(IRBuilderBase &B, const Family &Abi, const Twine &Name,
                  ArrayRef<Value *> Operands);
 
-  /// A function with a body that does what `Declaration` does, if the runtime has one.
-  Function *modelOf(const Function &Declaration);
+  /// A function with a body that does what the callee of `Call` does, if the runtime has one.
+  Function *modelFor(CallBase &Call);
 
   /// Brings in all that was called, as private functions.
   void link();
@@ -36,12 +36,13 @@ private:
 
   std::unique_ptr<Module> load() const;
   void link(const Wanted &Group);
+ void markLibraryCalls(Function &Model) const;
 
   Module &M;
   /// By the tag of the family; the empty tag is for entries that call no BLAS.
   std::map<std::string, Wanted> Groups;
   std::optional<StringSet<>> ModelNames;
-  StringMap<WeakVH> Models;
+  
 };
 
 } // namespace ligase

@@ -29,12 +29,15 @@ static bool containsRequest(Function &F) {
   });
 }
 
-/// The function whose body stands for `Callee`, or null if it must stay opaque.
-Function *Cloner::bodyFor(Function &Callee) {
+/// The function whose body stands for the callee, or null if that must stay opaque.
+Function *Cloner::bodyFor(CallBase &Call) {
+  if (!calleeOf(Call))
+    return nullptr;
+  Function &Callee = *calleeOf(Call);
   if (Callee.isIntrinsic() || Callee.hasFnAttribute(PreparedAttribute))
     return nullptr;
   if (Callee.isDeclaration())
-    return Support.modelOf(Callee);
+    return Support.modelFor(Call);
   if (CloneOf.contains(&Callee))
     return &Callee;
   const bool HasOddControl = any_of(Callee, [](const BasicBlock &Block) {
@@ -71,11 +74,14 @@ Function &Cloner::cloneOf(Function &Original) {
   copyByValueArguments(*Clone);
   inheritAttributes(*Clone, Original);
   Clone->addFnAttr(PreparedAttribute);
+  if (Original.hasFnAttribute(ModelAttribute))
+    Clone->addFnAttr(ModelAttribute);
 
   MDNode *Origin = MDNode::get(M.getContext(), MDString::get(M.getContext(), sourceName(Original)));
   for (Instruction &I : instructions(*Clone)) {
     I.dropDbgRecords();
-    if (!I.getDebugLoc() &&
+    // A model's code takes the place of the call that it is inlined into.
+    if (!I.getDebugLoc() && !Original.hasFnAttribute(ModelAttribute) &&
         (I.mayReadOrWriteMemory() || isa<CallBase, CastInst, BinaryOperator>(I)))
       I.setMetadata(OriginMetadata, Origin);
   }
@@ -107,11 +113,11 @@ bool Cloner::shouldInline(const CallBase &Call, size_t CallerSize) const {
   const auto Size = InlinableSize.find(calleeOf(Call));
   if (Size == InlinableSize.end() || CallerSize > LargestCaller)
     return false;
-  // The root's one call brings the request's constants in, and a function that
-  // allocates or takes a callback is likely to be used for different things.
+  // The root's one call brings the request's constants in. A model, or a function
+  // that allocates or takes a callback, is likely to be used for different things.
   const bool GainsMuch = Call.getType()->isPointerTy() ||
                          any_of(Call.args(), [](const Value *V) { return isa<Function>(V); });
-  return Call.getFunction() == Clones.front() ||
+  return Call.getFunction() == Clones.front() || calleeOf(Call)->hasFnAttribute(ModelAttribute) ||
          Size->second <= (GainsMuch ? SpecialisedFunction : SmallFunction);
 }
 
@@ -120,8 +126,7 @@ bool Cloner::redirectCalls(Function &Clone) {
   bool Changed = false;
   size_t Size = Clone.getInstructionCount();
   for (CallBase *Call : instructionsOf<CallBase>(Clone)) {
-    Function *Callee = calleeOf(*Call);
-    Function *Body = Callee ? bodyFor(*Callee) : nullptr;
+    Function *Body = bodyFor(*Call);
     CallBase *Direct = Body ? redirect(*Call, cloneOf(*Body)) : nullptr;
     if (!Direct)
       continue;
@@ -202,7 +207,7 @@ SmallVector<Function *> Cloner::finish(Function &Root) {
     // Without inlining: a callee's own indirect calls would be expanded twice.
     for (CallBase *Call : instructionsOf<CallBase>(F)) {
       Function *Callee = calleeOf(*Call);
-      if (Function *Body = Callee ? bodyFor(*Callee) : nullptr;
+      if (Function *Body = bodyFor(*Call);
           Body && redirect(*Call, cloneOf(*Body)))
         Callee = &cloneOf(*Body);
       if (Callee && Callee->hasFnAttribute(PreparedAttribute))

@@ -22,7 +22,7 @@ public:
   const SmallVector<Function *> &all() const { return Clones; }
 
 private:
-  Function *bodyFor(Function &Callee);
+  Function *bodyFor(CallBase &Call);
   Function &cloneOf(Function &Original);
   void settle(Function &Clone);
   bool redirectCalls(Function &Clone);

@@ -4,6 +4,7 @@
 #include "Prepare/Normalize.h"
 #include "Prepare/Program.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -113,6 +114,19 @@ static void expandIntrinsic(IntrinsicInst &Call) {
     return replace(Call, Operand(0));
   case Intrinsic::sincos:
     return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
+  case Intrinsic::modf: {
+    Value *Whole = Unary(Intrinsic::trunc), *Zero = Constant::getNullValue(Whole->getType());
+    Value *Rest = B.CreateSelect(B.createIsFPClass(Operand(0), fcInf), Zero, B.CreateFSub(Operand(0), Whole));
+    return replace(Call, pairOf(B, Call.getType(), Rest, Whole));
+  }
+  case Intrinsic::frexp:
+    // The call stays for the exponent, and the fraction is scaled by that.
+    for (User *By : make_early_inc_range(Call.users()))
+      if (auto *Fraction = dyn_cast<ExtractValueInst>(By); Fraction && Fraction->getIndices()[0] == 0) {
+        B.SetInsertPoint(Fraction);
+        replace(*Fraction, B.CreateLdexp(Operand(0), B.CreateNeg(B.CreateExtractValue(&Call, 1))));
+      }
+    return;
   case Intrinsic::vector_reduce_fmul:
     return replace(Call, foldLanes(B, Operand(0), Operand(1),
                                    [&](Value *X, Value *Y) { return B.CreateFMul(X, Y); }));
@@ -162,6 +176,43 @@ static void expandLibraryMove(CallInst &Call, StringRef Name) {
   replace(Call, To);
 }
 
+/// The type of float that each conversion of a scanf format stores, or null.
+static SmallVector<Type *> scannedFloats(StringRef Format, LLVMContext &Ctx) {
+  SmallVector<Type *> Types;
+  while (Format = Format.drop_until([](char C) { return C == '%'; }), Format.consume_front("%")) {
+    const StringRef Modifiers = Format.take_front(Format.find_first_not_of("*0123456789hlLjztm"));
+    const StringRef Conversion = Format.substr(Modifiers.size(), 1);
+    Format = Format.substr(Conversion == "[" ? Format.find(']', Modifiers.size() + 2) : Modifiers.size() + 1);
+    if (Modifiers.contains('*') || Conversion == "%")
+      continue;
+    const bool IsFloat = !Conversion.empty() && StringRef("aAeEfFgG").contains(Conversion);
+    Types.push_back(!IsFloat ? nullptr : Modifiers.contains('L') ? Type::getX86_FP80Ty(Ctx)
+                    : Modifiers.contains('l') ? Type::getDoubleTy(Ctx) : Type::getFloatTy(Ctx));
+  }
+  return Types;
+}
+
+/// Floats are scanned into variables of their own, and stored from there like any constant.
+static void expandScan(CallInst &Call) {
+  const unsigned First = Call.getFunctionType()->getNumParams();
+  StringRef Format;
+  if (First == 0 || Call.hasFnAttr(InertAttribute) || !getConstantStringInfo(Call.getArgOperand(First - 1), Format) ||
+      Format.contains("%n") || Format.contains('$'))
+    return;
+  Call.addFnAttr(Attribute::get(Call.getContext(), InertAttribute));
+  const SmallVector<Type *> Floats = scannedFloats(Format, Call.getContext());
+ for (const auto [Position, Ty] : enumerate(Floats)) {
+    if (!Ty || First + Position >= Call.arg_size())
+      continue;
+    IRBuilder<> B(Call.getNextNode());
+    Value *Target = Call.getArgOperand(First + Position), *Scanned = createEntrySlot(B, Ty);
+    Call.setArgOperand(First + Position, Scanned);
+    Value *IsStored = B.CreateICmpSGT(&Call, ConstantInt::get(Call.getType(), Position));
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(IsStored, B.GetInsertPoint(), false));
+    B.CreateStore(B.CreateLoad(Ty, Scanned), Target);
+  }
+}
+
 static bool isOnlyAComment(const CallBase &Call) {
   const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
   return Assembly && Call.getType()->isVoidTy() && !Assembly->getAsmString().contains('\n') &&
@@ -170,6 +221,9 @@ static bool isOnlyAComment(const CallBase &Call) {
 }
 
 static void expandCall(CallBase &Given) {
+  if (IRBuilder<> B(&Given); isa<CallInst>(Given))
+    if (Value *Plain = expandX86(B, cast<CallInst>(Given)))
+      return replace(Given, Plain);
   if (isa<IntrinsicInst>(Given) && !isa<InvokeInst>(Given))
     return expandIntrinsic(cast<IntrinsicInst>(Given));
   CallBase *Call = &Given;
@@ -187,12 +241,20 @@ static void expandCall(CallBase &Given) {
   Plain->setTailCallKind(CallInst::TCK_None);
   if (isOnlyAComment(*Plain))
     return replace(*Plain, nullptr);
-  if (const Function *Callee = calleeOf(*Plain); Callee && Callee->isDeclaration())
-    expandLibraryMove(*Plain, Callee->getName());
+  const Function *Callee = calleeOf(*Plain);
+  if (!Callee || !Callee->isDeclaration())
+    return;
+  if (Callee->isVarArg() && Callee->getName().ends_with("scanf") && Plain->getType()->isIntegerTy())
+    return expandScan(*Plain);
+  expandLibraryMove(*Plain, Callee->getName());
 }
 
 void ligase::expandInstructions(Function &F) {
-  for (Instruction *I : instructionsOf<Instruction>(F)) {
+  const auto All = to_vector_of<WeakVH>(instructionsOf<Instruction>(F));
+  for (Value *Remaining : All) {
+    auto *I = cast_or_null<Instruction>(Remaining);
+    if (!I)
+      continue;
     IRBuilder<> B(I);
     // These scopes mean nothing without their declarations, which go below.
     I->setMetadata(LLVMContext::MD_alias_scope, nullptr);

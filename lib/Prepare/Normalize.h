@@ -12,6 +12,9 @@ void simplifyValues(Function &F, FunctionAnalysisManager &Analyses);
 /// Rewrites instructions that have a plainer equivalent.
 void expandInstructions(Function &F);
 
+/// The plain equivalent of an x86 intrinsic or of inline assembly, if it has one.
+Value *expandX86(IRBuilderBase &B, CallInst &Call);
+
 /// Makes each exception that one of `Functions` may catch an ordinary path to the
 /// end of every function it passes through.
 void routeCaughtExceptions(ArrayRef<Function *> Functions);

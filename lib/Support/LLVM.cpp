@@ -22,6 +22,19 @@ CallBase *ligase::createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<
   return B.CreateCall(Callee, Operands);
 }
 
+std::string ligase::x86Operation(const CallBase &Call) {
+  StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+  if (!Name.consume_front("llvm.x86."))
+    return "";
+  Name = Name.split('.').second;
+  Name.consume_front("mask.");
+  const auto [Operation, Rest] = Name.split('.');
+  // Scalar forms pass their other lanes through. Some conversions have a name of two parts.
+  if (Rest.starts_with("ss") || Rest.starts_with("sd"))
+    return "";
+  return (Operation + (Operation.starts_with("cvt") && Rest.contains("2dq") ? Rest.split('.').first : "")).str();
+}
+
 std::string ligase::sourceName(const Value &Named) {
   const StringRef Symbol = Named.getName();
   return demangle(Symbol.starts_with("llvm.") ? Symbol : Symbol.split('.').first);

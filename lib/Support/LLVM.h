@@ -65,6 +65,9 @@ AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
 /// A call or an invoke of `Callee`, whichever `Old` is, placed before `Old`.
 CallBase *createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Operands);
 
+/// For a packed x86 intrinsic, its operation without the instruction set and the width.
+std::string x86Operation(const CallBase &Call);
+
 /// A function's name as its author wrote it.
 std::string sourceName(const Value &Named);
 

@@ -1,11 +1,13 @@
-// Models of the C library's functions that move floats or write them through pointers.
+// Models of the standard libraries' functions that move floats or write them through pointers.
 #include "Model.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 LIGASE_MODEL(void *, realloc)(void *Old, size_t Bytes) {
   void *New = Old && Bytes == 0 ? nullptr : malloc(Bytes);
@@ -78,6 +80,41 @@ LIGASE_MODEL(void *, bsearch)(const void *Key, const void *Base, size_t Count, s
   }
   return nullptr;
 }
+
+// Input goes through memory of its own. Being constant, it then clears derivatives
+// like any other constant that is moved.
+
+LIGASE_MODEL(size_t, fread)(void *To, size_t Size, size_t Count, FILE *From) {
+  void *Buffer = malloc(Size * Count + 1);
+  const size_t Got = Buffer ? fread(Buffer, Size, Count, From) : 0;
+  memcpy(To, Buffer, Got * Size);
+  free(Buffer);
+  return Got;
+}
+
+LIGASE_MODEL(ssize_t, read)(int From, void *To, size_t Bytes) {
+  void *Buffer = malloc(Bytes + 1);
+  const ssize_t Got = Buffer ? read(From, Buffer, Bytes) : -1;
+  memcpy(To, Buffer, Got > 0 ? size_t(Got) : 0);
+  free(Buffer);
+  return Got;
+}
+
+/// `istream >> x`, which leaves x alone if the stream has already failed.
+#define LIGASE_EXTRACTION_MODEL(T, Name)                                                           \
+  extern "C" void *Name(void *, T *);                                                              \
+  LIGASE_MODEL(void *, Name)(void *Stream, T *To) {                                                \
+    T Value = NAN;                                                                                 \
+    Name(Stream, &Value);                                                                          \
+    if (!isnan(Value))                                                                             \
+      *To = Value;                                                                                 \
+    return Stream;                                                                                 \
+  }
+
+LIGASE_EXTRACTION_MODEL(float, _ZNSi10_M_extractIfEERSiRT_)
+LIGASE_EXTRACTION_MODEL(double, _ZNSi10_M_extractIdEERSiRT_)
+LIGASE_EXTRACTION_MODEL(float, _ZNSirsERf)
+LIGASE_EXTRACTION_MODEL(double, _ZNSirsERd)
 
 #define LIGASE_LIBM_MODELS(T, Suffix)                                                              \
   LIGASE_MODEL(T, frexp##Suffix)(T X, int *Exponent) {                                             \

@@ -95,6 +95,6 @@ int main(void) {
   failures += CHECK(three_abis, SIZE, x) + CHECK(singular, SIZE, x) + CHECK(namesake, SIZE, x);
   failures += illegal_argument(x);
   abandoned_gradient(x, g);
-  failures += check_within("an abandoned factor is NaN", !isnan(g[0]) || !isnan(abandoned_tangent(x, x)), 0);
+  failures += check_within("an abandoned factor is NaN", !isnan(g[0]) || !isnan(abandoned_tangent(x, x + 1)), 0);
   return failures != 0;
 }

@@ -21,8 +21,10 @@ void dpotrf_(const char *uplo, const int *n, double *a, const int *lda, int *inf
 static double observed[PERIODS * SERIES];
 
 /* c = a op(b), all dense and column-major. */
-static void multiply(CBLAS_TRANSPOSE op, int m, int n, int k, const double *a, const double *b, double *c) {
-  cblas_dgemm(CblasColMajor, CblasNoTrans, op, m, n, k, 1, a, m, b, op == CblasTrans ? n : k, 0, c, m);
+static void multiply(CBLAS_TRANSPOSE op, int m, int n, int k, const double *a, const double *b,
+                     double *c) {
+  cblas_dgemm(CblasColMajor, CblasNoTrans, op, m, n, k, 1, a, m, b, op == CblasTrans ? n : k, 0, c,
+              m);
 }
 
 /* The negative log likelihood per period, less a constant. */
@@ -32,27 +34,35 @@ static double loss(const double *theta, const double *data) {
   double gain[SERIES * STATES], s[SERIES * SERIES], error[SERIES], sum = 0;
   for (int t = 0; t < PERIODS; t++, data += SERIES) {
     // Predict the state, its covariance p, and the covariance s of the observation.
-    cblas_dgemv(CblasColMajor, CblasNoTrans, STATES, STATES, 1, theta + A, STATES, mean, 1, 0, next, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, STATES, STATES, 1, theta + A, STATES, mean, 1, 0, next,
+                1);
     multiply(CblasNoTrans, STATES, STATES, STATES, theta + A, p, ap);
     multiply(CblasTrans, STATES, STATES, STATES, ap, theta + A, p);
-    for (int i = 0; i < STATES; i++) p[i * STATES + i] += 1;
+    for (int i = 0; i < STATES; i++)
+      p[i * STATES + i] += 1;
     multiply(CblasNoTrans, SERIES, STATES, STATES, theta + C, p, gain);
     multiply(CblasTrans, SERIES, SERIES, STATES, gain, theta + C, s);
-    for (int i = 0; i < SERIES; i++) s[i * SERIES + i] += exp(2 * theta[LOG_R + i]);
+    for (int i = 0; i < SERIES; i++)
+      s[i * SERIES + i] += exp(2 * theta[LOG_R + i]);
 
     // Whiten the prediction error with the Cholesky factor of s, and update.
     int info;
     dpotrf_("L", &series, s, &series, &info, 1);
-    if (info != 0) return INFINITY;
+    if (info != 0)
+      return INFINITY;
     memcpy(error, data, sizeof error);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, SERIES, STATES, -1, theta + C, SERIES, next, 1, 1, error, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, SERIES, STATES, -1, theta + C, SERIES, next, 1, 1,
+                error, 1);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, SERIES, s, SERIES, error, 1);
-    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, SERIES, STATES, 1, s, SERIES, gain, SERIES);
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, SERIES, STATES, 1,
+                s, SERIES, gain, SERIES);
     memcpy(mean, next, sizeof mean);
     cblas_dgemv(CblasColMajor, CblasTrans, SERIES, STATES, 1, gain, SERIES, error, 1, 1, mean, 1);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, STATES, STATES, SERIES, -1, gain, SERIES, gain, SERIES, 1, p, STATES);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, STATES, STATES, SERIES, -1, gain, SERIES,
+                gain, SERIES, 1, p, STATES);
     sum += 0.5 * cblas_ddot(SERIES, error, 1, error, 1);
-    for (int i = 0; i < SERIES; i++) sum += log(s[i * SERIES + i]);
+    for (int i = 0; i < SERIES; i++)
+      sum += log(s[i * SERIES + i]);
   }
   return sum / PERIODS;
 }
@@ -65,17 +75,21 @@ static void gradient(const double *theta, double *g) {
 static double normal(void) { return sqrt(-2 * log(1 - drand48())) * cos(2 * M_PI * drand48()); }
 
 static void draw_parameters(double *theta, double persistence, double noise) {
-  for (int i = 0; i < PARAMETERS; i++) theta[i] = i < C ? 0.1 * normal() : i < LOG_R ? 0.7 * normal() : log(noise);
-  for (int i = 0; i < STATES; i++) theta[A + i * STATES + i] = persistence;
+  for (int i = 0; i < PARAMETERS; i++)
+    theta[i] = i < C ? 0.1 * normal() : i < LOG_R ? 0.7 * normal() : log(noise);
+  for (int i = 0; i < STATES; i++)
+    theta[A + i * STATES + i] = persistence;
 }
 
 static void simulate(const double *theta) {
   double state[STATES] = {0}, next[STATES];
   for (double *y = observed; y < observed + PERIODS * SERIES; y += SERIES) {
     multiply(CblasNoTrans, STATES, 1, STATES, theta + A, state, next);
-    for (int i = 0; i < STATES; i++) state[i] = next[i] + normal();
+    for (int i = 0; i < STATES; i++)
+      state[i] = next[i] + normal();
     multiply(CblasNoTrans, SERIES, 1, STATES, theta + C, state, y);
-    for (int i = 0; i < SERIES; i++) y[i] += exp(theta[LOG_R + i]) * normal();
+    for (int i = 0; i < SERIES; i++)
+      y[i] += exp(theta[LOG_R + i]) * normal();
   }
 }
 
@@ -102,10 +116,13 @@ static double fit(double *theta) {
   for (int iteration = 0; iteration <= 500; iteration++) {
     gradient(theta, g);
     if (iteration % 100 == 0)
-      printf("  step %3d   loss %.4f   gradient norm %.1e\n", iteration, value, cblas_dnrm2(PARAMETERS, g, 1));
+      printf("  step %3d   loss %.4f   gradient norm %.1e\n", iteration, value,
+             cblas_dnrm2(PARAMETERS, g, 1));
     for (step *= 2; step > 1e-12; step /= 2) {
-      for (int i = 0; i < PARAMETERS; i++) trial[i] = theta[i] - step * g[i];
-      if (loss(trial, observed) < value) break;
+      for (int i = 0; i < PARAMETERS; i++)
+        trial[i] = theta[i] - step * g[i];
+      if (loss(trial, observed) < value)
+        break;
     }
     memcpy(theta, trial, sizeof trial);
     value = loss(theta, observed);
@@ -144,6 +161,7 @@ int main(void) {
   const double reached = fit(theta);
   printf("Loss at the true parameters: %.4f\n", target);
   printf("Gradient against central differences: relative error %.1e\n", error);
-  printf("One gradient costs %.1f likelihoods; central differences cost %d\n", relative_cost(theta), 2 * PARAMETERS);
+  printf("One gradient costs %.1f likelihoods; central differences cost %d\n", relative_cost(theta),
+         2 * PARAMETERS);
   return !(error < 1e-7 && reached < target);
 }

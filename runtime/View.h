@@ -52,7 +52,9 @@ template <class T> struct View {
   }
 
   /// Whether its columns follow each other in memory without a gap.
-  bool isContiguous() const { return isGeneral() && RowStep == 1 && (Cols == 1 || ColStep == Rows); }
+  bool isContiguous() const {
+    return isGeneral() && RowStep == 1 && (Cols == 1 || ColStep == Rows);
+  }
   View asOneColumn() const { return {Data, Rows * Cols, 1, 1, Rows * Cols, {}, Conjugated}; }
 
   T &raw(Index I, Index J) const { return Data[I * RowStep + J * ColStep]; }

@@ -14,7 +14,8 @@ static const ObjectId OutsideBytes = PointsTo::placeholder(Kind::Outside);
 
 bool Activity::hasShadow(const Value *V) const {
   if (V->getType()->isIntOrIntVectorTy() && !isa<Constant>(V) &&
-      (V->getType()->getScalarSizeInBits() != 64 || (Typing.contentOf(*V) != Content::Address && !Typing.isWord(*V))))
+      (V->getType()->getScalarSizeInBits() != 64 ||
+       (Typing.contentOf(*V) != Content::Address && !Typing.isWord(*V))))
     return false;
   return Pointers.any(V, [&](ObjectId Id) { return Shadowed[Id]; });
 }
@@ -122,7 +123,8 @@ static bool roundsByAdding(const Instruction &I) {
 static bool passesDerivatives(const Instruction &I) {
   // What is left of a float without its fraction is constant between jumps.
   const APInt *Shift = nullptr;
-  if (match(&I, m_Shr(m_Value(), m_APInt(Shift))) && Shift->uge(Shift->getBitWidth() == 32 ? 23 : 52) && Shift->getBitWidth() <= 64)
+  if (match(&I, m_Shr(m_Value(), m_APInt(Shift))) &&
+      Shift->uge(Shift->getBitWidth() == 32 ? 23 : 52) && Shift->getBitWidth() <= 64)
     return false;
   return !roundsByAdding(I) && !I.getType()->isVoidTy() && !I.getType()->isPtrOrPtrVectorTy() &&
          !I.getType()->isIntOrIntVectorTy(1) &&

@@ -103,8 +103,12 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
   } else if (Meaning.Is == CallMeaning::Kind::Inert || Meaning.Math) {
     // Even these change the library's own state, such as errno.
     collectWrites(I, PointsTo::placeholder(Kind::Outside), false, !Call->onlyReadsMemory(), Found);
+    // A logger of the user's may keep counts.
+    for (ObjectId Id = 0; !calleeOf(*Call)->isDeclaration() && Id < Pointers.size(); ++Id)
+      collectWrites(I, Id, false, Pointers[Id].Is == Kind::Global, Found);
     for (const Value *Operand : Call->args())
-      if (Operand->getType()->isPointerTy() && Meaning.Known.Kind != KnownFunction::Effect::Observes)
+      if (Operand->getType()->isPointerTy() &&
+          Meaning.Known.Kind != KnownFunction::Effect::Observes)
         Write(Operand, 1, IntegerKind);
   }
 }

@@ -23,7 +23,8 @@ static bool implies(const Fact &Old, const Fact &New) {
 
 bool Facts::add(Fact New) {
   // Numbers cannot overlap, so a finer stride only says that the index was in bytes.
-  if (const int64_t Width = bytesOfKind(New.Kind); New.Where.Stride != 0 && New.Where.Stride < Width)
+  if (const int64_t Width = bytesOfKind(New.Kind);
+      New.Where.Stride != 0 && New.Where.Stride < Width)
     New.Where = {(New.Where.At + Width - 1) & -Width, Width};
   const auto IsOfKind = [&](const Fact &F) { return F.Kind == New.Kind; };
   if (Merged & New.Kind)
@@ -74,7 +75,8 @@ bool Facts::learn(Offset To, const Facts &Source, Offset From, int64_t Length) {
       continue;
     F->Where = F->Where + To;
     if (To.Stride != 0) {
-      F = F->IsFirm == Firm::Nowhere ? Fact{F->Kind, Firm::Nowhere, F->Where} : Fact::repeating(F->Kind, F->Where);
+      F = F->IsFirm == Firm::Nowhere ? Fact{F->Kind, Firm::Nowhere, F->Where}
+                                     : Fact::repeating(F->Kind, F->Where);
     } else {
       F->Begin += To.At;
       F->End = F->End >= UnknownLength / 2 ? UnknownLength : F->End + To.At;

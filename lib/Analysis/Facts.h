@@ -33,7 +33,8 @@ struct Fact {
 
   /// Numbers with gaps between them are members of an array's elements, and firm in each.
   static Fact repeating(unsigned Kind, Offset Where) {
-    return {uint8_t(Kind), Where.Stride > bytesOfKind(Kind) ? Firm::Everywhere : Firm::AtStart, Where};
+    return {uint8_t(Kind), Where.Stride > bytesOfKind(Kind) ? Firm::Everywhere : Firm::AtStart,
+            Where};
   }
 };
 

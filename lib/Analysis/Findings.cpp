@@ -7,9 +7,11 @@ static bool returnsCallersBytes(const Program &P, const Activity &Active) {
   bool Returns = false;
   P.forEachInstruction([&](Instruction &I) {
     if (const auto *Move = dyn_cast<MemTransferInst>(&I))
-      Returns |= Active.holdsBytesFromCaller(Move->getRawSource()) && Active.reachesCaller(Move->getRawDest());
+      Returns |= Active.holdsBytesFromCaller(Move->getRawSource()) &&
+                 Active.reachesCaller(Move->getRawDest());
     if (const auto *Store = dyn_cast<StoreInst>(&I))
-      Returns |= Active.isFromCaller(Store->getValueOperand()) && Active.reachesCaller(Store->getPointerOperand());
+      Returns |= Active.isFromCaller(Store->getValueOperand()) &&
+                 Active.reachesCaller(Store->getPointerOperand());
   });
   return Returns;
 }
@@ -28,7 +30,8 @@ static Types inferTypes(const Program &P, const PointsTo &Pointers) {
 }
 
 Findings::Findings(const Program &P)
-    : P(P), Pointers(P), Typing(inferTypes(P, Pointers)), Active(P, Pointers, Typing), Sure(P, Active) {
+    : P(P), Pointers(P), Typing(inferTypes(P, Pointers)), Active(P, Pointers, Typing),
+      Sure(P, Active) {
   if (P.Asked.Direction == Mode::Reverse)
     Overwrites.emplace(P, Pointers, Typing);
 }

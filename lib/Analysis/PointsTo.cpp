@@ -101,8 +101,10 @@ public:
       flow(I, Right, multiplesOf(*Left, 1));
     } else if (I.getOpcode() == Instruction::Sub && !isa<PtrToIntOperator>(Right)) {
       flow(I, Left, multiplesOf(*Right, 1));
-    } else if (I.getOpcode() == Instruction::And && Literal && Literal->isNegative()) {
-      align(I, Left, Literal->getSExtValue());
+    } else if (I.getOpcode() == Instruction::And && Literal) {
+      // The low bits of an address alone lead nowhere.
+      if (!Literal->getValue().isIntN(32))
+        align(I, Left, Literal->getSExtValue() | INT32_MIN);
     } else if (I.isBitwiseLogicOp() && !match(&I, m_Not(m_Value()))) {
       flow(I, Left, EveryWord);
       flow(I, Right, EveryWord);
@@ -123,7 +125,8 @@ public:
     case CallMeaning::Kind::Move:
       return move(cast<MemTransferInst>(Call));
     case CallMeaning::Kind::Operation:
-      if (const APInt *Mask = nullptr; match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
+      if (const APInt *Mask = nullptr;
+          match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
         align(Call, Call.getArgOperand(0), Mask->getSExtValue());
       else if (Call.getType()->isPtrOrPtrVectorTy() && Call.arg_size() > 0)
         flow(Call, Call.getArgOperand(0), Call.arg_size() > 1 ? EveryWord : Offset());
@@ -197,10 +200,10 @@ private:
   /// Whether the entry at `Slot` in the virtual table of `Self` may be `Method`.
   bool mayDispatchTo(Pointee Self, int64_t Slot, const Value &Method) const {
     return earlierContents(Objects[Self.Object]) || any_of(heldAt(Self), [&](Pointee Table) {
-      return earlierContents(Objects[Table.Object]) ||
-             any_of(heldAt({Table.Object, Table.Where + Offset{Slot, 0}}),
-                    [&](Pointee Entry) { return Objects[Entry.Object].Site == &Method; });
-    });
+             return earlierContents(Objects[Table.Object]) ||
+                    any_of(heldAt({Table.Object, Table.Where + Offset{Slot, 0}}),
+                           [&](Pointee Entry) { return Objects[Entry.Object].Site == &Method; });
+           });
   }
 
   /// A virtual call has become `if (table(object)[slot] == method) method(object)`.
@@ -211,8 +214,10 @@ private:
     const BasicBlock *Test = Call.getParent()->getSinglePredecessor();
     const auto *Branch = Test ? dyn_cast<BranchInst>(Test->getTerminator()) : nullptr;
     int64_t Slot = 0;
-    const bool IsVirtual = Branch && Branch->isConditional() && Branch->getSuccessor(0) == Call.getParent() &&
-        match(Branch->getCondition(), m_SpecificICmp(ICmpInst::ICMP_EQ, m_Load(m_Value(Entry)), m_Constant(Method))) &&
+    const bool IsVirtual =
+        Branch && Branch->isConditional() && Branch->getSuccessor(0) == Call.getParent() &&
+        match(Branch->getCondition(),
+              m_SpecificICmp(ICmpInst::ICMP_EQ, m_Load(m_Value(Entry)), m_Constant(Method))) &&
         isa<Function>(Method) &&
         match(GetPointerBaseWithConstantOffset(Entry, Slot, P.Layout), m_Load(m_Specific(Passed)));
     for (const Pointee Self : PointeeSet(Result.of(Passed)))
@@ -327,7 +332,7 @@ private:
       const Offset Where = From.Where + wordsOf(I.getType());
       const MemoryObject &Object = Objects[From.Object];
       PointeeSet Loaded = heldAt({From.Object, Where});
-// The first pointer to be loaded from a foreign field names what it leads to.
+      // The first pointer to be loaded from a foreign field names what it leads to.
       const std::optional<ObjectId> Earlier = earlierContents(Object);
       if (Earlier && !I.getType()->isPtrOrPtrVectorTy()) {
         Loaded.add(Pointee{*Earlier, {}});

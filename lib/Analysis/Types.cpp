@@ -39,7 +39,8 @@ static unsigned kindOfTag(const MDNode *Tag) {
 /// Gathers the facts and the moves, then lets the facts travel.
 class Types::Collector : public InstVisitor<Collector> {
 public:
-  Collector(Types &Result, function_ref<bool(const Value *)> Matters) : T(Result), DL(Result.P.Layout), Matters(Matters) {}
+  Collector(Types &Result, function_ref<bool(const Value *)> Matters)
+      : T(Result), DL(Result.P.Layout), Matters(Matters) {}
 
   void run() {
     T.P.forEachInstruction([this](Instruction &I) { joinValues(I); });
@@ -48,7 +49,8 @@ public:
       seedObject(Id);
     T.P.forEachInstruction([this](Instruction &I) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      FloatsMatter = (Call && T.P.meaning(*Call).Routine) || Matters(&I) || any_of(I.operand_values(), Matters);
+      FloatsMatter = (Call && T.P.meaning(*Call).Routine) || Matters(&I) ||
+                     any_of(I.operand_values(), Matters);
       visit(I);
     });
     // Programs move floats through pointers to integers, although C forbids it. The
@@ -58,6 +60,8 @@ public:
         linkToMemory(*factsOf(*Data), *Address, bytesOf(*Data));
     for (bool Changed = true; Changed;) {
       Changed = false;
+      for (const auto &[Sum, Operand] : SameAddress)
+        Changed |= passAddress(*Sum, *Operand) || passAddress(*Operand, *Sum);
       for (const Link &L : concat<const Link>(Links, reverse(Links))) {
         Changed |= L.A->learn(L.InA, *L.B, L.InB, L.Length);
         Changed |= L.B->learn(L.InB, *L.A, L.InA, L.Length);
@@ -71,7 +75,7 @@ public:
   void visitLoadInst(LoadInst &I) {
     access(I, I, *I.getPointerOperand());
     if (isUntyped(I.getType()) && bytesOf(I) < 4)
-NarrowLoads.push_back(&I);
+      NarrowLoads.push_back(&I);
   }
   void visitStoreInst(StoreInst &I) { access(I, *I.getValueOperand(), *I.getPointerOperand()); }
   void visitAtomicRMWInst(AtomicRMWInst &I) { note(*I.getPointerOperand(), I.getType(), true); }
@@ -111,6 +115,7 @@ NarrowLoads.push_back(&I);
   }
 
   void visitBinaryOperator(BinaryOperator &I) {
+    noteAddressArithmetic(I);
     const APInt *Amount = nullptr;
     Value &From = *I.getOperand(0);
     if (I.isLogicalShift() && I.getType()->isIntegerTy() &&
@@ -184,7 +189,8 @@ private:
         join(Parameter, I.getOperand(Parameter.getArgNo()));
       return join(I, T.P.returnedValue(*Callee));
     }
-    if (isa<PHINode, SelectInst, FreezeInst, BitCastInst>(I) || I.getOpcode() == Instruction::Or || (I.isBitwiseLogicOp() && I.getType()->isVectorTy()))
+    if (isa<PHINode, SelectInst, FreezeInst, BitCastInst>(I) || I.getOpcode() == Instruction::Or ||
+        (I.isBitwiseLogicOp() && I.getType()->isVectorTy()))
       for (const Value *Operand : I.operand_values())
         join(I, Operand);
     if (isa<InsertValueInst>(I) || (I.isBitwiseLogicOp() && isa<Constant>(I.getOperand(1))))
@@ -201,6 +207,25 @@ private:
     Facts *OfA = factsOf(A), *OfB = factsOf(B);
     if (OfA && OfB && OfA != OfB)
       Links.push_back({OfA, OfB, {InA, 0}, {InB, 0}, Length});
+  }
+
+  /// If the result is an address, so is the operand that it points through, and the
+  /// other way round. Bytes of the caller's are an offset if the other operand is one for sure.
+  void noteAddressArithmetic(BinaryOperator &I) {
+    const auto IsSure = [this](const Value *V) {
+      return T.Pointers.any(V, std::not_fn(PointsTo::isPlaceholder));
+    };
+    for (const Value *Operand : drop_end(I.operands(), I.getOpcode() == Instruction::Sub))
+      if (I.getType()->isIntOrIntVectorTy(64) && !T.Pointers.of(&I).empty() &&
+          !T.Pointers.of(Operand).empty() && IsSure(Operand) == IsSure(&I) && factsOf(*Operand))
+        SameAddress.emplace_back(&I, Operand);
+  }
+
+  bool passAddress(const Value &To, const Value &From) {
+    if (!(T.evidenceFor(From).Firm & AddressKind) || T.evidenceFor(To).Firm & AddressKind)
+      return false;
+    state(*factsOf(To), AddressKind, {}, bytesOf(To));
+    return true;
   }
 
   void linkToMemory(Facts &Bytes, const Value &Address, int64_t Length) {
@@ -371,7 +396,7 @@ private:
   bool FloatsMatter = true;
   std::vector<Link> Links;
   SmallVector<const LoadInst *> NarrowLoads;
- SmallVector<std::pair<const Value *, const Value *>> TaggedIntegers;
+  SmallVector<std::pair<const Value *, const Value *>> TaggedIntegers, SameAddress;
 };
 
 Types::Types(const Program &P, const PointsTo &Pointers, function_ref<bool(const Value *)> Matters)
@@ -436,14 +461,15 @@ Content Types::contentOf(const StoreInst &Store) const {
 }
 
 bool Types::takesDerivative(const StoreInst &Store) const {
-  return contentOf(Store) <= Content::Real && (kindOfTag(Store.getMetadata(LLVMContext::MD_tbaa)) != IntegerKind ||
+  return contentOf(Store) <= Content::Real &&
+         (kindOfTag(Store.getMetadata(LLVMContext::MD_tbaa)) != IntegerKind ||
           contentOf(*Store.getValueOperand()) != Content::Integer);
 }
 
 bool Types::mayStoreFragment(const StoreInst &Store) const {
   const Value &Stored = *Store.getValueOperand();
-  return !Fragments.empty() && !isa<Constant>(Stored) && P.Layout.getTypeStoreSize(Stored.getType()) < 4 &&
-         contentOf(Stored) != Content::Integer;
+  return !Fragments.empty() && !isa<Constant>(Stored) &&
+         P.Layout.getTypeStoreSize(Stored.getType()) < 4 && contentOf(Stored) != Content::Integer;
 }
 
 bool Types::isWord(const Value &V) const {

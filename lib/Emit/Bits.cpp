@@ -22,12 +22,19 @@ struct Lanes {
 
   Value *of(Value *V) const {
     auto *Fixed = dyn_cast<Constant>(V);
-    return Fixed ? ConstantFoldCastOperand(Instruction::BitCast, Fixed, Integers, B.GetInsertBlock()->getDataLayout())
+    return Fixed ? ConstantFoldCastOperand(Instruction::BitCast, Fixed, Integers,
+                                           B.GetInsertBlock()->getDataLayout())
                  : B.CreateBitCast(V, Integers);
   }
-  Constant *low(unsigned Bits) const { return ConstantInt::get(Integers, APInt::getLowBitsSet(Width, Bits)); }
-  Value *noneOf(Value *V, unsigned Bits) const { return B.CreateIsNull(B.CreateAnd(of(V), low(Bits))); }
-  Value *allOf(Value *V, unsigned Bits) const { return B.CreateICmpEQ(B.CreateAnd(of(V), low(Bits)), low(Bits)); }
+  Constant *low(unsigned Bits) const {
+    return ConstantInt::get(Integers, APInt::getLowBitsSet(Width, Bits));
+  }
+  Value *noneOf(Value *V, unsigned Bits) const {
+    return B.CreateIsNull(B.CreateAnd(of(V), low(Bits)));
+  }
+  Value *allOf(Value *V, unsigned Bits) const {
+    return B.CreateICmpEQ(B.CreateAnd(of(V), low(Bits)), low(Bits));
+  }
 
   IRBuilderBase &B;
   unsigned Width, Fraction;
@@ -43,7 +50,8 @@ Value *ligase::holdsDerivative(const Sweep &S, IRBuilderBase &B, const Value &Of
     Real = B.getFloatTy();
   if (Width % Real->getPrimitiveSizeInBits() != 0 || Width == 0)
     return B.getFalse();
-  return B.CreateOrReduce(B.createIsFPClass(B.CreateBitCast(Bits, Lanes(B, Bits->getType(), Real).Reals), fcNormal));
+  return B.CreateOrReduce(
+      B.createIsFPClass(B.CreateBitCast(Bits, Lanes(B, Bits->getType(), Real).Reals), fcNormal));
 }
 
 static bool holds(Value *Condition) { return match(Condition, m_AllOnes()); }
@@ -55,17 +63,19 @@ static bool makesRoomForExponent(const Lanes &L, Value &V) {
   return match(&V, m_And(m_Value(), m_Constant(Mask))) && holds(L.allOf(Mask, L.Fraction)) &&
          !holds(L.allOf(Mask, L.Width - 1)) && all_of(V.users(), [&](User *By) {
            Constant *Exponent = nullptr;
-           return match(By, m_Or(m_Specific(&V), m_Constant(Exponent))) && holds(L.noneOf(Exponent, L.Fraction));
+           return match(By, m_Or(m_Specific(&V), m_Constant(Exponent))) &&
+                  holds(L.noneOf(Exponent, L.Fraction));
          });
 }
 
 /// r = x op y. In each lane r has the magnitude of x, and dr = +-dx; or it has
 /// nothing of x, and dr = 0. Any other mask leaves no derivative, which is NaN.
-Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Position, Value *Seed) {
+Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
+                         Value *Seed) {
   Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
   Type *Real = S.Known.Typing.realsIn(*Own);
- if (!Real)
- Real = S.Known.Typing.realsIn(I);
+  if (!Real)
+    Real = S.Known.Typing.realsIn(I);
   if (!Real || I.getType()->getPrimitiveSizeInBits() % Real->getPrimitiveSizeInBits() != 0)
     return nullptr;
   const Lanes L(B, I.getType(), Real);
@@ -74,8 +84,10 @@ Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Po
   if (makesRoomForExponent(L, *Own)) {
     // The two together scale by a power of two.
     const auto AsReals = [&](Value *V) { return B.CreateBitCast(V, L.Reals); };
-    Value *Factor = B.CreateFDiv(AsReals(S.primal(&I)), AsReals(S.primal(cast<Instruction>(Own)->getOperand(0))));
-    return B.CreateBitCast(keepZero(B, AsReals(Seed), B.CreateFMul(AsReals(Seed), Factor)), I.getType());
+    Value *Factor = B.CreateFDiv(AsReals(S.primal(&I)),
+                                 AsReals(S.primal(cast<Instruction>(Own)->getOperand(0))));
+    return B.CreateBitCast(keepZero(B, AsReals(Seed), B.CreateFMul(AsReals(Seed), Factor)),
+                           I.getType());
   }
 
   Value *X = S.primal(Own), *Y = S.primal(Other), *Keeps = nullptr, *Drops = nullptr;
@@ -90,7 +102,10 @@ Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Po
     Drops = B.CreateOr(L.noneOf(X, Magnitude), L.allOf(Y, Magnitude));
   }
   Value *Zero = Constant::getNullValue(L.Integers);
-  Value *Flips = B.CreateAnd(B.CreateXor(L.of(X), L.of(S.primal(&I))), B.CreateNot(L.low(Magnitude)));
-  Value *Otherwise = B.CreateSelect(B.CreateOr(Drops, L.noneOf(Seed, Magnitude)), Zero, L.of(ConstantFP::getNaN(L.Reals)));
-  return B.CreateBitCast(B.CreateSelect(Keeps, B.CreateXor(L.of(Seed), Flips), Otherwise), I.getType());
+  Value *Flips =
+      B.CreateAnd(B.CreateXor(L.of(X), L.of(S.primal(&I))), B.CreateNot(L.low(Magnitude)));
+  Value *Otherwise = B.CreateSelect(B.CreateOr(Drops, L.noneOf(Seed, Magnitude)), Zero,
+                                    L.of(ConstantFP::getNaN(L.Reals)));
+  return B.CreateBitCast(B.CreateSelect(Keeps, B.CreateXor(L.of(Seed), Flips), Otherwise),
+                         I.getType());
 }

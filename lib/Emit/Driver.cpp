@@ -10,6 +10,8 @@
 
 using namespace ligase;
 
+static constexpr uint64_t LargestStackFrame = 1024;
+
 /// 1 in every float of a value, and 0 elsewhere.
 static Constant *onesLike(Type *Ty) {
   if (Ty->isFPOrFPVectorTy())
@@ -143,9 +145,13 @@ void Wrapper::runSweeps() {
     Shadows.push_back(A.Shadow ? inside(A.Shadow) : nullptr);
   }
   SmallVector<Value *> Passed = {Context};
+  // A small frame goes on the stack, where the optimiser can turn it into registers.
   if (Shared.isReverse())
-    Passed.push_back(createEntrySlot(
-        B, ArrayType::get(B.getInt64Ty(), divideCeil(*Root.FrameBytes, sizeof(int64_t)))));
+    Passed.push_back(*Root.FrameBytes <= LargestStackFrame
+                         ? static_cast<Value *>(
+                               createEntrySlot(B, ArrayType::get(B.getInt8Ty(), *Root.FrameBytes)))
+                         : Shared.Support.call(B, "allocate", B.getPtrTy(),
+                                               {Context, B.getInt64(*Root.FrameBytes)}));
   Passed.append(Primals);
   for (const unsigned Position : Root.Shadowed)
     Passed.push_back(Shadows[Position] ? Shadows[Position] : Primals[Position]);

@@ -58,19 +58,22 @@ Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
 /// Whether the program itself shows that `I` computes on the bits of a float.
 static bool isNextToFloat(const Instruction &I) {
   const auto Converts = [](const Value *V) {
-    return isa<BitCastInst>(V) && containsFloat(V->getType()) != containsFloat(cast<User>(V)->getOperand(0)->getType());
+    return isa<BitCastInst>(V) &&
+           containsFloat(V->getType()) != containsFloat(cast<User>(V)->getOperand(0)->getType());
   };
-  return !I.getType()->isIntOrIntVectorTy() || any_of(I.operand_values(), Converts) || any_of(I.users(), Converts);
+  return !I.getType()->isIntOrIntVectorTy() || any_of(I.operand_values(), Converts) ||
+         any_of(I.users(), Converts);
 }
 
 void Linearization::refuse(Value *Seed) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (Call && S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
     return;
-  const std::string Cause =
-      (Call ? "the intrinsic '" + sourceName(*calleeOf(*Call)) : std::string("the instruction '") + I.getOpcodeName()) +
-      "' has no derivative" + (containsFloat(I.getType()) ? "" : " on the bits of an active float") +
-      "; write it with floating-point arithmetic";
+  const std::string Cause = (Call ? "the intrinsic '" + sourceName(*calleeOf(*Call))
+                                  : std::string("the instruction '") + I.getOpcodeName()) +
+                            "' has no derivative" +
+                            (containsFloat(I.getType()) ? "" : " on the bits of an active float") +
+                            "; write it with floating-point arithmetic";
   if (isNextToFloat(I))
     return S.refuse(I, Cause);
   // The integer may only share its memory with floats. Then it has no derivative to lose.

@@ -24,7 +24,7 @@ private:
   bool isLinear() const;
   Value *transposeLinear(unsigned Position, Value *Seed);
   Value *scale(unsigned Position, Value *Seed);
-  
+
   Value *transposeShuffle(unsigned Position, Value *Seed);
   Value *primal(unsigned Position) const { return S.primal(I.getOperand(Position)); }
 

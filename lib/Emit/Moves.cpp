@@ -3,13 +3,18 @@
 using namespace ligase;
 
 bool ligase::storesActiveReals(const Sweep &S, const StoreInst &Store) {
-  return S.Known.Active.isActiveMemory(Store.getPointerOperand()) && S.Known.Typing.contentOf(Store) <= Content::Real;
+  return S.Known.Active.isActiveMemory(Store.getPointerOperand()) &&
+         S.Known.Typing.contentOf(Store) <= Content::Real;
 }
 
 void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Derivative) {
   const std::string Text = S.Shared.Told.trapText(
-      Store, "an active float is moved in pieces of fewer than four bytes; move it whole, or with memcpy");
-  S.onlyIf(B, B.CreateIsNotNull(B.CreateBitCast(Derivative, B.getIntNTy(Derivative->getType()->getPrimitiveSizeInBits()))), [&] { S.callTrap(B, Text); });
+      Store,
+      "an active float is moved in pieces of fewer than four bytes; move it whole, or with memcpy");
+  S.onlyIf(B,
+           B.CreateIsNotNull(B.CreateBitCast(
+               Derivative, B.getIntNTy(Derivative->getType()->getPrimitiveSizeInBits()))),
+           [&] { S.callTrap(B, Text); });
 }
 
 void ligase::refuseUntyped(Sweep &S, Instruction &Move) {

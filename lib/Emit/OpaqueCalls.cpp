@@ -17,7 +17,7 @@ static std::string whyOpaque(const CallBase &Call) {
     return "the intrinsic " + Name + " has no rule";
   if (Callee->isDeclaration())
     return Name + " has neither a body nor a rule";
-  return Name + (Callee->isVarArg() ? " takes a variable number of arguments"
+  return Name + (readsVariableArguments(*Callee) ? " takes a variable number of arguments"
                  : Callee->getFunctionType() != Call.getFunctionType()
                      ? " is called with other types than it is defined with"
                      : " makes a request of its own, or uses setjmp or a computed goto");
@@ -29,11 +29,12 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   const bool MayHaveBody =
       !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
   const auto Refuse = [&](const Twine &Contact, Value *Condition) {
-    const std::string Cause = whyOpaque(Call) + ", and " + Contact.str() + "; " +
-               (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
-                              "-Wl,--load-pass-plugin=Ligase.so, or else "
-                            : "") +
-               "write it in plain code or mark the data enzyme_const";
+    const std::string Cause =
+        whyOpaque(Call) + ", and " + Contact.str() + "; " +
+        (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
+                       "-Wl,--load-pass-plugin=Ligase.so, or else "
+                     : "") +
+        "write it in plain code or mark the data enzyme_const";
     // Every indirect call has this as its last resort.
     Call.isIndirectCall() ? S.trap(Call, Cause, Condition) : S.refuse(Call, Cause, Condition);
   };

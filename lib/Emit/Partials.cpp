@@ -198,8 +198,9 @@ ArrayRef<Term> Partials::partial(unsigned Position) const {
 
 Value *Partials::scale(unsigned Position, Value *Seed) {
   if (Position >= Rule.Arity)
- return Constant::getNullValue(Seed->getType());
- if (Seed->getType() != Real) return nullptr;
+    return Constant::getNullValue(Seed->getType());
+  if (Seed->getType() != Real)
+    return nullptr;
   ArrayRef<Term> Terms = partial(Position);
   return times(Seed, Terms);
 }

@@ -5,6 +5,7 @@
 #include "Emit/RoutineBuilder.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace ligase;
@@ -16,17 +17,15 @@ ReverseBuilder::ReverseBuilder(Sweep &S)
 
 /// Bytes of no known type cannot be added up. If they matter, their store is refused.
 bool ReverseBuilder::hasAdjoint(const Value &V) const {
-  return Active.isActive(&V) && (!V.getType()->isIntOrIntVectorTy() ||
-    (S.Known.Typing.contentOf(V) != Content::Unknown && V.getType()->getPrimitiveSizeInBits() >= 32));
+  return Active.isActive(&V) &&
+         (!V.getType()->isIntOrIntVectorTy() || (S.Known.Typing.contentOf(V) != Content::Unknown &&
+                                                 V.getType()->getPrimitiveSizeInBits() >= 32));
 }
 
-AllocaInst *ReverseBuilder::variableOf(const Value &V) {
+AllocaInst *ReverseBuilder::variableOf(Value &V) {
   AllocaInst *&Variable = Variables[&V];
-  if (!Variable) {
+  if (!Variable)
     Variable = createEntrySlot(B, V.getType());
-    IRBuilder<> AtEntry(Variable->getParent(), std::next(Variable->getIterator()));
-    AtEntry.CreateStore(Constant::getNullValue(V.getType()), Variable);
-  }
   return Variable;
 }
 
@@ -75,7 +74,9 @@ void ReverseBuilder::buildLoad(LoadInst &Load) {
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
     Value *Old = S.loadShadow(B, Load.getType(), Shadow), *Sum = add(Load, Old, Adjoint);
     // Adding zero to an address would erase it where denormals are flushed.
-    S.storeShadow(B, S.Known.Typing.isWord(Load) ? B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum) : Sum, Shadow);
+    S.storeShadow(
+        B, S.Known.Typing.isWord(Load) ? B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum) : Sum,
+        Shadow);
   });
 }
 
@@ -85,7 +86,8 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Displaced = S.Displaced.lookup(&Store);
   if (!Displaced && !storesActiveReals(S, Store))
     return;
-  if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address) && Active.isFromCaller(Stored))
+  if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address) &&
+      Active.isFromCaller(Stored))
     return refuseUntyped(S, Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
@@ -167,6 +169,32 @@ void ReverseBuilder::buildExit() {
   B.CreateRet(Adjoints);
 }
 
+/// Sets each variable to zero as late as can be, which keeps its life short: where all
+/// its uses have in common, but outside any loop that it is carried round.
+void ReverseBuilder::initializeVariables() {
+  const DominatorTree Tree(*S.Own.Reverse);
+  const LoopInfo Loops(Tree);
+  for (const auto &[V, Variable] : Variables) {
+    BasicBlock *Start = nullptr;
+    for (User *Access : Variable->users())
+      if (BasicBlock *At = cast<Instruction>(Access)->getParent(); Tree.isReachableFromEntry(At))
+        Start = Start ? Tree.findNearestCommonDominator(Start, At) : At;
+    auto *Defined = dyn_cast<Instruction>(V);
+    const bool IsCarried = !Defined || any_of(V->users(), [this](User *By) {
+      return isa<PHINode>(By) &&
+             Saved->Loops.isLoopHeader(cast<Instruction>(S.primal(By))->getParent());
+    });
+    const BasicBlock *End =
+        IsCarried ? nullptr
+                  : Blocks.find(cast<BasicBlock>(S.primal(Defined->getParent())))->second.Block;
+    while (Start && Loops.getLoopFor(Start) && (!End || !Loops.getLoopFor(Start)->contains(End)))
+      Start = Tree.getNode(Loops.getLoopFor(Start)->getHeader())->getIDom()->getBlock();
+    if (Start)
+      IRBuilder<>(Start, Start->getFirstNonPHIOrDbgOrAlloca())
+          .CreateStore(Constant::getNullValue(V->getType()), Variable);
+  }
+}
+
 void ReverseBuilder::build() {
   const ArrayRef<BasicBlock *> Order = S.Known.P.blocks(S.Prepared);
   for (BasicBlock *Block : Order)
@@ -192,6 +220,8 @@ void ReverseBuilder::build() {
   for (const Reversed &Each : make_second_range(Blocks))
     if (!Each.IsReached)
       Each.Block->eraseFromParent();
+
+  initializeVariables();
 
   S.Own.FrameBytes = T.resolve();
   for (const WeakVH &Early : S.Own.EarlyFrames)

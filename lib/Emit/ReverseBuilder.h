@@ -25,7 +25,8 @@ private:
   // Adjoints of values and instructions, in ReverseBuilder.cpp.
 
   bool hasAdjoint(const Value &V) const;
-  AllocaInst *variableOf(const Value &V);
+  AllocaInst *variableOf(Value &V);
+  void initializeVariables();
   Value *add(const Value &Of, Value *X, Value *Y);
   void give(Value *V, Value *Share);
   Value *take(Value &V);
@@ -56,7 +57,7 @@ private:
   SmallVector<BasicBlock *> Unconnected;
 
   /// Adjoints that cross blocks live in variables until the sweep is complete.
-  DenseMap<const Value *, AllocaInst *> Variables;
+  MapVector<Value *, AllocaInst *> Variables;
   /// What the current block has added to each adjoint.
   MapVector<Value *, Value *> Pending;
   /// The prepared instruction that is being reversed.

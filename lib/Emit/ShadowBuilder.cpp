@@ -35,7 +35,8 @@ public:
     if (!Active.hasShadow(&I))
       return;
     const bool IsFirst = Active.hasShadow(I.getOperand(0));
-    if (I.getOpcode() == Instruction::Xor && IsFirst && Active.hasShadow(I.getOperand(1)) && !Known.Typing.isWord(I))
+    if (I.getOpcode() == Instruction::Xor && IsFirst && Active.hasShadow(I.getOperand(1)) &&
+        !Known.Typing.isWord(I))
       S.refuse(I, "the bits of two addresses are mixed, so their shadows cannot be found; keep "
                   "addresses in pointers");
     followAddress(I, *I.getOperand(!IsFirst));
@@ -76,7 +77,7 @@ public:
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
     if (Known.Pointers.of(Address).empty() && Active.isActive(Stored))
       return S.trap(I, "an active value is stored through a pointer of unknown origin; derive "
-                         "the pointer from an argument, a global or an allocation");
+                       "the pointer from an argument, a global or an allocation");
     if (!Active.hasShadow(Address))
       return;
     if (Known.Typing.isAmbiguous(*Stored))
@@ -132,7 +133,8 @@ private:
   void storeWord(StoreInst &I) {
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
     Value *Primal = S.primal(Stored), *Twin = S.shadow(Stored), *Shadow = S.shadow(Address);
-    Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Primal), isAddressOrZero(B, B.CreateOr(Primal, Twin)));
+    Value *IsAddress =
+        B.CreateAnd(B.CreateIsNotNull(Primal), isAddressOrZero(B, B.CreateOr(Primal, Twin)));
     Value *Otherwise = S.tangent(Stored);
     if (S.Shared.isReverse())
       Otherwise = S.loadShadow(B, Stored->getType(), Shadow);

@@ -64,7 +64,7 @@ public:
   void trap(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
 
   void callTrap(IRBuilderBase &B, StringRef Text);
- CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
+  CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
                         ArrayRef<Value *> Operands) {
     return Shared.Support.call(B, Name, Result, Operands);
   }

@@ -1,5 +1,7 @@
 #include "Library/Calls.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 using namespace ligase;
 using Effect = KnownFunction::Effect;
 
@@ -62,11 +64,13 @@ constexpr Group Groups[] = {
      "_ZSt9terminatev _ZSt11_Hash_bytes* _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* "
      "_ZNKSt8__detail20_Prime_rehash_policy* _ZNKSt7__cxx1112basic_stringI* _ZNKSt9basic_ios* "
      "_ZNKSt9type_info* _ZNSt19_Sp_make_shared_tag* _ZNSt13random_device*"},
-    {does(Effect::Inert, 0, 0), "_ZN9__gnu_cxx12__to_xstring* "
+    {does(Effect::Inert, 0, 0),
+     "_ZN9__gnu_cxx12__to_xstring* "
      "_ZNSt7__cxx1112basic_stringI* _ZNKSt7__cxx1119basic_ostringstream* "
      "_ZNKSt7__cxx1118basic_stringstream* _ZNKSt7__cxx1115basic_stringbuf*"},
     {does(Effect::Inert),
-     "_ZNSaIcE* _ZNSt7__cxx1119basic_istringstream* _ZNSt14basic_ifstream* _ZSt7getline*  _ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* "
+     "_ZNSaIcE* _ZNSt7__cxx1119basic_istringstream* _ZNSt14basic_ifstream* _ZSt7getline*  "
+     "_ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* "
      "_ZNSt7__cxx1119basic_ostringstream* _ZNSt7__cxx1118basic_stringstream* "
      "_ZNSt7__cxx1115basic_stringbuf* _ZNSt14basic_ofstream* _ZNSt13basic_filebuf* "
      "_ZNSt12__basic_file* _ZNSt9exception* _ZNSt13runtime_error* _ZNKSt13runtime_error* "
@@ -82,14 +86,18 @@ constexpr Group Groups[] = {
      "_FortranAClassIs _FortranASameTypeAs _FortranAExtendsTypeOf _FortranACharacterCompare* "
      "_FortranAPointerIsAssociated* _FortranACpuTime _FortranASystemClock* "
      "_FortranAAll _FortranAAny _FortranACount _FortranASumInteger* _FortranAProductInteger* "
-     "_FortranAMaxvalInteger* _FortranAMinvalInteger* _FortranADotProductInteger* _FortranAExponent*"},
+     "_FortranAMaxvalInteger* _FortranAMinvalInteger* _FortranADotProductInteger* "
+     "_FortranAExponent*"},
     {does(Effect::Inert, None, 0),
-     "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim _FortranAAnyDim _FortranACountDim "
+     "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim _FortranAAnyDim "
+     "_FortranACountDim "
      "_FortranATrim _FortranARepeat _FortranAAdjust* _FortranAAssignExplicitLengthCharacter"},
     {does(Effect::Inert),
-     "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold _FortranAPointerSet* "
+     "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold "
+     "_FortranAPointerSet* "
      "_FortranAPointerNullify* _FortranAPointerApplyMold _FortranAioBegin* _FortranAioInputInteger "
-     "_FortranAioInputAscii _FortranAioInputLogical _FortranAioGet* _FortranARandomSeed* _FortranARandomInit"},
+     "_FortranAioInputAscii _FortranAioInputLogical _FortranAioGet* _FortranARandomSeed* "
+     "_FortranARandomInit"},
 };
 
 } // namespace
@@ -119,19 +127,31 @@ static std::optional<KnownFunction> findByName(const Function &F) {
   return Known;
 }
 
-/// A variadic function cannot be given shadows. It needs none if it only hands
-/// its arguments on to be printed.
+bool ligase::readsVariableArguments(const Function &F) {
+  return F.isVarArg() && any_of(instructions(F), IsaPred<VAStartInst>);
+}
+
+/// Variable arguments cannot be given shadows. They need none in a function that only
+/// hands them on to be printed, and perhaps counts its calls.
 static bool isLogger(const Function &F) {
-  return all_of(instructions(F), [](const Instruction &I) {
+  return !containsPointer(F.getReturnType()) && all_of(instructions(F), [](const Instruction &I) {
+    if (const auto *Store = dyn_cast<StoreInst>(&I)) {
+      const Value *Target = getUnderlyingObject(Store->getPointerOperand());
+      return isa<AllocaInst>(Target) ||
+             (isa<GlobalVariable>(Target) && Store->getValueOperand()->getType()->isIntegerTy());
+    }
     const auto *Call = dyn_cast<CallBase>(&I);
-    if (Call && !isa<IntrinsicInst>(Call))
-      return calleeOf(*Call) && calleeOf(*Call)->isDeclaration() && findByName(*calleeOf(*Call));
-    return !containsFloat(I.getType()) && !isa<AnyMemTransferInst>(I);
+    if (!Call || isa<IntrinsicInst>(Call))
+      return !containsFloat(I.getType()) && !isa<AnyMemIntrinsic>(I);
+    const Function *Callee = calleeOf(*Call);
+    const std::optional<KnownFunction> Known =
+        Callee && Callee->isDeclaration() ? findByName(*Callee) : std::nullopt;
+    return Known && Known->Kind >= Effect::Inert;
   });
 }
 
 std::optional<KnownFunction> KnownFunction::find(const Function &F) {
-  if (F.isVarArg() && !F.isDeclaration() && isLogger(F))
+  if (readsVariableArguments(F) && isLogger(F))
     return does(Effect::Inert);
   return F.isDeclaration() || F.isVarArg() ? findByName(F) : std::nullopt;
 }

@@ -39,6 +39,8 @@ struct KnownFunction {
   static std::optional<KnownFunction> find(const Function &F);
 };
 
+bool readsVariableArguments(const Function &F);
+
 struct CallMeaning {
   enum class Kind : uint8_t {
     Defined, ///< A prepared function.

@@ -65,7 +65,8 @@ const MathFunction *MathFunction::find(const CallBase &Call) {
   if (const MathFunction *Packed = find("x86_" + x86Operation(Call))) {
     const auto IsOption = [](const Value *V) {
       const auto *Fixed = dyn_cast<ConstantInt>(V);
-      return V->getType()->isVectorTy() || (Fixed && (Fixed->isMinusOne() || Fixed->getBitWidth() == 32));
+      return V->getType()->isVectorTy() ||
+             (Fixed && (Fixed->isMinusOne() || Fixed->getBitWidth() == 32));
     };
     return all_of(drop_begin(Call.args(), Packed->Arity), IsOption) ? Packed : nullptr;
   }

@@ -74,9 +74,11 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
 void Runtime::markLibraryCalls(Function &Model) const {
   Model.addFnAttr(ModelAttribute);
   for (CallBase *Call : instructionsOf<CallBase>(Model))
-    if (Function *Callee = calleeOf(*Call); Callee && !Callee->isDeclaration() && !Callee->hasFnAttribute(ModelAttribute))
+    if (Function *Callee = calleeOf(*Call);
+        Callee && !Callee->isDeclaration() && !Callee->hasFnAttribute(ModelAttribute))
       markLibraryCalls(*Callee);
-    else if (Callee && Callee->isDeclaration() && (isFlangRuntime(*Callee) || ModelNames->contains(Callee->getName())))
+    else if (Callee && Callee->isDeclaration() &&
+             (isFlangRuntime(*Callee) || ModelNames->contains(Callee->getName())))
       Call->addFnAttr(Attribute::get(M.getContext(), InertAttribute));
 }
 
@@ -95,7 +97,8 @@ Function *Runtime::modelFor(CallBase &Call) {
     Suffixes = flangModelSuffixes(Call);
   Suffixes.emplace_back();
   for (const std::string &Suffix : Suffixes) {
-    const std::string Name = Declaration.getName().str() + Suffix, Symbol = ModelPrefix.str() + Name;
+    const std::string Name = Declaration.getName().str() + Suffix,
+                      Symbol = ModelPrefix.str() + Name;
     if (!ModelNames->contains(Name))
       continue;
     if (!M.getFunction(Symbol)) {

@@ -36,13 +36,12 @@ private:
 
   std::unique_ptr<Module> load() const;
   void link(const Wanted &Group);
- void markLibraryCalls(Function &Model) const;
+  void markLibraryCalls(Function &Model) const;
 
   Module &M;
   /// By the tag of the family; the empty tag is for entries that call no BLAS.
   std::map<std::string, Wanted> Groups;
   std::optional<StringSet<>> ModelNames;
-  
 };
 
 } // namespace ligase

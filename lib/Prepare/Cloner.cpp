@@ -43,7 +43,8 @@ Function *Cloner::bodyFor(CallBase &Call) {
   const bool HasOddControl = any_of(Callee, [](const BasicBlock &Block) {
     return Block.hasAddressTaken() || isa<CallBrInst>(Block.getTerminator());
   });
-  const bool IsOpaque = Callee.isVarArg() || Callee.hasFnAttribute(DerivativeAttribute) ||
+  const bool IsOpaque = readsVariableArguments(Callee) ||
+                        Callee.hasFnAttribute(DerivativeAttribute) ||
                         Callee.hasFnAttribute(Attribute::Naked) || HasOddControl ||
                         Callee.callsFunctionThatReturnsTwice() || containsRequest(Callee);
   return IsOpaque ? nullptr : &Callee;
@@ -207,8 +208,7 @@ SmallVector<Function *> Cloner::finish(Function &Root) {
     // Without inlining: a callee's own indirect calls would be expanded twice.
     for (CallBase *Call : instructionsOf<CallBase>(F)) {
       Function *Callee = calleeOf(*Call);
-      if (Function *Body = bodyFor(*Call);
-          Body && redirect(*Call, cloneOf(*Body)))
+      if (Function *Body = bodyFor(*Call); Body && redirect(*Call, cloneOf(*Body)))
         Callee = &cloneOf(*Body);
       if (Callee && Callee->hasFnAttribute(PreparedAttribute))
         Reached.insert(Callee);

@@ -116,13 +116,15 @@ static void expandIntrinsic(IntrinsicInst &Call) {
     return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
   case Intrinsic::modf: {
     Value *Whole = Unary(Intrinsic::trunc), *Zero = Constant::getNullValue(Whole->getType());
-    Value *Rest = B.CreateSelect(B.createIsFPClass(Operand(0), fcInf), Zero, B.CreateFSub(Operand(0), Whole));
+    Value *Rest =
+        B.CreateSelect(B.createIsFPClass(Operand(0), fcInf), Zero, B.CreateFSub(Operand(0), Whole));
     return replace(Call, pairOf(B, Call.getType(), Rest, Whole));
   }
   case Intrinsic::frexp:
     // The call stays for the exponent, and the fraction is scaled by that.
     for (User *By : make_early_inc_range(Call.users()))
-      if (auto *Fraction = dyn_cast<ExtractValueInst>(By); Fraction && Fraction->getIndices()[0] == 0) {
+      if (auto *Fraction = dyn_cast<ExtractValueInst>(By);
+          Fraction && Fraction->getIndices()[0] == 0) {
         B.SetInsertPoint(Fraction);
         replace(*Fraction, B.CreateLdexp(Operand(0), B.CreateNeg(B.CreateExtractValue(&Call, 1))));
       }
@@ -182,12 +184,15 @@ static SmallVector<Type *> scannedFloats(StringRef Format, LLVMContext &Ctx) {
   while (Format = Format.drop_until([](char C) { return C == '%'; }), Format.consume_front("%")) {
     const StringRef Modifiers = Format.take_front(Format.find_first_not_of("*0123456789hlLjztm"));
     const StringRef Conversion = Format.substr(Modifiers.size(), 1);
-    Format = Format.substr(Conversion == "[" ? Format.find(']', Modifiers.size() + 2) : Modifiers.size() + 1);
+    Format = Format.substr(Conversion == "[" ? Format.find(']', Modifiers.size() + 2)
+                                             : Modifiers.size() + 1);
     if (Modifiers.contains('*') || Conversion == "%")
       continue;
     const bool IsFloat = !Conversion.empty() && StringRef("aAeEfFgG").contains(Conversion);
-    Types.push_back(!IsFloat ? nullptr : Modifiers.contains('L') ? Type::getX86_FP80Ty(Ctx)
-                    : Modifiers.contains('l') ? Type::getDoubleTy(Ctx) : Type::getFloatTy(Ctx));
+    Types.push_back(!IsFloat                  ? nullptr
+                    : Modifiers.contains('L') ? Type::getX86_FP80Ty(Ctx)
+                    : Modifiers.contains('l') ? Type::getDoubleTy(Ctx)
+                                              : Type::getFloatTy(Ctx));
   }
   return Types;
 }
@@ -196,12 +201,13 @@ static SmallVector<Type *> scannedFloats(StringRef Format, LLVMContext &Ctx) {
 static void expandScan(CallInst &Call) {
   const unsigned First = Call.getFunctionType()->getNumParams();
   StringRef Format;
-  if (First == 0 || Call.hasFnAttr(InertAttribute) || !getConstantStringInfo(Call.getArgOperand(First - 1), Format) ||
-      Format.contains("%n") || Format.contains('$'))
+  if (First == 0 || Call.hasFnAttr(InertAttribute) ||
+      !getConstantStringInfo(Call.getArgOperand(First - 1), Format) || Format.contains("%n") ||
+      Format.contains('$'))
     return;
   Call.addFnAttr(Attribute::get(Call.getContext(), InertAttribute));
   const SmallVector<Type *> Floats = scannedFloats(Format, Call.getContext());
- for (const auto [Position, Ty] : enumerate(Floats)) {
+  for (const auto [Position, Ty] : enumerate(Floats)) {
     if (!Ty || First + Position >= Call.arg_size())
       continue;
     IRBuilder<> B(Call.getNextNode());

@@ -12,20 +12,26 @@ static Value *expandAssembly(IRBuilderBase &B, CallInst &Call, StringRef Text) {
   if (In.empty() || !all_equal(typesOf(In)) || In[0]->getType() != Call.getType())
     return nullptr;
   if (Text.empty() && In.size() == 1)
-    return Call.getType()->isFPOrFPVectorTy() ? B.CreateArithmeticFence(In[0], Call.getType()) : In[0];
+    return Call.getType()->isFPOrFPVectorTy() ? B.CreateArithmeticFence(In[0], Call.getType())
+                                              : In[0];
   auto [Mnemonic, Operands] = Text.split(' ');
   const bool HasThreeOperands = Mnemonic.consume_front("v");
-  if (Operands != (HasThreeOperands ? "$1, $2, $0" : "$1, $0") || !Call.getType()->isFPOrFPVectorTy() ||
+  if (Operands != (HasThreeOperands ? "$1, $2, $0" : "$1, $0") ||
+      !Call.getType()->isFPOrFPVectorTy() ||
       !Mnemonic.consume_back(Call.getType()->getScalarType()->isFloatTy() ? "ps" : "pd"))
     return nullptr;
   if (Mnemonic == "fmadd231" && In.size() == 3)
     return B.CreateFMA(In[0], In[1], In[2]);
   if ((Mnemonic != "min" && Mnemonic != "max") || In.size() != 2)
     return nullptr;
-  return B.CreateSelect(Mnemonic == "min" ? B.CreateFCmpOLT(In[1], In[0]) : B.CreateFCmpOGT(In[1], In[0]), In[1], In[0]);
+  return B.CreateSelect(Mnemonic == "min" ? B.CreateFCmpOLT(In[1], In[0])
+                                          : B.CreateFCmpOGT(In[1], In[0]),
+                        In[1], In[0]);
 }
 
-static unsigned lanesOf(const Value &V) { return cast<FixedVectorType>(V.getType())->getNumElements(); }
+static unsigned lanesOf(const Value &V) {
+  return cast<FixedVectorType>(V.getType())->getNumElements();
+}
 
 /// The even lanes of `Even` and the odd lanes of `Odd`.
 static Value *alternate(IRBuilderBase &B, Value *Even, Value *Odd) {
@@ -54,17 +60,24 @@ Value *ligase::expandX86(IRBuilderBase &B, CallInst &Call) {
     return nullptr;
   Value *X = Call.getArgOperand(0), *Y = Call.getArgOperand(1);
   const auto *Amount = dyn_cast<ConstantInt>(Y);
-  if ((Name == "psrli" || Name == "pslli") && Amount && Amount->getZExtValue() < X->getType()->getScalarSizeInBits())
-    return Name == "psrli" ? B.CreateLShr(X, Amount->getZExtValue()) : B.CreateShl(X, Amount->getZExtValue());
+  if ((Name == "psrli" || Name == "pslli") && Amount &&
+      Amount->getZExtValue() < X->getType()->getScalarSizeInBits())
+    return Name == "psrli" ? B.CreateLShr(X, Amount->getZExtValue())
+                           : B.CreateShl(X, Amount->getZExtValue());
   if (!Call.getType()->isFPOrFPVectorTy())
     return nullptr;
   if (Name == "hadd" || Name == "hsub")
-    return B.CreateBinOp(Name == "hadd" ? Instruction::FAdd : Instruction::FSub, neighbours(B, X, Y, 0), neighbours(B, X, Y, 1));
+    return B.CreateBinOp(Name == "hadd" ? Instruction::FAdd : Instruction::FSub,
+                         neighbours(B, X, Y, 0), neighbours(B, X, Y, 1));
   if (Name == "addsub")
     return B.CreateFAdd(X, alternate(B, B.CreateFNeg(Y), Y));
   if (Name == "vfmaddsub")
-    return B.CreateFMA(X, Y, alternate(B, B.CreateFNeg(Call.getArgOperand(2)), Call.getArgOperand(2)));
+    return B.CreateFMA(X, Y,
+                       alternate(B, B.CreateFNeg(Call.getArgOperand(2)), Call.getArgOperand(2)));
   if (Name.starts_with("blendv"))
-    return B.CreateSelect(B.CreateIsNeg(B.CreateBitCast(Call.getArgOperand(2), VectorType::getInteger(cast<VectorType>(X->getType())))), Y, X);
+    return B.CreateSelect(
+        B.CreateIsNeg(B.CreateBitCast(Call.getArgOperand(2),
+                                      VectorType::getInteger(cast<VectorType>(X->getType())))),
+        Y, X);
   return nullptr;
 }

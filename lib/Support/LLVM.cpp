@@ -32,7 +32,9 @@ std::string ligase::x86Operation(const CallBase &Call) {
   // Scalar forms pass their other lanes through. Some conversions have a name of two parts.
   if (Rest.starts_with("ss") || Rest.starts_with("sd"))
     return "";
-  return (Operation + (Operation.starts_with("cvt") && Rest.contains("2dq") ? Rest.split('.').first : "")).str();
+  return (Operation +
+          (Operation.starts_with("cvt") && Rest.contains("2dq") ? Rest.split('.').first : ""))
+      .str();
 }
 
 std::string ligase::sourceName(const Value &Named) {

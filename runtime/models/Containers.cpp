@@ -99,10 +99,18 @@ void join(ListNode *First, ListNode *Second) { First->Next = Second, Second->Pre
 
 } // namespace
 
-LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base)(TreeNode *Node) { return neighbour(Node, true); }
-LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base)(TreeNode *Node) { return neighbour(Node, true); }
-LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base)(TreeNode *Node) { return neighbour(Node, false); }
-LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base)(TreeNode *Node) { return neighbour(Node, false); }
+LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base)(TreeNode *Node) {
+  return neighbour(Node, true);
+}
+LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base)(TreeNode *Node) {
+  return neighbour(Node, true);
+}
+LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base)(TreeNode *Node) {
+  return neighbour(Node, false);
+}
+LIGASE_MODEL(TreeNode *, _ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base)(TreeNode *Node) {
+  return neighbour(Node, false);
+}
 
 LIGASE_MODEL(void, _ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_)
 (bool IsLeft, TreeNode *Node, TreeNode *Above, TreeNode &Header) {
@@ -160,7 +168,9 @@ LIGASE_MODEL(void, _ZNSt8__detail15_List_node_base7_M_hookEPS0_)(ListNode *Node,
   join(Node, Before);
 }
 
-LIGASE_MODEL(void, _ZNSt8__detail15_List_node_base9_M_unhookEv)(ListNode *Node) { join(Node->Previous, Node->Next); }
+LIGASE_MODEL(void, _ZNSt8__detail15_List_node_base9_M_unhookEv)(ListNode *Node) {
+  join(Node->Previous, Node->Next);
+}
 
 LIGASE_MODEL(void, _ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_)
 (ListNode *Before, ListNode *First, ListNode *End) {

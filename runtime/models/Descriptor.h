@@ -35,7 +35,9 @@ struct Descriptor {
   LIGASE_INLINE const DerivedType *derived() const { return hasAddendum() ? *addendum() : nullptr; }
   LIGASE_INLINE bool isCharacter() const { return Type == 40 || Type == 43 || Type == 44; }
 
-  LIGASE_INLINE Index extent(int Along) const { return Dims[Along].Extent > 0 ? Dims[Along].Extent : 0; }
+  LIGASE_INLINE Index extent(int Along) const {
+    return Dims[Along].Extent > 0 ? Dims[Along].Extent : 0;
+  }
 
   /// The number of elements in the first `Count` dimensions.
   LIGASE_INLINE Index elementsBelow(int Count) const {
@@ -63,15 +65,21 @@ struct Descriptor {
     return Base + Offset;
   }
 
-  template <class T> LIGASE_INLINE T &get(Index Position) const { return *reinterpret_cast<T *>(at(Position)); }
+  template <class T> LIGASE_INLINE T &get(Index Position) const {
+    return *reinterpret_cast<T *>(at(Position));
+  }
 
   /// An element of an integer or a logical array of any kind.
   LIGASE_INLINE Index integer(Index Position) const {
-    return ElementBytes == 8 ? get<int64_t>(Position) : ElementBytes == 4 ? get<int32_t>(Position)
-           : ElementBytes == 2 ? get<int16_t>(Position) : get<int8_t>(Position);
+    return ElementBytes == 8   ? get<int64_t>(Position)
+           : ElementBytes == 4 ? get<int32_t>(Position)
+           : ElementBytes == 2 ? get<int16_t>(Position)
+                               : get<int8_t>(Position);
   }
 
-  LIGASE_INLINE void setExtent(int Along, Index Extent) { Dims[Along].Lower = 1, Dims[Along].Extent = Extent; }
+  LIGASE_INLINE void setExtent(int Along, Index Extent) {
+    Dims[Along].Lower = 1, Dims[Along].Extent = Extent;
+  }
 
   /// Makes it a contiguous array of its extents at `Block`.
   LIGASE_INLINE void adopt(char *Block) {
@@ -96,7 +104,9 @@ LIGASE_INLINE char *allocateBytes(Index Bytes) {
   return Block;
 }
 
-LIGASE_INLINE void allocate(Descriptor &Array) { Array.adopt(allocateBytes(Array.elements() * Array.ElementBytes)); }
+LIGASE_INLINE void allocate(Descriptor &Array) {
+  Array.adopt(allocateBytes(Array.elements() * Array.ElementBytes));
+}
 
 LIGASE_INLINE void moveElement(char *To, const Descriptor &From, Index Position) {
   memcpy(To, From.at(Position), size_t(From.ElementBytes));
@@ -158,7 +168,8 @@ struct DerivedType {
   char Procedures[152];
   /// A bit for each kind of special procedure that the type itself has.
   uint32_t Specials;
-  bool HasParent, NeedsNoInitialization, NeedsNoDestruction, NeedsNoFinalization, HasNoDefinedAssignment;
+  bool HasParent, NeedsNoInitialization, NeedsNoDestruction, NeedsNoFinalization,
+      HasNoDefinedAssignment;
 
   static constexpr uint32_t DefinedAssignment = 3U << 1, Final = ~0U << 7;
 };

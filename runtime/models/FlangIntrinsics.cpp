@@ -20,14 +20,19 @@ struct Lines {
   LIGASE_INLINE Lines(Array &X, int Dim)
       : Inner(Dim ? X.elementsBelow(Dim - 1) : 1), Length(Dim ? X.extent(Dim - 1) : X.elements()) {}
 
-  LIGASE_INLINE Index position(Index Line, Index Step) const { return Line % Inner + (Line / Inner * Length + Step) * Inner; }
-  LIGASE_INLINE Index lineOf(Index Position) const { return Position % Inner + Position / Inner / Length * Inner; }
+  LIGASE_INLINE Index position(Index Line, Index Step) const {
+    return Line % Inner + (Line / Inner * Length + Step) * Inner;
+  }
+  LIGASE_INLINE Index lineOf(Index Position) const {
+    return Position % Inner + Position / Inner / Length * Inner;
+  }
   LIGASE_INLINE Index stepOf(Index Position) const { return Position / Inner % Length; }
 };
 
 /// Allocates `Result`, whose extents are set, and fills it from `Source(position)`.
 /// A null source gives zeros, or blanks.
-template <class Function> LIGASE_INLINE void fill(Descriptor &Result, Array &Like, Function Source) {
+template <class Function>
+LIGASE_INLINE void fill(Descriptor &Result, Array &Like, Function Source) {
   Result.takeTypeOf(Like);
   allocate(Result);
   for (Index I = 0, Count = Result.elements(); I < Count; ++I) {
@@ -45,14 +50,17 @@ LIGASE_INLINE void takeShapeOf(Descriptor &Result, Array &X) {
 }
 
 template <class Function>
-LIGASE_INLINE void shift(Descriptor &Result, Array &X, int Dim, bool Wraps, Array *Boundary, Function AmountOf) {
+LIGASE_INLINE void shift(Descriptor &Result, Array &X, int Dim, bool Wraps, Array *Boundary,
+                         Function AmountOf) {
   const Lines Along(X, Dim);
   takeShapeOf(Result, X);
   fill(Result, X, [&](Index I) {
     const Index Line = Along.lineOf(I), Length = Along.Length;
     Index Step = Along.stepOf(I) + AmountOf(Line);
     Step = Wraps ? (Step % Length + Length) % Length : Step;
-    return Step >= 0 && Step < Length ? X.at(Along.position(Line, Step)) : Boundary ? Boundary->at(Line) : nullptr;
+    return Step >= 0 && Step < Length ? X.at(Along.position(Line, Step))
+           : Boundary                 ? Boundary->at(Line)
+                                      : nullptr;
   });
 }
 
@@ -85,7 +93,8 @@ template <class T, bool IsMax> struct Extremum {
 template <class T> using Maxval = Extremum<T, true>;
 template <class T> using Minval = Extremum<T, false>;
 
-template <template <class> class Reduction, class T> LIGASE_INLINE T reduce(Array &X, Array *Mask, int Dim = 0, Index Line = 0) {
+template <template <class> class Reduction, class T>
+LIGASE_INLINE T reduce(Array &X, Array *Mask, int Dim = 0, Index Line = 0) {
   const Lines Along(X, Dim);
   Reduction<T> Total;
   for (Index Step = 0; Step < Along.Length; ++Step)
@@ -94,7 +103,8 @@ template <template <class> class Reduction, class T> LIGASE_INLINE T reduce(Arra
   return Total.Value;
 }
 
-template <template <class> class Reduction, class T> LIGASE_INLINE void reduceAlong(Descriptor &Result, Array &X, int Dim, Array *Mask) {
+template <template <class> class Reduction, class T>
+LIGASE_INLINE void reduceAlong(Descriptor &Result, Array &X, int Dim, Array *Mask) {
   for (int Along = 0; Along + 1 < X.Rank; ++Along)
     Result.setExtent(Along, X.extent(Along + (Along >= Dim - 1)));
   allocate(Result);
@@ -111,10 +121,12 @@ template <class T> LIGASE_INLINE T innerProduct(Array &X, Array &Y) {
   return Total;
 }
 
-template <class T, class OfX, class OfY> LIGASE_INLINE void matmul(Descriptor &Result, Array &X, Array &Y, bool TransposesX) {
+template <class T, class OfX, class OfY>
+LIGASE_INLINE void matmul(Descriptor &Result, Array &X, Array &Y, bool TransposesX) {
   const Index Inner = Y.extent(0), Cols = Y.Rank == 2 ? Y.extent(1) : 1;
   const Index Rows = X.Rank == 2 ? X.extent(TransposesX) : 1;
-  const Index XRow = X.Rank == 2 ? X.Dims[TransposesX].Step : 0, XInner = X.Dims[X.Rank == 2 && !TransposesX].Step;
+  const Index XRow = X.Rank == 2 ? X.Dims[TransposesX].Step : 0,
+              XInner = X.Dims[X.Rank == 2 && !TransposesX].Step;
   const Index YInner = Y.Dims[0].Step, YCol = Y.Rank == 2 ? Y.Dims[1].Step : 0;
   Result.setExtent(Result.Rank - 1, Cols);
   if (X.Rank == 2)
@@ -124,7 +136,8 @@ template <class T, class OfX, class OfY> LIGASE_INLINE void matmul(Descriptor &R
     for (Index I = 0; I < Rows; ++I) {
       T Total = 0;
       for (Index K = 0; K < Inner; ++K)
-        Total += T(*reinterpret_cast<OfX *>(X.Base + I * XRow + K * XInner)) * T(*reinterpret_cast<OfY *>(Y.Base + K * YInner + J * YCol));
+        Total += T(*reinterpret_cast<OfX *>(X.Base + I * XRow + K * XInner)) *
+                 T(*reinterpret_cast<OfY *>(Y.Base + K * YInner + J * YCol));
       reinterpret_cast<T *>(Result.Base)[I + J * Rows] = Total;
     }
 }
@@ -139,7 +152,8 @@ template <class R> LIGASE_INLINE Complex<R> integerPower(Complex<R> Base, int64_
 
 } // namespace
 
-LIGASE_MODEL(void, _FortranAReshape_plain)(Descriptor &Result, Array &X, Array &Shape, Array *Pad, Array *Order) {
+LIGASE_MODEL(void, _FortranAReshape_plain)(Descriptor &Result, Array &X, Array &Shape, Array *Pad,
+                                           Array *Order) {
   for (int Along = 0; Along < Result.Rank; ++Along)
     Result.setExtent(Along, Shape.integer(Along));
   fill(Result, X, [&](Index I) {
@@ -148,7 +162,8 @@ LIGASE_MODEL(void, _FortranAReshape_plain)(Descriptor &Result, Array &X, Array &
       const Lines Along(Result, int(Order->integer(Turn)));
       Position = Position * Along.Length + Along.stepOf(I);
     }
-    return Position < X.elements() ? X.at(Position) : Pad->at((Position - X.elements()) % Pad->elements());
+    return Position < X.elements() ? X.at(Position)
+                                   : Pad->at((Position - X.elements()) % Pad->elements());
   });
 }
 
@@ -159,7 +174,8 @@ LIGASE_MODEL(void, _FortranATranspose_plain)(Descriptor &Result, Array &X) {
 
 LIGASE_MODEL(void, _FortranASpread_plain)(Descriptor &Result, Array &X, int Dim, Index Copies) {
   for (int Along = 0; Along <= X.Rank; ++Along)
-    Result.setExtent(Along, Along == Dim - 1 ? (Copies > 0 ? Copies : 0) : X.extent(Along - (Along >= Dim)));
+    Result.setExtent(Along, Along == Dim - 1 ? (Copies > 0 ? Copies : 0)
+                                             : X.extent(Along - (Along >= Dim)));
   const Lines Along(Result, Dim);
   fill(Result, X, [&](Index I) { return X.at(Along.lineOf(I)); });
 }
@@ -172,11 +188,13 @@ LIGASE_MODEL(void, _FortranACshift_plain)(Descriptor &Result, Array &X, Array &A
   shift(Result, X, Dim, true, nullptr, [&](Index Line) { return Amounts.integer(Line); });
 }
 
-LIGASE_MODEL(void, _FortranAEoshiftVector_plain)(Descriptor &Result, Array &X, Index Amount, Array *Boundary) {
+LIGASE_MODEL(void, _FortranAEoshiftVector_plain)(Descriptor &Result, Array &X, Index Amount,
+                                                 Array *Boundary) {
   shift(Result, X, 1, false, Boundary, [&](Index) { return Amount; });
 }
 
-LIGASE_MODEL(void, _FortranAEoshift_plain)(Descriptor &Result, Array &X, Array &Amounts, Array *Boundary, int Dim) {
+LIGASE_MODEL(void, _FortranAEoshift_plain)(Descriptor &Result, Array &X, Array &Amounts,
+                                           Array *Boundary, int Dim) {
   shift(Result, X, Dim, false, Boundary, [&](Index Line) { return Amounts.integer(Line); });
 }
 
@@ -199,7 +217,8 @@ LIGASE_MODEL(void, _FortranAUnpack_plain)(Descriptor &Result, Array &X, Array &M
 }
 
 #define LIGASE_REDUCTION_ALONG(Name, T, Code)                                                      \
-  LIGASE_MODEL(void, _FortranA##Name##Dim_##Code)(Descriptor & Result, Array & X, int Dim, const char *, int, Array *Mask) { \
+  LIGASE_MODEL(void, _FortranA##Name##Dim_##Code)(Descriptor & Result, Array & X, int Dim,         \
+                                                  const char *, int, Array *Mask) {                \
     reduceAlong<Name, T>(Result, X, Dim, Mask);                                                    \
   }
 
@@ -211,7 +230,8 @@ LIGASE_MODEL(void, _FortranAUnpack_plain)(Descriptor &Result, Array &X, Array &M
 
 #define LIGASE_COMPLEX_REDUCTION(Name, T, Kind, Code)                                              \
   LIGASE_REDUCTION_ALONG(Name, Complex<T>, Code)                                                   \
-  LIGASE_MODEL(void, _FortranACpp##Name##Complex##Kind)(Complex<T> & Result, Array & X, const char *, int, int, Array *Mask) { \
+  LIGASE_MODEL(void, _FortranACpp##Name##Complex##Kind)(Complex<T> & Result, Array & X,            \
+                                                        const char *, int, int, Array *Mask) {     \
     Result = reduce<Name, Complex<T>>(X, Mask);                                                    \
   }
 
@@ -240,8 +260,11 @@ LIGASE_MODEL(void, _FortranAUnpack_plain)(Descriptor &Result, Array &X, Array &M
   LIGASE_MODEL(void, _FortranANorm2Dim_##RealCode)(Descriptor & Result, Array & X, int Dim) {      \
     reduceAlong<Norm2, T>(Result, X, Dim, nullptr);                                                \
   }                                                                                                \
-  LIGASE_MODEL(T, _FortranADotProductReal##Kind)(Array & X, Array & Y) { return innerProduct<T>(X, Y); } \
-  LIGASE_MODEL(void, _FortranACppDotProductComplex##Kind)(Complex<T> & Result, Array & X, Array & Y) { \
+  LIGASE_MODEL(T, _FortranADotProductReal##Kind)(Array & X, Array & Y) {                           \
+    return innerProduct<T>(X, Y);                                                                  \
+  }                                                                                                \
+  LIGASE_MODEL(void, _FortranACppDotProductComplex##Kind)(Complex<T> & Result, Array & X,          \
+                                                          Array & Y) {                             \
     Result = innerProduct<Complex<T>>(X, Y);                                                       \
   }                                                                                                \
   LIGASE_MODEL(T, _FortranAModReal##Kind)(T X, T Y) { return T(fmod(X, Y)); }                      \

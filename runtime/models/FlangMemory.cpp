@@ -5,8 +5,6 @@
 // where the analyses would take it for a sign of pointers.
 #include "Descriptor.h"
 
-
-
 using namespace ligase::rt;
 using namespace ligase::rt::flang;
 
@@ -18,7 +16,6 @@ void _FortranARandomNumber(const Descriptor &, const char *, int);
 void _FortranAPointerAssociate(Descriptor &, const Descriptor &);
 
 void _FortranAPointerAssociateLowerBounds(Descriptor &, const Descriptor &, const Descriptor &);
-
 }
 
 namespace {
@@ -37,12 +34,14 @@ void forEachAllocatable(char *Objects, Index Count, const DerivedType *Type) {
   if (!Type || (Type->NeedsNoDestruction && Type->HasNoDefinedAssignment))
     return;
   for (char *Object = Objects; Object != Objects + Count * Type->Bytes; Object += Type->Bytes)
-    for (const Component *Part = Type->Components; Part != Type->Components + Type->ComponentCount; ++Part) {
+    for (const Component *Part = Type->Components; Part != Type->Components + Type->ComponentCount;
+         ++Part) {
       char *Place = Object + Part->Offset;
       if (Part->Genre == Component::Data) {
         requireNone(Part->Derived, Unsupported);
         forEachAllocatable<Visit, Unsupported>(Place, Part->elements(), Part->Derived);
-      } else if (Part->Genre == Component::Allocatable && reinterpret_cast<Descriptor *>(Place)->Base) {
+      } else if (Part->Genre == Component::Allocatable &&
+                 reinterpret_cast<Descriptor *>(Place)->Base) {
         requireNone(reinterpret_cast<Descriptor *>(Place)->derived(), Unsupported);
         Visit(*reinterpret_cast<Descriptor *>(Place));
       }
@@ -69,7 +68,7 @@ LIGASE_INLINE void destroy(const Descriptor &Array, bool Finalizes) {
   if (!Type || !Array.Base)
     return;
   if (Finalizes)
- requireNone(Type, DerivedType::Final);
+    requireNone(Type, DerivedType::Final);
   for (Index I = 0, Count = Array.elements(); I < Count; ++I)
     forEachAllocatable<deallocateDeeply, DerivedType::Final>(Array.at(I), 1, Type);
 }
@@ -84,7 +83,8 @@ template <bool IsDerived> LIGASE_INLINE void deallocate(Descriptor &Array) {
 void deallocateDeeply(Descriptor &Array) { deallocate<true>(Array); }
 
 /// A contiguous copy of `Count` elements, which shares no memory with them.
-template <bool IsDerived> LIGASE_INLINE char *copyOf(const Descriptor &From, Index Count, Index ElementBytes) {
+template <bool IsDerived>
+LIGASE_INLINE char *copyOf(const Descriptor &From, Index Count, Index ElementBytes) {
   char *Copy = allocateBytes(Count * ElementBytes);
   if constexpr (IsDerived) {
     // An object of an extended type may be assigned to one of its parent type.
@@ -98,8 +98,10 @@ template <bool IsDerived> LIGASE_INLINE char *copyOf(const Descriptor &From, Ind
 
 /// The right side is copied first, since it may overlap the left. If the left must
 /// be reallocated, that copy becomes its memory.
-template <bool IsDerived> LIGASE_INLINE void assign(Descriptor &To, const Descriptor &From, bool TakesType) {
-  bool IsReplaced = !To.Base || (TakesType && (To.derived() != From.derived() || To.Type != From.Type));
+template <bool IsDerived>
+LIGASE_INLINE void assign(Descriptor &To, const Descriptor &From, bool TakesType) {
+  bool IsReplaced =
+      !To.Base || (TakesType && (To.derived() != From.derived() || To.Type != From.Type));
   for (int Along = 0; Along < From.Rank; ++Along)
     IsReplaced |= To.extent(Along) != From.extent(Along);
   IsReplaced &= To.Attribute == Descriptor::Allocatable;
@@ -107,7 +109,7 @@ template <bool IsDerived> LIGASE_INLINE void assign(Descriptor &To, const Descri
   const Index Count = IsReplaced && From.Rank > 0 ? From.elements() : To.elements();
   char *Copy = copyOf<IsDerived>(From, Count, Typed.ElementBytes);
   if constexpr (IsDerived) {
-    
+
     unshareComponents(Copy, Count, Typed.derived());
     destroy(To, true);
   }
@@ -133,11 +135,13 @@ constexpr int Success = 0, NotAllocated = 11, AlreadyAllocated = 12;
 
 LIGASE_INLINE int failure(int Status, bool HasStat) {
   if (!HasStat)
-    stop(Status == NotAllocated ? "DEALLOCATE of an array that is not allocated" : "ALLOCATE of an array that is already allocated");
+    stop(Status == NotAllocated ? "DEALLOCATE of an array that is not allocated"
+                                : "ALLOCATE of an array that is already allocated");
   return Status;
 }
 
-template <bool IsDerived> LIGASE_INLINE int allocateFrom(Descriptor &To, const Descriptor &From, bool HasStat) {
+template <bool IsDerived>
+LIGASE_INLINE int allocateFrom(Descriptor &To, const Descriptor &From, bool HasStat) {
   if (To.Base)
     return failure(AlreadyAllocated, HasStat);
   To.adopt(copyOf<IsDerived>(From, To.elements(), To.ElementBytes));
@@ -162,7 +166,8 @@ LIGASE_INLINE void resetType(Descriptor &Array, const DerivedType *Declared) {
   }
 }
 
-template <bool IsDerived> LIGASE_INLINE int moveAllocation(Descriptor &To, Descriptor &From, const DerivedType *Declared) {
+template <bool IsDerived>
+LIGASE_INLINE int moveAllocation(Descriptor &To, Descriptor &From, const DerivedType *Declared) {
   if (&To == &From)
     return Success;
   deallocate<IsDerived>(To);
@@ -209,21 +214,24 @@ struct Constructor {
 } // namespace
 
 #define LIGASE_FLANG_MEMORY(Suffix, IsDerived)                                                     \
-  LIGASE_MODEL(void, _FortranAAssign##Suffix)(Descriptor & To, const Descriptor &From, const char *File, int Line) { \
+  LIGASE_MODEL(void, _FortranAAssign##Suffix)(Descriptor & To, const Descriptor &From,             \
+                                              const char *File, int Line) {                        \
     To.isCharacter() ? _FortranAAssign(To, From, File, Line) : assign<IsDerived>(To, From, false); \
   }                                                                                                \
-  LIGASE_MODEL(void, _FortranAAssignTemporary##Suffix)(Descriptor & To, const Descriptor &From, const char *File, int Line) { \
+  LIGASE_MODEL(void, _FortranAAssignTemporary##Suffix)(Descriptor & To, const Descriptor &From,    \
+                                                       const char *File, int Line) {               \
     if (To.isCharacter())                                                                          \
       return _FortranAAssignTemporary(To, From, File, Line);                                       \
     if (!To.Base)                                                                                  \
       return assign<IsDerived>(To, From, true);                                                    \
     char *Copy = copyOf<IsDerived>(From, To.elements(), To.ElementBytes);                          \
     if (IsDerived)                                                                                 \
-      unshareComponents(Copy, To.elements(), To.derived());                              \
+      unshareComponents(Copy, To.elements(), To.derived());                                        \
     scatter(To, Copy);                                                                             \
     free(Copy);                                                                                    \
   }                                                                                                \
-  LIGASE_MODEL(int, _FortranAAllocatableAllocateSource##Suffix)(Descriptor & To, const Descriptor &From, bool HasStat) { \
+  LIGASE_MODEL(int, _FortranAAllocatableAllocateSource##Suffix)(                                   \
+      Descriptor & To, const Descriptor &From, bool HasStat) {                                     \
     return allocateFrom<IsDerived>(To, From, HasStat);                                             \
   }                                                                                                \
   LIGASE_MODEL(int, _FortranAAllocatableDeallocate##Suffix)(Descriptor & Array, bool HasStat) {    \
@@ -232,22 +240,26 @@ struct Constructor {
   LIGASE_MODEL(int, _FortranAPointerDeallocate##Suffix)(Descriptor & Array, bool HasStat) {        \
     return deallocateOrFail<IsDerived>(Array, HasStat);                                            \
   }                                                                                                \
-  LIGASE_MODEL(int, _FortranAMoveAlloc##Suffix)(Descriptor & To, Descriptor & From, const DerivedType *Declared) { \
+  LIGASE_MODEL(int, _FortranAMoveAlloc##Suffix)(Descriptor & To, Descriptor & From,                \
+                                                const DerivedType *Declared) {                     \
     return moveAllocation<IsDerived>(To, From, Declared);                                          \
   }                                                                                                \
-  LIGASE_MODEL(void, _FortranAPushArrayConstructorValue##Suffix)(Constructor & State, const Descriptor &From) { \
+  LIGASE_MODEL(void, _FortranAPushArrayConstructorValue##Suffix)(Constructor & State,              \
+                                                                 const Descriptor &From) {         \
     if (From.isCharacter())                                                                        \
       State.Array->ElementBytes = From.ElementBytes;                                               \
     char *Place = State.append(From.elements());                                                   \
     gather(Place, From, From.elements());                                                          \
     if (IsDerived)                                                                                 \
-      unshareComponents(Place, From.elements(), From.derived());                         \
+      unshareComponents(Place, From.elements(), From.derived());                                   \
   }
 
 LIGASE_FLANG_MEMORY(, true)
 LIGASE_FLANG_MEMORY(_plain, false)
 
-LIGASE_MODEL(void, _FortranAAssignPolymorphic)(Descriptor &To, const Descriptor &From) { assign<true>(To, From, true); }
+LIGASE_MODEL(void, _FortranAAssignPolymorphic)(Descriptor &To, const Descriptor &From) {
+  assign<true>(To, From, true);
+}
 
 // What the library writes is constant, so the old derivatives are cleared first.
 LIGASE_MODEL(void, _FortranAInitialize)(const Descriptor &Array, const char *File, int Line) {
@@ -261,7 +273,9 @@ LIGASE_MODEL(void, _FortranARandomNumber)(const Descriptor &Array, const char *F
 }
 
 LIGASE_MODEL(void, _FortranADestroy)(const Descriptor &Array) { destroy(Array, true); }
-LIGASE_MODEL(void, _FortranADestroyWithoutFinalization)(const Descriptor &Array) { destroy(Array, false); }
+LIGASE_MODEL(void, _FortranADestroyWithoutFinalization)(const Descriptor &Array) {
+  destroy(Array, false);
+}
 
 LIGASE_MODEL(int, _FortranAAllocatableAllocate)(Descriptor &Array, int64_t *, bool HasStat) {
   if (Array.Base)
@@ -279,13 +293,17 @@ LIGASE_MODEL(int, _FortranAPointerAllocate)(Descriptor &Array) {
   return Success;
 }
 
-LIGASE_MODEL(int, _FortranAAllocatableDeallocatePolymorphic)(Descriptor &Array, const DerivedType *Declared, bool HasStat) {
+LIGASE_MODEL(int, _FortranAAllocatableDeallocatePolymorphic)(Descriptor &Array,
+                                                             const DerivedType *Declared,
+                                                             bool HasStat) {
   const int Status = deallocateOrFail<true>(Array, HasStat);
   resetType(Array, Declared);
   return Status;
 }
 
-LIGASE_MODEL(int, _FortranAPointerDeallocatePolymorphic)(Descriptor &Array, const DerivedType *Declared, bool HasStat) {
+LIGASE_MODEL(int, _FortranAPointerDeallocatePolymorphic)(Descriptor &Array,
+                                                         const DerivedType *Declared,
+                                                         bool HasStat) {
   return __ligase_model__FortranAAllocatableDeallocatePolymorphic(Array, Declared, HasStat);
 }
 
@@ -295,13 +313,17 @@ LIGASE_MODEL(void, _FortranAPointerAssociate)(Descriptor &Pointer, const Descrip
   Pointer.Base = Base;
 }
 
-LIGASE_MODEL(void, _FortranAPointerAssociateLowerBounds)(Descriptor &Pointer, const Descriptor &Target, const Descriptor &Bounds) {
+LIGASE_MODEL(void, _FortranAPointerAssociateLowerBounds)(Descriptor &Pointer,
+                                                         const Descriptor &Target,
+                                                         const Descriptor &Bounds) {
   char *Base = Target.Base;
   _FortranAPointerAssociateLowerBounds(Pointer, Target, Bounds);
   Pointer.Base = Base;
 }
 
-LIGASE_MODEL(void, _FortranAPointerAssociateScalar)(Descriptor &Pointer, char *Target) { Pointer.Base = Target; }
+LIGASE_MODEL(void, _FortranAPointerAssociateScalar)(Descriptor &Pointer, char *Target) {
+  Pointer.Base = Target;
+}
 
 /// A section that is not contiguous is passed as a shallow copy, and copied back.
 LIGASE_MODEL(void, _FortranACopyInAssign)(Descriptor &Copy, const Descriptor &Section) {
@@ -325,6 +347,7 @@ LIGASE_MODEL(void, _FortranAInitArrayConstructorVector)(Constructor &State, Desc
     Array.setExtent(0, 0);
 }
 
-LIGASE_MODEL(void, _FortranAPushArrayConstructorSimpleScalar)(Constructor &State, const void *Scalar) {
+LIGASE_MODEL(void, _FortranAPushArrayConstructorSimpleScalar)(Constructor &State,
+                                                              const void *Scalar) {
   memcpy(State.append(1), Scalar, size_t(State.Array->ElementBytes));
 }

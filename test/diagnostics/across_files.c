@@ -10,4 +10,6 @@ double elsewhere(double);
 
 // CHECK: error: {{.*}}cannot differentiate 'elsewhere' in reverse mode
 // CHECK-NEXT: 'elsewhere' has neither a body nor a rule{{.*}} -flto -fuse-ld=lld -Wl,--load-pass-plugin=Ligase.so
-int main(int argc, char **argv) { return __enzyme_autodiff((void *)elsewhere, (double)argc) > **argv; }
+int main(int argc, char **argv) {
+  return __enzyme_autodiff((void *)elsewhere, (double)argc) > **argv;
+}

@@ -6,7 +6,9 @@ extern int enzyme_const, enzyme_dup, enzyme_out, enzyme_width, enzyme_primal_ret
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...);
 double __enzyme_error_estimate(void *, ...);
 
-typedef struct { double d[3]; } Triple;
+typedef struct {
+  double d[3];
+} Triple;
 static double f(const double *x, long n, double y) { return x[n] * y; }
 static double two(double x, double y) { return x * y; }
 static void nothing(double *x) { *x *= *x; }

@@ -12,7 +12,8 @@ double __enzyme_autodiff(void *, ...);
 static double byte_by_byte(double x, size_t bytes) {
   double from[2] = {x, x}, to[2] = {1, 1};
   // BYTES: run_time.c:[[#@LINE+1]]:{{.*}} note: an active float is moved in pieces
-  for (size_t i = 0; i < bytes; i++) ((char *)to)[i] = ((char *)from)[i];
+  for (size_t i = 0; i < bytes; i++)
+    ((char *)to)[i] = ((char *)from)[i];
   return to[0] * from[1];
 }
 
@@ -29,7 +30,8 @@ int main(int argc, char **argv) {
   *seed = fault == 's';
   __enzyme_autodiff((void *)resize, 1.0, &out, &seed);
   // FINE: slope 1
-  printf("slope %g\n", __enzyme_autodiff((void *)byte_by_byte, 3.0, (size_t)(fault == 'b' ? 8 : 0)));
+  printf("slope %g\n",
+         __enzyme_autodiff((void *)byte_by_byte, 3.0, (size_t)(fault == 'b' ? 8 : 0)));
   free(out), free(seed);
   return 0;
 }

@@ -94,9 +94,17 @@ class Generator:
             return self.pick(element, element, element, self.pick(*SCALARS), self.pick(*SCALARS), "0.37")
         x, y = self.value(depth - 1), self.value(depth - 1)
         return self.pick(
-            f"({x} + {y})", f"({x} - 0.5 * {y})", f"({x} * {y})", f"({x} * {y})", f"({x} / (2 + cos({y})))",
-            f"atan({x})", f"sqrt(1 + {x} * {x})", f"fabs({x} + 0.123)", f"fmax({x}, {y} + 0.0123)",
-            f"({self.condition(0)} ? {x} : {y})", f"({x} > 0.0321 ? log({x}) / 4 : {y})",
+            f"({x} + {y})",
+            f"({x} - 0.5 * {y})",
+            f"({x} * {y})",
+            f"({x} * {y})",
+            f"({x} / (2 + cos({y})))",
+            f"atan({x})",
+            f"sqrt(1 + {x} * {x})",
+            f"fabs({x} + 0.123)",
+            f"fmax({x}, {y} + 0.0123)",
+            f"({self.condition(0)} ? {x} : {y})",
+            f"({x} > 0.0321 ? log({x}) / 4 : {y})",
         )
 
     def condition(self, depth: int = 1) -> str:

@@ -41,14 +41,26 @@ class Judge:
 
     def run(self, programs: list[Program], level: list[str]) -> list[list[str]] | str:
         """The words of each program's line, or what went wrong with them all."""
-        build = ["clang-22", *level, f"-fpass-plugin={self.plugin}", "-mllvm", "-ligase-strict", "-fno-crash-diagnostics"]
+        build = [
+            "clang-22",
+            *level,
+            f"-fpass-plugin={self.plugin}",
+            "-mllvm",
+            "-ligase-strict",
+            "-fno-crash-diagnostics",
+        ]
         build += [f"-I{HERE}", f"-I{HERE.parent / 'programs'}", "fuzz.c", "-lopenblas", "-lm"]
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "fuzz.c").write_text(self.source(programs))
             for command in (build, ["./a.out"]):
                 try:
                     done = subprocess.run(
-                        command, cwd=folder, capture_output=True, text=True, timeout=300, check=False,
+                        command,
+                        cwd=folder,
+                        capture_output=True,
+                        text=True,
+                        timeout=300,
+                        check=False,
                         env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
                     )
                 except subprocess.TimeoutExpired:

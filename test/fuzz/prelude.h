@@ -24,8 +24,10 @@ static int matches_differences(int n, double *x, value_fn value, const double *g
   for (double step = 1e-3; step > 5e-8; step /= 10) {
     double scale = 1, worst = 0;
     check_differences(value, n, x, step, want);
-    for (int i = 0; i < n; i++) scale = fmax(scale, fabs(want[i])), worst = fmax(worst, fabs(got[i] - want[i]));
-    if (worst < 1e-6 * scale) return 1;
+    for (int i = 0; i < n; i++)
+      scale = fmax(scale, fabs(want[i])), worst = fmax(worst, fabs(got[i] - want[i]));
+    if (worst < 1e-6 * scale)
+      return 1;
   }
   return 0;
 }
@@ -35,18 +37,24 @@ static int matches_differences(int n, double *x, value_fn value, const double *g
 static void judge(int seed, value_fn value, gradient_fn gradient, tangent_fn tangent) {
   double x[N], reverse[N] = {0}, again[N] = {0}, scale = 1;
   const char *verdict = "ok";
-  for (int i = 0; i < N; i++) x[i] = sin(1 + seed + 2.3 * i * (i + 1));
+  for (int i = 0; i < N; i++)
+    x[i] = sin(1 + seed + 2.3 * i * (i + 1));
   gradient(x, reverse), gradient(x, again);
-  for (int i = 0; i < N; i++) scale = fmax(scale, fabs(reverse[i]));
+  for (int i = 0; i < N; i++)
+    scale = fmax(scale, fabs(reverse[i]));
   for (int i = 0; i < N; i++) {
     double v[N] = {0};
     v[i] = 1;
-    if (!(fabs(tangent(x, v) - reverse[i]) < 1e-9 * scale)) verdict = "the-modes-disagree";
-    if (!(fabs(again[i] - reverse[i]) < 1e-9 * scale)) verdict = "a-second-call-disagrees";
+    if (!(fabs(tangent(x, v) - reverse[i]) < 1e-9 * scale))
+      verdict = "the-modes-disagree";
+    if (!(fabs(again[i] - reverse[i]) < 1e-9 * scale))
+      verdict = "a-second-call-disagrees";
   }
-  if (!matches_differences(N, x, value, reverse)) verdict = "differences-disagree";
+  if (!matches_differences(N, x, value, reverse))
+    verdict = "differences-disagree";
   printf("%d %s", seed, verdict);
-  for (int i = 0; i < N; i++) printf(" %.17g", reverse[i]);
+  for (int i = 0; i < N; i++)
+    printf(" %.17g", reverse[i]);
   printf("\n");
 }
 

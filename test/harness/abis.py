@@ -100,7 +100,9 @@ def unit_source(routine, abi):
     real, count = "float" if routine.is_single else "double", len(routine.operands)
     names = [a.name for a in routine.operands]
     first = len(routine.integers())
-    doubling = "".join(f"  for (long i = 0; i < integers[{first + k}]; i++) {name}[i] *= 2;\n" for k, name in enumerate(names))
+    doubling = "".join(
+        f"  for (long i = 0; i < integers[{first + k}]; i++) {name}[i] *= 2;\n" for k, name in enumerate(names)
+    )
     pieces = [
         "#include <stddef.h>\n#include <stdint.h>",
         "extern int enzyme_const, enzyme_dup;\nvoid __enzyme_fwddiff(void *, ...), __enzyme_autodiff(void *, ...);",
@@ -117,8 +119,13 @@ def unit_source(routine, abi):
     export("plain", f"direct(integers, {primals})")
     export("twin", f"in_double(integers, {primals})")
     for mask in subsets(routine):
-        marked = ", ".join(f"enzyme_dup, x[{i}], dx[{i}]" if mask >> i & 1 else f"enzyme_const, x[{i}]" for i in range(count))
+        marked = ", ".join(
+            f"enzyme_dup, x[{i}], dx[{i}]" if mask >> i & 1 else f"enzyme_const, x[{i}]" for i in range(count)
+        )
         for function in ["direct"] + ["spoiling"] * (mask == 2**count - 1):
             for mode in ("fwddiff", "autodiff"):
-                export(f"{mode}_{function}_{mask}", f"__enzyme_{mode}((void *){function}, enzyme_const, integers, {marked})")
+                export(
+                    f"{mode}_{function}_{mask}",
+                    f"__enzyme_{mode}((void *){function}, enzyme_const, integers, {marked})",
+                )
     return "\n\n".join(pieces) + "\n"

@@ -22,8 +22,15 @@ def run_all(commands, test):
     with tempfile.TemporaryDirectory() as folder:
         for command in commands:
             done = subprocess.run(
-                command, cwd=folder, env=test.config.environment, timeout=900, check=False,
-                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace",
+                command,
+                cwd=folder,
+                env=test.config.environment,
+                timeout=900,
+                check=False,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
             )
             if done.returncode != 0:
                 return lit.Test.FAIL, f"{shlex.join(command)}\nexit {done.returncode}\n{done.stdout[-6000:]}"
@@ -61,7 +68,9 @@ class ProgramFormat(lit.formats.TestFormat):
         for source in sources:
             compiler = COMPILERS[source.suffix]
             own = options * (compiler != "flang")
-            commands.append([compiler, *common, *own, f"-fpass-plugin={plugin}", "-c", str(source), "-o", source.name + ".o"])
+            commands.append(
+                [compiler, *common, *own, f"-fpass-plugin={plugin}", "-c", str(source), "-o", source.name + ".o"]
+            )
         link = ["clang++", *common, "-fuse-ld=lld", *(source.name + ".o" for source in sources), *libraries]
         if any(COMPILERS[source.suffix] == "flang" for source in sources):
             link.append(str(next(Path(test.config.llvm_tools_dir).parent.rglob("libflang_rt.runtime.a"))))

@@ -42,7 +42,9 @@ def build_unit(build, routine, abi):
         libraries = [f"{folder}/libopenblas64_.so.0", f"-Wl,-rpath,{folder}"]
     else:
         libraries = ["-llapacke"] * (abi.style == "lapacke") + ["-lopenblas"]
-    subprocess.run(["clang", "-shared", "-Wl,-z,defs", "unit.o", "forwards.s", *libraries, "-lm", "-o", "unit.so"], check=True)
+    subprocess.run(
+        ["clang", "-shared", "-Wl,-z,defs", "unit.o", "forwards.s", *libraries, "-lm", "-o", "unit.so"], check=True
+    )
     return ctypes.CDLL("./unit.so")
 
 
@@ -58,7 +60,9 @@ class Trial:
         self.code = "f" if routine.is_single else "d"
         self.tolerance = 2e-4 if routine.is_single else 1e-7
         self.x = [list(array(self.code, reals)) for reals in case.values]
-        self.v, self.w = ([list(array(self.code, (rng.uniform(-1, 1) for _ in reals))) for reals in self.x] for _ in "vw")
+        self.v, self.w = (
+            [list(array(self.code, (rng.uniform(-1, 1) for _ in reals))) for reals in self.x] for _ in "vw"
+        )
         self.after, _ = self.call("plain", self.x)
         self.columns = [self.differences(k) for k in range(len(self.x))]
 
@@ -74,7 +78,10 @@ class Trial:
         """J v, with v confined to operand k."""
         h, ends = 1e-6, []
         for step in (h, -h):
-            moved = [[x + step * v for x, v in zip(self.x[i], self.v[i])] if i == k else self.x[i] for i in range(len(self.x))]
+            moved = [
+                [x + step * v for x, v in zip(self.x[i], self.v[i])] if i == k else self.x[i]
+                for i in range(len(self.x))
+            ]
             ends.append(self.call("twin", moved, code="d")[0])
         return [[(up - down) / (2 * h) for up, down in zip(*pair)] for pair in zip(*ends)]
 
@@ -105,7 +112,9 @@ class Trial:
             terms = [gain * w * t for i in members for w, t in zip(self.w[i], self.columns[k][i])]
             scale = 1 + math.sqrt(inner(terms, terms))
             got = inner(results["autodiff"][k], self.v[k])
-            self.expect(f"the gradient along a direction of {name}", [got / scale], [sum(terms) / scale], self.tolerance)
+            self.expect(
+                f"the gradient along a direction of {name}", [got / scale], [sum(terms) / scale], self.tolerance
+            )
 
 
 def main(build, routine_name, abi_name, seed=""):

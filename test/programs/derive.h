@@ -13,12 +13,14 @@
   }
 
 static inline int named_failures(const char *name, int failures) {
-  if (failures) printf("in %s\n", name);
+  if (failures)
+    printf("in %s\n", name);
   return failures;
 }
 
 #define CHECK(f, n, x) named_failures(#f, check(n, x, f, f##_gradient, f##_tangent))
 /* For a function that computes in single precision. */
-#define CHECK_SINGLE(f, n, x) named_failures(#f, check_with(n, x, f, f##_gradient, f##_tangent, 2e-2, 1e-3))
+#define CHECK_SINGLE(f, n, x)                                                                      \
+  named_failures(#f, check_with(n, x, f, f##_gradient, f##_tangent, 2e-2, 1e-3))
 
 #endif

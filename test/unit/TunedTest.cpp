@@ -15,18 +15,28 @@ using namespace ligase::rt;
   extern "C" void Name##_(...);                                                                    \
   extern "C" void __ligase_library_##Name Parameters { Name##_(__VA_ARGS__); }
 #define BIND_RANK_ONE(Name)                                                                        \
-  BIND(Name, (Index M, Index N, void *Alpha, void *X, Index IncX, void *Y, Index IncY, void *A, Index Lda), \
+  BIND(Name,                                                                                       \
+       (Index M, Index N, void *Alpha, void *X, Index IncX, void *Y, Index IncY, void *A,          \
+        Index Lda),                                                                                \
        &M, &N, Alpha, X, &IncX, Y, &IncY, A, &Lda)
 #define BIND_TRIANGULAR(Vector, Matrix)                                                            \
-  BIND(Vector, (Index Uplo, Index Trans, Index Diag, Index N, void *A, Index Lda, void *X, Index IncX), \
+  BIND(Vector,                                                                                     \
+       (Index Uplo, Index Trans, Index Diag, Index N, void *A, Index Lda, void *X, Index IncX),    \
        &Uplo, &Trans, &Diag, &N, A, &Lda, X, &IncX)                                                \
-  BIND(Matrix, (Index Side, Index Uplo, Index Trans, Index Diag, Index M, Index N, void *Alpha, void *A, Index Lda, void *B, Index Ldb), \
+  BIND(Matrix,                                                                                     \
+       (Index Side, Index Uplo, Index Trans, Index Diag, Index M, Index N, void *Alpha, void *A,   \
+        Index Lda, void *B, Index Ldb),                                                            \
        &Side, &Uplo, &Trans, &Diag, &M, &N, Alpha, A, &Lda, B, &Ldb)
 #define BIND_PRECISION(P)                                                                          \
-  BIND(P##axpy, (Index N, void *Alpha, void *X, Index IncX, void *Y, Index IncY), &N, Alpha, X, &IncX, Y, &IncY) \
-  BIND(P##gemv, (Index Trans, Index M, Index N, void *Alpha, void *A, Index Lda, void *X, Index IncX, void *Beta, void *Y, Index IncY), \
+  BIND(P##axpy, (Index N, void *Alpha, void *X, Index IncX, void *Y, Index IncY), &N, Alpha, X,    \
+       &IncX, Y, &IncY)                                                                            \
+  BIND(P##gemv,                                                                                    \
+       (Index Trans, Index M, Index N, void *Alpha, void *A, Index Lda, void *X, Index IncX,       \
+        void *Beta, void *Y, Index IncY),                                                          \
        &Trans, &M, &N, Alpha, A, &Lda, X, &IncX, Beta, Y, &IncY)                                   \
-  BIND(P##gemm, (Index TransA, Index TransB, Index M, Index N, Index K, void *Alpha, void *A, Index Lda, void *B, Index Ldb, void *Beta, void *C, Index Ldc), \
+  BIND(P##gemm,                                                                                    \
+       (Index TransA, Index TransB, Index M, Index N, Index K, void *Alpha, void *A, Index Lda,    \
+        void *B, Index Ldb, void *Beta, void *C, Index Ldc),                                       \
        &TransA, &TransB, &M, &N, &K, Alpha, A, &Lda, B, &Ldb, Beta, C, &Ldc)                       \
   BIND_TRIANGULAR(P##trsv, P##trsm)                                                                \
   BIND_TRIANGULAR(P##trmv, P##trmm)
@@ -65,7 +75,8 @@ template <class T> static int compare(Index N, char Uplo, bool RowMajor, bool Is
   for (size_t I = 0; I < Tuned.size(); ++I)
     Agree &= std::abs(Tuned[I] - Derived[I]) < 1e-11;
   if (!Agree)
-    std::printf("parts %ld, n %ld, uplo %c, row-major %d, reverse %d\n", Parts, N, Uplo, RowMajor, IsReverse);
+    std::printf("parts %ld, n %ld, uplo %c, row-major %d, reverse %d\n", Parts, N, Uplo, RowMajor,
+                IsReverse);
   return !Agree;
 }
 

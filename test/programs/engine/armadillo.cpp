@@ -9,8 +9,8 @@ static double products(const double *x) {
   const arma::mat a(x, n, n), corner = a.submat(0, 0, 2, 2);
   const arma::vec v(x + n * n, n);
   const arma::mat gram = a.t() * a + arma::eye(n, n);
-  return arma::dot(v, gram * arma::tanh(a * v)) + arma::trace(corner * corner.t()) + arma::norm(a.col(1) % v) +
-         arma::accu(arma::exp(a * gram / 50));
+  return arma::dot(v, gram * arma::tanh(a * v)) + arma::trace(corner * corner.t()) +
+         arma::norm(a.col(1) % v) + arma::accu(arma::exp(a * gram / 50));
 }
 
 static double factor(const double *x) {

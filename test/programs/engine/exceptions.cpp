@@ -16,7 +16,8 @@ struct Scaler {
 /* Its work up to the throw, and its destructors, both count. */
 __attribute__((noinline)) static void relax(std::vector<double> &v, int steps) {
   const Scaler on_exit{v[0], v[1]};
-  for (int i = 0; i < steps; i++) v.at(i) = std::sin(v.at(i)) + v[0] * v[2];
+  for (int i = 0; i < steps; i++)
+    v.at(i) = std::sin(v.at(i)) + v[0] * v[2];
 }
 
 __attribute__((noinline)) static double in_between(std::vector<double> &v, int steps) {
@@ -37,11 +38,15 @@ static double caught(const double *x) {
   return sum;
 }
 
-struct Overshoot { double by; };
+struct Overshoot {
+  double by;
+};
 
 __attribute__((noinline)) static double bounded(double value) {
-  if (value > 0.1) throw Overshoot{value * value};
-  if (value < -0.5) throw std::domain_error("too low: " + std::to_string(value));
+  if (value > 0.1)
+    throw Overshoot{value * value};
+  if (value < -0.5)
+    throw std::domain_error("too low: " + std::to_string(value));
   return value;
 }
 

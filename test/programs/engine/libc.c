@@ -8,14 +8,16 @@ int length = SIZE;
 
 static double weighed(const double *v, int n) {
   double sum = 0;
-  for (int i = 0; i < n; i++) sum += sin(v[i] + i);
+  for (int i = 0; i < n; i++)
+    sum += sin(v[i] + i);
   return sum;
 }
 
 static double growing(const double *x) {
   double *v = NULL, *aligned = aligned_alloc(64, 64);
   void *other;
-  if (posix_memalign(&other, 32, length * sizeof *x)) return NAN;
+  if (posix_memalign(&other, 32, length * sizeof *x))
+    return NAN;
   for (int n = 1; n <= 5 * length; n++) {
     v = realloc(v, n * sizeof *v);
     v[n - 1] = x[n % SIZE] * (n > 1 ? cos(v[n / 2 - 1]) : 1);
@@ -27,7 +29,12 @@ static double growing(const double *x) {
   return sum;
 }
 
-struct ranked { float key; int id; double weight; const double *source; };
+struct ranked {
+  float key;
+  int id;
+  double weight;
+  const double *source;
+};
 
 static int by_key(const void *a, const void *b) {
   const float left = ((const struct ranked *)a)->key, right = ((const struct ranked *)b)->key;
@@ -41,11 +48,14 @@ static int by_value(const void *a, const void *b) {
 static double sorted(const double *x) {
   struct ranked records[SIZE];
   double v[SIZE], sum = 0;
-  for (int i = 0; i < length; i++) records[i] = (struct ranked){i * 5 % 7, i, v[i] = x[i] * x[0], x + i};
+  for (int i = 0; i < length; i++)
+    records[i] = (struct ranked){i * 5 % 7, i, v[i] = x[i] * x[0], x + i};
   qsort(records, length, sizeof *records, by_key);
   qsort(v, length, sizeof *v, by_value);
-  for (int i = 1; i < length; i++) sum += records[i].weight * *records[i - 1].source * records[i].id;
-  const struct ranked wanted = {4, 0, 0, NULL}, *found = bsearch(&wanted, records, length, sizeof *records, by_key);
+  for (int i = 1; i < length; i++)
+    sum += records[i].weight * *records[i - 1].source * records[i].id;
+  const struct ranked wanted = {4, 0, 0, NULL},
+                      *found = bsearch(&wanted, records, length, sizeof *records, by_key);
   return sum + weighed(v, length) + found->weight;
 }
 
@@ -60,42 +70,66 @@ static double input_and_output(const double *x) {
   int count;
   sscanf(text, "%*s %d %lf %lf", &count, &v[1], &v[2]);
   FILE *file = fmemopen((void *)stored, sizeof stored, "r");
-  if (fread(v + 4, sizeof *v, 3, file) != 2) return NAN;
+  if (fread(v + 4, sizeof *v, 3, file) != 2)
+    return NAN;
   fclose(file);
   return before * weighed(v, count) + strlen(text) * strtod(strchr(text, '0'), NULL) * x[3];
 }
 
 struct tagged {
   int is_reference;
-  union { double value; const double *reference; } as;
+  union {
+    double value;
+    const double *reference;
+  } as;
 };
 
 static double unions(const double *x) {
   struct tagged items[SIZE];
   for (int i = 0; i < length; i++)
-    if ((items[i].is_reference = i % 2)) items[i].as.reference = x + i;
-    else items[i].as.value = x[i] * x[1];
+    if ((items[i].is_reference = i % 2))
+      items[i].as.reference = x + i;
+    else
+      items[i].as.value = x[i] * x[1];
   for (int i = 1; i < length; i += 3) {
     const struct tagged held = items[i];
     items[i].is_reference = items[i - 1].is_reference, items[i].as = items[i - 1].as;
     items[i - 1] = held;
   }
   double sum = 0;
-  for (int i = 0; i < length; i++) sum = cos(sum) + (items[i].is_reference ? *items[i].as.reference : items[i].as.value);
+  for (int i = 0; i < length; i++)
+    sum = cos(sum) + (items[i].is_reference ? *items[i].as.reference : items[i].as.value);
   return sum;
 }
 
 /* These travel in an integer register, in a vector register, in both kinds, and in memory. */
-struct packed { int count; float value; };
-struct floats { float a, b, c; };
-struct mixed { const double *source; double value; };
-struct large { double v[3]; long double total; };
+struct packed {
+  int count;
+  float value;
+};
+struct floats {
+  float a, b, c;
+};
+struct mixed {
+  const double *source;
+  double value;
+};
+struct large {
+  double v[3];
+  long double total;
+};
 
 #define APART __attribute__((noinline))
 APART struct packed pack(float value) { return (struct packed){length, value * value}; }
-APART struct floats spread(struct packed p) { return (struct floats){p.value, p.value * p.count / 8, sinf(p.value)}; }
-APART struct mixed mix(struct floats f, const double *source) { return (struct mixed){source + 1, f.a * f.b + f.c}; }
-APART struct large enlarge(struct mixed m) { return (struct large){{m.value, *m.source, 1}, m.value * *m.source}; }
+APART struct floats spread(struct packed p) {
+  return (struct floats){p.value, p.value * p.count / 8, sinf(p.value)};
+}
+APART struct mixed mix(struct floats f, const double *source) {
+  return (struct mixed){source + 1, f.a * f.b + f.c};
+}
+APART struct large enlarge(struct mixed m) {
+  return (struct large){{m.value, *m.source, 1}, m.value * *m.source};
+}
 APART double finish(struct large l) { return l.v[2] = l.v[0] * l.total, weighed(l.v, 3); }
 
 static double by_value_structs(const double *x) {
@@ -106,9 +140,12 @@ static double by_value_structs(const double *x) {
 static double statics(const double *x) {
   static double history[SIZE];
   static double *scratch;
-  if (!scratch) scratch = malloc(SIZE * sizeof *scratch);
-  for (int i = 0; i < length; i++) history[i] = x[i] * x[(i + 3) % SIZE];
-  for (int i = 0; i < length; i++) scratch[i] = history[(i + 1) % SIZE] * x[i];
+  if (!scratch)
+    scratch = malloc(SIZE * sizeof *scratch);
+  for (int i = 0; i < length; i++)
+    history[i] = x[i] * x[(i + 3) % SIZE];
+  for (int i = 0; i < length; i++)
+    scratch[i] = history[(i + 1) % SIZE] * x[i];
   return weighed(scratch, length);
 }
 
@@ -123,8 +160,10 @@ int main(void) {
   const double x[SIZE] = {0.7, -0.2, 0.5, 0.9, 0.35, -0.8, -0.6, 0.1};
   double first[SIZE] = {0}, second[SIZE] = {0};
   statics_gradient(x, first), statics_gradient(x, second);
-  int failures = check_within("the call that allocates", check_distance(SIZE, first, second), 1e-14);
+  int failures =
+      check_within("the call that allocates", check_distance(SIZE, first, second), 1e-14);
   failures += CHECK(growing, SIZE, x) + CHECK(sorted, SIZE, x) + CHECK(input_and_output, SIZE, x);
-  failures += CHECK(unions, SIZE, x) + CHECK_SINGLE(by_value_structs, SIZE, x) + CHECK(statics, SIZE, x);
+  failures +=
+      CHECK(unions, SIZE, x) + CHECK_SINGLE(by_value_structs, SIZE, x) + CHECK(statics, SIZE, x);
   return failures != 0;
 }

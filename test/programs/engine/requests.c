@@ -3,10 +3,18 @@
 
 static int enzyme_const_return;
 int enzyme_primal_return, enzyme_runtime_activity;
-typedef struct { float a, b; } Floats;
-typedef struct { double u, v; } Pair;
-typedef struct { double d[3]; } Triple;
-typedef struct { Triple value, tangent; } Triples;
+typedef struct {
+  float a, b;
+} Floats;
+typedef struct {
+  double u, v;
+} Pair;
+typedef struct {
+  double d[3];
+} Triple;
+typedef struct {
+  Triple value, tangent;
+} Triples;
 double __enzyme_autodiff_scalar(void *, ...);
 Floats __enzyme_autodiff_floats(void *, ...);
 Pair __enzyme_fwddiff_pair(void *, ...);
@@ -45,7 +53,8 @@ int main(int argc, char **argv) {
   expect("a pair of tangents", tangents.u + 100 * tangents.v, 304);
   const Triples all = __enzyme_fwddiff_triples((void *)powers, enzyme_primal_return, 2.0, 1.0);
   expect("a result in memory", all.value.d[2] + 100 * all.tangent.d[2], 1208);
-  expect("a struct in memory", __enzyme_fwddiff((void *)volume, (Triple){{2, 3, 4}}, (Triple){{1, 0, 0}}), 12);
+  expect("a struct in memory",
+         __enzyme_fwddiff((void *)volume, (Triple){{2, 3, 4}}, (Triple){{1, 0, 0}}), 12);
 
   double a = 2, b = 7, da = 0;
   __enzyme_autodiff((void *)product, enzyme_runtime_activity, &a, &da, &b, &b);

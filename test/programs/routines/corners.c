@@ -35,7 +35,8 @@ static double three_abis(const double *x) {
   double a[N * N];
   cblas_dcopy(n, x, 1, a, 1);
   dscal_(&n, x + n, a, &one);
-  for (int i = 0; i < N; i++) a[i * N + i] += 4;
+  for (int i = 0; i < N; i++)
+    a[i * N + i] += 4;
   LAPACKE_dpotrf(LAPACK_ROW_MAJOR, 'u', N, a, N);
   return cblas_dasum(n, a, 1);
 }
@@ -50,7 +51,9 @@ static double singular(const double *x) {
 }
 
 /* It has a routine's name and signature, but a body of its own. */
-__attribute__((noinline)) double dasum_(const int *n, const double *x, const int *step) { return x[*n] * x[*step]; }
+__attribute__((noinline)) double dasum_(const int *n, const double *x, const int *step) {
+  return x[*n] * x[*step];
+}
 static double namesake(const double *x) { return dasum_(&(int){2}, x, &(int){1}); }
 
 DERIVE(broadcast)
@@ -91,10 +94,12 @@ DERIVE(abandoned)
 int main(void) {
   double x[SIZE], g[SIZE] = {0};
   check_fill(SIZE, x);
-  int failures = CHECK(broadcast, SIZE, x) + CHECK(conjugated, SIZE, x) + CHECK(unused_results, SIZE, x);
+  int failures =
+      CHECK(broadcast, SIZE, x) + CHECK(conjugated, SIZE, x) + CHECK(unused_results, SIZE, x);
   failures += CHECK(three_abis, SIZE, x) + CHECK(singular, SIZE, x) + CHECK(namesake, SIZE, x);
   failures += illegal_argument(x);
   abandoned_gradient(x, g);
-  failures += check_within("an abandoned factor is NaN", !isnan(g[0]) || !isnan(abandoned_tangent(x, x + 1)), 0);
+  failures += check_within("an abandoned factor is NaN",
+                           !isnan(g[0]) || !isnan(abandoned_tangent(x, x + 1)), 0);
   return failures != 0;
 }

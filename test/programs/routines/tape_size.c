@@ -16,7 +16,8 @@ void *aligned_alloc(size_t alignment, size_t bytes) {
 
 static double iterate(double *a, double *u, double *v, int change_at) {
   for (int step = 0; step < STEPS; step++) {
-    if (step == change_at) a[1] *= 2;
+    if (step == change_at)
+      a[1] *= 2;
     cblas_dgemv(CblasColMajor, CblasNoTrans, N, N, 1, a, N, u, 1, 0, v, 1);
     cblas_daxpy(N, 0.01, v, 1, u, 1);
   }
@@ -32,13 +33,15 @@ static double memory[2][N * N + 2 * N];
 double *volatile primal = memory[0], *volatile shadow = memory[1];
 
 static void reset(void) {
-  for (int i = 0; i < N * N + N; i++) primal[i] = sin(i * i) / N, shadow[i] = 0;
+  for (int i = 0; i < N * N + N; i++)
+    primal[i] = sin(i * i) / N, shadow[i] = 0;
 }
 
 static double slope(int change_at) {
   double *a = primal, *da = shadow;
   reset();
-  __enzyme_autodiff((void *)iterate, a, da, a + N * N, da + N * N, a + N * N + N, da + N * N + N, change_at);
+  __enzyme_autodiff((void *)iterate, a, da, a + N * N, da + N * N, a + N * N + N, da + N * N + N,
+                    change_at);
   return da[1];
 }
 
@@ -51,7 +54,8 @@ static double value(double shift, int change_at) {
 int main(void) {
   reset();
   __enzyme_autodiff((void *)solve_once, primal, shadow, primal + N * N, shadow + N * N);
-  int failures = check_within("matrices taped by one solve", (double)tape_bytes / MATRIX_BYTES, 0.25);
+  int failures =
+      check_within("matrices taped by one solve", (double)tape_bytes / MATRIX_BYTES, 0.25);
 
   for (int change_at = -1; change_at < STEPS; change_at += STEPS / 2) {
     const double want = (value(1e-4, change_at) - value(-1e-4, change_at)) / 2e-4;

@@ -12,6 +12,7 @@ DERIVE(value)
 
 int main(void) {
   double x[SIZE];
-  for (int i = 0; i < SIZE; i++) order[i] = i * 13 % SIZE, x[i] = (i % 2 ? -1 : 1) * (0.3 + 0.009 * i);
+  for (int i = 0; i < SIZE; i++)
+    order[i] = i * 13 % SIZE, x[i] = (i % 2 ? -1 : 1) * (0.3 + 0.009 * i);
   return CHECK(value, SIZE, x) != 0;
 }

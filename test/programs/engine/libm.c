@@ -95,10 +95,13 @@ static double real_long(const double *x) { REAL_TERMS(long double, LONG) }
 static double complex_float(const double *x) { COMPLEX_TERMS(float, FLOAT) }
 static double complex_double(const double *x){COMPLEX_TERMS(double, DOUBLE)}
 
-DERIVE(real_float) DERIVE(real_double) DERIVE(real_long) DERIVE(complex_float)
-    DERIVE(complex_double)
+DERIVE(real_float)
+DERIVE(real_double)
+DERIVE(real_long)
+DERIVE(complex_float)
+DERIVE(complex_double)
 
-        static double kinks(const double *x) {
+static double kinks(const double *x) {
   return fabs(x[0]) + sqrt(x[1]) + hypot(x[0], x[1]) + fmax(x[2], x[3]);
 }
 DERIVE(kinks)

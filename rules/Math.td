@@ -1,4 +1,4 @@
-// The functions of libm. At a kink the derivative is the one docs/design.md lists.
+// The functions of libm. At a kink the derivative is the one docs/requests.md lists.
 
 defvar Ln2 = "0.693147180559945309417232121458176568";
 defvar Ln10 = "2.30258509299404568401799145468436421";
@@ -81,12 +81,15 @@ def round : Step<X> {
 // Complex functions, and the helpers behind * and / on complex numbers.
 defvar Z = (args $z);
 defvar ZW = (args $z, $w);
-def __muldc3 : ComplexFunction<ZW, [(Just $w), (Just $z)]> { let aliases = ["__mulsc3"]; }
+def __muldc3 : ComplexFunction<ZW, [(Just $w), (Just $z)]> {
+  let aliases = ["__mulsc3", "__mulxc3"];
+}
 def __divdc3 : ComplexFunction<ZW, [(Div 1, $w), (Neg (Div $r, $w))]> {
-  let aliases = ["__divsc3"];
+  let aliases = ["__divsc3", "__divxc3"];
 }
 def cabs : ComplexFunction<Z, [(IfEqual $r, 0, 0, (Div (Conj $z), $r))]>;
 def carg : ComplexFunction<Z, [(Neg (TimesI (Div 1, $z)))]>;
+def cproj : ComplexFunction<Z, [(Just 1)]>;
 def csqrt : ComplexFunction<Z, [(IfEqual $z, 0, 0, (Div "0.5", $r))]>;
 def cexp : ComplexFunction<Z, [(Just $r)]>;
 def clog : ComplexFunction<Z, [(Div 1, $z)]>;

@@ -79,6 +79,17 @@ template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Vi
   }
 }
 
+/// Stops at the first stored entry that is not zero.
+template <class T> LIGASE_OUTLINE bool isZero(View<T> X) {
+  if (!X.runsDownColumns())
+    X = X.transposed();
+  for (Index J = 0; J < X.Cols; ++J)
+    for (auto [I, End] = X.storedRows(J, X.storesDiagonal()); I < End; ++I)
+      if (!(X.raw(I, J) == T(0)))
+        return false;
+  return true;
+}
+
 /// Y := 0.
 template <class T> LIGASE_OUTLINE void clear(const View<T> &Y) {
   forEachStored(Y, [](T &Entry) { Entry = T(0); });
@@ -188,9 +199,7 @@ template <class T> void halfLower(const View<T> &X) {
 
 /// Where no derivative exists: zero stays zero, and all else becomes NaN.
 template <class T> LIGASE_OUTLINE void undefined(const View<T> &X) {
-  bool IsZero = true;
-  forEachStored(X, [&](T &Entry) { IsZero &= Entry == T(0); });
-  if (!IsZero)
+  if (!isZero(X))
     forEachStored(X, [](T &Entry) { Entry = Entry * T(RealOf<T>(__builtin_nan(""))); });
 }
 

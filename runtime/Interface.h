@@ -28,9 +28,10 @@ enum class Granule : char {
   Float = 'f',
   Double = 'd',
   LongDouble = 'x',
-  Mirrored = 'm', ///< An integer or a pointer.
-  Word = 'w',     ///< A double or a pointer: its shadow tells which.
-  Rest = '.',     ///< The rest of the entry before it.
+  Mirrored = 'm',    ///< An integer or a pointer.
+  Word = 'w',        ///< A double or a pointer: its shadow tells which.
+  FloatOrHalf = 'h', ///< A float or half of an address, in a shadow that holds no seed.
+  Rest = '.',        ///< The rest of the entry before it.
 };
 constexpr Index GranuleBytes = 4;
 

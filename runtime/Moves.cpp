@@ -80,6 +80,8 @@ LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char 
   forEachEntry(To, From, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
     if (Kind == Granule::Mirrored)
       memmove(To + At, (From ? From : Primal) + At, Width);
+    else if (Kind == Granule::FloatOrHalf)
+      store(To + At, From ? load<uint32_t>(From + At) : 0);
     else if (Kind == Granule::Word && isAddressOrZero(To + At))
       store(To + At, From && isAddressOrZero(From + At) ? load<uint64_t>(From + At) : 0);
   });
@@ -90,7 +92,7 @@ LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, cons
                                          Index Period) {
   forEachEntry(To, From, Bytes, Layout, Period, true, [=](Granule Kind, Index At, size_t) {
     char *Source = From ? From + At : nullptr;
-    if (Kind == Granule::Float)
+    if (Kind == Granule::Float || Kind == Granule::FloatOrHalf)
       moveAdjoint<float>(To + At, Source);
     else if (Kind == Granule::LongDouble)
       moveAdjoint<long double>(To + At, Source);

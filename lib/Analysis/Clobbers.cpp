@@ -104,7 +104,8 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
     // Even these change the library's own state, such as errno.
     collectWrites(I, PointsTo::placeholder(Kind::Outside), false, !Call->onlyReadsMemory(), Found);
     // A logger of the user's may keep counts.
-    for (ObjectId Id = 0; !calleeOf(*Call)->isDeclaration() && Id < Pointers.size(); ++Id)
+    const bool IsUsers = calleeOf(*Call) && !calleeOf(*Call)->isDeclaration();
+    for (ObjectId Id = 0; IsUsers && Id < Pointers.size(); ++Id)
       collectWrites(I, Id, false, Pointers[Id].Is == Kind::Global, Found);
     for (const Value *Operand : Call->args())
       if (Operand->getType()->isPointerTy() &&

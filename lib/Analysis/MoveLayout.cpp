@@ -52,6 +52,13 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     Anywhere |= Here;
   const unsigned Reals = Anywhere.All & RealKinds;
 
+  // The shadows of the request's own floats are zero during the forward sweep, so they
+  // can be moved like addresses. What the reverse sweep adds to an address is never read.
+  const bool HasSeeds = any_of(Move.args(), [this](const Value *V) {
+    return Pointers.any(V, [this](ObjectId Id) {
+      return Pointers[Id].ReachesCaller && !PointsTo::isPlaceholder(Id);
+    });
+  });
   MoveLayout Result;
   const auto Put = [&](Granule Kind, size_t Granules) {
     Result.Granules += char(Kind);
@@ -63,11 +70,15 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     Evidence InWord = Here;
     InWord |= {Next.Firm & FloatKind, Next.All & FloatKind};
     const unsigned Best = InWord.best(RealKinds | AddressKind);
-    if (popcount(Best & RealKinds) > 1 || (Best & AddressKind && Best & FloatKind))
+    const bool MayBeAddress = Left >= 2 && Best & AddressKind && Best & FloatKind;
+    if (popcount(Best & RealKinds) > 1 || (MayBeAddress && HasSeeds))
       Result.Is = MoveLayout::Status::Conflict;
     // Bytes that nothing touches are taken to be like their neighbours.
     const bool IsUntouched = !Here.All && !Next.All;
-    if (Left >= 4 && (Best & LongDoubleKind || (IsUntouched && Anywhere.All == LongDoubleKind)))
+    if (MayBeAddress)
+      Result.Granules.append(2, char(Granule::FloatOrHalf));
+    else if (Left >= 4 &&
+             (Best & LongDoubleKind || (IsUntouched && Anywhere.All == LongDoubleKind)))
       Put(Granule::LongDouble, 4);
     else if (Left >= 2 && Here.All & DoubleKind && !(Best & FloatKind))
       Put(Here.All & AddressKind ? Granule::Word : Granule::Double, 2);

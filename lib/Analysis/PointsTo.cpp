@@ -135,7 +135,8 @@ public:
       if (Meaning.Known.Repoints)
         holdOutside(Call.getArgOperand(*Meaning.Known.Repoints), {});
       if (Meaning.Known.Returns)
-        return flow(Call, Call.getArgOperand(*Meaning.Known.Returns), Anywhere);
+        return flow(Call, Call.getArgOperand(*Meaning.Known.Returns),
+                    Meaning.Known.Repoints ? Offset() : Anywhere);
       break;
     case CallMeaning::Kind::Unknown:
       if (!Call.onlyReadsMemory())

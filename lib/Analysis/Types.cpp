@@ -44,13 +44,18 @@ public:
 
   void run() {
     T.P.forEachInstruction([this](Instruction &I) { joinValues(I); });
-    FloatsMatter = Matters(nullptr);
-    for (ObjectId Id = 0; Id < T.Pointers.size(); ++Id)
-      seedObject(Id);
     T.P.forEachInstruction([this](Instruction &I) {
-      const auto *Call = dyn_cast<CallBase>(&I);
-      FloatsMatter = (Call && T.P.meaning(*Call).Routine) || Matters(&I) ||
-                     any_of(I.operand_values(), Matters);
+      if (const Value *Address = getLoadStorePointerOperand(&I);
+          Address && matters(I) && getLoadStoreType(&I)->getScalarType()->isFloatTy())
+        for (const Pointee To : T.Pointers.of(Address))
+          HoldsFloats.insert(To.Object);
+    });
+    for (ObjectId Id = 0; Id < T.Pointers.size(); ++Id) {
+      FloatsMatter = Matters(nullptr) || HoldsFloats.contains(Id);
+      seedObject(Id);
+    }
+    T.P.forEachInstruction([this](Instruction &I) {
+      FloatsMatter = matters(I);
       visit(I);
     });
     // Programs move floats through pointers to integers, although C forbids it. The
@@ -68,7 +73,7 @@ public:
       }
     }
     for (const LoadInst *Load : NarrowLoads)
-      if (!T.evidenceFor(*Load).All && T.at(*Load->getPointerOperand(), 1).All & RealKinds)
+      if (!T.evidenceFor(*Load).All && mayBePartOfFloat(*Load->getPointerOperand()))
         T.Fragments.insert(T.SameBits.getLeaderValue(Load));
   }
 
@@ -169,7 +174,27 @@ private:
     int64_t Length;
   };
 
+  bool matters(Instruction &I) const {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (isa<GetElementPtrInst>(I) &&
+        T.Pointers.any(&I, [this](ObjectId Id) { return HoldsFloats.contains(Id); }))
+      return true;
+    return (Call && T.P.meaning(*Call).Routine) || Matters(&I) ||
+           any_of(I.operand_values(), Matters);
+  }
+
   int64_t bytesOf(const Value &V) const { return int64_t(DL.getTypeStoreSize(V.getType())); }
+
+  /// Floats are taken apart by walking over them, or at known places. Any other byte
+  /// is a character that merely may be near one.
+  bool mayBePartOfFloat(const Value &Address) const {
+    const auto *Step = dyn_cast<GEPOperator>(&Address);
+    if (isa<PHINode>(Address.stripInBoundsConstantOffsets()) ||
+        (Step && !Step->hasAllConstantIndices()))
+      return T.at(Address, 1).All & RealKinds;
+    return all_of(T.Pointers.of(&Address), [](Pointee To) { return To.Where.Stride % 4 == 0; }) &&
+           T.at(Address, 1).best() & RealKinds;
+  }
 
   int64_t offsetIn(const Value &Aggregate, ArrayRef<unsigned> Path) const {
     SmallVector<Value *> Indices = {ConstantInt::get(Type::getInt32Ty(Aggregate.getContext()), 0)};
@@ -267,8 +292,13 @@ private:
   void state(Facts &Into, Offset Where, Type *Ty, bool TrustIntegers) const {
     const unsigned Kind =
         TrustIntegers && Ty->isIntOrIntVectorTy() ? IntegerKind : kindOf(Ty->getScalarType());
+    const auto Length = int64_t(DL.getTypeStoreSize(Ty));
     if (Kind)
-      state(Into, Kind, Where, int64_t(DL.getTypeStoreSize(Ty)));
+      return state(Into, Kind, Where, Length);
+    // Floats of any other width cannot be moved untyped, which a conflict ensures.
+    if (Ty->isFPOrFPVectorTy())
+      for (const unsigned Each : {FloatKind, DoubleKind})
+        state(Into, Each, Where, Length);
   }
 
   void note(const Value &Address, Type *Ty, bool TrustIntegers) {
@@ -394,6 +424,8 @@ private:
   function_ref<bool(const Value *)> Matters;
   /// Whether a `float` in the instruction or declaration at hand counts as one.
   bool FloatsMatter = true;
+  /// The objects in which a `float` that matters is loaded or stored.
+  DenseSet<ObjectId> HoldsFloats;
   std::vector<Link> Links;
   SmallVector<const LoadInst *> NarrowLoads;
   SmallVector<std::pair<const Value *, const Value *>> TaggedIntegers, SameAddress;
@@ -476,7 +508,10 @@ bool Types::isWord(const Value &V) const {
   if (!V.getType()->isIntOrIntVectorTy(64))
     return false;
   const Evidence Seen = evidenceFor(V);
-  return Seen.All & AddressKind && Seen.best(RealKinds) == DoubleKind;
+  const unsigned Reals = Seen.best(RealKinds);
+  return Reals == DoubleKind
+             ? Seen.All & AddressKind
+             : Reals == FloatKind && Seen.best() & AddressKind && Seen.best() & FloatKind;
 }
 
 bool Types::isAmbiguous(const Value &V) const {

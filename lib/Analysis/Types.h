@@ -22,8 +22,8 @@ struct MoveLayout {
   /// One `rt::Granule` for every four bytes, repeated over the move.
   std::string Granules;
 
-  bool hasReals() const { return Granules.find_first_of("fdxw") != std::string::npos; }
-  bool hasOthers() const { return Granules.find_first_of("mw") != std::string::npos; }
+  bool hasReals() const { return Granules.find_first_of("fdxwh") != std::string::npos; }
+  bool hasOthers() const { return Granules.find_first_of("mwh") != std::string::npos; }
 };
 
 class Types {
@@ -44,10 +44,10 @@ public:
   /// Whether the derivative of the stored value goes to memory with it.
   bool takesDerivative(const StoreInst &Store) const;
 
-  /// Whether an integer holds a double at some times and an address at others. It
-  /// then has both a derivative and a shadow, and its bits tell which counts.
+  /// Whether an integer holds a double, or two floats, at some times and an address at
+  /// others. It then has both a derivative and a shadow, and its bits tell which counts.
   bool isWord(const Value &V) const;
-  /// The same with other floats than a double, whose bits do not tell.
+  /// The same with floats of several widths, or in an integer that is not 64 bits wide.
   bool isAmbiguous(const Value &V) const;
 
   /// Whether a store may put back a piece of a float that the program took apart.

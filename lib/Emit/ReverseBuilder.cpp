@@ -93,7 +93,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
   Value *Seed = S.loadShadow(B, Stored->getType(), Shadow);
   // The shadow of an address stays, for the caller's sake.
-  if (S.Known.Typing.isWord(*Stored)) {
+  if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
     Value *IsAddress = isAddressOrZero(B, Seed);
     Left = B.CreateSelect(IsAddress, Seed, Zero);
     Seed = B.CreateSelect(IsAddress, Zero, Seed);
@@ -170,25 +170,18 @@ void ReverseBuilder::buildExit() {
 }
 
 /// Sets each variable to zero as late as can be, which keeps its life short: where all
-/// its uses have in common, but outside any loop that it is carried round.
+/// its uses have in common, but before any loop. The reverse sweep may enter a loop in
+/// mid-iteration, so a block that dominates a use there need not come before it each time.
 void ReverseBuilder::initializeVariables() {
   const DominatorTree Tree(*S.Own.Reverse);
-  const LoopInfo Loops(Tree);
+
   for (const auto &[V, Variable] : Variables) {
     BasicBlock *Start = nullptr;
     for (User *Access : Variable->users())
       if (BasicBlock *At = cast<Instruction>(Access)->getParent(); Tree.isReachableFromEntry(At))
         Start = Start ? Tree.findNearestCommonDominator(Start, At) : At;
-    auto *Defined = dyn_cast<Instruction>(V);
-    const bool IsCarried = !Defined || any_of(V->users(), [this](User *By) {
-      return isa<PHINode>(By) &&
-             Saved->Loops.isLoopHeader(cast<Instruction>(S.primal(By))->getParent());
-    });
-    const BasicBlock *End =
-        IsCarried ? nullptr
-                  : Blocks.find(cast<BasicBlock>(S.primal(Defined->getParent())))->second.Block;
-    while (Start && Loops.getLoopFor(Start) && (!End || !Loops.getLoopFor(Start)->contains(End)))
-      Start = Tree.getNode(Loops.getLoopFor(Start)->getHeader())->getIDom()->getBlock();
+    while (Start && Saved->loopOf(*Start))
+      Start = Tree.getNode(Start)->getIDom()->getBlock();
     if (Start)
       IRBuilder<>(Start, Start->getFirstNonPHIOrDbgOrAlloca())
           .CreateStore(Constant::getNullValue(V->getType()), Variable);

@@ -80,15 +80,24 @@ public:
                        "the pointer from an argument, a global or an allocation");
     if (!Active.hasShadow(Address))
       return;
-    if (Known.Typing.isAmbiguous(*Stored))
+    // A float beside a zero looks like an address, so there the shadow must tell.
+    const bool IsPair = Known.Typing.isWord(*Stored) && Known.Typing.realsIn(*Stored)->isFloatTy();
+    if (Known.Typing.isAmbiguous(*Stored) ||
+        (IsPair && (Active.reachesCaller(Address) || Active.mayNeedMadeShadow(Stored))))
       return S.refuse(I, "this integer holds floats at some times and an address at others; move "
                          "each through a variable of its own type");
     if (Known.Typing.isWord(*Stored))
-      return storeWord(I);
+      return storeWord(I, IsPair);
     const Content Held = Known.Typing.contentOf(I);
     const bool IsSeen = Active.reachesCaller(Address);
     const Evidence There =
         Known.Typing.at(*Address, int64_t(Known.P.Layout.getTypeStoreSize(Stored->getType())));
+    // Half of an address that was here would pass for the adjoint of a `float`.
+    if (S.Shared.isReverse() && Held == Content::Real && !IsSeen && There.All & AddressKind &&
+        There.All & FloatKind)
+      S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+        S.storeShadow(B, Constant::getNullValue(Stored->getType()), S.shadow(Address));
+      });
     if (Held != Content::Address && (Held != Content::Integer || !IsSeen || There.All & RealKinds))
       return;
     Value *Mirrored = S.shadow(Stored), *Shadow = S.shadow(Address);
@@ -130,16 +139,19 @@ private:
 
   /// Stores the shadow of a word that is an address. In forward mode the other words
   /// get their tangents; in reverse mode they keep their seeds.
-  void storeWord(StoreInst &I) {
+  void storeWord(StoreInst &I, bool IsPair) {
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
     Value *Primal = S.primal(Stored), *Twin = S.shadow(Stored), *Shadow = S.shadow(Address);
     Value *IsAddress =
         B.CreateAnd(B.CreateIsNotNull(Primal), isAddressOrZero(B, B.CreateOr(Primal, Twin)));
+    if (IsPair)
+      IsAddress = B.CreateAnd(IsAddress, B.CreateICmpNE(Twin, Primal));
     Value *Otherwise = S.tangent(Stored);
-    if (S.Shared.isReverse())
+    if (!S.Shared.isReverse())
+      IsAddress = B.CreateAnd(IsAddress,
+                              IsPair ? B.CreateIsNull(Otherwise) : isAddressOrZero(B, Otherwise));
+    else if (!IsPair)
       Otherwise = S.loadShadow(B, Stored->getType(), Shadow);
-    else
-      IsAddress = B.CreateAnd(IsAddress, isAddressOrZero(B, Otherwise));
     Value *Word = B.CreateSelect(IsAddress, Twin, Otherwise);
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Word, Shadow); });
   }
@@ -164,6 +176,8 @@ private:
                                 ? Found
                                 : B.CreateSelect(B.CreateIsNull(Found), Primal, Found));
     const auto Made = [&](Value *Shadow, Value *Of) {
+      if (Known.Typing.isWord(I))
+        Of = B.CreateSelect(isAddressOrZero(B, Of), Of, Constant::getNullValue(Of->getType()));
       Value *Result = S.callRuntime(B, "shadow_or_made", B.getPtrTy(),
                                     {S.context(), B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
                                      B.CreateBitOrPointerCast(Of, B.getPtrTy())});

@@ -36,6 +36,8 @@ public:
   /// null to the whole call. Loops are those of the forward sweep.
   BasicBlock *createBlock(const Loop *L);
 
+  const Loop *loopOf(const BasicBlock &Block) const { return ScopeOfBlock.lookup(&Block)->L; }
+
   /// Ends `B`'s block by going to the last iteration of `L`, and then on to `Next`.
   void enterLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Next);
   /// Ends `B`'s block by going back one iteration to `Again`, or after the first to `Done`.

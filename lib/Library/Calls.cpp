@@ -43,7 +43,7 @@ constexpr Group Groups[] = {
      "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc __errno_location getenv "
      "rand srand random srandom drand48 lrand48 mrand48 srand48 abs labs llabs div ldiv "
      "clock difftime getpid sleep usleep sysconf malloc_usable_size nan nanf nanl "
-     "abort exit _exit atexit __assert_fail __stack_chk_fail "
+     "__ubsan_handle_* abort exit _exit atexit __assert_fail __stack_chk_fail "
      "pthread_self pthread_mutex_lock pthread_mutex_unlock fegetround fetestexcept feclearexcept "
      "omp_get_wtime omp_get_max_threads omp_get_num_threads omp_get_thread_num omp_in_parallel "
      "openblas_set_num_threads openblas_get_num_threads lsame_ xerbla_"},
@@ -191,6 +191,10 @@ static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
 
 CallMeaning CallMeaning::of(const CallBase &Call) {
   CallMeaning Result;
+  if (Call.hasFnAttr(InertAttribute)) {
+    Result.Is = Kind::Inert;
+    return Result;
+  }
   const Function *Callee = calleeOf(Call);
   if (!Callee)
     return Result;
@@ -198,10 +202,7 @@ CallMeaning CallMeaning::of(const CallBase &Call) {
     Result.Is = Kind::Defined;
     return Result;
   }
-  if (Call.hasFnAttr(InertAttribute)) {
-    Result.Is = Kind::Inert;
-    return Result;
-  }
+
   Result.Math = MathFunction::find(Call);
   if (Result.Math) {
     Result.Is = Kind::Math;

@@ -87,6 +87,14 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   DenseSet<const Function *> Seen;
   newFunctions(M, Seen);
 
+  for (const GlobalVariable &G : M.globals())
+    if (G.getName().contains("__enzyme_"))
+      tell(*Requests.front(),
+           {Message::Severity::Error,
+            "the registration '" + sourceName(G) +
+                "' is not supported; remove it, and mark what has no derivative enzyme_const",
+            {}});
+
   Runtime Support(M);
   bool IsAnyWaiting = false;
   for (CallBase *Call : Requests) {

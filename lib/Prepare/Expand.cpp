@@ -245,6 +245,10 @@ static void expandCall(CallBase &Given) {
     return;
   // Derivative code may follow any call, and use the caller's stack.
   Plain->setTailCallKind(CallInst::TCK_None);
+  // One that clobbers memory stays, since the program may rely on it as a barrier.
+  if (isOnlyAComment(*Plain) &&
+      cast<InlineAsm>(Plain->getCalledOperand())->getConstraintString().contains("~{memory}"))
+    return Plain->addFnAttr(Attribute::get(Plain->getContext(), InertAttribute));
   if (isOnlyAComment(*Plain))
     return replace(*Plain, nullptr);
   const Function *Callee = calleeOf(*Plain);

@@ -14,6 +14,9 @@ static double two(double x, double y) { return x * y; }
 static void nothing(double *x) { *x *= *x; }
 static Triple large(double x) { return (Triple){{x, x, x}}; }
 
+// CHECK: error: the registration '__enzyme_inactivefn' is not supported
+void *__enzyme_inactivefn = (void *)two;
+
 double requests(double *x, double *dx, long n, int narrow, void *unknown) {
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} error: cannot differentiate 'f': too few arguments: nothing is passed for parameter 3 of 'f'
   __enzyme_autodiff((void *)f, x, dx, n);

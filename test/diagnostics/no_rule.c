@@ -29,6 +29,12 @@ static double halve_exponent(double x) {
   return x;
 }
 
+static double wide(double x, size_t bytes) {
+  __float128 from[2] = {x, x}, to[2];
+  memcpy(to, from, bytes);
+  return to[1];
+}
+
 static double assembly(double x) {
   __asm__("sqrtsd %0, %0" : "+x"(x));
   return x;
@@ -59,6 +65,9 @@ void requests(double *x, double *dx, double *y, double *dy, size_t bytes) {
   // CHECK: error: cannot differentiate 'halve_exponent'
   // CHECK-NEXT: note: the instruction '{{.*}}' has no derivative on the bits of an active float
   __enzyme_fwddiff((void *)halve_exponent, 1.0, 1.0);
+  // CHECK: error: cannot differentiate 'wide'
+  // CHECK-NEXT: note: these bytes hold numbers of different widths
+  __enzyme_autodiff((void *)wide, 1.0, bytes);
   // CHECK: error: cannot differentiate 'assembly'
   // CHECK-NEXT: note: inline assembly hides what it does
   __enzyme_autodiff((void *)assembly, 1.0);

@@ -11,7 +11,7 @@ double __enzyme_autodiff(void *, ...);
 
 static double byte_by_byte(double x, size_t bytes) {
   double from[2] = {x, x}, to[2] = {1, 1};
-  // BYTES: run_time.c:[[#@LINE+1]]:{{.*}} note: an active float is moved in pieces
+  // BYTES: run_time.c:[[#@LINE+2]]:{{.*}} note: an active float is moved in pieces
   for (size_t i = 0; i < bytes; i++)
     ((char *)to)[i] = ((char *)from)[i];
   return to[0] * from[1];

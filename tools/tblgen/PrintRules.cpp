@@ -235,6 +235,14 @@ void RulePrinter::printMode(bool IsReverse) {
     if (A.Kind == Role::Scalar && (IsReverse ? A.Writes : A.Reads))
       OS << formatv("    {0}.loadShadow();\n", A.Name);
 
+  // A call whose outputs go unused must not spread its NaNs.
+  SmallVector<std::string> Unused;
+  for (const Argument &A : Sig.Arguments)
+    if (A.Writes && IsReverse)
+      Unused.push_back(("isZero(" + A.Name + ".shadowAfter())").str());
+  if (!Unused.empty())
+    OS << formatv("    if ({0}) return;\n", join(Unused, " && "));
+
   OS << "    ";
   if (const Argument *Info = Sig.info()) {
     OS << formatv("if ({0} != 0) {{\n", Info->Name);

@@ -90,6 +90,26 @@ static double idle_loop(const double *x) {
   return sum;
 }
 
+/* The inner loop is left in mid-iteration, between the load of a value and its use. */
+static double insertion_sort(const double *x) {
+  double v[SIZE], sum = 0;
+  memcpy(v, x, sizeof v);
+  for (int i = 1; i < rounds - 1; i++) {
+    const double held = v[i];
+    int j = i;
+    for (; j > 0; j--) {
+      const double before = v[j - 1];
+      if (before < held + 0.03)
+        break;
+      v[j] = before + 0.01 * held;
+    }
+    v[j] = held;
+  }
+  for (int i = 0; i < SIZE; i++)
+    sum += sin(v[i] + i);
+  return sum;
+}
+
 static double power(double base, int n) {
   if (n == 0)
     return 1;
@@ -107,6 +127,7 @@ DERIVE(switches)
 DERIVE(irreducible)
 DERIVE(returns_early)
 DERIVE(idle_loop)
+DERIVE(insertion_sort)
 DERIVE(recursion)
 
 int main(void) {
@@ -118,7 +139,8 @@ int main(void) {
     failures +=
         CHECK(newton, SIZE, x) + CHECK(leaves_two_loops, SIZE, x) + CHECK(switches, SIZE, x);
     failures += CHECK(irreducible, SIZE, x) + CHECK(returns_early, SIZE, x);
-    failures += CHECK(idle_loop, SIZE, x) + CHECK(recursion, SIZE, x);
+    failures +=
+        CHECK(idle_loop, SIZE, x) + CHECK(insertion_sort, SIZE, x) + CHECK(recursion, SIZE, x);
   }
   return failures != 0;
 }

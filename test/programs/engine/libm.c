@@ -75,11 +75,13 @@ int three = 3;
 #define COMPLEX_TERMS(T, F)                                                                        \
   const T complex z = __builtin_complex((T)x[0], (T)x[1]),                                         \
                   w = __builtin_complex((T)x[2], (T)x[3]);                                         \
-  const T complex terms[] = {                                                                      \
-      z * w,        z / w,         F(cabs)(z),    F(carg)(w),  F(csqrt)(z), F(cexp)(z),            \
-      F(clog)(w),   F(cpow)(w, z), F(csin)(z),    F(ccos)(z),  F(ctan)(z),  F(csinh)(z),           \
-      F(ccosh)(z),  F(ctanh)(z),   F(casin)(z),   F(cacos)(w), F(catan)(z), F(casinh)(w),          \
-      F(cacosh)(z), F(catanh)(z),  F(conj)(z) * z};                                                \
+  const T complex terms[] = {z * w,        z / w,         F(cabs)(z),                              \
+                             F(carg)(w),   F(csqrt)(z),   F(cexp)(z),                              \
+                             F(clog)(w),   F(cpow)(w, z), F(csin)(z),                              \
+                             F(ccos)(z),   F(ctan)(z),    F(csinh)(z),                             \
+                             F(ccosh)(z),  F(ctanh)(z),   F(casin)(z),                             \
+                             F(cacos)(w),  F(catan)(z),   F(casinh)(w),                            \
+                             F(cacosh)(z), F(catanh)(z),  F(conj)(z) * F(cproj)(z)};               \
   T sum = 0;                                                                                       \
   for (size_t i = 0; i < sizeof terms / sizeof *terms; i++)                                        \
     sum += F(creal)(terms[i]) * (1 + (T)0.1 * i) + F(cimag)(terms[i]) * ((T)0.7 - (T)0.2 * i);     \
@@ -93,8 +95,14 @@ static double real_float(const double *x) { REAL_TERMS(float, FLOAT) }
 static double real_double(const double *x) { REAL_TERMS(double, DOUBLE) }
 static double real_long(const double *x) { REAL_TERMS(long double, LONG) }
 static double complex_float(const double *x) { COMPLEX_TERMS(float, FLOAT) }
-static double complex_double(const double *x){COMPLEX_TERMS(double, DOUBLE)}
+static double complex_double(const double *x) { COMPLEX_TERMS(double, DOUBLE) }
 
+static double complex_long(const double *x) {
+  const long double complex z = x[0] + x[1] * I, w = x[2] + x[3] * I, r = z * w / (w - z);
+  return creall(r) + 2 * cimagl(r);
+}
+
+DERIVE(complex_long)
 DERIVE(real_float)
 DERIVE(real_double)
 DERIVE(real_long)
@@ -110,6 +118,7 @@ int main(void) {
   const double x[SIZE] = {0.4, -0.45, 1.3, 2.9};
   int failures =
       CHECK(real_double, SIZE, x) + CHECK(real_long, SIZE, x) + CHECK(complex_double, SIZE, x);
+  failures += CHECK(complex_long, SIZE, x);
   failures += CHECK_SINGLE(real_float, SIZE, x) + CHECK_SINGLE(complex_float, SIZE, x);
 
   const double at[SIZE] = {0, 0, NAN, 2}, ones[SIZE] = {1, 1, 1, 1}, want[SIZE] = {0, 0, 0, 1};

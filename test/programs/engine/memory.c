@@ -110,6 +110,44 @@ static double aligned_by_hand(const double *x) {
   return sum;
 }
 
+static char arena[512] __attribute__((aligned(16)));
+static size_t arena_used;
+
+__attribute__((noinline)) static void *carve(size_t bytes) {
+  arena_used += (bytes + 15) & ~(size_t)15;
+  return arena + arena_used - ((bytes + 15) & ~(size_t)15);
+}
+
+/* The same bytes hold integers, addresses and floats of both widths in turn. */
+static double in_an_arena(const double *x) {
+  arena_used = 0;
+  const double **rows = carve(length * sizeof *rows);
+  int *order = carve(length * sizeof *order);
+  double *v = carve(length * sizeof *v), sum = 0;
+  for (int i = 0; i < length; i++)
+    order[i] = (5 * i + 1) % length, v[i] = x[i] * x[1], rows[i] = v + order[i];
+  for (int i = 0; i < length; i++)
+    sum += *rows[i] * v[order[order[i]]];
+  arena_used = 0;
+  float *narrow = carve(length * sizeof *narrow);
+  for (int i = 0; i < length; i++)
+    narrow[i] = (float)(sum * x[i]);
+  return narrow[length / 3] * narrow[length - 2] + sum;
+}
+
+__attribute__((noinline)) static void move_words(long *to, const long *from) {
+  for (int i = 0; i < length; i += 2)
+    to[i] = from[i];
+}
+
+/* C forbids this, and programs do it behind a barrier. */
+static double moved_as_integers(const double *x) {
+  double v[SIZE] = {0};
+  move_words((long *)v, (const long *)x);
+  __asm__ volatile("" : : "r"(v) : "memory");
+  return v[2] * v[4];
+}
+
 static double single_precision(const double *x) {
   float *v = malloc(2 * length * sizeof *v), sum = 0;
   for (int i = 0; i < length; i++)
@@ -129,6 +167,8 @@ DERIVE(swapped_buffers)
 DERIVE(rows_of_pointers)
 DERIVE(retyped_block)
 DERIVE(aligned_by_hand)
+DERIVE(in_an_arena)
+DERIVE(moved_as_integers)
 DERIVE(single_precision)
 
 int main(void) {
@@ -137,5 +177,6 @@ int main(void) {
   failures += CHECK(freed_and_reused, SIZE, x) + CHECK(moves, SIZE, x);
   failures += CHECK(swapped_buffers, SIZE, x) + CHECK(rows_of_pointers, SIZE, x);
   failures += CHECK(retyped_block, SIZE, x) + CHECK_SINGLE(single_precision, SIZE, x);
+  failures += CHECK_SINGLE(in_an_arena, SIZE, x) + CHECK(moved_as_integers, SIZE, x);
   return failures + CHECK(aligned_by_hand, SIZE, x) != 0;
 }

@@ -50,6 +50,15 @@ static double singular(const double *x) {
   return info * b[0] * b[2];
 }
 
+/* The solve divides by zero, and the program sees that and goes another way. */
+static double discarded(const double *x) {
+  double a[N * N], b[N];
+  memcpy(a, x, sizeof a), memcpy(b, x + N * N, sizeof b);
+  a[0] = 0;
+  cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, N, a, N, b, 1);
+  return isfinite(b[0]) ? b[2] : a[1] * x[N * N];
+}
+
 /* It has a routine's name and signature, but a body of its own. */
 __attribute__((noinline)) double dasum_(const int *n, const double *x, const int *step) {
   return x[*n] * x[*step];
@@ -61,6 +70,7 @@ DERIVE(conjugated)
 DERIVE(unused_results)
 DERIVE(three_abis)
 DERIVE(singular)
+DERIVE(discarded)
 DERIVE(namesake)
 
 static int complaints;
@@ -97,7 +107,7 @@ int main(void) {
   int failures =
       CHECK(broadcast, SIZE, x) + CHECK(conjugated, SIZE, x) + CHECK(unused_results, SIZE, x);
   failures += CHECK(three_abis, SIZE, x) + CHECK(singular, SIZE, x) + CHECK(namesake, SIZE, x);
-  failures += illegal_argument(x);
+  failures += CHECK(discarded, SIZE, x) + illegal_argument(x);
   abandoned_gradient(x, g);
   failures += check_within("an abandoned factor is NaN",
                            !isnan(g[0]) || !isnan(abandoned_tangent(x, x + 1)), 0);

@@ -6,7 +6,7 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace ligase;
 
@@ -188,6 +188,18 @@ void ReverseBuilder::initializeVariables() {
   }
 }
 
+/// One at a time, at a cost that follows each variable's short life. Left to SROA, each
+/// would cost a walk over the rest of the function.
+void ReverseBuilder::promoteVariables() {
+  for (AllocaInst *Variable : make_second_range(Variables)) {
+    const auto Accesses =
+        map_to_vector(Variable->users(), [](User *U) { return cast<Instruction>(U); });
+    SSAUpdater Values;
+    LoadAndStorePromoter(Accesses, Values).run(Accesses);
+    Variable->eraseFromParent();
+  }
+}
+
 void ReverseBuilder::build() {
   const ArrayRef<BasicBlock *> Order = S.Known.P.blocks(S.Prepared);
   for (BasicBlock *Block : Order)
@@ -217,6 +229,7 @@ void ReverseBuilder::build() {
   initializeVariables();
 
   S.Own.FrameBytes = T.resolve();
+  promoteVariables();
   for (const WeakVH &Early : S.Own.EarlyFrames)
     cast<CallInst>(Early)->setArgOperand(1, B.getInt64(*S.Own.FrameBytes));
   S.Shared.Analyses.invalidate(*S.Own.Forward, PreservedAnalyses::none());

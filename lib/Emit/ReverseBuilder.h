@@ -27,6 +27,7 @@ private:
   bool hasAdjoint(const Value &V) const;
   AllocaInst *variableOf(Value &V);
   void initializeVariables();
+  void promoteVariables();
   Value *add(const Value &Of, Value *X, Value *Y);
   void give(Value *V, Value *Share);
   Value *take(Value &V);

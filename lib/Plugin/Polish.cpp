@@ -8,6 +8,10 @@ using namespace ligase;
 /// In instructions.
 static constexpr unsigned SmallFunction = 60, LargestSingleUse = 3000;
 
+/// The SLP vectoriser takes time quadratic in the number of blocks, so a function with
+/// more than this is not vectorised.
+static constexpr size_t MostVectorizedBlocks = 4000;
+
 namespace {
 
 class Polisher {
@@ -30,6 +34,8 @@ public:
     Analyses.invalidate(F, PreservedAnalyses::none());
     if (Derived.contains(&F))
       Simplify.run(F, Analyses);
+    if (F.size() > MostVectorizedBlocks)
+      F.addFnAttr(Attribute::NoImplicitFloat);
     Sizes[&F] = F.getInstructionCount();
   }
 

@@ -3,8 +3,8 @@
 
 #define LIGASE_ROUTINE(Name, Rule, T)                                                              \
   LIGASE_INLINE_ENTRY void __ligase_keep_##Name(Context *Ctx, Argument *Given, Index RowMajor,     \
-                                                Index Which, Index IsAfter) {                      \
-    rules::Rule<T>(Given, RowMajor).keep(*Ctx, Which, IsAfter);                                    \
+                                                Index Which, Index IsAfter, Index MayRepeat) {     \
+    rules::Rule<T>(Given, RowMajor).keep(*Ctx, Which, IsAfter, MayRepeat);                         \
   }                                                                                                \
   LIGASE_INLINE_ENTRY void __ligase_tangent_##Name(Context *Ctx, Argument *Given,                  \
                                                    Index RowMajor) {                               \

@@ -83,10 +83,24 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, DecodedCall &Decoded) {
   }
 }
 
+/// BLAS forbids an input to be the output too, but routines on vectors alone work
+/// entry by entry, and programs rely on that.
+bool RoutineBuilder::mayBeOutput(unsigned Position) const {
+  const PointsTo &Pointers = S.Known.Pointers;
+  return !Abi.Callee->HasMatrix && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
+    return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
+           Pointers.any(passed(Output), [&](ObjectId Written) {
+             return Pointers.any(passed(Position), [&](ObjectId Read) {
+               return Read == Written || (Pointers[Read].Escapes && Pointers[Written].Escapes);
+             });
+           });
+  });
+}
+
 /// Whether an array's value will be gone by the time the rule runs.
 bool RoutineBuilder::mustKeep(unsigned Position, bool IsAfter) {
   const Parameter &Formal = Parameters[Position];
-  const Instruction *Write = Formal.Writes && !IsAfter ? &Call : nullptr;
+  const Instruction *Write = !IsAfter && (Formal.Writes || mayBeOutput(Position)) ? &Call : nullptr;
   if (!S.Shared.isReverse())
     return Write;
   if (!Write)
@@ -119,7 +133,10 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
     for (const auto [I, Each] : enumerate(Probe.Arguments))
       if (Active >> I & 1 && !Each.Shadow)
         Each.Shadow = Data;
-    AllocaInst *Arguments = callRule(B, "keep", Probe, {B.getInt64(Position), B.getInt64(IsAfter)});
+    // Forward mode gives its copies back, so a later call cannot share them.
+    const bool MayRepeat = S.Shared.isReverse() && !Formal.Writes;
+    AllocaInst *Arguments = callRule(
+        B, "keep", Probe, {B.getInt64(Position), B.getInt64(IsAfter), B.getInt64(MayRepeat)});
     const size_t Field = IsAfter ? offsetof(rt::Argument, After) : offsetof(rt::Argument, Before);
     Data = B.CreateLoad(B.getPtrTy(), fieldAddress(B, Arguments, Position, Field));
     Stride = B.CreateLoad(B.getInt64Ty(), fieldAddress(B, Arguments, Position,

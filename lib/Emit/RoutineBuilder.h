@@ -24,6 +24,7 @@ private:
   Value *passed(unsigned Position) const;
   void decodeOnEntry(IRBuilderBase &B, DecodedCall &Decoded);
   void captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter);
+  bool mayBeOutput(unsigned Position) const;
   bool mustKeep(unsigned Position, bool IsAfter);
   AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
   Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory);

@@ -192,8 +192,7 @@ void RulePrinter::printMembers() {
 /// Routines that take a matrix check their arguments, and do nothing if one is illegal.
 void RulePrinter::printLegality() {
   SmallVector<std::string> Tests;
-  if (any_of(Sig.Arguments,
-             [](const Argument &A) { return A.isOperand() && A.OnEntry.rank() == 2; }))
+  if (Sig.hasMatrix())
     for (const auto [I, A] : enumerate(Sig.Arguments)) {
       if (A.Kind == Role::Flag)
         Tests.push_back(flagTest(I, "letters"));
@@ -215,11 +214,12 @@ void RulePrinter::printLegality() {
 
 void RulePrinter::printKeep() {
   OS << "\n  LIGASE_INLINE void keep([[maybe_unused]] Context &Ctx, [[maybe_unused]] Index Which,\n"
-        "                          [[maybe_unused]] bool IsAfter) {\n";
+        "                          [[maybe_unused]] bool IsAfter, [[maybe_unused]] bool MayRepeat) "
+        "{\n";
   for (const auto [I, A] : enumerate(Sig.Arguments))
     if (A.Kind == Role::Array && (R.NeedsBefore[I] || R.NeedsAfter[I]))
-      OS << formatv("    if (Which == {0} && applies()) {1}.keep(Ctx, IsAfter, {2});\n", I, A.Name,
-                    !A.Writes);
+      OS << formatv("    if (Which == {0} && applies()) {1}.keep(Ctx, IsAfter, MayRepeat);\n", I,
+                    A.Name);
   OS << "  }\n";
 }
 

@@ -27,11 +27,9 @@ void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream 
   }
   OS << "\nconstexpr Routine Routines[] = {\n";
   for (const Rule &R : Rules) {
-    const bool HasMatrix = any_of(
-        R.Sig.Arguments, [](const Argument &A) { return A.isOperand() && A.OnEntry.rank() == 2; });
     for (const Signature::Precision &P : R.Sig.Precisions)
       OS << formatv("    {{\"{0}\", '{1}', {2}, {3}, ParametersOf_{4}},\n", P.Name, P.Letter,
-                    R.Sig.Def->getValueAsBit("isLapack"), HasMatrix, R.Sig.Def->getName());
+                    R.Sig.Def->getValueAsBit("isLapack"), R.Sig.hasMatrix(), R.Sig.Def->getName());
   }
   OS << "};\n";
 }

@@ -27,6 +27,11 @@ const Argument *Signature::info() const {
   return Arguments.back().Kind == Role::Info ? &Arguments.back() : nullptr;
 }
 
+bool Signature::hasMatrix() const {
+  return any_of(Arguments,
+                [](const Argument &A) { return A.isOperand() && A.OnEntry.rank() == 2; });
+}
+
 static Extent parseExtent(const Signature &Sig, const DagInit &Dag, unsigned Position,
                           const Place &At) {
   const auto *Choice = dyn_cast<DagInit>(Dag.getArg(Position));

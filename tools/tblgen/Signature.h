@@ -49,6 +49,7 @@ struct Signature {
 
   const Argument &operator[](unsigned Position) const { return Arguments[Position]; }
   const Argument *info() const;
+  bool hasMatrix() const;
 
   struct Precision {
     char Letter;

@@ -15,6 +15,15 @@ static double broadcast(const double *x) {
   return cblas_ddot(N, y, 1, x + 3, 1) * cblas_ddot(N, y, 1, x + 7, 0);
 }
 
+/* The input is the output, and the scalar lies inside the vector. */
+static double in_place(const double *x) {
+  double v[N];
+  memcpy(v, x, sizeof v);
+  cblas_dscal(N, v[0], v, 1);
+  cblas_daxpy(N, x[4], v, 1, v, 1);
+  return v[0] * v[2] + v[1];
+}
+
 static double conjugated(const double *x) {
   const double one[2] = {1, 0}, zero[2] = {0, 0};
   double y[2 * N];
@@ -66,6 +75,7 @@ __attribute__((noinline)) double dasum_(const int *n, const double *x, const int
 static double namesake(const double *x) { return dasum_(&(int){2}, x, &(int){1}); }
 
 DERIVE(broadcast)
+DERIVE(in_place)
 DERIVE(conjugated)
 DERIVE(unused_results)
 DERIVE(three_abis)
@@ -107,7 +117,7 @@ int main(void) {
   int failures =
       CHECK(broadcast, SIZE, x) + CHECK(conjugated, SIZE, x) + CHECK(unused_results, SIZE, x);
   failures += CHECK(three_abis, SIZE, x) + CHECK(singular, SIZE, x) + CHECK(namesake, SIZE, x);
-  failures += CHECK(discarded, SIZE, x) + illegal_argument(x);
+  failures += CHECK(in_place, SIZE, x) + CHECK(discarded, SIZE, x) + illegal_argument(x);
   abandoned_gradient(x, g);
   failures += check_within("an abandoned factor is NaN",
                            !isnan(g[0]) || !isnan(abandoned_tangent(x, x + 1)), 0);

@@ -13,6 +13,9 @@ static constexpr int64_t AddressBytes = 8;
 static constexpr Offset EveryWord = {0, AddressBytes}, Anywhere = {0, 1};
 /// An object with more fields than this has them merged.
 static constexpr size_t MostFields = 128;
+/// Foreign memory of one kind is named after this many loads and calls. The rest is one
+/// object, which keeps the sets small.
+static constexpr size_t MostForeignSites = 24;
 
 int64_t ligase::lengthOf(const MemIntrinsic &Move) {
   const auto *Length = dyn_cast<ConstantInt>(Move.getLength());
@@ -158,6 +161,9 @@ public:
 
 private:
   ObjectId objectAt(Value *Site, Kind Is) {
+    if (Is <= Kind::Outside && isa_and_nonnull<Instruction>(Site) &&
+        !Known.contains({Site, unsigned(Is)}) && ++ForeignSites[unsigned(Is)] > MostForeignSites)
+      Site = &P.root();
     const auto [Entry, IsNew] = Known.try_emplace({Site, unsigned(Is)}, Objects.size());
     if (IsNew)
       Objects.push_back({Is, Site, false, false, {}});
@@ -427,6 +433,7 @@ private:
   const Program &P;
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
   DenseSet<const Constant *> Seeded;
+  std::array<size_t, unsigned(Kind::Outside) + 1> ForeignSites = {};
   bool Changed = false;
 };
 

@@ -2,12 +2,16 @@
 #include "Emit/Sweep.h"
 #include "Library/Flang.h"
 
+#include "llvm/IR/InlineAsm.h"
+
 using namespace ligase;
 
 static std::string whyOpaque(const CallBase &Call) {
   const Function *Callee = calleeOf(Call);
-  if (Call.isInlineAsm())
-    return "inline assembly hides what it does";
+  if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    return ("the inline assembly '" + Assembly->getAsmString().trim().split('\n').first +
+            "' hides what it does")
+        .str();
   if (!Callee)
     return "the target of this indirect call has no body in this module";
   const std::string Name = "'" + sourceName(*Callee) + "'";

@@ -69,6 +69,6 @@ void requests(double *x, double *dx, double *y, double *dy, size_t bytes) {
   // CHECK-NEXT: note: these bytes hold numbers of different widths
   __enzyme_autodiff((void *)wide, 1.0, bytes);
   // CHECK: error: cannot differentiate 'assembly'
-  // CHECK-NEXT: note: inline assembly hides what it does
+  // CHECK-NEXT: note: the inline assembly 'sqrtsd $0, $0' hides what it does
   __enzyme_autodiff((void *)assembly, 1.0);
 }

@@ -1,35 +1,83 @@
 // BLAS level 3: matrices.
 
+defvar GeneralProduct = (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
+                                          (Mul (D $alpha), (Op $transa, $A), (Op $transb, $B)),
+                                          (Mul $alpha, (Op $transa, (D $A)), (Op $transb, $B)),
+                                          (Mul $alpha, (Op $transa, $A), (Op $transb, (D $B)))));
+
 def gemm : Blas<"sdcz", (args Trans:$transa, Trans:$transb, Size:$m, Size:$n, Size:$k,
-                              (In Scalar):$alpha, (In (Matrix $m, $k, $transa)):$A,
-                              (In (Matrix $k, $n, $transb)):$B, (In Scalar):$beta,
+                              (In Scalar):$alpha, (In (Op $transa, (Matrix $m, $k))):$A,
+                              (In (Op $transb, (Matrix $k, $n))):$B, (In Scalar):$beta,
                               (InOut (Matrix $m, $n)):$C)> {
   let summary = "C := alpha op(A) op(B) + beta C";
-  let tangent = [(set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
-                                   (Mul (D $alpha), (Op $transa, $A), (Op $transb, $B)),
-                                   (Mul $alpha, (Op $transa, (D $A)), (Op $transb, $B)),
-                                   (Mul $alpha, (Op $transa, $A), (Op $transb, (D $B)))))];
+  let tangent = [GeneralProduct];
 }
 
-def symm : Blas<"sdcz", (args Side:$side, Uplo:$uplo, Size:$m, Size:$n, (In Scalar):$alpha,
-                              (In (Symmetric (Either $side, $m, $n), $uplo)):$A,
-                              (In (Matrix $m, $n)):$B, (In Scalar):$beta,
-                              (InOut (Matrix $m, $n)):$C)> {
+class MirroredOnMatrix<string precisions, Shape mirrored>
+    : Blas<precisions, (args Side:$side, Uplo:$uplo, Size:$m, Size:$n, (In Scalar):$alpha,
+                             (In (mirrored (Either $side, $m, $n), $uplo)):$A,
+                             (In (Matrix $m, $n)):$B, (In Scalar):$beta,
+                             (InOut (Matrix $m, $n)):$C)> {
   let summary = "C := alpha A B + beta C, or alpha B A + beta C";
   let tangent = [(Sided $side, (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
                                                  (Mul (D $alpha), $A, $B), (Mul $alpha, (D $A), $B),
                                                  (Mul $alpha, $A, (D $B)))))];
 }
 
-def syrk : Blas<"sdcz", (args Uplo:$uplo, PlainTrans:$trans, Size:$n, Size:$k, (In Scalar):$alpha,
-                              (In (Matrix $n, $k, $trans)):$A, (In Scalar):$beta,
-                              (InOut (Triangle $n, $uplo)):$C)> {
-  let summary = "C := alpha op(A) op(A)^T + beta C, in one triangle";
+def symm : MirroredOnMatrix<"sdcz", Symmetric>;
+def hemm : MirroredOnMatrix<"cz", Hermitian>;
+
+//===--- Updates ----------------------------------------------------------===//
+
+// What tells a symmetric update from a Hermitian one.
+class Symmetry<string precisions_, Turn turn_, Flag trans_, Shape real_, Shape triangle_,
+               list<dag> last_> {
+  string precisions = precisions_;
+  Turn turn = turn_;
+  Flag trans = trans_;
+  Shape real = real_;
+  Shape triangle = triangle_;
+  list<dag> last = last_;
+}
+
+def Symmetrical : Symmetry<"sdcz", T, PlainTrans, Scalar, Triangle, []>;
+// Unless they return at once, these zero the imaginary parts of the diagonal.
+def SelfAdjoint : Symmetry<"cz", H, Adjoint, RealScalar, RealDiagonalTriangle,
+    [(If (Not (And (Holds $beta, 1), (Or (Holds $alpha, 0), (Equal $k, 0)))),
+         (DropImaginaryDiagonal (D $C)))]>;
+
+class RankKUpdate<Symmetry s, Turn turn = s.turn>
+    : Blas<s.precisions, (args Uplo:$uplo, s.trans:$trans, Size:$n, Size:$k, (In s.real):$alpha,
+                               (In (Op $trans, (Matrix $n, $k))):$A, (In s.real):$beta,
+                               (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
+  let summary = "C := alpha op(A) op(A)^" # turn # " + beta C, in one triangle";
   let tangent = [(define $X, (Op $trans, $A)), (define $dX, (Op $trans, (D $A))),
                  (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
-                                   (Mul (D $alpha), $X, (T $X)), (Mul $alpha, $dX, (T $X)),
-                                   (Mul $alpha, $X, (T $dX))))];
+                                   (Mul (D $alpha), $X, (turn $X)), (Mul $alpha, $dX, (turn $X)),
+                                   (Mul $alpha, $X, (turn $dX))))] # s.last;
 }
+
+def syrk : RankKUpdate<Symmetrical>;
+def herk : RankKUpdate<SelfAdjoint>;
+
+class RankTwoKUpdate<Symmetry s, Turn turn = s.turn>
+    : Blas<s.precisions, (args Uplo:$uplo, s.trans:$trans, Size:$n, Size:$k, (In Scalar):$alpha,
+                               (In (Op $trans, (Matrix $n, $k))):$A,
+                               (In (Op $trans, (Matrix $n, $k))):$B, (In s.real):$beta,
+                               (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
+  let summary = "C := M + M^" # turn # " + beta C, in one triangle, for M = alpha op(A) op(B)^" # turn;
+  let tangent = [(define $X, (Op $trans, $A)), (define $dX, (Op $trans, (D $A))),
+                 (define $Y, (Op $trans, $B)), (define $dY, (Op $trans, (D $B))),
+      (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
+          (Mul (D $alpha), $X, (turn $Y)), (Mul (turn (D $alpha)), $Y, (turn $X)),
+          (Mul $alpha, $dX, (turn $Y)), (Mul (turn $alpha), $Y, (turn $dX)),
+          (Mul $alpha, $X, (turn $dY)), (Mul (turn $alpha), $dY, (turn $X))))] # s.last;
+}
+
+def syr2k : RankTwoKUpdate<Symmetrical>;
+def her2k : RankTwoKUpdate<SelfAdjoint>;
+
+//===--- Triangles --------------------------------------------------------===//
 
 class TriangleOnMatrix
     : Blas<"sdcz", (args Side:$side, Uplo:$uplo, Trans:$transa, Diag:$diag, Size:$m, Size:$n,

@@ -20,3 +20,8 @@ ligase_tablegen(routine-table Routines.inc)
 ligase_tablegen(function-table MathFunctions.inc)
 ligase_tablegen(signatures signatures.json)
 add_custom_target(ligase-generated ALL DEPENDS ${outputs})
+
+# The page is committed, and a test checks that it is current.
+add_custom_target(routines-page
+  COMMAND ligase-tblgen --gen-manual -I ${CMAKE_CURRENT_SOURCE_DIR}
+          ${CMAKE_CURRENT_SOURCE_DIR}/Rules.td -o ${PROJECT_SOURCE_DIR}/docs/routines.md)

@@ -6,32 +6,69 @@
 // or leading dimension follows it and is not listed.
 def args;
 
-def Size;
-def Info;
+// An argument that is not an operand.
+class Plain<string role_> {
+  string role = role_;
+  // The interfaces that have it: Fortran's and LAPACKE's `_work`; the LAPACKE
+  // function that allocates; and the real precisions.
+  bit inFortran = 1;
+  bit inManaged = 1;
+  bit inReal = 1;
+}
+
+def Size : Plain<"Size">;   // Illegal if negative.
+def Int : Plain<"Integer">;
+def Count : Plain<"Count">; // An integer that the routine sets.
+def Position : Plain<"Position">; // An integer that it returns.
+def Info : Plain<"Info">;
+// The `info` that LAPACKE returns for a routine that has none.
+def Status : Plain<"Info"> { let inFortran = 0; }
+// An array that the routine fills with numbers that have no derivative.
+def Report : Plain<"Work">;
+def ManagedReport : Plain<"Work"> { let inFortran = 0; }
+let inManaged = 0 in {
+  def Work : Plain<"Work">;
+  def WorkSize : Plain<"WorkSize">; // -1 makes the call a query.
+  def ComplexWork : Plain<"Work"> { let inReal = 0; }
+  def ComplexWorkSize : Plain<"WorkSize"> { let inReal = 0; }
+}
 
 // A flag's legal letters and their CBLAS codes, and the letters at which `Op`
 // transposes and conjugates.
-class Flag<string letters_, list<int> codes_, string transposes_ = "", string conjugates_ = ""> {
+class Flag<string letters_, list<int> codes_ = [], string transposes_ = "", string conjugates_ = "">
+    : Plain<"Flag"> {
   string letters = letters_;
   list<int> codes = codes_;
   string transposes = transposes_;
   string conjugates = conjugates_;
-  // Letters that only the real precisions accept.
+  // Letters that only the real precisions accept, and only the complex ones.
   string realOnly = "";
+  string complexOnly = "";
   // Letters that only some libraries accept.
   string extensions = "";
+  // Any other letter means what the last one does.
+  bit isOpen = 0;
+  // It takes the place of the layout that the C interfaces add.
+  bit isLayout = 0;
 }
 
 def Uplo : Flag<"UL", [121, 122], "U", "U">;
 def Diag : Flag<"NU", [131, 132]>;
 def Side : Flag<"LR", [141, 142], "R">;
+def Order : Flag<"CR", [102, 101], "R"> { let isLayout = 1; }
 // R, for conjugation alone, is OpenBLAS's.
 def Trans : Flag<"NTCR", [111, 112, 113, 114], "TC", "CR"> { let extensions = "R"; }
 // Of a symmetric update, which cannot conjugate.
 def PlainTrans : Flag<"NTC", [111, 112, 113], "TC"> { let realOnly = "C"; }
+// Of a Hermitian update or a unitary factor, which must.
+def Adjoint : Flag<"NTC", [111, 112, 113], "TC", "TC"> {
+  let realOnly = "T";
+  let complexOnly = "C";
+}
 
 // An operand is (In shape), (Out shape) or (InOut shape). A second shape gives
 // its structure on exit where that differs. (Result shape) is a function's value.
+// (Over shape) is an output at the address of the array before it.
 class Access<bit reads_, bit writes_> {
   bit reads = reads_;
   bit writes = writes_;
@@ -41,47 +78,158 @@ def In : Access<1, 0>;
 def Out : Access<0, 1>;
 def InOut : Access<1, 1>;
 def Result : Access<0, 1>;
+def Over : Access<0, 1>;
 
-// A shape takes `extents` sizes, then `flags`. `build` is its function in the
-// runtime's namespace `shapes`. A size is a Size argument, or (Either $flag, a, b):
-// b where the flag transposes and a elsewhere.
-class Shape<string build_, int rank_, int extents_, list<Flag> flags_ = []> {
-  string build = build_;
-  int rank = rank_;
-  int extents = extents_;
-  list<Flag> flags = flags_;
-  // Real in the complex precisions too.
-  bit isReal = 0;
+//===--- Operators that the runtime defines -------------------------------===//
+
+// `function` is the runtime's, and takes the operands in order. `rows` and `cols`
+// give the size of the result: "1"; "#2" for the integer that is operand 2; "r0"
+// and "c0" for the rows and columns of operand 0; "?" if only the function knows.
+class Operator<string function_, int arity_, string rows_ = "?", string cols_ = "?"> {
+  string function = function_;
+  int arity = arity_;
+  string rows = rows_;
+  string cols = cols_;
   bit isTriangular = 0;
+  // Not every entry of the result is a stored number of its own.
+  bit isStructured = 0;
 }
 
-def Either;
+// How an operand is stored: runtime/Shapes.h. (Op $flag, shape) is the shape of
+// an A for which op(A) has the given one.
+class Shape<string function, int arity, string rows, string cols, list<Flag> flags_ = []>
+    : Operator<function, arity, rows, cols> {
+  // The kinds of its last operands.
+  list<Flag> flags = flags_;
+  let isStructured = !not(!empty(flags_));
+  // What an entry is: a "Number" of the routine's type, a "Real", a "Double" or an "Integer".
+  string holds = "Number";
+  bit hasStride = 1;
+}
 
-def Scalar : Shape<"", 0, 0>;
-def RealScalar : Shape<"", 0, 0> { let isReal = 1; }
-def Vector : Shape<"vector", 1, 1>;
+def Scalar : Shape<"", 0, "1", "1">;
+def RealScalar : Shape<"", 0, "1", "1"> { let holds = "Real"; }
+def DoubleScalar : Shape<"", 0, "1", "1"> { let holds = "Double"; }
+
+def Vector : Shape<"vector", 1, "#0", "1">;
 // The routine takes it for empty unless its increment is positive.
-def AscendingVector : Shape<"ascendingVector", 1, 1>;
-// With a flag after them, as in (Matrix $m, $k, $trans), the sizes are op(A)'s.
-def Matrix : Shape<"matrix", 2, 2>;
-def Symmetric : Shape<"symmetric", 2, 1, [Uplo]>;
-def Hermitian : Shape<"hermitian", 2, 1, [Uplo]>;
-let isTriangular = 1 in {
-  def Triangular : Shape<"triangular", 2, 1, [Uplo, Diag]>;
-  def Triangle : Shape<"triangle", 2, 1, [Uplo]>;
-  def RealDiagonalTriangle : Shape<"realDiagonalTriangle", 2, 1, [Uplo]>;
+def AscendingVector : Shape<"ascendingVector", 1, "#0", "1">;
+let hasStride = 0 in {
+  def List : Shape<"vector", 1, "#0", "1">;
+  def RealList : Shape<"vector", 1, "#0", "1"> { let holds = "Real"; }
 }
+
+let holds = "Integer" in {
+  def Pivots : Shape<"vector", 1, "#0", "1"> { let hasStride = 0; }
+  def Interchanges : Shape<"interchanges", 2, "?", "1">; // Of the rows from and to, counted from 1.
+}
+
+def Matrix : Shape<"matrix", 2, "#0", "#1">;
+def Symmetric : Shape<"symmetric", 2, "#0", "#0", [Uplo]>;
+def Hermitian : Shape<"hermitian", 2, "#0", "#0", [Uplo]>;
+let isTriangular = 1 in {
+  def Triangular : Shape<"triangular", 3, "#0", "#0", [Uplo, Diag]>;
+  def Triangle : Shape<"triangle", 2, "#0", "#0", [Uplo]>;
+  def RealDiagonalTriangle : Shape<"realDiagonalTriangle", 2, "#0", "#0", [Uplo]>;
+}
+
+// Other storage for one of the shapes above.
+let isStructured = 1 in {
+  def Packed : Shape<"packed", 1, "r0", "c0"> { let hasStride = 0; } // (Packed shape)
+  def Band : Shape<"band", 3, "r0", "c0">; // (Band shape, below, above)
+  def WithFillIn : Shape<"withFillIn", 2, "r0", "c0">; // (WithFillIn band, more diagonals on top)
+  // A band that LAPACKE lays out in row-major order as CBLAS does.
+  def ByRows : Shape<"byRows", 1, "r0", "c0">;
+}
+
+// An integer or a condition, from flags, sizes and values: runtime/Conditions.h.
+class Test<string function, int arity> : Operator<function, arity, "1", "1">;
+
+def Is : Test<"isOneOf", 2>; // (Is $flag, "letters")
+def Equal : Test<"isEqual", 2>;
+def Less : Test<"isLess", 2>;
+def And : Test<"both", 2>;
+def Or : Test<"either", 2>;
+def Not : Test<"isFalse", 1>;
+def Min : Test<"least<Index>", 2>;
+def Max : Test<"greatest<Index>", 2>;
+def Plus : Test<"plus", 2>;
+def Minus : Test<"minus", 2>;
+def IsEmpty : Test<"isEmpty", 1>; // Of a shape.
+def Holds : Test<"holds", 2>;     // (Holds $x, n): the first entry of x is the integer n.
+def IsBelowOne : Test<"isBelowOne", 1>;
+
+def Pick;   // (Pick condition, a, b), of integers, shapes or values.
+def Either; // (Either $flag, a, b): b where the flag transposes, and a elsewhere.
+
+// Part of its first operand, which may be a value or a tangent: runtime/Windows.h.
+class Window<string function, int arity = 1, string rows = "r0", string cols = "c0">
+    : Operator<function, arity, rows, cols>;
+
+def At : Window<"at", 3, "1", "1">;              // (At X, row, column), counted from 0.
+def Block : Window<"block", 5, "#3", "#4">;      // (Block X, row, column, rows, columns)
+
+def Diagonal : Window<"diagonal", 1, "?", "1">;  // As a vector.
+def Broadcast : Window<"broadcast", 3, "#1", "#2">; // (Broadcast scalar, rows, columns)
+let isStructured = 1 in {
+  def StrictLower : Window<"strictLower">;
+  def AsHermitian : Window<"asHermitian">; // Of a triangle.
+  // The Hermitian matrix with this vector below its diagonal, and nothing else.
+  def AsOffDiagonals : Window<"asOffDiagonals", 1, "?", "?">;
+  let isTriangular = 1 in {
+    def Upper : Window<"upper">;
+    def UnitLower : Window<"unitLower">;
+    def AsDiagonal : Window<"asDiagonal", 1, "r0", "r0">;
+    def AsUnitBidiagonal : Window<"asUnitBidiagonal", 1, "?", "?">;
+  }
+}
+
+// A value computed from values.
+class Derived<string function, int arity, string rows = "r0", string cols = "c0">
+    : Operator<function, arity, rows, cols>;
+
+// A function of the runtime, applied to each entry of a value.
+class EntryMap<string function> : Operator<function, 1, "r0", "c0">;
+
+def SignOfParts : EntryMap<"signOfParts">;
+def ReciprocalOrZero : EntryMap<"reciprocalOrZero">;
+
+// A linear function of its last operand, a general matrix. The function works in
+// place, and is written once for both modes: see runtime/Direction.h.
+class LinearMap<string function, int arity = 1>
+    : Operator<function, arity, "r" # !sub(arity, 1), "c" # !sub(arity, 1)>;
+
+def RealPart : LinearMap<"keepRealPart">;
+// (Divided v, X) is X / v for a scalar v, but zero wherever X is.
+def Divided : LinearMap<"divide", 2>;
+// The lower triangle, with the diagonal halved.
+def HalfLower : LinearMap<"halfLower">;
+
+// The row interchanges that pivots list, and their inverse.
+def Permute : LinearMap<"permute", 2>;
+def Unpermute : LinearMap<"unpermute", 2>;
+def Permuted : Derived<"permuted", 2, "r1", "c1">; // Of a value.
+
+// The same as a statement, which changes the tangents among its operands.
+class Procedure<string function, int arity> : Operator<function, arity>;
+
+// No derivative exists: the tangent stays zero if it is, and becomes NaN otherwise.
+def Undefine : Procedure<"undefine", 1>;
+// (Taint Y, X): Y has no derivative by X, and becomes NaN unless X is zero.
+def Taint : Procedure<"taint", 2>;
+def DropImaginaryDiagonal : Procedure<"dropImaginaryDiagonal", 1>;
 
 //===--- Formulas ---------------------------------------------------------===//
 
-// Statements run in order.
+// Statements run in order. Wherever one is expected, a list of them may stand.
 def set;    // (set (D $x), e): the tangent of an output, which (D $x) means from then on.
 def define; // (define $name, e): a name for e.
 def Sided;  // (Sided $side, statement): as written on the left, and mirrored on the right.
+def If;     // (If condition, statement) or (If condition, statement, statement).
 
 // $x is an operand's value on entry. An integer stands for itself.
 def After; // (After $x): its value on exit.
-def D;     // (D $x): its tangent.
+def D;     // (D $x): its tangent. (D (After $x)) has the shape on exit.
 
 def Add;
 def Sub;
@@ -104,50 +252,37 @@ def T : Turn<1, 0>;
 def H : Turn<1, 1>;
 def Conj : Turn<0, 1>;
 
-// A function of the runtime, applied to each entry of a value.
-class EntryMap<string function_> { string function = function_; }
-
-def SignOfParts : EntryMap<"signOfParts">;
-def ReciprocalOrZero : EntryMap<"reciprocalOrZero">;
-
-// A linear function of the runtime and its transpose, both in place.
-class LinearMap<string function_, string transpose_ = function_> {
-  string function = function_;
-  string transpose = transpose_;
-}
-
-// The lower triangle, with the diagonal halved.
-def HalfLower : LinearMap<"halfLower">;
-// No derivative exists: zero if the operand is, and NaN otherwise.
-def Undefined : LinearMap<"undefined">;
-
-// A class in runtime/tuned/<name>.h whose `tangent` and `adjoint` take the
-// context and then the given views.
-class Tuned<string name_> { string name = name_; }
-
-// The condition that an operand has no entries.
-def IsEmpty;
-
 //===--- Routines ---------------------------------------------------------===//
 
 class Routine<string precisions_, dag signature_, bit isLapack_> {
   string precisions = precisions_;
   dag signature = signature_;
   bit isLapack = isLapack_;
-  // One for each precision, unless each is its letter and the record's name.
+  // A routine's name is its precision's letter and then the record's name, or in
+  // the real precisions `realName`. Where that does not do, `names` has each.
+  string realName = "";
   list<string> names = [];
   string summary = ?;
   list<dag> tangent = ?;
   // Takes the place of `tangent`, and is tested against it.
-  dag tuned = ?;
+  list<dag> tuned = [];
   // The tangent when info > 0. With none, the routine then has written nothing.
   list<dag> tangentOnFailure = [];
   // When the routine returns at once although the formula would change something.
   dag returnsEarly = ?;
+  // Its outputs are estimates, fit to steer branches and for nothing else.
+  bit isEstimate = 0;
 }
 
 class Blas<string precisions, dag signature> : Routine<precisions, signature, 0>;
 class Lapack<string precisions, dag signature> : Routine<precisions, signature, 1>;
+
+// Routines without a record. In a name, ? is any letter and a final * any ending.
+class Others<string names_> { string names = names_; }
+// These only answer questions about the library or the machine.
+class Inquiries<string names> : Others<names>;
+// These are refused, and the record is suggested. The precision's letter is left out.
+class Nearest<Routine routine_, string names> : Others<names> { Routine routine = routine_; }
 
 //===--- Scalar functions -------------------------------------------------===//
 

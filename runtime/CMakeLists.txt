@@ -1,6 +1,7 @@
 # The runtime becomes one bitcode file, which the plugin embeds. It is neither
 # vectorised nor unrolled: that happens in the user's build, for the user's processor.
-set(sources Context.cpp Moves.cpp Operand.cpp Rules.cpp Shadows.cpp Special.cpp 
+set(sources LapackRules.cpp BlasRules.cpp Context.cpp Library.cpp Moves.cpp Operand.cpp
+            Shadows.cpp Special.cpp
             models/Containers.cpp models/FlangIntrinsics.cpp models/FlangMemory.cpp models/Libc.cpp)
 set(flags -std=c++20 -O2 -fPIC -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize
           -fno-slp-vectorize -fno-unroll-loops -fno-strict-aliasing ${LIGASE_WARNINGS})
@@ -26,8 +27,12 @@ add_custom_command(
   COMMENT "Linking the runtime")
 add_custom_target(ligase-runtime ALL DEPENDS ${LIGASE_GENERATED}/Runtime.bc)
 
-# The same sources as native code, for the unit tests and the linter.
-add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${sources})
+# What the unit tests need, as native code.
+add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL Context.cpp Operand.cpp)
 target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
 target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)
 add_dependencies(ligase-runtime-native ligase-generated)
+
+# Never built: it tells the linter how the sources are compiled.
+add_library(ligase-runtime-lint OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(ligase-runtime-lint PRIVATE ligase-runtime-native)

@@ -66,6 +66,15 @@ template <class T> struct Overlap {
 
 } // namespace detail
 
+/// The real parts of a complex view, as they are stored.
+template <class R> View<R> realParts(const View<Complex<R>> &X) {
+  return {&X.Data->Re, X.Rows, X.Cols, 2 * X.RowStep, 2 * X.ColStep, X.Form, false};
+}
+
+template <class R> View<R> imaginaryParts(const View<Complex<R>> &X) {
+  return {&X.Data->Im, X.Rows, X.Cols, 2 * X.RowStep, 2 * X.ColStep, X.Form, false};
+}
+
 /// Calls `Visit` on every stored entry of `X`, as it is in memory.
 template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Visitor Visit) {
   if (!X.runsDownColumns())
@@ -74,8 +83,9 @@ template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Vi
     X = X.asOneColumn();
   for (Index J = 0; J < X.Cols; ++J) {
     const Range Rows = X.storedRows(J, X.storesDiagonal());
+    T *Column = X.column(J);
     for (Index I = Rows.Begin; I < Rows.End; ++I)
-      Visit(X.raw(I, J));
+      Visit(Column[I * X.RowStep]);
   }
 }
 
@@ -85,13 +95,31 @@ template <class T> LIGASE_OUTLINE bool isZero(View<T> X) {
     X = X.transposed();
   for (Index J = 0; J < X.Cols; ++J)
     for (auto [I, End] = X.storedRows(J, X.storesDiagonal()); I < End; ++I)
-      if (!(X.raw(I, J) == T(0)))
+      if (!(X.column(J)[I * X.RowStep] == T(0)))
         return false;
   return true;
 }
 
+template <class T> LIGASE_OUTLINE RealOf<T> largestMagnitude(const View<T> &X) {
+  RealOf<T> Largest = 0;
+  forEachStored(X, [&](T Entry) { Largest = greatest(Largest, magnitude(Entry)); });
+  return Largest;
+}
+
+template <class T> LIGASE_OUTLINE void makeNotANumber(const View<T> &X) {
+  forEachStored(X, [](T &Entry) { Entry = notANumber<T>(); });
+}
+
+/// With an increment of 0 a routine writes one place again and again, which is not the
+/// linear map that its formula gives.
+template <class T> LIGASE_INLINE void requireDistinctEntries(const View<T> &Y) {
+  if (Y.Cols == 1 && Y.Rows > 1 && Y.RowStep == 0 && Y.isGeneral())
+    stop("cannot differentiate a BLAS routine that overwrites a vector whose increment is 0");
+}
+
 /// Y := 0.
 template <class T> LIGASE_OUTLINE void clear(const View<T> &Y) {
+  requireDistinctEntries(Y);
   forEachStored(Y, [](T &Entry) { Entry = T(0); });
 }
 
@@ -99,6 +127,7 @@ template <class T> LIGASE_OUTLINE void clear(const View<T> &Y) {
 template <class T> LIGASE_OUTLINE void scaleEntries(const View<T> &Y, T Alpha) {
   if (Alpha == T(0))
     return clear(Y);
+  requireDistinctEntries(Y);
   Alpha = conjIf(Y.isConjugated(), Alpha);
   forEachStored(Y, [Alpha](T &Entry) { Entry = Alpha * Entry; });
 }
@@ -108,7 +137,7 @@ template <class T> LIGASE_INLINE void scale(const View<T> &Y, T Alpha) {
     scaleEntries(Y, Alpha);
 }
 
-/// Y += alpha X.
+/// Y += alpha X. Neither is packed.
 template <class T> LIGASE_OUTLINE void add(View<T> Y, T Alpha, View<T> X) {
   if (Y.isEmpty() || Alpha == T(0))
     return;
@@ -140,7 +169,7 @@ template <class T> LIGASE_OUTLINE void add(View<T> Y, T Alpha, View<T> X) {
   }
 }
 
-/// The sum of conj(X) Y over all entries.
+/// The sum of conj(X) Y over all entries. Neither is packed.
 template <class T> LIGASE_OUTLINE T inner(View<T> X, View<T> Y) {
   if (Y.isMirrored())
     return inner(X, Y.triangle()) + inner(X, Y.reflection());
@@ -162,22 +191,35 @@ template <class T> LIGASE_OUTLINE T inner(View<T> X, View<T> Y) {
   return conjIf(Conjugate, Sum);
 }
 
+/// The Euclidean length.
+template <class T> RealOf<T> magnitude(const View<T> &X) {
+  return __builtin_elementwise_sqrt(realPart(inner(X, X)));
+}
+
 /// Y += alpha M s, for a scalar s.
 template <class T>
-LIGASE_INLINE void addMultiple(const View<T> &Y, T Alpha, const View<T> &M, const View<T> &S) {
+LIGASE_INLINE void addMultiple(Context &, const View<T> &Y, T Alpha, const View<T> &M,
+                               const View<T> &S) {
   add(Y, Alpha * S.get(0, 0), M);
 }
 
 /// s += alpha <M, X>: the transpose of `addMultiple`.
 template <class T>
-LIGASE_INLINE void addInner(const View<T> &S, T Alpha, const View<T> &M, const View<T> &X) {
+LIGASE_INLINE void addInner(Context &, const View<T> &S, T Alpha, const View<T> &M,
+                            const View<T> &X) {
   S.raw(0, 0) += conjIf(S.isConjugated(), Alpha * inner(M, X));
 }
 
 /// `X` written out as a general column-major matrix.
-template <class T> View<T> expanded(Scratch &Room, const View<T> &X) {
+template <class T> LIGASE_OUTLINE View<T> expanded(Scratch &Room, const View<T> &X) {
   const View<T> Result = Room.zeros<T>(X.Rows, X.Cols);
   add(Result, T(1), X);
+  return Result;
+}
+
+template <class T> View<T> identity(Scratch &Room, Index Rows, Index Cols) {
+  const View<T> Result = Room.zeros<T>(Rows, Cols);
+  forEachStored(Result.diagonalVector(), [](T &Entry) { Entry = T(1); });
   return Result;
 }
 
@@ -186,21 +228,6 @@ template <class T, class Function> View<T> mapped(Scratch &Room, const View<T> &
   const View<T> Result = expanded(Room, X);
   forEachStored(Result, [Map](T &Entry) { Entry = Map(Entry); });
   return Result;
-}
-
-// The linear maps of Formula.td, which work in place on a general matrix.
-
-/// Keeps the lower triangle and halves the diagonal. Its own transpose.
-template <class T> void halfLower(const View<T> &X) {
-  clear(X.with({Part::Upper, Mirror::None, Diagonal::Zero}));
-  for (Index I = 0; I < least(X.Rows, X.Cols); ++I)
-    X.raw(I, I) = T(0.5) * X.raw(I, I);
-}
-
-/// Where no derivative exists: zero stays zero, and all else becomes NaN.
-template <class T> LIGASE_OUTLINE void undefined(const View<T> &X) {
-  if (!isZero(X))
-    forEachStored(X, [](T &Entry) { Entry = Entry * T(RealOf<T>(__builtin_nan(""))); });
 }
 
 } // namespace ligase::rt

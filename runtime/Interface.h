@@ -14,9 +14,12 @@ struct Location {
   Index Stride;
 };
 
+/// How a call lays out its matrices. The two row-major layouts differ for bands.
+enum class Layout : Index { ColumnMajor, RowMajor, LapackeRowMajor, Illegal };
+
 /// One entry of a routine's signature, with the ABI decoded away.
 struct Argument {
-  Index Integer;   ///< A size, `info`, or a flag as an upper-case letter.
+  Index Integer;   ///< An integer, a flag as an upper-case letter, or the bytes of a pivot.
   Location Before; ///< The operand's value on entry, if the rule needs it.
   Location After;  ///< Its value on exit, if the rule needs it.
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.

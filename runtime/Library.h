@@ -12,6 +12,15 @@ namespace library {
 #include "Library.inc"
 } // namespace library
 
+/// Calls `Call(space, length)` as a query, and again with the work space that it asked for.
+template <class T, class Function> void withWorkSpace(Scratch &Room, Function Call) {
+  T Asked = 0;
+  Call(&Asked, -1);
+  // A float may have rounded the length down.
+  const auto Length = Index(double(realPart(Asked)) * (1 + 2 * double(Epsilon<T>))) + 1;
+  Call(Room.uninitialized<T>(Length, 1).Data, Length);
+}
+
 /// The address by which the library knows a vector: its lowest.
 template <class T> T *lowestAddress(const View<T> &X) {
   return X.RowStep < 0 ? &X.raw(X.Rows - 1, 0) : X.Data;

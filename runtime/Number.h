@@ -44,6 +44,28 @@ template <class R> R realPart(R X) { return X; }
 template <class R> R realPart(Complex<R> X) { return X.Re; }
 template <class T> using RealOf = decltype(realPart(T()));
 
+template <class R> R imaginaryPart(R) { return 0; }
+template <class R> R imaginaryPart(Complex<R> X) { return X.Im; }
+
+template <class R> R magnitude(R X) { return __builtin_elementwise_abs(X); }
+template <class R> R magnitude(Complex<R> X) {
+  const R Re = magnitude(X.Re), Im = magnitude(X.Im);
+  const R Larger = Re < Im ? Im : Re, Smaller = Re < Im ? Re : Im;
+  if (Smaller == 0)
+    return Larger;
+  return Larger * __builtin_elementwise_sqrt(1 + (Smaller / Larger) * (Smaller / Larger));
+}
+
+template <class T> constexpr RealOf<T> Epsilon = sizeof(RealOf<T>) == 4 ? 0x1p-23 : 0x1p-52;
+
+template <class T> T notANumber() {
+  const auto Part = RealOf<T>(__builtin_nan(""));
+  if constexpr (IsComplex<T>)
+    return {Part, Part};
+  else
+    return Part;
+}
+
 // The entrywise maps of Formula.td.
 
 template <class R> R signOfParts(R X) { return X > 0 ? 1 : X < 0 ? -1 : X; }

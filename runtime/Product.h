@@ -4,7 +4,7 @@
 #ifndef LIGASE_RUNTIME_PRODUCT_H
 #define LIGASE_RUNTIME_PRODUCT_H
 
-#include "Entrywise.h"
+#include "Columnwise.h"
 #include "SmallProduct.h"
 
 namespace ligase::rt {
@@ -59,7 +59,7 @@ void addRankOne(Context &Ctx, const View<T> &C, T Alpha, const View<T> &X, const
 /// C += alpha A B, all three general.
 template <class T> void addGeneralProduct(Context &Ctx, View<T> C, T Alpha, View<T> A, View<T> B) {
   if (C.Rows == 1 && C.Cols == 1)
-    return addInner(C, Alpha, A.adjoint(), B);
+    return addInner(Ctx, C, Alpha, A.adjoint(), B);
   if (!C.runsDownColumns()) {
     const View<T> Left = B.transposed();
     C = C.transposed(), B = A.transposed(), A = Left;
@@ -68,7 +68,13 @@ template <class T> void addGeneralProduct(Context &Ctx, View<T> C, T Alpha, View
     if (addSmallProduct(C, Alpha, A, B))
       return;
   if (C.Cols == 1)
-    return A.Cols == 1 ? addMultiple(C, Alpha, A, B) : addMatrixVector(Ctx, C, Alpha, A, B);
+    return A.Cols == 1 ? addMultiple(Ctx, C, Alpha, A, B) : addMatrixVector(Ctx, C, Alpha, A, B);
+  if (!isColumnMajor(C)) {
+    Scratch Room(Ctx);
+    const View<T> Sum = Room.zeros<T>(C.Rows, C.Cols);
+    addProduct(Ctx, Sum, Alpha, A, B);
+    return add(C, T(1), Sum);
+  }
   if (C.isConjugated())
     C = C.conjugated(), A = A.conjugated(), B = B.conjugated(), Alpha = conj(Alpha);
   if (A.Cols == 1)
@@ -80,13 +86,31 @@ template <class T> void addGeneralProduct(Context &Ctx, View<T> C, T Alpha, View
                 R.Stored.Data, R.stride(), &One, C.Data, C.ColStep);
 }
 
-/// C += alpha A B, for a structured square A.
+/// The stored block of a trapezoid that lies outside its leading square.
+struct Overhang {
+  Range Square, Rows, Cols;
+
+  template <class T> explicit Overhang(const View<T> &A) : Square{0, least(A.Rows, A.Cols)} {
+    const bool IsLower = A.Form.Stored == Part::Lower;
+    Rows = IsLower ? Range{Square.End, A.Rows} : Square;
+    Cols = IsLower ? Square : Range{Square.End, A.Cols};
+  }
+};
+
+/// C += alpha A B, for a structured A.
 ///
 ///   | C1 |    | A11 A12 | | B1 |     one of A12 and A21 is stored; the other
 ///   | C2 | += | A21 A22 | | B2 |     is zero or its mirror image
 template <class T>
 void addStructuredProduct(Context &Ctx, const View<T> &C, T Alpha, const View<T> &A,
                           const View<T> &B) {
+  if (A.isNarrow())
+    return addNarrowProduct(C, Alpha, A, B);
+  if (A.Rows != A.Cols) {
+    const auto [Square, Rows, Cols] = Overhang(A);
+    addProduct(Ctx, C.rows(Square), Alpha, A.diagonalBlock(Square), B.rows(Square));
+    return addProduct(Ctx, C.rows(Rows), Alpha, A.block(Rows, Cols), B.rows(Cols));
+  }
   if (A.Rows <= LeafOrder) {
     Scratch Room(Ctx);
     return addProduct(Ctx, C, Alpha, expanded(Room, A), B);
@@ -103,28 +127,18 @@ void addStructuredProduct(Context &Ctx, const View<T> &C, T Alpha, const View<T>
   addStructuredProduct(Ctx, C.rows(Second), Alpha, A.diagonalBlock(Second), B.rows(Second));
 }
 
-/// tri(C) += alpha x y', in one pass over a triangle that runs down its columns.
+/// C += alpha A B in the entries that C stores, for general factors.
 template <class T>
-void addRankOneToTriangle(const View<T> &C, T Alpha, const View<T> &X, const View<T> &Y) {
-  const bool IsPlain = C.Form.Diag == Diagonal::Stored;
-  for (Index J = 0; J < C.Cols; ++J) {
-    const auto [Begin, End] = C.storedRows(J, IsPlain);
-    const T Factor = conjIf(C.isConjugated(), Alpha * Y.get(J, 0));
-    addRun(End - Begin, Factor, &X.raw(Begin, 0), X.RowStep, X.isConjugated() != C.isConjugated(),
-           &C.raw(Begin, J), C.RowStep);
-    if (C.Form.Diag == Diagonal::Real)
-      C.raw(J, J) += T(realPart(Alpha * X.get(J, 0) * Y.get(J, 0)));
-  }
-}
-
-/// tri(C) += alpha A B, for a triangle C and general factors.
-template <class T>
-void addProductToTriangle(Context &Ctx, const View<T> &C, T Alpha, const View<T> &A,
-                          const View<T> &B) {
+void addProductToPart(Context &Ctx, const View<T> &C, T Alpha, const View<T> &A, const View<T> &B) {
   if (!C.runsDownColumns())
-    return addProductToTriangle(Ctx, C.transposed(), Alpha, B.transposed(), A.transposed());
-  if (A.Cols == 1)
-    return addRankOneToTriangle(C, Alpha, A, B.transposed());
+    return addProductToPart(Ctx, C.transposed(), Alpha, B.transposed(), A.transposed());
+  if (A.Cols == 1 || C.isNarrow())
+    return addProductByColumns(C, Alpha, A, B);
+  if (C.Rows != C.Cols) {
+    const auto [Square, Rows, Cols] = Overhang(C);
+    addProduct(Ctx, C.diagonalBlock(Square), Alpha, A.rows(Square), B.columns(Square));
+    return addProduct(Ctx, C.block(Rows, Cols), Alpha, A.rows(Rows), B.columns(Cols));
+  }
   if (C.Rows <= LeafOrder) {
     Scratch Room(Ctx);
     const View<T> Square = Room.zeros<T>(C.Rows, C.Cols).turned(false, C.isConjugated());
@@ -134,9 +148,9 @@ void addProductToTriangle(Context &Ctx, const View<T> &C, T Alpha, const View<T>
   const auto [First, Second] = Halves(C.Rows);
   const bool IsLower = C.Form.Stored == Part::Lower;
   const Range Rows = IsLower ? Second : First, Cols = IsLower ? First : Second;
-  addProductToTriangle(Ctx, C.diagonalBlock(First), Alpha, A.rows(First), B.columns(First));
+  addProductToPart(Ctx, C.diagonalBlock(First), Alpha, A.rows(First), B.columns(First));
   addProduct(Ctx, C.block(Rows, Cols), Alpha, A.rows(Rows), B.columns(Cols));
-  addProductToTriangle(Ctx, C.diagonalBlock(Second), Alpha, A.rows(Second), B.columns(Second));
+  addProductToPart(Ctx, C.diagonalBlock(Second), Alpha, A.rows(Second), B.columns(Second));
 }
 
 } // namespace detail
@@ -151,7 +165,7 @@ LIGASE_OUTLINE void addProduct(Context &Ctx, View<T> C, T Alpha, View<T> A, View
     return detail::addGeneralProduct(Ctx, C, Alpha, A, B);
   if (Structured > 1) {
     Scratch Room(Ctx);
-    if (A.isGeneral())
+    if (A.isGeneral() || (A.isNarrow() && !B.isGeneral()))
       return addProduct(Ctx, C, Alpha, A, expanded(Room, B));
     return addProduct(Ctx, C, Alpha, expanded(Room, A), B);
   }
@@ -159,12 +173,12 @@ LIGASE_OUTLINE void addProduct(Context &Ctx, View<T> C, T Alpha, View<T> A, View
     return detail::addStructuredProduct(Ctx, C, Alpha, A, B);
   if (!B.isGeneral())
     return detail::addStructuredProduct(Ctx, C.transposed(), Alpha, B.transposed(), A.transposed());
-  detail::addProductToTriangle(Ctx, C.triangle(), Alpha, A, B);
+  detail::addProductToPart(Ctx, C.triangle(), Alpha, A, B);
   if (C.isMirrored())
-    detail::addProductToTriangle(Ctx, C.reflection(), Alpha, A, B);
+    detail::addProductToPart(Ctx, C.reflection(), Alpha, A, B);
 }
 
-// Expressions without tangents, computed into temporaries.
+// Expressions without tangents are computed into temporaries.
 
 template <class T> View<T> constant(Scratch &Room, T Value) {
   const View<T> Result = Room.uninitialized<T>(1, 1);
@@ -172,10 +186,29 @@ template <class T> View<T> constant(Scratch &Room, T Value) {
   return Result;
 }
 
-template <class T> View<T> product(Scratch &Room, const View<T> &A, const View<T> &B) {
+template <class T>
+LIGASE_OUTLINE View<T> product(Scratch &Room, const View<T> &A, const View<T> &B) {
   const View<T> Result = Room.zeros<T>(A.Rows, B.Cols);
   addProduct(Room.context(), Result, T(1), A, B);
   return Result;
+}
+
+/// Y += alpha A B s, for a scalar s.
+template <class T>
+LIGASE_INLINE void addMultiple(Context &Ctx, const View<T> &Y, T Alpha, const View<T> &A,
+                               const View<T> &B, const View<T> &S) {
+  addProduct(Ctx, Y, Alpha * S.get(0, 0), A, B);
+}
+
+/// s += alpha <A B, X>, which is <A, X B^H>. The smaller of the two products is formed.
+template <class T>
+LIGASE_OUTLINE void addInner(Context &Ctx, const View<T> &S, T Alpha, const View<T> &A,
+                             const View<T> &B, const View<T> &X) {
+  Scratch Room(Ctx);
+  if (A.isGeneral() && B.isGeneral() && (X.isNarrow() || A.Cols < X.Cols))
+    addInner(Ctx, S, Alpha, A, product(Room, X, B.adjoint()));
+  else
+    addInner(Ctx, S, Alpha, product(Room, A, B), X);
 }
 
 template <class T> View<T> scaled(Scratch &Room, T Alpha, const View<T> &X) {

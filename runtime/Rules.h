@@ -2,10 +2,31 @@
 #ifndef LIGASE_RUNTIME_RULES_H
 #define LIGASE_RUNTIME_RULES_H
 
-#include "Operand.h"
-#include "Product.h"
-#include "Triangular.h"
+#include "Conditions.h"
+#include "Pivots.h"
+
+#include "procedures/Bands.h"
+#include "procedures/Cholesky.h"
+#include "procedures/Eigenvectors.h"
+#include "procedures/Indefinite.h"
+#include "procedures/LeastSquares.h"
+#include "procedures/Norms.h"
+#include "procedures/Rotations.h"
+#include "procedures/Singular.h"
 
 #include "Rules.inc"
+
+/// The entry points of one rule in one precision.
+#define LIGASE_ENTRIES(Name, Rule, T)                                                              \
+  LIGASE_INLINE_ENTRY void __ligase_keep_##Name(Context *Ctx, Argument *Given, Layout Order,       \
+                                                Index Which, Index IsAfter, Index MayRepeat) {     \
+    rules::Rule<T>(Given, Order).keep(*Ctx, Which, IsAfter, MayRepeat);                            \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_tangent_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
+    rules::Rule<T>(Given, Order).tangent(*Ctx);                                                    \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_adjoint_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
+    rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
+  }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef LIGASE_RUNTIME_TRIANGULAR_H
 #define LIGASE_RUNTIME_TRIANGULAR_H
 
-#include "Entrywise.h"
+#include "Columnwise.h"
 
 namespace ligase::rt {
 
@@ -13,11 +13,24 @@ template <class T> LIGASE_OUTLINE void conjugateInPlace(const View<T> &X) {
 }
 
 /// X := inv(A) X or X := A X.
-template <bool Inverse, class T> LIGASE_OUTLINE void applyTriangle(View<T> X, View<T> A) {
+template <bool Inverse, class T>
+LIGASE_OUTLINE void applyTriangle(Context &Ctx, View<T> X, View<T> A) {
   if (X.isEmpty())
     return;
   if (X.isConjugated())
     X = X.conjugated(), A = A.conjugated();
+  if (A.isNarrow())
+    return applyNarrowTriangle<Inverse>(X, A);
+  // The library's triangles have a plain or a unit diagonal, and its matrices one unit step.
+  Scratch Room(Ctx);
+  if (A.Form.Diag == Diagonal::Zero || !LibraryMatrix<T>(A.turned(false, A.Conjugated)).Trans)
+    A = expanded(Room, A).half(A.Form.Stored, Diagonal::Stored);
+  if (X.Cols > 1 && !LibraryMatrix<T>(X).Trans) {
+    const View<T> Copy = expanded(Room, X);
+    applyTriangle<Inverse>(Ctx, Copy, A);
+    clear(X);
+    return add(X, T(1), Copy);
+  }
   // Storage that holds X' is multiplied by A' from the right.
   const bool FromRight = X.Cols > 1 && !isColumnMajor(X);
   if (FromRight)
@@ -50,18 +63,18 @@ template <bool Inverse, class T> LIGASE_OUTLINE void applyTriangle(View<T> X, Vi
 } // namespace detail
 
 /// X := inv(A) X.
-template <class T> LIGASE_INLINE void solve(const View<T> &X, const View<T> &A) {
-  detail::applyTriangle<true>(X, A);
+template <class T> LIGASE_INLINE void solve(Context &Ctx, const View<T> &X, const View<T> &A) {
+  detail::applyTriangle<true>(Ctx, X, A);
 }
 
 /// X := A X.
-template <class T> LIGASE_INLINE void multiply(const View<T> &X, const View<T> &A) {
-  detail::applyTriangle<false>(X, A);
+template <class T> LIGASE_INLINE void multiply(Context &Ctx, const View<T> &X, const View<T> &A) {
+  detail::applyTriangle<false>(Ctx, X, A);
 }
 
 template <class T> View<T> solved(Scratch &Room, const View<T> &A, const View<T> &B) {
   const View<T> Result = expanded(Room, B);
-  solve(Result, A);
+  solve(Room.context(), Result, A);
   return Result;
 }
 

@@ -13,27 +13,37 @@
 
 namespace ligase::rt {
 
-enum class Part : uint8_t { Full, Lower, Upper };
+enum class Part : uint8_t { Full, Lower, Upper, Band };
 enum class Mirror : uint8_t { None, Symmetric, Hermitian };
 enum class Diagonal : uint8_t { Stored, Real, Unit, Zero };
+/// Whether the lines of a packed triangle, which follow each other, get longer or shorter.
+enum class Packing : uint8_t { None, Growing, Shrinking };
 
 struct Structure {
+  static constexpr uint32_t Unlimited = ~uint32_t(0);
+
   Part Stored = Part::Full;
   Mirror Other = Mirror::None; ///< What the half that is not stored holds.
   Diagonal Diag = Diagonal::Stored;
+  Packing Packed = Packing::None;
+  /// The number of diagonals on each side of the main one, unless the part is `Full`.
+  uint32_t Below = Unlimited, Above = Unlimited;
 
   bool operator==(const Structure &) const = default;
 };
 
 struct Range {
   Index Begin, End;
+
+  Index size() const { return End - Begin; }
 };
 
 template <class T> LIGASE_INLINE T least(T A, T B) { return A < B ? A : B; }
 template <class T> LIGASE_INLINE T greatest(T A, T B) { return A < B ? B : A; }
 
 /// Entry (i, j) is stored at `Data[i * RowStep + j * ColStep]`. A vector has one
-/// column and a scalar one entry.
+/// column and a scalar one entry. Band storage fits that rule too. Packed storage does not: its
+/// step is 1 along its lines and 0 across them, and `column` finds its entries.
 template <class T> struct View {
   T *Data = nullptr;
   Index Rows = 0, Cols = 0, RowStep = 1, ColStep = 1;
@@ -43,11 +53,16 @@ template <class T> struct View {
   bool isEmpty() const { return Rows <= 0 || Cols <= 0; }
   bool isGeneral() const { return Form.Stored == Part::Full; }
   bool isMirrored() const { return Form.Other != Mirror::None; }
+  /// Whether it takes too little room to be cut into the library's general blocks.
+  bool isNarrow() const { return isPacked() || (Form.Below & Form.Above) != Structure::Unlimited; }
+  bool isPacked() const { return Form.Packed != Packing::None; }
   bool isConjugated() const { return IsComplex<T> && Conjugated; }
   bool storesDiagonal() const { return Form.Diag <= Diagonal::Real; }
 
   /// Whether walking down columns is the better order in memory.
   bool runsDownColumns() const {
+    if (isPacked())
+      return RowStep == 1;
     return Cols == 1 || (Rows != 1 && __builtin_llabs(RowStep) <= __builtin_llabs(ColStep));
   }
 
@@ -60,22 +75,36 @@ template <class T> struct View {
   T &raw(Index I, Index J) const { return Data[I * RowStep + J * ColStep]; }
   T get(Index I, Index J) const { return conjIf(isConjugated(), raw(I, J)); }
 
+  /// Where column `J` would have its first row. If packed, the view must run down columns.
+  T *column(Index J) const {
+    if (!isPacked())
+      return Data + J * ColStep;
+    return Data + (Form.Packed == Packing::Growing ? J * (J + 1) : J * (2 * Rows - J - 1)) / 2;
+  }
+
+  T &rawDiagonal(Index I) const { return isPacked() ? column(I)[I] : raw(I, I); }
+
   T diagonal(Index I) const {
     if (!storesDiagonal())
       return T(Form.Diag == Diagonal::Unit ? 1 : 0);
-    return Form.Diag == Diagonal::Real ? T(realPart(raw(I, I))) : get(I, I);
+    return Form.Diag == Diagonal::Real ? T(realPart(rawDiagonal(I)))
+                                       : conjIf(isConjugated(), rawDiagonal(I));
   }
 
-  /// The stored rows of column `J`, with or without the diagonal entry.
+  /// The stored rows of column `J`. A triangle's are with or without the diagonal entry.
   Range storedRows(Index J, bool WithDiagonal) const {
-    if (Form.Stored == Part::Lower)
-      return {least(J + !WithDiagonal, Rows), Rows};
-    return {0, Form.Stored == Part::Upper ? least(J + WithDiagonal, Rows) : Rows};
+    if (isGeneral())
+      return {0, Rows};
+    const Index First = Form.Above == Structure::Unlimited ? 0 : greatest<Index>(J - Form.Above, 0);
+    const Index Last = Form.Below == Structure::Unlimited ? Rows : J + Form.Below + 1;
+    const Index End = least(Form.Stored == Part::Upper ? J + WithDiagonal : Last, Rows);
+    return {least(Form.Stored == Part::Lower ? J + !WithDiagonal : First, End), End};
   }
 
   LIGASE_INLINE View transposed() const {
     View Result = {Data, Cols, Rows, ColStep, RowStep, Form, Conjugated};
-    if (!isGeneral())
+    Result.Form.Below = Form.Above, Result.Form.Above = Form.Below;
+    if (Form.Stored == Part::Lower || Form.Stored == Part::Upper)
       Result.Form.Stored = Form.Stored == Part::Lower ? Part::Upper : Part::Lower;
     return Result;
   }
@@ -93,11 +122,15 @@ template <class T> struct View {
     return {Data, Rows, Cols, RowStep, ColStep, NewForm, Conjugated};
   }
 
+  /// One half of what is stored, in the same storage.
+  View half(Part Stored, Diagonal Diag, Mirror Other = Mirror::None) const {
+    return with({Stored, Other, Diag, Form.Packed, Form.Below, Form.Above});
+  }
+
   /// A mirrored matrix is the sum of its `triangle` and its `reflection`.
-  View triangle() const { return with({Form.Stored, Mirror::None, Form.Diag}); }
+  View triangle() const { return half(Form.Stored, Form.Diag); }
   View reflection() const {
-    return with({Form.Stored, Mirror::None, Diagonal::Zero})
-        .turned(true, Form.Other == Mirror::Hermitian);
+    return half(Form.Stored, Diagonal::Zero).turned(true, Form.Other == Mirror::Hermitian);
   }
 
   /// A block of stored entries, as a general matrix.
@@ -108,6 +141,9 @@ template <class T> struct View {
   View rows(Range R) const { return block(R, {0, Cols}); }
   View columns(Range C) const { return block({0, Rows}, C); }
   View diagonalBlock(Range R) const { return block(R, R).with(Form); }
+  View diagonalVector() const {
+    return {Data, least(Rows, Cols), 1, RowStep + ColStep, 1, {}, Conjugated};
+  }
 };
 
 /// Temporaries, taken from the tape and given back at the end of the scope.
@@ -135,6 +171,15 @@ private:
   Context &Ctx;
   char *Mark;
 };
+
+/// A view that `Compute` gives when it is first asked for.
+template <class T, class Function> LIGASE_INLINE auto once(Function Compute) {
+  return [Compute, Value = View<T>(), IsKnown = false]() mutable {
+    if (!IsKnown)
+      Value = Compute(), IsKnown = true;
+    return Value;
+  };
+}
 
 /// Halves a range of order `N` for a recursion, on a boundary that suits kernels.
 struct Halves {

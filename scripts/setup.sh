@@ -29,6 +29,16 @@ need_conda() {
   micromamba create -y -q -p "$prefix" -c conda-forge "$1" >/dev/null && touch "$prefix/.complete"
 }
 
+# need_library VARIABLE PACKAGE: unless it is set, points VARIABLE at the libraries of a package.
+need_library() {
+  [[ -n ${!1:-} ]] && return 0
+  if need_conda "$2"; then
+    export "$1=$root/.deps/$2/lib"
+  else
+    echo "Skipping the tests on $2: install micromamba, or set $1 to the folder of its libraries"
+  fi
+}
+
 # configure [CMAKE-OPTION...]
 # shellcheck disable=SC2120 # Other scripts pass options.
 configure() {
@@ -44,4 +54,12 @@ build_targets() {
   # shellcheck disable=SC2119 # No options are meant.
   configure
   ninja -C "$build" "$@"
+}
+
+# run_lit ARGUMENT...: prints the failures and the totals.
+run_lit() {
+  local report=$build/test/report.json
+  rm -f "$report"
+  /usr/lib/llvm-22/bin/lit --quiet --verbose --output "$report" "$@" || true
+  python3 "$root/test/harness/summary.py" "$report"
 }

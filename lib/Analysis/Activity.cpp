@@ -52,13 +52,14 @@ bool Activity::holdsBytesFromCaller(const Value *Address) const {
 }
 
 bool Activity::isActive(const CallBase &Call, const Slot &S) const {
-  const Value *Passed = S.Operand ? Call.getArgOperand(*S.Operand) : &Call;
-  return S.ByAddress ? isActiveMemory(Passed) : isActive(Passed);
+  return any_of(S.in(Call), [&](const Value *Passed) {
+    return S.ByAddress ? isActiveMemory(Passed) : isActive(Passed);
+  });
 }
 
 bool Activity::isActive(const CallBase &Call, const RoutineCall &Decoded) const {
   return any_of(zip(Decoded.Callee->Parameters, Decoded.Slots), [&](const auto &Pair) {
-    return std::get<0>(Pair).Writes && isActive(Call, std::get<1>(Pair));
+    return std::get<0>(Pair).isOutput() && isActive(Call, std::get<1>(Pair));
   });
 }
 
@@ -131,6 +132,16 @@ static bool passesDerivatives(const Instruction &I) {
          !isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst>(I);
 }
 
+/// The parameters of a routine, as bits, that bring a derivative in.
+uint32_t Activity::variedInputs(const CallBase &Call, const RoutineCall &Decoded) const {
+  uint32_t Found = 0;
+  for (const auto &[I, Formal, S] : enumerate(Decoded.Callee->Parameters, Decoded.Slots))
+    if (Formal.isOperand() && Formal.Reads)
+      for (const Value *Passed : S.in(Call))
+        Found |= uint32_t(S.ByAddress ? isActiveMemory(Passed) : Varied.contains(Passed)) << I;
+  return Found;
+}
+
 void Activity::propagateCall(CallBase &Call) {
   const CallMeaning &Meaning = P.meaning(Call);
   const auto IsVaried = [&](const Value *V) { return Varied.contains(V); };
@@ -145,14 +156,12 @@ void Activity::propagateCall(CallBase &Call) {
     if (isActiveMemory(Move.getRawSource()) && carriesReals(Move))
       activate(Move.getRawDest());
   } else if (Meaning.Routine) {
-    const auto Parameters = zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots);
-    for (const auto &[Formal, S] : Parameters)
-      if (const Value *Passed = Formal.Reads ? Call.getArgOperand(*S.Operand) : nullptr)
-        IsResultVaried |= S.ByAddress ? isActiveMemory(Passed) : IsVaried(Passed);
-    for (const auto &[Formal, S] : Parameters)
-      if (IsResultVaried && Formal.Writes && S.Operand)
+    const uint32_t Inputs = variedInputs(Call, *Meaning.Routine);
+    for (const auto &[Formal, S] : zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots))
+      if (Formal.isOutput() && Formal.Sources & Inputs && S.IsReturned)
+        IsResultVaried = true;
+      else if (Formal.isOutput() && Formal.Sources & Inputs)
         activate(Call.getArgOperand(*S.Operand));
-    IsResultVaried &= containsFloat(Call.getType());
   } else if (Meaning.Math ? !Meaning.Math->Partials.empty() : Meaning.Is == CallKind::Operation) {
     IsResultVaried = any_of(Call.args(), IsVaried);
   } else if (Meaning.Is == CallKind::Unknown) {
@@ -296,13 +305,11 @@ void Activity::findDroppedStores() {
     if (!Call || !P.meaning(*Call).Routine)
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
-    const bool HasActiveInput = any_of(Call->args(), [&](const Value *V) {
-      return Varied.contains(V) || (V->getType()->isPointerTy() && isActiveMemory(V));
-    });
+    const uint32_t Inputs = variedInputs(*Call, Decoded);
     for (const auto &[Formal, S] : zip(Decoded.Callee->Parameters, Decoded.Slots))
       if (S.ByAddress && Formal.isOperand() && !Formal.Writes)
         Read(Call->getArgOperand(*S.Operand));
-      else if (S.ByAddress && Formal.Writes && HasActiveInput)
+      else if (S.ByAddress && Formal.isOutput() && Formal.Sources & Inputs)
         Stores.emplace_back(Call, Call->getArgOperand(*S.Operand));
   });
   for (const auto &[Store, Address] : Stores)

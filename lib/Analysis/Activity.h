@@ -57,6 +57,7 @@ private:
   void seed();
   void propagateForward(Instruction &I);
   void propagateCall(CallBase &Call);
+  uint32_t variedInputs(const CallBase &Call, const RoutineCall &Decoded) const;
   void propagateBetweenObjects();
   void propagateBackward(Instruction &I);
   void markDifferentiated();

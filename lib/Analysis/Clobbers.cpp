@@ -94,10 +94,12 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
       Found[Written] = Last.By;
   } else if (Meaning.Routine) {
     for (const auto &[Formal, S] : zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots))
-      if (S.Operand && (Formal.Writes || Formal.Kind == Parameter::Role::Info))
+      if (S.Operand && Formal.isChanged())
         Write(Call->getArgOperand(*S.Operand),
-              Formal.Kind == Parameter::Role::Array ? UnknownLength : 4,
-              Formal.Writes ? RealKinds : IntegerKind);
+              Formal.isOutcome() || Formal.Kind == Parameter::Role::Scalar ? 4 : UnknownLength,
+              Formal.Kind == Parameter::Role::Work ? Anything
+              : Formal.isOperand()                 ? RealKinds
+                                                   : IntegerKind);
   } else if (Meaning.Is == CallMeaning::Kind::Unknown && !Call->onlyReadsMemory()) {
     collectWrites(I, PointsTo::placeholder(Kind::Outside), true, true, Found);
   } else if (Meaning.Is == CallMeaning::Kind::Inert || Meaning.Math) {

@@ -402,10 +402,11 @@ private:
   }
 
   void visitRoutine(CallBase &Call, const RoutineCall &Decoded) {
-    Type *Real = Decoded.Callee->realType(Call.getContext());
     for (const auto &[Formal, S] : zip(Decoded.Callee->Parameters, Decoded.Slots)) {
-      if (!S.Operand || !S.ByAddress || Formal.Kind == Parameter::Role::Flag)
+      if (!S.Operand || !S.ByAddress || Formal.Kind == Parameter::Role::Flag ||
+          Formal.Kind == Parameter::Role::Work)
         continue;
+      Type *Real = Decoded.Callee->realType(Formal, Call.getContext());
       const Value &Address = *Call.getArgOperand(*S.Operand);
       if (Formal.Kind == Parameter::Role::Array)
         for (const Pointee To : T.Pointers.of(&Address))

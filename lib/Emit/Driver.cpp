@@ -1,6 +1,7 @@
 #include "Emit/Driver.h"
 #include "Emit/Derivation.h"
 #include "Prepare/Cloner.h"
+#include "Request/Standby.h"
 
 #include "Interface.h"
 
@@ -202,22 +203,24 @@ Wrapper::Wrapper(Derivation &Shared)
   runSweeps();
 }
 
-/// Whether linking may bring a body, or a target of an indirect call.
-static bool dependsOnOtherModules(const Program &P) {
-  bool Depends = false;
+static bool makesCall(const Program &P, CallMeaning::Kind Wanted) {
+  bool Found = false;
   P.forEachInstruction([&](Instruction &I) {
     if (const auto *Call = dyn_cast<CallBase>(&I))
-      Depends |= P.meaning(*Call).Is == CallMeaning::Kind::Unknown && !Call->isInlineAsm();
+      Found |= P.meaning(*Call).Is == Wanted && !Call->isInlineAsm();
   });
-  return Depends;
+  return Found;
 }
 
 Function *ligase::answerRequest(const Request &R, Runtime &Support,
                                 FunctionAnalysisManager &Analyses, bool MayWait,
                                 function_ref<void(const Message &)> Tell) {
   const Program P(R, Support, Analyses);
-  if (MayWait && dependsOnOtherModules(P))
+  // Linking may bring a body, or a target of an indirect call.
+  if (MayWait && makesCall(P, CallMeaning::Kind::Unknown))
     return nullptr;
+  if (MayWait && makesCall(P, CallMeaning::Kind::Routine))
+    addStandby(*R.Call);
   const Findings Known(P);
   Derivation Shared(Known, Support, Analyses);
   Shared.build();

@@ -32,9 +32,11 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   const Function *Callee = calleeOf(Call);
   const bool MayHaveBody =
       !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
+  const std::optional<std::string> Hint =
+      Callee && MayHaveBody ? explainMissingRule(Callee->getName()) : std::nullopt;
   const auto Refuse = [&](const Twine &Contact, Value *Condition) {
     const std::string Cause =
-        whyOpaque(Call) + ", and " + Contact.str() + "; " +
+        whyOpaque(Call) + ", and " + Contact.str() + "; " + (Hint ? *Hint + "; " : "") +
         (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
                        "-Wl,--load-pass-plugin=Ligase.so, or else "
                      : "") +

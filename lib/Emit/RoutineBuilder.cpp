@@ -1,4 +1,5 @@
 #include "Emit/RoutineBuilder.h"
+#include "Analysis/Estimates.h"
 
 #include "Interface.h"
 
@@ -13,8 +14,17 @@ RoutineBuilder::RoutineBuilder(Sweep &S, CallBase &Call)
 }
 
 Value *RoutineBuilder::passed(unsigned Position) const {
-  const std::optional<unsigned> Operand = Abi.Slots[Position].Operand;
-  return Operand ? Call.getArgOperand(*Operand) : &Call;
+  return Abi.Slots[Position].in(Call).front();
+}
+
+Value *RoutineBuilder::joined(IRBuilderBase &B, unsigned Position,
+                              function_ref<Value *(Value *)> Part) const {
+  if (!Abi.Slots[Position].IsSplit)
+    return Part(passed(Position));
+  Value *Whole = PoisonValue::get(Abi.Callee->scalarType(Parameters[Position], B.getContext()));
+  for (const auto [I, Each] : enumerate(Abi.Slots[Position].in(Call)))
+    Whole = B.CreateInsertElement(Whole, Part(Each), I);
+  return Whole;
 }
 
 /// Puts a scalar in memory, in the routine's own precision.
@@ -26,10 +36,11 @@ AllocaInst *RoutineBuilder::spill(IRBuilderBase &B, unsigned Position, Value *Sc
 }
 
 /// The opposite, to the type in which the scalar is passed or returned.
-Value *RoutineBuilder::reload(IRBuilderBase &B, unsigned Position, Value *Memory) {
+Value *RoutineBuilder::reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part) {
   Type *Ty = passed(Position)->getType();
+  Type *Real = Abi.Callee->realType(Parameters[Position], B.getContext());
   return Ty->isFloatingPointTy()
-             ? B.CreateFPCast(B.CreateLoad(Abi.Callee->realType(B.getContext()), Memory), Ty)
+             ? B.CreateFPCast(B.CreateLoad(Real, B.CreateConstGEP1_64(Real, Memory, Part)), Ty)
              : B.CreateLoad(Ty, Memory);
 }
 
@@ -54,30 +65,30 @@ AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, StringRef Entry, const De
       B.CreateStore(Stride ? Stride : B.getInt64(0),
                     fieldAddress(B, Arguments, I, Field + offsetof(rt::Location, Stride)));
     };
-    if (!Parameters[I].isOperand()) {
+    if (!Parameters[I].isOperand())
       B.CreateStore(A.Integer ? A.Integer : B.getInt64(0),
                     fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
+    if (Parameters[I].Kind < Role::Pivots)
       continue;
-    }
     Put(offsetof(rt::Argument, Before), A.Before, A.BeforeStride);
     Put(offsetof(rt::Argument, After), A.After, A.AfterStride);
     Put(offsetof(rt::Argument, Shadow), A.Shadow, A.Stride);
   }
-  SmallVector<Value *> Operands = {S.context(), Arguments, Decoded.RowMajor};
+  SmallVector<Value *> Operands = {S.context(), Arguments, Decoded.Layout};
   append_range(Operands, More);
-  S.Shared.Support.call(B, Abi.Abi, Entry + "_" + Abi.Callee->Name, Operands);
+  S.Shared.Support.call(B, Abi.Abi, Entry + "_" + Abi.Callee->Name, B.getVoidTy(), Operands);
   return Arguments;
 }
 
-void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, DecodedCall &Decoded) {
-  auto &Primal = *cast<CallBase>(S.primal(&Call));
-  Decoded.RowMajor = Abi.readRowMajor(B, Primal);
+void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
+                                   DecodedCall &Decoded) {
+  Decoded.Layout = Read.layout(B);
   Decoded.Arguments.resize(Parameters.size());
   for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
-    if (Formal.Kind == Role::Flag || Formal.Kind == Role::Size)
-      A.Integer = Abi.readInteger(B, Primal, I);
-    if (Formal.Kind == Role::Array)
-      A.Stride = Abi.readStride(B, Primal, I);
+    if (Formal.isSetting() || Formal.Kind == Role::Pivots)
+      A.Integer = Read.integer(B, I);
+    if (Formal.Kind == Role::Array || Formal.Kind == Role::Pivots)
+      A.Stride = Read.stride(B, I);
     if (Formal.isOperand() && Abi.Slots[I].ByAddress)
       A.Shadow = S.activeShadow(B, passed(I));
   }
@@ -87,6 +98,8 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, DecodedCall &Decoded) {
 /// entry by entry, and programs rely on that.
 bool RoutineBuilder::mayBeOutput(unsigned Position) const {
   const PointsTo &Pointers = S.Known.Pointers;
+  if (Position + 1 < Parameters.size() && Parameters[Position + 1].SharesAddress)
+    return true;
   return !Abi.Callee->HasMatrix && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
     return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
            Pointers.any(passed(Output), [&](ObjectId Written) {
@@ -104,7 +117,7 @@ bool RoutineBuilder::mustKeep(unsigned Position, bool IsAfter) {
   if (!S.Shared.isReverse())
     return Write;
   if (!Write)
-    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true);
+    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/Formal.isOperand());
   if (Write)
     S.Shared.Told.remark(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
                                    "' is saved on the tape, because " + Report::describe(*Write) +
@@ -125,8 +138,9 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
   Data = S.primal(passed(Position));
   Stride = A.Stride;
   if (Formal.Kind == Role::Scalar) {
-    if (Abi.Slots[Position].ByAddress)
-      Data = B.CreateAlignedLoad(Abi.Callee->scalarType(Formal, B.getContext()), Data, Align(1));
+    Data = Abi.Slots[Position].ByAddress
+               ? B.CreateAlignedLoad(Abi.Callee->scalarType(Formal, B.getContext()), Data, Align(1))
+               : joined(B, Position, [this](Value *Part) { return S.primal(Part); });
   } else if (mustKeep(Position, IsAfter)) {
     // The rule must see which outputs are active, even those passed by value.
     DecodedCall Probe = Decoded;
@@ -147,10 +161,20 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
 void RoutineBuilder::buildForward() {
   if (!S.Known.Active.isActive(Call, Abi))
     return;
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Abi.Callee->IsEstimate && Formal.isOutput() && reachesResult(S.Known, *passed(I)))
+      S.Shared.Told.warn(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
+                                   "' is an estimate with no derivative, and the result may depend "
+                                   "on it, in which case its derivative is NaN; use it only to "
+                                   "choose between branches");
   auto &Primal = *cast<CallBase>(S.primal(&Call));
   IRBuilder<> B(&Primal);
   DecodedCall Decoded;
-  decodeOnEntry(B, Decoded);
+  const IntegerReader Read(
+      Abi, Primal,
+      Abi.Abi.IntegerBits ? static_cast<Value *>(B.getInt64(Abi.Abi.IntegerBits / 8))
+                          : S.Shared.Support.call(B, Abi.Abi, "integer_bytes", B.getInt64Ty(), {}));
+  decodeOnEntry(B, Read, Decoded);
   // What forward mode keeps, it needs only until the rule has run.
   Value *Mark =
       S.Shared.isReverse() ? nullptr : S.callRuntime(B, "mark", B.getPtrTy(), {S.context()});
@@ -158,11 +182,11 @@ void RoutineBuilder::buildForward() {
     captureValue(B, Decoded, I, /*IsAfter=*/false);
 
   B.SetInsertPoint(Primal.getParent(), std::next(Primal.getIterator()));
-  for (const auto [I, Formal] : enumerate(Parameters)) {
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Formal.isOutcome())
+      Decoded.Arguments[I].Integer = Read.integer(B, I);
+  for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/true);
-    if (Formal.Kind == Role::Info)
-      Decoded.Arguments[I].Integer = Abi.readInteger(B, Primal, I);
-  }
   if (S.Shared.isReverse()) {
     S.DecodedCalls[&Call] = std::move(Decoded);
     return;
@@ -170,11 +194,11 @@ void RoutineBuilder::buildForward() {
 
   for (const auto [I, A] : enumerate(Decoded.Arguments))
     if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
-      A.Shadow = spill(B, I, S.tangent(passed(I)));
+      A.Shadow = spill(B, I, joined(B, I, [this](Value *Part) { return S.tangent(Part); }));
   callRule(B, "tangent", Decoded);
   S.callRuntime(B, "rewind", B.getVoidTy(), {S.context(), Mark});
   if (const unsigned Last = Parameters.size() - 1;
-      Parameters[Last].IsResult && !Abi.Slots[Last].Operand)
+      Parameters[Last].isOperand() && Abi.Slots[Last].IsReturned)
     S.setTangent(Call, reload(B, Last, Decoded.Arguments[Last].Shadow));
 }
 
@@ -189,11 +213,15 @@ void RoutineBuilder::buildAdjoint(IRBuilderBase &B, Value *Seed,
     if (!(Active >> I & 1) || Abi.Slots[I].ByAddress)
       continue;
     const bool IsResult = Parameters[I].IsResult;
-    A.Shadow = spill(B, I, IsResult ? Seed : Constant::getNullValue(passed(I)->getType()));
+    A.Shadow = spill(
+        B, I,
+        IsResult ? Seed
+                 : Constant::getNullValue(Abi.Callee->scalarType(Parameters[I], B.getContext())));
     if (!IsResult)
       ByValue.push_back(I);
   }
   callRule(B, "adjoint", Decoded);
   for (const unsigned I : ByValue)
-    Give(passed(I), reload(B, I, Decoded.Arguments[I].Shadow));
+    for (const auto [Part, Operand] : enumerate(Abi.Slots[I].in(Call)))
+      Give(Operand, reload(B, I, Decoded.Arguments[I].Shadow, Part));
 }

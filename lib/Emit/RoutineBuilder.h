@@ -20,14 +20,16 @@ public:
                     function_ref<void(Value *Operand, Value *Share)> Give);
 
 private:
-  /// The prepared value that is passed for a parameter, or returned.
+  /// The prepared value that is passed for a parameter, or returned. Of a split one, the first.
   Value *passed(unsigned Position) const;
-  void decodeOnEntry(IRBuilderBase &B, DecodedCall &Decoded);
+  /// A scalar that is passed by value, from what `Part` makes of each prepared part.
+  Value *joined(IRBuilderBase &B, unsigned Position, function_ref<Value *(Value *)> Part) const;
+  void decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read, DecodedCall &Decoded);
   void captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter);
   bool mayBeOutput(unsigned Position) const;
   bool mustKeep(unsigned Position, bool IsAfter);
   AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
-  Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory);
+  Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part = 0);
   AllocaInst *callRule(IRBuilderBase &B, StringRef Entry, const DecodedCall &Decoded,
                        ArrayRef<Value *> More = {});
 

@@ -20,7 +20,7 @@ struct DecodedCall {
     Value *Before = nullptr, *BeforeStride = nullptr, *After = nullptr, *AfterStride = nullptr;
   };
 
-  Value *RowMajor = nullptr;
+  Value *Layout = nullptr;
   SmallVector<Argument, 0> Arguments;
 };
 

@@ -1,36 +1,51 @@
 #include "Library/Abi.h"
 
+#include "Interface.h"
+
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
 
 using namespace ligase;
 using Role = Parameter::Role;
-using Style = Family::Style;
 
 static constexpr int RowMajorCode = 101, ColumnMajorCode = 102;
-static constexpr StringLiteral Prefixes[] = {"", "cblas_", "LAPACKE_"};
-static constexpr StringLiteral Suffixes[] = {"_64_", "64_", "_64", "_", ""};
 
-std::string Family::tag() const {
-  return (Prefixes[static_cast<unsigned>(Kind)] + "i" + Twine(IntegerBits) + "." + Suffix).str();
+SmallVector<Value *, 2> Slot::in(const CallBase &Call) const {
+  if (IsReturned)
+    return {const_cast<CallBase *>(&Call)};
+  if (!Operand)
+    return {};
+  return {Call.arg_begin() + *Operand, Call.arg_begin() + *Operand + 1 + IsSplit};
 }
 
-std::string Family::symbol(const Routine &R) const {
-  return (Prefixes[static_cast<unsigned>(Kind)] + R.Name + Suffix).str();
-}
-
-RoutineCall::RoutineCall(const Routine &R, const Family &Abi, ResultPlace Result)
-    : Callee(&R), Abi(Abi), HasLayout(Abi.Kind != Style::Fortran && R.HasMatrix) {
-  const bool IsFortran = Abi.Kind == Style::Fortran;
-  OperandCount = HasLayout + (Result == ResultPlace::FirstArgument);
+RoutineCall::RoutineCall(const Routine &R, Interface Passing, Family Abi, ResultPlace Result,
+                         bool SplitsComplex)
+    : Callee(&R), Passing(Passing), Abi(std::move(Abi)) {
+  const bool IsFortran = Passing == Interface::Fortran;
+  OperandCount = hasLayout() + (Result == ResultPlace::FirstArgument);
   for (const Parameter &P : R.Parameters) {
-    Slot &S = Slots.emplace_back();
-    if (P.IsResult ? Result == ResultPlace::Returned : P.Kind == Role::Info && !IsFortran)
-      continue;
-    S.Operand = P.IsResult && Result == ResultPlace::FirstArgument ? 0 : OperandCount++;
-    S.ByAddress = IsFortran || P.Kind == Role::Array ||
-                  (P.Kind == Role::Scalar && (P.Writes || R.isComplex(P)));
-    if (P.Kind == Role::Array)
-      S.Stride = OperandCount++;
+    Slot S;
+    S.IsReturned =
+        P.IsResult ? Result == ResultPlace::Returned : P.Kind == Role::Info && !IsFortran;
+    const bool IsPresent =
+        (P.InReal || R.isComplex()) && (Passing == Interface::Lapacke ? P.InManaged : P.InFortran);
+    if (!S.IsReturned && IsPresent) {
+      const bool IsComplex = P.Kind == Role::Scalar && R.isComplex(P);
+      S.ByAddress = IsFortran || P.isChanged() || P.Kind == Role::Array || P.Kind == Role::Pivots ||
+                    (IsComplex && Passing == Interface::Cblas);
+      S.IsSplit = IsComplex && !S.ByAddress && SplitsComplex;
+      if (P.SharesAddress) {
+        S.Operand = Slots.back().Operand;
+      } else if (P.IsResult && Result == ResultPlace::FirstArgument) {
+        S.Operand = 0;
+      } else {
+        S.Operand = OperandCount;
+        OperandCount += 1 + S.IsSplit;
+      }
+      if (P.HasStride)
+        S.Stride = OperandCount++;
+    }
+    Slots.push_back(S);
   }
 }
 
@@ -39,81 +54,85 @@ SmallVector<unsigned> RoutineCall::addressOperands() const {
   for (const Slot &S : Slots) {
     if (S.Operand && S.ByAddress)
       Positions.push_back(*S.Operand);
-    if (S.Stride && Abi.Kind == Style::Fortran)
+    if (S.Stride && Passing == Interface::Fortran)
       Positions.push_back(*S.Stride);
   }
   return Positions;
 }
 
-/// Whether a function that returns `Returned` can be giving a scalar of the routine.
-static bool canReturn(Type *Returned, const Routine &R, const Parameter &P) {
-  Type *Real = R.realType(Returned->getContext());
+/// Whether a value of type `Ty` can be a scalar of the routine, or a part of a split one.
+static bool canCarry(Type *Ty, const Routine &R, const Parameter &P, const Slot &S) {
+  Type *Real = R.realType(P, Ty->getContext());
   // Libraries translated by f2c return a float as a double.
-  if (!R.isComplex(P))
-    return Returned == Real || Returned->isDoubleTy();
-  return Returned == FixedVectorType::get(Real, 2) || Returned == ArrayType::get(Real, 2) ||
-         Returned == StructType::get(Real, Real);
+  if (!R.isComplex(P) || S.IsSplit)
+    return Ty == Real || (S.IsReturned && Ty->isDoubleTy());
+  return Ty == FixedVectorType::get(Real, 2) || Ty == ArrayType::get(Real, 2) ||
+         Ty == StructType::get(Real, Real);
 }
 
-/// Also learns the width of integers that are passed by value.
-bool RoutineCall::fits(const CallBase &Call) {
-  const bool IsFortran = Abi.Kind == Style::Fortran;
-  const size_t Strings =
-      count_if(Callee->Parameters, [](const Parameter &P) { return P.Kind == Role::Flag; });
-  if (Call.arg_size() < OperandCount || Call.arg_size() > OperandCount + (IsFortran ? Strings : 0))
-    return false;
-  const auto TypeAt = [&](unsigned Position) { return Call.getArgOperand(Position)->getType(); };
-  const SmallVector<unsigned> Addresses = addressOperands();
-  Type *Real = Callee->realType(Call.getContext());
-  SmallVector<Type *, 16> Reals(Call.arg_size());
-  for (const auto &[P, S] : zip(Callee->Parameters, Slots)) {
-    if (!S.Operand && P.IsResult && !canReturn(Call.getType(), *Callee, P))
-      return false;
-    if (!S.Operand && !P.IsResult && !Call.getType()->isIntegerTy())
-      return false;
-    if (S.Operand && !S.ByAddress && P.Kind == Role::Scalar)
-      Reals[*S.Operand] = Real;
-    if (S.Operand && !S.ByAddress && P.Kind == Role::Size && TypeAt(*S.Operand)->isIntegerTy(64))
-      Abi.IntegerBits = 64;
-  }
-  return all_of(seq(Call.arg_size()), [&](unsigned I) {
-    if (is_contained(Addresses, I))
-      return TypeAt(I)->isPointerTy() || TypeAt(I)->isIntegerTy(64);
-    return Reals[I] ? TypeAt(I) == Reals[I] : TypeAt(I)->isIntegerTy();
+bool RoutineCall::fits(Type *Returned, ArrayRef<Type *> Passed) const {
+  const size_t Strings = count_if(Callee->Parameters, [this](const Parameter &P) {
+    return P.Kind == Role::Flag && Passing == Interface::Fortran;
   });
+  if (Passed.size() < OperandCount || Passed.size() > OperandCount + Strings)
+    return false;
+  SmallVector<bool, 24> Fits = map_to_vector<24>(Passed, [](Type *T) { return T->isIntegerTy(); });
+  for (const unsigned I : addressOperands())
+    Fits[I] = Passed[I]->isPointerTy() || Passed[I]->isIntegerTy(64);
+  // A subroutine may be declared to return an int, as f2c has it, and nothing else.
+  bool IsReturnRight = Returned->isVoidTy() || Returned->isIntegerTy();
+  for (const auto &[P, S] : zip(Callee->Parameters, Slots)) {
+    if (S.IsReturned)
+      IsReturnRight = P.isOperand() ? canCarry(Returned, *Callee, P, S) : Returned->isIntegerTy();
+    if (S.Operand && !S.ByAddress && P.isOperand())
+      for (const unsigned I : seq_inclusive(*S.Operand, *S.Operand + S.IsSplit))
+        Fits[I] = canCarry(Passed[I], *Callee, P, S);
+  }
+  return IsReturnRight && !is_contained(Fits, false);
+}
+
+/// From an integer that is passed by value, or from a variable too small for a wide one.
+void RoutineCall::learnIntegerWidth(const CallBase &Call) {
+  for (const auto &[P, S] : zip(Callee->Parameters, Slots)) {
+    if (P.Kind != Role::Size || Abi.IsFortran != (Passing == Interface::Fortran))
+      continue;
+    const Value *Size = Call.getArgOperand(*S.Operand);
+    uint64_t Bytes = 0;
+    if (!Abi.IsFortran)
+      Abi.IntegerBits = Size->getType()->isIntegerTy(64) ? 64 : Abi.IntegerBits;
+    else if (Abi.IntegerBits == 0 && Size->getType()->isPointerTy() &&
+             getObjectSize(Size, Bytes, Call.getDataLayout(), nullptr) && Bytes == 4)
+      Abi.IntegerBits = 32;
+  }
 }
 
 std::optional<RoutineCall> RoutineCall::decode(const CallBase &Call) {
   const Function *Declaration = calleeOf(Call);
   if (!Declaration || !Declaration->isDeclaration())
     return std::nullopt;
-  StringRef Symbol = Declaration->getName();
-  Family Abi;
-  if (Symbol.consume_front(Prefixes[static_cast<unsigned>(Style::Cblas)]))
-    Abi.Kind = Style::Cblas;
-  else if (Symbol.consume_front(Prefixes[static_cast<unsigned>(Style::Lapacke)]))
-    Abi.Kind = Style::Lapacke;
-
-  for (const StringRef Suffix : Suffixes) {
-    StringRef Name = Symbol;
-    if (!Name.consume_back(Suffix))
+  const SmallVector<Type *> Passed = typesOf(to_vector_of<Value *>(Call.args()));
+  for (const Reading &Each : Reading::of(Declaration->getName())) {
+    const Routine *R = Routine::find(Each.Name);
+    if (!R || (!Each.Library.IsFortran && R->IsLapack == (Each.Passing == Interface::Cblas)))
       continue;
-    Abi.Suffix = Suffix;
-    Abi.IntegerBits = Suffix.contains("64") ? 64 : 32;
-    const bool IsSub = Abi.Kind == Style::Cblas && Name.consume_back("_sub");
-    if (Abi.Kind == Style::Lapacke)
-      Name.consume_back("_work");
-    const Routine *R = Routine::find(Name);
-    if (!R || (Abi.Kind != Style::Fortran && R->IsLapack != (Abi.Kind == Style::Lapacke)))
-      continue;
-    ResultPlace Result = IsSub ? ResultPlace::LastArgument : ResultPlace::Returned;
-    if (Abi.Kind == Style::Fortran && R->Parameters.back().IsResult &&
-        R->isComplex(R->Parameters.back()) && Call.getType()->isVoidTy())
+    const Parameter &Last = R->Parameters.back();
+    ResultPlace Result = Each.IsSubroutine ? ResultPlace::LastArgument : ResultPlace::Returned;
+    if (Each.Passing == Interface::Fortran && Last.IsResult && R->isComplex(Last) &&
+        !containsFloat(Call.getType()))
       Result = ResultPlace::FirstArgument;
-    if (RoutineCall Decoded(*R, Abi, Result); Decoded.fits(Call))
-      return Decoded;
+    for (const bool SplitsComplex : {false, true})
+      if (RoutineCall Decoded(*R, Each.Passing, Each.Library, Result, SplitsComplex);
+          Decoded.fits(Call.getType(), Passed)) {
+        Decoded.learnIntegerWidth(Call);
+        return Decoded;
+      }
   }
   return std::nullopt;
+}
+
+bool RoutineCall::canBe(const FunctionType &Type, const Routine &R, const Family &Target) {
+  return Type.isVarArg() ||
+         RoutineCall(R, Target.interfaceOf(R), Target).fits(Type.getReturnType(), Type.params());
 }
 
 void RoutineCall::describe(Function &Declaration) const {
@@ -125,12 +144,61 @@ void RoutineCall::describe(Function &Declaration) const {
         Position, Attribute::getWithCaptureInfo(Declaration.getContext(), CaptureInfo::none()));
     const bool IsWritten = any_of(zip(Callee->Parameters, Slots), [&](const auto &Pair) {
       const auto &[P, S] = Pair;
-      return S.Operand == Position && (P.Writes || P.Kind == Role::Info);
+      return S.Operand == Position && P.isChanged();
     });
     if (!IsWritten && !Declaration.hasParamAttribute(Position, Attribute::WriteOnly) &&
         !Declaration.hasParamAttribute(Position, Attribute::ReadNone))
       Declaration.addParamAttr(Position, Attribute::ReadOnly);
   }
+}
+
+/// Fortran gets 64-bit temporaries, which on a little-endian target also serve as narrow ones.
+void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target,
+                         function_ref<Value *(IRBuilderBase &, FunctionType *)> Locate) {
+  IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
+  const RoutineCall Layout(R, Target.interfaceOf(R), Target);
+  const auto Integer = [&](Value *Wide) -> Value * {
+    if (!Target.IsFortran)
+      return B.CreateTrunc(Wide, B.getIntNTy(Target.IntegerBits));
+    Value *Temporary = B.CreateAlloca(B.getInt64Ty());
+    B.CreateStore(Wide, Temporary);
+    return Temporary;
+  };
+  SmallVector<Value *, 24> Operands, Lengths;
+  Value *Returned = nullptr;
+  if (Layout.hasLayout())
+    Operands.push_back(B.getInt32(ColumnMajorCode));
+  Argument *Given = Thunk.arg_begin();
+  for (const auto &[P, S] : zip(R.Parameters, Layout.Slots)) {
+    Value *Next = Given++;
+    if (S.IsReturned)
+      Returned = Next;
+    if (!S.Operand)
+      continue;
+    if (P.Kind == Role::Flag && Layout.Passing == Interface::Cblas) {
+      Value *Code = B.getInt32(0);
+      for (const FlagValue &Known : P.Values)
+        Code = B.CreateSelect(B.CreateICmpEQ(Next, B.getInt64(Known.Letter)),
+                              B.getInt32(Known.CblasCode), Code);
+      Next = Code;
+    } else if (P.isSetting()) {
+      Next = Integer(Next);
+    } else if (!S.ByAddress) {
+      Next = B.CreateLoad(R.realType(P, B.getContext()), Next);
+    }
+    Operands.push_back(Next);
+    if (S.Stride)
+      Operands.push_back(Integer(Given++));
+    if (P.Kind == Role::Flag && Target.IsFortran)
+      Lengths.push_back(B.getInt64(1));
+  }
+  Operands.append(Lengths);
+  auto *Signature =
+      FunctionType::get(Returned ? B.getInt32Ty() : B.getVoidTy(), typesOf(Operands), false);
+  Value *Result = B.CreateCall(Signature, Locate(B, Signature), Operands);
+  if (Returned)
+    B.CreateStore(Result, Returned);
+  B.CreateRetVoid();
 }
 
 static Value *loadOrFold(IRBuilderBase &B, Type *Ty, Value *Address) {
@@ -141,31 +209,48 @@ static Value *loadOrFold(IRBuilderBase &B, Type *Ty, Value *Address) {
   return B.CreateAlignedLoad(Ty, Address, Align(1));
 }
 
-Value *RoutineCall::widen(IRBuilderBase &B, Value *Passed) const {
-  if (Passed->getType()->isPointerTy())
-    Passed = loadOrFold(B, B.getIntNTy(Abi.IntegerBits), Passed);
-  return B.CreateSExtOrTrunc(Passed, B.getInt64Ty());
+Value *IntegerReader::widen(IRBuilderBase &B, Value *Passed) const {
+  if (!Passed->getType()->isPointerTy())
+    return B.CreateSExtOrTrunc(Passed, B.getInt64Ty());
+  if (const unsigned Bits = Decoded.Abi.IntegerBits)
+    return widen(B, loadOrFold(B, B.getIntNTy(Bits), Passed));
+  // The last four bytes are the high half of a wide integer, and all of a narrow one.
+  Value *Offset = B.CreateSub(IntegerBytes, B.getInt64(4));
+  Value *Last = widen(B, loadOrFold(B, B.getInt32Ty(), B.CreatePtrAdd(Passed, Offset)));
+  Value *First = B.CreateZExt(loadOrFold(B, B.getInt32Ty(), Passed), B.getInt64Ty());
+  return B.CreateOr(B.CreateShl(Last, B.CreateShl(Offset, 3)), First);
 }
 
-Value *RoutineCall::readRowMajor(IRBuilderBase &B, const CallBase &Call) const {
-  if (!HasLayout)
+Value *IntegerReader::layout(IRBuilderBase &B) const {
+  const auto Code = [&](rt::Layout Order) { return B.getInt64(static_cast<int64_t>(Order)); };
+  if (!Decoded.hasLayout())
+    return Code(rt::Layout::ColumnMajor);
+  Value *Given = B.CreateSExtOrTrunc(Call.getArgOperand(0), B.getInt32Ty());
+  const bool IsCblas = Decoded.Passing == Interface::Cblas;
+  return B.CreateSelect(
+      B.CreateICmpEQ(Given, B.getInt32(ColumnMajorCode)), Code(rt::Layout::ColumnMajor),
+      B.CreateSelect(B.CreateICmpEQ(Given, B.getInt32(RowMajorCode)),
+                     Code(IsCblas ? rt::Layout::RowMajor : rt::Layout::LapackeRowMajor),
+                     Code(rt::Layout::Illegal)));
+}
+
+Value *IntegerReader::stride(IRBuilderBase &B, unsigned Position) const {
+  const std::optional<unsigned> Stride = Decoded.Slots[Position].Stride;
+  return Stride ? widen(B, Call.getArgOperand(*Stride)) : B.getInt64(1);
+}
+
+Value *IntegerReader::integer(IRBuilderBase &B, unsigned Position) const {
+  const Slot &S = Decoded.Slots[Position];
+  const Parameter &P = Decoded.Callee->Parameters[Position];
+  if (P.Kind == Role::Pivots)
+    return IntegerBytes;
+  if (!S.Operand && !S.IsReturned)
     return B.getInt64(0);
-  Value *Code = B.CreateSExtOrTrunc(Call.getArgOperand(0), B.getInt32Ty());
-  return B.CreateZExt(B.CreateICmpEQ(Code, B.getInt32(RowMajorCode)), B.getInt64Ty());
-}
-
-Value *RoutineCall::readStride(IRBuilderBase &B, const CallBase &Call, unsigned Position) const {
-  return widen(B, Call.getArgOperand(*Slots[Position].Stride));
-}
-
-Value *RoutineCall::readInteger(IRBuilderBase &B, CallBase &Call, unsigned Position) const {
-  const Slot &S = Slots[Position];
-  const Parameter &P = Callee->Parameters[Position];
-  Value *Passed = S.Operand ? Call.getArgOperand(*S.Operand) : &Call;
+  Value *Passed = S.in(Call).front();
   if (P.Kind != Role::Flag)
     return widen(B, Passed);
   Value *Letter = B.getInt8(0);
-  if (Abi.Kind == Style::Cblas) {
+  if (Decoded.Passing == Interface::Cblas) {
     Value *Code = B.CreateSExtOrTrunc(Passed, B.getInt32Ty());
     for (const FlagValue &Known : P.Values)
       Letter = B.CreateSelect(B.CreateICmpEQ(Code, B.getInt32(Known.CblasCode)),
@@ -173,52 +258,8 @@ Value *RoutineCall::readInteger(IRBuilderBase &B, CallBase &Call, unsigned Posit
   } else {
     Letter =
         S.ByAddress ? loadOrFold(B, B.getInt8Ty(), Passed) : B.CreateTrunc(Passed, B.getInt8Ty());
-    Letter = B.CreateAnd(Letter, uint8_t(~('a' - 'A')));
+    Letter = B.CreateSelect(B.CreateICmpUGE(Letter, B.getInt8('a')),
+                            B.CreateSub(Letter, B.getInt8('a' - 'A')), Letter);
   }
   return B.CreateZExt(Letter, B.getInt64Ty());
-}
-
-void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target) {
-  IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
-  const RoutineCall Layout(R, Target, ResultPlace::Returned);
-  const bool IsFortran = Target.Kind == Style::Fortran;
-  const auto Integer = [&](Value *Wide) -> Value * {
-    if (!IsFortran)
-      return B.CreateTrunc(Wide, B.getIntNTy(Target.IntegerBits));
-    Value *Temporary = B.CreateAlloca(B.getInt64Ty());
-    B.CreateStore(Wide, Temporary);
-    return Temporary;
-  };
-  SmallVector<Value *, 20> Operands, Lengths;
-  if (Layout.HasLayout)
-    Operands.push_back(B.getInt32(ColumnMajorCode));
-  Argument *Given = Thunk.arg_begin();
-  for (const auto &[P, S] : zip(R.Parameters, Layout.Slots)) {
-    Value *Next = Given++;
-    if (P.Kind == Role::Flag && !IsFortran) {
-      Value *Code = B.getInt32(0);
-      for (const FlagValue &Known : P.Values)
-        Code = B.CreateSelect(B.CreateICmpEQ(Next, B.getInt64(Known.Letter)),
-                              B.getInt32(Known.CblasCode), Code);
-      Next = Code;
-    } else if (!P.isOperand()) {
-      Next = Integer(Next);
-    } else if (!S.ByAddress) {
-      Next = B.CreateLoad(R.realType(B.getContext()), Next);
-    }
-    Operands.push_back(Next);
-    if (S.Stride)
-      Operands.push_back(Integer(Given++));
-    if (P.Kind == Role::Flag && IsFortran)
-      Lengths.push_back(B.getInt64(1));
-  }
-  Operands.append(Lengths);
-  auto *Signature = FunctionType::get(B.getVoidTy(), typesOf(Operands), false);
-  Module &M = *Thunk.getParent();
-  // A private function of the user's may have the name, and is not the library's.
-  if (GlobalValue *Namesake = M.getNamedValue(Target.symbol(R));
-      Namesake && Namesake->hasLocalLinkage())
-    Namesake->setName(Namesake->getName() + ".private");
-  B.CreateCall(M.getOrInsertFunction(Target.symbol(R), Signature), Operands);
-  B.CreateRetVoid();
 }

@@ -46,7 +46,7 @@ constexpr Group Groups[] = {
      "__ubsan_handle_* abort exit _exit atexit __assert_fail __stack_chk_fail "
      "pthread_self pthread_mutex_lock pthread_mutex_unlock fegetround fetestexcept feclearexcept "
      "omp_get_wtime omp_get_max_threads omp_get_num_threads omp_get_thread_num omp_in_parallel "
-     "openblas_set_num_threads openblas_get_num_threads lsame_ xerbla_"},
+     "openblas_set_num_threads openblas_get_num_threads"},
     {does(Effect::Observes, 0), "strchr strrchr strstr strpbrk memchr"},
     {does(Effect::Inert, 0), "strcpy strncpy strcat strncat stpcpy fgets __strcpy_chk"},
     {does(Effect::Inert),
@@ -115,8 +115,11 @@ static bool matches(StringRef Names, StringRef Name) {
 static std::optional<KnownFunction> findByName(const Function &F) {
   const auto *Found =
       find_if(Groups, [&](const Group &G) { return matches(G.Names, F.getName()); });
-  if (Found == std::end(Groups))
-    return std::nullopt;
+  if (Found == std::end(Groups)) {
+    const auto IsInquiry = [](const Reading &Each) { return Routine::isInquiry(Each.Name); };
+    return any_of(Reading::of(F.getName()), IsInquiry) ? std::optional(does(Effect::Observes))
+                                                       : std::nullopt;
+  }
   KnownFunction Known = Found->Meaning;
   for (std::optional<uint8_t> *Position : {&Known.Returns, &Known.Repoints})
     if (*Position &&

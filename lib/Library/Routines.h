@@ -11,35 +11,67 @@ struct FlagValue {
   int CblasCode;
 };
 
+/// An argument of a record. rules/Formula.td explains each field.
 struct Parameter {
-  enum class Role : uint8_t { Flag, Size, Info, Scalar, Array };
+  enum class Role : uint8_t {
+    Flag,
+    Size,
+    Integer,
+    WorkSize,
+    Count,
+    Position,
+    Info,
+    Work,
+    Pivots,
+    Scalar,
+    Array,
+  };
+  enum class Entry : uint8_t { Number, Real, Double, Integer };
 
   StringLiteral Name;
   Role Kind;
+  Entry Holds;
   ArrayRef<FlagValue> Values;
-  bool Reads, Writes, IsResult, IsReal;
-  /// The parameters, as bits, whose activity makes the rule read this one's value
-  /// on entry, and on exit.
+  bool Reads, Writes, IsResult, HasStride, SharesAddress;
+  bool InFortran, InManaged, InReal;
+  /// The parameters, as bits, from which this one gets a derivative.
+  uint32_t Sources;
+  /// Those whose activity makes the rule read its value on entry, and on exit.
   uint32_t NeedsBefore, NeedsAfter;
 
-  bool isOperand() const { return Kind == Role::Scalar || Kind == Role::Array; }
+  /// Whether it holds floats that have derivatives.
+  bool isOperand() const { return Kind >= Role::Scalar; }
+  bool isOutput() const { return isOperand() && Writes; }
+  /// Whether it is an integer or a flag that the routine reads.
+  bool isSetting() const { return Kind <= Role::WorkSize; }
+  /// Whether it is an integer that the routine sets.
+  bool isOutcome() const { return Kind == Role::Count || Kind == Role::Info; }
+  /// Whether the routine stores anything there.
+  bool isChanged() const { return Writes || isOutcome() || Kind == Role::Work; }
 };
 
 /// One record in one precision.
 struct Routine {
-  StringLiteral Name;
+  StringLiteral Name, Record;
   char Precision;
-  bool IsLapack, HasMatrix;
+  bool IsLapack, HasMatrix, HasLayout, IsEstimate;
   ArrayRef<Parameter> Parameters;
 
   static const Routine *find(StringRef Name);
+  static ArrayRef<Routine> all();
 
+  /// Whether a routine without a record only answers a question about the library.
+  static bool isInquiry(StringRef Name);
+  /// What rules/ suggests in the place of a routine without a record, if anything.
+  static const Routine *nearestTo(StringRef Name);
+
+  bool isComplex() const { return Precision == 'c' || Precision == 'z'; }
   bool isComplex(const Parameter &P) const {
-    return !P.IsReal && (Precision == 'c' || Precision == 'z');
+    return P.Holds == Parameter::Entry::Number && isComplex();
   }
 
   /// `float` or `double`.
-  Type *realType(LLVMContext &Ctx) const;
+  Type *realType(const Parameter &P, LLVMContext &Ctx) const;
   /// One real, or a pair.
   Type *scalarType(const Parameter &P, LLVMContext &Ctx) const;
 };

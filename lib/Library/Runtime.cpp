@@ -29,12 +29,11 @@ CallInst *Runtime::call(IRBuilderBase &B, const Twine &Name, Type *Result,
   return Call;
 }
 
-CallInst *Runtime::call(IRBuilderBase &B, const Family &Abi, const Twine &Name,
+CallInst *Runtime::call(IRBuilderBase &B, const Family &Abi, const Twine &Name, Type *Result,
                         ArrayRef<Value *> Operands) {
-  const Family Blas = Abi.blas();
-  CallInst *Call = callDeclared(B, "ligase." + Name + "." + Blas.tag(), B.getVoidTy(), Operands);
-  Wanted &Group = Groups[Blas.tag()];
-  Group.Abi = Blas;
+  CallInst *Call = callDeclared(B, "ligase." + Name + "." + Abi.tag(), Result, Operands);
+  Wanted &Group = Groups[Abi.tag()];
+  Group.Abi = Abi;
   Group.Entries.try_emplace(Call->getCalledFunction(), (EntryPrefix + Name).str());
   return Call;
 }
@@ -111,6 +110,26 @@ Function *Runtime::modelFor(CallBase &Call) {
   return nullptr;
 }
 
+/// Makes `Thunk` call the library, and not some function of the user's with the routine's name.
+void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
+  const std::string Symbol = Abi.symbol(R);
+  if (GlobalValue *Own = M.getNamedValue(Symbol); Own && Own->hasLocalLinkage())
+    Own->setName(Symbol + ".private");
+  const GlobalValue *Named = M.getNamedValue(Symbol);
+  const auto *Declared = dyn_cast_or_null<Function>(Named);
+  const bool IsTaken = Named && !(Declared && Declared->isDeclaration() &&
+                                  RoutineCall::canBe(*Declared->getFunctionType(), R, Abi));
+  RoutineCall::encode(Thunk, R, Abi, [&](IRBuilderBase &B, FunctionType *Signature) -> Value * {
+    if (!IsTaken && !Abi.IsBehindWrapper)
+      return M.getOrInsertFunction(Symbol, Signature).getCallee();
+    auto *Known = new GlobalVariable(M, B.getPtrTy(), false, GlobalValue::PrivateLinkage,
+                                     Constant::getNullValue(B.getPtrTy()), "ligase." + Symbol);
+    return call(B, "find_routine", B.getPtrTy(), {Known, B.CreateGlobalString(Symbol)});
+  });
+  Thunk.setLinkage(GlobalValue::InternalLinkage);
+  Thunk.addFnAttr(Attribute::AlwaysInline);
+}
+
 void Runtime::link(const Wanted &Group) {
   for (const auto &[Declaration, Symbol] : Group.Entries)
     Declaration->setName(Symbol);
@@ -118,18 +137,15 @@ void Runtime::link(const Wanted &Group) {
   // Free the names for the next family's clones.
   for (Function &F : M) {
     StringRef Name = F.getName();
-    if (F.isDeclaration() && Name.consume_front(LibraryPrefix)) {
-      RoutineCall::encode(F, *Routine::find(Name), Group.Abi);
-      F.setLinkage(GlobalValue::InternalLinkage);
-      F.addFnAttr(Attribute::AlwaysInline);
-    }
+    if (F.isDeclaration() && Name.consume_front(LibraryPrefix))
+      bind(F, *Routine::find(Name), Group.Abi);
     if (F.hasLocalLinkage() && F.getName().starts_with(EntryPrefix))
       F.setName("ligase." + F.getName().drop_front(EntryPrefix.size()));
   }
 }
 
 void Runtime::link() {
-  for (const auto &[Tag, Group] : Groups)
-    link(Group);
-  Groups.clear();
+  // Binding a family's routines may add to the group with the empty tag, which comes last.
+  while (!Groups.empty())
+    link(Groups.extract(std::prev(Groups.end())).mapped());
 }

@@ -18,7 +18,7 @@ public:
   /// Calls `__ligase_<Name>`, declaring it by the types of the operands.
   CallInst *call(IRBuilderBase &B, const Twine &Name, Type *Result, ArrayRef<Value *> Operands);
   /// The same for an entry that calls the BLAS of `Abi`.
-  CallInst *call(IRBuilderBase &B, const Family &Abi, const Twine &Name,
+  CallInst *call(IRBuilderBase &B, const Family &Abi, const Twine &Name, Type *Result,
                  ArrayRef<Value *> Operands);
 
   /// A function with a body that does what the callee of `Call` does, if the runtime has one.
@@ -36,6 +36,7 @@ private:
 
   std::unique_ptr<Module> load() const;
   void link(const Wanted &Group);
+  void bind(Function &Thunk, const Routine &R, const Family &Abi);
   void markLibraryCalls(Function &Model) const;
 
   Module &M;

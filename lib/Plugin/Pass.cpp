@@ -11,6 +11,7 @@
 #include "Emit/Driver.h"
 #include "Plugin/Polish.h"
 #include "Prepare/Shield.h"
+#include "Request/Standby.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Verifier.h"
@@ -78,10 +79,20 @@ static bool verify(ArrayRef<Function *> Derived) {
   });
 }
 
+static bool definesNamesake(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return !F.isDeclaration() && any_of(Reading::of(F.getName()), [](const Reading &Each) {
+      return Routine::find(Each.Name);
+    });
+  });
+}
+
 PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
+  const bool HadStandbys = !MayWait && resolveStandbys(M, [&] { return definesNamesake(M); });
   const SmallVector<CallBase *> Requests = findRequests(M);
   if (Requests.empty())
-    return !MayWait && removeShields(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    return (!MayWait && removeShields(M)) || HadStandbys ? PreservedAnalyses::none()
+                                                         : PreservedAnalyses::all();
   FunctionAnalysisManager &Analyses =
       ModuleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   DenseSet<const Function *> Seen;
@@ -106,7 +117,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
                                      [&](const Message &Told) { tell(*Call, Told); });
   }
   if (!IsAnyWaiting)
-    eraseMarkers(M);
+    defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
   if (!MayWait)
     removeShields(M);
 

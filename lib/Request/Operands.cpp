@@ -159,10 +159,10 @@ void ligase::discardRequest(CallBase &Call) {
   Plain->eraseFromParent();
 }
 
-void ligase::eraseMarkers(Module &M) {
+void ligase::defineMarkers(Module &M, bool ForLinker) {
   for (GlobalVariable &G : M.globals())
     if (isMarker(G) && G.isDeclaration() && G.getValueType()->isSized()) {
       G.setInitializer(Constant::getNullValue(G.getValueType()));
-      G.setLinkage(GlobalValue::PrivateLinkage);
+      G.setLinkage(ForLinker ? GlobalValue::WeakAnyLinkage : GlobalValue::PrivateLinkage);
     }
 }

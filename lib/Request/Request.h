@@ -65,8 +65,8 @@ inline bool hasHiddenResult(const Function &F) {
 
 /// Removes a request that was refused.
 void discardRequest(CallBase &Call);
-/// Removes the uses of markers, which a program need not define.
-void eraseMarkers(Module &M);
+/// Defines the markers, which a program need not. `ForLinker` keeps them recognisable.
+void defineMarkers(Module &M, bool ForLinker);
 
 } // namespace ligase
 

@@ -14,13 +14,13 @@ def example : Blas<"dz", (args Uplo:$uplo, Size:$n, (In (Triangle $n, $uplo)):$A
 // CHECK-LABEL: void tangent(
 // CHECK-NOT: Temporary
 // CHECK: if (A.isActive()) addProduct(Ctx, x.shadow()
-// CHECK-NEXT: {{^ *}}solve(x.shadow(), A.before());
+// CHECK-NEXT: {{^ *}}solve(Ctx, x.shadow(), A.before());
 
 // The adjoint of x is solved for before that of A is formed from it.
 // CHECK-LABEL: void adjoint(
-// CHECK: {{^ *}}solve(x.shadow(), A.before().turned(true, true));
+// CHECK: {{^ *}}solve(Ctx, x.shadow(), A.before().turned(true, true));
 // CHECK-NEXT: if (A.isActive()) addProduct(Ctx, A.shadow()
 
-// A is needed for either operand, and the solution only for A.
-// TABLE: {"A", {{.*}}, 0xc, 0x0},
-// TABLE-NEXT: {"x", {{.*}}, 0x0, 0x4},
+// The tangent of x comes from both operands. A is always needed, and the solution only for A.
+// TABLE: {"A", {{.*}}, 0xffffffff, 0x0},
+// TABLE-NEXT: {"x", {{.*}}, 0xc, 0x0, 0x4},

@@ -171,7 +171,7 @@ def bad : Example {
 // RUN: not %tblgen --gen-rules -DCASE21 %s 2>&1 | FileCheck %s --check-prefix=CASE21
 #ifdef CASE21
 def bad : Example {
-// CASE21: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': a statement is 'set', 'define' or 'Sided'
+// CASE21: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': a statement is 'set', 'define', 'Sided', 'If' or a procedure
   let tangent = [(Add (D $y), (D $y))];
 }
 #endif
@@ -234,4 +234,66 @@ def bad : Function<(args $x), [(Call<"nothing"> $x)]>;
 #ifdef CASE31
 // CASE31: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': give one derivative for each parameter
 def bad : Function<(args $x, $y), [(Just $y)]>;
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE32 %s 2>&1 | FileCheck %s --check-prefix=CASE32
+#ifdef CASE32
+def bad : Example {
+// CASE32: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'If' starts with a condition
+  let tangent = [(If $a, (set (D $y), (D $y)))];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE33 %s 2>&1 | FileCheck %s --check-prefix=CASE33
+#ifdef CASE33
+def bad : Example {
+// CASE33: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'If' takes a condition and one or two statements
+  let tangent = [(If (Less $m, $n))];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE34 %s 2>&1 | FileCheck %s --check-prefix=CASE34
+#ifdef CASE34
+def bad : Example {
+// CASE34: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': expected a statement, not 3
+  let tangent = [(If (Less $m, $n), 3)];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE35 %s 2>&1 | FileCheck %s --check-prefix=CASE35
+#ifdef CASE35
+def bad : Example {
+// CASE35: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': choose between tangents with 'If'
+  let tangent = [(set (D $y), (Pick (Less $m, $n), (D $y), (D $y)))];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE36 %s 2>&1 | FileCheck %s --check-prefix=CASE36
+#ifdef CASE36
+def bad : Example {
+// CASE36: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'Undefine' works in place: give it tangents, not expressions
+  let tangent = [(Undefine (Neg (D $y)))];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE37 %s 2>&1 | FileCheck %s --check-prefix=CASE37
+#ifdef CASE37
+def bad : Example {
+// CASE37: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'D' takes an operand, as in (D $x)
+  let tangent = [(set (D $y), (D (Neg $y)))];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE38 %s 2>&1 | FileCheck %s --check-prefix=CASE38
+#ifdef CASE38
+def bad : Example {
+// CASE38: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'Add' needs operands
+  let tangent = [(set (D $y), Add)];
+}
+#endif
+
+// RUN: not %tblgen --gen-rules -DCASE39 %s 2>&1 | FileCheck %s --check-prefix=CASE39
+#ifdef CASE39
+// CASE39: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': '$y' has no array before it
+def bad : Blas<"d", (args Size:$n, (Over (Vector $n)):$y)>;
 #endif

@@ -1,92 +1,129 @@
-"""The configurations in which a routine is tested, drawn from its signature alone."""
+"""The configurations in which a routine is tested, drawn from its signature and its recipe."""
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import replace
+
+from harness.recipes import RECIPES, Recipe
+from harness.shapes import evaluate
 
 ROW_MAJOR, COLUMN_MAJOR = 101, 102
 # Rectangular, with an empty or a single extent, and past the runtime's block sizes.
 SMALL_SIZES = [(5, 3, 4), (2, 5, 3), (1, 1, 1), (3, 1, 2), (1, 3, 1), (0, 2, 3), (3, 0, 2), (2, 3, 0), (13, 15, 14)]
-LARGE_SIZES = (71, 53, 49)
+LARGE_SHARES = [(1, 0.75, 0.7), (0.7, 1, 0.5), (1, 0.6, 0.1)]
+WIDTHS = ("kl", "ku", "kd")
+SCALARS = (0, 1, 1 + 0.5j, -0.7 + 1.2j, 1.3 - 0.4j, 0.6j)
 
 
-@dataclass
-class Case:
-    label: str
-    integers: list
-    values: list  # For each operand, its reals.
-    unread: list  # For each operand, the positions of those that the routine ignores.
+class Array:
+    """An operand, indexed by row and column. `held` reals are not varied, and they and the `loose`
+    ones are not judged."""
 
+    def __init__(self, case, routine, operand):
+        rng, settings = case.rng, case.settings
+        self.shape, self.after = (evaluate(tree, routine, settings) for tree in (operand.shape, operand.shapeAfter))
+        self.parts, self.scale, self.held, self.loose = routine.parts(operand), 1, set(), set()
+        is_vector = self.shape.storage == "vector"
+        padding = rng.choice((1, 1, 2, -1, -3) if is_vector else (0, 2)) if operand.hasStride else 1
+        if operand.name in ("U", "VT", "VL", "VR", "Z"):
+            # LAPACKE checks the leading dimension even of an array that is not used.
+            padding += max(settings.get("m", 0), settings["n"])
+        spare = {"rows" if is_vector else "cols": case.spare[operand.name]} if operand.name in case.spare else {}
+        settings["step_" + operand.name], length, self.position = replace(self.shape, **spare).place(
+            case.order, padding
+        )
 
-def extent(size, settings, flags):
-    is_turned = size["flag"] and settings[size["flag"]] in flags[size["flag"]].transposes
-    return settings[size["turned" if is_turned else "plain"]]
-
-
-def lay_out(rng, routine, operand, settings):
-    """Returns an array's stride, its entries, and the positions of those that are read."""
-    flags = {a.name: a for a in routine.arguments if a.role == "flag"}
-    sizes = [extent(size, settings, flags) for size in operand.extents]
-    rows, cols = sizes[0], sizes[-1]
-
-    def draw(spread=1.0):
-        return complex(rng.uniform(-spread, spread), rng.uniform(-spread, spread))
-
-    if operand.rank == 1:
-        step = rng.choice((1, 1, 2, -1, -3))
-        entries = [draw() for _ in range(max(rows - 1, 0) * abs(step) + 1)]
-        return step, entries, {i * abs(step) for i in range(rows)}
-
-    is_row_major = settings["layout"] == ROW_MAJOR
-    along, lines = (cols, rows) if is_row_major else (rows, cols)
-    step = max(along, 1) + rng.choice((0, 2))
-    letters = [settings[name] for name in operand.flags]
-    entries = [draw(1 / math.sqrt(max(rows, 3)) if letters else 1) for _ in range(step * lines + 1)]
-    read = set()
-    for i, j in itertools.product(range(rows), range(cols)):
-        at = i * step + j if is_row_major else i + j * step
-        # A structured matrix is made definite, and so well conditioned.
-        entries[at] += 4 * (i == j and bool(letters))
-        is_stored = not letters or (i >= j if letters[0] == "L" else i <= j)
-        if is_stored and not (i == j and letters[1:] == ["U"]):
-            read.add(at)
-    return step, entries, read
-
-
-def draw_case(rng, routine, abi, settings):
-    settings = dict(settings)
-    values, unread = [], []
-    for operand in routine.operands:
-        parts = routine.parts(operand)
+        has_strong_diagonal = not is_vector and (self.shape.is_half or routine.is_lapack and operand.name == "A")
+        spread = 1 / math.sqrt(max(self.shape.rows, self.shape.cols, 3)) if has_strong_diagonal else 1
+        spread *= 0.3 if operand.name == "tau" else 1
+        self.entries = [complex(rng.uniform(-spread, spread), rng.uniform(-spread, spread)) for _ in range(length)]
+        for i in range(min(self.shape.rows, self.shape.cols) * has_strong_diagonal):
+            self[i, i] += 4
         if operand.role == "scalar":
-            entries, read = [rng.choice((0, 1, 1 + 0.5j, -0.7 + 1.2j, 1.3 - 0.4j, 0.6j))], {0}
-        else:
-            settings["step_" + operand.name], entries, read = lay_out(rng, routine, operand, settings)
-        values.append([part for entry in entries for part in (entry.real, entry.imag)[:parts]])
-        unread.append([i for i in range(len(values[-1])) if i // parts not in read])
-    scalars = {a.name: reals for a, reals in zip(routine.operands, values) if a.role == "scalar"}
-    label = str({**settings, **scalars})
-    for a in routine.arguments:
-        if a.role == "flag" and abi.style == "cblas":
-            settings[a.name] = a.codes[a.letters.index(settings[a.name])]
-        elif a.role == "flag":
+            self[0, 0] = rng.choice(SCALARS)
+        self.read = self.reals_of(self.shape.entries() * operand.reads)
+        if self.shape.diagonal == "real":
+            self.read -= self.imaginary_diagonal()
+
+    def __getitem__(self, entry):
+        return self.entries[self.position(*entry)]
+
+    def __setitem__(self, entry, value):
+        self.entries[self.position(*entry)] = value
+
+    def reals_of(self, entries):
+        return {self.position(*entry) * self.parts + part for entry in entries for part in range(self.parts)}
+
+    def imaginary_diagonal(self):
+        return {at for at in self.reals_of((i, i) for i in range(self.shape.rows)) if at % self.parts}
+
+    def hold(self, entries):
+        self.held |= self.reals_of(entries)
+
+    def hold_imaginary_diagonal(self):
+        self.held |= self.imaginary_diagonal()
+        for i in range(self.shape.rows):
+            self[i, i] = self[i, i].real
+
+    def loosen(self, entries):
+        self.loose |= self.reals_of(entries)
+
+    def loosen_padding(self):
+        self.loose |= set(range(len(self.entries) * self.parts)) - self.reals_of(self.after.entries())
+
+    def reals(self):
+        return [part for entry in self.entries for part in (entry.real, entry.imag)[: self.parts]]
+
+
+class Case:
+    """Has an attribute for each operand. `vectors` lists the outputs whose sign or phase is free,
+    each as its (array, row, column, whether it is conjugated)."""
+
+    def __init__(self, rng, routine, abi, settings):
+        self.rng, self.settings, self.spare, self.vectors, self.phases_are_free = rng, settings, {}, [], True
+        recipe = RECIPES.get(routine.record, Recipe())
+        recipe.settle(self)
+        self.order = "rows" if abi.style == "cblas" else "diagonals"
+        if settings["layout"] == COLUMN_MAJOR:
+            self.order = "columns"
+        self.arrays = []
+        for operand in routine.with_role("scalar", "array"):
+            array = Array(self, routine, operand)
+            setattr(self, operand.name, array)
+            if operand.sharesAddress:
+                self.arrays[-1].entries += array.entries
+                self.arrays[-1].loose = self.arrays[-1].read - array.reals_of(array.shape.entries())
+            else:
+                self.arrays.append(array)
+        recipe.fill(self)
+        scalars = {a.name: getattr(self, a.name)[0, 0] for a in routine.with_role("scalar") if a.reads}
+        self.label = str({**settings, **scalars})
+
+        pivots = settings.get("ipiv", [0] * max(settings.get("m", 0), settings.get("n", 0)))
+        extent = sum(settings[a.name] for a in routine.with_role("size")) + 1
+        values = {**settings, "room": 8 * extent * extent + 128 * extent + 1024, "pivot_count": len(pivots)}
+        values.update({"reals_" + a.name: len(array.reals()) for a, array in zip(routine.operands, self.arrays)})
+        for a in routine.with_role("flag"):
+            letter = settings[a.name]
             # Some builds of OpenBLAS take LAPACK's flags in upper case only.
             is_lower = not routine.is_lapack and rng.random() < 0.5
-            settings[a.name] = ord(settings[a.name].lower() if is_lower else settings[a.name])
-    integers = [settings.get(name, 0) for name in routine.integers()] + [len(reals) for reals in values]
-    return Case(label, integers, values, unread)
+            values[a.name] = a.codes[a.letters.index(letter)] if abi.style == "cblas" else ord(letter) + 32 * is_lower
+        self.integers = [values.get(name, 0) for name in routine.integers()] + pivots
 
 
 def cases(rng, routine, abi):
-    """Every setting of the flags and layout, at two small sizes; and some at a large one."""
-    choices = {"layout": [COLUMN_MAJOR] + [ROW_MAJOR] * (abi.style != "fortran" and routine.has_matrix)}
-    for a in routine.arguments:
-        if a.role == "flag":
-            choices[a.name] = [c for c in a.letters if c not in a.extensions + a.realOnly * routine.is_complex]
+    """Every setting of the flags and layout, at several small sizes; and some at large ones."""
+    choices = {"layout": [COLUMN_MAJOR] + [ROW_MAJOR] * (abi.style != "fortran" and routine.has_layout)}
+    for a in routine.with_role("flag"):
+        illegal = a.extensions + (a.realOnly if routine.is_complex else a.complexOnly)
+        choices[a.name] = [letter for letter in a.letters if letter not in illegal]
     settings = [dict(zip(choices, values)) for values in itertools.product(*choices.values())]
     rng.shuffle(settings)
-    names = [a.name for a in routine.arguments if a.role == "size"]
+    names = [a.name for a in routine.with_role("size") if a.name not in WIDTHS]
+    largest = RECIPES.get(routine.record, Recipe()).largest
     sizes = itertools.cycle(SMALL_SIZES)
     plan = [(setting, next(sizes)) for setting in settings * max(3, 45 // len(settings))]
-    plan += [(setting, LARGE_SIZES) for setting in settings[:3]]
-    return [draw_case(rng, routine, abi, {**setting, **dict(zip(names, size))}) for setting, size in plan]
+    plan += [(setting, [round(largest * s) for s in shares]) for setting, shares in zip(settings * 3, LARGE_SHARES)]
+    for setting, size in plan:
+        widths = {a.name: rng.choice((0, 1, 2, 6, max(size))) for a in routine.with_role("size") if a.name in WIDTHS}
+        yield Case(rng, routine, abi, {**setting, **widths, **dict(zip(names, size))})

@@ -10,7 +10,7 @@ from pathlib import Path
 import lit.formats
 import lit.Test
 
-from harness.abis import ABIS
+from harness.libraries import interfaces
 from harness.signatures import read_routines
 
 COMPILERS = {".f90": "flang", ".f": "flang", ".c": "clang", ".cpp": "clang++"}
@@ -79,21 +79,26 @@ class ProgramFormat(lit.formats.TestFormat):
 
 
 class RuleFormat(lit.formats.TestFormat):
-    """One test for each record, precision and ABI. Unless `everything` is asked for, a routine
-    gets the plain Fortran and C interfaces, and one of the others in turn."""
+    """One test for each record, precision and interface. Unless `everything` is asked for, each
+    routine gets one interface in turn, and a record's precisions alternate between Fortran and C.
+    Estimates have no derivative to test."""
 
-    def __init__(self, everything):
-        self.everything = everything
+    def __init__(self, everything, library, seed):
+        self.everything, self.library, self.seed = everything, library, seed
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
-        for turn, routine in enumerate(read_routines(Path(config.build_dir))):
-            usual = [abi for abi in ABIS if abi.offers(routine) and abi.is_usual]
-            others = [abi for abi in ABIS if abi.offers(routine) and not abi.is_usual]
-            for abi in usual + (others if self.everything else [others[turn % len(others)]]):
+        routines = [each for each in read_routines(Path(config.build_dir)) if not each.is_estimate]
+        for turn, routine in enumerate(routines):
+            offered = [abi for abi in interfaces(self.library) if abi.offers(routine)]
+            # Shifting every fourth turn gives each precision both styles.
+            wants_fortran = (turn + turn // 4) % 2 == 0
+            styled = [abi for abi in offered if (abi.style == "fortran") == wants_fortran] or offered
+            for abi in offered if self.everything or not offered else [styled[turn // 2 % len(styled)]]:
                 yield lit.Test.Test(suite, (*path, routine.name, abi.name), config)
 
     def execute(self, test, lit_config):
         routine, abi = test.path_in_suite[-2:]
-        if next(each for each in ABIS if each.name == abi).bits == 64 and "ilp64" not in test.config.available_features:
-            return lit.Test.UNSUPPORTED, "OPENBLAS64_DIR is not set"
-        return run_all([[sys.executable, "-m", "harness.rules", test.config.build_dir, routine, abi]], test)
+        if not next(each for each in interfaces(self.library) if each.name == abi).library.paths():
+            return lit.Test.UNSUPPORTED, "the library is not installed"
+        command = [sys.executable, "-m", "harness.rules", test.config.build_dir, routine, abi, self.library, self.seed]
+        return run_all([command], test)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 source, build = map(Path, sys.argv[1:])
 records = json.loads((build / "generated" / "signatures.json").read_text())
-names = [name for record in records for name in (record["record"], *record["names"].values())]
+names = {name for record in records for name in (record["record"], *record["names"].values())}
+# These are plain English too, and are looked for only with their precision's letter.
+names -= {"copy", "swap"}
 pattern = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(names)})(?![A-Za-z])")
 files = [file for folder in ("tools", "lib") for file in (source / folder).rglob("*") if file.suffix in (".h", ".cpp")]
 found = [

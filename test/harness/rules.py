@@ -1,4 +1,4 @@
-"""Tests one routine through one ABI:  python -m harness.rules BUILD ROUTINE ABI [SEED]
+"""Tests one routine through one interface:  python -m harness.rules BUILD ROUTINE ABI [LIBRARY [SEED]]
 
 All the operands together are one vector, which the routine maps to itself with Jacobian J. Forward
 mode must turn shadows v into J v, as central differences in double precision give it. Reverse mode
@@ -8,48 +8,76 @@ clearing outputs and leaving padding alone are all cases of that.
 
 import ctypes
 import math
-import os
 import random
-import re
 import subprocess
 import sys
 from array import array
 from pathlib import Path
 
-from harness.abis import ABIS, PREFIXES, subsets, unit_source
 from harness.cases import cases
+from harness.libraries import interfaces
 from harness.signatures import read_routines
+from harness.units import subsets, unit_source
 
 
 def build_unit(build, routine, abi):
     """Compiles the unit in the current folder, and checks that it stays within its ABI."""
     Path("unit.c").write_text(unit_source(routine, abi))
     plugin = f"-fpass-plugin={build / 'lib' / 'Ligase.so'}"
-    subprocess.run(["clang", "-O2", "-fPIC", plugin, "-c", "unit.c"], check=True)
+    subprocess.run(["clang", "-O2", "-fPIC", plugin, *abi.options, "-c", "unit.c"], check=True)
     listing = subprocess.run(["llvm-nm", "-uj", "unit.o"], check=True, capture_output=True, text=True).stdout
-    names = "|".join(each.name for each in read_routines(build))
-    prefixes = PREFIXES[abi.style] + "|cblas_" * (abi.style == "lapacke")
+    routines = read_routines(build)
+    stems = [abi.stem(each, each.name) for each in routines]
+    if abi.style == "lapacke":
+        stems += [f"LAPACKE_{each.name}_work" if each.is_lapack else f"cblas_{each.name}" for each in routines]
+    real_symbols = {abi.symbol(stem): abi.real_symbol(stem) for stem in stems}
     forwards = []
-    for symbol in re.findall(rf"^(?:cblas_|LAPACKE_)?(?:{names})(?:_sub|_work)?[_64]*$", listing, re.MULTILINE):
-        match = re.fullmatch(rf"((?:{prefixes})(?:{names})(?:_sub|_work)?){abi.suffix}", symbol)
-        if not match:
+    for symbol in listing.split():
+        if symbol not in real_symbols and any(each.name in symbol.lower() for each in routines):
             sys.exit(f"the derivative calls {symbol}, which is not of the ABI {abi.name}")
-        if abi.suffix != abi.real_suffix:
-            forwards.append(f".globl {symbol}\n.hidden {symbol}\n{symbol}: jmp {match[1]}{abi.real_suffix}@PLT\n")
+        if real_symbols.get(symbol, symbol) != symbol:
+            forwards.append(f".globl {symbol}\n.hidden {symbol}\n{symbol}: jmp {real_symbols[symbol]}@PLT\n")
     Path("forwards.s").write_text("".join(forwards) + '.section .note.GNU-stack,"",@progbits\n')
-    if abi.bits == 64:
-        folder = os.environ["OPENBLAS64_DIR"]
-        libraries = [f"{folder}/libopenblas64_.so.0", f"-Wl,-rpath,{folder}"]
-    else:
-        libraries = ["-llapacke"] * (abi.style == "lapacke") + ["-lopenblas"]
-    subprocess.run(
-        ["clang", "-shared", "-Wl,-z,defs", "unit.o", "forwards.s", *libraries, "-lm", "-o", "unit.so"], check=True
-    )
-    return ctypes.CDLL("./unit.so")
+    paths = abi.library.paths()
+    libraries = ["-Wl,--no-as-needed", *paths, *(f"-Wl,-rpath,{path.parent}" for path in paths), "-lm"]
+    link = ["clang", "-shared", "-fuse-ld=lld", "-Wl,-z,defs", "unit.o", "forwards.s", *libraries, "-o", "unit.so"]
+    subprocess.run(link, check=True)
+    return ctypes.CDLL("./unit.so", ctypes.RTLD_GLOBAL)
 
 
 def inner(a, b):
     return math.fsum(x * y for x, y in zip(a, b))
+
+
+class Vector:
+    """An output whose sign or phase is the library's choice."""
+
+    def __init__(self, case, entries):
+        self.places = [
+            (case.arrays.index(owner), owner.position(i, j) * owner.parts, owner.parts, -1 if conjugated else 1)
+            for owner, i, j, conjugated in entries
+        ]
+
+    def read(self, reals):
+        return [
+            complex(reals[k][at], sign * reals[k][at + 1] if parts == 2 else 0) for k, at, parts, sign in self.places
+        ]
+
+    def write(self, reals, entries):
+        for (k, at, parts, sign), entry in zip(self.places, entries):
+            reals[k][at : at + parts] = (entry.real, sign * entry.imag)[:parts]
+
+    def along(self, base, reals):
+        return sum(a.conjugate() * b for a, b in zip(self.read(base), self.read(reals)))
+
+    def align(self, base, reals, is_phase_free):
+        along = self.along(base, reals)
+        turn = along.conjugate() / abs(along) if is_phase_free else math.copysign(1, along.real)
+        self.write(reals, [turn * entry for entry in self.read(reals)])
+
+    def remove_turning(self, base, reals):
+        rate = self.along(base, reals).imag / self.along(base, base).real
+        self.write(reals, [entry - 1j * rate * own for own, entry in zip(self.read(base), self.read(reals))])
 
 
 class Trial:
@@ -57,33 +85,53 @@ class Trial:
 
     def __init__(self, unit, routine, case, rng):
         self.unit, self.routine, self.case = unit, routine, case
-        self.code = "f" if routine.is_single else "d"
+        self.codes = [routine.real_type(a)[0] for a in routine.operands]
         self.tolerance = 2e-4 if routine.is_single else 1e-7
-        self.x = [list(array(self.code, reals)) for reals in case.values]
-        self.v, self.w = (
-            [list(array(self.code, (rng.uniform(-1, 1) for _ in reals))) for reals in self.x] for _ in "vw"
+        self.vectors = [Vector(case, entries) for entries in case.vectors if entries]
+        self.x = self.rounded(each.reals() for each in case.arrays)
+        self.after, _, self.outcome = self.call("plain", self.x)
+        if any(self.outcome[routine.integers().index(a.name)] for a in routine.with_role("info")):
+            sys.exit(f"{case.label}\nthe routine reports a failure")
+        self.v = self.rounded(
+            [0 if i in each.held else each.scale * rng.uniform(-1, 1) for i in range(len(reals))]
+            for each, reals in zip(case.arrays, self.x)
         )
-        self.after, _ = self.call("plain", self.x)
+        self.w = self.rounded(self.defined([[rng.uniform(-1, 1) for _ in reals] for reals in self.x]))
         self.columns = [self.differences(k) for k in range(len(self.x))]
 
-    def call(self, name, values, shadows=(), code=None, constant=0):
+    def rounded(self, values):
+        return [list(array(code, reals)) for code, reals in zip(self.codes, values)]
+
+    def defined(self, reals):
+        """Without what is unspecified, and without the turning of free phases."""
+        for vector in self.vectors * self.case.phases_are_free:
+            vector.remove_turning(self.after, reals)
+        for each, own in zip(self.case.arrays, reals):
+            for i in each.loose | each.held:
+                own[i] = 0
+        return reals
+
+    def call(self, name, values, shadows=(), constant=0):
         """The operands in `constant` get themselves as shadows."""
-        primal = [array(code or self.code, reals) for reals in values]
-        shadow = [primal[k] if constant >> k & 1 else array(self.code, reals) for k, reals in enumerate(shadows)]
+        primal = [array("d" if name == "twin" else code, reals) for code, reals in zip(self.codes, values)]
+        shadow = [primal[k] if constant >> k & 1 else array(self.codes[k], reals) for k, reals in enumerate(shadows)]
         addresses = [(ctypes.c_void_p * len(each))(*(a.buffer_info()[0] for a in each)) for each in (primal, shadow)]
-        getattr(self.unit, name)((ctypes.c_long * len(self.case.integers))(*self.case.integers), *addresses)
-        return [list(a) for a in primal], [list(a) for a in shadow]
+        integers = (ctypes.c_long * len(self.case.integers))(*self.case.integers)
+        getattr(self.unit, name)(integers, *addresses)
+        return [list(a) for a in primal], [list(a) for a in shadow], list(integers)
 
     def differences(self, k):
-        """J v, with v confined to operand k."""
-        h, ends = 1e-6, []
+        """J v, with v confined to operand k. The routines without a twin are linear in each operand."""
+        h, ends = 1e-6 if self.routine.twin else 1, []
         for step in (h, -h):
             moved = [
                 [x + step * v for x, v in zip(self.x[i], self.v[i])] if i == k else self.x[i]
                 for i in range(len(self.x))
             ]
-            ends.append(self.call("twin", moved, code="d")[0])
-        return [[(up - down) / (2 * h) for up, down in zip(*pair)] for pair in zip(*ends)]
+            ends.append(self.call("twin" if self.routine.twin else "plain", moved)[0])
+            for vector in self.vectors:
+                vector.align(self.after, ends[-1], self.case.phases_are_free)
+        return self.defined([[(up - down) / (2 * h) for up, down in zip(*pair)] for pair in zip(*ends)])
 
     def expect(self, what, got, want, tolerance):
         allowed = tolerance * max([1, *(abs(value) for value in want if not math.isnan(value))])
@@ -91,47 +139,65 @@ class Trial:
             if not (abs(a - b) <= allowed or (math.isnan(a) and math.isnan(b))):
                 sys.exit(f"{self.case.label}\n{what}[{i}] is {a}, not {b}")
 
+    def poisoned(self):
+        """The input and the output with NaN in all that is not read, if the library itself bears that."""
+        x = [
+            [value if i in each.read or i in each.held else math.nan for i, value in enumerate(reals)]
+            for each, reals in zip(self.case.arrays, self.x)
+        ]
+        after, _, outcome = self.call("plain", x)
+        is_borne = outcome == self.outcome and all(
+            new == old if not math.isnan(new) else math.isnan(given) and old == clean
+            for lists in zip(after, self.after, x, self.x)
+            for new, old, given, clean in zip(*lists)
+        )
+        return (x, after) if is_borne else (self.x, self.after)
+
     def check(self, function, compiled, active, is_poisoned):
         """`compiled` operands are marked active, and `active` ones really are."""
         gain = 2 if function == "spoiling" else 1
-        x, after = [list(reals) for reals in self.x], [[gain * value for value in reals] for reals in self.after]
-        for k, positions in enumerate(self.case.unread):
-            for i in positions * is_poisoned:
-                x[k][i] = after[k][i] = math.nan
+        x, after = self.poisoned() if is_poisoned else (self.x, self.after)
         members = [k for k in range(len(x)) if active >> k & 1]
+        # The seed on a free phase vanishes only as a whole.
+        is_seed_whole = all(k in members for vector in self.vectors for k, *_ in vector.places)
         results = {}
         for mode, seed in (("fwddiff", self.v), ("autodiff", self.w)):
             name = f"{mode}_{function}_{compiled}"
-            primal, results[mode] = self.call(name, x, seed, constant=compiled & ~active)
+            primal, results[mode], outcome = self.call(name, x, seed, constant=compiled & ~active)
+            self.expect(f"{name}: the integers", outcome, self.outcome, 0)
             for k, operand in enumerate(self.routine.operands):
-                self.expect(f"{name}: the primal {operand.name}", primal[k], after[k], self.tolerance * 1e-2)
+                kept = [i for i in range(len(x[k])) if i not in self.case.arrays[k].loose]
+                got, want = [primal[k][i] for i in kept], [gain * after[k][i] for i in kept]
+                self.expect(f"{name}: the primal {operand.name}", got, want, self.tolerance * 1e-2)
+        if not is_seed_whole and self.routine.is_complex:
+            return
+        tangents = self.defined(results["fwddiff"])
         for k in members:
             name = f"{self.routine.operands[k].name} ({function}, active {active:b} of {compiled:b})"
             tangent = [gain * sum(terms) for terms in zip(*(self.columns[i][k] for i in members))]
-            self.expect(f"the tangent of {name}", results["fwddiff"][k], tangent, self.tolerance)
+            self.expect(f"the tangent of {name}", tangents[k], tangent, self.tolerance)
             terms = [gain * w * t for i in members for w, t in zip(self.w[i], self.columns[k][i])]
             scale = 1 + math.sqrt(inner(terms, terms))
-            got = inner(results["autodiff"][k], self.v[k])
+            varied = [i for i, value in enumerate(self.v[k]) if value]
+            got = inner((results["autodiff"][k][i] for i in varied), (self.v[k][i] for i in varied))
             self.expect(
                 f"the gradient along a direction of {name}", [got / scale], [sum(terms) / scale], self.tolerance
             )
 
 
-def main(build, routine_name, abi_name, seed=""):
+def main(build, routine_name, abi_name, library="", seed=""):
     routine = next(each for each in read_routines(Path(build)) if each.name == routine_name)
-    abi = next(each for each in ABIS if each.name == abi_name)
+    abi = next(each for each in interfaces(library) if each.name == abi_name)
     unit = build_unit(Path(build), routine, abi)
     rng = random.Random(routine_name + abi_name + seed)
     masks = subsets(routine)
     for case in cases(rng, routine, abi):
         trial = Trial(unit, routine, case, rng)
-        is_large = sum(map(len, case.values)) > 600
-        # LAPACKE looks for NaN in more than a routine reads.
-        may_poison = abi.style != "lapacke" or abi.work
+        is_large = sum(map(len, trial.x)) > 600
         for mask in [rng.choice(masks)] if is_large else masks:
-            trial.check("direct", mask, mask, may_poison and rng.random() < 0.5)
+            trial.check("direct", mask, mask, rng.random() < 0.5)
         trial.check("direct", masks[0], rng.choice(masks), False)
-        trial.check("spoiling", masks[0], masks[0], may_poison)
+        trial.check("spoiling", masks[0], masks[0], True)
 
 
 if __name__ == "__main__":

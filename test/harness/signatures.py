@@ -8,9 +8,12 @@ from types import SimpleNamespace
 @dataclass
 class Routine:
     name: str
+    record: str
     precision: str
-    twin: str  # The same routine in double precision.
+    twin: str  # The same routine in double precision, if there is one.
     is_lapack: bool
+    is_estimate: bool
+    has_layout: bool
     arguments: list
 
     @property
@@ -23,20 +26,29 @@ class Routine:
 
     @property
     def operands(self):
-        return [a for a in self.arguments if a.role in ("scalar", "array")]
+        """Those that have floats of their own."""
+        return [a for a in self.arguments if a.role in ("scalar", "array") and not a.sharesAddress]
 
-    @property
-    def has_matrix(self):
-        return any(a.rank == 2 for a in self.operands)
+    def with_role(self, *roles):
+        return [a for a in self.arguments if a.role in roles]
+
+    def is_written(self, operand):
+        following = self.arguments[self.arguments.index(operand) + 1 :]
+        return operand.writes or any(a.sharesAddress for a in following[:1])
 
     def parts(self, operand):
         """The number of reals in one of its entries."""
-        return 2 if self.is_complex and not operand.real else 1
+        return 2 if self.is_complex and operand.holds == "number" else 1
+
+    def real_type(self, operand):
+        return "float" if self.is_single and operand.holds != "double" else "double"
 
     def integers(self):
-        """The names of all that is not floating point, in the order of the unit's array."""
-        names = ["layout"] + [a.name for a in self.arguments if a.role in ("flag", "size", "info")]
-        return names + ["step_" + a.name for a in self.arguments if a.role == "array"]
+        """The names in the unit's array of integers, in order. The pivots follow them."""
+        names = ["layout", "room", "pivot_count"]
+        names += [a.name for a in self.with_role("flag", "size", "integer", "count", "position", "info")]
+        names += ["step_" + a.name for a in self.arguments if a.hasStride]
+        return names + ["reals_" + a.name for a in self.operands]
 
 
 def read_routines(build):
@@ -44,9 +56,12 @@ def read_routines(build):
     return [
         Routine(
             name,
+            record["record"],
             precision,
-            record["names"][{"s": "d", "c": "z"}.get(precision, precision)],
+            record["names"].get({"s": "d", "c": "z"}.get(precision, precision)),
             record["lapack"],
+            record["estimate"],
+            record["layout"],
             [SimpleNamespace(**argument) for argument in record["arguments"]],
         )
         for record in records

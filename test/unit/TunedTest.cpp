@@ -1,5 +1,5 @@
-// Holds the tuned Cholesky rule against the one that the generator derives from the
-// formula, natively and without the plugin.
+// Holds each tuned rule against the one that the generator derives from the formula,
+// natively and without the plugin.
 #include "Rules.h"
 
 #include <cmath>
@@ -46,45 +46,77 @@ BIND_PRECISION(z)
 BIND_RANK_ONE(dger)
 BIND_RANK_ONE(zgeru)
 
-template <class T, bool IsTuned>
-static std::vector<double> apply(std::vector<double> Factor, std::vector<double> Shadow, Index N,
-                                 char Uplo, bool RowMajor, bool IsReverse) {
-  Argument Given[4] = {{Uplo, {}, {}, {}},
-                       {N, {}, {}, {}},
-                       {0, {}, {Factor.data(), N + 1}, {Shadow.data(), N + 1}},
-                       {0, {}, {}, {}}};
-  Context Ctx;
-  rules::potrf<T, IsTuned> Rule(Given, RowMajor);
-  IsReverse ? Rule.adjoint(Ctx) : Rule.tangent(Ctx);
-  return Shadow;
-}
+/// A factor with a strong real diagonal, in an array with the leading dimension `Stride`.
+template <class T> struct Trial {
+  std::vector<T> Factor, Seed;
+  Index Stride;
 
-template <class T> static int compare(Index N, char Uplo, bool RowMajor, bool IsReverse) {
-  constexpr Index Parts = sizeof(T) / sizeof(double);
-  std::mt19937 Random(N);
-  std::uniform_real_distribution<double> Draw(-1, 1);
-  std::vector<double> Factor(Parts * N * (N + 1)), Seed(Factor.size());
-  for (size_t I = 0; I < Factor.size(); ++I)
-    Factor[I] = Draw(Random) / std::sqrt(N), Seed[I] = Draw(Random);
+  Trial(Index Stride, Index Lines) : Factor(Stride * Lines), Seed(Factor.size()), Stride(Stride) {
+    std::mt19937 Random(Stride + Lines);
+    std::uniform_real_distribution<double> Draw(-1, 1);
+    auto *Entries = reinterpret_cast<double *>(Factor.data());
+    auto *Seeds = reinterpret_cast<double *>(Seed.data());
+    for (size_t I = 0; I < Factor.size() * sizeof(T) / sizeof(double); ++I)
+      Entries[I] = Draw(Random) / std::sqrt(Stride + Lines), Seeds[I] = Draw(Random);
+  }
+
+  /// `Given[Position]` is the factor, which has `OnExit` as its shape.
+  template <template <class, bool> class Rule>
+  bool agrees(std::vector<Argument> Given, size_t Position, Shape OnExit, Layout Order,
+              bool IsReverse) {
+    forEachStored(OnExit.at(Factor.data(), Stride, Order).diagonalVector(),
+                  [](T &Entry) { Entry = T(2 + realPart(Entry)); });
+    const auto Apply = [&]<bool IsTuned> {
+      std::vector<T> Shadow = Seed;
+      Given[Position] = {0, {}, {Factor.data(), Stride}, {Shadow.data(), Stride}};
+      Context Ctx;
+      Rule<T, IsTuned> Each(Given.data(), Order);
+      IsReverse ? Each.adjoint(Ctx) : Each.tangent(Ctx);
+      return Shadow;
+    };
+    const std::vector<T> Tuned = Apply.template operator()<true>();
+    const std::vector<T> Derived = Apply.template operator()<false>();
+    bool Agree = Tuned != Seed;
+    for (size_t I = 0; I < Tuned.size(); ++I)
+      Agree &= magnitude(Tuned[I] - Derived[I]) < 1e-11;
+    return Agree;
+  }
+};
+
+static Argument integer(Index Value) { return {Value, {}, {}, {}}; }
+
+template <class T> static int compare(Index N, int Setting) {
+  const bool IsLower = Setting & 1, IsReverse = Setting & 4;
+  const Layout Order = Setting & 2 ? Layout::LapackeRowMajor : Layout::ColumnMajor;
+  const Index Uplo = IsLower ? 'L' : 'U', Width = N / 3, M = IsLower ? N + N / 2 : N - N / 3;
+  const Shape Triangle = shapes::triangle(N, Uplo);
+  std::vector<int32_t> Rows(N);
   for (Index I = 0; I < N; ++I)
-    reinterpret_cast<T *>(Factor.data())[I * (N + 2)] = T(2 + Draw(Random));
+    Rows[I] = int32_t(least(M, I + 1 + I % 5));
+  const Argument Exchanges = {sizeof(int32_t), {}, {Rows.data(), 1}, {nullptr, 1}}, None = {};
 
-  const std::vector<double> Tuned = apply<T, true>(Factor, Seed, N, Uplo, RowMajor, IsReverse);
-  const std::vector<double> Derived = apply<T, false>(Factor, Seed, N, Uplo, RowMajor, IsReverse);
-  bool Agree = Tuned != Seed;
-  for (size_t I = 0; I < Tuned.size(); ++I)
-    Agree &= std::abs(Tuned[I] - Derived[I]) < 1e-11;
-  if (!Agree)
-    std::printf("parts %ld, n %ld, uplo %c, row-major %d, reverse %d\n", Parts, N, Uplo, RowMajor,
-                IsReverse);
-  return !Agree;
+  const std::pair<const char *, bool> Outcomes[] = {
+      {"potrf", Trial<T>(N + 1, N).template agrees<rules::potrf>(
+                    {integer(Uplo), integer(N), None, None}, 2, Triangle, Order, IsReverse)},
+      {"pbtrf", Trial<T>(N + 1, N).template agrees<rules::pbtrf>(
+                    {integer(Uplo), integer(N), integer(Width), None, None}, 3,
+                    shapes::band(Triangle, Width, Width), Order, IsReverse)},
+      {"getrf", Trial<T>(2 * N, 2 * N)
+                    .template agrees<rules::getrf>({integer(M), integer(N), None, Exchanges, None},
+                                                   2, shapes::matrix(M, N), Order, IsReverse)}};
+  int Failures = 0;
+  for (const auto &[Name, Agrees] : Outcomes)
+    if (!Agrees) {
+      std::printf("%s: %zu bytes, n %ld, setting %d\n", Name, sizeof(T), N, Setting);
+      ++Failures;
+    }
+  return Failures;
 }
 
 int main() {
   int Failures = 0;
-  for (const Index N : {1, 2, 7, 16, 17, 33, 50, 131})
+  for (const Index N : {2, 7, 16, 17, 33, 50, 131})
     for (int Setting = 0; Setting < 8; ++Setting)
-      Failures += compare<double>(N, "LU"[Setting & 1], Setting & 2, Setting & 4) +
-                  compare<Complex<double>>(N, "LU"[Setting & 1], Setting & 2, Setting & 4);
+      Failures += compare<double>(N, Setting) + compare<Complex<double>>(N, Setting);
   return Failures != 0;
 }

@@ -3,7 +3,8 @@
 //   Signature, Formula   read a record, and check names and linearity
 //   Shapes               check sizes under every setting of the flags
 //   Steps                lower the tangent to in-place steps, and transpose them
-//   Print*               write the result
+//   Rule                 find what each mode needs, and what depends on what
+//   Spelling, Print*     write the result
 #include "Rule.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -22,6 +23,7 @@ int main(int Count, char **Words) {
       {"gen-routine-table", printRoutineTable, "The signatures, for the pass"},
       {"gen-function-table", printFunctionTable, "The scalar functions, for the pass"},
       {"gen-signatures", printSignatures, "The signatures, as JSON"},
+      {"gen-manual", printManual, "The page of the manual that lists the routines"},
   };
   cl::ParseCommandLineOptions(Count, Words);
   return TableGenMain(Words[0], TableGenMainFn());

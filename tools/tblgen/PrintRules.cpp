@@ -1,267 +1,221 @@
 // Prints each rule as a C++ class template over the runtime's views.
 #include "Rule.h"
+#include "Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <set>
-
 using namespace ligase::tblgen;
-using Op = Expr::Op;
-using Role = Argument::Role;
+
+/// The C++ type of an operand's entries, in a routine whose numbers are `Number`.
+static std::string entryType(const Argument &A, StringRef Number) {
+  return A.holds() == "Real"     ? ("RealOf<" + Number + ">").str()
+         : A.holds() == "Double" ? "double"
+                                 : Number.str();
+}
 
 namespace {
 
 class RulePrinter {
 public:
-  RulePrinter(const Rule &R, raw_ostream &OS) : R(R), Sig(R.Sig), OS(OS) {}
+  RulePrinter(const Rule &R, raw_ostream &OS) : R(R), Sig(R.Sig), Spell(R.Sig), OS(OS) {}
 
   void print();
 
 private:
-  std::string flagTest(unsigned Flag, StringRef Field) const;
-  std::string transposes(const Turn &How) const;
-  std::string conjugates(const Turn &How) const;
-  std::string shape(const OperandShape &Shape) const;
-  std::string view(const Expr &E) const;
-  std::string scalar(const Expr &E) const;
-  std::string extent(const Expr &E, bool OfRows) const;
   std::string guard(ArgumentSet Operands) const;
   std::string call(const Step &S) const;
+  std::string onPaths(const Need &When) const;
 
   void printMembers();
   void printLegality();
   void printKeep();
   void printMode(bool IsReverse);
-  void printProgram(const Program &Steps, StringRef Indent);
+  void printProgram(const Program &Steps, const std::string &Indent);
 
   const Rule &R;
   const Signature &Sig;
+  Spelling Spell;
   raw_ostream &OS;
 };
 
 } // namespace
 
-std::string RulePrinter::flagTest(unsigned Flag, StringRef Field) const {
-  const StringRef Letters = Sig[Flag].Flag->getValueAsString(Field);
-  return Letters.empty() ? "false"
-                         : formatv("isOneOf({0}, \"{1}\")", Sig[Flag].Name, Letters).str();
-}
-
-std::string RulePrinter::transposes(const Turn &How) const {
-  return How.Flag ? flagTest(*How.Flag, "transposes") : How.Transposes ? "true" : "false";
-}
-
-std::string RulePrinter::conjugates(const Turn &How) const {
-  return How.Flag ? flagTest(*How.Flag, "conjugates") : How.Conjugates ? "true" : "false";
-}
-
-std::string RulePrinter::shape(const OperandShape &Shape) const {
-  SmallVector<std::string> Parts;
-  for (const Extent &E : Shape.Extents)
-    Parts.push_back(E.Flag ? formatv("{0} ? {1} : {2}", flagTest(*E.Flag, "transposes"),
-                                     Sig[E.Turned].Name, Sig[E.Plain].Name)
-                                 .str()
-                           : Sig[E.Plain].Name.str());
-  for (const unsigned Flag : Shape.Flags)
-    Parts.push_back(Sig[Flag].Name.str());
-  return formatv("shapes::{0}({1})", Shape.Def->getValueAsString("build"), join(Parts, ", "));
-}
-
-std::string RulePrinter::view(const Expr &E) const {
-  const auto Operand = [&](unsigned I) { return view(*E.Operands[I]); };
-  const auto Member = [&](StringRef Name) { return (Sig[E.Index].Name + "." + Name + "()").str(); };
-  switch (E.Kind) {
-  case Op::Number:
-    return formatv("constant(Room, {0})", scalar(E));
-  case Op::Before:
-    return Member("before");
-  case Op::After:
-    return Member("after");
-  case Op::Tangent:
-    return Member("shadow");
-  case Op::TangentAfter:
-    return Member("shadowAfter");
-  case Op::Temporary:
-    return formatv("Temporary{0}", E.Index);
-  case Op::Turned:
-    return formatv("{0}.turned({1}, {2})", Operand(0), transposes(E.How), conjugates(E.How));
-  case Op::Sum:
-    return formatv("sum(Room, {0}, {1})", Operand(0), Operand(1));
-  case Op::Scaled:
-    return formatv("scaled(Room, {0}, {1})", scalar(*E.Operands[0]), Operand(1));
-  case Op::Product:
-    return formatv("product(Room, {0}, {1})", Operand(0), Operand(1));
-  case Op::Solve:
-    return formatv("solved(Room, {0}, {1})", Operand(0), Operand(1));
-  case Op::EntryMap:
-    return formatv("mapped(Room, {0}, [](T Entry) {{ return {1}(Entry); })", Operand(0),
-                   E.Map->getValueAsString("function"));
-  case Op::LinearMap:
-    break;
-  }
-  llvm_unreachable("lowering turns every linear map into a step");
-}
-
-std::string RulePrinter::scalar(const Expr &E) const {
-  const auto Operand = [&](unsigned I) { return scalar(*E.Operands[I]); };
-  switch (E.Kind) {
-  case Op::Number:
-    return formatv("T({0})", E.Index);
-  case Op::Turned:
-    return formatv("conjIf({0}, {1})", conjugates(E.How), Operand(0));
-  case Op::Sum:
-    return formatv("({0} + {1})", Operand(0), Operand(1));
-  case Op::Scaled:
-    return formatv("{0} * {1}", Operand(0), Operand(1));
-  case Op::EntryMap:
-    return formatv("{0}({1})", E.Map->getValueAsString("function"), Operand(0));
-  default:
-    return view(E) + ".get(0, 0)";
-  }
-}
-
-/// The number of rows or columns of `E`, without computing it.
-std::string RulePrinter::extent(const Expr &E, bool OfRows) const {
-  if (E.IsScalar)
-    return "1";
-  if (E.Kind == Op::Temporary)
-    return extent(*E.Definition, OfRows);
-  if (E.Operands.empty())
-    return formatv("{0}.shadow().{1}", Sig[E.Index].Name, OfRows ? "Rows" : "Cols");
-  const Expr &Inner = *(E.Kind == Op::Product && OfRows ? E.Operands.front() : E.Operands.back());
-  if (E.Kind == Op::Turned && E.How.Flag)
-    return formatv("({0} ? {1} : {2})", transposes(E.How), extent(Inner, !OfRows),
-                   extent(Inner, OfRows));
-  return extent(Inner, OfRows != (E.Kind == Op::Turned && E.How.Transposes));
-}
-
-/// Empty for a step that always runs: a rule runs only if its outputs are active.
+/// Empty for a step that always runs: while a rule runs, every output has a shadow.
 std::string RulePrinter::guard(ArgumentSet Operands) const {
   SmallVector<std::string> Tests;
-  for (const auto [I, A] : enumerate(Sig.Arguments)) {
-    if (!(Operands >> I & 1))
-      continue;
-    if (A.Writes)
-      return "";
-    Tests.push_back((A.Name + ".isActive()").str());
-  }
-  return Tests.empty() ? "" : "if (" + join(Tests, " || ") + ") ";
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (Operands >> I & 1)
+      Tests.push_back((A.Name + ".isActive()").str());
+  return Operands & Sig.outputs() ? "" : join(Tests, " || ");
 }
 
 std::string RulePrinter::call(const Step &S) const {
   static constexpr const char *Primitives[] = {
-      "clear(", "scale(",           "multiply(",    "solve(",   "(",
-      "add(",   "addProduct(Ctx, ", "addMultiple(", "addInner("};
-  SmallVector<std::string> Operands = {view(*S.Target)};
+      "clear(", "scale(",           "multiply(Ctx, ",    "solve(Ctx, ",
+      "add(",   "addProduct(Ctx, ", "addMultiple(Ctx, ", "addInner(Ctx, "};
+  if (S.Kind == Step::Op::Run)
+    return Spell.term(*S.Call) + ";";
+  SmallVector<std::string> Operands = {Spell.view(*S.Target)};
   if (S.Factor)
-    Operands.push_back(scalar(*S.Factor));
-  for (const ExprRef &Operand : {S.Matrix, S.Source})
-    if (Operand)
-      Operands.push_back(view(*Operand));
-  return S.Function.str() + Primitives[static_cast<unsigned>(S.Kind)] + join(Operands, ", ") + ");";
+    Operands.push_back(Spell.scalar(*S.Factor));
+  // A product beside a scalar tangent is handed over as its factors, and may never be formed.
+  if (S.Kind >= Step::Op::AddMultiple && S.Matrix->Kind == Expr::Op::Product)
+    for (const ExprRef &Factor : S.Matrix->Operands)
+      Operands.push_back(Spell.view(*Factor));
+  else if (S.Matrix)
+    Operands.push_back(Spell.view(*S.Matrix));
+  if (S.Source)
+    Operands.push_back(Spell.view(*S.Source));
+  return Primitives[static_cast<unsigned>(S.Kind)] + join(Operands, ", ") + ");";
 }
 
-void RulePrinter::printProgram(const Program &Steps, StringRef Indent) {
-  for (const ExprRef &T : Steps.Temporaries)
-    OS << formatv("{0}View<T> {1};\n{0}{2}{1} = Room.zeros<T>({3}, {4});\n", Indent, view(*T),
-                  guard(T->Tangents), extent(*T, true), extent(*T, false));
-  for (const Step &S : Steps.Steps)
-    OS << Indent << guard(S.Guard) << call(S) << "\n";
-}
-
-/// Integers come first, since the operands' shapes are made of them.
-void RulePrinter::printMembers() {
-  OS << "  Argument *Given;\n  bool RowMajor;\n";
-  for (const auto [I, A] : enumerate(Sig.Arguments))
-    if (!A.isOperand())
-      OS << formatv("  Index {0} = Given[{1}].Integer;\n", A.Name, I);
-  for (const auto [I, A] : enumerate(Sig.Arguments)) {
-    if (A.Kind == Role::Scalar)
-      OS << formatv("  ScalarOperand<T, {0}> {1}{{Given[{2}]};\n", A.isReal() ? "RealOf<T>" : "T",
-                    A.Name, I);
-    if (A.Kind == Role::Array)
-      OS << formatv("  ArrayOperand<T> {0}{{Given[{1}], RowMajor, {2}, {3}};\n", A.Name, I,
-                    shape(A.OnEntry), shape(A.OnExit));
+void RulePrinter::printProgram(const Program &Steps, const std::string &Indent) {
+  for (const ExprRef &V : Steps.Values)
+    OS << formatv("{0}auto Value{1} = once<T>([&] {{ return {2}; });\n", Indent, V->Index,
+                  Spell.view(*V->Operands[0]));
+  for (const ExprRef &T : Steps.Temporaries) {
+    const std::string Guard = guard(T->Tangents);
+    OS << formatv("{0}const View<T> {1} = {2}Room.zeros<T>({3}, {4});\n", Indent, Spell.view(*T),
+                  Guard.empty() ? "" : "!(" + Guard + ") ? View<T>() : ", Spell.extent(*T, true),
+                  Spell.extent(*T, false));
   }
-  OS << formatv("\n  LIGASE_INLINE {0}(Argument *Given, bool RowMajor)"
-                " : Given(Given), RowMajor(RowMajor) {{}\n",
+  for (const Step &S : Steps.Steps) {
+    if (S.Kind != Step::Op::Branch) {
+      const std::string Guard = guard(S.Guard);
+      OS << Indent << (Guard.empty() ? "" : "if (" + Guard + ") ") << call(S) << "\n";
+      continue;
+    }
+    OS << formatv("{0}if ({1}) {{\n", Indent, Spell.term(*S.Call));
+    printProgram(S.Branches[0], Indent + "  ");
+    if (!S.Branches[1].Steps.empty()) {
+      OS << Indent << "} else {\n";
+      printProgram(S.Branches[1], Indent + "  ");
+    }
+    OS << Indent << "}\n";
+  }
+}
+
+/// Integers come first and then pivots, since the operands' shapes are made of them.
+void RulePrinter::printMembers() {
+  OS << "  Argument *Given;\n  Layout Lines;\n";
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (!A.hasShape() && A.Role != "Work")
+      OS << formatv("  Index {0} = Given[{1}].Integer;\n", A.Name, I);
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (A.Role == "Pivots")
+      OS << formatv("  PivotOperand {0}{{Given[{1}], {2}};\n", A.Name, I, Spell.term(*A.OnEntry));
+  for (const auto [I, A] : enumerate(Sig.Arguments)) {
+    if (A.Role == "Scalar")
+      OS << formatv("  ScalarOperand<T, {0}> {1}{{Given[{2}]};\n", entryType(A, "T"), A.Name, I);
+    if (A.Role == "Array")
+      OS << formatv("  ArrayOperand<T, {0}> {1}{{Given[{2}], Lines, {3}, {4}};\n",
+                    entryType(A, "T"), A.Name, I, Spell.term(*A.OnEntry), Spell.term(*A.OnExit));
+  }
+  OS << formatv("\n  LIGASE_INLINE {0}(Argument *Given, Layout Lines)"
+                " : Given(Given), Lines(Lines) {{}\n",
                 Sig.Def->getName());
 }
 
 /// Routines that take a matrix check their arguments, and do nothing if one is illegal.
 void RulePrinter::printLegality() {
-  SmallVector<std::string> Tests;
-  if (Sig.hasMatrix())
-    for (const auto [I, A] : enumerate(Sig.Arguments)) {
-      if (A.Kind == Role::Flag)
-        Tests.push_back(flagTest(I, "letters"));
-      if (A.Kind == Role::Flag && !A.Flag->getValueAsString("realOnly").empty())
-        Tests.push_back("!(IsComplex<T> && " + flagTest(I, "realOnly") + ")");
-      if (A.Kind == Role::Size)
-        Tests.push_back((A.Name + " >= 0").str());
-      if (A.Kind == Role::Array)
-        Tests.push_back((A.Name + ".isLegal()").str());
-    }
-  if (R.SkippedIfEmpty)
-    Tests.push_back(("!" + Sig[*R.SkippedIfEmpty].Name + ".shadow().isEmpty()").str());
-  for (const Argument &A : Sig.Arguments)
-    if (A.Writes)
-      Tests.push_back((A.Name + ".isActive()").str());
+  SmallVector<std::string> Tests, Outputs;
+  // LAPACK's auxiliary routines, which have no info, take any leading dimension.
+  const bool ChecksStrides =
+      !Sig.Def->getValueAsBit("isLapack") || (Sig.info() && Sig.info()->isPresent("inFortran"));
+  if (Sig.hasLayout())
+    Tests.push_back("Lines != Layout::Illegal");
+  for (const auto [I, A] : enumerate(Sig.Arguments)) {
+    if (A.isOutput())
+      Outputs.push_back((A.Name + ".isActive()").str());
+    if (A.Role == "WorkSize")
+      Tests.push_back((A.Name + " != -1").str());
+    if (!Sig.hasMatrix())
+      continue;
+    if (A.isFlag() && !A.Def->getValueAsBit("isOpen"))
+      Tests.push_back(Spell.flagTest(I, "letters"));
+    if (A.isFlag() && !A.Def->getValueAsString("realOnly").empty())
+      Tests.push_back(formatv("!(IsComplex<T> ? {0} : {1})", Spell.flagTest(I, "realOnly"),
+                              Spell.flagTest(I, "complexOnly")));
+    if (A.Role == "Size")
+      Tests.push_back((A.Name + " >= 0").str());
+    if (A.Role == "Array" && ChecksStrides)
+      Tests.push_back((A.Name + ".isLegal()").str());
+  }
+  Tests.push_back(Outputs.empty() ? "false" : "(" + join(Outputs, " || ") + ")");
+  if (R.ReturnsEarly)
+    Tests.push_back("!" + Spell.term(*R.ReturnsEarly));
   OS << formatv("\n  LIGASE_INLINE bool applies() const {{\n    return {0};\n  }\n",
-                Tests.empty() ? "false" : join(Tests, " && "));
+                join(Tests, " && "));
+}
+
+std::string RulePrinter::onPaths(const Need &When) const {
+  if (When.isOnEveryPath() || When.Paths.empty())
+    return When.Paths.empty() ? "false" : "true";
+  SmallVector<std::string> Paths;
+  for (const Need::Path &Taken : When.Paths) {
+    SmallVector<std::string> Tests;
+    for (const auto &[Condition, Holds] : Taken)
+      Tests.push_back((Holds ? "" : "!") + Spell.term(*Condition));
+    Paths.push_back("(" + join(Tests, " && ") + ")");
+  }
+  return join(Paths, " || ");
 }
 
 void RulePrinter::printKeep() {
   OS << "\n  LIGASE_INLINE void keep([[maybe_unused]] Context &Ctx, [[maybe_unused]] Index Which,\n"
         "                          [[maybe_unused]] bool IsAfter, [[maybe_unused]] bool MayRepeat) "
         "{\n";
+  const std::string Ran = Sig.info() ? " && " + Sig.info()->Name.str() + " >= 0" : "";
   for (const auto [I, A] : enumerate(Sig.Arguments))
-    if (A.Kind == Role::Array && (R.NeedsBefore[I] || R.NeedsAfter[I]))
-      OS << formatv("    if (Which == {0} && applies()) {1}.keep(Ctx, IsAfter, MayRepeat);\n", I,
-                    A.Name);
+    if (A.Role != "Scalar" && (R.NeedsBefore[I].Guard || R.NeedsAfter[I].Guard))
+      OS << formatv("    if (Which == {0} && applies(){1} && (IsAfter ? {2} : {3}))\n"
+                    "      {4}.keep(Ctx, IsAfter, MayRepeat);\n",
+                    I, Ran, onPaths(R.NeedsAfter[I]), onPaths(R.NeedsBefore[I]), A.Name);
   OS << "  }\n";
 }
 
 void RulePrinter::printMode(bool IsReverse) {
-  const StringRef Mode = IsReverse ? "adjoint" : "tangent";
-  const auto PrintSteps = [&](const Program &Steps) {
+  const auto PrintSteps = [&](const Twine &Head, const Program &Steps) {
+    OS << Head << "{\n";
     printProgram(IsReverse ? Steps.transposed() : Steps, "      ");
+    OS << "    }";
   };
-  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n"
-                "    if (!applies()) return;\n    Scratch Room(Ctx);\n",
-                Mode);
-  for (const Argument &A : Sig.Arguments)
-    if (A.Kind == Role::Scalar && (IsReverse ? A.Writes : A.Reads))
-      OS << formatv("    {0}.loadShadow();\n", A.Name);
+  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n    if (!applies()) return;\n",
+                IsReverse ? "adjoint" : "tangent");
+  const Argument *Info = Sig.info();
+  if (Info)
+    OS << formatv("    if ({0} {1} 0) return;\n", Info->Name, R.TangentOnFailure ? "<" : "!=");
+  OS << formatv("    Scratch Room(Ctx);\n    [[maybe_unused]] const Direction<{0}> Do{{Ctx};\n",
+                IsReverse);
 
-  // A call whose outputs go unused must not spread its NaNs.
+  // Operands of another type than T work on copies.
+  const auto IsStaged = [](const Argument &A) {
+    return A.isOperand() && (A.Role == "Scalar" || A.holds() != "Number");
+  };
   SmallVector<std::string> Unused;
-  for (const Argument &A : Sig.Arguments)
-    if (A.Writes && IsReverse)
-      Unused.push_back(("isZero(" + A.Name + ".shadowAfter())").str());
-  if (!Unused.empty())
+  for (const Argument &A : Sig.Arguments) {
+    if (A.Role == "Array" && A.Writes && !has_single_bit(Sig.outputs()))
+      OS << formatv("    {0}.lendShadow(Room);\n", A.Name);
+    if (IsStaged(A))
+      OS << formatv("    {0}.stage(Room, {1});\n", A.Name, A.Writes || !IsReverse);
+    if (A.isOutput())
+      Unused.push_back((A.Name + ".isUnused()").str());
+  }
+  // A call whose outputs go unused must not spread its NaNs.
+  if (IsReverse && !Unused.empty())
     OS << formatv("    if ({0}) return;\n", join(Unused, " && "));
 
   OS << "    ";
-  if (const Argument *Info = Sig.info()) {
-    OS << formatv("if ({0} != 0) {{\n", Info->Name);
-    if (R.TangentOnFailure) {
-      OS << formatv("      if ({0} < 0) return;\n", Info->Name);
-      PrintSteps(*R.TangentOnFailure);
-    }
-    OS << "    } else ";
-  }
-  if (!R.Tuned.empty())
-    OS << formatv(
-        "if (IsTuned) {{\n      {0}::{1}(Ctx, {2});\n    } else ", R.Tuned, Mode,
-        join(map_range(R.TunedOperands, [&](const ExprRef &E) { return view(*E); }), ", "));
-  OS << "{\n";
-  PrintSteps(R.Tangent);
-  OS << "    }\n";
+  if (R.TangentOnFailure)
+    PrintSteps("if (" + Info->Name + " != 0) ", *R.TangentOnFailure), OS << " else ";
+  if (R.Tuned)
+    PrintSteps("if constexpr (IsTuned) ", *R.Tuned), OS << " else ";
+  PrintSteps("", R.Tangent);
+  OS << "\n";
 
   for (const Argument &A : Sig.Arguments)
-    if (A.Kind == Role::Scalar && (A.Writes || IsReverse))
+    if (IsStaged(A) && (A.Writes || IsReverse))
       OS << formatv("    {0}.{1}();\n", A.Name, A.Writes ? "storeShadow" : "addToShadow");
   OS << "  }\n";
 }
@@ -278,13 +232,8 @@ void RulePrinter::print() {
 }
 
 void ligase::tblgen::printRules(const RecordKeeper &Records, raw_ostream &OS) {
-  const std::vector<Rule> Rules = Rule::readAll(Records);
-  std::set<StringRef> Headers;
-  for (const Rule &R : Rules)
-    if (!R.Tuned.empty() && Headers.insert(R.Tuned).second)
-      OS << "#include \"tuned/" << R.Tuned << ".h\"\n";
-  OS << "\nnamespace ligase::rt::rules {\n\n";
-  for (const Rule &R : Rules)
+  OS << "namespace ligase::rt::rules {\n\n";
+  for (const Rule &R : Rule::readAll(Records))
     RulePrinter(R, OS).print();
   OS << "} // namespace ligase::rt::rules\n";
 }
@@ -292,21 +241,27 @@ void ligase::tblgen::printRules(const RecordKeeper &Records, raw_ostream &OS) {
 void ligase::tblgen::printEntries(const RecordKeeper &Records, raw_ostream &OS) {
   for (const Rule &R : Rule::readAll(Records))
     for (const Signature::Precision &P : R.Sig.Precisions)
-      OS << formatv("LIGASE_ROUTINE({0}, {1}, {2})\n", P.Name, R.Sig.Def->getName(), P.Type);
+      if (R.Sig.outputs())
+        OS << formatv("LIGASE_{0}({1}, {2}, {3})\n",
+                      R.Sig.Def->getValueAsBit("isLapack") ? "LAPACK" : "BLAS", P.Name,
+                      R.Sig.Def->getName(), P.Type);
 }
 
 /// Functions are left out: ABIs disagree on how they return.
 void ligase::tblgen::printLibrary(const RecordKeeper &Records, raw_ostream &OS) {
   for (const Rule &R : Rule::readAll(Records)) {
-    if (R.Sig.Arguments.back().IsResult || R.Sig.Def->getValueAsBit("isLapack"))
+    if (R.Sig.Arguments.back().IsResult)
       continue;
     for (const Signature::Precision &P : R.Sig.Precisions) {
       SmallVector<std::string> Parameters;
       for (const Argument &A : R.Sig.Arguments) {
-        if (A.isOperand())
-          Parameters.push_back(formatv(A.isReal() ? "{0}RealOf<{1}> *" : "{0}{1} *",
-                                       A.Writes ? "" : "const ", P.Type));
-        if (A.Kind != Role::Scalar)
+        if (A.isOperand() && !A.SharesAddress)
+          Parameters.push_back((A.Writes ? "" : "const ") + entryType(A, P.Type) + " *");
+        else if (A.Role == "Work" || A.Role == "Pivots")
+          Parameters.push_back("void *");
+        else if (!A.isOperand())
+          Parameters.push_back(A.Role == "Info" || A.Role == "Count" ? "Index *" : "Index");
+        if (A.hasStride())
           Parameters.push_back("Index");
       }
       OS << formatv("void {0}({1}) __asm__(\"__ligase_library_{2}\");\n", R.Sig.Def->getName(),

@@ -5,10 +5,13 @@
 #include "llvm/Support/JSON.h"
 
 using namespace ligase::tblgen;
+using Op = Expr::Op;
 
-void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream &OS) {
+static void printFlagValues(const RecordKeeper &Records, raw_ostream &OS) {
   for (const Record *Flag : Records.getAllDerivedDefinitions("Flag")) {
     const std::vector<int64_t> Codes = Flag->getValueAsListOfInts("codes");
+    if (Codes.empty())
+      continue;
     OS << formatv("constexpr FlagValue ValuesOf{0}[] = {{", Flag->getName());
     Place(*Flag).require(Codes.size() == Flag->getValueAsString("letters").size(),
                          "give one code for each letter");
@@ -16,48 +19,81 @@ void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream 
       OS << formatv("{{'{0}', {1}}, ", Letter, Code);
     OS << "};\n";
   }
-  const std::vector<Rule> Rules = Rule::readAll(Records);
-  for (const Rule &R : Rules) {
-    OS << formatv("\nconstexpr Parameter ParametersOf_{0}[] = {{\n", R.Sig.Def->getName());
-    for (const auto [I, A] : enumerate(R.Sig.Arguments))
-      OS << formatv("    {{\"{0}\", Role::{1}, {2}, {3}, {4}, {5}, {6}, {7:x}, {8:x}},\n", A.Name,
-                    A.roleName(), A.Flag ? "ValuesOf" + A.Flag->getName().str() : "{}", A.Reads,
-                    A.Writes, A.IsResult, A.isReal(), R.NeedsBefore[I], R.NeedsAfter[I]);
-    OS << "};\n";
-  }
-  OS << "\nconstexpr Routine Routines[] = {\n";
-  for (const Rule &R : Rules) {
-    for (const Signature::Precision &P : R.Sig.Precisions)
-      OS << formatv("    {{\"{0}\", '{1}', {2}, {3}, ParametersOf_{4}},\n", P.Name, P.Letter,
-                    R.Sig.Def->getValueAsBit("isLapack"), R.Sig.hasMatrix(), R.Sig.Def->getName());
+}
+
+static void printParameters(const Rule &R, raw_ostream &OS) {
+  OS << formatv("\nconstexpr Parameter ParametersOf_{0}[] = {{\n", R.Sig.Def->getName());
+  for (const auto [I, A] : enumerate(R.Sig.Arguments)) {
+    const bool HasCodes = A.isFlag() && !A.Def->getValueAsListOfInts("codes").empty();
+    OS << formatv("    {{\"{0}\", Role::{1}, Entry::{2}, {3}, ", A.Name, A.Role, A.holds(),
+                  HasCodes ? "ValuesOf" + A.Def->getName().str() : "{}");
+    for (const bool Bit :
+         {A.Reads, A.Writes, A.IsResult, A.hasStride(), A.SharesAddress, A.isPresent("inFortran"),
+          A.isPresent("inManaged"), A.isPresent("inReal")})
+      OS << formatv("{0}, ", Bit);
+    OS << formatv("{0:x}, {1:x}, {2:x}},\n", R.Sources[I], R.NeedsBefore[I].Guard,
+                  R.NeedsAfter[I].Guard);
   }
   OS << "};\n";
 }
 
+void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream &OS) {
+  printFlagValues(Records, OS);
+  const std::vector<Rule> Rules = Rule::readAll(Records);
+  for (const Rule &R : Rules)
+    printParameters(R, OS);
+  OS << "\nconstexpr Routine Routines[] = {\n";
+  for (const Rule &R : Rules)
+    for (const Signature::Precision &P : R.Sig.Precisions)
+      OS << formatv("    {{\"{0}\", \"{1}\", '{2}', {3}, {4}, {5}, {6}, ParametersOf_{1}},\n",
+                    P.Name, R.Sig.Def->getName(), P.Letter, R.Sig.Def->getValueAsBit("isLapack"),
+                    R.Sig.hasMatrix(), R.Sig.hasLayout(), R.Sig.Def->getValueAsBit("isEstimate"));
+  OS << "};\n\nconstexpr OtherRoutines Others[] = {\n";
+  for (const Record *Def : inSourceOrder(Records, "Others"))
+    OS << formatv("    {{\"{0}\", \"{1}\"},\n", Def->getValueAsString("names"),
+                  Def->isSubClassOf("Nearest") ? Def->getValueAsDef("routine")->getName() : "");
+  OS << "};\n";
+}
+
+/// A shape or a size: a number, a name, or a list of an operator and its operands.
+static json::Value describe(const Signature &Sig, const Expr &E) {
+  if (E.Kind == Op::Number)
+    return E.Index;
+  if (E.Kind == Op::Letters)
+    return json::Array{"Letters", E.Text};
+  if (E.Kind == Op::Integer || E.Kind == Op::Before)
+    return Sig[E.Index].Name;
+  json::Array Applied;
+  if (E.Kind == Op::Transposes || E.Kind == Op::Turned)
+    Applied = json::Array{E.Kind == Op::Turned ? "Op" : "Transposes",
+                          Sig[E.How.Flag.value_or(E.Index)].Name};
+  else
+    Applied.push_back(E.Def ? E.Def->getName() : "Pick");
+  for (const ExprRef &Operand : E.Operands)
+    Applied.push_back(describe(Sig, *Operand));
+  return Applied;
+}
+
 static json::Object describe(const Signature &Sig, const Argument &A) {
-  json::Object Result{{"name", A.Name}, {"role", A.roleName().lower()}};
-  if (A.Flag) {
-    for (const StringRef Field : {"letters", "transposes", "realOnly", "extensions"})
-      Result[Field] = A.Flag->getValueAsString(Field);
-    Result["codes"] = A.Flag->getValueAsListOfInts("codes");
+  json::Object Result{{"name", A.Name},
+                      {"role", A.Role.lower()},
+                      {"holds", A.holds().lower()},
+                      {"reads", A.Reads},
+                      {"writes", A.Writes},
+                      {"result", A.IsResult},
+                      {"sharesAddress", A.SharesAddress},
+                      {"hasStride", A.hasStride()}};
+  for (const StringRef Field : {"inFortran", "inManaged", "inReal"})
+    Result[Field] = A.isPresent(Field);
+  if (A.isFlag()) {
+    for (const StringRef Field : {"letters", "transposes", "realOnly", "complexOnly", "extensions"})
+      Result[Field] = A.Def->getValueAsString(Field);
+    Result["codes"] = A.Def->getValueAsListOfInts("codes");
   }
-  if (!A.isOperand())
-    return Result;
-  json::Array Extents, Flags;
-  for (const Extent &E : A.OnEntry.Extents)
-    Extents.push_back(json::Object{{"plain", Sig[E.Plain].Name},
-                                   {"turned", Sig[E.Turned].Name},
-                                   {"flag", E.Flag ? Sig[*E.Flag].Name : ""}});
-  for (const unsigned Flag : A.OnEntry.Flags)
-    Flags.push_back(Sig[Flag].Name);
-  Result["reads"] = A.Reads;
-  Result["writes"] = A.Writes;
-  Result["result"] = A.IsResult;
-  Result["real"] = A.isReal();
-  Result["shape"] = A.OnEntry.Def->getName();
-  Result["rank"] = A.OnEntry.rank();
-  Result["extents"] = std::move(Extents);
-  Result["flags"] = std::move(Flags);
+  if (A.hasShape()) {
+    Result["shape"] = describe(Sig, *A.OnEntry);
+    Result["shapeAfter"] = describe(Sig, *A.OnExit);
+  }
   return Result;
 }
 
@@ -72,8 +108,10 @@ void ligase::tblgen::printSignatures(const RecordKeeper &Records, raw_ostream &O
       Names[std::string(1, P.Letter)] = P.Name;
     All.push_back(json::Object{{"record", R.Sig.Def->getName()},
                                {"lapack", R.Sig.Def->getValueAsBit("isLapack")},
+                               {"estimate", R.Sig.Def->getValueAsBit("isEstimate")},
+                               {"layout", R.Sig.hasLayout()},
                                {"names", std::move(Names)},
                                {"arguments", std::move(Arguments)}});
   }
-  OS << formatv("{0:2}\n", json::Value(std::move(All)));
+  OS << formatv("{0}\n", json::Value(std::move(All)));
 }

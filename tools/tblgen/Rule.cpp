@@ -1,58 +1,117 @@
 #include "Rule.h"
 
-using namespace ligase::tblgen;
+#include "llvm/ADT/SmallVectorExtras.h"
 
-void Rule::need(const ExprRef &E, ArgumentSet Guard) {
-  if (!E)
-    return;
-  if (E->Kind == Expr::Op::Before)
-    NeedsBefore[E->Index] |= Guard;
-  if (E->Kind == Expr::Op::After)
-    NeedsAfter[E->Index] |= Guard;
-  for (const ExprRef &Operand : E->Operands)
-    need(Operand, Guard);
+using namespace ligase::tblgen;
+using Op = Expr::Op;
+
+static constexpr ArgumentSet Always = ~ArgumentSet(0);
+
+/// A condition that only the call's outcome settles cannot spare a copy made before it.
+Need::Path Rule::extended(Need::Path Taken, const ExprRef &Condition, bool Holds) const {
+  if (!Condition->any([this](const Expr &X) {
+        return X.Kind == Op::Integer ? !Sig[X.Index].isSetting() : !X.IsInteger;
+      }))
+    Taken.emplace_back(Condition, Holds);
+  return Taken;
 }
 
-void Rule::need(const Program &Steps) {
-  for (const Step &S : Steps.Steps) {
-    need(S.Factor, S.Guard);
-    need(S.Matrix, S.Guard);
+void Rule::need(const ExprRef &E, ArgumentSet Guard, const Need::Path &Taken) {
+  if (!E)
+    return;
+  if (E->Kind == Op::Before || E->Kind == Op::After) {
+    Need &Known = (E->Kind == Op::Before ? NeedsBefore : NeedsAfter)[E->Index];
+    // An output that is not active is lent a shadow, so its steps run all the same.
+    Known.Guard |= Guard & Sig.outputs() ? Always : Guard;
+    if (!is_contained(Known.Paths, Taken))
+      Known.Paths.push_back(Taken);
   }
+  for (const auto [I, Operand] : enumerate(E->Operands))
+    need(Operand, Guard,
+         E->Kind == Op::Pick && I > 0 ? extended(Taken, E->Operands[0], I == 1) : Taken);
+}
+
+void Rule::need(const Program &Steps, const Need::Path &Taken) {
+  for (const Step &S : Steps.Steps) {
+    for (const ExprRef &E : {S.Target, S.Factor, S.Matrix, S.Source, S.Call})
+      need(E, S.Guard ? S.Guard : Always, Taken);
+    for (const auto [I, Branch] : enumerate(S.Branches))
+      need(Branch, extended(Taken, S.Call, I == 0));
+  }
+}
+
+/// A step may set only part of its target, so nothing is ever forgotten.
+void Rule::findSources(const Program &Steps, DenseMap<int64_t, ArgumentSet> &OfTemporary) {
+  const auto Of = [&](const ExprRef &E) -> ArgumentSet & {
+    const Expr &Memory = E->viewed();
+    return Memory.Kind == Op::Temporary ? OfTemporary[Memory.Index] : Sources[Memory.Index];
+  };
+  for (const Step &S : Steps.Steps) {
+    for (const Program &Branch : S.Branches)
+      findSources(Branch, OfTemporary);
+    if (S.Source) {
+      const ArgumentSet Flowing = Of(S.Source);
+      Of(S.Target) |= Flowing;
+    }
+    if (S.Kind != Step::Op::Run)
+      continue;
+    const SmallVector<ExprRef> Changed =
+        filter_to_vector(S.Call->Operands, [](const ExprRef &X) { return X->isLinear(); });
+    ArgumentSet Flowing = 0;
+    for (const ExprRef &X : Changed)
+      Flowing |= Of(X);
+    for (const ExprRef &X : Changed)
+      Of(X) |= Flowing;
+  }
+}
+
+static Program lowerWhole(const Signature &Sig, StringRef Field) {
+  const Formula Whole = parseFormula(Sig, Field);
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    Place(*Sig.Def, Field)
+        .require(!A.isOutput() || Whole.Assigned >> I & 1,
+                 "the output '$" + A.Name + "' is given no tangent");
+  return Program::lower(Whole);
 }
 
 Rule::Rule(const Record &Def)
-    : Sig(Def), Tangent(Program::lower(parseFormula(Sig, "tangent"))),
-      NeedsBefore(Sig.Arguments.size()), NeedsAfter(Sig.Arguments.size()) {
+    : Sig(Def), Tangent(lowerWhole(Sig, "tangent")), NeedsBefore(Sig.Arguments.size()),
+      NeedsAfter(Sig.Arguments.size()) {
   Place(Def).require(!Def.isValueUnset("summary"), "the record has no 'summary'");
-  if (Def.isValueUnset("tuned")) {
-    need(Tangent);
-  } else {
-    const Place At(Def, "tuned");
-    const DagInit &Call = *Def.getValueAsDag("tuned");
-    At.require(At.operatorOf(Call).isSubClassOf("Tuned"), "'tuned' is (Tuned<\"Name\"> ...)");
-    Tuned = At.operatorOf(Call).getValueAsString("name");
-    TunedOperands = parseOperands(Sig, Call, At);
-    for (const ExprRef &Operand : TunedOperands)
-      need(Operand, ~ArgumentSet(0));
-  }
+  if (!Def.getValueAsListInit("tuned")->empty())
+    Tuned = lowerWhole(Sig, "tuned");
   if (!Def.getValueAsListInit("tangentOnFailure")->empty()) {
     Place(Def, "tangentOnFailure").require(Sig.info(), "a routine without Info cannot fail");
-    need(TangentOnFailure.emplace(Program::lower(parseFormula(Sig, "tangentOnFailure"))));
+    TangentOnFailure = Program::lower(parseFormula(Sig, "tangentOnFailure"));
   }
   if (!Def.isValueUnset("returnsEarly")) {
     const Place At(Def, "returnsEarly");
-    const DagInit &Condition = *Def.getValueAsDag("returnsEarly");
-    At.require(At.operatorOf(Condition).getName() == "IsEmpty", "the condition is (IsEmpty $A)");
-    At.requireOperands(Condition, 1);
-    const unsigned Operand = Sig.named(Condition, 0, At);
-    At.require(Sig[Operand].Kind == Argument::Role::Array, "only an array can be empty");
-    SkippedIfEmpty = Operand;
+    ReturnsEarly = parseExpression(Sig, *Def.getValueAsDag("returnsEarly"), At);
+    At.require(ReturnsEarly->IsInteger, "'returnsEarly' is a condition");
   }
+
+  for (const auto [I, A] : enumerate(Sig.Arguments)) {
+    Sources.push_back(ArgumentSet(A.isOperand() && A.Reads) << I);
+    need(A.OnEntry, Always, {});
+  }
+  for (const Program *Steps :
+       {Tuned ? &*Tuned : &Tangent, TangentOnFailure ? &*TangentOnFailure : nullptr})
+    if (DenseMap<int64_t, ArgumentSet> OfTemporary; Steps) {
+      need(*Steps, {});
+      findSources(*Steps, OfTemporary);
+    }
+}
+
+std::vector<const Record *> ligase::tblgen::inSourceOrder(const RecordKeeper &Records,
+                                                          StringRef Class) {
+  std::vector<const Record *> Found = Records.getAllDerivedDefinitions(Class);
+  sort(Found, LessRecordByID());
+  return Found;
 }
 
 std::vector<Rule> Rule::readAll(const RecordKeeper &Records) {
   std::vector<Rule> Rules;
-  for (const Record *Def : Records.getAllDerivedDefinitions("Routine"))
+  for (const Record *Def : inSourceOrder(Records, "Routine"))
     Rules.emplace_back(*Def);
   return Rules;
 }

@@ -6,26 +6,42 @@
 
 namespace ligase::tblgen {
 
+/// When a rule reads one value of an operand.
+struct Need {
+  /// Conditions on flags and sizes, and whether each holds.
+  using Path = SmallVector<std::pair<ExprRef, bool>, 2>;
+
+  /// One of these operands is active,
+  ArgumentSet Guard = 0;
+  /// and the rule takes one of these paths.
+  std::vector<Path> Paths;
+
+  bool isOnEveryPath() const {
+    return any_of(Paths, [](const Path &P) { return P.empty(); });
+  }
+};
+
 struct Rule {
   explicit Rule(const Record &Def);
 
+  /// In the order in which they are written.
   static std::vector<Rule> readAll(const RecordKeeper &Records);
 
   Signature Sig;
   Program Tangent;
-  std::optional<Program> TangentOnFailure;
-  /// The runtime's class that replaces `Tangent`, if any, and its operands.
-  StringRef Tuned;
-  std::vector<ExprRef> TunedOperands;
-  /// An operand without whose entries the routine does nothing.
-  std::optional<unsigned> SkippedIfEmpty;
-  /// For each argument, the operands whose activity makes a rule read its value
-  /// on entry, and on exit.
-  std::vector<ArgumentSet> NeedsBefore, NeedsAfter;
+  std::optional<Program> Tuned, TangentOnFailure;
+  /// The condition on which the routine does nothing, if any.
+  ExprRef ReturnsEarly;
+  /// For each argument, when its value on entry is read, and that on exit.
+  std::vector<Need> NeedsBefore, NeedsAfter;
+  /// For each argument, the inputs on whose tangents its own depends on exit.
+  std::vector<ArgumentSet> Sources;
 
 private:
-  void need(const ExprRef &E, ArgumentSet Guard);
-  void need(const Program &Steps);
+  void need(const ExprRef &E, ArgumentSet Guard, const Need::Path &Taken);
+  void need(const Program &Steps, const Need::Path &Taken);
+  Need::Path extended(Need::Path Taken, const ExprRef &Condition, bool Holds) const;
+  void findSources(const Program &Steps, DenseMap<int64_t, ArgumentSet> &OfTemporary);
 };
 
 // The backends.
@@ -34,7 +50,11 @@ void printEntries(const RecordKeeper &Records, raw_ostream &OS);
 void printLibrary(const RecordKeeper &Records, raw_ostream &OS);
 void printRoutineTable(const RecordKeeper &Records, raw_ostream &OS);
 void printSignatures(const RecordKeeper &Records, raw_ostream &OS);
+void printManual(const RecordKeeper &Records, raw_ostream &OS);
 void printFunctionTable(const RecordKeeper &Records, raw_ostream &OS);
+
+/// The records of a class, in the order in which they are written.
+std::vector<const Record *> inSourceOrder(const RecordKeeper &Records, StringRef Class);
 
 } // namespace ligase::tblgen
 

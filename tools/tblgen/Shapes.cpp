@@ -1,5 +1,6 @@
-// Checks a formula's sizes. They depend on flags only through whether those
-// transpose, so trying each combination decides the question exactly.
+// Checks a formula's sizes. Most depend on flags only through whether those
+// transpose, so trying each combination decides the question. A size that is computed
+// in any other way is taken on trust, and left to the tests.
 #include "Formula.h"
 
 using namespace ligase::tblgen;
@@ -7,10 +8,16 @@ using Op = Expr::Op;
 
 namespace {
 
+constexpr StringRef Computed = "?";
+
+bool agree(StringRef A, StringRef B) { return A == B || A == Computed || B == Computed; }
+
 struct Sizes {
   StringRef Rows = "1", Cols = "1";
 
-  bool operator==(const Sizes &) const = default;
+  bool agreesWith(const Sizes &Other) const {
+    return agree(Rows, Other.Rows) && agree(Cols, Other.Cols);
+  }
   std::string str() const { return (Rows + " by " + Cols).str(); }
 };
 
@@ -19,10 +26,16 @@ public:
   ShapeChecker(const Signature &Sig, ArgumentSet Transposing, const Place &At)
       : Sig(Sig), Transposing(Transposing), At(At) {}
 
-  void check(const Assignment &Statement) const {
-    const Sizes Target = sizesOf(*Statement.Target), Value = sizesOf(*Statement.Value);
-    require(Target == Value || !Statement.Value->isLinear(),
-            "a tangent that is " + Target.str() + " is set to one that is " + Value.str());
+  void check(ArrayRef<Statement> Statements) const {
+    for (const Statement &S : Statements) {
+      check(S.Then);
+      check(S.Else);
+      if (S.Kind != Statement::Op::Assign)
+        continue;
+      const Sizes Target = sizesOf(*S.Target), Value = sizesOf(*S.Value);
+      require(Target.agreesWith(Value) || !S.Value->isLinear(),
+              "a tangent that is " + Target.str() + " is set to one that is " + Value.str());
+    }
   }
 
 private:
@@ -31,42 +44,52 @@ private:
     for (const auto [I, A] : enumerate(Sig.Arguments))
       if (Transposing >> I & 1)
         When += ((When.empty() ? " when $" : " and $") + A.Name + " is " +
-                 A.Flag->getValueAsString("transposes").take_front())
+                 A.Def->getValueAsString("transposes").take_front())
                     .str();
     At.require(Condition, "wrong shape: " + Message + When);
   }
 
   bool transposes(std::optional<unsigned> Flag) const { return Flag && Transposing >> *Flag & 1; }
 
-  StringRef sizeOf(const Extent &E) const {
-    return Sig[transposes(E.Flag) ? E.Turned : E.Plain].Name;
+  StringRef sizeOf(const Expr &E) const {
+    if (E.Kind == Op::Pick && E.Operands[0]->Kind == Op::Transposes)
+      return sizeOf(*E.Operands[transposes(E.Operands[0]->Index) ? 1 : 2]);
+    return E.Kind == Op::Integer ? Sig[E.Index].Name : Computed;
   }
 
-  Sizes sizesOf(const OperandShape &Shape) const {
-    if (Shape.rank() == 0)
-      return {};
-    return {sizeOf(Shape.Extents.front()), Shape.rank() == 1 ? "1" : sizeOf(Shape.Extents.back())};
+  StringRef sizeOf(const ExtentSource &Source) const {
+    using Kind = ExtentSource::Kind;
+    if (!Source.Operand)
+      return Source.Is == Kind::One ? StringRef("1") : Computed;
+    if (Source.Is == Kind::Integer)
+      return sizeOf(*Source.Operand);
+    return Source.Is == Kind::Rows ? sizesOf(*Source.Operand).Rows : sizesOf(*Source.Operand).Cols;
   }
 
   Sizes sizesOf(const Expr &E) const {
-    if (E.Kind == Op::Number)
+    if (E.IsInteger)
       return {};
+    if (E.Def)
+      return {sizeOf(ExtentSource(E, true)), sizeOf(ExtentSource(E, false))};
     if (E.Kind == Op::Temporary)
       return sizesOf(*E.Definition);
     if (E.Operands.empty())
-      return sizesOf(Sig[E.Index].OnEntry);
+      return sizesOf(E.Kind == Op::After || E.Kind == Op::TangentAfter ? *Sig[E.Index].OnExit
+                                                                       : *Sig[E.Index].OnEntry);
     const Sizes First = sizesOf(*E.Operands.front());
     const Sizes Last = E.Operands.size() == 1 ? First : sizesOf(*E.Operands.back());
     switch (E.Kind) {
     case Op::Turned:
       return E.How.Transposes || transposes(E.How.Flag) ? Sizes{Last.Cols, Last.Rows} : Last;
     case Op::Sum:
-      require(First == Last, "a sum of " + First.str() + " and " + Last.str());
+      require(First.agreesWith(Last), "a sum of " + First.str() + " and " + Last.str());
       return Last;
     case Op::Product:
     case Op::Solve:
-      require(First.Cols == Last.Rows, "a product of " + First.str() + " and " + Last.str());
+      require(agree(First.Cols, Last.Rows), "a product of " + First.str() + " and " + Last.str());
       return {First.Rows, Last.Cols};
+    case Op::Pick:
+      return sizesOf(*E.Operands[1]).agreesWith(Last) ? Last : Sizes{Computed, Computed};
     default:
       return Last;
     }
@@ -79,16 +102,15 @@ private:
 
 } // namespace
 
-void ligase::tblgen::checkShapes(const Signature &Sig, const Formula &Statements, const Place &At) {
+void ligase::tblgen::checkShapes(const Signature &Sig, const Formula &Whole, const Place &At) {
   ArgumentSet Flags = 0;
   for (const auto [I, A] : enumerate(Sig.Arguments))
-    if (A.Flag && !A.Flag->getValueAsString("transposes").empty())
+    if (A.isFlag() && !A.Def->getValueAsString("transposes").empty())
       Flags |= 1U << I;
   // Every subset of the flags, the empty one first.
   ArgumentSet Subset = 0;
   do {
-    for (const Assignment &Statement : Statements.Assignments)
-      ShapeChecker(Sig, Subset, At).check(Statement);
+    ShapeChecker(Sig, Subset, At).check(Whole.Statements);
     Subset = (Subset - Flags) & Flags;
   } while (Subset != 0);
 }

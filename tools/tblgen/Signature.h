@@ -2,42 +2,34 @@
 #ifndef LIGASE_TBLGEN_SIGNATURE_H
 #define LIGASE_TBLGEN_SIGNATURE_H
 
-#include "Place.h"
+#include "Expr.h"
 
 #include <vector>
 
 namespace ligase::tblgen {
 
-/// A set of arguments, by position.
-using ArgumentSet = uint32_t;
-
-/// The size argument `Plain`, or `Turned` where `Flag` transposes.
-struct Extent {
-  unsigned Plain = 0, Turned = 0;
-  std::optional<unsigned> Flag;
-};
-
-struct OperandShape {
-  const Record *Def = nullptr;
-  SmallVector<Extent, 2> Extents;
-  SmallVector<unsigned, 2> Flags;
-
-  int64_t rank() const { return Def->getValueAsInt("rank"); }
-  bool isStructured() const { return !Flags.empty(); }
-};
-
 struct Argument {
-  enum class Role : uint8_t { Flag, Size, Info, Scalar, Array };
-
   StringRef Name;
-  Role Kind = Role::Size;
-  const Record *Flag = nullptr;
-  bool Reads = false, Writes = false, IsResult = false;
-  OperandShape OnEntry, OnExit;
+  /// As the pass names it: that of a `Plain`, or Scalar, Array or Pivots.
+  StringRef Role;
+  /// The `Plain` that it is, or the outermost `Shape` of an operand.
+  const Record *Def = nullptr;
+  bool Reads = false, Writes = false, IsResult = false, SharesAddress = false;
+  ExprRef OnEntry, OnExit;
 
-  bool isOperand() const { return Kind == Role::Scalar || Kind == Role::Array; }
-  bool isReal() const { return isOperand() && OnEntry.Def->getValueAsBit("isReal"); }
-  StringRef roleName() const;
+  bool isFlag() const { return Role == "Flag"; }
+  bool hasShape() const { return isOperand() || Role == "Pivots"; }
+  /// Whether it holds floats that have derivatives.
+  bool isOperand() const { return Role == "Scalar" || Role == "Array"; }
+  bool isOutput() const { return isOperand() && Writes; }
+  /// Whether it is an integer that is known before the call.
+  bool isSetting() const { return isFlag() || Role == "Size" || Role == "Integer"; }
+  StringRef holds() const { return hasShape() ? Def->getValueAsString("holds") : "Integer"; }
+  bool hasStride() const {
+    return hasShape() && Role != "Scalar" && Def->getValueAsBit("hasStride");
+  }
+  /// One of the fields of `Plain` that say which interfaces have it.
+  bool isPresent(StringRef Field) const { return hasShape() || Def->getValueAsBit(Field); }
 };
 
 struct Signature {
@@ -45,11 +37,14 @@ struct Signature {
 
   /// The argument that operand `Position` of `Dag` names, as in `$x`.
   unsigned named(const DagInit &Dag, unsigned Position, const Place &At) const;
-  unsigned named(const DagInit &Dag, unsigned Position, Argument::Role Kind, const Place &At) const;
+  unsigned namedFlag(const DagInit &Dag, unsigned Position, const Place &At) const;
 
   const Argument &operator[](unsigned Position) const { return Arguments[Position]; }
   const Argument *info() const;
   bool hasMatrix() const;
+  /// Whether the C interfaces put a layout in front.
+  bool hasLayout() const;
+  ArgumentSet outputs() const;
 
   struct Precision {
     char Letter;

@@ -9,7 +9,7 @@ static constexpr Turn Adjoint = {std::nullopt, true, true};
 
 namespace {
 
-/// A tangent or a temporary under any number of turns, in a normal form.
+/// A tangent, a temporary or a window on one, under any number of turns, in a normal form.
 struct Storage {
   const Expr *Core = nullptr;
   ArgumentSet Flags = 0;
@@ -24,18 +24,20 @@ struct Storage {
     }
   }
 
-  bool isValid() const { return Core->isStorage(); }
+  bool isValid() const { return Core->viewed().isStorage(); }
 
   bool isSameViewAs(const Storage &Other) const {
-    return Core->Kind == Other.Core->Kind && Core->Index == Other.Core->Index &&
-           Flags == Other.Flags && Transposes == Other.Transposes && Conjugates == Other.Conjugates;
+    return Core->isSameAs(*Other.Core) && Flags == Other.Flags && Transposes == Other.Transposes &&
+           Conjugates == Other.Conjugates;
   }
 
   /// Whether `E` reads this memory, through any view.
   bool isReadBy(const Expr &E) const {
-    if (E.isStorage())
-      return E.Index == Core->Index && (E.Kind == Op::Temporary) == (Core->Kind == Op::Temporary);
-    return any_of(E.Operands, [this](const ExprRef &X) { return isReadBy(*X); });
+    const Expr &Memory = Core->viewed();
+    return E.any([&](const Expr &X) {
+      return X.isStorage() && X.Index == Memory.Index &&
+             (X.Kind == Op::Temporary) == (Memory.Kind == Op::Temporary);
+    });
   }
 };
 
@@ -55,12 +57,29 @@ struct LeftProduct {
 
 class Lowering {
 public:
-  explicit Lowering(int64_t FirstTemporary) : NextTemporary(FirstTemporary) {}
+  explicit Lowering(int64_t &NextTemporary) : NextTemporary(NextTemporary) {}
 
+  Program lower(ArrayRef<Statement> Statements) && {
+    for (const Statement &S : Statements) {
+      if (S.Kind == Statement::Op::Assign) {
+        assign(S.Target, S.Value);
+      } else if (S.Kind == Statement::Op::Run) {
+        emit(Step::Op::Run, S.Value->Tangents, nullptr).Call = S.Value;
+      } else {
+        Step &Next = emit(Step::Op::Branch, 0, nullptr);
+        Next.Call = S.Value;
+        Next.Branches = {Lowering(NextTemporary).lower(S.Then),
+                         Lowering(NextTemporary).lower(S.Else)};
+      }
+    }
+    return std::move(Result);
+  }
+
+private:
   void assign(const ExprRef &Target, const ExprRef &Value) {
     if (Target->Kind == Op::Temporary) {
-      Result.Temporaries.push_back(Target);
-      return fill(Target, Value);
+      fill(Target, Value);
+      return Result.Temporaries.push_back(Target);
     }
     if (canUpdate(Target, Value))
       return update(Target, Value);
@@ -70,17 +89,25 @@ public:
       fill(Target, Source);
   }
 
-  Program Result;
-
-private:
   Step &emit(Step::Op Kind, ArgumentSet Guard, const ExprRef &Target) {
     Step &Next = Result.Steps.emplace_back();
     Next.Kind = Kind, Next.Guard = Guard, Next.Target = Target;
     return Next;
   }
 
-  /// `E` as storage: itself, or a new temporary.
-  ExprRef stored(const ExprRef &E) { return Storage(*E).isValid() ? E : computed(E); }
+  /// `E` with another operand.
+  static ExprRef with(const Expr &E, unsigned Position, const ExprRef &Operand) {
+    auto Changed = std::make_shared<Expr>(E);
+    Changed->Operands[Position] = Operand;
+    return Changed;
+  }
+
+  /// `E` as storage: itself, or a view of a new temporary.
+  ExprRef stored(const ExprRef &E) {
+    if (Storage(*E).isValid())
+      return E;
+    return E->Kind == Op::Window ? with(*E, 0, stored(E->Operands[0])) : computed(E);
+  }
 
   ExprRef computed(const ExprRef &E) {
     const ExprRef Fresh = temporary(NextTemporary++, E);
@@ -90,13 +117,10 @@ private:
 
   /// Applies the outermost operator of `E`, a solve or a linear map, to `Target`.
   void applyInPlace(const ExprRef &Target, const Expr &E) {
-    Step &Next = emit(E.Kind == Op::Solve ? Step::Op::Solve : Step::Op::Map, E.Tangents, Target);
-    if (E.Kind == Op::Solve) {
-      Next.Matrix = E.Operands[0];
-    } else {
-      Next.Function = E.Map->getValueAsString("function");
-      Next.FunctionTransposed = E.Map->getValueAsString("transpose");
-    }
+    if (E.Kind == Op::Solve)
+      emit(Step::Op::Solve, E.Tangents, Target).Matrix = E.Operands[0];
+    else
+      emit(Step::Op::Run, E.Tangents, nullptr).Call = with(E, E.Operands.size() - 1, Target);
   }
 
   /// Whether `E` reads `Target` once, along operators that work in place.
@@ -111,7 +135,7 @@ private:
       return Into.isReadBy(*E->Operands[0]) != Into.isReadBy(*E->Operands[1]) &&
              canUpdate(Target, E->Operands[Into.isReadBy(*E->Operands[1])]);
     case Op::Scaled:
-      return canUpdate(Target, E->Operands[1]);
+      return !E->Operands[0]->isLinear() && canUpdate(Target, E->Operands[1]);
     case Op::Product: {
       const LeftProduct P(Target, *E);
       return !Target->IsStructured && P.Matrix->IsTriangular && canUpdate(P.Target, P.Tangent);
@@ -187,16 +211,17 @@ private:
     }
   }
 
-  int64_t NextTemporary;
+  Program Result;
+  int64_t &NextTemporary;
 };
 
 } // namespace
 
-Program Program::lower(const Formula &Statements) {
-  Lowering Builder(Statements.Temporaries);
-  for (const Assignment &Statement : Statements.Assignments)
-    Builder.assign(Statement.Target, Statement.Value);
-  return std::move(Builder.Result);
+Program Program::lower(const Formula &Whole) {
+  int64_t NextTemporary = Whole.Temporaries;
+  Program Result = Lowering(NextTemporary).lower(Whole.Statements);
+  Result.Values = Whole.Values;
+  return Result;
 }
 
 /// The transpose under the real inner product Re tr(X^H Y), in which a complex
@@ -205,8 +230,9 @@ static Step transposeOf(Step S) {
   if (S.Factor && S.Factor->Kind != Op::Number)
     S.Factor = turned(Conjugate, S.Factor);
   if (S.Source)
-    std::swap(S.Target, S.Source);
-  std::swap(S.Function, S.FunctionTransposed);
+    S.Source = std::exchange(S.Target, S.Source);
+  for (Program &Branch : S.Branches)
+    Branch = Branch.transposed();
   if (S.Kind == Step::Op::AddMultiple)
     S.Kind = Step::Op::AddInner;
   else if (S.Kind == Step::Op::AddInner)
@@ -217,7 +243,7 @@ static Step transposeOf(Step S) {
 }
 
 Program Program::transposed() const {
-  Program Result = {Temporaries, {}};
+  Program Result = {Values, Temporaries, {}};
   append_range(Result.Steps, map_range(reverse(Steps), transposeOf));
   return Result;
 }

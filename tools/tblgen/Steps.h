@@ -10,32 +10,36 @@
 
 namespace ligase::tblgen {
 
+struct Program;
+
 struct Step {
   enum class Op : uint8_t {
     Clear,       ///< Target := 0
     Scale,       ///< Target := Factor Target
     Multiply,    ///< Target := Matrix Target
     Solve,       ///< Target := inv(Matrix) Target
-    Map,         ///< Target := Function(Target)
     Add,         ///< Target += Factor Source
     AddProduct,  ///< Target += Factor Matrix Source
     AddMultiple, ///< Target += Factor Matrix Source, for a scalar source
     AddInner,    ///< Target += Factor <Matrix, Source>, for a scalar target
+    Run,         ///< Call, which changes its tangents in place and transposes itself.
+    Branch,      ///< The first of Branches if Call holds, and otherwise the second.
   };
 
   Op Kind = Op::Clear;
   /// The step runs if one of these operands is active, and always if there is none.
   ArgumentSet Guard = 0;
-  ExprRef Target, Factor, Matrix, Source;
-  StringRef Function, FunctionTransposed;
+  ExprRef Target, Factor, Matrix, Source, Call;
+  std::vector<Program> Branches;
 };
 
 struct Program {
+  std::vector<ExprRef> Values;
   /// They start as zeros, in both modes.
   std::vector<ExprRef> Temporaries;
   std::vector<Step> Steps;
 
-  static Program lower(const Formula &Statements);
+  static Program lower(const Formula &Whole);
   Program transposed() const;
 };
 

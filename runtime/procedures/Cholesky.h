@@ -7,23 +7,22 @@
 //
 // `L` is the factor and `D` the lower triangle of the shadow, which holds the
 // derivative for A on one side of the call and for L on the other.
-#ifndef LIGASE_RUNTIME_TUNED_CHOLESKY_H
-#define LIGASE_RUNTIME_TUNED_CHOLESKY_H
+#ifndef LIGASE_RUNTIME_PROCEDURES_CHOLESKY_H
+#define LIGASE_RUNTIME_PROCEDURES_CHOLESKY_H
 
-#include "Product.h"
-#include "Triangular.h"
+#include "Direction.h"
 
 namespace ligase::rt {
 
 struct Cholesky {
   template <class T>
   LIGASE_OUTLINE static void tangent(Context &Ctx, const View<T> &L, const View<T> &D) {
-    if (L.Rows <= LeafOrder)
+    if (L.Rows <= LeafOrder || L.isNarrow())
       return leafTangent(L, D);
     const Blocks<T> F(L), S(D);
     tangent(Ctx, F.Top, S.Top);
     addProduct(Ctx, S.Corner, T(-1), F.Corner, S.Top.adjoint());
-    solve(S.Corner.adjoint(), F.Top);
+    solve(Ctx, S.Corner.adjoint(), F.Top);
     addProduct(Ctx, S.Bottom, T(-1), S.Corner, F.Corner.adjoint());
     addProduct(Ctx, S.Bottom, T(-1), F.Corner, S.Corner.adjoint());
     tangent(Ctx, F.Bottom, S.Bottom);
@@ -31,17 +30,17 @@ struct Cholesky {
 
   template <class T>
   LIGASE_OUTLINE static void adjoint(Context &Ctx, const View<T> &L, const View<T> &D) {
-    if (L.Rows <= LeafOrder)
+    if (L.Rows <= LeafOrder || L.isNarrow())
       return leafAdjoint(L, D);
     const Blocks<T> F(L), S(D);
     adjoint(Ctx, F.Bottom, S.Bottom);
     // D22 + D22^H is the Hermitian matrix with the diagonal doubled.
-    const View<T> Diag = {S.Bottom.Data, S.Bottom.Rows, 1, D.RowStep + D.ColStep, 1, {}, false};
+    const View<T> Diag = S.Bottom.diagonalVector();
     scale(Diag, T(2));
     addProduct(Ctx, S.Corner, T(-1),
                S.Bottom.with({Part::Lower, Mirror::Hermitian, Diagonal::Stored}), F.Corner);
     scale(Diag, T(0.5));
-    solve(S.Corner.adjoint(), F.Top.adjoint());
+    solve(Ctx, S.Corner.adjoint(), F.Top.adjoint());
     addProduct(Ctx, S.Top, T(-1), S.Corner.adjoint(), F.Corner);
     adjoint(Ctx, F.Top, S.Top);
   }
@@ -61,12 +60,12 @@ private:
     }
   };
 
-  // The same with blocks of order 1. Conjugating both L and D changes nothing,
-  // so these work on the entries as they are stored.
+  // The same with blocks of order 1, which also keeps within a band. Conjugating both L and D
+  // changes nothing, so these work on the entries as they are stored.
 
   template <class T> static void leafTangent(const View<T> &L, const View<T> &D) {
-    const Index N = L.Rows;
-    for (Index J = 0; J < N; ++J) {
+    for (Index J = 0; J < L.Rows; ++J) {
+      const Index N = L.storedRows(J, true).End;
       const RealOf<T> Inverse = 1 / realPart(L.raw(J, J));
       const T Pivot = D.raw(J, J) = T(realPart(D.raw(J, J)) * Inverse / 2);
       for (Index I = J + 1; I < N; ++I)
@@ -81,8 +80,8 @@ private:
   }
 
   template <class T> static void leafAdjoint(const View<T> &L, const View<T> &D) {
-    const Index N = L.Rows;
-    for (Index J = N - 1; J >= 0; --J) {
+    for (Index J = L.Rows - 1; J >= 0; --J) {
+      const Index N = L.storedRows(J, true).End;
       const RealOf<T> Inverse = 1 / realPart(L.raw(J, J));
       RealOf<T> Pivot = realPart(D.raw(J, J));
       for (Index K = J + 1; K < N; ++K) {
@@ -100,6 +99,11 @@ private:
     }
   }
 };
+
+template <class Way, class T> void cholesky(Way Do, const View<T> &L, const View<T> &D) {
+  if (!isZero(D))
+    Way::IsReverse ? Cholesky::adjoint(Do.Ctx, L, D) : Cholesky::tangent(Do.Ctx, L, D);
+}
 
 } // namespace ligase::rt
 

@@ -1,0 +1,58 @@
+// LAPACK: the QR factorisation and least squares.
+
+// runtime/procedures/Householder.h
+def QrFactors : Procedure<"qrFactors", 4>;
+def FormReflectors : Procedure<"formReflectors", 4>;
+def ApplyReflectors : Procedure<"applyReflectors", 8>;
+
+def geqrf : Lapack<"sdcz", (args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
+                                 (Out (List (Min $m, $n))):$tau, Work:$work, WorkSize:$lwork,
+                                 Info:$info)> {
+  let summary = "A := R and the reflectors of Q, where A = Q R";
+  let tangent = [(QrFactors (After $A), (After $tau), (D $A), (D (After $tau)))];
+}
+
+def ungqr : Lapack<"sdcz", (args Size:$m, Size:$n, Size:$k, (InOut (Matrix $m, $n)):$A,
+                                 (In (List $k)):$tau, Work:$work, WorkSize:$lwork, Info:$info)> {
+  let realName = "orgqr";
+  let summary = "A := the leading columns of Q, from its reflectors";
+  let tangent = [(FormReflectors $A, $tau, (D $tau), (D $A))];
+}
+
+def unmqr : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, Size:$k,
+                                 (In (Matrix (Either $side, $m, $n), $k)):$A, (In (List $k)):$tau,
+                                 (InOut (Matrix $m, $n)):$C, Work:$work, WorkSize:$lwork,
+                                 Info:$info)> {
+  let realName = "ormqr";
+  let summary = "C := op(Q) C, or C op(Q), from the reflectors of Q";
+  let tangent = [(ApplyReflectors $side, $trans, $A, $tau, $C, (D $A), (D $tau), (D $C))];
+}
+
+// runtime/procedures/LeastSquares.h
+def LeastSquaresByQr : Procedure<"leastSquaresByQr", 7>;
+def LeastSquares : Procedure<"leastSquares", 5>;
+
+defvar Solutions = (InOut (Matrix (Max $m, $n), $nrhs));
+defvar NoSolution = [(Taint (D $B), (D $A)), (Undefine (D $B))];
+
+def gels : Lapack<"sdcz", (args Adjoint:$trans, Size:$m, Size:$n, Size:$nrhs,
+                                (InOut (Matrix $m, $n)):$A, Solutions:$B, Work:$work,
+                                WorkSize:$lwork, Info:$info)> {
+  let summary = "B := pinv(op(A)) B above the residual, and A := its QR or LQ factors";
+  let returnsEarly = (Equal $nrhs, 0);
+  let tangent = [(If (Equal (Min $m, $n), 0), (set (D $B), 0),
+                     (LeastSquaresByQr $trans, $A, (After $A), $B, (After $B), (D $A), (D $B)))];
+  let tangentOnFailure = NoSolution # [(Undefine (D $A))];
+}
+
+def gelsd : Lapack<"sdcz", (args Size:$m, Size:$n, Size:$nrhs, (InOut (Matrix $m, $n)):$A,
+                                 Solutions:$B, (Out (RealList (Min $m, $n))):$S,
+                                 (In RealScalar):$rcond, Count:$rank, Work:$work, WorkSize:$lwork,
+                                 ComplexWork:$rwork, Work:$iwork, Info:$info)> {
+  let summary = "B := pinv(A) B above the residual, and S := the singular values of A";
+  let returnsEarly = (Equal (Min $m, $n), 0);
+  let tangent = [(If (Less $rank, (Min $m, $n)), NoSolution,
+                     (LeastSquares $A, $B, (After $B), (D $A), (D $B))),
+                 (SingularValues $A, (D $A), (D (After $S))), (Undefine (D $A))];
+  let tangentOnFailure = NoSolution # [(Taint (D (After $S)), (D $A)), (Undefine (D $A))];
+}

@@ -1,0 +1,165 @@
+// LAPACK: eigenvalues and singular values. If the caller asks for values alone, the rule
+// computes the vectors itself. An array that the routine destroys has no derivative.
+
+def Job : Flag<"NV">;
+defvar WantsVectors = (Is $jobz, "V");
+
+//===--- Hermitian matrices -----------------------------------------------===//
+
+// runtime/procedures/Spectrum.h
+def Eigensystem : Derived<"eigensystem", 1, "r0", "?">;
+def OffsetAmong : Test<"offsetAmong", 2>;
+def OverGaps : LinearMap<"overGaps", 3>;
+def FreePhase : LinearMap<"freePhase", 2>;
+def HalfDiagonal : LinearMap<"halfDiagonal">;
+
+defvar IntoVectors = (InOut (Hermitian $n, $uplo), (Matrix $n, $n));
+defvar Simple = (args Work:$work, WorkSize:$lwork, ComplexWork:$rwork);
+defvar Divide = !con(Simple, (args ComplexWorkSize:$lrwork, Work:$iwork, WorkSize:$liwork));
+defvar NoSpectrum = [(Taint (D (After $w)), (D $A)), (Undefine (D $A))];
+
+class HermitianSpectrum<string real, dag space>
+    : Lapack<"sdcz", !con((args Job:$jobz, Uplo:$uplo, Size:$n, IntoVectors:$A,
+                                (Out (RealList $n)):$w), space, (args Info:$info))> {
+  let realName = real;
+  let summary = "w := the eigenvalues of A, and A := its eigenvectors V";
+  let tangent = [(define $V, (Pick WantsVectors, (After $A), (Block (Eigensystem $A), 0, 0, $n, $n))),
+      (define $F, (Mul (H $V), (D $A), $V)), (set (D $w), (Diagonal $F)),
+      (If WantsVectors, (set (D $A), (FreePhase $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
+                        (Undefine (D $A)))];
+  let tangentOnFailure = NoSpectrum;
+}
+
+def heev : HermitianSpectrum<"syev", Simple>;
+def heevd : HermitianSpectrum<"syevd", Divide>;
+
+def Selection : Flag<"AVI">;
+
+// The chosen vectors turn towards all the others, so the rule needs the whole spectrum.
+def heevr : Lapack<"sdcz", !con((args Job:$jobz, Selection:$range, Uplo:$uplo, Size:$n,
+      (InOut (Hermitian $n, $uplo)):$A, (In RealScalar):$vl, (In RealScalar):$vu, Int:$il, Int:$iu,
+      (In RealScalar):$abstol, Count:$m, (Out (RealList $m)):$w,
+      (Out (Pick WantsVectors, (Matrix $n, $m), (Matrix 0, 0))):$Z, Report:$isuppz), Divide,
+      (args Info:$info))> {
+  let realName = "syevr";
+  let summary = "w := some eigenvalues of A, and Z := their eigenvectors";
+  let tangent = [(define $E, (Eigensystem $A)), (define $V, (Block $E, 0, 0, $n, $n)),
+      (define $all, (Block $E, 0, $n, $n, 1)),
+      (define $X, (Pick WantsVectors, (After $Z),
+                        (Block $E, 0, (OffsetAmong $all, (After $w)), $n, $m))),
+      (define $G, (Mul (D $A), $X)), (set (D $w), (Diagonal (Mul (H $X), $G))),
+      (If WantsVectors,
+          (set (D $Z), (FreePhase $X, (Mul $V, (OverGaps $all, (After $w), (Mul (H $V), $G)))))),
+      (Undefine (D $A))];
+  let tangentOnFailure = [(Taint (D (After $Z)), (D $A))] # NoSpectrum;
+}
+
+// One of the three generalised problems. F is inv(Z) dM Z for the matrix M whose eigenvectors
+// Z are, and the lengths of the vectors change by the diagonal of G.
+class Pencil<dag f, dag g, dag lengths> {
+  list<dag> tangent = [(define $G, g), (define $F, f), (set (D $w), (Diagonal $F)),
+      (If WantsVectors,
+          (set (D $A), (FreePhase $Z, (Mul $Z, (Add (OverGaps (After $w), (After $w), $F), lengths)))),
+          (Undefine (D $A)))];
+}
+
+defvar Values = (AsDiagonal (After $w));
+
+def hegv : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n, IntoVectors:$A,
+      (InOut (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)):$B, (Out (RealList $n)):$w),
+      Simple, (args Info:$info))> {
+  let realName = "sygv";
+  let summary = "w and A := the eigenvalues and vectors Z of inv(B) A, A B or B A, and B := L";
+  let tangent = [(define $L, (AsLower $uplo, (After $B))),
+      (define $Y, (Block (Eigensystem (Pick (Equal $itype, 1), (Solve $L, (H (Solve $L, $A))),
+                                            (Mul (H $L), $A, $L))), 0, 0, $n, $n)),
+      (define $Z, (Pick WantsVectors, (After $A),
+                        (Pick (Equal $itype, 3), (Mul $L, $Y), (Solve (H $L), $Y)))),
+      (define $X, (Pick (Equal $itype, 3), (Solve (H $L), (Solve $L, $Z)), (Mul $L, (H $L), $Z))),
+      (If (Equal $itype, 1),
+          Pencil<(Sub (Mul (H $Z), (D $A), $Z), (Mul $G, Values)), (Mul (H $Z), (D $B), $Z),
+                 (Neg (HalfDiagonal $G))>.tangent,
+      (If (Equal $itype, 2),
+          Pencil<(Add (Mul (H $X), (D $A), $X), (Mul Values, $G)), (Mul (H $Z), (D $B), $Z),
+                 (Neg (HalfDiagonal $G))>.tangent,
+          Pencil<(Add (Mul (H $Z), (D $A), $Z), (Mul $G, Values)), (Mul (H $X), (D $B), $X),
+                 (HalfDiagonal $G)>.tangent)),
+      (Cholesky $L, (AsLower $uplo, (D (After $B))))];
+  let tangentOnFailure = [(If (Less $n, $info), (Undefine (D $B)),
+                              [(Taint (D $A), (D $B)), (Undefine (D $B))] # NoSpectrum)];
+}
+
+//===--- Singular values --------------------------------------------------===//
+
+// runtime/procedures/Singular.h
+def PairsOf : Derived<"pairsOf", 2, "?", "?">;
+def CompletedPairs : Derived<"completedPairs", 3, "?", "?">;
+def SingularSystem : Procedure<"singularSystem", 6>;
+def SingularValues : Procedure<"singularValues", 3>;
+
+// The conditions say where each side's vectors go: all to their array, only the first
+// min(m, n), or those to A.
+class Singular<dag jobs, dag allU, dag someU, dag uInA, dag allV, dag someV, dag vInA, dag space>
+    : Lapack<"sdcz", !con(jobs, (args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
+        (Out (RealList (Min $m, $n))):$S,
+        (Out (Pick allU, (Matrix $m, $m), (Pick someU, (Matrix $m, (Min $m, $n)), (Matrix 0, 0)))):$U,
+        (Out (Pick allV, (Matrix $n, $n), (Pick someV, (Matrix (Min $m, $n), $n), (Matrix 0, 0)))):$VT),
+        space, (args Info:$info))> {
+  let summary = "S, U and VT := the singular values and vectors of A = U S VT";
+  let returnsEarly = (Equal (Min $m, $n), 0);
+  let tangent = [(define $left, (Pick uInA, (After $A), (After $U))),
+      (define $right, (Pick vInA, (After $A), (After $VT))),
+      (define $pairs, (Pick (And (Or uInA, (Or allU, someU)), (Or vInA, (Or allV, someV))),
+                            (PairsOf $left, $right), (CompletedPairs $A, $left, $right))),
+      (If uInA, (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D $A), (D (After $VT))),
+      (If vInA, (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)), (D $A)),
+          (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)),
+                          (D (After $VT)))))];
+  let tangentOnFailure = [(Taint (D (After $S)), (D $A)), (Taint (D (After $U)), (D $A)),
+                          (Taint (D (After $VT)), (D $A)), (Undefine (D $A))];
+}
+
+def Vectors : Flag<"ASON">;
+
+def gesvd : Singular<(args Vectors:$jobu, Vectors:$jobvt),
+                     (Is $jobu, "A"), (Is $jobu, "S"), (Is $jobu, "O"),
+                     (Is $jobvt, "A"), (Is $jobvt, "S"), (Is $jobvt, "O"),
+                     !con(Simple, (args ManagedReport:$superb))>;
+
+defvar WideInPlace = (And (Is $jobz, "O"), (Less $m, $n));
+defvar TallInPlace = (And (Is $jobz, "O"), (Not (Less $m, $n)));
+
+def gesdd : Singular<(args Vectors:$jobz),
+                     (Or (Is $jobz, "A"), WideInPlace), (Is $jobz, "S"), TallInPlace,
+                     (Or (Is $jobz, "A"), TallInPlace), (Is $jobz, "S"), WideInPlace,
+                     !con(Simple, (args Work:$iwork))>;
+
+//===--- General matrices -------------------------------------------------===//
+
+// runtime/procedures/Eigenvectors.h
+def Eigenpairs : Procedure<"eigenpairs", 8>;
+def RealEigenpairs : Procedure<"realEigenpairs", 10>;
+
+class GeneralSpectrum<string precisions, dag values>
+    : Lapack<precisions, !con((args Job:$jobvl, Job:$jobvr, Size:$n, (InOut (Matrix $n, $n)):$A),
+        values, (args (Out (Pick (Is $jobvl, "V"), (Matrix $n, $n), (Matrix 0, 0))):$VL,
+                      (Out (Pick (Is $jobvr, "V"), (Matrix $n, $n), (Matrix 0, 0))):$VR),
+        Simple, (args Info:$info))> {
+  let returnsEarly = (Equal $n, 0);
+}
+
+def geev : GeneralSpectrum<"sd", (args (Out (List $n)):$w, (Out (List $n)):$wi)> {
+  let summary = "w + i wi := the eigenvalues of A, and VL and VR := its eigenvectors";
+  let tangent = [(RealEigenpairs $A, (After $w), (After $wi), (After $VL), (After $VR), (D $A),
+                                 (D (After $w)), (D (After $wi)), (D (After $VL)), (D (After $VR))),
+                 (Undefine (D $A))];
+  let tangentOnFailure = [(Taint (D (After $wi)), (D $A))] # NoSpectrum;
+}
+
+def complexGeev : GeneralSpectrum<"cz", (args (Out (List $n)):$w)> {
+  let names = ["cgeev", "zgeev"];
+  let summary = "w := the eigenvalues of A, and VL and VR := its eigenvectors";
+  let tangent = [(Eigenpairs $A, (After $w), (After $VL), (After $VR), (D $A), (D (After $w)),
+                             (D (After $VL)), (D (After $VR))), (Undefine (D $A))];
+  let tangentOnFailure = NoSpectrum;
+}

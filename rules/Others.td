@@ -1,0 +1,53 @@
+// What is said of routines that have no record. The first entry that names one decides.
+
+def : Inquiries<"ilaenv ilaenv2stage ilaver ?lamch lsame xerbla">;
+
+// Linear systems.
+def : Nearest<getrf, "getf2 getrf2 getc2 getrfnp* geequ* laqge">;
+def : Nearest<getrs, "gerfs* gesc2">;
+def : Nearest<gesv, "gesvx gesvxx sgesv cgesv">;
+def : Nearest<potrf, "potf2 potrf2 pstrf pstf2 pptrf pftrf poequ* ppequ">;
+def : Nearest<potrs, "pptrs pftrs porfs* pprfs">;
+def : Nearest<potri, "pptri pftri">;
+def : Nearest<posv, "posvx* ppsv* sposv cposv">;
+def : Nearest<pocon, "ppcon pbcon ptcon">;
+def : Nearest<pbtrf, "pbtf2 pbstf pbequ">;
+def : Nearest<pbsv, "pb*">;
+def : Nearest<ptsv, "pttr* ptsvx ptrfs ptts2">;
+def : Nearest<gbcon, "gtcon">;
+def : Nearest<gtsv, "gt* lagt*">;
+def : Nearest<gbtrf, "gbtf2 gbequ*">;
+def : Nearest<gbsv, "gbsvx* gbrfs*">;
+def : Nearest<gecon, "[sh][yep]con*">;
+def : Nearest<sysv, "[sh][yep]sv* [sh][yep]tr[fsi]* [sh][ye]tf2* [sh][yep]rfs* [sh][ye]equb">;
+def : Nearest<trtri, "trti2 t[pf]tri">;
+def : Nearest<trtrs, "t[bp]trs t[rbp]rfs lat[rbp]s* tfsm">;
+def : Nearest<trcon, "t[bp]con">;
+def : Nearest<lauum, "lauu2">;
+
+// Orthogonal factorisations.
+def : Nearest<gelsd, "gels[sxy]">;
+def : Nearest<gels, "gelst getsls gglse ggglm">;
+def : Nearest<unmqr, "orm* unm* [ou]pmtr gem[ql]* tpm[ql]* larf larf[bxy] larz*">;
+def : Nearest<ungqr, "org* ung* [ou]pgtr orhr* unhr* larft">;
+def : Nearest<geqrf, "geq* gelq* gerq* getsqr* tp[ql]* tzrzf gg[qr][rq]f larfg* la[st]sqr">;
+
+// Spectra.
+def : Nearest<hegv, "[sh][yepb]gv* [sh][yepb]gst [sh][ye]gs2">;
+def : Nearest<heevr, "[sh][yepb]ev[xr]* stev[xr] ste[gm]r stebz stein">;
+def : Nearest<heevd, "[sh][yepb]ev* [sh][yepb]trd* [sh][ye]td2 ste* pteqr la?ev2 laev2 lae2">;
+def : Nearest<gesdd, "gesv[dj]* gejsv g[eb]brd gebd2 bd* ggsv* tgsja [ou][rn][bc][ds]* las2 lasv2">;
+def : Nearest<geev, "gee* geba* gehrd gehd2 hs* tr[es]* gg* hgeqz tg*">;
+def : Nearest<complexGeev, "gee* geba* gehrd gehd2 hs* tr[es]* gg* hgeqz tg*">;
+
+// Auxiliary routines.
+def : Nearest<lange, "lan* lassq">;
+def : Nearest<lacpy, "lacp2 lacgv lag2? lat2? t[rpf]tt[rpf]">;
+def : Nearest<lascl, "rscl [sd]rscl lascl2 larscl2">;
+def : Nearest<laswp, "lapm[rt] [sh][ye]swapr">;
+def : Nearest<rotg, "lartg*">;
+def : Nearest<crotg, "lartg*">;
+def : Nearest<rot, "rot lasr lartv lacrt">;
+def : Nearest<nrm2, "lapy[23]">;
+def : Nearest<hemv, "symv spmv">;
+def : Nearest<her, "syr spr">;

@@ -1,0 +1,9 @@
+// The entry points of the BLAS rules.
+#include "Rules.h"
+
+#define LIGASE_BLAS LIGASE_ENTRIES
+#define LIGASE_LAPACK(Name, Rule, T)
+
+namespace ligase::rt {
+#include "Entries.inc"
+} // namespace ligase::rt

@@ -1,0 +1,37 @@
+// The integers and conditions of Formula.td.
+#ifndef LIGASE_RUNTIME_CONDITIONS_H
+#define LIGASE_RUNTIME_CONDITIONS_H
+
+#include "Shapes.h"
+
+namespace ligase::rt {
+
+/// Whether a flag is one of `Letters`.
+template <size_t N> LIGASE_INLINE bool isOneOf(Index Flag, const char (&Letters)[N]) {
+  bool Found = false;
+#pragma clang loop unroll(full)
+  for (size_t I = 0; I + 1 < N; ++I)
+    Found |= Flag == Letters[I];
+  return Found;
+}
+
+LIGASE_INLINE bool isEqual(Index A, Index B) { return A == B; }
+LIGASE_INLINE bool isLess(Index A, Index B) { return A < B; }
+LIGASE_INLINE bool both(bool A, bool B) { return A && B; }
+LIGASE_INLINE bool either(bool A, bool B) { return A || B; }
+LIGASE_INLINE bool isFalse(bool A) { return !A; }
+LIGASE_INLINE Index plus(Index A, Index B) { return A + B; }
+LIGASE_INLINE Index minus(Index A, Index B) { return A - B; }
+LIGASE_INLINE bool isEmpty(const Shape &S) { return S.Rows <= 0 || S.Cols <= 0; }
+
+template <class T> LIGASE_INLINE bool holds(const View<T> &X, Index Value) {
+  return X.get(0, 0) == T(RealOf<T>(Value));
+}
+
+template <class T> LIGASE_INLINE bool isBelowOne(const View<T> &X) {
+  return magnitude(X.get(0, 0)) < 1;
+}
+
+} // namespace ligase::rt
+
+#endif

@@ -1,0 +1,222 @@
+"""What a signature does not tell: which input is valid, and which output is left unspecified.
+
+A record without a recipe takes any sizes, and any entries with a strong diagonal.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+def nothing(case):
+    pass
+
+
+@dataclass
+class Recipe:
+    settle: Callable = nothing  # Adjusts the sizes, and sets the other integers and the pivots.
+    fill: Callable = nothing  # Adjusts the entries, and marks the outputs.
+    largest: int = 71
+
+
+def modified_rotation(c):
+    c.param[0, 0] = c.rng.choice((-2, -1, 0, 1))
+    c.param.hold([(0, 0)])
+
+
+def rotation_weights(c):
+    # One weight is at times small enough to be rescaled.
+    c.d1[0, 0], c.d2[0, 0] = c.rng.uniform(0.5, 2) * c.rng.choice((1, 1, 1e-9)), c.rng.uniform(0.5, 2)
+    c.x1[0, 0], c.y1[0, 0] = c.rng.uniform(0.5, 2), c.rng.uniform(-2, -0.5)
+    c.d1.scale = min(c.d1[0, 0], 1)
+
+
+def nonzero(*names):
+    def fill(c):
+        for name in names:
+            getattr(c, name)[0, 0] = complex(c.rng.choice((-1, 1)) * c.rng.uniform(0.5, 2), c.rng.uniform(-1, 1))
+
+    return fill
+
+
+def quick_return_holds_diagonal(c):
+    """Whether an update that adds nothing zeroes the imaginary diagonal is up to the library."""
+    if c.alpha[0, 0] == 0 or c.alpha[0, 0].real == 0 or c.settings.get("k") == 0:
+        (getattr(c, "C", None) or c.A).hold_imaginary_diagonal()
+
+
+def random_pivots(c):
+    n = c.settings["n"]
+    c.settings["ipiv"] = [c.rng.randint(i + 1, min(n, i + 1 + c.settings.get("kl", n))) for i in range(n)]
+
+
+def half_copy(c):
+    """In row-major order, LAPACKE fills the other half from uninitialised memory."""
+    if c.order == "diagonals":
+        c.B.loosen_padding()
+
+
+def interchanges(c):
+    first, step = c.rng.randint(1, 2), c.rng.choice((1, 2, -1))
+    rows = c.settings["n"] + first + 3
+    c.settings.update(k1=first, k2=rows - 1, step_ipiv=step, ipiv=[c.rng.randint(1, rows) for _ in range(2 * rows)])
+    c.settings["ipiv"] += [rows]
+
+
+def needs_pivoting(c):
+    """Exchanges neighbouring strong entries, which every band has room for."""
+    shape = c.A.shape
+    for i in range(0, min(shape.rows, shape.cols) - 1, 3):
+        if shape.below and shape.above:
+            c.A[i, i], c.A[i + 1, i + 1], c.A[i + 1, i], c.A[i, i + 1] = 0.3, -0.2j, 3 + 1j, -4
+    if shape.fill_in:
+        c.A.loosen_padding()
+
+
+def indefinite(c):
+    """Has blocks of order 2, exchanged blocks of order 1, and others."""
+    rows = c.rng.sample(range(c.A.shape.rows), c.A.shape.rows)
+    for k, (i, j) in enumerate(zip(rows[::3], rows[1::3])):
+        c.A[i, i], c.A[j, j] = 0.05, 0.05 if k % 2 == 0 else -4
+        c.A[(max(i, j), min(i, j)) if c.settings["uplo"] == "L" else (min(i, j), max(i, j))] = 3 + 1j
+
+
+def one_right_hand_side(c):
+    c.settings["nrhs"] = max(c.settings["nrhs"], 1)
+
+
+def tridiagonal(c):
+    for i in range(c.settings["n"]):
+        c.d[i, 0] = 0.3 if i % 3 == 0 and i + 1 < c.settings["n"] else 4
+        if c.d[i, 0] != 4:
+            c.dl[i, 0], c.du[i, 0] = 3, -3 + 1j
+
+
+def definite_tridiagonal(c):
+    for i in range(c.settings["n"]):
+        c.d[i, 0] = c.rng.uniform(4, 5)
+
+
+def scaled_band(c):
+    s = c.settings
+    s["kl"], s["ku"] = min(2, max(s["m"] - 1, 0)), min(1, max(s["n"] - 1, 0))
+    if s["type"] in "BQ":
+        s["m"], s["kl"] = s["n"], s["ku"]
+
+
+def descending_sizes(c):
+    c.settings.update(zip("knm", sorted(c.settings[name] for name in "mnk")))
+
+
+def few_reflectors(c):
+    c.settings["k"] = min(c.settings["k"], c.settings["m" if c.settings["side"] == "L" else "n"])
+
+
+def separate(c, first):
+    """Spaces the diagonal of A by 2, in a random order."""
+    count = min(c.A.shape.rows, c.A.shape.cols)
+    for i, rank in enumerate(c.rng.sample(range(count), count)):
+        c.A[i, i] = first + 2 * rank
+
+
+def column(array, j):
+    return [(array, i, j, False) for i in range(array.after.rows)]
+
+
+def hermitian_spectrum(c):
+    n = c.settings["n"]
+    separate(c, 0.5 - n)
+    if c.settings["jobz"] == "V":
+        c.vectors = [column(c.A, j) for j in range(n)]
+    else:
+        c.A.loosen(c.A.shape.entries())
+
+
+def pencil(c):
+    hermitian_spectrum(c)
+    for i, j in c.B.shape.entries():
+        c.B[i, j] = 1.5 if i == j else c.B[i, j] / (2 + c.settings["n"])
+
+
+def selection(c):
+    s = c.settings
+    s["il"], s["iu"] = 1 + s["n"] // 3, s["n"] - s["n"] // 4
+    s["m"] = s["n"] if s["range"] == "A" else s["iu"] - s["il"] + 1
+    # The routine wants room for every eigenvalue, however few it finds.
+    c.spare = {"w": s["n"], "Z": s["n"]}
+
+
+def selected_spectrum(c):
+    s = c.settings
+    separate(c, 2)
+    c.vl[0, 0], c.vu[0, 0], c.abstol[0, 0] = 2 * s["il"] - 1, 2 * max(s["iu"], 1) + 1, 0
+    for scalar in (c.vl, c.vu, c.abstol):
+        scalar.hold([(0, 0)])
+    c.A.loosen(c.A.shape.entries())
+    c.w.loosen_padding()
+    c.Z.loosen_padding()
+    c.vectors = [column(c.Z, j) for j in range(c.Z.after.cols)]
+
+
+def only_one_side_in_place(c):
+    if c.settings.get("jobu") == "O" == c.settings["jobvt"]:
+        c.settings["jobvt"] = "S"
+
+
+def singular_vectors(c):
+    s = c.settings
+    separate(c, 2)
+    jobs = (s["jobu"], s["jobvt"]) if "jobu" in s else "OA" if s["m"] >= s["n"] else "AO"
+    jobs = s["jobz"] * 2 if s.get("jobz", "O") != "O" else jobs
+    left, right = (c.A if job == "O" else own for job, own in zip(jobs, (c.U, c.VT)))
+    c.vectors = [
+        column(left, j) + [(right, j, i, True) for i in range(right.after.cols)] for j in range(min(s["m"], s["n"]))
+    ]
+    defined = {(id(array), i, j) for vector in c.vectors for array, i, j, _ in vector}
+    for array in (c.A, c.U, c.VT):
+        array.loosen([entry for entry in array.after.entries() if (id(array), *entry) not in defined])
+
+
+def full_rank(c):
+    separate(c, 2)
+    c.rcond[0, 0] = -1
+    c.rcond.hold([(0, 0)])
+    c.A.loosen(c.A.shape.entries())
+    c.B.loosen([(i, j) for i, j in c.B.shape.entries() if i >= c.settings["n"]])
+
+
+def general_spectrum(c):
+    """Distinct eigenvalues, with a conjugate pair where there is room. Only the signs are free."""
+    n = c.settings["n"]
+    separate(c, 0.5 - n)
+    if n > 2:
+        c.A[1, 1], c.A[0, 1], c.A[1, 0] = c.A[0, 0], 3, -1
+    c.A.loosen(c.A.shape.entries())
+    c.vectors = [column(array, j) for array in (c.VL, c.VR) for j in range(array.after.cols)]
+    c.phases_are_free = False
+
+
+RECIPES = {
+    "rotg": Recipe(fill=nonzero("a", "b")),
+    "crotg": Recipe(fill=nonzero("a", "b")),
+    "rotm": Recipe(fill=modified_rotation),
+    "rotmg": Recipe(fill=rotation_weights),
+    **dict.fromkeys(("her", "hpr", "her2", "hpr2", "herk", "her2k"), Recipe(fill=quick_return_holds_diagonal)),
+    **dict.fromkeys(("potri", "lauum"), Recipe(fill=lambda c: c.A.hold_imaginary_diagonal())),
+    **dict.fromkeys(("getrf", "gesv", "gbtrf", "gbsv"), Recipe(fill=needs_pivoting)),
+    **dict.fromkeys(("getrs", "getri", "gbtrs"), Recipe(random_pivots)),
+    "lacpy": Recipe(fill=half_copy),
+    "laswp": Recipe(interchanges),
+    "sysv": Recipe(fill=indefinite),
+    "gtsv": Recipe(one_right_hand_side, tridiagonal),
+    "ptsv": Recipe(fill=definite_tridiagonal),
+    "lascl": Recipe(scaled_band, nonzero("cfrom")),
+    "ungqr": Recipe(descending_sizes),
+    "unmqr": Recipe(few_reflectors),
+    "gelsd": Recipe(one_right_hand_side, full_rank, 37),
+    **dict.fromkeys(("heev", "heevd"), Recipe(fill=hermitian_spectrum, largest=37)),
+    "heevr": Recipe(selection, selected_spectrum, 37),
+    "hegv": Recipe(lambda c: c.settings.update(itype=c.rng.randint(1, 3)), pencil, 37),
+    "gesvd": Recipe(only_one_side_in_place, singular_vectors, 37),
+    "gesdd": Recipe(fill=singular_vectors, largest=37),
+    **dict.fromkeys(("geev", "complexGeev"), Recipe(fill=general_spectrum, largest=21)),
+}

@@ -1,0 +1,109 @@
+"""The C source of a unit, which calls one routine through one interface and differentiates that."""
+
+
+def is_passed(routine, abi, a):
+    is_managed = abi.style == "lapacke" and not abi.work
+    return (a.inReal or routine.is_complex) and (a.inManaged if is_managed else a.inFortran)
+
+
+def wrapper(routine, abi, name, callee, real_type):
+    """A C function that takes an array of integers and an address for each operand."""
+    fortran, integer = abi.style == "fortran", f"int{abi.library.bits}_t"
+    place = {key: f"integers[{i}]" for i, key in enumerate(routine.integers())}
+    pivots = f"for (long i = 0; i < {place['pivot_count']}; i++)", f"integers[{len(place)} + i]"
+    before, after, passed, returned = [], [], [], "void"
+
+    def pass_integer(key, kind, is_set=False, value=None):
+        before.append(f"{kind} {key} = {value or place[key]};")
+        passed.append((f"{kind} *", f"&{key}") if fortran or is_set else (kind, key))
+        after.extend([f"{place[key]} = {key};"] if is_set else [])
+
+    if not fortran and routine.has_layout:
+        pass_integer("layout", "int")
+    for a in routine.arguments:
+        real, is_pair = real_type(a), routine.parts(a) == 2
+        if a.role == "position" or (a.role == "info" and not fortran):
+            returned = integer
+            after.append(f"{place[a.name]} = value;")
+        elif not is_passed(routine, abi, a):
+            continue
+        elif a.role == "flag":
+            pass_integer(a.name, "int" if abi.style == "cblas" else "char")
+        elif a.role in ("size", "integer", "count", "info", "worksize"):
+            pass_integer(a.name, integer, a.role in ("count", "info"), place["room"] * (a.role == "worksize"))
+        elif a.role in ("work", "pivots"):
+            before.append(f"{integer} *{a.name} = malloc(16 * {place['room']});")
+            if a.role == "pivots":
+                before.append(f"{pivots[0]} {a.name}[i] = {pivots[1]};")
+                after.append(f"{pivots[0]} {pivots[1]} = {a.name}[i], {a.name}[i] = 1;")
+            after.append(f"free({a.name});")
+            passed.append(("void *", a.name))
+        elif a.result and is_pair and fortran and abi.library.hides_result:
+            passed.insert(0, (f"{real} *", a.name))
+        elif a.result and not (is_pair and abi.style == "cblas"):
+            returned = real + " _Complex" * is_pair
+            after.append(f"*({returned} *){a.name} = value;")
+        elif a.role == "scalar" and not (fortran or a.writes or (is_pair and abi.style == "cblas")):
+            kind = real + " _Complex" * is_pair
+            passed.append((kind, f"*({kind} *){a.name}"))
+        elif not a.sharesAddress:
+            passed.append((f"{real} *", a.name))
+        if a.hasStride:
+            pass_integer("step_" + a.name, integer)
+    passed += [("size_t", "1") for _ in routine.with_role("flag") if abi.lengths]
+
+    symbol = abi.symbol(abi.stem(routine, callee))
+    call = f"{symbol}({', '.join(text for _, text in passed)});"
+    if any(is_passed(routine, abi, a) for a in routine.with_role("worksize")):
+        before.append(f"lwork = -1; {call} lwork = {place['room']};")
+    operands = ", ".join(f"{real_type(a)} *{a.name}" for a in routine.operands)
+    body = [*before, f"{returned} value = " * (returned != "void") + call, *after]
+    return (
+        f"{returned} {symbol}({', '.join(kind for kind, _ in passed)});\n"
+        f"static void {name}(long *integers, {operands}) {{\n  " + "\n  ".join(body) + "\n}"
+    )
+
+
+def subsets(routine):
+    """Sets of active operands, as bits: all, all but one, and the outputs with at most one other."""
+    written = sum(routine.is_written(a) << i for i, a in enumerate(routine.operands))
+    every, bits = 2 ** len(routine.operands) - 1, [1 << i for i in range(len(routine.operands))]
+    masks = {every, written, *(every ^ bit for bit in bits), *(written | bit for bit in bits)}
+    return sorted((mask for mask in masks if mask & written or mask == every), reverse=True)
+
+
+def unit_source(routine, abi):
+    """Exports `plain`, `twin`, and `<mode>_<function>_<subset>`. After the call, `spoiling`
+    doubles every real of every operand."""
+    count, names = len(routine.operands), [a.name for a in routine.operands]
+    doubling = "".join(
+        f"  for (long i = 0; i < integers[{routine.integers().index('reals_' + name)}]; i++) {name}[i] *= 2;\n"
+        for name in names
+    )
+    parameters = ", ".join(f"{routine.real_type(a)} *{a.name}" for a in routine.operands)
+    pieces = [
+        "#include <stdint.h>\n#include <stdlib.h>",
+        "extern int enzyme_const, enzyme_dup;\nvoid __enzyme_fwddiff(void *, ...), __enzyme_autodiff(void *, ...);",
+        wrapper(routine, abi, "direct", routine.name, routine.real_type),
+        f"static void spoiling(long *integers, {parameters}) {{\n  direct(integers, {', '.join(names)});\n{doubling}}}",
+    ]
+
+    def export(name, statement):
+        pieces.append(f"void {name}(long *integers, void **x, void **dx) {{ {statement}; }}")
+
+    primals = ", ".join(f"x[{i}]" for i in range(count))
+    export("plain", f"direct(integers, {primals})")
+    if routine.twin:
+        pieces.append(wrapper(routine, abi, "in_double", routine.twin, lambda a: "double"))
+        export("twin", f"in_double(integers, {primals})")
+    for mask in subsets(routine):
+        marked = ", ".join(
+            f"enzyme_dup, x[{i}], dx[{i}]" if mask >> i & 1 else f"enzyme_const, x[{i}]" for i in range(count)
+        )
+        for function in ["direct"] + ["spoiling"] * (mask == 2**count - 1):
+            for mode in ("fwddiff", "autodiff"):
+                export(
+                    f"{mode}_{function}_{mask}",
+                    f"__enzyme_{mode}((void *){function}, enzyme_const, integers, {marked})",
+                )
+    return "\n\n".join(pieces) + "\n"

@@ -44,21 +44,21 @@ def sdsdot : Dot<"s", T, Scalar, (args (In Scalar):$sb)> {
   let tangent = [(set (D $r), (Add (D $sb), product))];
 }
 
-// Libraries that skip a vector with a negative increment return 0, where the
-// derivative is 0 too.
+// Libraries that skip a vector with a negative increment return 0 from these two,
+// where the derivative is 0 too.
 def nrm2 : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, (Result RealScalar):$r)> {
   let names = ["snrm2", "dnrm2", "scnrm2", "dznrm2"];
   let summary = "sqrt(x^H x)";
   let tangent = [(set (D $r), (Mul (ReciprocalOrZero (After $r)), (H $x), (D $x)))];
 }
 
-def asum : Blas<"sdcz", (args Size:$n, (In (AscendingVector $n)):$x, (Result RealScalar):$r)> {
+def asum : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, (Result RealScalar):$r)> {
   let names = ["sasum", "dasum", "scasum", "dzasum"];
   let summary = "the sum of |Re x| + |Im x|";
-  let tangent = [(set (D $r), (Mul (H (SignOfParts $x)), (D $x)))];
+  let tangent = [(set (D $r), (Mul (SignOfParts (After $r)), (H (SignOfParts $x)), (D $x)))];
 }
 
-def iamax : Blas<"sdcz", (args Size:$n, (In (AscendingVector $n)):$x, Position:$i)> {
+def iamax : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, Position:$i)> {
   let names = ["isamax", "idamax", "icamax", "izamax"];
   let summary = "the position of the largest |Re x| + |Im x|";
   let tangent = [];

@@ -112,7 +112,7 @@ def RealScalar : Shape<"", 0, "1", "1"> { let holds = "Real"; }
 def DoubleScalar : Shape<"", 0, "1", "1"> { let holds = "Double"; }
 
 def Vector : Shape<"vector", 1, "#0", "1">;
-// The routine takes it for empty unless its increment is positive.
+// What `scal` takes: empty in most libraries, unless its increment is positive.
 def AscendingVector : Shape<"ascendingVector", 1, "#0", "1">;
 let hasStride = 0 in {
   def List : Shape<"vector", 1, "#0", "1">;
@@ -138,7 +138,7 @@ let isStructured = 1 in {
   def Packed : Shape<"packed", 1, "r0", "c0"> { let hasStride = 0; } // (Packed shape)
   def Band : Shape<"band", 3, "r0", "c0">; // (Band shape, below, above)
   def WithFillIn : Shape<"withFillIn", 2, "r0", "c0">; // (WithFillIn band, more diagonals on top)
-  // A band that LAPACKE lays out in row-major order as CBLAS does.
+  // What `langb` takes: in row-major order, netlib's LAPACKE lays it out as CBLAS does.
   def ByRows : Shape<"byRows", 1, "r0", "c0">;
 }
 
@@ -254,6 +254,9 @@ def Conj : Turn<0, 1>;
 
 //===--- Routines ---------------------------------------------------------===//
 
+def Makes;
+def Takes;
+
 class Routine<string precisions_, dag signature_, bit isLapack_> {
   string precisions = precisions_;
   dag signature = signature_;
@@ -272,6 +275,11 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   dag returnsEarly = ?;
   // Its outputs are estimates, fit to steer branches and for nothing else.
   bit isEstimate = 0;
+  // Reverse mode fuses a solve with the factorisation before it: see runtime/Factorisation.h. A
+  // factorisation says (Makes $factors, condition). A solve says (Takes $factors, columns), and
+  // gives its tangent again as `fused`, where (D $factors) is that of the original matrix.
+  dag factors = ?;
+  list<dag> fused = [];
 }
 
 class Blas<string precisions, dag signature> : Routine<precisions, signature, 0>;

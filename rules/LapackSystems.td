@@ -7,6 +7,11 @@ defvar RightHandSides = (InOut (Matrix $n, $nrhs));
 // What a change of A and B does to the solution X, before it is solved for.
 defvar Imbalance = (Sub (D $B), (Mul (D $A), (After $B)));
 
+// With no right-hand side, libraries disagree on whether these factorise: runtime/Library.h.
+def GesvFactorises : Test<"gesvFactorises", 1>;
+def GtsvFactorises : Test<"gtsvFactorises", 1>;
+def PtsvFactorises : Test<"ptsvFactorises", 1>;
+
 //===--- Triangles --------------------------------------------------------===//
 
 def trtrs : Lapack<"sdcz", (args Uplo:$uplo, Trans:$trans, Diag:$diag, Size:$n, Size:$nrhs,
@@ -53,7 +58,9 @@ class CholeskyFactor<dag widths, dag matrix, dag factor>
 defvar HermitianBand = (Band (Hermitian $n, $uplo), $kd, $kd);
 defvar FactorBand = (Band (RealDiagonalTriangle $n, $uplo), $kd, $kd);
 
-def potrf : CholeskyFactor<(args), (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)>;
+def potrf : CholeskyFactor<(args), (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)> {
+  let factors = (Makes $A, 1);
+}
 def pbtrf : CholeskyFactor<(args Size:$kd), HermitianBand, FactorBand>;
 
 // Two solves: L Y = B, then L^H X = Y.
@@ -66,7 +73,10 @@ class CholeskySolve<dag widths, dag factor>
                  (set (D $B), (Solve (H $L), (Sub (D $B), (Mul (H $dL), (After $B)))))];
 }
 
-def potrs : CholeskySolve<(args), (Triangle $n, $uplo)>;
+def potrs : CholeskySolve<(args), (Triangle $n, $uplo)> {
+  let factors = (Takes $A, $nrhs);
+  let fused = [(set (D $B), (Solve (H (AsLower $uplo, $A)), (Solve (AsLower $uplo, $A), Imbalance)))];
+}
 def pbtrs : CholeskySolve<(args Size:$kd), (Band (Triangle $n, $uplo), $kd, $kd)>;
 
 class CholeskyDriver<dag widths, dag matrix, dag factor>
@@ -78,7 +88,9 @@ class CholeskyDriver<dag widths, dag matrix, dag factor>
   let tangentOnFailure = potrf.tangentOnFailure;
 }
 
-def posv : CholeskyDriver<(args), (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)>;
+def posv : CholeskyDriver<(args), (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)> {
+  let factors = (Makes $A, 1);
+}
 def pbsv : CholeskyDriver<(args Size:$kd), HermitianBand, FactorBand>;
 
 def potri : OnFactor {
@@ -92,7 +104,7 @@ def potri : OnFactor {
 
 // runtime/procedures/Lu.h
 def LuFactors : Procedure<"luFactors", 3>;
-def FactorisesFor : Test<"factorisesFor", 1>;
+
 
 // With a zero pivot the factors are still smooth if nothing is divided by it.
 class UnlessSingular<dag isLastRow, dag statement> {
@@ -120,6 +132,7 @@ def getrf : Lapack<"sdcz", (args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
                                      (Upper $F)))),
       (set Corner, (Add (Mul $L, (StrictLower $F)), (Mul (Upper $F), $U)))];
   let tuned = [(LuFactors (After $A), (After $ipiv), (D $A))];
+  let factors = (Makes $A, 1);
   let tangentOnFailure = UnlessSingular<(Equal $info, $m), tuned[0]>.tangent;
 }
 
@@ -134,6 +147,11 @@ def getrs : Lapack<"sdcz", (args Trans:$trans, Size:$n, Size:$nrhs, (In (Matrix 
           [(define $Y, (Permuted $ipiv, (After $B))),
            (set (D $B), (Solve $U, (Sub (D $B), (Mul $dU, (Mul $L, $Y))))),
            (set (D $B), (Unpermute $ipiv, (Solve $L, (Sub (D $B), (Mul $dL, $Y)))))])];
+  let factors = (Takes $A, $nrhs);
+  let fused = [(define $L, (Op $trans, (UnitLower $A))), (define $U, (Op $trans, (Upper $A))),
+      (set (D $B), (Sub (D $B), (Mul (Op $trans, (D $A)), (After $B)))),
+      (If (Is $trans, "NR"), (set (D $B), (Solve $U, (Solve $L, (Permute $ipiv, (D $B))))),
+                             (set (D $B), (Unpermute $ipiv, (Solve $L, (Solve $U, (D $B))))))];
 }
 
 def gesv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (Matrix $n, $n)):$A,
@@ -141,7 +159,8 @@ def gesv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (Matrix $n, $n)):$A,
   let summary = "B := inv(A) B and A := L and U, where P A = L U";
   let tangent = [(set (D $B), (Solve (Upper (After $A)), (Solve (UnitLower (After $A)),
                                                                 (Permute (After $ipiv), Imbalance)))),
-                 (If (FactorisesFor (After $B)), getrf.tuned)];
+                 (If (GesvFactorises (After $B)), getrf.tuned)];
+  let factors = (Makes $A, (Less 0, $nrhs));
   let tangentOnFailure = UnlessSingular<(Equal $info, $n), getrf.tuned[0]>.tangent;
 }
 
@@ -196,8 +215,8 @@ def gtsv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, OffDiagonal:$dl, (InOut (Li
                                 OffDiagonal:$du, RightHandSides:$B, Info:$info)> {
   let summary = "B := inv(A) B and A := U, for the tridiagonal A = P^T L U";
   let returnsEarly = (Equal $n, 0);
-  let tangent = [(TridiagonalSystem $dl, $d, $du, (After $d), (After $B), (D $dl), (D $d), (D $du),
-                                    (D $B))];
+  let tangent = [(If (GtsvFactorises (After $B)),
+      (TridiagonalSystem $dl, $d, $du, (After $d), (After $B), (D $dl), (D $d), (D $du), (D $B)))];
   let tangentOnFailure = [(Taint (D $d), (D $dl)), (Taint (D $d), (D $du)), (Undefine (D $d)),
                           (Taint (D $dl), (D $d)), (Taint (D $du), (D $d)), (Taint (D $B), (D $d)),
                           (Undefine (D $B))];
@@ -211,7 +230,7 @@ def ptsv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (RealList $n)):$d, O
       (set (D $B), (Solve (H $L), (Solve (AsDiagonal (After $d)), (Solve $L,
           (Sub (D $B), (Add (Mul (AsDiagonal (D $d)), (After $B)),
                             (Mul (AsOffDiagonals (D $e)), (After $B)))))))),
-      (TridiagonalFactors (After $d), (After $e), (D $d), (D $e))];
+      (If (PtsvFactorises (After $B)), (TridiagonalFactors (After $d), (After $e), (D $d), (D $e)))];
   let tangentOnFailure = [(Taint (D $d), (D $e)), (Undefine (D $d)), (Taint (D $e), (D $d))];
 }
 

@@ -3,6 +3,7 @@
 
 #define LIGASE_BLAS LIGASE_ENTRIES
 #define LIGASE_LAPACK(Name, Rule, T)
+#define LIGASE_FUSION(Name, Rule, T)
 
 namespace ligase::rt {
 #include "Entries.inc"

@@ -16,6 +16,7 @@ namespace ligase::rt {
 
 struct Chunk;
 struct Cleanup;
+struct FactorGroup;
 struct SavedOperands;
 struct MadeShadow;
 
@@ -26,6 +27,7 @@ struct Context {
   char *Limit = nullptr;
   Chunk *Current = nullptr;
   Cleanup *Cleanups = nullptr;
+  FactorGroup *Factors = nullptr;
   SavedOperands *Saved = nullptr;
   MadeShadow *Shadows = nullptr;
 

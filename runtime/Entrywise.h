@@ -89,14 +89,24 @@ template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Vi
   }
 }
 
-/// Stops at the first stored entry that is not zero.
+/// Stops soon after the first stored entry that is not zero.
 template <class T> LIGASE_OUTLINE bool isZero(View<T> X) {
+  constexpr Index Together = 256;
   if (!X.runsDownColumns())
     X = X.transposed();
-  for (Index J = 0; J < X.Cols; ++J)
-    for (auto [I, End] = X.storedRows(J, X.storesDiagonal()); I < End; ++I)
-      if (!(X.column(J)[I * X.RowStep] == T(0)))
+  for (Index J = 0; J < X.Cols; ++J) {
+    const T *Column = X.column(J);
+    auto [First, End] = X.storedRows(J, X.storesDiagonal());
+    if (First < End && !(Column[First * X.RowStep] == T(0)))
+      return false;
+    for (; First < End; First += Together) {
+      Index Found = 0;
+      for (Index I = First; I < least(First + Together, End); ++I)
+        Found |= !(Column[I * X.RowStep] == T(0));
+      if (Found)
         return false;
+    }
+  }
   return true;
 }
 

@@ -19,7 +19,9 @@ enum class Layout : Index { ColumnMajor, RowMajor, LapackeRowMajor, Illegal };
 
 /// One entry of a routine's signature, with the ABI decoded away.
 struct Argument {
-  Index Integer;   ///< An integer, a flag as an upper-case letter, or the bytes of a pivot.
+  /// An integer, a flag as an upper-case letter, the bytes of a pivot, or the handle of fused
+  /// factors.
+  Index Integer;
   Location Before; ///< The operand's value on entry, if the rule needs it.
   Location After;  ///< Its value on exit, if the rule needs it.
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.

@@ -3,6 +3,7 @@
 
 #define LIGASE_BLAS(Name, Rule, T)
 #define LIGASE_LAPACK LIGASE_ENTRIES
+#define LIGASE_FUSION LIGASE_FUSION_ENTRY
 
 namespace ligase::rt {
 #include "Entries.inc"

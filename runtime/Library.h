@@ -10,6 +10,10 @@ namespace ligase::rt {
 
 namespace library {
 #include "Library.inc"
+
+/// The same as the others, but in row-major order and with the result last.
+void rowMajorLangb(Index, Index, Index, Index, const double *, Index, void *,
+                   double *) __asm__("__ligase_library_dlangb.rows");
 } // namespace library
 
 /// Calls `Call(space, length)` as a query, and again with the work space that it asked for.
@@ -19,6 +23,51 @@ template <class T, class Function> void withWorkSpace(Scratch &Room, Function Ca
   // A float may have rounded the length down.
   const auto Length = Index(double(realPart(Asked)) * (1 + 2 * double(Epsilon<T>))) + 1;
   Call(Room.uninitialized<T>(Length, 1).Data, Length);
+}
+
+// Where libraries differ, a small call finds out. Only unusual arguments get that far.
+
+/// Whether the library scales a vector whose increment is not positive.
+template <class T> LIGASE_OUTLINE bool scalesWithIncrement(Index Step) {
+  const T Two = 2;
+  T Entry = 1;
+  library::scal(1, &Two, &Entry, Step < 0 ? -1 : 0);
+  return Entry == Two;
+}
+
+/// Whether LAPACKE's norm of a row-major band finds each row together, and not each diagonal.
+inline bool takesBandNormByRows() {
+  const double Entries[] = {0, 0, 1, 0};
+  double Largest = 0, Work[2];
+  library::rowMajorLangb('M', 2, 0, 0, Entries, 2, Work, &Largest);
+  return Largest == 1;
+}
+
+// Whether a driver factorises, given its right-hand sides `B`.
+
+template <class T> bool gesvFactorises(const View<T> &B) {
+  T One = 1, Unused = 0;
+  Index Pivot = B.Cols, Info = 0;
+  if (B.Cols == 0)
+    library::gesv(1, 0, &One, 1, &Pivot, &Unused, 1, &Info);
+  return Pivot != 0;
+}
+
+template <class T> bool gtsvFactorises(const View<T> &B) {
+  T Below = 1, Main[] = {2, 2}, Above = 1, Unused[] = {0, 0};
+  Index Info = 0;
+  if (B.Cols == 0)
+    library::gtsv(2, 0, &Below, Main, &Above, Unused, 2, &Info);
+  return B.Cols > 0 || !(Main[1] == Main[0]);
+}
+
+template <class T> bool ptsvFactorises(const View<T> &B) {
+  RealOf<T> Main[] = {2, 2};
+  T Off = 1, Unused[] = {0, 0};
+  Index Info = 0;
+  if (B.Cols == 0)
+    library::ptsv(2, 0, Main, &Off, Unused, 2, &Info);
+  return B.Cols > 0 || Main[1] != Main[0];
 }
 
 /// The address by which the library knows a vector: its lowest.

@@ -19,8 +19,11 @@ template <class T> class ArrayOperand<T, T> {
 public:
   LIGASE_INLINE ArrayOperand(Argument &Given, Layout Order, Shape OnEntry, Shape OnExit)
       : Given(Given), Order(Order), OnEntry(OnEntry), OnExit(OnExit) {
-    if (OnEntry.Kind == Storage::AscendingVector && Given.Shadow.Stride <= 0)
+    if (OnEntry.Kind == Storage::AscendingVector && Given.Shadow.Stride <= 0 &&
+        !scalesWithIncrement<T>(Given.Shadow.Stride))
       this->OnEntry.Rows = this->OnExit.Rows = 0;
+    if (OnEntry.IsByRows && Order == Layout::LapackeRowMajor && !takesBandNormByRows())
+      this->OnEntry.IsByRows = this->OnExit.IsByRows = false;
   }
 
   /// Whether the library accepts the stride. Routines on vectors alone check nothing.

@@ -3,7 +3,7 @@
 #define LIGASE_RUNTIME_RULES_H
 
 #include "Conditions.h"
-#include "Pivots.h"
+#include "Factorisation.h"
 
 #include "procedures/Bands.h"
 #include "procedures/Cholesky.h"
@@ -27,6 +27,13 @@
   }                                                                                                \
   LIGASE_INLINE_ENTRY void __ligase_adjoint_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
     rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
+  }
+
+/// One more, for a factorisation or a solve that can be fused.
+#define LIGASE_FUSION_ENTRY(Name, Rule, T)                                                         \
+  LIGASE_INLINE_ENTRY void __ligase_fuse_##Name(Context *Ctx, Argument *Given, Layout Order,       \
+                                                Index Group) {                                     \
+    rules::Rule<T>(Given, Order).fuse(*Ctx, Group);                                                \
   }
 
 #endif

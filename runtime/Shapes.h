@@ -15,10 +15,10 @@ struct Shape {
   /// The diagonals that band storage has room for. `Above` is also where pivots start.
   Index Below = 0, Above = 0;
   /// In row-major order CBLAS keeps each row of a band together, and LAPACKE mostly each diagonal.
-  bool IsAlwaysByRows = false;
+  bool IsByRows = false;
 
   LIGASE_INLINE bool isByDiagonals(Layout Order) const {
-    return Order == Layout::LapackeRowMajor && !IsAlwaysByRows;
+    return Order == Layout::LapackeRowMajor && !IsByRows;
   }
 
   LIGASE_INLINE Shape turned(bool Transpose, bool) const {
@@ -43,20 +43,20 @@ struct Shape {
 
   /// The view of an array at `Data`, with the increment or leading dimension `Step`.
   template <class T> LIGASE_INLINE View<T> at(T *Data, Index Step, Layout Order) const {
-    const bool IsByRows = Order != Layout::ColumnMajor;
+    const bool IsRowMajor = Order != Layout::ColumnMajor;
     if (Kind == Storage::Dense)
-      return {Data, Rows, Cols, IsByRows ? Step : 1, IsByRows ? 1 : Step, Form, false};
+      return {Data, Rows, Cols, IsRowMajor ? Step : 1, IsRowMajor ? 1 : Step, Form, false};
     if (Kind == Storage::Packed) {
       Structure Packed = Form;
       Packed.Packed =
-          (Form.Stored == Part::Upper) != IsByRows ? Packing::Growing : Packing::Shrinking;
-      return {Data, Rows, Cols, !IsByRows, IsByRows, Packed, false};
+          (Form.Stored == Part::Upper) != IsRowMajor ? Packing::Growing : Packing::Shrinking;
+      return {Data, Rows, Cols, !IsRowMajor, IsRowMajor, Packed, false};
     }
     if (Kind != Storage::Band)
       return {Step < 0 && Rows > 0 ? Data - (Rows - 1) * Step : Data, Rows, 1, Step, 1, {}, false};
     if (isByDiagonals(Order))
       return {Data + Above * Step, Rows, Cols, Step, 1 - Step, Form, false};
-    if (IsByRows)
+    if (IsRowMajor)
       return {Data + Below, Rows, Cols, Step - 1, 1, Form, false};
     return {Data + Above, Rows, Cols, 1, Step - 1, Form, false};
   }
@@ -105,7 +105,7 @@ LIGASE_INLINE Shape band(Shape S, Index Below, Index Above) {
 }
 
 LIGASE_INLINE Shape byRows(Shape S) {
-  S.IsAlwaysByRows = true;
+  S.IsByRows = true;
   return S;
 }
 

@@ -183,6 +183,18 @@ const Instruction *Clobbers::laterWrite(const Instruction &Reader, const Value &
                ? Found->second.By
                : Here.AfterReturn.lookup(keyOf(Region, IsReal));
   };
+  return findWrite(Address, WriteOf);
+}
+
+bool Clobbers::mayWrite(const Instruction &I, const Value &Address) const {
+  Writes Found;
+  collectWrites(I, Found);
+  return findWrite(Address, [&](unsigned Region) { return Found.lookup(keyOf(Region, true)); });
+}
+
+const Instruction *
+Clobbers::findWrite(const Value &Address,
+                    function_ref<const Instruction *(unsigned Region)> WriteOf) const {
   for (const Pointee From : Pointers.of(&Address)) {
     const MemoryObject &Object = Pointers[From.Object];
     if (Object.Is == Kind::ReadOnly)

@@ -18,6 +18,8 @@ public:
 
   /// A write that may change what is at `Address` after `Reader` has run, or null.
   const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal) const;
+  /// Whether `I`, or anything that it calls, may change the floats at `Address`.
+  bool mayWrite(const Instruction &I, const Value &Address) const;
 
 private:
   /// A region, doubled: floats, and all else.
@@ -50,6 +52,10 @@ private:
   void collectWrites(const Instruction &I, Writes &Found) const;
   void collectWrites(const Instruction &I, ObjectId Id, bool Reals, bool Others,
                      Writes &Found) const;
+
+  /// The first write that `WriteOf` gives for a region that `Address` may lead to.
+  const Instruction *findWrite(const Value &Address,
+                               function_ref<const Instruction *(unsigned Region)> WriteOf) const;
 
   const Program &P;
   const PointsTo &Pointers;

@@ -32,6 +32,8 @@ static Types inferTypes(const Program &P, const PointsTo &Pointers) {
 Findings::Findings(const Program &P)
     : P(P), Pointers(P), Typing(inferTypes(P, Pointers)), Active(P, Pointers, Typing),
       Sure(P, Active) {
-  if (P.Asked.Direction == Mode::Reverse)
+  if (P.Asked.Direction == Mode::Reverse) {
     Overwrites.emplace(P, Pointers, Typing);
+    Fused.emplace(P, Pointers, Active, *Overwrites);
+  }
 }

@@ -3,7 +3,7 @@
 #define LIGASE_ANALYSIS_FINDINGS_H
 
 #include "Analysis/Certainty.h"
-#include "Analysis/Clobbers.h"
+#include "Analysis/Fusion.h"
 
 namespace ligase {
 
@@ -17,6 +17,7 @@ struct Findings {
   const Certainty Sure;
   /// In reverse mode only.
   std::optional<Clobbers> Overwrites;
+  std::optional<Fusion> Fused;
 };
 
 } // namespace ligase

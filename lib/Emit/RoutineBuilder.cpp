@@ -65,9 +65,8 @@ AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, StringRef Entry, const De
       B.CreateStore(Stride ? Stride : B.getInt64(0),
                     fieldAddress(B, Arguments, I, Field + offsetof(rt::Location, Stride)));
     };
-    if (!Parameters[I].isOperand())
-      B.CreateStore(A.Integer ? A.Integer : B.getInt64(0),
-                    fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
+    B.CreateStore(A.Integer ? A.Integer : B.getInt64(0),
+                  fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
     if (Parameters[I].Kind < Role::Pivots)
       continue;
     Put(offsetof(rt::Argument, Before), A.Before, A.BeforeStride);
@@ -188,6 +187,12 @@ void RoutineBuilder::buildForward() {
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/true);
   if (S.Shared.isReverse()) {
+    if (const std::optional<unsigned> Group = S.Known.Fused->groupOf(Call)) {
+      const unsigned Position = *Abi.Callee->Factors;
+      AllocaInst *Arguments = callRule(B, "fuse", Decoded, {B.getInt64(*Group)});
+      Decoded.Arguments[Position].Integer = B.CreateLoad(
+          B.getInt64Ty(), fieldAddress(B, Arguments, Position, offsetof(rt::Argument, Integer)));
+    }
     S.DecodedCalls[&Call] = std::move(Decoded);
     return;
   }

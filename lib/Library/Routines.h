@@ -55,6 +55,8 @@ struct Routine {
   StringLiteral Name, Record;
   char Precision;
   bool IsLapack, HasMatrix, HasLayout, IsEstimate;
+  /// The parameter that holds factors, if the routine makes or solves with ones that can be fused.
+  std::optional<unsigned> Factors;
   ArrayRef<Parameter> Parameters;
 
   static const Routine *find(StringRef Name);

@@ -60,16 +60,6 @@ void luFactors(Way Do, const View<T> &F, const Pivots &P, const View<T> &D) {
     Do([&] { permute(Do, P, D); }, [&] { detail::recursiveLu(Do, F, D); });
 }
 
-/// Whether the library's driver factorises, which with no right-hand side not all do.
-template <class T> bool factorisesFor(const View<T> &RightHandSides) {
-  if (RightHandSides.Cols > 0)
-    return true;
-  T One = 1, Unused = 0;
-  Index Pivot = 0, Info = 0;
-  library::gesv(1, 0, &One, 1, &Pivot, &Unused, 1, &Info);
-  return Pivot != 0;
-}
-
 } // namespace ligase::rt
 
 #endif

@@ -83,7 +83,8 @@ class Case:
         self.rng, self.settings, self.spare, self.vectors, self.phases_are_free = rng, settings, {}, [], True
         recipe = RECIPES.get(routine.record, Recipe())
         recipe.settle(self)
-        self.order = "rows" if abi.style == "cblas" else "diagonals"
+        is_by_rows = abi.style == "cblas" or (routine.record == "langb" and not abi.library.is_mkl)
+        self.order = "rows" if is_by_rows else "diagonals"
         if settings["layout"] == COLUMN_MAJOR:
             self.order = "columns"
         self.arrays = []

@@ -80,8 +80,9 @@ def indefinite(c):
         c.A[(max(i, j), min(i, j)) if c.settings["uplo"] == "L" else (min(i, j), max(i, j))] = 3 + 1j
 
 
-def one_right_hand_side(c):
-    c.settings["nrhs"] = max(c.settings["nrhs"], 1)
+def at_least_one(size):
+    """Some libraries fail or misbehave where this size is 0."""
+    return lambda c: c.settings.update({size: max(c.settings[size], 1)})
 
 
 def tridiagonal(c):
@@ -89,6 +90,8 @@ def tridiagonal(c):
         c.d[i, 0] = 0.3 if i % 3 == 0 and i + 1 < c.settings["n"] else 4
         if c.d[i, 0] != 4:
             c.dl[i, 0], c.du[i, 0] = 3, -3 + 1j
+    # U has one entry fewer on its second diagonal than A has below.
+    c.dl.loosen(c.dl.shape.entries()[-1:])
 
 
 def definite_tridiagonal(c):
@@ -188,7 +191,7 @@ def general_spectrum(c):
     """Distinct eigenvalues, with a conjugate pair where there is room. Only the signs are free."""
     n = c.settings["n"]
     separate(c, 0.5 - n)
-    if n > 2:
+    if n > 2 and c.A.parts == 1:
         c.A[1, 1], c.A[0, 1], c.A[1, 0] = c.A[0, 0], 3, -1
     c.A.loosen(c.A.shape.entries())
     c.vectors = [column(array, j) for array in (c.VL, c.VR) for j in range(array.after.cols)]
@@ -207,16 +210,16 @@ RECIPES = {
     "lacpy": Recipe(fill=half_copy),
     "laswp": Recipe(interchanges),
     "sysv": Recipe(fill=indefinite),
-    "gtsv": Recipe(one_right_hand_side, tridiagonal),
+    "gtsv": Recipe(at_least_one("nrhs"), tridiagonal),
     "ptsv": Recipe(fill=definite_tridiagonal),
     "lascl": Recipe(scaled_band, nonzero("cfrom")),
     "ungqr": Recipe(descending_sizes),
     "unmqr": Recipe(few_reflectors),
-    "gelsd": Recipe(one_right_hand_side, full_rank, 37),
+    "gelsd": Recipe(at_least_one("nrhs"), full_rank, 37),
     **dict.fromkeys(("heev", "heevd"), Recipe(fill=hermitian_spectrum, largest=37)),
     "heevr": Recipe(selection, selected_spectrum, 37),
     "hegv": Recipe(lambda c: c.settings.update(itype=c.rng.randint(1, 3)), pencil, 37),
     "gesvd": Recipe(only_one_side_in_place, singular_vectors, 37),
     "gesdd": Recipe(fill=singular_vectors, largest=37),
-    **dict.fromkeys(("geev", "complexGeev"), Recipe(fill=general_spectrum, largest=21)),
+    **dict.fromkeys(("geev", "complexGeev"), Recipe(at_least_one("n"), general_spectrum, 21)),
 }

@@ -15,7 +15,6 @@ class Shape:
     fill_in: int = 0
     diagonal: str = "plain"  # Or unit, or real.
     is_half: bool = False
-    by_rows: bool = False
 
     def entries(self):
         return [
@@ -44,7 +43,7 @@ class Shape:
             ("band", "columns"): (width, self.cols, lambda i, j: (top + i - j, j)),
             ("band", "rows"): (width, self.rows, lambda i, j: (self.below + j - i, i)),
             ("band", "diagonals"): (self.cols, width, lambda i, j: (j, top + i - j)),
-        }[self.storage, "rows" if self.by_rows and order == "diagonals" else order]
+        }[self.storage, order]
         step = max(along, 1) + padding
         return step, step * lines + 1, lambda i, j: sum(map(operator.mul, locate(i, j), (1, step)))
 
@@ -81,7 +80,7 @@ OPERATORS = {
     "Band": band,
     "Packed": lambda shape: replace(shape, storage="packed"),
     "WithFillIn": lambda shape, diagonals: replace(shape, fill_in=diagonals),
-    "ByRows": lambda shape: replace(shape, by_rows=True),
+    "ByRows": lambda shape: shape,
     "Pick": lambda condition, a, b: a if condition else b,
     "RowsReached": max,
     "Is": lambda letter, letters: letter in letters,

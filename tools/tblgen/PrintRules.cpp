@@ -30,6 +30,7 @@ private:
   void printMembers();
   void printLegality();
   void printKeep();
+  void printFuse();
   void printMode(bool IsReverse);
   void printProgram(const Program &Steps, const std::string &Indent);
 
@@ -175,6 +176,23 @@ void RulePrinter::printKeep() {
   OS << "  }\n";
 }
 
+void RulePrinter::printFuse() {
+  const Argument &Factors = Sig[*R.Factors];
+  const auto Exchanges = find_if(Sig.Arguments, [](const auto &A) { return A.Role == "Pivots"; });
+  OS << formatv(
+      R.Fused ? "\n  LIGASE_INLINE void fuse(Context &Ctx, Index Group) {{\n"
+                "    if (applies() && {1} == 0)\n"
+                "      Given[{0}].Integer = joinFactors(Ctx, Group, {2}.shadow(), {3}, {4});\n  }\n"
+              : "\n  LIGASE_INLINE void fuse(Context &Ctx, Index Group) {{\n"
+                "    Given[{0}].Integer = announceFactors(Ctx, Group,\n"
+                "        applies() && {1} == 0 && {4} ? {2}.shadow() : View<T>(), {3});\n  }\n",
+      *R.Factors, Sig.info()->Name, Factors.Name,
+      Exchanges == Sig.Arguments.end()
+          ? "Pivots()"
+          : Exchanges->Name.str() + (R.Fused ? ".before()" : ".after()"),
+      Spell.term(*R.FactorDetail));
+}
+
 void RulePrinter::printMode(bool IsReverse) {
   const auto PrintSteps = [&](const Twine &Head, const Program &Steps) {
     OS << Head << "{\n";
@@ -200,19 +218,31 @@ void RulePrinter::printMode(bool IsReverse) {
     if (IsStaged(A))
       OS << formatv("    {0}.stage(Room, {1});\n", A.Name, A.Writes || !IsReverse);
     if (A.isOutput())
-      Unused.push_back((A.Name + ".isUnused()").str());
+      Unused.insert(Unused.begin(), (A.Name + ".isUnused()").str());
   }
   // A call whose outputs go unused must not spread its NaNs.
+  const std::string AddTerms = IsReverse && R.Factors && !R.Fused
+                                   ? formatv("addTerms(Ctx, Given[{0}].Integer, {1}.shadow())",
+                                             *R.Factors, Sig[*R.Factors].Name)
+                                         .str()
+                                   : "";
   if (IsReverse && !Unused.empty())
-    OS << formatv("    if ({0}) return;\n", join(Unused, " && "));
+    OS << formatv("    if ({0}) return {1};\n", join(Unused, " && "), AddTerms);
 
   OS << "    ";
+  if (IsReverse && R.Fused) {
+    OS << formatv("if (Given[{1}].Integer) {{\n"
+                  "      const FusedOperand<T> {0}{{this->{0}, Given[{1}].Integer};\n",
+                  Sig[*R.Factors].Name, *R.Factors);
+    printProgram(R.Fused->transposed(), "      ");
+    OS << "    } else ";
+  }
   if (R.TangentOnFailure)
     PrintSteps("if (" + Info->Name + " != 0) ", *R.TangentOnFailure), OS << " else ";
   if (R.Tuned)
     PrintSteps("if constexpr (IsTuned) ", *R.Tuned), OS << " else ";
   PrintSteps("", R.Tangent);
-  OS << "\n";
+  OS << (AddTerms.empty() ? "\n" : "\n    " + AddTerms + ";\n");
 
   for (const Argument &A : Sig.Arguments)
     if (IsStaged(A) && (A.Writes || IsReverse))
@@ -226,6 +256,8 @@ void RulePrinter::print() {
   printMembers();
   printLegality();
   printKeep();
+  if (R.Factors)
+    printFuse();
   printMode(/*IsReverse=*/false);
   printMode(/*IsReverse=*/true);
   OS << "};\n\n";
@@ -240,11 +272,14 @@ void ligase::tblgen::printRules(const RecordKeeper &Records, raw_ostream &OS) {
 
 void ligase::tblgen::printEntries(const RecordKeeper &Records, raw_ostream &OS) {
   for (const Rule &R : Rule::readAll(Records))
-    for (const Signature::Precision &P : R.Sig.Precisions)
+    for (const Signature::Precision &P : R.Sig.Precisions) {
+      const std::string Operands =
+          formatv("({0}, {1}, {2})\n", P.Name, R.Sig.Def->getName(), P.Type);
       if (R.Sig.outputs())
-        OS << formatv("LIGASE_{0}({1}, {2}, {3})\n",
-                      R.Sig.Def->getValueAsBit("isLapack") ? "LAPACK" : "BLAS", P.Name,
-                      R.Sig.Def->getName(), P.Type);
+        OS << (R.Sig.Def->getValueAsBit("isLapack") ? "LIGASE_LAPACK" : "LIGASE_BLAS") << Operands;
+      if (R.Factors)
+        OS << "LIGASE_FUSION" << Operands;
+    }
 }
 
 /// Functions are left out: ABIs disagree on how they return.

@@ -74,6 +74,19 @@ static Program lowerWhole(const Signature &Sig, StringRef Field) {
   return Program::lower(Whole);
 }
 
+void Rule::readFusion(const Record &Def) {
+  const Place At(Def, "factors");
+  const DagInit &Dag = *Def.getValueAsDag("factors");
+  At.requireOperands(Dag, 2);
+  Factors = Sig.named(Dag, 0, At);
+  FactorDetail = parseOperand(Sig, Dag, 1, At);
+  const bool Makes = Sig[*Factors].Writes;
+  At.require(Sig.info() && At.operatorOf(Dag).getName() == (Makes ? "Makes" : "Takes"),
+             "a routine with Info 'Makes' factors that it writes, and 'Takes' those that it reads");
+  if (!Makes)
+    need(Fused.emplace(lowerWhole(Sig, "fused")), {});
+}
+
 Rule::Rule(const Record &Def)
     : Sig(Def), Tangent(lowerWhole(Sig, "tangent")), NeedsBefore(Sig.Arguments.size()),
       NeedsAfter(Sig.Arguments.size()) {
@@ -84,6 +97,8 @@ Rule::Rule(const Record &Def)
     Place(Def, "tangentOnFailure").require(Sig.info(), "a routine without Info cannot fail");
     TangentOnFailure = Program::lower(parseFormula(Sig, "tangentOnFailure"));
   }
+  if (!Def.isValueUnset("factors"))
+    readFusion(Def);
   if (!Def.isValueUnset("returnsEarly")) {
     const Place At(Def, "returnsEarly");
     ReturnsEarly = parseExpression(Sig, *Def.getValueAsDag("returnsEarly"), At);

@@ -29,7 +29,11 @@ struct Rule {
 
   Signature Sig;
   Program Tangent;
-  std::optional<Program> Tuned, TangentOnFailure;
+  std::optional<Program> Tuned, TangentOnFailure, Fused;
+  /// The operand that holds factors which can be fused, and the condition on which the routine
+  /// makes them or the number of columns that it solves for.
+  std::optional<unsigned> Factors;
+  ExprRef FactorDetail;
   /// The condition on which the routine does nothing, if any.
   ExprRef ReturnsEarly;
   /// For each argument, when its value on entry is read, and that on exit.
@@ -38,6 +42,7 @@ struct Rule {
   std::vector<ArgumentSet> Sources;
 
 private:
+  void readFusion(const Record &Def);
   void need(const ExprRef &E, ArgumentSet Guard, const Need::Path &Taken);
   void need(const Program &Steps, const Need::Path &Taken);
   Need::Path extended(Need::Path Taken, const ExprRef &Condition, bool Holds) const;

@@ -1,0 +1,125 @@
+#include "Analysis/Fusion.h"
+
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/IR/CFG.h"
+
+using namespace ligase;
+
+namespace {
+
+struct FactorCall {
+  const CallBase *Call;
+  const Value *Factors;
+  bool IsSolve;
+};
+
+/// Walks backwards through the whole request, blind to calling context.
+class Walk {
+public:
+  Walk(const Program &P, const Clobbers &Overwrites, const Value &Factors)
+      : P(P), Overwrites(Overwrites), Factors(Factors) {}
+
+  /// Whether every path back from `Start` meets an `IsGoal` before a write to the factors.
+  bool isClear(const Instruction &Start, function_ref<bool(const Instruction &)> IsGoal) {
+    stepBackFrom(Start);
+    for (size_t Next = 0; Next < Reached.size(); ++Next) {
+      const Instruction &I = *Reached[Next];
+      if (IsGoal(I))
+        continue;
+      if (!Overwrites.mayWrite(I, Factors)) {
+        stepBackFrom(I);
+        continue;
+      }
+      const Function *Callee = P.preparedCallee(I);
+      if (!Callee)
+        return false;
+      for (const BasicBlock &Block : *Callee)
+        if (isa<ReturnInst, ResumeInst>(Block.getTerminator()))
+          Reached.insert(Block.getTerminator());
+    }
+    return true;
+  }
+
+private:
+  void stepBackFrom(const Instruction &I) {
+    SmallVector<const Instruction *> Pending = {&I};
+    while (!Pending.empty()) {
+      const Instruction *At = Pending.pop_back_val();
+      const BasicBlock *Block = At->getParent();
+      if (At->getPrevNode())
+        Reached.insert(At->getPrevNode());
+      else if (!Block->isEntryBlock())
+        for (const BasicBlock *Before : predecessors(Block))
+          Reached.insert(Before->getTerminator());
+      else if (Left.insert(Block).second)
+        for (const User *Caller : Block->getParent()->users())
+          if (const auto *Call = dyn_cast<CallBase>(Caller); Call && P.isLive(*Call->getParent()))
+            Pending.push_back(Call);
+    }
+  }
+
+  const Program &P;
+  const Clobbers &Overwrites;
+  const Value &Factors;
+  SetVector<const Instruction *> Reached;
+  /// The entry blocks whose callers have been followed.
+  DenseSet<const BasicBlock *> Left;
+};
+
+} // namespace
+
+static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity &Active) {
+  SmallVector<FactorCall> Found;
+  P.forEachInstruction([&](Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || !P.meaning(*Call).Routine)
+      return;
+    const RoutineCall &Decoded = *P.meaning(*Call).Routine;
+    const std::optional<unsigned> Position = Decoded.Callee->Factors;
+    if (Position && Active.isActive(*Call, Decoded) &&
+        Active.isActive(*Call, Decoded.Slots[*Position]))
+      Found.push_back({Call, Decoded.Slots[*Position].in(*Call).front(),
+                       !Decoded.Callee->Parameters[*Position].Writes});
+  });
+  return Found;
+}
+
+Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Active,
+               const Clobbers &Overwrites) {
+  const SmallVector<FactorCall> Calls = findFactorCalls(P, Active);
+  IntEqClasses Classes(Calls.size());
+  DenseMap<ObjectId, unsigned> FirstUser;
+  DenseMap<const Instruction *, unsigned> Factorisations;
+  for (const auto [I, Each] : enumerate(Calls)) {
+    for (const Pointee To : Pointers.of(Each.Factors))
+      Classes.join(I, FirstUser.try_emplace(To.Object, I).first->second);
+    if (!Each.IsSolve)
+      Factorisations[Each.Call] = I;
+  }
+  Classes.compress();
+
+  DenseSet<unsigned> HasSolve;
+  for (const auto [I, Each] : enumerate(Calls)) {
+    const unsigned Group = Classes[I];
+    bool IsFound = false;
+    const auto IsOwnFactorisation = [&](const Instruction &At) {
+      const auto Known = Factorisations.find(&At);
+      const bool IsOwn = Known != Factorisations.end() && Classes[Known->second] == Group;
+      IsFound |= IsOwn;
+      return IsOwn;
+    };
+    if (Each.IsSolve &&
+        Walk(P, Overwrites, *Each.Factors).isClear(*Each.Call, IsOwnFactorisation) && IsFound) {
+      Groups[Each.Call] = Group;
+      HasSolve.insert(Group);
+    }
+  }
+  for (const auto &[Call, I] : Factorisations)
+    if (HasSolve.contains(Classes[I]))
+      Groups[Call] = Classes[I];
+}
+
+std::optional<unsigned> Fusion::groupOf(const CallBase &Call) const {
+  const auto Found = Groups.find(&Call);
+  return Found == Groups.end() ? std::nullopt : std::optional(Found->second);
+}

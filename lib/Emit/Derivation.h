@@ -23,10 +23,9 @@ struct DerivedFunction {
   /// Positions among the arguments of the prepared function.
   SmallVector<unsigned> Shadowed, Active;
   bool ReturnsShadow = false, IsResultActive = false;
-  /// Known once the reverse sweep is built.
+  /// Known once the reverse sweep is built, or fixed by a recursive call before then.
   std::optional<uint64_t> FrameBytes;
-  /// Allocations of its frame that were made before then.
-  SmallVector<WeakVH, 0> EarlyFrames;
+  bool IsBuilt = false;
 };
 
 /// What the parts of a value that a forward sweep returns are.

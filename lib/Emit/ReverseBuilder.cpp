@@ -107,8 +107,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
 
 void ReverseBuilder::buildCall(CallBase &Call) {
   const DerivedFunction &Callee = S.Shared.derived(*calleeOf(Call));
-  const bool IsBuilt = Callee.FrameBytes.has_value();
-  if (IsBuilt && !Callee.Reverse)
+  if (!Callee.Reverse)
     return;
   SmallVector<Value *> Operands = {S.context(), S.Frames.lookup(&Call)};
   for (Value *Operand : Call.args())
@@ -119,7 +118,7 @@ void ReverseBuilder::buildCall(CallBase &Call) {
     Operands.push_back(hasAdjoint(Call) ? take(Call) : Constant::getNullValue(Call.getType()));
   // What the callee does not look at need not be taped for it.
   for (const auto &[Operand, Parameter] : zip(Operands, Callee.Reverse->args()))
-    if (IsBuilt && Parameter.use_empty())
+    if (Callee.IsBuilt && Parameter.use_empty())
       Operand = PoisonValue::get(Parameter.getType());
   Value *Adjoints = B.CreateCall(Callee.Reverse, Operands);
   for (const auto [I, Position] : enumerate(Callee.Active))
@@ -210,8 +209,9 @@ void ReverseBuilder::build() {
     auto *Forward = cast<BasicBlock>(S.primal(Block));
     Reversed &Into = Blocks[Forward];
     Into.Prepared = Block;
-    Into.Block = T.createBlock(T.Loops.getLoopFor(Forward));
+    Into.Block = T.createBlockFor(*Forward);
     buildBlock(Into);
+    Into.HasWork |= T.startsBranch(*Forward);
     if (isa<ReturnInst>(Block->getTerminator()))
       Last = Forward;
   }
@@ -230,8 +230,7 @@ void ReverseBuilder::build() {
 
   S.Own.FrameBytes = T.resolve();
   promoteVariables();
-  for (const WeakVH &Early : S.Own.EarlyFrames)
-    cast<CallInst>(Early)->setArgOperand(1, B.getInt64(*S.Own.FrameBytes));
+  S.Own.IsBuilt = true;
   S.Shared.Analyses.invalidate(*S.Own.Forward, PreservedAnalyses::none());
   if (!HasWork && S.Own.Reverse->use_empty() && S.Own.Active.empty())
     std::exchange(S.Own.Reverse, nullptr)->eraseFromParent();

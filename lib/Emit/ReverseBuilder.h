@@ -46,6 +46,7 @@ private:
   void jumpBack(BasicBlock &From, BasicBlock *To);
   BasicBlock *edgeBack(BasicBlock &From, BasicBlock &To);
   bool isIdleSince(BasicBlock &Block, const BasicBlock &Dominator) const;
+  BasicBlock *retrace(MutableArrayRef<BasicBlock *> Sources, BasicBlock &Block);
   void choosePredecessor(BasicBlock &Block);
 
   Sweep &S;

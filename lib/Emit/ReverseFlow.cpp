@@ -8,6 +8,9 @@
 
 using namespace ligase;
 
+/// Each source but one costs a condition, which may have to be taped.
+static constexpr size_t MostRetracedSources = 4;
+
 /// Ends the current block by going to the adjoint of `To`, which ran before `From`.
 /// The loops that were left in between are entered at their last iteration.
 void ReverseBuilder::jumpBack(BasicBlock &From, BasicBlock *To) {
@@ -58,30 +61,58 @@ bool ReverseBuilder::isIdleSince(BasicBlock &Block, const BasicBlock &Dominator)
   return true;
 }
 
-/// The dominator's own branch often tells which way control came. Otherwise the
+/// The branch whose arms lead to `Block` through different ones of `Sources`, if there
+/// is one. Those of its first arm are moved to the front, and counted.
+static std::pair<BranchInst *, size_t> separate(MutableArrayRef<BasicBlock *> Sources,
+                                                const BasicBlock &Block, const Tape &Saved) {
+  BasicBlock *Dominator = Sources.front();
+  for (BasicBlock *Source : Sources)
+    Dominator = Saved.Dominators.findNearestCommonDominator(Dominator, Source);
+  auto *Branch = dyn_cast<BranchInst>(Dominator->getTerminator());
+  if (!Branch || !Branch->isConditional() ||
+      Saved.Loops.getLoopFor(Dominator) != Saved.Loops.getLoopFor(&Block))
+    return {};
+  const auto IsBehind = [&](unsigned Arm) {
+    return [&, Next = Branch->getSuccessor(Arm)](BasicBlock *Source) {
+      return Source == Dominator
+                 ? Next == &Block
+                 : Saved.Dominators.dominates(BasicBlockEdge(Dominator, Next), Source);
+    };
+  };
+  const size_t Count = partition(Sources, IsBehind(0)) - Sources.begin();
+  if (Count == 0 || Count == Sources.size() || !all_of(Sources.drop_front(Count), IsBehind(1)))
+    return {};
+  return {Branch, Count};
+}
+
+static bool branchesTell(MutableArrayRef<BasicBlock *> Sources, const BasicBlock &Block,
+                         const Tape &Saved) {
+  if (Sources.size() == 1)
+    return true;
+  const auto [Branch, Count] = separate(Sources, Block, Saved);
+  return Branch && branchesTell(Sources.take_front(Count), Block, Saved) &&
+         branchesTell(Sources.drop_front(Count), Block, Saved);
+}
+
+/// A block that repeats the branches by which control came to `Block` from one of `Sources`.
+BasicBlock *ReverseBuilder::retrace(MutableArrayRef<BasicBlock *> Sources, BasicBlock &Block) {
+  if (Sources.size() == 1)
+    return edgeBack(Block, *Sources.front());
+  const auto [Branch, Count] = separate(Sources, Block, *Saved);
+  BasicBlock *Test = Saved->createBlockLike(*B.GetInsertBlock());
+  BasicBlock *Then = retrace(Sources.take_front(Count), Block);
+  BranchInst::Create(Then, retrace(Sources.drop_front(Count), Block), Branch->getCondition(), Test);
+  return Test;
+}
+
+/// The branches before a block often tell which way control came. Otherwise the
 /// forward sweep notes it in a phi.
 void ReverseBuilder::choosePredecessor(BasicBlock &Block) {
-  const SmallSetVector<BasicBlock *, 4> Sources(from_range, predecessors(&Block));
-  if (Sources.size() == 1) {
-    B.CreateBr(edgeBack(Block, *Sources[0]));
+  auto Sources = SmallSetVector<BasicBlock *, 4>(from_range, predecessors(&Block)).takeVector();
+  if (Sources.size() <= MostRetracedSources && branchesTell(Sources, Block, *Saved)) {
+    B.CreateBr(retrace(Sources, Block));
     return;
   }
-  const DominatorTree &Tree = Saved->Dominators;
-  BasicBlock *Dominator = Tree.getNode(&Block)->getIDom()->getBlock();
-  auto *Branch = dyn_cast<BranchInst>(Dominator->getTerminator());
-  const auto Leads = [&](unsigned Arm, BasicBlock *Source) {
-    return Source == Dominator
-               ? Branch->getSuccessor(Arm) == &Block
-               : Tree.dominates(BasicBlockEdge(Dominator, Branch->getSuccessor(Arm)), Source);
-  };
-  if (Sources.size() == 2 && Branch && Branch->isConditional() &&
-      Saved->Loops.getLoopFor(Dominator) == Saved->Loops.getLoopFor(&Block))
-    for (const unsigned First : {0, 1})
-      if (Leads(0, Sources[First]) && Leads(1, Sources[1 - First])) {
-        BasicBlock *Then = edgeBack(Block, *Sources[First]);
-        B.CreateCondBr(Branch->getCondition(), Then, edgeBack(Block, *Sources[1 - First]));
-        return;
-      }
 
   IntegerType *Ty = Sources.size() <= 256 ? B.getInt8Ty() : B.getInt32Ty();
   PHINode *Way = PHINode::Create(Ty, Sources.size(), "way", Block.begin());
@@ -105,6 +136,8 @@ void ReverseBuilder::connect(BasicBlock &Block) {
     BasicBlock *Again = edgeBack(Block, *L->getLoopLatch());
     return Saved->repeatLoop(B, *L, Again, edgeBack(Block, *L->getLoopPreheader()));
   }
+  if (Saved->startsBranch(Block))
+    Saved->leaveBranch(B, Block);
   BasicBlock *Dominator = Saved->Dominators.getNode(&Block)->getIDom()->getBlock();
   if (Own.Phis.empty() && isIdleSince(Block, *Dominator))
     return jumpBack(Block, Dominator);

@@ -223,11 +223,10 @@ void Sweep::buildCall(CallBase &Call) {
   SmallVector<Value *> Operands = {context()};
   if (Shared.isReverse()) {
     Value *Frame = Constant::getNullValue(B.getPtrTy());
-    if (Callee.FrameBytes != 0)
-      Frame = callRuntime(B, "allocate", B.getPtrTy(),
-                          {context(), B.getInt64(Callee.FrameBytes.value_or(0))});
     if (!Callee.FrameBytes)
-      Callee.EarlyFrames.emplace_back(Frame);
+      Callee.FrameBytes = Known.P.Layout.getPointerSize();
+    if (Callee.FrameBytes != 0)
+      Frame = callRuntime(B, "allocate", B.getPtrTy(), {context(), B.getInt64(*Callee.FrameBytes)});
     Operands.push_back(Frames[&Call] = Frame);
   }
   append_range(Operands, Old.args());

@@ -10,24 +10,66 @@
 
 using namespace ligase;
 
+/// A larger frame gets its own allocation, since its call may not run.
+static constexpr uint64_t LargestEmbeddedFrame = 64;
+
 Tape::Tape(Sweep &S, const DenseSet<const BasicBlock *> &Live)
     : Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
       Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)), S(S), Live(Live),
       Forward(*S.Own.Forward), Reverse(*S.Own.Reverse),
       Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(Forward)) {
-  scopeOf(nullptr).Base = Forward.getArg(1);
+  DenseSet<const BasicBlock *> Calling;
+  for (const auto &[Call, Frame] : S.Frames) {
+    const DerivedFunction &Callee = S.Shared.derived(*calleeOf(*cast<CallBase>(Call)));
+    if (Callee.Reverse)
+      Calling.insert(cast<BasicBlock>(S.primal(const_cast<BasicBlock *>(Call->getParent()))));
+    if (isa<Instruction>(Frame) && *Callee.FrameBytes <= LargestEmbeddedFrame)
+      Embeddable[Frame] = *Callee.FrameBytes;
+  }
+  (ScopeOfLoop[nullptr] = &Scopes.emplace_back())->Base = Forward.getArg(1);
+  for (const Loop *L : Loops.getLoopsInPreorder()) {
+    if (!Live.contains(L->getHeader()))
+      continue;
+    Scope &Each = *(ScopeOfLoop[L] = &Scopes.emplace_back());
+    Each.L = L;
+    Each.Parent = &scopeAt(*L->getLoopPreheader());
+    findBranches(Each, Calling);
+  }
 }
 
-Tape::Scope &Tape::scopeOf(const Loop *L) {
-  Scope *&Found = ScopeOfLoop[L];
-  if (!Found)
-    (Found = &Scopes.emplace_back())->L = L;
-  return *Found;
+/// A branch is all of a loop that some block dominates, where an iteration can avoid
+/// that block. Without calls it may vectorise, and is better off in the loop's arrays.
+void Tape::findBranches(Scope &Of, const DenseSet<const BasicBlock *> &Calling) {
+  const DomTreeNode *Later = Dominators.getNode(Of.L->getLoopLatch());
+  for (; Later->getBlock() != Of.L->getHeader(); Later = Later->getIDom())
+    for (const DomTreeNode *Head : Later->getIDom()->children()) {
+      if (Head == Later || Loops.getLoopFor(Head->getBlock()) != Of.L)
+        continue;
+      SmallVector<BasicBlock *> Blocks = {Head->getBlock()};
+      for (size_t Next = 0; Next < Blocks.size(); ++Next)
+        for (const DomTreeNode *Child : Dominators.getNode(Blocks[Next])->children())
+          if (Of.L->contains(Child->getBlock()))
+            Blocks.push_back(Child->getBlock());
+      erase_if(Blocks, [&](const BasicBlock *Block) { return Loops.getLoopFor(Block) != Of.L; });
+      if (none_of(Blocks, [&](const BasicBlock *Block) { return Calling.contains(Block); }))
+        continue;
+      Scope &Branch = Scopes.emplace_back();
+      Branch.L = Of.L;
+      Branch.Parent = &Of;
+      Branch.Head = Head->getBlock();
+      for (const BasicBlock *Block : Blocks)
+        ScopeOfBlock[Block] = &Branch;
+    }
 }
 
-BasicBlock *Tape::createBlock(const Loop *L) {
+Tape::Scope &Tape::scopeAt(const BasicBlock &Block) {
+  Scope *Branch = ScopeOfBlock.lookup(&Block);
+  return Branch ? *Branch : scopeOf(Loops.getLoopFor(&Block));
+}
+
+BasicBlock *Tape::createBlock(Scope &In) {
   BasicBlock *Block = BasicBlock::Create(Reverse.getContext(), "", &Reverse);
-  ScopeOfBlock[Block] = &scopeOf(L);
+  ScopeOfBlock[Block] = &In;
   return Block;
 }
 
@@ -62,7 +104,7 @@ void Tape::enterLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Next) {
         Each.Counter->addIncoming(Following, From);
     Each.Iteration = createEntrySlot(B, B.getInt64Ty());
   }
-  BasicBlock *Entry = Each.Entries.emplace_back(createBlock(L.getParentLoop()));
+  BasicBlock *Entry = Each.Entries.emplace_back(createBlock(*Each.Parent));
   B.CreateBr(Entry);
   IRBuilder<> AtEntry(Entry);
   AtEntry.CreateStore(Each.Last ? Each.Last : Each.Counter, Each.Iteration);
@@ -79,13 +121,24 @@ void Tape::repeatLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Again, BasicB
   AtStep.CreateBr(Again);
 }
 
-/// Lays out a scope's record, and has the forward sweep allocate it.
-void Tape::allocateRecords(Scope &Each) {
+void Tape::leaveBranch(IRBuilderBase &B, const BasicBlock &Head) {
+  Scope &Branch = scopeAt(Head);
+  Branch.Step = createBlock(Branch);
+  BasicBlock *Outside = createBlock(*Branch.Parent);
+  B.CreateBr(Branch.Step);
+  BranchInst::Create(Outside, Branch.Step);
+  B.SetInsertPoint(Outside);
+}
+
+CallInst *Tape::allocate(IRBuilderBase &B, Value *Bytes) {
+  return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
+}
+
+void Tape::layOut(Scope &Each) {
   const DataLayout &DL = Forward.getDataLayout();
-  const bool IsLinked = Each.L && !Each.Last;
   MDBuilder Nodes(Forward.getContext());
   MDNode *Root = Nodes.createTBAARoot("ligase tape");
-  Each.Bytes = IsLinked ? DL.getPointerSize() : 0;
+  Each.Bytes = Each.L && !Each.Last ? DL.getPointerSize() : 0;
   // Wide values first, which keeps them aligned.
   for (const uint64_t Unit : {16, 8, 4, 1})
     for (Slot &Entry : make_second_range(Each.Slots)) {
@@ -94,41 +147,94 @@ void Tape::allocateRecords(Scope &Each) {
         continue;
       Entry.Offset = Each.Bytes;
       Each.Bytes += Size;
-      MDNode *Kind = Nodes.createTBAAScalarTypeNode(
-          (Forward.getName() + "." +
-           Twine(&Each == &Scopes.front() ? 0 : Each.L->getHeader()->getNumber() + 1) + "." +
-           Twine(Entry.Offset))
-              .str(),
-          Root);
+      MDNode *Kind =
+          Nodes.createTBAAScalarTypeNode((Forward.getName() + "." + Twine(Tags++)).str(), Root);
       Entry.Tag = Nodes.createTBAAStructTagNode(Kind, Kind, 0);
     }
-  if (!Each.L || Each.Slots.empty())
-    return;
+}
 
-  const Scope &Outer = scopeOf(Each.L->getParentLoop());
-  IRBuilder<> B(Each.L->getLoopPreheader()->getTerminator());
-  if (!IsLinked) {
-    Value *Bytes = B.CreateMul(B.CreateAdd(Each.Last, B.getInt64(1)), B.getInt64(Each.Bytes));
-    Each.Base = S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
-    want(Each.Last, Outer);
-    return want(Each.Base, Outer);
+/// A function that is called before it is planned was promised a frame of one word. If
+/// it needs more, that word points to the rest, which only the paths that use it allocate.
+void Tape::allocateFrame(Scope &Whole) {
+  if (Whole.Bytes <= S.Own.FrameBytes.value_or(Whole.Bytes))
+    return;
+  BasicBlock *First = nullptr;
+  for (Value *Saved : make_first_range(Whole.Slots)) {
+    BasicBlock *At = cast<Instruction>(Saved)->getParent();
+    First = First ? Dominators.findNearestCommonDominator(First, At) : At;
   }
+  if (const Loop *Around = Loops.getLoopFor(First))
+    First = Around->getOutermostLoop()->getLoopPreheader();
+  IRBuilder<> B(First, First->getFirstNonPHIOrDbgOrAlloca());
+  Whole.Base = allocate(B, B.getInt64(Whole.Bytes));
+  tag(*B.CreateAlignedStore(Whole.Base, Forward.getArg(1), Align(1)));
+}
+
+/// Has the reverse sweep step from each record to the one before.
+void Tape::followLinks(Scope &Each) {
+  IRBuilder<> B(Each.Step->getTerminator());
+  Each.Record = createEntrySlot(B, B.getPtrTy());
+  LoadInst *Previous = B.CreateLoad(B.getPtrTy(), B.CreateLoad(B.getPtrTy(), Each.Record));
+  tag(*Previous);
+  B.CreateStore(Previous, Each.Record);
+}
+
+void Tape::linkIterations(Scope &Each) {
   BasicBlock *Header = Each.L->getHeader();
-  PHINode *Previous = PHINode::Create(B.getPtrTy(), 2, "previous", Header->begin());
+  IRBuilder<> B(Header, Header->begin());
+  PHINode *Previous = B.CreatePHI(B.getPtrTy(), 2, "previous");
   B.SetInsertPoint(Header->getFirstInsertionPt());
-  Each.Base = S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), B.getInt64(Each.Bytes)});
-  B.CreateStore(Previous, Each.Base);
+  Each.Base = allocate(B, B.getInt64(Each.Bytes));
+  tag(*B.CreateStore(Previous, Each.Base));
   for (BasicBlock *From : predecessors(Header))
     Previous->addIncoming(Each.L->contains(From) ? Each.Base : Constant::getNullValue(B.getPtrTy()),
                           From);
-
-  IRBuilder<> Back(Each.Step->getTerminator());
-  Each.Record = createEntrySlot(Back, B.getPtrTy());
-  Back.CreateStore(Back.CreateLoad(B.getPtrTy(), Back.CreateLoad(B.getPtrTy(), Each.Record)),
-                   Each.Record);
+  followLinks(Each);
   for (BasicBlock *Entry : Each.Entries)
     IRBuilder<>(Entry->getTerminator()).CreateStore(Each.Base, Each.Record);
-  want(Each.Base, Outer);
+  want(Each.Base, *Each.Parent);
+}
+
+/// A word of the scope around the loop points to the branch's newest record.
+void Tape::linkBranches(Scope &Each) {
+  const uint64_t Word = Forward.getDataLayout().getPointerSize();
+  IRBuilder<> B(Each.L->getLoopPreheader()->getTerminator());
+  Value *Newest = allocate(B, B.getInt64(Word));
+  Embeddable[Newest] = Word;
+  const auto Load = [&] {
+    LoadInst *Record = B.CreateAlignedLoad(B.getPtrTy(), Newest, Align(1));
+    tag(*Record);
+    return Record;
+  };
+  tag(*B.CreateAlignedStore(Constant::getNullValue(B.getPtrTy()), Newest, Align(1)));
+  B.SetInsertPoint(Each.Head->getFirstInsertionPt());
+  Each.Base = allocate(B, B.getInt64(Each.Bytes));
+  tag(*B.CreateStore(Load(), Each.Base));
+  tag(*B.CreateAlignedStore(Each.Base, Newest, Align(1)));
+  followLinks(Each);
+  for (BasicBlock *Entry : Each.Parent->Entries) {
+    B.SetInsertPoint(Entry->getTerminator());
+    B.CreateStore(Load(), Each.Record);
+  }
+  want(Newest, *Each.Parent->Parent);
+}
+
+/// Has the forward sweep allocate a scope's records.
+void Tape::allocateRecords(Scope &Each) {
+  layOut(Each);
+  if (Each.Slots.empty())
+    return;
+  if (!Each.L)
+    return allocateFrame(Each);
+  if (Each.Head)
+    return linkBranches(Each);
+  if (!Each.Last)
+    return linkIterations(Each);
+  IRBuilder<> B(Each.L->getLoopPreheader()->getTerminator());
+  Each.Base =
+      allocate(B, B.CreateMul(B.CreateAdd(Each.Last, B.getInt64(1)), B.getInt64(Each.Bytes)));
+  want(Each.Last, *Each.Parent);
+  want(Each.Base, *Each.Parent);
 }
 
 /// `Get` gives a value of the forward sweep in the sweep that `B` is in.
@@ -143,14 +249,14 @@ Value *Tape::addressOf(IRBuilderBase &B, const Scope &Each, const Slot &Entry,
 }
 
 /// Tells the optimiser that a slot aliases neither another nor anything else.
-void Tape::tag(Instruction &Access, const Slot &Entry) const {
-  Access.setMetadata(LLVMContext::MD_tbaa, Entry.Tag);
+void Tape::tag(Instruction &Access, MDNode *Kind) const {
+  Access.setMetadata(LLVMContext::MD_tbaa, Kind);
   Access.setMetadata(LLVMContext::MD_alias_scope, S.TapeScope);
   Access.setMetadata(LLVMContext::MD_noalias, S.ShadowScope);
 }
 
 /// A value is stored where it is defined or, if that is in an inner loop, where
-/// that loop is left.
+/// that loop is left. One from before a branch is stored where the branch starts.
 void Tape::storeSlots(Scope &Each) {
   for (const Slot &Entry : make_second_range(Each.Slots)) {
     auto &Saved = *cast<Instruction>(Entry.Saved);
@@ -161,8 +267,16 @@ void Tape::storeSlots(Scope &Each) {
         Position = std::next(Allocation->getIterator());
       IRBuilder<> B(Position->getParent(), Position);
       Value *Address = addressOf(B, Each, Entry, [](Value *V) { return V; });
-      tag(*B.CreateAlignedStore(B.CreateZExtOrBitCast(&Saved, Entry.Ty), Address, Align(1)), Entry);
+      if (Entry.IsEmbedded)
+        Saved.replaceUsesWithIf(Address, [this](const Use &U) { return isForward(U.getUser()); });
+      else
+        tag(*B.CreateAlignedStore(B.CreateZExtOrBitCast(&Saved, Entry.Ty), Address, Align(1)),
+            Entry.Tag);
     };
+    if (Each.Head && !Dominators.dominates(Each.Head, Saved.getParent())) {
+      StoreAt(Each.Head->getFirstInsertionPt());
+      continue;
+    }
     const Loop *Inner = Loops.getLoopFor(Saved.getParent());
     if (Inner == Each.L) {
       StoreAt(positionAfter(Saved));
@@ -183,7 +297,7 @@ Value *Tape::recompute(IRBuilderBase &B, Instruction &I, Scope &Home, Cache &Mad
   if (Value *Step = Steps.lookup(&I)) {
     Value *Start = Get(cast<PHINode>(I).getIncomingValueForBlock(Home.L->getLoopPreheader()));
     Value *Distance =
-        B.CreateMul(Get(Step), B.CreateZExtOrTrunc(Get(Home.Counter), Step->getType()));
+        B.CreateMul(Get(Step), B.CreateZExtOrTrunc(Get(scopeOf(Home.L).Counter), Step->getType()));
     return I.getType()->isPointerTy() ? B.CreatePtrAdd(Start, Distance)
                                       : B.CreateAdd(Start, Distance);
   }
@@ -199,7 +313,7 @@ Value *Tape::recompute(IRBuilderBase &B, Instruction &I, Scope &Home, Cache &Mad
   return B.Insert(Again);
 }
 
-Value *Tape::materialize(IRBuilderBase &B, Value *V, const Scope &From, Cache &Made) {
+Value *Tape::materialize(IRBuilderBase &B, Value *V, Scope &From, Cache &Made) {
   if (!isForward(V))
     return V;
   if (const auto *Parameter = dyn_cast<Argument>(V))
@@ -211,16 +325,19 @@ Value *Tape::materialize(IRBuilderBase &B, Value *V, const Scope &From, Cache &M
   if (V == Home.Counter) {
     Result = B.CreateLoad(V->getType(), Home.Iteration);
   } else if (V == Home.Base) {
-    Result = B.CreateLoad(V->getType(), Home.Record);
+    Result = Home.L ? B.CreateLoad(V->getType(), Home.Record)
+                    : B.CreateAlignedLoad(V->getType(), Reverse.getArg(1), Align(1));
   } else if (Home.Recomputed.contains(V)) {
     Result = recompute(B, *cast<Instruction>(V), Home, Made);
   } else {
     const Slot &Entry = Home.Slots.find(V)->second;
-    Value *Address =
+    Result =
         addressOf(B, Home, Entry, [&](Value *Part) { return materialize(B, Part, Home, Made); });
-    LoadInst *Load = B.CreateAlignedLoad(Entry.Ty, Address, Align(1));
-    tag(*Load, Entry);
-    Result = B.CreateTruncOrBitCast(Load, V->getType());
+    if (!Entry.IsEmbedded) {
+      LoadInst *Load = B.CreateAlignedLoad(Entry.Ty, Result, Align(1));
+      tag(*Load, Entry.Tag);
+      Result = B.CreateTruncOrBitCast(Load, V->getType());
+    }
   }
   return Made[{V, &Home}] = Result;
 }
@@ -231,11 +348,8 @@ uint64_t Tape::resolve() {
       for (Value *Operand : I.operand_values())
         want(Operand, *ScopeOfBlock.lookup(&Block));
   // A scope asks only for values of the scopes around it, so the inner ones go first.
-  const auto OuterFirst = Loops.getLoopsInPreorder();
-  for (const Loop *L : reverse(OuterFirst))
-    if (Scope *Each = ScopeOfLoop.lookup(L))
-      plan(*Each);
-  plan(Scopes.front());
+  for (Scope &Each : reverse(Scopes))
+    plan(Each);
   for (Scope &Each : Scopes)
     storeSlots(Each);
 
@@ -247,5 +361,9 @@ uint64_t Tape::resolve() {
         if (isForward(Operand))
           Operand = materialize(B, Operand, *ScopeOfBlock.lookup(&Block), Made);
   }
-  return Scopes.front().Bytes;
+  for (Scope &Each : Scopes)
+    for (const Slot &Entry : make_second_range(Each.Slots))
+      if (Entry.IsEmbedded)
+        cast<Instruction>(Entry.Saved)->eraseFromParent();
+  return S.Own.FrameBytes.value_or(Scopes.front().Bytes);
 }

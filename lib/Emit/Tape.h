@@ -3,10 +3,11 @@
 // The reverse sweep is first built as if it could name those values directly. What
 // it names is then what it needs, and each is recomputed, reloaded or taped.
 //
-// The tape has a record for each scope: a call's frame, or one iteration of a loop.
-// A loop whose trip count is known on entry takes one block, with an array for each
-// value, so that both sweeps can vectorise. Any other links a record per iteration.
-// The address of either is a value of the scope around it.
+// The tape has a record for each scope: a call's frame, one iteration of a loop, or
+// one run of a branch of a loop that makes calls. A loop whose trip count is known on
+// entry takes one block, with an array for each value, so that both sweeps can
+// vectorise. Any other, and a branch, links its records. The address of either is a
+// value of the scope around it. A small frame is part of its caller's record.
 //
 //   frame [ a | p ]                      frame [ a | last ]
 //               |                                     |
@@ -34,7 +35,13 @@ public:
 
   /// A new block of the reverse sweep, which belongs to an iteration of `L`, or with
   /// null to the whole call. Loops are those of the forward sweep.
-  BasicBlock *createBlock(const Loop *L);
+  BasicBlock *createBlock(const Loop *L) { return createBlock(scopeOf(L)); }
+  /// One for the adjoint of a block of the forward sweep.
+  BasicBlock *createBlockFor(const BasicBlock &Block) { return createBlock(scopeAt(Block)); }
+  /// One that belongs where `Other`, a block of the reverse sweep, does.
+  BasicBlock *createBlockLike(const BasicBlock &Other) {
+    return createBlock(*ScopeOfBlock.lookup(&Other));
+  }
 
   const Loop *loopOf(const BasicBlock &Block) const { return ScopeOfBlock.lookup(&Block)->L; }
 
@@ -42,6 +49,11 @@ public:
   void enterLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Next);
   /// Ends `B`'s block by going back one iteration to `Again`, or after the first to `Done`.
   void repeatLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Again, BasicBlock *Done);
+
+  /// Whether `Block` starts a branch with records of its own. The reverse sweep must
+  /// visit it as often as it ran, and call `leaveBranch` after its adjoint.
+  bool startsBranch(const BasicBlock &Block) { return scopeAt(Block).Head == &Block; }
+  void leaveBranch(IRBuilderBase &B, const BasicBlock &Head);
 
   /// Plans and builds the tape, and returns the size of the frame.
   uint64_t resolve();
@@ -55,10 +67,15 @@ private:
     Type *Ty;
     uint64_t Offset = 0;
     MDNode *Tag = nullptr;
+    /// `Saved` is an allocation, and the slot takes its place.
+    bool IsEmbedded = false;
   };
 
   struct Scope {
     const Loop *L = nullptr;
+    Scope *Parent = nullptr;
+    /// The first block, if this is a branch of `L`.
+    BasicBlock *Head = nullptr;
     // In the forward sweep: the iteration, the last one if known on entry, and the record.
     PHINode *Counter = nullptr;
     Value *Last = nullptr, *Base = nullptr;
@@ -73,35 +90,49 @@ private:
     uint64_t Bytes = 0;
   };
 
-  Scope &scopeOf(const Loop *L);
+  Scope &scopeOf(const Loop *L) { return *ScopeOfLoop.lookup(L); }
+  Scope &scopeAt(const BasicBlock &Block);
+  BasicBlock *createBlock(Scope &In);
+  void findBranches(Scope &Of, const DenseSet<const BasicBlock *> &Calling);
   Value *lastIteration(const Loop &L);
   /// The innermost scope around both the definition of `V` and `From`.
-  Scope &homeOf(const Value &V, const Scope &From);
+  Scope &homeOf(const Value &V, Scope &From);
   bool isForward(const Value *V) const;
-  void want(Value *V, const Scope &From);
+  void want(Value *V, Scope &From);
 
   /// The values from which `V` can be computed again within `Home`, if it can.
   std::optional<SmallVector<Value *, 3>> recipeFor(Value &V, Scope &Home);
   bool isWorthRecomputing(Value &V, Scope &Home);
   void decide(Scope &Home, Value &V);
   void plan(Scope &Each);
+  void layOut(Scope &Each);
   void allocateRecords(Scope &Each);
+  void allocateFrame(Scope &Whole);
+  void linkIterations(Scope &Each);
+  void linkBranches(Scope &Each);
+  void followLinks(Scope &Each);
+  CallInst *allocate(IRBuilderBase &B, Value *Bytes);
   void storeSlots(Scope &Each);
   Value *addressOf(IRBuilderBase &B, const Scope &Each, const Slot &Entry,
                    function_ref<Value *(Value *)> Get);
-  void tag(Instruction &Access, const Slot &Entry) const;
+  void tag(Instruction &Access, MDNode *Kind = nullptr) const;
 
   using Cache = DenseMap<std::pair<const Value *, const Scope *>, Value *>;
-  Value *materialize(IRBuilderBase &B, Value *V, const Scope &From, Cache &Made);
+  Value *materialize(IRBuilderBase &B, Value *V, Scope &From, Cache &Made);
   Value *recompute(IRBuilderBase &B, Instruction &I, Scope &Home, Cache &Made);
 
   Sweep &S;
   const DenseSet<const BasicBlock *> &Live;
   Function &Forward, &Reverse;
   ScalarEvolution &Evolution;
+  /// Each after its parent.
   std::deque<Scope> Scopes;
   DenseMap<const Loop *, Scope *> ScopeOfLoop;
+  /// For every block of the reverse sweep, and those of the forward one in a branch.
   DenseMap<const BasicBlock *, Scope *> ScopeOfBlock;
+  /// Small allocations of a fixed size, which only one scope can want.
+  DenseMap<const Value *, uint64_t> Embeddable;
+  unsigned Tags = 0;
   /// For a variable that grows by the same amount in each iteration: that amount.
   DenseMap<const Value *, Value *> Steps;
 };

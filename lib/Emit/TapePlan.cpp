@@ -20,14 +20,15 @@ bool Tape::isForward(const Value *V) const {
   return I && I->getFunction() == &Forward;
 }
 
-Tape::Scope &Tape::homeOf(const Value &V, const Scope &From) {
-  const Loop *L = From.L;
-  while (L && !L->contains(cast<Instruction>(&V)))
-    L = L->getParentLoop();
-  return scopeOf(L);
+/// A branch stands in for its loop: it keeps even what was computed before it.
+Tape::Scope &Tape::homeOf(const Value &V, Scope &From) {
+  Scope *Home = &From;
+  while (Home->L && !Home->L->contains(cast<Instruction>(&V)))
+    Home = Home->Parent;
+  return Home->Head && &V == Home->Parent->Counter ? *Home->Parent : *Home;
 }
 
-void Tape::want(Value *V, const Scope &From) {
+void Tape::want(Value *V, Scope &From) {
   if (isForward(V) && isa<Instruction>(V))
     homeOf(*V, From).Wanted.insert(V);
 }
@@ -35,8 +36,8 @@ void Tape::want(Value *V, const Scope &From) {
 static bool isCheap(const Instruction &I) {
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
     return is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::smax, Intrinsic::smin,
-                         Intrinsic::umax, Intrinsic::umin, Intrinsic::abs,
-                         Intrinsic::threadlocal_address},
+                         Intrinsic::umax, Intrinsic::umin, Intrinsic::abs, Intrinsic::cttz,
+                         Intrinsic::ctlz, Intrinsic::ctpop, Intrinsic::threadlocal_address},
                         Call->getIntrinsicID());
   if (I.isIntDivRem())
     return isa<Constant>(I.getOperand(1));
@@ -95,6 +96,12 @@ bool Tape::isWorthRecomputing(Value &V, Scope &Home) {
 void Tape::decide(Scope &Home, Value &V) {
   if (&V == Home.Counter || Home.Slots.contains(&V) || Home.Recomputed.contains(&V))
     return;
+  if (const uint64_t Bytes = Embeddable.lookup(&V)) {
+    Home.Slots[&V] = {.Saved = &V,
+                      .Ty = ArrayType::get(Type::getInt8Ty(V.getContext()), Bytes),
+                      .IsEmbedded = true};
+    return;
+  }
   const auto Recipe = recipeFor(V, Home);
   if (!Recipe || !isWorthRecomputing(V, Home)) {
     Type *Ty = V.getType();

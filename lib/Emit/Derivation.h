@@ -13,6 +13,7 @@
 #define LIGASE_EMIT_DERIVATION_H
 
 #include "Emit/Report.h"
+#include "Emit/ShadowTags.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -56,6 +57,7 @@ struct Derivation {
   Runtime &Support;
   FunctionAnalysisManager &Analyses;
   Report Told;
+  ShadowTags Tags;
   MapVector<const Function *, DerivedFunction> Functions;
 
   /// A stack slot or a free: prepared, and in a forward sweep.

@@ -230,7 +230,13 @@ Value *Linearization::tangent() {
   Value *Sum = Constant::getNullValue(I.getType());
   for (const unsigned Position : Inputs) {
     Value *Term = scale(Position, S.tangent(I.getOperand(Position)));
+    Value *Before = Sum;
     Sum = Term && Sum ? addDerivatives(S, B, I, Sum, Term) : nullptr;
+    // Free to reorder, the optimiser would fuse each product of `z += x y` into the chain
+    // of `dz`, which would then be twice as long as that of `z`.
+    if (Sum && Sum != Before && Sum != Term && isa<FPMathOperator>(I))
+      if (auto *Add = dyn_cast<BinaryOperator>(Sum))
+        Add->setHasAllowReassoc(I.hasAllowReassoc());
   }
   return Sum;
 }

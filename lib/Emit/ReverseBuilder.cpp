@@ -72,11 +72,12 @@ void ReverseBuilder::flush() {
 void ReverseBuilder::buildLoad(LoadInst &Load) {
   Value *Address = Load.getPointerOperand(), *Adjoint = take(Load), *Shadow = S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
-    Value *Old = S.loadShadow(B, Load.getType(), Shadow), *Sum = add(Load, Old, Adjoint);
+    Value *Old = S.Shared.Tags.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
+    Value *Sum = add(Load, Old, Adjoint);
     // Adding zero to an address would erase it where denormals are flushed.
-    S.storeShadow(
-        B, S.Known.Typing.isWord(Load) ? B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum) : Sum,
-        Shadow);
+    if (S.Known.Typing.isWord(Load))
+      Sum = B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum);
+    S.Shared.Tags.tag(S.storeShadow(B, Sum, Shadow), Load);
   });
 }
 
@@ -91,7 +92,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     return refuseUntyped(S, Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
-  Value *Seed = S.loadShadow(B, Stored->getType(), Shadow);
+  Value *Seed = S.Shared.Tags.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   // The shadow of an address stays, for the caller's sake.
   if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
     Value *IsAddress = isAddressOrZero(B, Seed);
@@ -102,7 +103,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
   else if (hasAdjoint(*Stored) && S.Known.Typing.takesDerivative(Store))
     give(Stored, B.CreateSelect(HasShadow, Seed, Zero));
-  S.onlyIf(B, HasShadow, [&] { S.storeShadow(B, Left, Shadow); });
+  S.onlyIf(B, HasShadow, [&] { S.Shared.Tags.tag(S.storeShadow(B, Left, Shadow), Store); });
 }
 
 void ReverseBuilder::buildCall(CallBase &Call) {

@@ -6,8 +6,8 @@ using namespace ligase;
 
 static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
   Value *Address = Load.getPointerOperand();
-  S.setTangent(Load, B.CreateSelect(S.hasShadowNow(B, Address),
-                                    S.loadShadow(B, Load.getType(), S.shadow(Address)),
+  Value *Tangent = S.Shared.Tags.tag(S.loadShadow(B, Load.getType(), S.shadow(Address)), Load);
+  S.setTangent(Load, B.CreateSelect(S.hasShadowNow(B, Address), Tangent,
                                     Constant::getNullValue(Load.getType())));
 }
 
@@ -22,8 +22,9 @@ static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
                   B.CreateSelect(IsMirrored, Constant::getNullValue(Piece->getType()), Piece));
   }
   Value *Shadow = S.shadow(Store.getPointerOperand());
-  S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()),
-           [&] { S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow); });
+  S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()), [&] {
+    S.Shared.Tags.tag(S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow), Store);
+  });
 }
 
 /// Shadow moves to shadow, whatever it holds. Only an inactive source needs types.

@@ -35,6 +35,7 @@ Tape::Tape(Sweep &S, const DenseSet<const BasicBlock *> &Live)
     Each.Parent = &scopeAt(*L->getLoopPreheader());
     findBranches(Each, Calling);
   }
+  indexAccesses();
 }
 
 /// A branch is all of a loop that some block dominates, where an iteration can avoid
@@ -146,7 +147,7 @@ void Tape::layOut(Scope &Each) {
       if (Entry.Tag || Size % Unit != 0)
         continue;
       Entry.Offset = Each.Bytes;
-      Each.Bytes += Size;
+      Each.Bytes += Entry.Array ? 0 : Size;
       MDNode *Kind =
           Nodes.createTBAAScalarTypeNode((Forward.getName() + "." + Twine(Tags++)).str(), Root);
       Entry.Tag = Nodes.createTBAAStructTagNode(Kind, Kind, 0);
@@ -222,7 +223,7 @@ void Tape::linkBranches(Scope &Each) {
 /// Has the forward sweep allocate a scope's records.
 void Tape::allocateRecords(Scope &Each) {
   layOut(Each);
-  if (Each.Slots.empty())
+  if (all_of(make_second_range(Each.Slots), [](const Slot &Entry) { return Entry.Array; }))
     return;
   if (!Each.L)
     return allocateFrame(Each);
@@ -240,6 +241,10 @@ void Tape::allocateRecords(Scope &Each) {
 /// `Get` gives a value of the forward sweep in the sweep that `B` is in.
 Value *Tape::addressOf(IRBuilderBase &B, const Scope &Each, const Slot &Entry,
                        function_ref<Value *(Value *)> Get) {
+  if (Entry.Array) {
+    Value *Array = Get(Entry.Array), *Stride = Get(Entry.Stride);
+    return B.CreateInBoundsPtrAdd(Array, B.CreateNSWMul(Get(Each.Counter), Stride));
+  }
   Value *Base = Get(Each.Base);
   if (!Each.Last)
     return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Base, Entry.Offset);
@@ -261,7 +266,7 @@ void Tape::storeSlots(Scope &Each) {
   for (const Slot &Entry : make_second_range(Each.Slots)) {
     auto &Saved = *cast<Instruction>(Entry.Saved);
     const auto StoreAt = [&](BasicBlock::iterator Position) {
-      auto *Allocation = dyn_cast<Instruction>(Each.Base);
+      auto *Allocation = dyn_cast_or_null<Instruction>(Each.Base);
       if (Allocation && Allocation->getParent() == Position->getParent() &&
           !Allocation->comesBefore(&*Position))
         Position = std::next(Allocation->getIterator());
@@ -279,7 +284,12 @@ void Tape::storeSlots(Scope &Each) {
     }
     const Loop *Inner = Loops.getLoopFor(Saved.getParent());
     if (Inner == Each.L) {
-      StoreAt(positionAfter(Saved));
+      // A value that is carried round vectorises only if it is used after its successor exists.
+      const bool CanWait = Each.Last && isa<PHINode>(Saved) &&
+                           Saved.getParent() == Inner->getHeader() &&
+                           Inner->getExitingBlock() == Inner->getLoopLatch();
+      StoreAt(CanWait ? Inner->getLoopLatch()->getTerminator()->getIterator()
+                      : positionAfter(Saved));
       continue;
     }
     while (Inner->getParentLoop() != Each.L)

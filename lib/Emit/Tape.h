@@ -69,6 +69,8 @@ private:
     MDNode *Tag = nullptr;
     /// `Saved` is an allocation, and the slot takes its place.
     bool IsEmbedded = false;
+    /// If it is in a window and not in the record: its first address, and its step.
+    Value *Array = nullptr, *Stride = nullptr;
   };
 
   struct Scope {
@@ -84,6 +86,8 @@ private:
     SmallVector<BasicBlock *, 1> Entries;
     BasicBlock *Step = nullptr;
 
+    /// The prepared instructions of a loop that may overwrite floats.
+    SmallVector<Instruction *, 0> Writes;
     SetVector<Value *> Wanted;
     DenseSet<const Value *> Recomputed;
     MapVector<Value *, Slot> Slots;
@@ -117,6 +121,11 @@ private:
                    function_ref<Value *(Value *)> Get);
   void tag(Instruction &Access, MDNode *Kind = nullptr) const;
 
+  void indexAccesses();
+  std::optional<SmallVector<Instruction *>> rivalsOf(LoadInst &Load, const Loop &Around);
+  const Loop *loopThatRereads(Value &V, const Scope &Home);
+  void openWindow(Scope &Home, Slot &Entry, const Loop &Around);
+
   using Cache = DenseMap<std::pair<const Value *, const Scope *>, Value *>;
   Value *materialize(IRBuilderBase &B, Value *V, Scope &From, Cache &Made);
   Value *recompute(IRBuilderBase &B, Instruction &I, Scope &Home, Cache &Made);
@@ -132,6 +141,8 @@ private:
   DenseMap<const BasicBlock *, Scope *> ScopeOfBlock;
   /// Small allocations of a fixed size, which only one scope can want.
   DenseMap<const Value *, uint64_t> Embeddable;
+  DenseMap<const Value *, LoadInst *> PreparedLoads;
+  DenseMap<const Value *, const Loop *> Rereads;
   unsigned Tags = 0;
   /// For a variable that grows by the same amount in each iteration: that amount.
   DenseMap<const Value *, Value *> Steps;

@@ -84,7 +84,7 @@ bool Tape::isWorthRecomputing(Value &V, Scope &Home) {
     if (Part == Home.Counter || Home.Slots.contains(Part))
       continue;
     const auto Recipe = recipeFor(*Part, Home);
-    if (!Recipe)
+    if (!Recipe && !loopThatRereads(*Part, Home))
       NewBytes += DL.getTypeAllocSize(Part->getType());
     for (Value *Operand : Recipe.value_or(SmallVector<Value *, 3>()))
       if (isa<Instruction>(Operand) && &homeOf(*Operand, Home) == &Home)
@@ -105,8 +105,9 @@ void Tape::decide(Scope &Home, Value &V) {
   const auto Recipe = recipeFor(V, Home);
   if (!Recipe || !isWorthRecomputing(V, Home)) {
     Type *Ty = V.getType();
-    Home.Slots.try_emplace(&V,
-                           Slot{&V, Ty->isIntOrIntVectorTy(1) ? Ty->getWithNewBitWidth(8) : Ty});
+    Slot &Entry = Home.Slots[&V] = {&V, Ty->isIntOrIntVectorTy(1) ? Ty->getWithNewBitWidth(8) : Ty};
+    if (const Loop *Around = loopThatRereads(V, Home))
+      openWindow(Home, Entry, *Around);
     return;
   }
   Home.Recomputed.insert(&V);

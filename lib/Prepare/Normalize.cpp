@@ -1,4 +1,5 @@
 #include "Prepare/Normalize.h"
+#include "Prepare/Loops.h"
 #include "Prepare/Program.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -112,4 +113,6 @@ void ligase::normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses
   if (containsIrreducibleCFG<const BasicBlock *>(Order, Analyses.getResult<LoopAnalysis>(F)))
     run(F, Analyses, LowerSwitchPass(), FixIrreduciblePass());
   run(F, Analyses, LoopSimplifyPass());
+  if (keepInRegisters(F, Analyses))
+    run(F, Analyses, LoopSimplifyPass());
 }

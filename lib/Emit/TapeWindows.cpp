@@ -1,0 +1,145 @@
+// Tapes once what an inner loop loads again and again.
+//
+//   for i:  for j:  y[i] += a[i][j] * h[j]
+//
+// If `h` changes after the outer loop, its entries must be taped, but every run of the
+// inner loop tapes the same ones. So they share a window: a block that is allocated
+// before the outer loop, and holds each entry at its distance from the lowest address.
+//
+// A test of addresses before the outer loop finds whether it writes there. If it does,
+// each run gets an array of its own, as usual. The inner loop is the same either way.
+#include "Emit/Tape.h"
+#include "Support/Ranges.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace ligase;
+
+static constexpr size_t MostWrites = 32;
+/// The range of a loop that never runs means nothing, and may be vast.
+static constexpr uint64_t LargestWindow = uint64_t(1) << 30;
+
+/// Whether `I` leaves all floats in memory as they are.
+static bool leavesFloats(const Findings &Known, Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return !I.mayWriteToMemory() ||
+         (Call && (Known.P.meaning(*Call).Math || Call->onlyAccessesInaccessibleMemory()));
+}
+
+static bool mayOverlap(const PointsTo &Pointers, const Value *X, const Value *Y) {
+  return Pointers.of(X).empty() || Pointers.of(Y).empty() || Pointers.any(X, [&](ObjectId A) {
+    return Pointers.any(Y, [&](ObjectId B) {
+      return A == B || (Pointers[A].Escapes && Pointers[B].Escapes &&
+                        (Pointers[A].isForeign() || Pointers[B].isForeign()));
+    });
+  });
+}
+
+void Tape::indexAccesses() {
+  S.Known.P.forEachInstruction(S.Prepared, [this](Instruction &I) {
+    if (isa<LoadInst>(I))
+      PreparedLoads[S.primal(&I)] = cast<LoadInst>(&I);
+    if (leavesFloats(S.Known, I))
+      return;
+    for (const Loop *L = Loops.getLoopFor(cast<BasicBlock>(S.primal(I.getParent()))); L;
+         L = L->getParentLoop())
+      if (auto &Writes = scopeOf(L).Writes; Writes.size() <= MostWrites)
+        Writes.push_back(&I);
+  });
+}
+
+/// The writes of `Around` that may reach what `Load` reads, if all have a known range.
+std::optional<SmallVector<Instruction *>> Tape::rivalsOf(LoadInst &Load, const Loop &Around) {
+  if (scopeOf(&Around).Writes.size() > MostWrites)
+    return std::nullopt;
+  LoopRanges Ranges(Evolution, Around);
+  const auto Read = Ranges.of(Load);
+  if (!Read)
+    return std::nullopt;
+  SmallVector<Instruction *> Rivals;
+  for (Instruction *Write : scopeOf(&Around).Writes) {
+    if (!isa<StoreInst, MemIntrinsic>(Write))
+      return std::nullopt;
+    if (!mayOverlap(S.Known.Pointers, PreparedLoads.lookup(&Load)->getPointerOperand(),
+                    Write->getOperand(isa<StoreInst>(Write))))
+      continue;
+    auto *Rival = cast<Instruction>(S.primal(Write));
+    const auto Written = Ranges.of(*Rival);
+    const std::optional<bool> Apart = Written ? Ranges.areApart(*Read, *Written) : false;
+    if (Apart == false)
+      return std::nullopt;
+    if (!Apart)
+      Rivals.push_back(Rival);
+  }
+  return Rivals;
+}
+
+/// The nearest loop around `Home` in which `V` loads the same entries again, or null.
+const Loop *Tape::loopThatRereads(Value &V, const Scope &Home) {
+  auto *Load = dyn_cast<LoadInst>(&V);
+  if (!Load || !Home.Last || !Load->isSimple() || !V.getType()->isFPOrFPVectorTy() ||
+      !PreparedLoads.contains(Load) || Loops.getLoopFor(Load->getParent()) != Home.L)
+    return nullptr;
+  const auto [Known, IsNew] = Rereads.try_emplace(Load);
+  const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Load->getPointerOperand()));
+  if (!IsNew || !Sequence || Sequence->getLoop() != Home.L || !Sequence->isAffine() ||
+      !SCEVExpander(Evolution, "")
+           .isSafeToExpandAt(Sequence->getStart(), Home.L->getLoopPreheader()->getTerminator()))
+    return Known->second;
+  // An outer loop rereads if it does not move the start, or only slides it along.
+  const SCEV *Start = Sequence->getStart(), *Step = Sequence->getStepRecurrence(Evolution);
+  for (const Loop *Around = Home.L->getParentLoop(); Around; Around = Around->getParentLoop()) {
+    const auto *Moves = dyn_cast<SCEVAddRecExpr>(Start);
+    if (Moves && Moves->getLoop() == Around) {
+      const SCEV *Slide = Moves->getStepRecurrence(Evolution);
+      Start = Moves->getStart();
+      if (Slide != Step && Slide != Evolution.getNegativeSCEV(Step))
+        continue;
+    }
+    if (rivalsOf(*Load, *Around) && LoopRanges(Evolution, *Around).bound(Step, true))
+      Known->second = Around;
+    break;
+  }
+  return Known->second;
+}
+
+void Tape::openWindow(Scope &Home, Slot &Entry, const Loop &Around) {
+  auto &Load = *cast<LoadInst>(Entry.Saved);
+  LoopRanges Ranges(Evolution, Around);
+  const LoopRanges::Range Read = *Ranges.of(Load);
+  IRBuilder<> B(Around.getLoopPreheader()->getTerminator());
+  Value *Size = B.getInt64(Forward.getDataLayout().getTypeAllocSize(Entry.Ty));
+
+  // A window with wide gaps could be larger than all the arrays that it replaces.
+  const SCEV *Replaced = Evolution.getSCEV(Size);
+  for (const Loop *L = Home.L; L != Around.getParentLoop(); L = L->getParentLoop()) {
+    const SCEV *Count = Evolution.getBackedgeTakenCount(L);
+    if (!isa<SCEVCouldNotCompute>(Count))
+      if ((Count = Ranges.bound(Evolution.getTruncateOrZeroExtend(Count, Size->getType()), true)))
+        Replaced = Evolution.getMulExpr(
+            Replaced, Evolution.getAddExpr(Count, Evolution.getOne(Size->getType())));
+  }
+  Value *Bytes = B.CreateFreeze(Ranges.emit(Evolution.getMinusSCEV(Read.End, Read.Begin)));
+  Value *IsShared = B.CreateFreeze(B.CreateICmpULE(
+      Bytes, Ranges.emit(Evolution.getUMinExpr(
+                 Replaced, Evolution.getConstant(Size->getType(), LargestWindow)))));
+  const SmallVector<Instruction *> Rivals = *rivalsOf(Load, Around);
+  for (Instruction *Rival : Rivals)
+    IsShared = B.CreateAnd(IsShared, Ranges.emitApart(Read, *Ranges.of(*Rival)));
+  Value *Window = allocate(B, B.CreateSelect(IsShared, Bytes, B.getInt64(0)));
+
+  const auto &Sequence = *cast<SCEVAddRecExpr>(Evolution.getSCEV(Load.getPointerOperand()));
+  LoopRanges Inner(Evolution, *Home.L);
+  B.SetInsertPoint(Home.L->getLoopPreheader()->getTerminator());
+  Value *Step = Inner.emit(Sequence.getStepRecurrence(Evolution));
+  Value *Distance = Inner.emit(
+      Evolution.getMinusSCEV(Evolution.removePointerBase(Sequence.getStart()), Read.Begin));
+  Value *Span = B.CreateMul(Home.Last, Size);
+  Value *Own = allocate(B, B.CreateSelect(IsShared, B.getInt64(0), B.CreateAdd(Span, Size)));
+  const bool Descends = Step == B.CreateNeg(Size);
+  Entry.Array = B.CreateSelect(IsShared, B.CreatePtrAdd(Window, Distance),
+                               Descends ? B.CreatePtrAdd(Own, Span) : Own);
+  Entry.Stride = Descends || Step == Size ? Step : B.CreateSelect(IsShared, Step, Size);
+  want(Entry.Array, *Home.Parent);
+  want(Entry.Stride, *Home.Parent);
+}

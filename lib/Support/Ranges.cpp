@@ -1,0 +1,97 @@
+#include "Support/Ranges.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace ligase;
+
+/// A bound may visit each part of an expression twice for each loop that it depends on.
+static constexpr unsigned LargestExpression = 200;
+
+LoopRanges::LoopRanges(ScalarEvolution &Evolution, const Loop &L)
+    : Evolution(Evolution), L(L), Before(L.getLoopPreheader()->getTerminator()),
+      Expander(Evolution, "range", /*PreserveLCSSA=*/false) {}
+
+/// Offsets within an object do not overflow, so a sequence has its bounds at its ends.
+const SCEV *LoopRanges::bound(const SCEV *Of, bool IsUpper) {
+  if (isa<SCEVCouldNotCompute>(Of) || !Of->getType()->isIntegerTy(64) ||
+      Of->getExpressionSize() > LargestExpression)
+    return nullptr;
+  if (Evolution.isLoopInvariant(Of, &L))
+    return Expander.isSafeToExpandAt(Of, Before) ? Of : nullptr;
+
+  if (const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Of)) {
+    const SCEV *Count = Evolution.getBackedgeTakenCount(Sequence->getLoop());
+    if (!Sequence->isAffine() || !L.contains(Sequence->getLoop()) ||
+        isa<SCEVCouldNotCompute>(Count))
+      return nullptr;
+    const SCEV *Step = Sequence->getStepRecurrence(Evolution), *First = Sequence->getStart();
+    const SCEV *Last = Evolution.getAddExpr(
+        First, Evolution.getMulExpr(Step, Evolution.getTruncateOrZeroExtend(Count, Of->getType())));
+    if (const bool Rises = Evolution.isKnownNonNegative(Step);
+        Rises || Evolution.isKnownNonPositive(Step))
+      return bound(Rises == IsUpper ? Last : First, IsUpper);
+    if (!(First = bound(First, IsUpper)) || !(Last = bound(Last, IsUpper)))
+      return nullptr;
+    return IsUpper ? Evolution.getSMaxExpr(First, Last) : Evolution.getSMinExpr(First, Last);
+  }
+
+  if (isa<SCEVMulExpr>(Of) && Of->operands().size() == 2)
+    if (const auto *Factor = dyn_cast<SCEVConstant>(Of->operands()[0])) {
+      const SCEV *Rest = bound(Of->operands()[1], IsUpper != Factor->getAPInt().isNegative());
+      return Rest ? Evolution.getMulExpr(Factor, Rest) : nullptr;
+    }
+  if (!isa<SCEVAddExpr, SCEVSMaxExpr, SCEVSMinExpr>(Of))
+    return nullptr;
+  SmallVector<const SCEV *> Parts;
+  for (const SCEV *Part : Of->operands())
+    if (!Parts.emplace_back(bound(Part, IsUpper)))
+      return nullptr;
+  return isa<SCEVAddExpr>(Of) ? Evolution.getAddExpr(Parts)
+                              : Evolution.getMinMaxExpr(Of->getSCEVType(), Parts);
+}
+
+std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
+  auto *Move = dyn_cast<MemIntrinsic>(&Access);
+  Value *Pointer = Move ? Move->getRawDest() : getLoadStorePointerOperand(&Access);
+  if (!Pointer || Pointer->getType()->getPointerAddressSpace() != 0)
+    return std::nullopt;
+  const SCEV *Address = Evolution.getSCEV(Pointer), *Base = Evolution.getPointerBase(Address);
+  if (!Evolution.isLoopInvariant(Base, &L) || !Expander.isSafeToExpandAt(Base, Before))
+    return std::nullopt;
+  const SCEV *Offset = Evolution.removePointerBase(Address);
+  const SCEV *Bytes =
+      Move ? Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()),
+                                               Offset->getType())
+           : Evolution.getStoreSizeOfExpr(Offset->getType(), getLoadStoreType(&Access));
+  const Range Found = {Base, bound(Offset, false),
+                       bound(Evolution.getAddExpr(Offset, Bytes), true)};
+  return Found.Begin && Found.End ? std::optional(Found) : std::nullopt;
+}
+
+std::optional<bool> LoopRanges::areApart(const Range &A, const Range &B) {
+  if (A.Base != B.Base)
+    return std::nullopt;
+  const auto Gap = [&](const Range &Low, const Range &High) {
+    return Evolution.applyLoopGuards(Evolution.getMinusSCEV(High.Begin, Low.End), &L);
+  };
+  const SCEV *Up = Gap(A, B), *Down = Gap(B, A);
+  if (Evolution.isKnownNonNegative(Up) || Evolution.isKnownNonNegative(Down))
+    return true;
+  if (A.Begin == B.Begin || A.End == B.End ||
+      (Evolution.isKnownNegative(Up) && Evolution.isKnownNegative(Down)))
+    return false;
+  return std::nullopt;
+}
+
+/// An access that never runs may have poison in its address, so the test is frozen.
+Value *LoopRanges::emitApart(const Range &A, const Range &B) {
+  IRBuilder<> At(Before);
+  const auto IsBelow = [&](const Range &Low, const Range &High) {
+    if (Low.Base == High.Base)
+      return At.CreateIsNotNeg(emit(Evolution.getMinusSCEV(High.Begin, Low.End)));
+    Value *End = emit(Evolution.getAddExpr(Low.Base, Low.End));
+    return At.CreateICmpULE(End, emit(Evolution.getAddExpr(High.Base, High.Begin)));
+  };
+  Value *IsFirst = IsBelow(A, B);
+  return At.CreateFreeze(At.CreateOr(IsFirst, IsBelow(B, A)));
+}

@@ -1,0 +1,46 @@
+// Which bytes does an access touch during one run of a loop around it?
+//
+// The answer is a pair of addresses that can be computed before the loop. It covers
+// every iteration, also those that skip the access. When unsure there is no answer.
+#ifndef LIGASE_SUPPORT_RANGES_H
+#define LIGASE_SUPPORT_RANGES_H
+
+#include "Support/LLVM.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+namespace ligase {
+
+class LoopRanges {
+public:
+  /// The bytes from `Base + Begin` up to `Base + End`.
+  struct Range {
+    const SCEV *Base, *Begin, *End;
+  };
+
+  LoopRanges(ScalarEvolution &Evolution, const Loop &L);
+
+  /// For a load, a store, or the destination of a move or a fill.
+  std::optional<Range> of(Instruction &Access);
+  /// A bound on an integer of 64 bits over the whole loop, or null.
+  const SCEV *bound(const SCEV *Of, bool IsUpper);
+
+  /// Whether two ranges share no byte, if that is known at compile time.
+  std::optional<bool> areApart(const Range &A, const Range &B);
+
+  // These emit code in the loop's preheader.
+
+  Value *emitApart(const Range &A, const Range &B);
+  Value *emit(const SCEV *Invariant) { return Expander.expandCodeFor(Invariant, nullptr, Before); }
+
+private:
+  ScalarEvolution &Evolution;
+  const Loop &L;
+  Instruction *Before;
+  SCEVExpander Expander;
+};
+
+} // namespace ligase
+
+#endif

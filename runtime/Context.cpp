@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 extern "C" {
 int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
@@ -66,6 +67,14 @@ static size_t bytesOf(const Chunk *First) {
   return Total;
 }
 
+/// A long tape is walked once each way, so small pages would miss the TLB all along it.
+static void preferHugePages(void *Memory, size_t Bytes) {
+  constexpr size_t HugePage = size_t(1) << 21;
+  const size_t Skipped = -reinterpret_cast<uintptr_t>(Memory) % HugePage;
+  if (Bytes >= Skipped + HugePage)
+    madvise(static_cast<char *>(Memory) + Skipped, (Bytes - Skipped) & -HugePage, MADV_HUGEPAGE);
+}
+
 /// A new chunk adds half of what the tape holds, so there are few of them. Its
 /// size is rounded up, so that requests of slowly growing size share one.
 static Chunk *createChunk(size_t Bytes, size_t Held) {
@@ -78,6 +87,7 @@ static Chunk *createChunk(size_t Bytes, size_t Held) {
   void *Memory = Bytes < Largest ? aligned_alloc(alignof(Chunk), Wanted) : nullptr;
   if (!Memory)
     stop("out of memory: the tape holds %zu bytes and needs %zu more", Held, Bytes);
+  preferHugePages(Memory, Wanted);
   if (ThreadPool.Created == 0)
     __cxa_thread_atexit_impl(Pool::drain, &ThreadPool, &__dso_handle);
   auto *Created = static_cast<Chunk *>(Memory);

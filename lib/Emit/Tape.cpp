@@ -12,6 +12,7 @@ using namespace ligase;
 
 /// A larger frame gets its own allocation, since its call may not run.
 static constexpr uint64_t LargestEmbeddedFrame = 64;
+static constexpr int64_t PrefetchDistance = 2048;
 
 Tape::Tape(Sweep &S, const DenseSet<const BasicBlock *> &Live)
     : Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
@@ -178,6 +179,10 @@ void Tape::followLinks(Scope &Each) {
   LoadInst *Previous = B.CreateLoad(B.getPtrTy(), B.CreateLoad(B.getPtrTy(), Each.Record));
   tag(*Previous);
   B.CreateStore(Previous, Each.Record);
+  // The processor cannot foresee a walk along links, but older records lie lower.
+  B.CreateIntrinsic(Intrinsic::prefetch, {B.getPtrTy()},
+                    {B.CreatePtrAdd(Previous->getPointerOperand(), B.getInt64(-PrefetchDistance)),
+                     B.getInt32(0), B.getInt32(3), B.getInt32(1)});
 }
 
 void Tape::linkIterations(Scope &Each) {

@@ -18,6 +18,7 @@ struct Chunk;
 struct Cleanup;
 struct SavedOperands;
 struct MadeShadow;
+struct SpareShadow;
 
 /// The tape is an arena. Its records never move and refer to each other by
 /// address, so a sweep follows pointers and nothing is popped.
@@ -28,6 +29,7 @@ struct Context {
   Cleanup *Cleanups = nullptr;
   SavedOperands *Saved = nullptr;
   MadeShadow *Shadows = nullptr;
+  SpareShadow **Spares = nullptr;
 
   LIGASE_INLINE void *allocate(size_t Bytes) {
     Bytes = (Bytes + TapeAlignment - 1) & ~size_t(TapeAlignment - 1);

@@ -12,7 +12,37 @@ struct MadeShadow {
   uintptr_t Begin, End, Displacement;
 };
 
+/// What stands before a shadow that one temporary after another may have.
+struct SpareShadow {
+  SpareShadow *Next;
+  /// Its size and its group.
+  size_t Key;
+};
+
 namespace {
+
+constexpr unsigned GroupBits = 16, BucketBits = 6;
+
+SpareShadow *&bucketFor(Context &Ctx, size_t Key) {
+  return Ctx.Spares[Key * 0x9E3779B97F4A7C15U >> (64 - BucketBits)];
+}
+
+/// Looks a little way past the shadows of other sizes, and then makes a new one.
+LIGASE_OUTLINE void *findSpare(Context &Ctx, size_t Bytes, size_t Key) {
+  if (!Ctx.Spares) {
+    Ctx.Spares = Ctx.allocateArray<SpareShadow *>(1 << BucketBits);
+    memset(static_cast<void *>(Ctx.Spares), 0, sizeof(SpareShadow *) << BucketBits);
+  }
+  SpareShadow **Link = &bucketFor(Ctx, Key);
+  for (int Tries = 0; Tries < 8 && *Link; ++Tries, Link = &(*Link)->Next)
+    if (SpareShadow *Found = *Link; Found->Key == Key) {
+      *Link = Found->Next;
+      return Found + 1;
+    }
+  auto *Made = static_cast<SpareShadow *>(Ctx.allocate(sizeof(SpareShadow) + Bytes));
+  Made->Key = Key;
+  return memset(static_cast<void *>(Made + 1), 0, Bytes);
+}
 
 /// Windows of address space stand in for shadows of unknown size. Their pages
 /// are zero, and cost nothing until they are touched.
@@ -83,6 +113,26 @@ LIGASE_INLINE_ENTRY void __ligase_clear_block(void *Block, size_t Bytes) {
   if (!Block && Bytes > 0)
     stop("out of memory for a shadow of %zu bytes", Bytes);
   memset(Block, 0, Bytes);
+}
+
+/// A zeroed shadow, which may have been that of an earlier temporary of the same group.
+LIGASE_INLINE_ENTRY void *__ligase_take_spare(Context *Ctx, size_t Bytes, size_t Group) {
+  const size_t Key = Bytes << GroupBits | Group % (1 << GroupBits);
+  SpareShadow *First = Ctx->Spares ? bucketFor(*Ctx, Key) : nullptr;
+  if (!First || First->Key != Key)
+    return findSpare(*Ctx, Bytes, Key);
+  bucketFor(*Ctx, Key) = First->Next;
+  return First + 1;
+}
+
+LIGASE_INLINE_ENTRY void __ligase_give_spare(Context *Ctx, SpareShadow *Shadow) {
+  SpareShadow *&First = bucketFor(*Ctx, Shadow[-1].Key);
+  Shadow[-1].Next = First;
+  First = Shadow - 1;
+}
+
+LIGASE_INLINE_ENTRY void __ligase_clear_spare(SpareShadow *Shadow) {
+  memset(static_cast<void *>(Shadow), 0, Shadow[-1].Key >> GroupBits);
 }
 
 /// The primal block is being freed. Frees its shadow too, now or when the request

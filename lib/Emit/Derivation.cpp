@@ -22,7 +22,7 @@ ReturnedParts ReturnedParts::unpack(IRBuilderBase &B, Value *Returned,
 }
 
 Derivation::Derivation(const Findings &Known, Runtime &Support, FunctionAnalysisManager &Analyses)
-    : Known(Known), Support(Support), Analyses(Analyses), Told(Known), Tags(Known),
+    : Known(Known), Support(Support), Analyses(Analyses), Told(Known), Groups(Known, Analyses),
       ReadInReverse(Known.Pointers.size()) {
   Known.P.forEachInstruction([this](Instruction &I) {
     if (const auto *Call = dyn_cast<CallBase>(&I); Call && calleeOf(*Call))

@@ -13,7 +13,7 @@
 #define LIGASE_EMIT_DERIVATION_H
 
 #include "Emit/Report.h"
-#include "Emit/ShadowTags.h"
+#include "Emit/ShadowGroups.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -57,7 +57,7 @@ struct Derivation {
   Runtime &Support;
   FunctionAnalysisManager &Analyses;
   Report Told;
-  ShadowTags Tags;
+  ShadowGroups Groups;
   MapVector<const Function *, DerivedFunction> Functions;
 
   /// A stack slot or a free: prepared, and in a forward sweep.
@@ -66,6 +66,8 @@ struct Derivation {
     Instruction *InSweep;
   };
   SmallVector<Lifetime> Lifetimes;
+  /// The shadows of the current function's stack slots that later calls can use again.
+  SmallVector<Instruction *> SpareOnReturn;
   /// The program asks how large its blocks really are, so their shadows must match.
   bool UsesUsableSize = false;
 

@@ -72,12 +72,12 @@ void ReverseBuilder::flush() {
 void ReverseBuilder::buildLoad(LoadInst &Load) {
   Value *Address = Load.getPointerOperand(), *Adjoint = take(Load), *Shadow = S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
-    Value *Old = S.Shared.Tags.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
+    Value *Old = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
     Value *Sum = add(Load, Old, Adjoint);
     // Adding zero to an address would erase it where denormals are flushed.
     if (S.Known.Typing.isWord(Load))
       Sum = B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum);
-    S.Shared.Tags.tag(S.storeShadow(B, Sum, Shadow), Load);
+    S.Shared.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
   });
 }
 
@@ -92,7 +92,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     return refuseUntyped(S, Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
-  Value *Seed = S.Shared.Tags.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
+  Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   // The shadow of an address stays, for the caller's sake.
   if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
     Value *IsAddress = isAddressOrZero(B, Seed);
@@ -103,7 +103,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
   else if (hasAdjoint(*Stored) && S.Known.Typing.takesDerivative(Store))
     give(Stored, B.CreateSelect(HasShadow, Seed, Zero));
-  S.onlyIf(B, HasShadow, [&] { S.Shared.Tags.tag(S.storeShadow(B, Left, Shadow), Store); });
+  S.onlyIf(B, HasShadow, [&] { S.Shared.Groups.tag(S.storeShadow(B, Left, Shadow), Store); });
 }
 
 void ReverseBuilder::buildCall(CallBase &Call) {
@@ -126,7 +126,21 @@ void ReverseBuilder::buildCall(CallBase &Call) {
     give(Call.getArgOperand(Position), B.CreateExtractValue(Adjoints, I));
 }
 
+/// Leaves a shadow zero for the allocation that had it before.
+void ReverseBuilder::buildAllocation(Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!(Call ? S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Allocate : isa<AllocaInst>(I)) ||
+      !Active.hasShadow(&I) || !S.Shared.Groups.recycledGroupOf(I))
+    return;
+  if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isa<Constant>(Slot->getArraySize()))
+    B.CreateMemSet(S.shadow(&I), B.getInt8(0), bytesOf(B, *Slot), Align(1));
+  else
+    S.callRuntime(B, "clear_spare", B.getVoidTy(), {S.shadow(&I)});
+}
+
 void ReverseBuilder::buildInstruction(Instruction &I) {
+  if (!isa<InvokeInst>(I))
+    buildAllocation(I);
   const auto Give = [this](Value *V, Value *Share) { give(V, Share); };
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return buildStore(*Store);
@@ -158,6 +172,11 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
     else if (hasAdjoint(I))
       Into.Phis.emplace_back(Phi, take(I));
   }
+  // What an invoke allocates exists only on its normal edge.
+  if (BasicBlock *Before = Into.Prepared->getSinglePredecessor())
+    if (auto *Invoke = dyn_cast<InvokeInst>(Before->getTerminator());
+        Invoke && Invoke->getNormalDest() == Into.Prepared)
+      buildAllocation(*Invoke);
   flush();
   Into.HasWork = !Into.Block->empty() || !Into.Phis.empty();
 }

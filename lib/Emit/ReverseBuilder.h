@@ -34,6 +34,7 @@ private:
   void flush();
   void buildBlock(Reversed &Into);
   void buildInstruction(Instruction &I);
+  void buildAllocation(Instruction &I);
   void buildLoad(LoadInst &Load);
   void buildStore(StoreInst &Store);
   void buildCall(CallBase &Call);

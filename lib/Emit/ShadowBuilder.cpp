@@ -58,6 +58,12 @@ public:
     if (!Active.hasShadow(&I))
       return;
     Value *Bytes = bytesOf(B, Slot);
+    if (const std::optional<unsigned> Group = S.Shared.Groups.recycledGroupOf(I)) {
+      takeSpare(I, Bytes, *Group);
+      if (I.getParent()->isEntryBlock())
+        S.Shared.SpareOnReturn.push_back(cast<Instruction>(S.shadow(&I)));
+      return;
+    }
     Value *Twin = S.Shared.isReverse() ? onTape(Bytes) : B.Insert(Slot.clone());
     B.CreateMemSet(Twin, B.getInt8(0), Bytes, Align(1));
     S.setShadow(I, Twin);
@@ -137,6 +143,11 @@ private:
     return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
   }
 
+  void takeSpare(Instruction &Allocation, Value *Bytes, unsigned Group) {
+    S.setShadow(Allocation, S.callRuntime(B, "take_spare", B.getPtrTy(),
+                                          {S.context(), Bytes, B.getInt64(Group)}));
+  }
+
   /// Stores the shadow of a word that is an address. In forward mode the other words
   /// get their tangents; in reverse mode they keep their seeds.
   void storeWord(StoreInst &I, bool IsPair) {
@@ -213,6 +224,8 @@ private:
           M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()), &Primal);
     Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
 
+    if (const std::optional<unsigned> Group = S.Shared.Groups.recycledGroupOf(Call))
+      return takeSpare(Call, Bytes, *Group);
     // Only a shadow that the caller may free must come from the allocator.
     Value *Twin = nullptr;
     if (S.Shared.isReverse() && !Active.reachesCaller(&Call)) {
@@ -234,6 +247,13 @@ private:
     const bool IsReverse = S.Shared.isReverse();
     if (IsReverse)
       S.Shared.Lifetimes.push_back({Address, &Primal});
+    if (Active.hasShadow(Address) && S.Shared.Groups.recycledGroupOf(*Address)) {
+      IRBuilder<> Before(&Primal);
+      Value *Shadow = S.shadow(Address);
+      return S.onlyIf(
+          Before, Before.CreateAnd(Before.CreateIsNotNull(Shadow), S.hasShadowNow(Before, Address)),
+          [&] { S.callRuntime(Before, "give_spare", Before.getVoidTy(), {S.context(), Shadow}); });
+    }
     const auto IsNestedInCallers = [&](ObjectId Id) {
       return Known.Pointers[Id].Is == Kind::Duplicated &&
              !isa_and_nonnull<Argument>(Known.Pointers[Id].Site);

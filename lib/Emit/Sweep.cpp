@@ -248,6 +248,10 @@ void Sweep::buildCall(CallBase &Call) {
 }
 
 void Sweep::buildReturns() {
+  for (ReturnInst *Exit : instructionsOf<ReturnInst>(*Own.Forward))
+    for (IRBuilder<> B(Exit); Value *Shadow : Shared.SpareOnReturn)
+      callRuntime(B, "give_spare", B.getVoidTy(), {context(), Shadow});
+  Shared.SpareOnReturn.clear();
   Type *Whole = Own.Forward->getReturnType();
   if (Whole == Prepared.getReturnType())
     return;

@@ -6,7 +6,7 @@ using namespace ligase;
 
 static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
   Value *Address = Load.getPointerOperand();
-  Value *Tangent = S.Shared.Tags.tag(S.loadShadow(B, Load.getType(), S.shadow(Address)), Load);
+  Value *Tangent = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), S.shadow(Address)), Load);
   S.setTangent(Load, B.CreateSelect(S.hasShadowNow(B, Address), Tangent,
                                     Constant::getNullValue(Load.getType())));
 }
@@ -23,7 +23,7 @@ static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
   }
   Value *Shadow = S.shadow(Store.getPointerOperand());
   S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()), [&] {
-    S.Shared.Tags.tag(S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow), Store);
+    S.Shared.Groups.tag(S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow), Store);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "Emit/ReverseBuilder.h"
+#include "Analysis/Sums.h"
 #include "Emit/Bits.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
@@ -247,6 +248,9 @@ void ReverseBuilder::build() {
       Each.Block->eraseFromParent();
 
   initializeVariables();
+  for (const Loop *L : S.Shared.Analyses.getResult<LoopAnalysis>(S.Prepared).getLoopsInPreorder())
+    if (L->isInnermost() && S.Known.P.isLive(*L->getHeader()) && iterationsCommute(*L, S.Known))
+      T.allowAnyOrder(*T.Loops.getLoopFor(cast<BasicBlock>(S.primal(L->getHeader()))));
 
   S.Own.FrameBytes = T.resolve();
   promoteVariables();

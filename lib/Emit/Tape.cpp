@@ -2,7 +2,7 @@
 #include "Emit/Tape.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -12,7 +12,6 @@ using namespace ligase;
 
 /// A larger frame gets its own allocation, since its call may not run.
 static constexpr uint64_t LargestEmbeddedFrame = 64;
-static constexpr int64_t PrefetchDistance = 2048;
 
 Tape::Tape(Sweep &S, const DenseSet<const BasicBlock *> &Live)
     : Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
@@ -123,6 +122,22 @@ void Tape::repeatLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Again, BasicB
   AtStep.CreateBr(Again);
 }
 
+/// The rows of a triangle are best added to from the end that they share: then each
+/// row loads whole the vectors that the one before has just stored.
+void Tape::allowAnyOrder(const Loop &L) {
+  Scope &Each = scopeOf(&L);
+  const Loop *Around = L.getParentLoop();
+  if (!Each.Last || !Around || Evolution.isLoopInvariant(Evolution.getSCEV(Each.Last), Around))
+    return;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (auto *Load = dyn_cast<LoadInst>(&I))
+        if (const auto *Sequence =
+                dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Load->getPointerOperand())))
+          Each.Ascends |=
+              Sequence->getLoop() == &L && Evolution.isLoopInvariant(Sequence->getStart(), Around);
+}
+
 void Tape::leaveBranch(IRBuilderBase &B, const BasicBlock &Head) {
   Scope &Branch = scopeAt(Head);
   Branch.Step = createBlock(Branch);
@@ -172,6 +187,15 @@ void Tape::allocateFrame(Scope &Whole) {
   tag(*B.CreateAlignedStore(Whole.Base, Forward.getArg(1), Align(1)));
 }
 
+/// The processor cannot foresee a walk from record to record, but older ones lie lower.
+static void prefetchBelow(IRBuilderBase &B, Value *Record, int Lines) {
+  constexpr int64_t Distance = 2048, LineBytes = 64;
+  for (int Line = 0; Line < Lines; ++Line)
+    B.CreateIntrinsic(Intrinsic::prefetch, {B.getPtrTy()},
+                      {B.CreatePtrAdd(Record, B.getInt64(-Distance - Line * LineBytes)),
+                       B.getInt32(0), B.getInt32(3), B.getInt32(1)});
+}
+
 /// Has the reverse sweep step from each record to the one before.
 void Tape::followLinks(Scope &Each) {
   IRBuilder<> B(Each.Step->getTerminator());
@@ -179,10 +203,7 @@ void Tape::followLinks(Scope &Each) {
   LoadInst *Previous = B.CreateLoad(B.getPtrTy(), B.CreateLoad(B.getPtrTy(), Each.Record));
   tag(*Previous);
   B.CreateStore(Previous, Each.Record);
-  // The processor cannot foresee a walk along links, but older records lie lower.
-  B.CreateIntrinsic(Intrinsic::prefetch, {B.getPtrTy()},
-                    {B.CreatePtrAdd(Previous->getPointerOperand(), B.getInt64(-PrefetchDistance)),
-                     B.getInt32(0), B.getInt32(3), B.getInt32(1)});
+  prefetchBelow(B, Previous->getPointerOperand(), 1);
 }
 
 void Tape::linkIterations(Scope &Each) {
@@ -239,6 +260,10 @@ void Tape::allocateRecords(Scope &Each) {
   IRBuilder<> B(Each.L->getLoopPreheader()->getTerminator());
   Each.Base =
       allocate(B, B.CreateMul(B.CreateAdd(Each.Last, B.getInt64(1)), B.getInt64(Each.Bytes)));
+  for (BasicBlock *Entry : Each.Entries) {
+    B.SetInsertPoint(Entry->getTerminator());
+    prefetchBelow(B, Each.Base, 4);
+  }
   want(Each.Last, *Each.Parent);
   want(Each.Base, *Each.Parent);
 }
@@ -269,6 +294,8 @@ void Tape::tag(Instruction &Access, MDNode *Kind) const {
 /// that loop is left. One from before a branch is stored where the branch starts.
 void Tape::storeSlots(Scope &Each) {
   for (const Slot &Entry : make_second_range(Each.Slots)) {
+    if (Entry.IsCopied)
+      continue;
     auto &Saved = *cast<Instruction>(Entry.Saved);
     const auto StoreAt = [&](BasicBlock::iterator Position) {
       auto *Allocation = dyn_cast_or_null<Instruction>(Each.Base);
@@ -339,6 +366,8 @@ Value *Tape::materialize(IRBuilderBase &B, Value *V, Scope &From, Cache &Made) {
   Value *Result = nullptr;
   if (V == Home.Counter) {
     Result = B.CreateLoad(V->getType(), Home.Iteration);
+    if (Home.Ascends)
+      Result = B.CreateSub(materialize(B, Home.Last, Home, Made), Result, "", true, true);
   } else if (V == Home.Base) {
     Result = Home.L ? B.CreateLoad(V->getType(), Home.Record)
                     : B.CreateAlignedLoad(V->getType(), Reverse.getArg(1), Align(1));

@@ -55,6 +55,9 @@ public:
   bool startsBranch(const BasicBlock &Block) { return scopeAt(Block).Head == &Block; }
   void leaveBranch(IRBuilderBase &B, const BasicBlock &Head);
 
+  /// Notes that the adjoints of the iterations of `L` may run in any order.
+  void allowAnyOrder(const Loop &L);
+
   /// Plans and builds the tape, and returns the size of the frame.
   uint64_t resolve();
 
@@ -71,6 +74,8 @@ private:
     bool IsEmbedded = false;
     /// If it is in a window and not in the record: its first address, and its step.
     Value *Array = nullptr, *Stride = nullptr;
+    /// The array is filled before the loop.
+    bool IsCopied = false;
   };
 
   struct Scope {
@@ -83,6 +88,8 @@ private:
     Value *Last = nullptr, *Base = nullptr;
     // In the reverse sweep: variables for the iteration, and for a linked record.
     AllocaInst *Iteration = nullptr, *Record = nullptr;
+    /// The reverse sweep visits the iterations in the order of the forward one.
+    bool Ascends = false;
     SmallVector<BasicBlock *, 1> Entries;
     BasicBlock *Step = nullptr;
 
@@ -124,6 +131,7 @@ private:
   void indexAccesses();
   std::optional<SmallVector<Instruction *>> rivalsOf(LoadInst &Load, const Loop &Around);
   const Loop *loopThatRereads(Value &V, const Scope &Home);
+  bool canCopy(const LoadInst &Load, const Loop &Around, ArrayRef<Instruction *> Rivals) const;
   void openWindow(Scope &Home, Slot &Entry, const Loop &Around);
 
   using Cache = DenseMap<std::pair<const Value *, const Scope *>, Value *>;

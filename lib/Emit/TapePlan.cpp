@@ -127,6 +127,9 @@ void Tape::plan(Scope &Each) {
     if (!recipeFor(*V, Each))
       decide(Each, *V);
   for (Value *V : reverse(Wanted))
+    if (isWorthRecomputing(*V, Each))
+      decide(Each, *V);
+  for (Value *V : reverse(Wanted))
     decide(Each, *V);
   allocateRecords(Each);
 }

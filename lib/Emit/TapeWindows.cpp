@@ -8,6 +8,7 @@
 //
 // A test of addresses before the outer loop finds whether it writes there. If it does,
 // each run gets an array of its own, as usual. The inner loop is the same either way.
+// It stores each entry as it loads it, unless the entries can be copied beforehand.
 #include "Emit/Tape.h"
 #include "Support/Ranges.h"
 
@@ -103,6 +104,17 @@ const Loop *Tape::loopThatRereads(Value &V, const Scope &Home) {
   return Known->second;
 }
 
+/// Whether `Load` runs in every iteration of each loop out to `Around`, so that all of
+/// its range exists, and its own loop leaves that range alone.
+bool Tape::canCopy(const LoadInst &Load, const Loop &Around, ArrayRef<Instruction *> Rivals) const {
+  const Loop *Own = Loops.getLoopFor(Load.getParent());
+  for (const Loop *L = Own; L != Around.getParentLoop(); L = L->getParentLoop())
+    if (L->getExitingBlock() != L->getLoopLatch() ||
+        !Dominators.dominates(Load.getParent(), L->getLoopLatch()))
+      return false;
+  return none_of(Rivals, [&](const Instruction *Write) { return Own->contains(Write); });
+}
+
 void Tape::openWindow(Scope &Home, Slot &Entry, const Loop &Around) {
   auto &Load = *cast<LoadInst>(Entry.Saved);
   LoopRanges Ranges(Evolution, Around);
@@ -135,11 +147,24 @@ void Tape::openWindow(Scope &Home, Slot &Entry, const Loop &Around) {
   Value *Distance = Inner.emit(
       Evolution.getMinusSCEV(Evolution.removePointerBase(Sequence.getStart()), Read.Begin));
   Value *Span = B.CreateMul(Home.Last, Size);
-  Value *Own = allocate(B, B.CreateSelect(IsShared, B.getInt64(0), B.CreateAdd(Span, Size)));
+  Value *OwnBytes = B.CreateAdd(Span, Size);
+  Value *Own = allocate(B, B.CreateSelect(IsShared, B.getInt64(0), OwnBytes));
   const bool Descends = Step == B.CreateNeg(Size);
   Entry.Array = B.CreateSelect(IsShared, B.CreatePtrAdd(Window, Distance),
                                Descends ? B.CreatePtrAdd(Own, Span) : Own);
   Entry.Stride = Descends || Step == Size ? Step : B.CreateSelect(IsShared, Step, Size);
   want(Entry.Array, *Home.Parent);
   want(Entry.Stride, *Home.Parent);
+
+  Entry.IsCopied = (Descends || Step == Size) && Read.IsTight && canCopy(Load, Around, Rivals);
+  if (!Entry.IsCopied)
+    return;
+  const auto CopyIf = [&](Value *Condition, Value *To, Value *From, Value *Length) {
+    S.onlyIf(B, Condition, [&] { B.CreateMemCpy(To, Align(1), From, Align(1), Length); });
+  };
+  Value *First = Inner.emit(Sequence.getStart());
+  CopyIf(B.CreateNot(IsShared), Own, Descends ? B.CreatePtrAdd(First, B.CreateNeg(Span)) : First,
+         OwnBytes);
+  B.SetInsertPoint(Around.getLoopPreheader()->getTerminator());
+  CopyIf(IsShared, Window, Ranges.emit(Evolution.getAddExpr(Read.Base, Read.Begin)), Bytes);
 }

@@ -42,6 +42,7 @@ const SCEV *LoopRanges::bound(const SCEV *Of, bool IsUpper) {
     }
   if (!isa<SCEVAddExpr, SCEVSMaxExpr, SCEVSMinExpr>(Of))
     return nullptr;
+  IsLoose = true;
   SmallVector<const SCEV *> Parts;
   for (const SCEV *Part : Of->operands())
     if (!Parts.emplace_back(bound(Part, IsUpper)))
@@ -63,9 +64,9 @@ std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
       Move ? Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()),
                                                Offset->getType())
            : Evolution.getStoreSizeOfExpr(Offset->getType(), getLoadStoreType(&Access));
-  const Range Found = {Base, bound(Offset, false),
-                       bound(Evolution.getAddExpr(Offset, Bytes), true)};
-  return Found.Begin && Found.End ? std::optional(Found) : std::nullopt;
+  IsLoose = false;
+  const SCEV *Begin = bound(Offset, false), *End = bound(Evolution.getAddExpr(Offset, Bytes), true);
+  return Begin && End ? std::optional(Range{Base, Begin, End, !IsLoose}) : std::nullopt;
 }
 
 std::optional<bool> LoopRanges::areApart(const Range &A, const Range &B) {

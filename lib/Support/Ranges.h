@@ -17,6 +17,8 @@ public:
   /// The bytes from `Base + Begin` up to `Base + End`.
   struct Range {
     const SCEV *Base, *Begin, *End;
+    /// Some iteration is at each end.
+    bool IsTight = false;
   };
 
   LoopRanges(ScalarEvolution &Evolution, const Loop &L);
@@ -39,6 +41,8 @@ private:
   const Loop &L;
   Instruction *Before;
   SCEVExpander Expander;
+  /// A bound was made of those of parts, which may be reached in different iterations.
+  bool IsLoose = false;
 };
 
 } // namespace ligase

@@ -1,0 +1,60 @@
+#include "Analysis/Sums.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace ligase;
+
+/// Whether the user of `U` is that operand plus something, or chooses among such.
+static bool addsTo(const Use &U) {
+  const auto &By = *cast<Instruction>(U.getUser());
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&By))
+    return is_contained({Intrinsic::fmuladd, Intrinsic::fma}, Call->getIntrinsicID()) &&
+           U.getOperandNo() == 2;
+  return isa<PHINode, SelectInst>(By) || By.getOpcode() == Instruction::FAdd ||
+         (By.getOpcode() == Instruction::FSub && U.getOperandNo() == 0);
+}
+
+std::optional<SmallSetVector<Instruction *, 8>> ligase::partialSumsOf(PHINode &Sum, const Loop &L) {
+  SmallSetVector<Instruction *, 8> Parts;
+  Parts.insert(&Sum);
+  for (size_t Next = 0; Next < Parts.size(); ++Next)
+    for (const Use &U : Parts[Next]->uses())
+      if (auto *By = cast<Instruction>(U.getUser()); L.contains(By)) {
+        if (!addsTo(U) || (By != &Sum && isa<PHINode>(By) && By->getParent() == L.getHeader()))
+          return std::nullopt;
+        Parts.insert(By);
+      }
+  // Every way through the iteration must count the sum once.
+  const auto IsPart = [&](Value *V) { return Parts.contains(dyn_cast<Instruction>(V)); };
+  for (Instruction *Part : drop_begin(Parts)) {
+    const size_t Expected = isa<PHINode>(Part) ? Part->getNumOperands() : 1 + isa<SelectInst>(Part);
+    if (size_t(count_if(Part->operand_values(), IsPart)) != Expected)
+      return std::nullopt;
+  }
+  if (!Sum.getType()->isFPOrFPVectorTy() || !IsPart(Sum.getIncomingValueForBlock(L.getLoopLatch())))
+    return std::nullopt;
+  return Parts;
+}
+
+bool ligase::iterationsCommute(const Loop &L, const Findings &Known) {
+  if (L.getExitingBlock() != L.getLoopLatch())
+    return false;
+  SmallPtrSet<const Value *, 4> Totals;
+  for (PHINode &Phi : L.getHeader()->phis())
+    if (Known.Active.isActive(&Phi)) {
+      if (!partialSumsOf(Phi, L))
+        return false;
+      Totals.insert(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+    }
+  for (const BasicBlock *Block : L.blocks())
+    for (const Instruction &I : *Block) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      if (Call ? !Known.P.meaning(*Call).Math && !Call->doesNotAccessMemory()
+               : I.mayWriteToMemory())
+        return false;
+      if (Known.Active.isActive(&I) && !Totals.contains(&I) &&
+          any_of(I.users(), [&](const User *By) { return !L.contains(cast<Instruction>(By)); }))
+        return false;
+    }
+  return true;
+}

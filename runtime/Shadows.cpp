@@ -131,6 +131,12 @@ LIGASE_INLINE_ENTRY void __ligase_give_spare(Context *Ctx, SpareShadow *Shadow) 
   First = Shadow - 1;
 }
 
+/// The primal block is being freed, if there is one.
+LIGASE_INLINE_ENTRY void __ligase_release_spare(Context *Ctx, SpareShadow *Shadow, void *Primal) {
+  if (Primal && Shadow && Shadow != Primal)
+    __ligase_give_spare(Ctx, Shadow);
+}
+
 LIGASE_INLINE_ENTRY void __ligase_clear_spare(SpareShadow *Shadow) {
   memset(static_cast<void *>(Shadow), 0, Shadow[-1].Key >> GroupBits);
 }

@@ -49,7 +49,8 @@ bool ligase::iterationsCommute(const Loop &L, const Findings &Known) {
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      if (Call ? !Known.P.meaning(*Call).Math && !Call->doesNotAccessMemory()
+      if (Call ? !Known.P.meaning(*Call).Math &&
+                     Known.P.meaning(*Call).Is != CallMeaning::Kind::Operation
                : I.mayWriteToMemory())
         return false;
       if (Known.Active.isActive(&I) && !Totals.contains(&I) &&

@@ -249,10 +249,9 @@ private:
       S.Shared.Lifetimes.push_back({Address, &Primal});
     if (Active.hasShadow(Address) && S.Shared.Groups.recycledGroupOf(*Address)) {
       IRBuilder<> Before(&Primal);
-      Value *Shadow = S.shadow(Address);
-      return S.onlyIf(
-          Before, Before.CreateAnd(Before.CreateIsNotNull(Shadow), S.hasShadowNow(Before, Address)),
-          [&] { S.callRuntime(Before, "give_spare", Before.getVoidTy(), {S.context(), Shadow}); });
+      S.callRuntime(Before, "release_spare", Before.getVoidTy(),
+                    {S.context(), S.shadow(Address), Primal.getArgOperand(0)});
+      return;
     }
     const auto IsNestedInCallers = [&](ObjectId Id) {
       return Known.Pointers[Id].Is == Kind::Duplicated &&

@@ -24,6 +24,7 @@ const SCEV *LoopRanges::bound(const SCEV *Of, bool IsUpper) {
     if (!Sequence->isAffine() || !L.contains(Sequence->getLoop()) ||
         isa<SCEVCouldNotCompute>(Count))
       return nullptr;
+    IsLoose |= Bounded && !Sequence->getLoop()->contains(Bounded);
     const SCEV *Step = Sequence->getStepRecurrence(Evolution), *First = Sequence->getStart();
     const SCEV *Last = Evolution.getAddExpr(
         First, Evolution.getMulExpr(Step, Evolution.getTruncateOrZeroExtend(Count, Of->getType())));
@@ -64,6 +65,7 @@ std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
       Move ? Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()),
                                                Offset->getType())
            : Evolution.getStoreSizeOfExpr(Offset->getType(), getLoadStoreType(&Access));
+  Bounded = &Access;
   IsLoose = false;
   const SCEV *Begin = bound(Offset, false), *End = bound(Evolution.getAddExpr(Offset, Bytes), true);
   return Begin && End ? std::optional(Range{Base, Begin, End, !IsLoose}) : std::nullopt;

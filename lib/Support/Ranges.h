@@ -41,7 +41,8 @@ private:
   const Loop &L;
   Instruction *Before;
   SCEVExpander Expander;
-  /// A bound was made of those of parts, which may be reached in different iterations.
+  /// The access whose range is being found, and whether a bound may lie beyond it.
+  const Instruction *Bounded = nullptr;
   bool IsLoose = false;
 };
 

@@ -1,4 +1,5 @@
 #include "Plugin/Polish.h"
+#include "Plugin/Vectorizable.h"
 #include "Prepare/Program.h"
 
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -71,6 +72,9 @@ void ligase::polish(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked,
     for (Function *F : Derived)
       if (F->hasFnAttribute(DerivativeAttribute))
         Each.visit(*F);
+    for (Function *F : Derived)
+      if (!F->use_empty() && !F->hasFnAttribute(Attribute::NoImplicitFloat))
+        makeVectorizable(*F, Analyses);
   }
   eraseUnused(to_vector(concat<Function *const>(Derived, Linked)), Analyses);
 }

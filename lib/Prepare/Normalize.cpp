@@ -1,6 +1,6 @@
 #include "Prepare/Normalize.h"
-#include "Prepare/Loops.h"
 #include "Prepare/Program.h"
+#include "Prepare/Registers.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"

@@ -10,18 +10,15 @@
 //
 // Where only the addresses can tell that this is right, a test of them chooses
 // between the new loop and a copy of the old.
+#include "Prepare/Registers.h"
 #include "Library/Calls.h"
-#include "Prepare/Loops.h"
 #include "Support/Ranges.h"
+#include "Support/Versions.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 #include <list>
 
@@ -57,7 +54,6 @@ private:
   bool isolate(const Stream &Kept, LoopRanges &Ranges);
   Value *onEntry(Value *V);
   bool isKnownOnEntry(const Value *V, unsigned Depth = 0) const;
-  void keepCopy();
   void keepFixed(const Stream &Kept);
 
   Loop &L;
@@ -75,8 +71,7 @@ private:
 
 /// False if the loop does anything else to memory, or may be left in mid-iteration.
 bool Rewrite::findStreams(ScalarEvolution &Evolution) {
-  if (!L.isLoopSimplifyForm() || L.getExitingBlock() != L.getLoopLatch() || !L.getExitBlock() ||
-      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) || !L.isSafeToClone())
+  if (!canKeepCopy(L))
     return false;
   SmallVector<BasicBlock *> Blocks(L.blocks());
   sort(Blocks, [&](BasicBlock *A, BasicBlock *B) {
@@ -200,27 +195,6 @@ bool Rewrite::plan(ScalarEvolution &Evolution) {
   return !Fixed.empty() || !Trailing.empty();
 }
 
-void Rewrite::keepCopy() {
-  formLCSSA(L, Dominators, &Loops, nullptr);
-  BasicBlock *Test = L.getLoopPreheader(), *Exit = L.getExitBlock(), *Latch = L.getLoopLatch();
-  BasicBlock *Entry = SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops);
-  ValueToValueMapTy Copies;
-  SmallVector<BasicBlock *> Blocks;
-  const Loop *Copy =
-      cloneLoopWithPreheader(Entry, Test, &L, Copies, "", &Loops, &Dominators, Blocks);
-  remapInstructionsInBlocks(Blocks, Copies);
-  auto *Choice = BranchInst::Create(Entry, Copy->getLoopPreheader(), AreApart);
-  Choice->setMetadata(LLVMContext::MD_prof,
-                      MDBuilder(Test->getContext()).createLikelyBranchWeights());
-  ReplaceInstWithInst(Test->getTerminator(), Choice);
-  for (PHINode &Phi : Exit->phis()) {
-    Value *Result = Phi.getIncomingValue(0), *Twin = Copies.lookup(Result);
-    Phi.addIncoming(Twin ? Twin : Result, cast<BasicBlock>(Copies[Latch]));
-  }
-  Dominators.changeImmediateDominator(Exit, Test);
-  SplitBlockPredecessors(Exit, {Latch}, "", &Dominators, &Loops);
-}
-
 void Rewrite::keepFixed(const Stream &Kept) {
   Value *Address = onEntry(getLoadStorePointerOperand(&Kept.first()));
   Value *Now = isa<LoadInst>(Kept.first()) ? onEntry(&Kept.first()) : nullptr;
@@ -250,7 +224,7 @@ void Rewrite::keepFixed(const Stream &Kept) {
 
 void Rewrite::apply() {
   if (AreApart)
-    keepCopy();
+    keepCopy(L, AreApart, Dominators, Loops);
   // A leader may itself trail another, so no load goes until all have been used.
   SmallVector<PHINode *> Carried;
   for (const auto &[Behind, Ahead] : Trailing) {

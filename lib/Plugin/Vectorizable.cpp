@@ -1,0 +1,105 @@
+#include "Plugin/Vectorizable.h"
+#include "Support/Versions.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace ligase;
+using namespace llvm::PatternMatch;
+
+/// In instructions.
+static constexpr size_t LargestCopiedLoop = 300;
+
+/// If `Test` compares a shadow with its primal, its value where the two differ.
+static Constant *valueWithShadow(Value *Test) {
+  CmpPredicate Relation;
+  match(Test, m_Freeze(m_Value(Test)));
+  Value *Left = nullptr, *Right = nullptr;
+  if (!match(Test, m_ICmp(Relation, m_Value(Left), m_Value(Right))) ||
+      !ICmpInst::isEquality(Relation) || !Left->getType()->isPointerTy() ||
+      isa<ConstantPointerNull>(Right))
+    return nullptr;
+  return ConstantInt::getBool(Test->getType(), Relation == ICmpInst::ICMP_NE);
+}
+
+/// LLVM would copy a loop for each test of a shadow, and soon gives up. One copy is
+/// enough, for when all the shadows are there.
+static bool assumeShadows(Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
+  SmallVector<Use *> Tests;
+  size_t Instructions = 0;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block) {
+      if (++Instructions > LargestCopiedLoop || (isa<CallBase>(I) && !isa<IntrinsicInst>(I)))
+        return false;
+      if (isa<BranchInst, SelectInst>(I) && L.isLoopInvariant(I.getOperand(0)) &&
+          valueWithShadow(I.getOperand(0)))
+        Tests.push_back(&I.getOperandUse(0));
+    }
+  if (Tests.empty() || !canKeepCopy(L))
+    return false;
+  IRBuilder<> B(L.getLoopPreheader()->getTerminator());
+  Value *All = B.getTrue();
+  SmallPtrSet<const Value *, 4> Seen;
+  for (const Use *Test : Tests)
+    if (Seen.insert(*Test).second)
+      All = B.CreateAnd(B.CreateICmpEQ(B.CreateFreeze(*Test), valueWithShadow(*Test)), All);
+  keepCopy(L, All, Dominators, Loops);
+  for (Use *Test : Tests)
+    Test->set(valueWithShadow(*Test));
+  return true;
+}
+
+/// Whether an address in `Inner` may be lower in each iteration of the loop around it.
+static bool fallsInParent(const Loop &Inner, ScalarEvolution &Evolution) {
+  for (BasicBlock *Block : Inner.blocks())
+    for (Instruction &I : *Block)
+      if (Value *Address = getLoadStorePointerOperand(&I);
+          Address && SCEVExprContains(Evolution.getSCEV(Address), [&](const SCEV *Part) {
+            const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Part);
+            return Sequence && Sequence->getLoop() == Inner.getParentLoop() &&
+                   !Evolution.isKnownNonNegative(Evolution.applyLoopGuards(
+                       Sequence->getStepRecurrence(Evolution), Sequence->getLoop()));
+          }))
+        return true;
+  return false;
+}
+
+/// If the vectoriser knows the trip count of an outer loop, it tests once for all
+/// iterations whether arrays overlap, and takes falling addresses for an overlap. Most
+/// addresses fall in a reverse sweep, so the count is hidden behind a hint.
+static void hideTripCount(const Loop &L) {
+  auto *Repeat =
+      L.getLoopLatch() ? dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator()) : nullptr;
+  if (!Repeat || !Repeat->isConditional())
+    return;
+  IRBuilder<> B(Repeat);
+  Repeat->setCondition(B.CreateIntrinsic(
+      B.getInt1Ty(), Intrinsic::expect,
+      {Repeat->getCondition(), B.getInt1(Repeat->getSuccessor(0) == L.getHeader())}));
+}
+
+void ligase::makeVectorizable(Function &F, FunctionAnalysisManager &Analyses) {
+  Analyses.invalidate(F, LoopSimplifyPass().run(F, Analyses));
+  LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+  const auto Innermost =
+      filter_to_vector(Loops.getLoopsInPreorder(), [](const Loop *L) { return L->isInnermost(); });
+  SmallSetVector<const Loop *, 8> Falling;
+  for (const Loop *L : Innermost)
+    if (L->getParentLoop() && fallsInParent(*L, Analyses.getResult<ScalarEvolutionAnalysis>(F)))
+      Falling.insert(L->getParentLoop());
+  for (const Loop *L : Falling)
+    hideTripCount(*L);
+  bool IsCopied = false;
+  for (Loop *L : Innermost)
+    IsCopied |= assumeShadows(*L, Analyses.getResult<DominatorTreeAnalysis>(F), Loops);
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  if (!IsCopied)
+    return;
+  Analyses.invalidate(F, InstSimplifyPass().run(F, Analyses));
+  Analyses.invalidate(F, SimplifyCFGPass().run(F, Analyses));
+}

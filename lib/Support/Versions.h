@@ -1,0 +1,23 @@
+// Lets a loop assume a condition, by keeping a copy of it for when that fails.
+#ifndef LIGASE_SUPPORT_VERSIONS_H
+#define LIGASE_SUPPORT_VERSIONS_H
+
+#include "Support/LLVM.h"
+
+namespace llvm {
+class DominatorTree;
+class Loop;
+class LoopInfo;
+} // namespace llvm
+
+namespace ligase {
+
+/// Whether `L` is an innermost loop in simple form that is left only at its end.
+bool canKeepCopy(const Loop &L);
+
+/// Runs `L` if `Condition`, a value of its preheader, holds, and otherwise a copy of it.
+void keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops);
+
+} // namespace ligase
+
+#endif

@@ -95,6 +95,8 @@ private:
 
     /// The prepared instructions of a loop that may overwrite floats.
     SmallVector<Instruction *, 0> Writes;
+    /// How many loads have been compared with them.
+    unsigned Questions = 0;
     SetVector<Value *> Wanted;
     DenseSet<const Value *> Recomputed;
     MapVector<Value *, Slot> Slots;

@@ -16,7 +16,8 @@
 
 using namespace ligase;
 
-static constexpr size_t MostWrites = 32;
+/// Each load that a loop is asked about may be tested against each of its writes.
+static constexpr size_t MostWrites = 64, MostQuestions = 32;
 /// The range of a loop that never runs means nothing, and may be vast.
 static constexpr uint64_t LargestWindow = uint64_t(1) << 30;
 
@@ -97,7 +98,8 @@ const Loop *Tape::loopThatRereads(Value &V, const Scope &Home) {
       if (Slide != Step && Slide != Evolution.getNegativeSCEV(Step))
         continue;
     }
-    if (rivalsOf(*Load, *Around) && LoopRanges(Evolution, *Around).bound(Step, true))
+    if (++scopeOf(Around).Questions <= MostQuestions && rivalsOf(*Load, *Around) &&
+        LoopRanges(Evolution, *Around).bound(Step, true))
       Known->second = Around;
     break;
   }

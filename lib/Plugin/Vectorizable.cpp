@@ -100,6 +100,6 @@ void ligase::makeVectorizable(Function &F, FunctionAnalysisManager &Analyses) {
   Analyses.invalidate(F, PreservedAnalyses::none());
   if (!IsCopied)
     return;
-  Analyses.invalidate(F, InstSimplifyPass().run(F, Analyses));
   Analyses.invalidate(F, SimplifyCFGPass().run(F, Analyses));
+  Analyses.invalidate(F, InstSimplifyPass().run(F, Analyses));
 }

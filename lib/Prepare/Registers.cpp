@@ -71,7 +71,7 @@ private:
 
 /// False if the loop does anything else to memory, or may be left in mid-iteration.
 bool Rewrite::findStreams(ScalarEvolution &Evolution) {
-  if (!canKeepCopy(L))
+  if (!canKeepCopy(L) || L.getExitingBlock() != L.getLoopLatch() || !L.getExitBlock())
     return false;
   SmallVector<BasicBlock *> Blocks(L.blocks());
   sort(Blocks, [&](BasicBlock *A, BasicBlock *B) {

@@ -74,8 +74,10 @@ std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
 std::optional<bool> LoopRanges::areApart(const Range &A, const Range &B) {
   if (A.Base != B.Base)
     return std::nullopt;
+  if (!Guards)
+    Guards.emplace(ScalarEvolution::LoopGuards::collect(&L, Evolution));
   const auto Gap = [&](const Range &Low, const Range &High) {
-    return Evolution.applyLoopGuards(Evolution.getMinusSCEV(High.Begin, Low.End), &L);
+    return Evolution.applyLoopGuards(Evolution.getMinusSCEV(High.Begin, Low.End), *Guards);
   };
   const SCEV *Up = Gap(A, B), *Down = Gap(B, A);
   if (Evolution.isKnownNonNegative(Up) || Evolution.isKnownNonNegative(Down))

@@ -41,6 +41,7 @@ private:
   const Loop &L;
   Instruction *Before;
   SCEVExpander Expander;
+  std::optional<ScalarEvolution::LoopGuards> Guards;
   /// The access whose range is being found, and whether a bound may lie beyond it.
   const Instruction *Bounded = nullptr;
   bool IsLoose = false;

@@ -10,27 +10,33 @@
 using namespace ligase;
 
 bool ligase::canKeepCopy(const Loop &L) {
-  return L.isInnermost() && L.isLoopSimplifyForm() && L.getExitingBlock() == L.getLoopLatch() &&
-         isa<BranchInst>(L.getLoopLatch()->getTerminator()) && L.isSafeToClone();
+  return L.isInnermost() && L.isLoopSimplifyForm() && L.isSafeToClone();
 }
 
 void ligase::keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops) {
   formLCSSA(L, Dominators, &Loops, nullptr);
-  BasicBlock *Test = L.getLoopPreheader(), *Exit = L.getExitBlock(), *Latch = L.getLoopLatch();
+  BasicBlock *Test = L.getLoopPreheader();
   BasicBlock *Entry = SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops);
   ValueToValueMapTy Copies;
   SmallVector<BasicBlock *> Blocks;
-  const Loop *Copy =
-      cloneLoopWithPreheader(Entry, Test, &L, Copies, "", &Loops, &Dominators, Blocks);
+  Loop *Copy = cloneLoopWithPreheader(Entry, Test, &L, Copies, "", &Loops, &Dominators, Blocks);
   remapInstructionsInBlocks(Blocks, Copies);
   auto *Choice = BranchInst::Create(Entry, Copy->getLoopPreheader(), Condition);
   Choice->setMetadata(LLVMContext::MD_prof,
                       MDBuilder(Test->getContext()).createLikelyBranchWeights());
   ReplaceInstWithInst(Test->getTerminator(), Choice);
-  for (PHINode &Phi : Exit->phis()) {
-    Value *Result = Phi.getIncomingValue(0), *Twin = Copies.lookup(Result);
-    Phi.addIncoming(Twin ? Twin : Result, cast<BasicBlock>(Copies[Latch]));
-  }
-  Dominators.changeImmediateDominator(Exit, Test);
-  SplitBlockPredecessors(Exit, {Latch}, "", &Dominators, &Loops);
+
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  for (const auto &[From, To] : Exits)
+    for (PHINode &Phi : To->phis()) {
+      Value *Result = Phi.getIncomingValueForBlock(From), *Twin = Copies.lookup(Result);
+      Phi.addIncoming(Twin ? Twin : Result, cast<BasicBlock>(Copies[From]));
+    }
+  for (const BasicBlock *Block : L.blocks())
+    for (DomTreeNode *After : to_vector(Dominators.getNode(Block)->children()))
+      if (!L.contains(After->getBlock()))
+        Dominators.changeImmediateDominator(After->getBlock(), Test);
+  for (Loop *Each : {&L, Copy})
+    formDedicatedExitBlocks(Each, &Dominators, &Loops, nullptr, /*PreserveLCSSA=*/true);
 }

@@ -12,7 +12,7 @@ class LoopInfo;
 
 namespace ligase {
 
-/// Whether `L` is an innermost loop in simple form that is left only at its end.
+/// Whether `L` is an innermost loop in simple form that may be duplicated.
 bool canKeepCopy(const Loop &L);
 
 /// Runs `L` if `Condition`, a value of its preheader, holds, and otherwise a copy of it.

@@ -21,6 +21,8 @@ void ligase::keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, Loop
   SmallVector<BasicBlock *> Blocks;
   Loop *Copy = cloneLoopWithPreheader(Entry, Test, &L, Copies, "", &Loops, &Dominators, Blocks);
   remapInstructionsInBlocks(Blocks, Copies);
+  addStringMetadataToLoop(Copy, "llvm.loop.unroll.disable", 1);
+  addStringMetadataToLoop(Copy, "llvm.loop.interleave.count", 1);
   auto *Choice = BranchInst::Create(Entry, Copy->getLoopPreheader(), Condition);
   Choice->setMetadata(LLVMContext::MD_prof,
                       MDBuilder(Test->getContext()).createLikelyBranchWeights());

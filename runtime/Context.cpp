@@ -160,6 +160,19 @@ LIGASE_INLINE_ENTRY void *__ligase_allocate_aligned(Context *Ctx, size_t Bytes, 
   return Block + (-reinterpret_cast<uintptr_t>(Block) & (Alignment - 1));
 }
 
+/// The processor cannot foresee a walk from record to record, but older ones lie lower. So
+/// for each record that the reverse sweep reaches, it fetches as many bytes from below. A
+/// long array is a stream, which the processor finds by itself.
+LIGASE_INLINE_ENTRY void __ligase_prefetch(const char *Record, size_t Bytes) {
+  constexpr size_t Distance = 2048, Longest = 8192, Line = 64;
+  const uintptr_t Below = reinterpret_cast<uintptr_t>(Record) - Distance;
+  size_t Done = 0;
+#pragma clang loop unroll(disable)
+  do
+    __builtin_prefetch(reinterpret_cast<const char *>(Below - Done));
+  while ((Done += Line) < (Bytes < Longest ? Bytes : Longest));
+}
+
 LIGASE_INLINE_ENTRY char *__ligase_mark(Context *Ctx) { return Ctx->Cursor; }
 
 LIGASE_INLINE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark) { Ctx->rewind(Mark); }

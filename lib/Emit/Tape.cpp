@@ -187,15 +187,6 @@ void Tape::allocateFrame(Scope &Whole) {
   tag(*B.CreateAlignedStore(Whole.Base, Forward.getArg(1), Align(1)));
 }
 
-/// The processor cannot foresee a walk from record to record, but older ones lie lower.
-static void prefetchBelow(IRBuilderBase &B, Value *Record, int Lines) {
-  constexpr int64_t Distance = 2048, LineBytes = 64;
-  for (int Line = 0; Line < Lines; ++Line)
-    B.CreateIntrinsic(Intrinsic::prefetch, {B.getPtrTy()},
-                      {B.CreatePtrAdd(Record, B.getInt64(-Distance - Line * LineBytes)),
-                       B.getInt32(0), B.getInt32(3), B.getInt32(1)});
-}
-
 /// Has the reverse sweep step from each record to the one before.
 void Tape::followLinks(Scope &Each) {
   IRBuilder<> B(Each.Step->getTerminator());
@@ -203,7 +194,8 @@ void Tape::followLinks(Scope &Each) {
   LoadInst *Previous = B.CreateLoad(B.getPtrTy(), B.CreateLoad(B.getPtrTy(), Each.Record));
   tag(*Previous);
   B.CreateStore(Previous, Each.Record);
-  prefetchBelow(B, Previous->getPointerOperand(), 1);
+  S.callRuntime(B, "prefetch", B.getVoidTy(),
+                {Previous->getPointerOperand(), B.getInt64(Each.Bytes)});
 }
 
 void Tape::linkIterations(Scope &Each) {
@@ -258,11 +250,13 @@ void Tape::allocateRecords(Scope &Each) {
   if (!Each.Last)
     return linkIterations(Each);
   IRBuilder<> B(Each.L->getLoopPreheader()->getTerminator());
-  Each.Base =
-      allocate(B, B.CreateMul(B.CreateAdd(Each.Last, B.getInt64(1)), B.getInt64(Each.Bytes)));
+  const auto BlockBytes = [&] {
+    return B.CreateMul(B.CreateAdd(Each.Last, B.getInt64(1)), B.getInt64(Each.Bytes));
+  };
+  Each.Base = allocate(B, BlockBytes());
   for (BasicBlock *Entry : Each.Entries) {
     B.SetInsertPoint(Entry->getTerminator());
-    prefetchBelow(B, Each.Base, 4);
+    S.callRuntime(B, "prefetch", B.getVoidTy(), {Each.Base, BlockBytes()});
   }
   want(Each.Last, *Each.Parent);
   want(Each.Base, *Each.Parent);

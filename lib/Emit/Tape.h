@@ -130,10 +130,19 @@ private:
                    function_ref<Value *(Value *)> Get);
   void tag(Instruction &Access, MDNode *Kind = nullptr) const;
 
+  // Windows, in TapeWindows.cpp.
+
+  /// The writes of a loop that may reach what a load in it reads.
+  struct Rivals {
+    SmallVector<Instruction *> ToTest;
+    bool IsAnyAhead = false;
+  };
+
   void indexAccesses();
-  std::optional<SmallVector<Instruction *>> rivalsOf(LoadInst &Load, const Loop &Around);
+  bool staysAhead(Instruction &Write, LoadInst &Load, const Loop &Around);
+  std::optional<Rivals> rivalsOf(LoadInst &Load, const Loop &Around);
   const Loop *loopThatRereads(Value &V, const Scope &Home);
-  bool canCopy(const LoadInst &Load, const Loop &Around, ArrayRef<Instruction *> Rivals) const;
+  bool canCopy(const LoadInst &Load, const Loop &Around, const Rivals &Writes) const;
   void openWindow(Scope &Home, Slot &Entry, const Loop &Around);
 
   using Cache = DenseMap<std::pair<const Value *, const Scope *>, Value *>;

@@ -50,15 +50,39 @@ void Tape::indexAccesses() {
   });
 }
 
+/// Whether `Write` stores each entry before `Load` first reads it, as in a substitution:
+/// both advance alike in the loop around that of `Load`, and the store stays ahead.
+bool Tape::staysAhead(Instruction &Write, LoadInst &Load, const Loop &Around) {
+  const Loop &Inner = *Loops.getLoopFor(Load.getParent());
+  if (!isa<StoreInst>(Write) || Inner.getParentLoop() != &Around ||
+      Loops.getLoopFor(Write.getParent()) != &Around)
+    return false;
+  LoopRanges OneTurn(Evolution, Inner);
+  const auto Read = OneTurn.of(Load), Written = OneTurn.of(Write);
+  const auto *Front = Written ? dyn_cast<SCEVAddRecExpr>(Written->Begin) : nullptr;
+  if (!Read || !Front || Read->Base != Written->Base || Front->getLoop() != &Around)
+    return false;
+  const auto *Step = dyn_cast<SCEVConstant>(Front->getStepRecurrence(Evolution));
+  if (!Step)
+    return false;
+  const auto *Lead = dyn_cast<SCEVConstant>(
+      Step->getAPInt().isNegative() ? Evolution.getMinusSCEV(Read->Begin, Written->End)
+                                    : Evolution.getMinusSCEV(Written->Begin, Read->End));
+  // A store that comes first in its turn can disturb only the turns before.
+  return Lead && (Dominators.dominates(&Write, &Load) ? Lead->getAPInt() + Step->getAPInt().abs()
+                                                      : Lead->getAPInt())
+                     .isNonNegative();
+}
+
 /// The writes of `Around` that may reach what `Load` reads, if all have a known range.
-std::optional<SmallVector<Instruction *>> Tape::rivalsOf(LoadInst &Load, const Loop &Around) {
+std::optional<Tape::Rivals> Tape::rivalsOf(LoadInst &Load, const Loop &Around) {
   if (scopeOf(&Around).Writes.size() > MostWrites)
     return std::nullopt;
   LoopRanges Ranges(Evolution, Around);
   const auto Read = Ranges.of(Load);
   if (!Read)
     return std::nullopt;
-  SmallVector<Instruction *> Rivals;
+  Rivals Found;
   for (Instruction *Write : scopeOf(&Around).Writes) {
     if (!isa<StoreInst, MemIntrinsic>(Write))
       return std::nullopt;
@@ -66,14 +90,18 @@ std::optional<SmallVector<Instruction *>> Tape::rivalsOf(LoadInst &Load, const L
                     Write->getOperand(isa<StoreInst>(Write))))
       continue;
     auto *Rival = cast<Instruction>(S.primal(Write));
+    if (staysAhead(*Rival, Load, Around)) {
+      Found.IsAnyAhead = true;
+      continue;
+    }
     const auto Written = Ranges.of(*Rival);
     const std::optional<bool> Apart = Written ? Ranges.areApart(*Read, *Written) : false;
     if (Apart == false)
       return std::nullopt;
     if (!Apart)
-      Rivals.push_back(Rival);
+      Found.ToTest.push_back(Rival);
   }
-  return Rivals;
+  return Found;
 }
 
 /// The nearest loop around `Home` in which `V` loads the same entries again, or null.
@@ -107,14 +135,15 @@ const Loop *Tape::loopThatRereads(Value &V, const Scope &Home) {
 }
 
 /// Whether `Load` runs in every iteration of each loop out to `Around`, so that all of
-/// its range exists, and its own loop leaves that range alone.
-bool Tape::canCopy(const LoadInst &Load, const Loop &Around, ArrayRef<Instruction *> Rivals) const {
+/// its range exists, and neither its own loop nor a store ahead of it writes there.
+bool Tape::canCopy(const LoadInst &Load, const Loop &Around, const Rivals &Writes) const {
   const Loop *Own = Loops.getLoopFor(Load.getParent());
   for (const Loop *L = Own; L != Around.getParentLoop(); L = L->getParentLoop())
     if (L->getExitingBlock() != L->getLoopLatch() ||
         !Dominators.dominates(Load.getParent(), L->getLoopLatch()))
       return false;
-  return none_of(Rivals, [&](const Instruction *Write) { return Own->contains(Write); });
+  return !Writes.IsAnyAhead &&
+         none_of(Writes.ToTest, [&](const Instruction *Write) { return Own->contains(Write); });
 }
 
 void Tape::openWindow(Scope &Home, Slot &Entry, const Loop &Around) {
@@ -137,8 +166,8 @@ void Tape::openWindow(Scope &Home, Slot &Entry, const Loop &Around) {
   Value *IsShared = B.CreateFreeze(B.CreateICmpULE(
       Bytes, Ranges.emit(Evolution.getUMinExpr(
                  Replaced, Evolution.getConstant(Size->getType(), LargestWindow)))));
-  const SmallVector<Instruction *> Rivals = *rivalsOf(Load, Around);
-  for (Instruction *Rival : Rivals)
+  const Rivals Writes = *rivalsOf(Load, Around);
+  for (Instruction *Rival : Writes.ToTest)
     IsShared = B.CreateAnd(IsShared, Ranges.emitApart(Read, *Ranges.of(*Rival)));
   Value *Window = allocate(B, B.CreateSelect(IsShared, Bytes, B.getInt64(0)));
 
@@ -158,7 +187,7 @@ void Tape::openWindow(Scope &Home, Slot &Entry, const Loop &Around) {
   want(Entry.Array, *Home.Parent);
   want(Entry.Stride, *Home.Parent);
 
-  Entry.IsCopied = (Descends || Step == Size) && Read.IsTight && canCopy(Load, Around, Rivals);
+  Entry.IsCopied = (Descends || Step == Size) && Read.IsTight && canCopy(Load, Around, Writes);
   if (!Entry.IsCopied)
     return;
   const auto CopyIf = [&](Value *Condition, Value *To, Value *From, Value *Length) {

@@ -61,6 +61,23 @@ KERNEL(upper_triangle) {
       y[i] += a[j * m + i] * h[j] * h[i];
 }
 
+/* Each reads what it has written. The last two also write what they have read. */
+#define SUBSTITUTION(name, rows, before, columns, after)                                           \
+  KERNEL(name) {                                                                                   \
+    for                                                                                            \
+      rows {                                                                                       \
+        double sum = before;                                                                       \
+      for                                                                                          \
+          columns sum -= a[i * m + j] * y[j];                                                      \
+        after = sum;                                                                               \
+      }                                                                                            \
+  }
+SUBSTITUTION(forward, (int i = 0; i < n; i++), h[i], (int j = 0; j < i; j++), y[i])
+SUBSTITUTION(back, (int i = n - 1; i >= 0; i--), h[i], (int j = i + 1; j < n; j++), y[i])
+SUBSTITUTION(early, (int i = 0; i < n; i++), y[i] = h[i], (int j = 0; j <= i; j++), y[i + 2])
+SUBSTITUTION(late, (int i = 0; i < n; i++), h[i], (int j = 0; j <= i; j++), y[i])
+SUBSTITUTION(behind, (int i = 0; i < n; i++), y[i - 1] = h[i], (int j = 0; j <= i; j++), y[i + 2])
+
 KERNEL(convolution) {
   for (int i = 0; i < m; i++) {
     double sum = 0;
@@ -147,9 +164,10 @@ static int failures;
 
 #define EACH(X)                                                                                    \
   X(rows)                                                                                          \
-  X(columns) X(dots) X(backwards) X(lower_triangle) X(strict_triangle) X(upper_triangle)           \
-      X(convolution) X(strided) X(product) X(some_entries) X(cleared) X(stencil)                   \
-          X(falling_stencil) X(two_totals)
+  X(columns)                                                                                       \
+  X(dots) X(backwards) X(lower_triangle) X(strict_triangle) X(upper_triangle) X(forward) X(back)   \
+      X(early) X(late) X(behind) X(convolution) X(strided) X(product) X(some_entries) X(cleared)   \
+          X(stencil) X(falling_stencil) X(two_totals)
 EACH(TEST)
 
 int main(void) {

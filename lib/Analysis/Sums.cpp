@@ -14,14 +14,16 @@ static bool addsTo(const Use &U) {
          (By.getOpcode() == Instruction::FSub && U.getOperandNo() == 0);
 }
 
-std::optional<SmallSetVector<Instruction *, 8>> ligase::partialSumsOf(PHINode &Sum, const Loop &L) {
+/// Whether each value that `Sum`, a phi of the header of `L`, goes through in an iteration
+/// is the one before plus something else, and has no other use in the loop.
+static bool isSum(PHINode &Sum, const Loop &L) {
   SmallSetVector<Instruction *, 8> Parts;
   Parts.insert(&Sum);
   for (size_t Next = 0; Next < Parts.size(); ++Next)
     for (const Use &U : Parts[Next]->uses())
       if (auto *By = cast<Instruction>(U.getUser()); L.contains(By)) {
         if (!addsTo(U) || (By != &Sum && isa<PHINode>(By) && By->getParent() == L.getHeader()))
-          return std::nullopt;
+          return false;
         Parts.insert(By);
       }
   // Every way through the iteration must count the sum once.
@@ -29,11 +31,10 @@ std::optional<SmallSetVector<Instruction *, 8>> ligase::partialSumsOf(PHINode &S
   for (Instruction *Part : drop_begin(Parts)) {
     const size_t Expected = isa<PHINode>(Part) ? Part->getNumOperands() : 1 + isa<SelectInst>(Part);
     if (size_t(count_if(Part->operand_values(), IsPart)) != Expected)
-      return std::nullopt;
+      return false;
   }
-  if (!Sum.getType()->isFPOrFPVectorTy() || !IsPart(Sum.getIncomingValueForBlock(L.getLoopLatch())))
-    return std::nullopt;
-  return Parts;
+  return Sum.getType()->isFPOrFPVectorTy() &&
+         IsPart(Sum.getIncomingValueForBlock(L.getLoopLatch()));
 }
 
 bool ligase::iterationsCommute(const Loop &L, const Findings &Known) {
@@ -42,7 +43,7 @@ bool ligase::iterationsCommute(const Loop &L, const Findings &Known) {
   SmallPtrSet<const Value *, 4> Totals;
   for (PHINode &Phi : L.getHeader()->phis())
     if (Known.Active.isActive(&Phi)) {
-      if (!partialSumsOf(Phi, L))
+      if (!isSum(Phi, L))
         return false;
       Totals.insert(Phi.getIncomingValueForBlock(L.getLoopLatch()));
     }

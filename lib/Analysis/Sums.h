@@ -1,7 +1,7 @@
-// Which values does a loop only add to?
+// Does a loop do nothing but add to sums?
 //
-// The adjoint of such a sum is the same in every iteration, so the iterations need not be
-// reversed in order for its sake. When unsure, a value is not a sum.
+// The adjoint of a sum is the same in every iteration, so such a loop's iterations need
+// not be reversed in order. When unsure, the answer is no.
 #ifndef LIGASE_ANALYSIS_SUMS_H
 #define LIGASE_ANALYSIS_SUMS_H
 
@@ -12,10 +12,6 @@ class Loop;
 } // namespace llvm
 
 namespace ligase {
-
-/// The values that `Sum`, a phi of the header of `L`, goes through in one iteration, if
-/// each is the one before plus something else, and has no other use in the loop.
-std::optional<SmallSetVector<Instruction *, 8>> partialSumsOf(PHINode &Sum, const Loop &L);
 
 /// Whether the adjoints of the iterations of a prepared loop can run in any order.
 bool iterationsCommute(const Loop &L, const Findings &Known);

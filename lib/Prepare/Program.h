@@ -1,6 +1,7 @@
 // Private clones of all that a request reaches, in the form the engine expects:
 //
 //   - values in registers and small functions inlined, at every optimisation level;
+//   - floats that an inner loop reuses in registers too, behind a test if need be;
 //   - every call direct, but for a last resort behind each indirect one;
 //   - reducible control flow, simple loops and one return;
 //   - no load or store of an aggregate, and no argument copied by the ABI;

@@ -61,22 +61,51 @@ KERNEL(upper_triangle) {
       y[i] += a[j * m + i] * h[j] * h[i];
 }
 
-/* Each reads what it has written. The last two also write what they have read. */
-#define SUBSTITUTION(name, rows, before, columns, after)                                           \
-  KERNEL(name) {                                                                                   \
-    for                                                                                            \
-      rows {                                                                                       \
-        double sum = before;                                                                       \
-      for                                                                                          \
-          columns sum -= a[i * m + j] * y[j];                                                      \
-        after = sum;                                                                               \
-      }                                                                                            \
+/* These five read what they have written. The last two also write what they have read. */
+KERNEL(forward) {
+  for (int i = 0; i < n; i++) {
+    double sum = h[i];
+    for (int j = 0; j < i; j++)
+      sum -= a[i * m + j] * y[j];
+    y[i] = sum;
   }
-SUBSTITUTION(forward, (int i = 0; i < n; i++), h[i], (int j = 0; j < i; j++), y[i])
-SUBSTITUTION(back, (int i = n - 1; i >= 0; i--), h[i], (int j = i + 1; j < n; j++), y[i])
-SUBSTITUTION(early, (int i = 0; i < n; i++), y[i] = h[i], (int j = 0; j <= i; j++), y[i + 2])
-SUBSTITUTION(late, (int i = 0; i < n; i++), h[i], (int j = 0; j <= i; j++), y[i])
-SUBSTITUTION(behind, (int i = 0; i < n; i++), y[i - 1] = h[i], (int j = 0; j <= i; j++), y[i + 2])
+}
+
+KERNEL(back) {
+  for (int i = n - 1; i >= 0; i--) {
+    double sum = h[i];
+    for (int j = i + 1; j < n; j++)
+      sum -= a[i * m + j] * y[j];
+    y[i] = sum;
+  }
+}
+
+KERNEL(early) {
+  for (int i = 0; i < n; i++) {
+    double sum = y[i] = h[i];
+    for (int j = 0; j <= i; j++)
+      sum -= a[i * m + j] * y[j];
+    y[i + 2] = sum;
+  }
+}
+
+KERNEL(late) {
+  for (int i = 0; i < n; i++) {
+    double sum = h[i];
+    for (int j = 0; j <= i; j++)
+      sum -= a[i * m + j] * y[j];
+    y[i] = sum;
+  }
+}
+
+KERNEL(behind) {
+  for (int i = 0; i < n; i++) {
+    double sum = y[i - 1] = h[i];
+    for (int j = 0; j <= i; j++)
+      sum -= a[i * m + j] * y[j];
+    y[i + 2] = sum;
+  }
+}
 
 KERNEL(convolution) {
   for (int i = 0; i < m; i++) {
@@ -145,7 +174,6 @@ KERNEL(two_totals) {
 }
 
 static volatile int rows_now, columns_now, distance;
-static int failures;
 
 #define TEST(kernel)                                                                               \
   static double kernel##_twice(const double *x) {                                                  \
@@ -162,23 +190,58 @@ static int failures;
   DERIVE(kernel##_twice)                                                                           \
   static int kernel##_fails(const double *x) { return CHECK(kernel##_twice, N, x); }
 
-#define EACH(X)                                                                                    \
-  X(rows)                                                                                          \
-  X(columns)                                                                                       \
-  X(dots) X(backwards) X(lower_triangle) X(strict_triangle) X(upper_triangle) X(forward) X(back)   \
-      X(early) X(late) X(behind) X(convolution) X(strided) X(product) X(some_entries) X(cleared)   \
-          X(stencil) X(falling_stencil) X(two_totals)
-EACH(TEST)
+TEST(rows)
+TEST(columns)
+TEST(dots)
+TEST(backwards)
+TEST(lower_triangle)
+TEST(strict_triangle)
+TEST(upper_triangle)
+TEST(forward)
+TEST(back)
+TEST(early)
+TEST(late)
+TEST(behind)
+TEST(convolution)
+TEST(strided)
+TEST(product)
+TEST(some_entries)
+TEST(cleared)
+TEST(stencil)
+TEST(falling_stencil)
+TEST(two_totals)
+
+static int (*const tests[])(const double *) = {rows_fails,
+                                               columns_fails,
+                                               dots_fails,
+                                               backwards_fails,
+                                               lower_triangle_fails,
+                                               strict_triangle_fails,
+                                               upper_triangle_fails,
+                                               forward_fails,
+                                               back_fails,
+                                               early_fails,
+                                               late_fails,
+                                               behind_fails,
+                                               convolution_fails,
+                                               strided_fails,
+                                               product_fails,
+                                               some_entries_fails,
+                                               cleared_fails,
+                                               stencil_fails,
+                                               falling_stencil_fails,
+                                               two_totals_fails};
 
 int main(void) {
   const int shapes[][2] = {{4, 5}, {5, 3}, {1, 1}, {2, 4}, {0, 3}, {3, 0}, {3, -2}};
   double x[N];
+  int failures = 0;
   check_fill(N, x);
   for (size_t shape = 0; shape < sizeof shapes / sizeof *shapes; shape++)
     for (distance = -21; distance <= 21; distance += abs(distance) > 8 ? 2 : 1) {
       rows_now = shapes[shape][0], columns_now = shapes[shape][1];
-#define RUN(kernel) failures += kernel##_fails(x);
-      EACH(RUN)
+      for (size_t test = 0; test < sizeof tests / sizeof *tests; test++)
+        failures += tests[test](x);
       if (failures)
         return printf("%d by %d at distance %d\n", rows_now, columns_now, distance) != 0;
     }

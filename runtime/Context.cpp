@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 extern "C" {
 int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
@@ -66,6 +67,14 @@ static size_t bytesOf(const Chunk *First) {
   return Total;
 }
 
+/// A long tape is walked once each way, so small pages would miss the TLB all along it.
+static void preferHugePages(void *Memory, size_t Bytes) {
+  constexpr size_t HugePage = size_t(1) << 21;
+  const size_t Skipped = -reinterpret_cast<uintptr_t>(Memory) % HugePage;
+  if (Bytes >= Skipped + HugePage)
+    madvise(static_cast<char *>(Memory) + Skipped, (Bytes - Skipped) & -HugePage, MADV_HUGEPAGE);
+}
+
 /// A new chunk adds half of what the tape holds, so there are few of them. Its
 /// size is rounded up, so that requests of slowly growing size share one.
 static Chunk *createChunk(size_t Bytes, size_t Held) {
@@ -78,6 +87,7 @@ static Chunk *createChunk(size_t Bytes, size_t Held) {
   void *Memory = Bytes < Largest ? aligned_alloc(alignof(Chunk), Wanted) : nullptr;
   if (!Memory)
     stop("out of memory: the tape holds %zu bytes and needs %zu more", Held, Bytes);
+  preferHugePages(Memory, Wanted);
   if (ThreadPool.Created == 0)
     __cxa_thread_atexit_impl(Pool::drain, &ThreadPool, &__dso_handle);
   auto *Created = static_cast<Chunk *>(Memory);
@@ -148,6 +158,19 @@ LIGASE_INLINE_ENTRY void *__ligase_allocate_aligned(Context *Ctx, size_t Bytes, 
     return Ctx->allocate(Bytes);
   char *Block = Ctx->allocateArray<char>(Index(Bytes + Alignment));
   return Block + (-reinterpret_cast<uintptr_t>(Block) & (Alignment - 1));
+}
+
+/// The processor cannot foresee a walk from record to record, but older ones lie lower. So
+/// for each record that the reverse sweep reaches, it fetches as many bytes from below. A
+/// long array is a stream, which the processor finds by itself.
+LIGASE_INLINE_ENTRY void __ligase_prefetch(const char *Record, size_t Bytes) {
+  constexpr size_t Distance = 2048, Longest = 8192, Line = 64;
+  const uintptr_t Below = reinterpret_cast<uintptr_t>(Record) - Distance;
+  size_t Done = 0;
+#pragma clang loop unroll(disable)
+  do
+    __builtin_prefetch(reinterpret_cast<const char *>(Below - Done));
+  while ((Done += Line) < (Bytes < Longest ? Bytes : Longest));
 }
 
 LIGASE_INLINE_ENTRY char *__ligase_mark(Context *Ctx) { return Ctx->Cursor; }

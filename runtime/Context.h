@@ -19,6 +19,7 @@ struct Cleanup;
 struct FactorGroup;
 struct SavedOperands;
 struct MadeShadow;
+struct SpareShadow;
 
 /// The tape is an arena. Its records never move and refer to each other by
 /// address, so a sweep follows pointers and nothing is popped.
@@ -30,6 +31,7 @@ struct Context {
   FactorGroup *Factors = nullptr;
   SavedOperands *Saved = nullptr;
   MadeShadow *Shadows = nullptr;
+  SpareShadow **Spares = nullptr;
 
   LIGASE_INLINE void *allocate(size_t Bytes) {
     Bytes = (Bytes + TapeAlignment - 1) & ~size_t(TapeAlignment - 1);

@@ -13,6 +13,7 @@
 #define LIGASE_EMIT_DERIVATION_H
 
 #include "Emit/Report.h"
+#include "Emit/ShadowGroups.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -23,10 +24,9 @@ struct DerivedFunction {
   /// Positions among the arguments of the prepared function.
   SmallVector<unsigned> Shadowed, Active;
   bool ReturnsShadow = false, IsResultActive = false;
-  /// Known once the reverse sweep is built.
+  /// Known once the reverse sweep is built, or fixed by a recursive call before then.
   std::optional<uint64_t> FrameBytes;
-  /// Allocations of its frame that were made before then.
-  SmallVector<WeakVH, 0> EarlyFrames;
+  bool IsBuilt = false;
 };
 
 /// What the parts of a value that a forward sweep returns are.
@@ -57,6 +57,7 @@ struct Derivation {
   Runtime &Support;
   FunctionAnalysisManager &Analyses;
   Report Told;
+  ShadowGroups Groups;
   MapVector<const Function *, DerivedFunction> Functions;
 
   /// A stack slot or a free: prepared, and in a forward sweep.
@@ -65,6 +66,8 @@ struct Derivation {
     Instruction *InSweep;
   };
   SmallVector<Lifetime> Lifetimes;
+  /// The shadows of the current function's stack slots that later calls can use again.
+  SmallVector<Instruction *> SpareOnReturn;
   /// The program asks how large its blocks really are, so their shadows must match.
   bool UsesUsableSize = false;
 

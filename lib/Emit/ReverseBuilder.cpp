@@ -1,4 +1,5 @@
 #include "Emit/ReverseBuilder.h"
+#include "Analysis/Sums.h"
 #include "Emit/Bits.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
@@ -72,11 +73,12 @@ void ReverseBuilder::flush() {
 void ReverseBuilder::buildLoad(LoadInst &Load) {
   Value *Address = Load.getPointerOperand(), *Adjoint = take(Load), *Shadow = S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
-    Value *Old = S.loadShadow(B, Load.getType(), Shadow), *Sum = add(Load, Old, Adjoint);
+    Value *Old = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
+    Value *Sum = add(Load, Old, Adjoint);
     // Adding zero to an address would erase it where denormals are flushed.
-    S.storeShadow(
-        B, S.Known.Typing.isWord(Load) ? B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum) : Sum,
-        Shadow);
+    if (S.Known.Typing.isWord(Load))
+      Sum = B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum);
+    S.Shared.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
   });
 }
 
@@ -91,7 +93,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     return refuseUntyped(S, Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
-  Value *Seed = S.loadShadow(B, Stored->getType(), Shadow);
+  Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   // The shadow of an address stays, for the caller's sake.
   if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
     Value *IsAddress = isAddressOrZero(B, Seed);
@@ -102,13 +104,12 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
   else if (hasAdjoint(*Stored) && S.Known.Typing.takesDerivative(Store))
     give(Stored, B.CreateSelect(HasShadow, Seed, Zero));
-  S.onlyIf(B, HasShadow, [&] { S.storeShadow(B, Left, Shadow); });
+  S.onlyIf(B, HasShadow, [&] { S.Shared.Groups.tag(S.storeShadow(B, Left, Shadow), Store); });
 }
 
 void ReverseBuilder::buildCall(CallBase &Call) {
   const DerivedFunction &Callee = S.Shared.derived(*calleeOf(Call));
-  const bool IsBuilt = Callee.FrameBytes.has_value();
-  if (IsBuilt && !Callee.Reverse)
+  if (!Callee.Reverse)
     return;
   SmallVector<Value *> Operands = {S.context(), S.Frames.lookup(&Call)};
   for (Value *Operand : Call.args())
@@ -119,14 +120,28 @@ void ReverseBuilder::buildCall(CallBase &Call) {
     Operands.push_back(hasAdjoint(Call) ? take(Call) : Constant::getNullValue(Call.getType()));
   // What the callee does not look at need not be taped for it.
   for (const auto &[Operand, Parameter] : zip(Operands, Callee.Reverse->args()))
-    if (IsBuilt && Parameter.use_empty())
+    if (Callee.IsBuilt && Parameter.use_empty())
       Operand = PoisonValue::get(Parameter.getType());
   Value *Adjoints = B.CreateCall(Callee.Reverse, Operands);
   for (const auto [I, Position] : enumerate(Callee.Active))
     give(Call.getArgOperand(Position), B.CreateExtractValue(Adjoints, I));
 }
 
+/// Leaves a shadow zero for the allocation that had it before.
+void ReverseBuilder::buildAllocation(Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!(Call ? S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Allocate : isa<AllocaInst>(I)) ||
+      !Active.hasShadow(&I) || !S.Shared.Groups.recycledGroupOf(I))
+    return;
+  if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isa<Constant>(Slot->getArraySize()))
+    B.CreateMemSet(S.shadow(&I), B.getInt8(0), bytesOf(B, *Slot), Align(1));
+  else
+    S.callRuntime(B, "clear_spare", B.getVoidTy(), {S.shadow(&I)});
+}
+
 void ReverseBuilder::buildInstruction(Instruction &I) {
+  if (!isa<InvokeInst>(I))
+    buildAllocation(I);
   const auto Give = [this](Value *V, Value *Share) { give(V, Share); };
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return buildStore(*Store);
@@ -158,6 +173,11 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
     else if (hasAdjoint(I))
       Into.Phis.emplace_back(Phi, take(I));
   }
+  // What an invoke allocates exists only on its normal edge.
+  if (BasicBlock *Before = Into.Prepared->getSinglePredecessor())
+    if (auto *Invoke = dyn_cast<InvokeInst>(Before->getTerminator());
+        Invoke && Invoke->getNormalDest() == Into.Prepared)
+      buildAllocation(*Invoke);
   flush();
   Into.HasWork = !Into.Block->empty() || !Into.Phis.empty();
 }
@@ -210,8 +230,9 @@ void ReverseBuilder::build() {
     auto *Forward = cast<BasicBlock>(S.primal(Block));
     Reversed &Into = Blocks[Forward];
     Into.Prepared = Block;
-    Into.Block = T.createBlock(T.Loops.getLoopFor(Forward));
+    Into.Block = T.createBlockFor(*Forward);
     buildBlock(Into);
+    Into.HasWork |= T.startsBranch(*Forward);
     if (isa<ReturnInst>(Block->getTerminator()))
       Last = Forward;
   }
@@ -227,11 +248,13 @@ void ReverseBuilder::build() {
       Each.Block->eraseFromParent();
 
   initializeVariables();
+  for (const Loop *L : S.Shared.Analyses.getResult<LoopAnalysis>(S.Prepared).getLoopsInPreorder())
+    if (L->isInnermost() && S.Known.P.isLive(*L->getHeader()) && iterationsCommute(*L, S.Known))
+      T.allowAnyOrder(*T.Loops.getLoopFor(cast<BasicBlock>(S.primal(L->getHeader()))));
 
   S.Own.FrameBytes = T.resolve();
   promoteVariables();
-  for (const WeakVH &Early : S.Own.EarlyFrames)
-    cast<CallInst>(Early)->setArgOperand(1, B.getInt64(*S.Own.FrameBytes));
+  S.Own.IsBuilt = true;
   S.Shared.Analyses.invalidate(*S.Own.Forward, PreservedAnalyses::none());
   if (!HasWork && S.Own.Reverse->use_empty() && S.Own.Active.empty())
     std::exchange(S.Own.Reverse, nullptr)->eraseFromParent();

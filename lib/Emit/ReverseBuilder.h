@@ -34,6 +34,7 @@ private:
   void flush();
   void buildBlock(Reversed &Into);
   void buildInstruction(Instruction &I);
+  void buildAllocation(Instruction &I);
   void buildLoad(LoadInst &Load);
   void buildStore(StoreInst &Store);
   void buildCall(CallBase &Call);
@@ -46,6 +47,7 @@ private:
   void jumpBack(BasicBlock &From, BasicBlock *To);
   BasicBlock *edgeBack(BasicBlock &From, BasicBlock &To);
   bool isIdleSince(BasicBlock &Block, const BasicBlock &Dominator) const;
+  BasicBlock *retrace(MutableArrayRef<BasicBlock *> Sources, BasicBlock &Block);
   void choosePredecessor(BasicBlock &Block);
 
   Sweep &S;

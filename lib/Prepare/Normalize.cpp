@@ -1,5 +1,6 @@
 #include "Prepare/Normalize.h"
 #include "Prepare/Program.h"
+#include "Prepare/Registers.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -112,4 +113,6 @@ void ligase::normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses
   if (containsIrreducibleCFG<const BasicBlock *>(Order, Analyses.getResult<LoopAnalysis>(F)))
     run(F, Analyses, LowerSwitchPass(), FixIrreduciblePass());
   run(F, Analyses, LoopSimplifyPass());
+  if (keepInRegisters(F, Analyses))
+    run(F, Analyses, LoopSimplifyPass());
 }

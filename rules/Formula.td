@@ -138,7 +138,7 @@ let isStructured = 1 in {
   def Packed : Shape<"packed", 1, "r0", "c0"> { let hasStride = 0; } // (Packed shape)
   def Band : Shape<"band", 3, "r0", "c0">; // (Band shape, below, above)
   def WithFillIn : Shape<"withFillIn", 2, "r0", "c0">; // (WithFillIn band, more diagonals on top)
-  // What `langb` takes: in row-major order, netlib's LAPACKE lays it out as CBLAS does.
+  // A band that LAPACKE lays out in row-major order as CBLAS does.
   def ByRows : Shape<"byRows", 1, "r0", "c0">;
 }
 
@@ -159,6 +159,7 @@ def IsEmpty : Test<"isEmpty", 1>; // Of a shape.
 def Holds : Test<"holds", 2>;     // (Holds $x, n): the first entry of x is the integer n.
 def IsBelowOne : Test<"isBelowOne", 1>;
 
+def Wanted; // (Wanted $A): false if the compiler can tell that nothing reads this output.
 def Pick;   // (Pick condition, a, b), of integers, shapes or values.
 def Either; // (Either $flag, a, b): b where the flag transposes, and a elsewhere.
 
@@ -177,6 +178,7 @@ let isStructured = 1 in {
   // The Hermitian matrix with this vector below its diagonal, and nothing else.
   def AsOffDiagonals : Window<"asOffDiagonals", 1, "?", "?">;
   let isTriangular = 1 in {
+    def Lower : Window<"lower">;
     def Upper : Window<"upper">;
     def UnitLower : Window<"unitLower">;
     def AsDiagonal : Window<"asDiagonal", 1, "r0", "r0">;

@@ -29,7 +29,7 @@ def unmqr : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, S
 }
 
 // runtime/procedures/LeastSquares.h
-def LeastSquaresByQr : Procedure<"leastSquaresByQr", 7>;
+def LeastSquaresByQr : Procedure<"leastSquaresByQr", 8>;
 def LeastSquares : Procedure<"leastSquares", 5>;
 
 defvar Solutions = (InOut (Matrix (Max $m, $n), $nrhs));
@@ -41,7 +41,8 @@ def gels : Lapack<"sdcz", (args Adjoint:$trans, Size:$m, Size:$n, Size:$nrhs,
   let summary = "B := pinv(op(A)) B above the residual, and A := its QR or LQ factors";
   let returnsEarly = (Equal $nrhs, 0);
   let tangent = [(If (Equal (Min $m, $n), 0), (set (D $B), 0),
-                     (LeastSquaresByQr $trans, $A, (After $A), $B, (After $B), (D $A), (D $B)))];
+                     (LeastSquaresByQr $trans, (Wanted $A), $A, (After $A), $B, (After $B), (D $A),
+                                       (D $B)))];
   let tangentOnFailure = NoSolution # [(Undefine (D $A))];
 }
 

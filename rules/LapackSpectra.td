@@ -18,13 +18,15 @@ defvar Simple = (args Work:$work, WorkSize:$lwork, ComplexWork:$rwork);
 defvar Divide = !con(Simple, (args ComplexWorkSize:$lrwork, Work:$iwork, WorkSize:$liwork));
 defvar NoSpectrum = [(Taint (D (After $w)), (D $A)), (Undefine (D $A))];
 
+// F is V^H dA V. Going through half of dA saves a quarter of its flops.
 class HermitianSpectrum<string real, dag space>
     : Lapack<"sdcz", !con((args Job:$jobz, Uplo:$uplo, Size:$n, IntoVectors:$A,
                                 (Out (RealList $n)):$w), space, (args Info:$info))> {
   let realName = real;
   let summary = "w := the eigenvalues of A, and A := its eigenvectors V";
   let tangent = [(define $V, (Pick WantsVectors, (After $A), (Block (Eigensystem $A), 0, 0, $n, $n))),
-      (define $F, (Mul (H $V), (D $A), $V)), (set (D $w), (Diagonal $F)),
+      (define $M, (Mul (H $V), (Lower (HalfLower (D $A))), $V)), (define $F, (Add $M, (H $M))),
+      (set (D $w), (Diagonal $F)),
       (If WantsVectors, (set (D $A), (FreePhase $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
                         (Undefine (D $A)))];
   let tangentOnFailure = NoSpectrum;

@@ -1,7 +1,8 @@
 // LAPACK: linear systems, their factorisations, and inverses.
 //
 // A driver's solution is differentiated by the matrix itself, and its factors afterwards.
-// Reverse mode skips factors whose shadow is zero, so it then costs one solve and one product.
+// Both modes skip factors that are not wanted, and reverse mode those whose shadow is zero. The
+// derivative then costs one solve and one product.
 
 defvar RightHandSides = (InOut (Matrix $n, $nrhs));
 // What a change of A and B does to the solution X, before it is solved for.
@@ -84,7 +85,8 @@ class CholeskyDriver<dag widths, dag matrix, dag factor>
                           (args Size:$nrhs, (InOut matrix, factor):$A, RightHandSides:$B,
                                 Info:$info))> {
   let summary = "B := inv(A) B and A := L, where A = L L^H";
-  let tangent = [(set (D $B), (Solve (H Factor), (Solve Factor, Imbalance)))] # potrf.tuned;
+  let tangent = [(set (D $B), (Solve (H Factor), (Solve Factor, Imbalance))),
+                 (If (Wanted $A), potrf.tuned)];
   let tangentOnFailure = potrf.tangentOnFailure;
 }
 
@@ -159,7 +161,7 @@ def gesv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (Matrix $n, $n)):$A,
   let summary = "B := inv(A) B and A := L and U, where P A = L U";
   let tangent = [(set (D $B), (Solve (Upper (After $A)), (Solve (UnitLower (After $A)),
                                                                 (Permute (After $ipiv), Imbalance)))),
-                 (If (GesvFactorises (After $B)), getrf.tuned)];
+                 (If (And (Wanted $A), (GesvFactorises (After $B))), getrf.tuned)];
   let factors = (Makes $A, (Less 0, $nrhs));
   let tangentOnFailure = UnlessSingular<(Equal $info, $n), getrf.tuned[0]>.tangent;
 }
@@ -205,7 +207,8 @@ def gbsv : Lapack<"sdcz", (args Size:$n, Size:$kl, Size:$ku, Size:$nrhs,
                                 BandLu<(Matrix $n, $n)>.operand:$A, (Out (Pivots $n)):$ipiv,
                                 RightHandSides:$B, Info:$info)> {
   let summary = "B := inv(A) B and A := its band LU factors";
-  let tangent = [(set (D $B), (BandSolve (After $A), (After $ipiv), Imbalance))] # gbtrf.tangent;
+  let tangent = [(set (D $B), (BandSolve (After $A), (After $ipiv), Imbalance)),
+                 (If (Wanted $A), gbtrf.tangent)];
   let tangentOnFailure = UnlessSingular<(Equal $info, $n), gbtrf.tangent[0]>.tangent;
 }
 
@@ -244,6 +247,6 @@ def sysv : Lapack<"sdcz", (args Uplo:$uplo, Size:$n, Size:$nrhs,
                                 WorkSize:$lwork, Info:$info)> {
   let summary = "B := inv(A) B and A := L and D, where A = L D L^T";
   let tangent = [(set (D $B), (IndefiniteSolve (After $A), (After $ipiv), Imbalance)),
-                 (IndefiniteFactors (After $A), (After $ipiv), (D (After $A)))];
+                 (If (Wanted $A), (IndefiniteFactors (After $A), (After $ipiv), (D (After $A))))];
   let tangentOnFailure = [(Undefine (D $A))];
 }

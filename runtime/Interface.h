@@ -22,6 +22,7 @@ struct Argument {
   /// An integer, a flag as an upper-case letter, the bytes of a pivot, or the handle of fused
   /// factors.
   Index Integer;
+  Index IsUnread;  ///< Nothing will read what the routine leaves in this operand.
   Location Before; ///< The operand's value on entry, if the rule needs it.
   Location After;  ///< Its value on exit, if the rule needs it.
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.

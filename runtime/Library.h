@@ -11,9 +11,6 @@ namespace ligase::rt {
 namespace library {
 #include "Library.inc"
 
-/// The same as the others, but in row-major order and with the result last.
-void rowMajorLangb(Index, Index, Index, Index, const double *, Index, void *,
-                   double *) __asm__("__ligase_library_dlangb.rows");
 } // namespace library
 
 /// Calls `Call(space, length)` as a query, and again with the work space that it asked for.
@@ -33,14 +30,6 @@ template <class T> LIGASE_OUTLINE bool scalesWithIncrement(Index Step) {
   T Entry = 1;
   library::scal(1, &Two, &Entry, Step < 0 ? -1 : 0);
   return Entry == Two;
-}
-
-/// Whether LAPACKE's norm of a row-major band finds each row together, and not each diagonal.
-inline bool takesBandNormByRows() {
-  const double Entries[] = {0, 0, 1, 0};
-  double Largest = 0, Work[2];
-  library::rowMajorLangb('M', 2, 0, 0, Entries, 2, Work, &Largest);
-  return Largest == 1;
 }
 
 // Whether a driver factorises, given its right-hand sides `B`.

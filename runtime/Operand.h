@@ -22,8 +22,6 @@ public:
     if (OnEntry.Kind == Storage::AscendingVector && Given.Shadow.Stride <= 0 &&
         !scalesWithIncrement<T>(Given.Shadow.Stride))
       this->OnEntry.Rows = this->OnExit.Rows = 0;
-    if (OnEntry.IsByRows && Order == Layout::LapackeRowMajor && !takesBandNormByRows())
-      this->OnEntry.IsByRows = this->OnExit.IsByRows = false;
   }
 
   /// Whether the library accepts the stride. Routines on vectors alone check nothing.
@@ -34,7 +32,8 @@ public:
   }
 
   LIGASE_INLINE bool isActive() const { return Given.Shadow.Data; }
-  LIGASE_INLINE bool isUnused() const { return isZero(shadowAfter()); }
+  LIGASE_INLINE bool isWanted() const { return !Given.IsUnread; }
+  LIGASE_INLINE bool isUnused() const { return !isWanted() || isZero(shadowAfter()); }
   LIGASE_INLINE View<T> before() const { return at(Given.Before, OnEntry); }
   LIGASE_INLINE View<T> after() const { return at(Given.After, OnExit); }
   LIGASE_INLINE View<T> shadow() const { return shadowOf(OnEntry); }

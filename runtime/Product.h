@@ -5,7 +5,7 @@
 #define LIGASE_RUNTIME_PRODUCT_H
 
 #include "Columnwise.h"
-#include "SmallProduct.h"
+#include "Small.h"
 
 namespace ligase::rt {
 

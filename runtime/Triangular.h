@@ -3,6 +3,7 @@
 #define LIGASE_RUNTIME_TRIANGULAR_H
 
 #include "Columnwise.h"
+#include "Small.h"
 
 namespace ligase::rt {
 
@@ -21,6 +22,9 @@ LIGASE_OUTLINE void applyTriangle(Context &Ctx, View<T> X, View<T> A) {
     X = X.conjugated(), A = A.conjugated();
   if (A.isNarrow())
     return applyNarrowTriangle<Inverse>(X, A);
+  if constexpr (Inverse && !IsComplex<T>)
+    if (A.Rows <= SmallOrder && X.Cols <= SmallOrder)
+      return X.Cols == 1 ? solveSmall<1>(X, A) : solveSmall<8>(X, A);
   // The library's triangles have a plain or a unit diagonal, and its matrices one unit step.
   Scratch Room(Ctx);
   if (A.Form.Diag == Diagonal::Zero || !LibraryMatrix<T>(A.turned(false, A.Conjugated)).Trans)

@@ -15,6 +15,7 @@ template <class T> View<T> at(const View<T> &X, Index Row, Index Col) {
 }
 
 template <class T> View<T> diagonal(const View<T> &X) { return X.diagonalVector(); }
+template <class T> View<T> lower(const View<T> &X) { return X.half(Part::Lower, Diagonal::Stored); }
 template <class T> View<T> upper(const View<T> &X) { return X.half(Part::Upper, Diagonal::Stored); }
 template <class T> View<T> unitLower(const View<T> &X) {
   return X.half(Part::Lower, Diagonal::Unit);

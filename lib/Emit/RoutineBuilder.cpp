@@ -1,5 +1,6 @@
 #include "Emit/RoutineBuilder.h"
 #include "Analysis/Estimates.h"
+#include "Analysis/Unread.h"
 
 #include "Interface.h"
 
@@ -69,6 +70,8 @@ AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, StringRef Entry, const De
                   fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
     if (Parameters[I].Kind < Role::Pivots)
       continue;
+    B.CreateStore(B.getInt64(A.IsUnread),
+                  fieldAddress(B, Arguments, I, offsetof(rt::Argument, IsUnread)));
     Put(offsetof(rt::Argument, Before), A.Before, A.BeforeStride);
     Put(offsetof(rt::Argument, After), A.After, A.AfterStride);
     Put(offsetof(rt::Argument, Shadow), A.Shadow, A.Stride);
@@ -90,6 +93,8 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
       A.Stride = Read.stride(B, I);
     if (Formal.isOperand() && Abi.Slots[I].ByAddress)
       A.Shadow = S.activeShadow(B, passed(I));
+    A.IsUnread =
+        Formal.MayBeUnwanted && isUnreadAfter(S.Known.P, S.Known.Pointers, Call, *passed(I));
   }
 }
 

@@ -15,6 +15,7 @@ namespace ligase {
 /// A call of a routine with its ABI decoded, as values of the forward sweep.
 struct DecodedCall {
   struct Argument {
+    bool IsUnread = false;
     Value *Integer = nullptr, *Stride = nullptr, *Shadow = nullptr;
     /// The addresses and strides of an array's values, or the values of a scalar.
     Value *Before = nullptr, *BeforeStride = nullptr, *After = nullptr, *AfterStride = nullptr;

@@ -153,7 +153,7 @@ void RoutineCall::describe(Function &Declaration) const {
 }
 
 /// Fortran gets 64-bit temporaries, which on a little-endian target also serve as narrow ones.
-void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target, bool IsRowMajor,
+void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target,
                          function_ref<Value *(IRBuilderBase &, FunctionType *)> Locate) {
   IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
   const RoutineCall Layout(R, Target.interfaceOf(R), Target);
@@ -167,7 +167,7 @@ void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target
   SmallVector<Value *, 24> Operands, Lengths;
   Value *Returned = nullptr;
   if (Layout.hasLayout())
-    Operands.push_back(B.getInt32(IsRowMajor ? RowMajorCode : ColumnMajorCode));
+    Operands.push_back(B.getInt32(ColumnMajorCode));
   Argument *Given = Thunk.arg_begin();
   for (const auto &[P, S] : zip(R.Parameters, Layout.Slots)) {
     Value *Next = Given++;
@@ -193,11 +193,8 @@ void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target
       Lengths.push_back(B.getInt64(1));
   }
   Operands.append(Lengths);
-  const Parameter &Last = R.Parameters.back();
-  auto *Signature = FunctionType::get(!Returned          ? B.getVoidTy()
-                                      : Last.isOperand() ? R.realType(Last, B.getContext())
-                                                         : B.getInt32Ty(),
-                                      typesOf(Operands), false);
+  auto *Signature =
+      FunctionType::get(Returned ? B.getInt32Ty() : B.getVoidTy(), typesOf(Operands), false);
   Value *Result = B.CreateCall(Signature, Locate(B, Signature), Operands);
   if (Returned)
     B.CreateStore(Result, Returned);

@@ -29,7 +29,7 @@ public:
 
   /// Defines `Thunk`, which has the runtime's signature for `R`, as a call into `Target`.
   /// `Locate` gives the routine's address.
-  static void encode(Function &Thunk, const Routine &R, const Family &Target, bool IsRowMajor,
+  static void encode(Function &Thunk, const Routine &R, const Family &Target,
                      function_ref<Value *(IRBuilderBase &, FunctionType *)> Locate);
 
   /// Whether a function of this type can be the routine `R` of `Target`.

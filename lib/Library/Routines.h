@@ -34,6 +34,8 @@ struct Parameter {
   ArrayRef<FlagValue> Values;
   bool Reads, Writes, IsResult, HasStride, SharesAddress;
   bool InFortran, InManaged, InReal;
+  /// The rule has less to do if nothing reads this output.
+  bool MayBeUnwanted;
   /// The parameters, as bits, from which this one gets a derivative.
   uint32_t Sources;
   /// Those whose activity makes the rule read its value on entry, and on exit.

@@ -111,9 +111,7 @@ Function *Runtime::modelFor(CallBase &Call) {
 }
 
 /// Makes `Thunk` call the library, and not some function of the user's with the routine's name.
-void Runtime::bind(Function &Thunk, StringRef Name, const Family &Abi) {
-  const bool IsRowMajor = Name.consume_back(".rows");
-  const Routine &R = *Routine::find(Name);
+void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const std::string Symbol = Abi.symbol(R);
   if (GlobalValue *Own = M.getNamedValue(Symbol); Own && Own->hasLocalLinkage())
     Own->setName(Symbol + ".private");
@@ -121,14 +119,13 @@ void Runtime::bind(Function &Thunk, StringRef Name, const Family &Abi) {
   const auto *Declared = dyn_cast_or_null<Function>(Named);
   const bool IsTaken = Named && !(Declared && Declared->isDeclaration() &&
                                   RoutineCall::canBe(*Declared->getFunctionType(), R, Abi));
-  RoutineCall::encode(
-      Thunk, R, Abi, IsRowMajor, [&](IRBuilderBase &B, FunctionType *Signature) -> Value * {
-        if (!IsTaken && !Abi.IsBehindWrapper)
-          return M.getOrInsertFunction(Symbol, Signature).getCallee();
-        auto *Known = new GlobalVariable(M, B.getPtrTy(), false, GlobalValue::PrivateLinkage,
-                                         Constant::getNullValue(B.getPtrTy()), "ligase." + Symbol);
-        return call(B, "find_routine", B.getPtrTy(), {Known, B.CreateGlobalString(Symbol)});
-      });
+  RoutineCall::encode(Thunk, R, Abi, [&](IRBuilderBase &B, FunctionType *Signature) -> Value * {
+    if (!IsTaken && !Abi.IsBehindWrapper)
+      return M.getOrInsertFunction(Symbol, Signature).getCallee();
+    auto *Known = new GlobalVariable(M, B.getPtrTy(), false, GlobalValue::PrivateLinkage,
+                                     Constant::getNullValue(B.getPtrTy()), "ligase." + Symbol);
+    return call(B, "find_routine", B.getPtrTy(), {Known, B.CreateGlobalString(Symbol)});
+  });
   Thunk.setLinkage(GlobalValue::InternalLinkage);
   Thunk.addFnAttr(Attribute::AlwaysInline);
 }
@@ -141,7 +138,7 @@ void Runtime::link(const Wanted &Group) {
   for (Function &F : M) {
     StringRef Name = F.getName();
     if (F.isDeclaration() && Name.consume_front(LibraryPrefix))
-      bind(F, Name, Group.Abi);
+      bind(F, *Routine::find(Name), Group.Abi);
     if (F.hasLocalLinkage() && F.getName().starts_with(EntryPrefix))
       F.setName("ligase." + F.getName().drop_front(EntryPrefix.size()));
   }

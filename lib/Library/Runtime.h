@@ -36,7 +36,7 @@ private:
 
   std::unique_ptr<Module> load() const;
   void link(const Wanted &Group);
-  void bind(Function &Thunk, StringRef Name, const Family &Abi);
+  void bind(Function &Thunk, const Routine &R, const Family &Abi);
   void markLibraryCalls(Function &Model) const;
 
   Module &M;

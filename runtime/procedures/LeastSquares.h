@@ -64,6 +64,32 @@ template <class T> struct TallSystem {
         step::addProduct(DOwn, 1, Own, AsView));
   }
 
+  /// The tangent of the tail t = Q2^H b itself, which needs Q^H dQ but not the reflectors'
+  /// tangents.
+  ///
+  ///   dt = Q2^H (db - dA x) - O22 t,   where O = Q^H dQ.
+  ///
+  /// Q fixes every (Z t; t) that is orthogonal to its reflectors, so Z = -inv(V1^H) V2^H, and O
+  /// vanishes on those vectors. That gives O22 from O11 and from O21 = Q2^H dA inv(R).
+  template <class Way>
+  LIGASE_OUTLINE void turnTail(Way Do, const Reflectors<T> &Q, const View<T> &DA,
+                               const View<T> &DB) const {
+    using namespace step;
+    Scratch Room(Do.Ctx);
+    const View<T> V1 = windows::unitLower(Q.V.rows(Short)), V2 = Q.V.rows(Tail);
+    const View<T> MinusZ = solved(Room, V1.adjoint(), product(Room, V2.adjoint(), X.rows(Tail)));
+    const View<T> Spin = Room.zeros<T>(A.Cols, A.Cols), Y = Room.zeros<T>(A.Cols, B.Cols);
+    const View<T> W = Room.zeros<T>(A.Rows, B.Cols);
+    Do(
+        step::addProduct(Spin, 1, A.adjoint(), DA), step::solve(Spin, R.adjoint()),
+        solveOnRight(Spin, R), [&] { makeSkew(Do, Spin); },
+        addProductOnRight(Y, 1, DA.adjoint(), Residual), step::solve(Y, R.adjoint()),
+        addProductOnRight(Y, 1, Spin, MinusZ), step::solve(Y, V1), addMatrix(W, 1, Long),
+        addProductOnRight(W, -1, DA, solved(Room, R, MinusZ)),
+        [&] { reflect<Way, T>(Do, Q, {}, true, {}, W); }, step::addProduct(W.rows(Tail), 1, V2, Y),
+        step::clear(DB.rows(Tail)), addMatrix(DB.rows(Tail), 1, W.rows(Tail)));
+  }
+
   /// Whether the seed of each column's tail is a real multiple of that tail, to within rounding.
   bool isSeedRadial(const View<T> &DB) const {
     for (Index J = 0; J < DB.Cols; ++J) {
@@ -115,14 +141,15 @@ template <class T> bool isRescaled(const View<T> &X) {
 
 /// The tangent of all that the QR driver leaves: the factors `F`, and `X` with its tail.
 template <class Way, class T>
-LIGASE_OUTLINE void leastSquaresByQr(Way Do, Index Trans, View<T> A, View<T> F, const View<T> &B,
-                                     const View<T> &X, View<T> DA, const View<T> &DB) {
+LIGASE_OUTLINE void leastSquaresByQr(Way Do, Index Trans, bool AreFactorsWanted, View<T> A,
+                                     View<T> F, const View<T> &B, const View<T> &X, View<T> DA,
+                                     const View<T> &DB) {
   const bool IsWide = A.Rows < A.Cols;
   A = A.turned(IsWide, IsWide), F = F.turned(IsWide, IsWide), DA = DA.turned(IsWide, IsWide);
   Scratch Room(Do.Ctx);
   detail::TallSystem<T> System = {A, windows::upper(F.rows({0, F.Cols})), B, X,
                                   (Trans == 'N') == IsWide};
-  bool HasTail = !System.IsUnderdetermined && System.Tail.size() > 0;
+  const bool HasTail = !System.IsUnderdetermined && System.Tail.size() > 0;
   // The first pivot is the length of the first column, unless A was scaled.
   const RealOf<T> Ratio = magnitude(F.get(0, 0)) / largestMagnitude(A.columns({0, 1}));
   const bool IsSuspect = !(Ratio > 0.99 && Ratio * Ratio < RealOf<T>(1.01) * RealOf<T>(A.Rows));
@@ -131,18 +158,15 @@ LIGASE_OUTLINE void leastSquaresByQr(Way Do, Index Trans, View<T> A, View<T> F, 
   System.prepare(Room);
 
   const bool Stretches = Way::IsReverse && HasTail && System.isSeedRadial(DB);
-  HasTail &= !Stretches;
+  auto Tau = once<T>([&] { return detail::recoverTau(Room, A, F); });
   const auto Factors = [&] {
-    if (!HasTail && isZero(DA))
-      return;
-    const Reflectors<T> Q = {F, detail::recoverTau(Room, A, F)};
-    const Reflectors<T> DQ = {DA, Room.zeros<T>(F.Cols, 1)};
-    Do([&] { qrFactors(Do, F, Q.Tau, DA, DQ.Tau); },
-       step::when(HasTail, [&] { detail::reflect(Do, Q, DQ, true, B, DB); }));
+    if (AreFactorsWanted && !isZero(DA))
+      qrFactors(Do, F, Tau(), DA, Room.zeros<T>(F.Cols, 1));
   };
-  Do([&] { System.differentiate(Do, DA, DB); }, Factors,
+  Do([&] { System.differentiate(Do, DA, DB); },
+     step::when(HasTail && !Stretches, [&] { System.turnTail(Do, {F, Tau()}, DA, DB); }),
      step::each({0, Stretches ? B.Cols : 0}, [&](Index J) { System.stretchTail(Do, J, DB); }),
-     [&] { System.deliver(Do, DB); });
+     [&] { System.deliver(Do, DB); }, Factors);
 }
 
 /// The tangent of `X` and of its tail's length, for a driver that leaves no factors.

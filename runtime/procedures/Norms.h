@@ -15,6 +15,29 @@ template <class T, class Visitor> void forEachPlace(const View<T> &A, Visitor Vi
       Visit(I, J, I == J ? A.diagonal(I) : A.get(I, J));
 }
 
+/// The first row or column with the largest sum of magnitudes. A mirrored matrix stores each
+/// of its lines partly as a row and partly as a column.
+template <class T> struct LargestLine {
+  bool IsRow, IsColumn;
+  Index Position = 0;
+  RealOf<T> Sum = 0;
+
+  LargestLine(Context &Ctx, const View<T> &A, bool OfRows)
+      : IsRow(OfRows || A.isMirrored()), IsColumn(!OfRows || A.isMirrored()) {
+    Scratch Room(Ctx);
+    const View<RealOf<T>> Sums = Room.zeros<RealOf<T>>(greatest(A.Rows, A.Cols), 1);
+    forEachPlace(A, [&](Index I, Index J, T Entry) {
+      if (IsRow)
+        Sums.raw(I, 0) += magnitude(Entry);
+      if (IsColumn && !(IsRow && I == J))
+        Sums.raw(J, 0) += magnitude(Entry);
+    });
+    for (Index I = 0; I < Sums.Rows; ++I)
+      if (!(Sums.raw(I, 0) <= Sum))
+        Position = I, Sum = Sums.raw(I, 0);
+  }
+};
+
 } // namespace detail
 
 /// The tangent of the norm `Value` of A. A maximum follows the first entry or line that has it.
@@ -22,7 +45,8 @@ template <class Way, class T>
 LIGASE_OUTLINE void matrixNorm(Way Do, Index Norm, const View<T> &A, const View<T> &Value,
                                const View<T> &DA, const View<T> &DValue) {
   using R = RealOf<T>;
-  if (!DA.Data || A.isEmpty())
+  // LAPACKE reports an error as a negative norm.
+  if (!DA.Data || A.isEmpty() || realPart(Value.get(0, 0)) < 0)
     return;
   const auto AddTerm = [&](Index I, Index J, T Entry, R Weight) {
     if (!(Entry == T(0)))
@@ -43,20 +67,15 @@ LIGASE_OUTLINE void matrixNorm(Way Do, Index Norm, const View<T> &A, const View<
     return AddTerm(Row, Col, Largest, magnitude(Largest));
   }
 
-  Scratch Room(Do.Ctx);
-  const bool ByRows = Norm == 'I' || A.isMirrored(), ByColumns = Norm != 'I' || A.isMirrored();
-  const View<R> Sums = Room.zeros<R>(greatest(A.Rows, A.Cols), 1);
+  // LAPACKE's row-major band norms confuse rows with columns, which the value gives away.
+  const R Given = realPart(Value.get(0, 0));
+  detail::LargestLine<T> Line(Do.Ctx, A, Norm == 'I');
+  if (magnitude(Line.Sum - Given) > R(A.Rows + A.Cols) * Epsilon<T> * Given)
+    if (const detail::LargestLine<T> Other(Do.Ctx, A, Norm != 'I');
+        magnitude(Other.Sum - Given) < magnitude(Line.Sum - Given))
+      Line = Other;
   detail::forEachPlace(A, [&](Index I, Index J, T Entry) {
-    if (ByRows)
-      Sums.raw(I, 0) += magnitude(Entry);
-    if (ByColumns && !(ByRows && I == J))
-      Sums.raw(J, 0) += magnitude(Entry);
-  });
-  Index Line = 0;
-  for (Index I = 0; I < Sums.Rows; ++I)
-    Line = Sums.raw(I, 0) <= Sums.raw(Line, 0) ? Line : I;
-  detail::forEachPlace(A, [&](Index I, Index J, T Entry) {
-    if ((ByRows && I == Line) || (ByColumns && J == Line))
+    if ((Line.IsRow && I == Line.Position) || (Line.IsColumn && J == Line.Position))
       AddTerm(I, J, Entry, magnitude(Entry));
   });
 }

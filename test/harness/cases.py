@@ -77,13 +77,15 @@ class Array:
 
 class Case:
     """Has an attribute for each operand. `vectors` lists the outputs whose sign or phase is free,
-    each as its (array, row, column, whether it is conjugated)."""
+    each as its (array, row, column, whether it is conjugated). `eigenpairs` lists the value and vectors
+    of those whose order is free."""
 
     def __init__(self, rng, routine, abi, settings):
         self.rng, self.settings, self.spare, self.vectors, self.phases_are_free = rng, settings, {}, [], True
+        self.eigenpairs, self.is_single = [], routine.is_single
         recipe = RECIPES.get(routine.record, Recipe())
         recipe.settle(self)
-        is_by_rows = abi.style == "cblas" or (routine.record == "langb" and not abi.library.is_mkl)
+        is_by_rows = abi.style == "cblas" or routine.record == "langb"
         self.order = "rows" if is_by_rows else "diagonals"
         if settings["layout"] == COLUMN_MAJOR:
             self.order = "columns"

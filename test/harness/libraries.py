@@ -16,7 +16,7 @@ class Library:
     folder: str = ""  # The environment variable that names the folder, if it is not the system's.
     bits: int = 32
     suffix: str = ""
-    is_mkl: bool = False  # Fortran returns a complex value through a first argument, and no band is by rows.
+    hides_result: bool = False  # Fortran returns a complex value through a first argument.
 
     def paths(self):
         """Empty if the library is not installed."""
@@ -37,8 +37,8 @@ LIBRARIES = {
     "openblas64_": Library(("libopenblas64_.so.0",), "OPENBLAS64_DIR", 64, "64_"),
     "reference": Library(("blas/libblas.so", "lapack/liblapack.so", "liblapacke.so")),
     "blis": Library(("libblis.so",)),
-    "mkl": Library(("libmkl_intel_lp64.so", *MKL), "MKL_DIR", is_mkl=True),
-    "mkl-ilp64": Library(("libmkl_intel_ilp64.so", *MKL), "MKL_DIR", 64, is_mkl=True),
+    "mkl": Library(("libmkl_intel_lp64.so", *MKL), "MKL_DIR", hides_result=True),
+    "mkl-ilp64": Library(("libmkl_intel_ilp64.so", *MKL), "MKL_DIR", 64, hides_result=True),
 }
 
 

@@ -55,6 +55,11 @@ def half_copy(c):
         c.B.loosen_padding()
 
 
+def room_for_check(c):
+    """LAPACKE looks for NaN as if a row-major band were laid out by diagonals, which may be longer."""
+    c.A.entries += [0j] * (c.settings["step_A"] * (c.settings["kl"] + c.settings["ku"] + 1))
+
+
 def interchanges(c):
     first, step = c.rng.randint(1, 2), c.rng.choice((1, 2, -1))
     rows = c.settings["n"] + first + 3
@@ -83,6 +88,11 @@ def indefinite(c):
 def at_least_one(size):
     """Some libraries fail or misbehave where this size is 0."""
     return lambda c: c.settings.update({size: max(c.settings[size], 1)})
+
+
+def twins_agree(c):
+    """With no right-hand side, MKL factorises in single precision and not in double."""
+    c.settings["nrhs"] = max(c.settings["nrhs"], c.is_single)
 
 
 def tridiagonal(c):
@@ -191,11 +201,13 @@ def general_spectrum(c):
     """Distinct eigenvalues, with a conjugate pair where there is room. Only the signs are free."""
     n = c.settings["n"]
     separate(c, 0.5 - n)
-    if n > 2 and c.A.parts == 1:
+    if n > 2:
         c.A[1, 1], c.A[0, 1], c.A[1, 0] = c.A[0, 0], 3, -1
     c.A.loosen(c.A.shape.entries())
     c.vectors = [column(array, j) for array in (c.VL, c.VR) for j in range(array.after.cols)]
     c.phases_are_free = False
+    values = [c.w, c.wi] if c.A.parts == 1 else [c.w]
+    c.eigenpairs = [([(array, j, 0, False) for array in values], column(c.VL, j) + column(c.VR, j)) for j in range(n)]
 
 
 RECIPES = {
@@ -208,10 +220,11 @@ RECIPES = {
     **dict.fromkeys(("getrf", "gesv", "gbtrf", "gbsv"), Recipe(fill=needs_pivoting)),
     **dict.fromkeys(("getrs", "getri", "gbtrs"), Recipe(random_pivots)),
     "lacpy": Recipe(fill=half_copy),
+    "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),
     "sysv": Recipe(fill=indefinite),
     "gtsv": Recipe(at_least_one("nrhs"), tridiagonal),
-    "ptsv": Recipe(fill=definite_tridiagonal),
+    "ptsv": Recipe(twins_agree, definite_tridiagonal),
     "lascl": Recipe(scaled_band, nonzero("cfrom")),
     "ungqr": Recipe(descending_sizes),
     "unmqr": Recipe(few_reflectors),

@@ -129,9 +129,20 @@ class Trial:
                 for i in range(len(self.x))
             ]
             ends.append(self.call("twin" if self.routine.twin else "plain", moved)[0])
+            self.reorder(ends[-1])
             for vector in self.vectors:
                 vector.align(self.after, ends[-1], self.case.phases_are_free)
         return self.defined([[(up - down) / (2 * h) for up, down in zip(*pair)] for pair in zip(*ends)])
+
+    def reorder(self, reals):
+        """Puts eigenpairs in the order that the plain call gave them."""
+        pairs = [[Vector(self.case, entries) for entries in pair] for pair in self.case.eigenpairs]
+        found = [[part.read(reals) for part in pair] for pair in pairs]
+        for value, vectors in pairs:
+            own = value.read(self.after)
+            nearest = min(found, key=lambda pair: sum(abs(a - b) for a, b in zip(pair[0], own)))
+            value.write(reals, nearest[0])
+            vectors.write(reals, nearest[1])
 
     def expect(self, what, got, want, tolerance):
         allowed = tolerance * max([1, *(abs(value) for value in want if not math.isnan(value))])

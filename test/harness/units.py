@@ -38,7 +38,7 @@ def wrapper(routine, abi, name, callee, real_type):
                 after.append(f"{pivots[0]} {pivots[1]} = {a.name}[i], {a.name}[i] = 1;")
             after.append(f"free({a.name});")
             passed.append(("void *", a.name))
-        elif a.result and is_pair and fortran and abi.library.is_mkl:
+        elif a.result and is_pair and fortran and abi.library.hides_result:
             passed.insert(0, (f"{real} *", a.name))
         elif a.result and not (is_pair and abi.style == "cblas"):
             returned = real + " _Complex" * is_pair

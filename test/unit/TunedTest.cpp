@@ -68,7 +68,7 @@ template <class T> struct Trial {
                   [](T &Entry) { Entry = T(2 + realPart(Entry)); });
     const auto Apply = [&]<bool IsTuned> {
       std::vector<T> Shadow = Seed;
-      Given[Position] = {0, {}, {Factor.data(), Stride}, {Shadow.data(), Stride}};
+      Given[Position] = {0, 0, {}, {Factor.data(), Stride}, {Shadow.data(), Stride}};
       Context Ctx;
       Rule<T, IsTuned> Each(Given.data(), Order);
       IsReverse ? Each.adjoint(Ctx) : Each.tangent(Ctx);
@@ -83,7 +83,7 @@ template <class T> struct Trial {
   }
 };
 
-static Argument integer(Index Value) { return {Value, {}, {}, {}}; }
+static Argument integer(Index Value) { return {Value, 0, {}, {}, {}}; }
 
 template <class T> static int compare(Index N, int Setting) {
   const bool IsLower = Setting & 1, IsReverse = Setting & 4;
@@ -93,7 +93,7 @@ template <class T> static int compare(Index N, int Setting) {
   std::vector<int32_t> Rows(N);
   for (Index I = 0; I < N; ++I)
     Rows[I] = int32_t(least(M, I + 1 + I % 5));
-  const Argument Exchanges = {sizeof(int32_t), {}, {Rows.data(), 1}, {nullptr, 1}}, None = {};
+  const Argument Exchanges = {sizeof(int32_t), 0, {}, {Rows.data(), 1}, {nullptr, 1}}, None = {};
 
   const std::pair<const char *, bool> Outcomes[] = {
       {"potrf", Trial<T>(N + 1, N).template agrees<rules::potrf>(

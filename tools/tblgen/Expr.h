@@ -41,6 +41,7 @@ struct Expr {
     Solve,
     Pick,       ///< The second operand if the first holds, and otherwise the third.
     Transposes, ///< Whether flag `Index` does.
+    Wanted,     ///< Whether anything may read output `Index`.
     // Operators that `Def` describes.
     Shape,
     Test,

@@ -241,6 +241,15 @@ ExprRef Parser::expression(const DagInit &Dag) {
     return applied(Operator, Dag);
   if (Name == "Pick" || Name == "Either")
     return choice(Dag);
+  if (Name == "Wanted") {
+    At.requireOperands(Dag, 1);
+    auto Test = node(Op::Wanted, {});
+    Test->Index = Sig.named(Dag, 0, At);
+    Test->IsInteger = true;
+    At.require(Sig[Test->Index].Role == "Array" && Sig[Test->Index].Writes,
+               "'Wanted' asks about an array that is written");
+    return Test;
+  }
   if (Name == "Mul")
     return product(Dag);
   if (Name == "D")

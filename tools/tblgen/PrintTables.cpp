@@ -29,7 +29,7 @@ static void printParameters(const Rule &R, raw_ostream &OS) {
                   HasCodes ? "ValuesOf" + A.Def->getName().str() : "{}");
     for (const bool Bit :
          {A.Reads, A.Writes, A.IsResult, A.hasStride(), A.SharesAddress, A.isPresent("inFortran"),
-          A.isPresent("inManaged"), A.isPresent("inReal")})
+          A.isPresent("inManaged"), A.isPresent("inReal"), bool(R.Optional >> I & 1)})
       OS << formatv("{0}, ", Bit);
     OS << formatv("{0:x}, {1:x}, {2:x}},\n", R.Sources[I], R.NeedsBefore[I].Guard,
                   R.NeedsAfter[I].Guard);

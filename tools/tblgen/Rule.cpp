@@ -19,6 +19,8 @@ Need::Path Rule::extended(Need::Path Taken, const ExprRef &Condition, bool Holds
 void Rule::need(const ExprRef &E, ArgumentSet Guard, const Need::Path &Taken) {
   if (!E)
     return;
+  if (E->Kind == Op::Wanted)
+    Optional |= 1U << E->Index;
   if (E->Kind == Op::Before || E->Kind == Op::After) {
     Need &Known = (E->Kind == Op::Before ? NeedsBefore : NeedsAfter)[E->Index];
     // An output that is not active is lent a shadow, so its steps run all the same.

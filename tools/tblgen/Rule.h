@@ -40,6 +40,8 @@ struct Rule {
   std::vector<Need> NeedsBefore, NeedsAfter;
   /// For each argument, the inputs on whose tangents its own depends on exit.
   std::vector<ArgumentSet> Sources;
+  /// The outputs of which the rule asks whether they are wanted.
+  ArgumentSet Optional = 0;
 
 private:
   void readFusion(const Record &Def);

@@ -68,6 +68,8 @@ std::string Spelling::term(const Expr &E) const {
                    term(*E.Operands[2]));
   case Op::Transposes:
     return flagTest(E.Index, "transposes");
+  case Op::Wanted:
+    return Member("isWanted");
   case Op::Shape:
     return applied(E, "shapes::");
   case Op::Test:

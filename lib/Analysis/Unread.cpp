@@ -1,0 +1,63 @@
+#include "Analysis/Unread.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/CFG.h"
+
+using namespace ligase;
+
+/// The addresses that `I` itself may read floats through.
+static SmallVector<const Value *> addressesRead(const Program &P, const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return I.mayReadFromMemory() && !isa<StoreInst>(I) ? to_vector_of<const Value *>(I.operands())
+                                                       : SmallVector<const Value *>();
+  if (const auto *Move = dyn_cast<MemTransferInst>(Call))
+    return {Move->getRawSource()};
+  using Kind = CallMeaning::Kind;
+  const CallMeaning &Meaning = P.meaning(*Call);
+  if (is_contained({Kind::Defined, Kind::Free, Kind::Fill, Kind::Inert}, Meaning.Is))
+    return {};
+  if (!Meaning.Routine)
+    return to_vector_of<const Value *>(Call->args());
+  SmallVector<const Value *> Found;
+  for (const auto &[Formal, S] : zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots))
+    if (Formal.isOperand() && Formal.Reads)
+      append_range(Found, S.in(*Call));
+  return Found;
+}
+
+bool ligase::isUnreadAfter(const Program &P, const PointsTo &Pointers, const Instruction &Writer,
+                           const Value &Address) {
+  const auto *Block = dyn_cast<Instruction>(getUnderlyingObject(&Address));
+  const PointeeSet &Targets = Pointers.of(&Address);
+  if (!Block || Targets.empty() || Pointers.any(&Address, [&](ObjectId Id) {
+        const MemoryObject &Object = Pointers[Id];
+        return !Object.isOwn() || Object.Site != Block || Object.Escapes || Object.ReachesCaller;
+      }))
+    return false;
+
+  DenseSet<const Instruction *> Readers;
+  bool IsReadElsewhere = false;
+  P.forEachInstruction([&](Instruction &I) {
+    for (const Value *From : addressesRead(P, I))
+      if (Pointers.any(From, [&](ObjectId Id) { return Id == Targets.begin()->Object; })) {
+        Readers.insert(&I);
+        IsReadElsewhere |= getUnderlyingObject(From) != Block;
+      }
+  });
+  if (IsReadElsewhere)
+    return false;
+
+  // Past the allocation, the same name means another array.
+  SetVector<const Instruction *> Starts;
+  Starts.insert(Writer.getNextNode());
+  for (size_t Next = 0; Next < Starts.size(); ++Next)
+    for (const Instruction *I = Starts[Next]; I && I != Block; I = I->getNextNode()) {
+      if (Readers.contains(I))
+        return false;
+      if (I->isTerminator())
+        for (const BasicBlock *After : successors(I))
+          Starts.insert(&After->front());
+    }
+  return true;
+}

@@ -54,7 +54,7 @@ template <class T> Index offsetAmong(const View<T> &All, const View<T> &Some) {
 }
 
 /// F(i, j) := F(i, j) / (Own(j) - All(i)), and 0 where that is the same eigenvalue. This takes
-/// V^H dA V to V^H dV. The column of a repeated eigenvalue has no derivative.
+/// V^H dA V to V^H dV. `All` ascends. The column of a repeated eigenvalue has no derivative.
 template <class Way, class T>
 LIGASE_OUTLINE void overGaps(Way Do, const View<T> &All, const View<T> &Own, const View<T> &F) {
   using R = RealOf<T>;
@@ -64,16 +64,25 @@ LIGASE_OUTLINE void overGaps(Way Do, const View<T> &All, const View<T> &Own, con
   Do(step::taint(Any, F), step::each({0, F.Cols}, [&](Index J) {
        const auto Gap = [&](Index I) { return realPart(Own.get(J, 0)) - realPart(All.get(I, 0)); };
        Index Nearest = 0;
-       for (Index I = 0; I < F.Rows; ++I)
-         Nearest = magnitude(Gap(I)) < magnitude(Gap(Nearest)) ? I : Nearest;
+       for (Index End = F.Rows - 1; Nearest < End;) {
+         const Index Middle = (Nearest + End) / 2;
+         if (Gap(Middle) > -Gap(Middle + 1))
+           Nearest = Middle + 1;
+         else
+           End = Middle;
+       }
        const auto IsTwin = [&](Index I) {
          return I >= 0 && I < F.Rows && magnitude(Gap(I) - Gap(Nearest)) <= Rounding;
        };
        const View<T> Column = F.columns({J, J + 1});
        if (IsTwin(Nearest - 1) || IsTwin(Nearest + 1))
          return Do(step::clear(Column), step::taint(Column, Any));
-       for (Index I = 0; I < F.Rows; ++I)
-         F.raw(I, J) = I == Nearest ? T(0) : T(1 / Gap(I)) * F.raw(I, J);
+       const R Value = realPart(Own.get(J, 0));
+       const T *Values = All.Data;
+       T *Entries = Column.Data;
+       for (Index I = 0, Rows = F.Rows, Along = All.RowStep, Step = F.RowStep; I < Rows; ++I)
+         Entries[I * Step] = T(1 / (Value - realPart(Values[I * Along]))) * Entries[I * Step];
+       F.raw(Nearest, J) = T(0);
      }));
 }
 

@@ -106,7 +106,8 @@ private:
   ExprRef stored(const ExprRef &E) {
     if (Storage(*E).isValid())
       return E;
-    return E->Kind == Op::Window ? with(*E, 0, stored(E->Operands[0])) : computed(E);
+    const bool IsView = E->Kind == Op::Window || E->Kind == Op::Turned;
+    return IsView ? with(*E, 0, stored(E->Operands[0])) : computed(E);
   }
 
   ExprRef computed(const ExprRef &E) {

@@ -1,5 +1,9 @@
 // Prints the counts of one gradient of the workload NAME at SIZE, from the file WORKLOADS.
 // Calls and flops are those beyond the primal's. The allocations are those of a second gradient.
+#ifndef WORKLOADS
+#define WORKLOADS "../../bench/workloads/linear.c"
+#endif
+
 #define main timing_main
 #include WORKLOADS
 #undef main

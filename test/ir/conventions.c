@@ -20,13 +20,20 @@ void MKL_Zomatcopy(char, char, size_t, size_t, double complex, const void *, siz
 
 #ifdef LIBRARY
 
-#define FORWARD(name) __asm__(".globl " #name "\n" #name ": jmp " #name "64_@PLT");
-FORWARD(dcopy_)
-FORWARD(dscal_)
-FORWARD(daxpy_) FORWARD(saxpy_) FORWARD(zaxpy_) FORWARD(sgemm_) FORWARD(sgemv_) FORWARD(sger_)
-    FORWARD(zgemm_) FORWARD(zgemv_) FORWARD(zgeru_)
+#define FORWARD(name) __asm__(".globl " #name "\n" #name ": jmp " #name "64_@PLT")
+FORWARD(dcopy_);
+FORWARD(dscal_);
+FORWARD(daxpy_);
+FORWARD(saxpy_);
+FORWARD(zaxpy_);
+FORWARD(sgemm_);
+FORWARD(sgemv_);
+FORWARD(sger_);
+FORWARD(zgemm_);
+FORWARD(zgemv_);
+FORWARD(zgeru_);
 
-        void cblas_zdotc_sub64_(long, const void *, long, const void *, long, void *);
+void cblas_zdotc_sub64_(long, const void *, long, const void *, long, void *);
 float cblas_sdot64_(long, const float *, long, const float *, long);
 void zomatcopy_64_(char *, char *, size_t *, size_t *, void *, const void *, size_t *, void *,
                    size_t *);

@@ -24,15 +24,10 @@ class MatrixCopy<Access target>
     : Blas<"sdcz", (args Order:$order, Trans:$trans, Size:$rows, Size:$cols, (In Scalar):$alpha,
                          (In (Op $order, (Matrix $rows, $cols))):$A,
                          (target (Op $trans, (Op $order, (Matrix $rows, $cols)))):$B)> {
-  dag scaled = (Add (Mul $alpha, (Op $trans, (D $A))), (Mul (D $alpha), (Op $trans, $A)));
+  let isCopy = 1;
+  let tangent = [(set (D $B), (Add (Mul $alpha, (Op $trans, (D $A))),
+                                   (Mul (D $alpha), (Op $trans, $A))))];
 }
 
-def omatcopy : MatrixCopy<Out> {
-  let summary = "B := alpha op(A)";
-  let tangent = [(set (D $B), scaled)];
-}
-
-def imatcopy : MatrixCopy<Over> {
-  let summary = "B := alpha op(A), in the memory of A";
-  let tangent = [(define $X, scaled), (set (D $B), $X)];
-}
+def omatcopy : MatrixCopy<Out> { let summary = "B := alpha op(A)"; }
+def imatcopy : MatrixCopy<Over> { let summary = "B := alpha op(A), in the memory of A"; }

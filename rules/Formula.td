@@ -275,6 +275,9 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   list<dag> tangentOnFailure = [];
   // When the routine returns at once although the formula would change something.
   dag returnsEarly = ?;
+  // BLAS forbids an input to overlap an output. But routines on vectors alone work entry by entry,
+  // as do those that copy a matrix, and programs rely on that. Their rules read every input first.
+  bit isCopy = 0;
   // Its outputs are estimates, fit to steer branches and for nothing else.
   bit isEstimate = 0;
   // Reverse mode fuses a solve with the factorisation before it: see runtime/Factorisation.h. A

@@ -6,6 +6,7 @@ def Trapezoid : Shape<"trapezoid", 3, "#0", "#1", [Half]>;
 def lacpy : Lapack<"sdcz", (args Half:$uplo, Size:$m, Size:$n, (In (Trapezoid $m, $n, $uplo)):$A,
                                  (Out (Trapezoid $m, $n, $uplo)):$B, Status:$info)> {
   let summary = "B := A, in one half or in both";
+  let isCopy = 1;
   let tangent = [(set (D $B), (D $A))];
 }
 

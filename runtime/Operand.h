@@ -41,10 +41,22 @@ public:
 
   /// Gives an output that has no shadow a zeroed one for the length of the rule.
   LIGASE_INLINE void lendShadow(Scratch &Room) {
-    if (isActive())
+    if (!isActive())
+      Given.Shadow = zeroedLike(Room);
+  }
+
+  /// If an input's shadow may overlap `Output`, gives it another for the length of the rule.
+  LIGASE_INLINE void setApartFrom(Scratch &Room, const View<T> &Output, bool Loads) {
+    if (__builtin_expect(!isActive() || !mayOverlap(shadow(), Output), 1))
       return;
-    const View<T> Array = arrayOf(Given.Shadow, OnExit);
-    Given.Shadow = {Room.zeros<T>(Array.Rows, Array.Cols).Data, tightStride(Array)};
+    Own = Given.Shadow;
+    Given.Shadow = zeroedLike(Room);
+    if (Loads)
+      add(shadow(), T(1), at(Own, OnEntry));
+  }
+  LIGASE_INLINE void rejoin() {
+    if (Own.Data)
+      add(at(Own, OnEntry), T(1), shadow());
   }
 
   /// Points the argument's value on entry or on exit at a copy on the tape.
@@ -80,6 +92,11 @@ private:
     return isVector() ? 1 : greatest<Index>(Array.Rows, 1);
   }
 
+  LIGASE_INLINE Location zeroedLike(Scratch &Room) const {
+    const View<T> Array = arrayOf(Given.Shadow, OnExit);
+    return {Room.zeros<T>(Array.Rows, Array.Cols).Data, tightStride(Array)};
+  }
+
   /// A unit diagonal is a constant, so its tangent is zero.
   LIGASE_INLINE View<T> shadowOf(Shape S) const {
     if (S.Form.Diag == Diagonal::Unit)
@@ -92,6 +109,8 @@ private:
   Argument &Given;
   Layout Order;
   Shape OnEntry, OnExit;
+  /// The caller's shadow, while the operand is set apart.
+  Location Own = {};
 };
 
 /// A real vector of a complex routine. The rule works on complex copies.

@@ -24,7 +24,7 @@ public:
     stepBackFrom(Start);
     for (size_t Next = 0; Next < Reached.size(); ++Next) {
       const Instruction &I = *Reached[Next];
-      if (IsGoal(I))
+      if (IsGoal(I) || !P.isLive(*I.getParent()))
         continue;
       if (!Overwrites.mayWrite(I, Factors)) {
         stepBackFrom(I);
@@ -33,9 +33,10 @@ public:
       const Function *Callee = P.preparedCallee(I);
       if (!Callee)
         return false;
-      for (const BasicBlock &Block : *Callee)
-        if (isa<ReturnInst, ResumeInst>(Block.getTerminator()))
-          Reached.insert(Block.getTerminator());
+      // An exception that is caught in the request leaves through the block before the return.
+      for (const BasicBlock *Block : P.blocks(*Callee))
+        if (isa<ReturnInst>(Block->getTerminator()))
+          Reached.insert(Block->getTerminator());
     }
     return true;
   }

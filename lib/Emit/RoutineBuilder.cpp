@@ -98,20 +98,18 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
   }
 }
 
-/// BLAS forbids an input to be the output too, but routines on vectors alone work
-/// entry by entry, and programs rely on that.
 bool RoutineBuilder::mayBeOutput(unsigned Position) const {
   const PointsTo &Pointers = S.Known.Pointers;
-  if (Position + 1 < Parameters.size() && Parameters[Position + 1].SharesAddress)
-    return true;
-  return !Abi.Callee->HasMatrix && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
-    return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
-           Pointers.any(passed(Output), [&](ObjectId Written) {
-             return Pointers.any(passed(Position), [&](ObjectId Read) {
-               return Read == Written || (Pointers[Read].Escapes && Pointers[Written].Escapes);
-             });
-           });
-  });
+
+  return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
+           return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
+                  Pointers.any(passed(Output), [&](ObjectId Written) {
+                    return Pointers.any(passed(Position), [&](ObjectId Read) {
+                      return Read == Written ||
+                             (Pointers[Read].Escapes && Pointers[Written].Escapes);
+                    });
+                  });
+         });
 }
 
 /// Whether an array's value will be gone by the time the rule runs.
@@ -121,7 +119,10 @@ bool RoutineBuilder::mustKeep(unsigned Position, bool IsAfter) {
   if (!S.Shared.isReverse())
     return Write;
   if (!Write)
-    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/Formal.isOperand());
+    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true);
+  // Pivots may lie in an array of floats.
+  if (!Write && Formal.Kind == Role::Pivots)
+    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/false);
   if (Write)
     S.Shared.Told.remark(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
                                    "' is saved on the tape, because " + Report::describe(*Write) +

@@ -56,7 +56,7 @@ struct Parameter {
 struct Routine {
   StringLiteral Name, Record;
   char Precision;
-  bool IsLapack, HasMatrix, HasLayout, IsEstimate;
+  bool IsLapack, MayOverlap, HasLayout, IsEstimate;
   /// The parameter that holds factors, if the routine makes or solves with ones that can be fused.
   std::optional<unsigned> Factors;
   ArrayRef<Parameter> Parameters;

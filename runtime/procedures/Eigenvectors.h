@@ -37,17 +37,83 @@ template <class T> View<T> eigenvectorsFor(Scratch &Room, const View<T> &A, cons
   return X;
 }
 
-template <class T> View<T> inverse(Scratch &Room, const View<T> &X) {
-  const Index N = X.Rows;
-  const View<T> Result = identity<T>(Room, N, N);
-  Scratch Work(Room.context());
-  Index Info = 0;
-  library::gesv(N, N, expanded(Work, X).Data, N, Work.uninitialized<Index>(N, 1).Data, Result.Data,
-                N, &Info);
-  if (Info != 0)
-    makeNotANumber(Result);
-  return Result;
-}
+/// The rows of inv(X), each from its own value's left vectors, so that a defective value, which
+/// makes X singular, spoils no other row.
+template <class T> class DualBasis {
+  using R = RealOf<T>;
+
+public:
+  DualBasis(Scratch &Room, const View<T> &A, const View<T> &W, const View<T> &X,
+            const View<T> &Left)
+      : Rows(Room.zeros<T>(A.Rows, A.Rows)), W(W), Errors(Room.zeros<R>(A.Rows, 1)),
+        Spoilt(Room.zeros<bool>(A.Rows, 1)) {
+    const Index N = A.Rows;
+    Scratch Work(Room.context());
+    const auto Sizes = [&](const View<T> &M) {
+      return mapped(Work, M, [](T Entry) { return T(magnitude(Entry)); });
+    };
+    const auto Column = [](const View<T> &M, Index J) { return M.columns({J, J + 1}); };
+    // Rounding moves a value by |y|' |A| |x| / |y' x| epsilon, whatever the scaling of the rows.
+    const View<T> OfLeft = Sizes(Left), OfRight = product(Work, Sizes(A), Sizes(X));
+    const R Largest = largestMagnitude(W);
+    for (Index J = 0; J < N; ++J) {
+      const R Moved = inner(Column(OfLeft, J), Column(OfRight, J)).Re;
+      const R Overlap = magnitude(inner(Column(Left, J), Column(X, J)));
+      Errors.raw(J, 0) = roundingOfSpectrum<T>(N) * (Largest + (Moved == 0 ? 0 : Moved / Overlap));
+    }
+    for (Index J = 0; J < N; ++J)
+      solveFor(Work, J, X, Left);
+  }
+
+  bool isRepeated(Index J) const {
+    for (Index I = 0; I < W.Rows; ++I)
+      if (I != J && areTwins(I, J))
+        return true;
+    return false;
+  }
+
+  /// Repeated values whose vectors are nearly parallel split like a root. Their rows are zero.
+  bool isDefective(Index J) const { return Spoilt.raw(J, 0); }
+  bool hasDefect() const { return !isZero(Spoilt); }
+
+  View<T> Rows;
+
+private:
+  bool areTwins(Index I, Index J) const {
+    return !(magnitude(W.get(I, 0) - W.get(J, 0)) > least(Errors.raw(I, 0), Errors.raw(J, 0)));
+  }
+
+  /// Finds the combination of its twins' left vectors that is dual to their right ones.
+  void solveFor(Scratch &Outer, Index J, const View<T> &X, const View<T> &Left) {
+    Scratch Room(Outer.context());
+    const View<Index> Twins = Room.uninitialized<Index>(W.Rows, 2);
+    Index Count = 0, Info = 0;
+    for (Index I = 0; I < W.Rows; ++I)
+      if (areTwins(I, J))
+        Twins.raw(Count++, 0) = I;
+    const View<T> Overlaps = Room.zeros<T>(Count, Count), Weights = Room.zeros<T>(Count, 1);
+    const auto Of = [&](const View<T> &M, Index K) {
+      return M.columns({Twins.raw(K, 0), Twins.raw(K, 0) + 1});
+    };
+    for (Index K = 0; K < Count; ++K) {
+      Weights.raw(K, 0) = T(Twins.raw(K, 0) == J);
+      for (Index L = 0; L < Count; ++L)
+        Overlaps.raw(L, K) = inner(Of(Left, K), Of(X, L));
+    }
+    library::gesv(Count, 1, Overlaps.Data, Count, Twins.column(1), Weights.Data, Count, &Info);
+    const View<T> Row = Rows.rows({J, J + 1});
+    for (Index K = 0; K < Count; ++K)
+      add(Row, Weights.raw(K, 0), Of(Left, K).adjoint());
+    const R Condition = magnitude(Row);
+    const R Limit = Count > 1 ? 1 / __builtin_elementwise_sqrt(Epsilon<T>) : R(__builtin_inf());
+    if ((Spoilt.raw(J, 0) = Info != 0 || !(Condition * Condition < Limit)))
+      clear(Row);
+  }
+
+  View<T> W;
+  View<R> Errors;
+  View<bool> Spoilt;
+};
 
 /// Keeps `X` at length 1, and its largest entry real.
 template <class Way, class T> void keepNormalised(Way Do, const View<T> &X, const View<T> &DX) {
@@ -65,38 +131,23 @@ template <class Way, class T> void keepNormalised(Way Do, const View<T> &X, cons
 }
 
 /// Adds the tangents of the values `W` to `DW`, and of the vectors `X` to a zeroed `DX`. Either
-/// may be empty.
+/// may be empty. `Left` has the left vectors.
 template <class Way, class T>
 LIGASE_OUTLINE void perturbEigenpairs(Way Do, const View<T> &A, const View<T> &W, const View<T> &X,
-                                      const View<T> &DA, const View<T> &DW, const View<T> &DX) {
+                                      const View<T> &Left, const View<T> &DA, const View<T> &DW,
+                                      const View<T> &DX) {
   using namespace step;
-  using R = RealOf<T>;
   Scratch Room(Do.Ctx);
   const Index N = A.Rows;
-  const View<T> Y = inverse(Room, X), G = Room.zeros<T>(N, N), F = Room.zeros<T>(N, N);
-  const View<T> Any = witness<T>(Room), Errors = Room.zeros<T>(N, 1);
-  // Rounding moves a value by |y|' |A| |x| epsilon, whatever the scaling of the rows.
-  const auto Sizes = [&](const View<T> &M) {
-    return mapped(Room, M, [](T Entry) { return T(magnitude(Entry)); });
-  };
-  const View<T> Left = Sizes(Y.transposed()), Right = product(Room, Sizes(A), Sizes(X));
-  const R Largest = largestMagnitude(W);
-  for (Index J = 0; J < N; ++J)
-    Errors.raw(J, 0) = T(roundingOfSpectrum<T>(N) / 2) *
-                       (T(Largest) + inner(Left.columns({J, J + 1}), Right.columns({J, J + 1})));
+  const DualBasis<T> Y(Room, A, W, X, Left);
+  const View<T> G = Room.zeros<T>(N, N), F = Room.zeros<T>(N, N), Any = witness<T>(Room);
+  const bool HasDefect = Y.hasDefect();
 
   const auto Perturb = [&](Index J) {
-    bool IsRepeated = false;
-    for (Index I = 0; I < N; ++I)
-      IsRepeated |= I != J && !(magnitude(W.get(J, 0) - W.get(I, 0)) >
-                                Errors.raw(I, 0).Re + Errors.raw(J, 0).Re);
-    // Repeated values whose vectors are nearly parallel split like a root.
-    const R Condition = magnitude(Left.columns({J, J + 1}));
-    const bool IsDefective =
-        IsRepeated && !(Condition * Condition * __builtin_elementwise_sqrt(Epsilon<T>) < 1);
+    const bool IsSimple = !HasDefect && !Y.isRepeated(J);
     const View<T> Column = F.columns({J, J + 1});
     const auto Value = [&] {
-      if (IsDefective)
+      if (Y.isDefective(J))
         Do(step::taint(DW.rows({J, J + 1}), Any));
       else
         Do.add(DW.raw(J, 0), T(1), F.raw(J, J));
@@ -104,14 +155,14 @@ LIGASE_OUTLINE void perturbEigenpairs(Way Do, const View<T> &A, const View<T> &W
     const auto Divide = [&](Index I) {
       Do(step::scale(F.raw(I, J), I == J ? T(0) : T(1) / (W.get(J, 0) - W.get(I, 0))));
     };
-    Do(when(!DW.isEmpty(), Value), when(!IsRepeated, each({0, N}, Divide)),
-       when(IsRepeated, step::clear(Column)),
-       when(IsRepeated && !DX.isEmpty(), step::taint(Column, Any)));
+    Do(when(!DW.isEmpty(), Value), when(IsSimple, each({0, N}, Divide)),
+       when(!IsSimple, step::clear(Column)),
+       when(!IsSimple && !DX.isEmpty(), step::taint(Column, Any)));
   };
   const auto Normalise = [&](Index J) {
     keepNormalised(Do, X.columns({J, J + 1}), DX.columns({J, J + 1}));
   };
-  Do(step::taint(Any, DA), addProductOnRight(G, 1, DA, X), step::addProduct(F, 1, Y, G),
+  Do(step::taint(Any, DA), addProductOnRight(G, 1, DA, X), step::addProduct(F, 1, Y.Rows, G),
      each({0, N}, Perturb), when(!DX.isEmpty(), step::addProduct(DX, 1, X, F)),
      each({0, DX.Cols}, Normalise));
 }
@@ -125,10 +176,12 @@ LIGASE_OUTLINE void eigenpairs(Way Do, const View<T> &A, const View<T> &W, const
                                const View<T> &DVL, const View<T> &DVR) {
   Scratch Room(Do.Ctx);
   const View<T> X = VR.isEmpty() ? detail::eigenvectorsFor(Room, A, W) : VR;
+  const View<T> Y = VL.isEmpty() ? detail::eigenvectorsFor(Room, A.adjoint(), W.conjugated()) : VL;
   Do(
       step::clear(DW), step::clear(DVL), step::clear(DVR),
-      [&] { detail::perturbEigenpairs(Do, A, W, X, DA, DW, DVR); }, step::when(!VL.isEmpty(), [&] {
-        detail::perturbEigenpairs(Do, A.adjoint(), W.conjugated(), VL, DA.adjoint(), {}, DVL);
+      [&] { detail::perturbEigenpairs(Do, A, W, X, Y, DA, DW, DVR); },
+      step::when(!VL.isEmpty(), [&] {
+        detail::perturbEigenpairs(Do, A.adjoint(), W.conjugated(), Y, X, DA.adjoint(), {}, DVL);
       }));
 }
 

@@ -229,6 +229,17 @@ void RulePrinter::printMode(bool IsReverse) {
   if (IsReverse && !Unused.empty())
     OS << formatv("    if ({0}) return {1};\n", join(Unused, " && "), AddTerms);
 
+  SmallVector<StringRef> SetApart;
+  for (const Argument &In : Sig.Arguments)
+    for (const Argument &Out : Sig.Arguments)
+      if (Sig.mayOverlap() && In.Role == "Array" && !In.Writes && Out.Role == "Array" &&
+          Out.Writes) {
+        OS << formatv("    {0}.setApartFrom(Room, {1}.shadowAfter(), {2});\n", In.Name, Out.Name,
+                      !IsReverse);
+        if (IsReverse && !is_contained(SetApart, In.Name))
+          SetApart.push_back(In.Name);
+      }
+
   OS << "    ";
   if (IsReverse && R.Fused) {
     OS << formatv("if (Given[{1}].Integer) {{\n"
@@ -244,6 +255,8 @@ void RulePrinter::printMode(bool IsReverse) {
   PrintSteps("", R.Tangent);
   OS << (AddTerms.empty() ? "\n" : "\n    " + AddTerms + ";\n");
 
+  for (const StringRef Name : SetApart)
+    OS << formatv("    {0}.rejoin();\n", Name);
   for (const Argument &A : Sig.Arguments)
     if (IsStaged(A) && (A.Writes || IsReverse))
       OS << formatv("    {0}.{1}();\n", A.Name, A.Writes ? "storeShadow" : "addToShadow");

@@ -47,7 +47,7 @@ void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream 
     for (const Signature::Precision &P : R.Sig.Precisions)
       OS << formatv("    {{\"{0}\", \"{1}\", '{2}', {3}, {4}, {5}, {6}, {7}, ParametersOf_{1}},\n",
                     P.Name, R.Sig.Def->getName(), P.Letter, R.Sig.Def->getValueAsBit("isLapack"),
-                    R.Sig.hasMatrix(), R.Sig.hasLayout(), R.Sig.Def->getValueAsBit("isEstimate"),
+                    R.Sig.mayOverlap(), R.Sig.hasLayout(), R.Sig.Def->getValueAsBit("isEstimate"),
                     R.Factors ? std::to_string(*R.Factors) : "std::nullopt");
   OS << "};\n\nconstexpr OtherRoutines Others[] = {\n";
   for (const Record *Def : inSourceOrder(Records, "Others"))

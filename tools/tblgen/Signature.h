@@ -42,6 +42,7 @@ struct Signature {
   const Argument &operator[](unsigned Position) const { return Arguments[Position]; }
   const Argument *info() const;
   bool hasMatrix() const;
+  bool mayOverlap() const { return !hasMatrix() || Def->getValueAsBit("isCopy"); }
   /// Whether the C interfaces put a layout in front.
   bool hasLayout() const;
   ArgumentSet outputs() const;

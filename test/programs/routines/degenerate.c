@@ -102,6 +102,13 @@ static double power_sum(const double *x) {
   return sum;
 }
 
+static double largest_value(const double *x) {
+  COPY(a);
+  double re[N], im[N], left[N * N];
+  LAPACKE_dgeev(COL, 'V', 'N', N, a, N, re, im, left, N, NULL, 1);
+  return fmax(re[0], fmax(re[1], re[2]));
+}
+
 static double phase_of_vector(const double *x) {
   double complex a[4] = {x[0], x[1] + I * x[2], 0, x[3] + 3};
   double w[2];
@@ -140,6 +147,7 @@ DERIVE(simple_vector)
 DERIVE(repeated_vector)
 DERIVE(null_vector)
 DERIVE(power_sum)
+DERIVE(largest_value)
 DERIVE(phase_of_vector)
 DERIVE(steered)
 DERIVE(by_identity_rotation)
@@ -164,6 +172,7 @@ int main(void) {
   const double repeated_pair[SIZE] = {3, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
   const double semisimple[SIZE] = {2, 0, 0, 0, 2, 0, 1, 1, 5};
   const double defective[SIZE] = {2, 0, 0, 1, 2, 0, 1, 1, 5};
+  const double beside_a_defect[SIZE] = {2, 0, 0, 1, 0.5, 0, 0, 1, 0.5};
   const double nothing_to_zero[SIZE] = {1, 0, 2, 3};
 
   int failures = CHECK(determinant, SIZE, last_pivot_zero) +
@@ -172,7 +181,8 @@ int main(void) {
                  CHECK(residual_by_svd, SIZE, any) + CHECK(steered, SIZE, any) +
                  CHECK(first_column, SIZE, second_reflector_skipped) +
                  CHECK(log_volume, SIZE, second_reflector_skipped) +
-                 CHECK(simple_vector, SIZE, repeated_pair) + CHECK(power_sum, SIZE, semisimple);
+                 CHECK(simple_vector, SIZE, repeated_pair) + CHECK(power_sum, SIZE, semisimple) +
+                 CHECK(largest_value, SIZE, beside_a_defect);
   failures += UNDEFINED(determinant, first_pivot_zero) + UNDEFINED(residual_by_svd, rank_one) +
               UNDEFINED(second_column, second_reflector_skipped) +
               UNDEFINED(repeated_vector, repeated_pair) + UNDEFINED(null_vector, any) +

@@ -6,7 +6,7 @@
 #include <complex.h>
 #include <lapacke.h>
 
-enum { N = 20, SQUARE = N * N, SIZE = 2 * SQUARE + N, COL = LAPACK_COL_MAJOR };
+enum { N = 26, SQUARE = N * N, SIZE = 2 * SQUARE + N, COL = LAPACK_COL_MAJOR };
 
 static int block_solves;
 __typeof__(cblas_dtrsm) __real_cblas_dtrsm;

@@ -33,9 +33,16 @@ AllocaInst *ReverseBuilder::variableOf(Value &V) {
 Value *ReverseBuilder::add(const Value &Of, Value *X, Value *Y) {
   if (Value *Sum = addDerivatives(S, B, Of, X, Y))
     return Sum;
-  S.refuse(*Current, "the floats in this integer are of no one width; move them through a variable "
-                     "of their own type");
-  return X;
+  const char *Cause = "the floats in this integer are of no one width; move them through a "
+                      "variable of their own type";
+  if (!X->getType()->isIntegerTy()) {
+    S.refuse(*Current, Cause);
+    return X;
+  }
+  // The integer may only share its memory with floats, and a sum with zero needs no width.
+  S.onlyIf(B, B.CreateAnd(B.CreateIsNotNull(X), B.CreateIsNotNull(Y)),
+           [&] { S.callTrap(B, S.Shared.Told.trapText(*Current, Cause)); });
+  return B.CreateOr(X, Y);
 }
 
 void ReverseBuilder::give(Value *V, Value *Share) {

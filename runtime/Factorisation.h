@@ -4,8 +4,9 @@
 // still as the factorisation left them, the solve leaves their shadow alone and hands that term
 // to the factorisation. If nothing else used the factors, their O(n^3) adjoint is then skipped.
 //
-// The pass proves that nothing but a factorisation of the same group can write the factors
-// before the solve. The program checks that the group's latest one made these very factors.
+// The pass finds all that may write the factors before the solve: factorisations of the same
+// group, and writes whose range the program tests. The program also checks that the group's
+// latest factorisation made these very factors.
 #ifndef LIGASE_RUNTIME_FACTORISATION_H
 #define LIGASE_RUNTIME_FACTORISATION_H
 
@@ -24,6 +25,8 @@ struct FactorGroup {
   FactorGroup *Next;
   Index Group, Type;
   void *Latest;
+  /// Of its shadow.
+  Range Span;
 };
 
 template <class T> struct Factorisation {
@@ -40,7 +43,7 @@ inline FactorGroup &factorGroup(Context &Ctx, Index Group) {
     if (Each->Group == Group)
       return *Each;
   FactorGroup *Others = Ctx.Factors;
-  return *(Ctx.Factors = Ctx.allocateArray<FactorGroup>(1)) = {Others, Group, 0, nullptr};
+  return *(Ctx.Factors = Ctx.allocateArray<FactorGroup>(1)) = {Others, Group, 0, nullptr, {}};
 }
 
 /// Tells the four precisions apart.
@@ -56,8 +59,14 @@ LIGASE_OUTLINE Index announceFactors(Context &Ctx, Index Group, const View<T> &S
   auto *Made = Shadow.Data ? Ctx.allocateArray<Factorisation<T>>(1) : nullptr;
   if (Made)
     *Made = {Shadow, Exchanges, nullptr};
-  Own.Type = detail::TypeCode<T>, Own.Latest = Made;
+  Own.Type = detail::TypeCode<T>, Own.Latest = Made, Own.Span = spanOf(Shadow);
   return reinterpret_cast<Index>(Made);
+}
+
+/// Forgets the group's factors if they lie in the memory whose shadow is `Written`.
+LIGASE_OUTLINE inline void disturbFactors(Context &Ctx, Index Group, Range Written) {
+  if (FactorGroup &Own = detail::factorGroup(Ctx, Group); Own.Span.meets(Written))
+    Own.Latest = nullptr;
 }
 
 /// Sets room aside for the term of a solve, if its factors are the group's latest. Returns the

@@ -47,7 +47,7 @@ public:
 
   /// If an input's shadow may overlap `Output`, gives it another for the length of the rule.
   LIGASE_INLINE void setApartFrom(Scratch &Room, const View<T> &Output, bool Loads) {
-    if (__builtin_expect(!isActive() || !mayOverlap(shadow(), Output), 1))
+    if (__builtin_expect(!isActive() || !spanOf(shadow()).meets(spanOf(Output)), 1))
       return;
     Own = Given.Shadow;
     Given.Shadow = zeroedLike(Room);

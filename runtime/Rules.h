@@ -29,11 +29,15 @@
     rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
   }
 
-/// One more, for a factorisation or a solve that can be fused.
-#define LIGASE_FUSION_ENTRY(Name, Rule, T)                                                         \
+/// Two more, for a factorisation or a solve that can be fused.
+#define LIGASE_FUSION_ENTRIES(Name, Rule, T)                                                       \
   LIGASE_INLINE_ENTRY void __ligase_fuse_##Name(Context *Ctx, Argument *Given, Layout Order,       \
                                                 Index Group) {                                     \
     rules::Rule<T>(Given, Order).fuse(*Ctx, Group);                                                \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_disturb_##Name(Context *Ctx, Argument *Given, Layout Order,    \
+                                                   Index Group) {                                  \
+    rules::Rule<T>(Given, Order).disturb(*Ctx, Group);                                             \
   }
 
 #endif

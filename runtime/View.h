@@ -36,6 +36,7 @@ struct Range {
   Index Begin, End;
 
   Index size() const { return End - Begin; }
+  bool meets(Range Other) const { return Begin < Other.End && Other.Begin < End; }
 };
 
 template <class T> LIGASE_INLINE T least(T A, T B) { return A < B ? A : B; }
@@ -146,15 +147,14 @@ template <class T> struct View {
   }
 };
 
-/// Whether the spans of memory of two views that are not packed meet.
-template <class T> LIGASE_INLINE bool mayOverlap(const View<T> &A, const View<T> &B) {
-  const auto Span = [](const View<T> &X) -> Range {
-    const Index Down = (X.Rows - 1) * X.RowStep, Across = (X.Cols - 1) * X.ColStep;
-    const auto Address = [&](Index Entries) { return reinterpret_cast<Index>(X.Data + Entries); };
-    return {Address(least<Index>(Down, 0) + least<Index>(Across, 0)),
-            Address(greatest<Index>(Down, 0) + greatest<Index>(Across, 0) + 1)};
-  };
-  return !A.isEmpty() && Span(A).Begin < Span(B).End && Span(B).Begin < Span(A).End;
+/// The addresses between which a view that is not packed lies.
+template <class T> LIGASE_INLINE Range spanOf(const View<T> &X) {
+  const Index Down = (X.Rows - 1) * X.RowStep, Across = (X.Cols - 1) * X.ColStep;
+  const auto Address = [&](Index Entries) { return reinterpret_cast<Index>(X.Data + Entries); };
+  if (X.isEmpty())
+    return {0, 0};
+  return {Address(least<Index>(Down, 0) + least<Index>(Across, 0)),
+          Address(greatest<Index>(Down, 0) + greatest<Index>(Across, 0) + 1)};
 }
 
 /// Temporaries, taken from the tape and given back at the end of the scope.

@@ -19,14 +19,16 @@ public:
   Walk(const Program &P, const Clobbers &Overwrites, const Value &Factors)
       : P(P), Overwrites(Overwrites), Factors(Factors) {}
 
-  /// Whether every path back from `Start` meets an `IsGoal` before a write to the factors.
-  bool isClear(const Instruction &Start, function_ref<bool(const Instruction &)> IsGoal) {
+  /// Whether every path back from `Start` meets an `IsGoal` before any write to the factors but
+  /// those that it `CanWatch`.
+  bool isClear(const Instruction &Start, function_ref<bool(const Instruction &)> IsGoal,
+               function_ref<bool(const Instruction &)> CanWatch) {
     stepBackFrom(Start);
     for (size_t Next = 0; Next < Reached.size(); ++Next) {
       const Instruction &I = *Reached[Next];
       if (IsGoal(I) || !P.isLive(*I.getParent()))
         continue;
-      if (!Overwrites.mayWrite(I, Factors)) {
+      if (!Overwrites.mayWrite(I, Factors) || CanWatch(I)) {
         stepBackFrom(I);
         continue;
       }
@@ -90,12 +92,11 @@ Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Activ
   const SmallVector<FactorCall> Calls = findFactorCalls(P, Active);
   IntEqClasses Classes(Calls.size());
   DenseMap<ObjectId, unsigned> FirstUser;
-  DenseMap<const Instruction *, unsigned> Factorisations;
+  DenseMap<const Instruction *, unsigned> Factorisations, Solves;
   for (const auto [I, Each] : enumerate(Calls)) {
     for (const Pointee To : Pointers.of(Each.Factors))
       Classes.join(I, FirstUser.try_emplace(To.Object, I).first->second);
-    if (!Each.IsSolve)
-      Factorisations[Each.Call] = I;
+    (Each.IsSolve ? Solves : Factorisations)[Each.Call] = I;
   }
   Classes.compress();
 
@@ -109,11 +110,24 @@ Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Activ
       IsFound |= IsOwn;
       return IsOwn;
     };
-    if (Each.IsSolve &&
-        Walk(P, Overwrites, *Each.Factors).isClear(*Each.Call, IsOwnFactorisation) && IsFound) {
-      Groups[Each.Call] = Group;
-      HasSolve.insert(Group);
-    }
+    SmallVector<const Instruction *> Watched;
+    // A write is known by its shadow, which a function that takes no part does not have.
+    const auto CanWatch = [&](const Instruction &At) {
+      const bool Can =
+          Solves.contains(&At) || (isa<MemIntrinsic>(At) && Active.hasShadow(At.getOperand(0)));
+      if (Can)
+        Watched.push_back(&At);
+      return Can;
+    };
+    if (!Each.IsSolve ||
+        !Walk(P, Overwrites, *Each.Factors).isClear(*Each.Call, IsOwnFactorisation, CanWatch) ||
+        !IsFound)
+      continue;
+    Groups[Each.Call] = Group;
+    HasSolve.insert(Group);
+    for (const Instruction *Write : Watched)
+      if (!is_contained(Disturbed[Write], Group))
+        Disturbed[Write].push_back(Group);
   }
   for (const auto &[Call, I] : Factorisations)
     if (HasSolve.contains(Classes[I]))
@@ -123,4 +137,9 @@ Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Activ
 std::optional<unsigned> Fusion::groupOf(const CallBase &Call) const {
   const auto Found = Groups.find(&Call);
   return Found == Groups.end() ? std::nullopt : std::optional(Found->second);
+}
+
+ArrayRef<unsigned> Fusion::disturbedBy(const Instruction &I) const {
+  const auto Found = Disturbed.find(&I);
+  return Found == Disturbed.end() ? ArrayRef<unsigned>() : Found->second;
 }

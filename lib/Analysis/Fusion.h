@@ -2,7 +2,9 @@
 //
 // Factorisations and solves whose factors may overlap form a group. A solve is fused if every
 // path back from it meets a factorisation of its group before any other write to its factors.
-// When unsure, it is not. runtime/Factorisation.h checks the rest while the program runs.
+// Solves, moves and fills on the way are let through, since one test of their range at run time
+// costs nothing beside them. When unsure, a solve is not fused. runtime/Factorisation.h checks the
+// rest while the program runs.
 #ifndef LIGASE_ANALYSIS_FUSION_H
 #define LIGASE_ANALYSIS_FUSION_H
 
@@ -19,8 +21,12 @@ public:
   /// The group of a fused solve, or of a factorisation that has one in its group.
   std::optional<unsigned> groupOf(const CallBase &Call) const;
 
+  /// The groups whose factors `I` may overwrite on the way to a fused solve.
+  ArrayRef<unsigned> disturbedBy(const Instruction &I) const;
+
 private:
   DenseMap<const Instruction *, unsigned> Groups;
+  DenseMap<const Instruction *, SmallVector<unsigned, 1>> Disturbed;
 };
 
 } // namespace ligase

@@ -199,6 +199,8 @@ void RoutineBuilder::buildForward() {
       Decoded.Arguments[Position].Integer = B.CreateLoad(
           B.getInt64Ty(), fieldAddress(B, Arguments, Position, offsetof(rt::Argument, Integer)));
     }
+    for (const unsigned Group : S.Known.Fused->disturbedBy(Call))
+      callRule(B, "disturb", Decoded, {B.getInt64(Group)});
     S.DecodedCalls[&Call] = std::move(Decoded);
     return;
   }

@@ -288,6 +288,11 @@ void Sweep::build() {
     B.SetCurrentDebugLocation(Copy->getDebugLoc());
     B.setFastMathFlags(derivativeFlags());
     buildShadow(*this, B, I);
+    if (auto *Move = dyn_cast<MemIntrinsic>(&I); Move && Known.Fused)
+      for (const unsigned Group : Known.Fused->disturbedBy(I))
+        callRuntime(B, "disturb", B.getVoidTy(),
+                    {context(), B.getInt64(Group), shadow(Move->getRawDest()),
+                     B.CreateZExt(primal(Move->getLength()), B.getInt64Ty())});
     if (!Shared.isReverse())
       buildTangent(*this, B, I);
   });

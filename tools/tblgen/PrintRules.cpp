@@ -191,6 +191,11 @@ void RulePrinter::printFuse() {
           ? "Pivots()"
           : Exchanges->Name.str() + (R.Fused ? ".before()" : ".after()"),
       Spell.term(*R.FactorDetail));
+  OS << "\n  LIGASE_INLINE void disturb(Context &Ctx, Index Group) {\n";
+  for (const Argument &A : Sig.Arguments)
+    if (A.isOutput())
+      OS << formatv("    disturbFactors(Ctx, Group, spanOf({0}.shadowAfter()));\n", A.Name);
+  OS << "  }\n";
 }
 
 void RulePrinter::printMode(bool IsReverse) {

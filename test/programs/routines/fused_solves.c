@@ -98,6 +98,32 @@ static double in_one_block(const double *x) {
   return RESULT;
 }
 
+/* The right-hand sides lie beside the factors, and are moved there after the factorisation. */
+static double side_by_side(const double *x) {
+  SET_UP;
+  double block[SQUARE + N];
+  f.a = block;
+  factorise(&f, x);
+  for (int k = 0; k < 2; k++) {
+    memcpy(block + SQUARE, x + SQUARE + k, sizeof b);
+    solve(&f, 'N', block + SQUARE), solve(&f, 'T', block + SQUARE);
+    b[k] *= block[SQUARE + 3];
+  }
+  return RESULT;
+}
+
+/* A move, and then a solve, overwrite part of the factors. */
+static double overwritten(const double *x) {
+  SET_UP;
+  factorise(&f, x);
+  memcpy(a + 5 * N, x + SQUARE, 3 * sizeof *x);
+  solve(&f, 'N', b);
+  fill(second, x + SQUARE, 0), factorise(&f, x);
+  LAPACKE_dgetrs(COL, 'N', 4, 1, second, N, (const int[]){1, 2, 3, 4}, a + 9 * N, N);
+  solve(&f, 'N', b);
+  return RESULT;
+}
+
 static double other_pivots(const double *x) {
   SET_UP;
   factorise(&f, x);
@@ -139,6 +165,8 @@ DERIVE(after_drivers)
 DERIVE(with_determinant)
 DERIVE(scaled_by_one)
 DERIVE(in_one_block)
+DERIVE(side_by_side)
+DERIVE(overwritten)
 DERIVE(other_pivots)
 DERIVE(other_shapes)
 DERIVE(in_complex)
@@ -156,11 +184,13 @@ int main(void) {
   x[SQUARE] = 0;
   int failures = named_failures("fusing stepping", makes_block_solves(stepping_gradient, x)) +
                  named_failures("fusing drivers", makes_block_solves(after_drivers_gradient, x)) +
+                 named_failures("fusing neighbours", makes_block_solves(side_by_side_gradient, x)) +
                  named_failures("counting", !makes_block_solves(with_determinant_gradient, x));
   failures += named_failures(
       "stepping", check_with(SIZE, x, stepping, stepping_gradient, stepping_tangent, 1e-5, 1e-7));
   failures += CHECK(after_drivers, SIZE, x) + CHECK(with_determinant, SIZE, x) +
               CHECK(scaled_by_one, SIZE, x) + CHECK(in_one_block, SIZE, x) +
+              CHECK(side_by_side, SIZE, x) + CHECK(overwritten, SIZE, x) +
               CHECK(other_pivots, SIZE, x) + CHECK(other_shapes, SIZE, x) +
               CHECK(in_complex, SIZE, x);
   return failures != 0;

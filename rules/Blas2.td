@@ -22,8 +22,9 @@ class HermitianOnVector<string real, dag widths, dag shape>
                               (In Scalar):$beta, (InOut (Vector $n)):$y))> {
   let realName = real;
   let summary = "y := alpha A x + beta y";
-  let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y), (Mul (D $alpha), $A, $x),
-                                   (Mul $alpha, (D $A), $x), (Mul $alpha, $A, (D $x))))];
+  let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
+                                   (Mul (D $alpha), $A, $x), (Mul $alpha, (D $A), $x),
+                                   (Mul $alpha, $A, (D $x))))];
 }
 
 def hemv : HermitianOnVector<"symv", (args), (Hermitian $n, $uplo)>;
@@ -78,8 +79,9 @@ class HermitianRankOne<string real, dag shape>
                          (InOut shape):$A)> {
   let realName = real;
   let summary = "A := alpha x x^H + A, in one triangle";
-  let tangent = [(set (D $A), (Add (D $A), (Mul (D $alpha), $x, (H $x)), (Mul $alpha, (D $x), (H $x)),
-                                   (Mul $alpha, $x, (H (D $x))))), MakeDiagonalReal];
+  let tangent = [(set (D $A), (Add (D $A), (Mul (D $alpha), $x, (H $x)),
+                                   (Mul $alpha, (D $x), (H $x)), (Mul $alpha, $x, (H (D $x))))),
+                 MakeDiagonalReal];
 }
 
 def her : HermitianRankOne<"syr", (RealDiagonalTriangle $n, $uplo)>;

@@ -65,7 +65,8 @@ class RankTwoKUpdate<Symmetry s, Turn turn = s.turn>
                                (In (Op $trans, (Matrix $n, $k))):$A,
                                (In (Op $trans, (Matrix $n, $k))):$B, (In s.real):$beta,
                                (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
-  let summary = "C := M + M^" # turn # " + beta C, in one triangle, for M = alpha op(A) op(B)^" # turn;
+  let summary = "C := M + M^" # turn # " + beta C, in one triangle, for M = alpha op(A) op(B)^"
+                # turn;
   let tangent = [(define $X, (Op $trans, $A)), (define $dX, (Op $trans, (D $A))),
                  (define $Y, (Op $trans, $B)), (define $dY, (Op $trans, (D $B))),
       (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),

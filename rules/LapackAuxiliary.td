@@ -10,8 +10,9 @@ def lacpy : Lapack<"sdcz", (args Half:$uplo, Size:$m, Size:$n, (In (Trapezoid $m
   let tangent = [(set (D $B), (D $A))];
 }
 
-def laset : Lapack<"sdcz", (args Half:$uplo, Size:$m, Size:$n, (In Scalar):$alpha, (In Scalar):$beta,
-                                 (Out (Trapezoid $m, $n, $uplo)):$A, Status:$info)> {
+def laset : Lapack<"sdcz", (args Half:$uplo, Size:$m, Size:$n, (In Scalar):$alpha,
+                                 (In Scalar):$beta, (Out (Trapezoid $m, $n, $uplo)):$A,
+                                 Status:$info)> {
   let summary = "A := beta on the diagonal and alpha off it, in one half or in both";
   let tangent = [(set (D $A), (Broadcast (D $alpha), $m, $n)),
                  (set (Diagonal (D $A)), (Broadcast (D $beta), (Min $m, $n), 1))];

@@ -24,11 +24,13 @@ class HermitianSpectrum<string real, dag space>
                                 (Out (RealList $n)):$w), space, (args Info:$info))> {
   let realName = real;
   let summary = "w := the eigenvalues of A, and A := its eigenvectors V";
-  let tangent = [(define $V, (Pick WantsVectors, (After $A), (Block (Eigensystem $A), 0, 0, $n, $n))),
+  let tangent = [
+      (define $V, (Pick WantsVectors, (After $A), (Block (Eigensystem $A), 0, 0, $n, $n))),
       (define $M, (Mul (H $V), (Lower (HalfLower (D $A))), $V)), (define $F, (Add $M, (H $M))),
       (set (D $w), (Diagonal $F)),
-      (If WantsVectors, (set (D $A), (FreePhase $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
-                        (Undefine (D $A)))];
+      (If WantsVectors,
+          (set (D $A), (FreePhase $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
+          (Undefine (D $A)))];
   let tangentOnFailure = NoSpectrum;
 }
 
@@ -61,7 +63,8 @@ def heevr : Lapack<"sdcz", !con((args Job:$jobz, Selection:$range, Uplo:$uplo, S
 class Pencil<dag f, dag g, dag lengths> {
   list<dag> tangent = [(define $G, g), (define $F, f), (set (D $w), (Diagonal $F)),
       (If WantsVectors,
-          (set (D $A), (FreePhase $Z, (Mul $Z, (Add (OverGaps (After $w), (After $w), $F), lengths)))),
+          (set (D $A), (FreePhase $Z,
+                                  (Mul $Z, (Add (OverGaps (After $w), (After $w), $F), lengths)))),
           (Undefine (D $A)))];
 }
 
@@ -104,8 +107,10 @@ def SingularValues : Procedure<"singularValues", 3>;
 class Singular<dag jobs, dag allU, dag someU, dag uInA, dag allV, dag someV, dag vInA, dag space>
     : Lapack<"sdcz", !con(jobs, (args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
         (Out (RealList (Min $m, $n))):$S,
-        (Out (Pick allU, (Matrix $m, $m), (Pick someU, (Matrix $m, (Min $m, $n)), (Matrix 0, 0)))):$U,
-        (Out (Pick allV, (Matrix $n, $n), (Pick someV, (Matrix (Min $m, $n), $n), (Matrix 0, 0)))):$VT),
+        (Out (Pick allU, (Matrix $m, $m),
+                   (Pick someU, (Matrix $m, (Min $m, $n)), (Matrix 0, 0)))):$U,
+        (Out (Pick allV, (Matrix $n, $n),
+                   (Pick someV, (Matrix (Min $m, $n), $n), (Matrix 0, 0)))):$VT),
         space, (args Info:$info))> {
   let summary = "S, U and VT := the singular values and vectors of A = U S VT";
   let returnsEarly = (Equal (Min $m, $n), 0);
@@ -113,8 +118,10 @@ class Singular<dag jobs, dag allU, dag someU, dag uInA, dag allV, dag someV, dag
       (define $right, (Pick vInA, (After $A), (After $VT))),
       (define $pairs, (Pick (And (Or uInA, (Or allU, someU)), (Or vInA, (Or allV, someV))),
                             (PairsOf $left, $right), (CompletedPairs $A, $left, $right))),
-      (If uInA, (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D $A), (D (After $VT))),
-      (If vInA, (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)), (D $A)),
+      (If uInA,
+          (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D $A), (D (After $VT))),
+      (If vInA,
+          (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)), (D $A)),
           (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)),
                           (D (After $VT)))))];
   let tangentOnFailure = [(Taint (D (After $S)), (D $A)), (Taint (D (After $U)), (D $A)),

@@ -76,7 +76,8 @@ class CholeskySolve<dag widths, dag factor>
 
 def potrs : CholeskySolve<(args), (Triangle $n, $uplo)> {
   let factors = (Takes $A, $nrhs);
-  let fused = [(set (D $B), (Solve (H (AsLower $uplo, $A)), (Solve (AsLower $uplo, $A), Imbalance)))];
+  let fused = [(set (D $B), (Solve (H (AsLower $uplo, $A)),
+                                   (Solve (AsLower $uplo, $A), Imbalance)))];
 }
 def pbtrs : CholeskySolve<(args Size:$kd), (Band (Triangle $n, $uplo), $kd, $kd)>;
 
@@ -159,8 +160,9 @@ def getrs : Lapack<"sdcz", (args Trans:$trans, Size:$n, Size:$nrhs, (In (Matrix 
 def gesv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (Matrix $n, $n)):$A,
                                 (Out (Pivots $n)):$ipiv, RightHandSides:$B, Info:$info)> {
   let summary = "B := inv(A) B and A := L and U, where P A = L U";
-  let tangent = [(set (D $B), (Solve (Upper (After $A)), (Solve (UnitLower (After $A)),
-                                                                (Permute (After $ipiv), Imbalance)))),
+  let tangent = [(set (D $B), (Solve (Upper (After $A)),
+                                     (Solve (UnitLower (After $A)),
+                                            (Permute (After $ipiv), Imbalance)))),
                  (If (And (Wanted $A), (GesvFactorises (After $B))), getrf.tuned)];
   let factors = (Makes $A, (Less 0, $nrhs));
   let tangentOnFailure = UnlessSingular<(Equal $info, $n), getrf.tuned[0]>.tangent;
@@ -171,7 +173,8 @@ def getri : Lapack<"sdcz", (args Size:$n, (InOut (Matrix $n, $n)):$A, (In (Pivot
   let summary = "A := inv(P^T L U)";
   let tangent = [(define $M, (Solve (UnitLower $A),
                                     (Mul (StrictLower (D $A)), (Mul (Upper $A), (After $A))))),
-                 (set (D $A), (Neg (Solve (Upper $A), (Add $M, (Mul (Upper (D $A)), (After $A))))))];
+                 (set (D $A), (Neg (Solve (Upper $A),
+                                          (Add $M, (Mul (Upper (D $A)), (After $A))))))];
 }
 
 //===--- Bands and indefinite matrices ------------------------------------===//
@@ -233,7 +236,8 @@ def ptsv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (RealList $n)):$d, O
       (set (D $B), (Solve (H $L), (Solve (AsDiagonal (After $d)), (Solve $L,
           (Sub (D $B), (Add (Mul (AsDiagonal (D $d)), (After $B)),
                             (Mul (AsOffDiagonals (D $e)), (After $B)))))))),
-      (If (PtsvFactorises (After $B)), (TridiagonalFactors (After $d), (After $e), (D $d), (D $e)))];
+      (If (PtsvFactorises (After $B)),
+          (TridiagonalFactors (After $d), (After $e), (D $d), (D $e)))];
   let tangentOnFailure = [(Taint (D $d), (D $e)), (Undefine (D $d)), (Taint (D $e), (D $d))];
 }
 

@@ -26,12 +26,16 @@ private:
   std::string guard(ArgumentSet Operands) const;
   std::string call(const Step &S) const;
   std::string onPaths(const Need &When) const;
+  std::string addTerms(bool IsReverse) const;
 
   void printMembers();
   void printLegality();
   void printKeep();
   void printFuse();
   void printMode(bool IsReverse);
+  void printOpening(bool IsReverse);
+  void printCases(bool IsReverse);
+  void printClosing(bool IsReverse);
   void printProgram(const Program &Steps, const std::string &Indent);
 
   const Rule &R;
@@ -198,73 +202,85 @@ void RulePrinter::printFuse() {
   OS << "  }\n";
 }
 
-void RulePrinter::printMode(bool IsReverse) {
-  const auto PrintSteps = [&](const Twine &Head, const Program &Steps) {
-    OS << Head << "{\n";
-    printProgram(IsReverse ? Steps.transposed() : Steps, "      ");
-    OS << "    }";
-  };
-  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n    if (!applies()) return;\n",
-                IsReverse ? "adjoint" : "tangent");
-  const Argument *Info = Sig.info();
-  if (Info)
+/// Operands of another type than the rule's work on copies.
+static bool isStaged(const Argument &A) {
+  return A.isOperand() && (A.Role == "Scalar" || A.holds() != "Number");
+}
+
+static bool mayBeSetApart(const Signature &Sig, const Argument &A) {
+  return Sig.mayOverlap() && A.Role == "Array" && !A.Writes;
+}
+
+/// A factorisation's adjoint ends with the terms of the solves that were fused with it.
+std::string RulePrinter::addTerms(bool IsReverse) const {
+  if (!IsReverse || !R.Factors || R.Fused)
+    return "";
+  return formatv("addTerms(Ctx, Given[{0}].Integer, {1}.shadow())", *R.Factors,
+                 Sig[*R.Factors].Name);
+}
+
+/// Readies the operands' shadows, unless there is nothing to do.
+void RulePrinter::printOpening(bool IsReverse) {
+  OS << "    if (!applies()) return;\n";
+  if (const Argument *Info = Sig.info())
     OS << formatv("    if ({0} {1} 0) return;\n", Info->Name, R.TangentOnFailure ? "<" : "!=");
   OS << formatv("    Scratch Room(Ctx);\n    [[maybe_unused]] const Direction<{0}> Do{{Ctx};\n",
                 IsReverse);
-
-  // Operands of another type than T work on copies.
-  const auto IsStaged = [](const Argument &A) {
-    return A.isOperand() && (A.Role == "Scalar" || A.holds() != "Number");
-  };
   SmallVector<std::string> Unused;
   for (const Argument &A : Sig.Arguments) {
     if (A.Role == "Array" && A.Writes && !has_single_bit(Sig.outputs()))
       OS << formatv("    {0}.lendShadow(Room);\n", A.Name);
-    if (IsStaged(A))
+    if (isStaged(A))
       OS << formatv("    {0}.stage(Room, {1});\n", A.Name, A.Writes || !IsReverse);
+    // Later outputs tend to be smaller, and to be the ones that are used.
     if (A.isOutput())
       Unused.insert(Unused.begin(), (A.Name + ".isUnused()").str());
   }
   // A call whose outputs go unused must not spread its NaNs.
-  const std::string AddTerms = IsReverse && R.Factors && !R.Fused
-                                   ? formatv("addTerms(Ctx, Given[{0}].Integer, {1}.shadow())",
-                                             *R.Factors, Sig[*R.Factors].Name)
-                                         .str()
-                                   : "";
   if (IsReverse && !Unused.empty())
-    OS << formatv("    if ({0}) return {1};\n", join(Unused, " && "), AddTerms);
-
-  SmallVector<StringRef> SetApart;
+    OS << formatv("    if ({0}) return {1};\n", join(Unused, " && "), addTerms(IsReverse));
   for (const Argument &In : Sig.Arguments)
     for (const Argument &Out : Sig.Arguments)
-      if (Sig.mayOverlap() && In.Role == "Array" && !In.Writes && Out.Role == "Array" &&
-          Out.Writes) {
+      if (mayBeSetApart(Sig, In) && Out.Role == "Array" && Out.Writes)
         OS << formatv("    {0}.setApartFrom(Room, {1}.shadowAfter(), {2});\n", In.Name, Out.Name,
                       !IsReverse);
-        if (IsReverse && !is_contained(SetApart, In.Name))
-          SetApart.push_back(In.Name);
-      }
+}
 
+void RulePrinter::printCases(bool IsReverse) {
+  const auto PrintCase = [&](const Twine &Head, const Program &Steps, StringRef End) {
+    OS << Head << "\n";
+    printProgram(IsReverse ? Steps.transposed() : Steps, "      ");
+    OS << "    }" << End;
+  };
   OS << "    ";
-  if (IsReverse && R.Fused) {
-    OS << formatv("if (Given[{1}].Integer) {{\n"
-                  "      const FusedOperand<T> {0}{{this->{0}, Given[{1}].Integer};\n",
-                  Sig[*R.Factors].Name, *R.Factors);
-    printProgram(R.Fused->transposed(), "      ");
-    OS << "    } else ";
-  }
+  if (IsReverse && R.Fused)
+    PrintCase(formatv("if (Given[{1}].Integer) {{\n"
+                      "      const FusedOperand<T> {0}{{this->{0}, Given[{1}].Integer};",
+                      Sig[*R.Factors].Name, *R.Factors),
+              *R.Fused, " else ");
   if (R.TangentOnFailure)
-    PrintSteps("if (" + Info->Name + " != 0) ", *R.TangentOnFailure), OS << " else ";
+    PrintCase("if (" + Sig.info()->Name + " != 0) {", *R.TangentOnFailure, " else ");
   if (R.Tuned)
-    PrintSteps("if constexpr (IsTuned) ", *R.Tuned), OS << " else ";
-  PrintSteps("", R.Tangent);
-  OS << (AddTerms.empty() ? "\n" : "\n    " + AddTerms + ";\n");
+    PrintCase("if constexpr (IsTuned) {", *R.Tuned, " else ");
+  PrintCase("{", R.Tangent, "\n");
+}
 
-  for (const StringRef Name : SetApart)
-    OS << formatv("    {0}.rejoin();\n", Name);
+void RulePrinter::printClosing(bool IsReverse) {
+  if (const std::string Terms = addTerms(IsReverse); !Terms.empty())
+    OS << "    " << Terms << ";\n";
   for (const Argument &A : Sig.Arguments)
-    if (IsStaged(A) && (A.Writes || IsReverse))
+    if (IsReverse && mayBeSetApart(Sig, A))
+      OS << formatv("    {0}.rejoin();\n", A.Name);
+  for (const Argument &A : Sig.Arguments)
+    if (isStaged(A) && (A.Writes || IsReverse))
       OS << formatv("    {0}.{1}();\n", A.Name, A.Writes ? "storeShadow" : "addToShadow");
+}
+
+void RulePrinter::printMode(bool IsReverse) {
+  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n", IsReverse ? "adjoint" : "tangent");
+  printOpening(IsReverse);
+  printCases(IsReverse);
+  printClosing(IsReverse);
   OS << "  }\n";
 }
 

@@ -100,6 +100,9 @@ BasicBlock *ReverseBuilder::retrace(MutableArrayRef<BasicBlock *> Sources, Basic
     return edgeBack(Block, *Sources.front());
   const auto [Branch, Count] = separate(Sources, Block, *Saved);
   BasicBlock *Test = Saved->createBlockLike(*B.GetInsertBlock());
+  // Blocks far from their neighbours fragment live ranges, which register allocation pays for
+  // in quadratic time.
+  Test->moveAfter(B.GetInsertBlock());
   BasicBlock *Then = retrace(Sources.take_front(Count), Block);
   BranchInst::Create(Then, retrace(Sources.drop_front(Count), Block), Branch->getCondition(), Test);
   return Test;

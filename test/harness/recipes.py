@@ -49,6 +49,12 @@ def random_pivots(c):
     c.settings["ipiv"] = [c.rng.randint(i + 1, min(n, i + 1 + c.settings.get("kl", n))) for i in range(n)]
 
 
+def inverse_pivots(c):
+    """At order 0 LAPACKE may ask for no work space, which the routine then rejects."""
+    at_least_one("n")(c)
+    random_pivots(c)
+
+
 def half_copy(c):
     """In row-major order, LAPACKE fills the other half from uninitialised memory."""
     if c.order == "diagonals":
@@ -218,7 +224,8 @@ RECIPES = {
     **dict.fromkeys(("her", "hpr", "her2", "hpr2", "herk", "her2k"), Recipe(fill=quick_return_holds_diagonal)),
     **dict.fromkeys(("potri", "lauum"), Recipe(fill=lambda c: c.A.hold_imaginary_diagonal())),
     **dict.fromkeys(("getrf", "gesv", "gbtrf", "gbsv"), Recipe(fill=needs_pivoting)),
-    **dict.fromkeys(("getrs", "getri", "gbtrs"), Recipe(random_pivots)),
+    **dict.fromkeys(("getrs", "gbtrs"), Recipe(random_pivots)),
+    "getri": Recipe(inverse_pivots),
     "lacpy": Recipe(fill=half_copy),
     "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),

@@ -29,8 +29,8 @@ if ilp64:
     config.available_features.add("ilp64")
 
 config.substitutions += [
-    ("%clangxx", f"clang++ -fpass-plugin={config.plugin}"),
-    ("%clang", f"clang -fpass-plugin={config.plugin}"),
+    ("%clangxx", f"clang++ -fpass-plugin={config.plugin} -I{source / 'include'}"),
+    ("%clang", f"clang -fpass-plugin={config.plugin} -I{source / 'include'}"),
     ("%opt", f"opt -load-pass-plugin={config.plugin}"),
     ("%plugin", config.plugin),
     ("%tblgen", f"ligase-tblgen -I {source / 'rules'}"),

@@ -60,7 +60,8 @@ class ProgramFormat(lit.formats.TestFormat):
         flags = shlex.split(" ".join(re.findall(r"^(?://|!) flags: (.*)$", text, re.MULTILINE)))
         libraries = [flag for flag in flags if flag.startswith(("-l", "-Wl,"))]
         options = [flag for flag in flags if flag not in libraries]
-        options += [f"-I{test.config.source_dir}/test/programs", "-isystem/usr/include/eigen3"]
+        options += [f"-I{test.config.source_dir}/{folder}" for folder in ("include", "test/programs")]
+        options.append("-isystem/usr/include/eigen3")
         common = LEVELS[test.path_in_suite[-1]] + ["-flto"] * program.is_dir()
         plugin = test.config.plugin
 

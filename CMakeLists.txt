@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
-# Any C++20 compiler builds the plugin. The clang that loads it is the default.
+# Any C++20 compiler builds the plugin. Clang is the default.
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(LIGASE_DEFAULT_CXX clang++-22)
+  find_program(LIGASE_DEFAULT_CXX NAMES clang++-22 clang++-19)
   if(LIGASE_DEFAULT_CXX)
     set(CMAKE_CXX_COMPILER ${LIGASE_DEFAULT_CXX})
   endif()
@@ -20,8 +20,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 option(LIGASE_WERROR "Make warnings errors" OFF)
 set(LIGASE_WARNINGS -Wall -Wextra $<$<BOOL:${LIGASE_WERROR}>:-Werror>)
 
-find_package(LLVM 22.1 REQUIRED CONFIG)
-find_program(LIGASE_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+include(cmake/ChooseLLVM.cmake)
 
 # LLVM's headers and conventions. Without a build type: optimised, with assertions.
 add_library(ligase-llvm INTERFACE)

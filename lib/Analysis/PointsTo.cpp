@@ -239,7 +239,7 @@ private:
 
   Offset offsetOf(const GEPOperator &Step) const {
     const unsigned Bits = P.Layout.getIndexSizeInBits(Step.getPointerAddressSpace());
-    SmallMapVector<Value *, APInt, 4> Variables;
+    VariableOffsets Variables;
     APInt Fixed(Bits, 0);
     if (!Step.collectOffset(P.Layout, Bits, Variables, Fixed) || !Fixed.isSignedIntN(48))
       return Anywhere;
@@ -253,7 +253,7 @@ private:
   void seedArguments() {
     MutableArrayRef<Argument> Parameters(P.root().arg_begin(), P.root().arg_end());
     if (hasHiddenResult(*P.Asked.Target))
-      add(Parameters.consume_front(),
+      add(takeFirst(Parameters),
           placeholder(P.Asked.IsResultActive ? Kind::Duplicated : Kind::Constant));
     for (const auto &[Parameter, Given] : zip(Parameters, P.Asked.Arguments))
       add(Parameter, placeholder(Given.Shadow ? Kind::Duplicated : Kind::Constant));
@@ -446,7 +446,7 @@ const PointeeSet &PointsTo::of(const Value *V) const {
 }
 
 SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
-  SmallSetVector<ObjectId, 8> Reached(from_range, Roots);
+  auto Reached = collect<SmallSetVector<ObjectId, 8>>(Roots);
   for (size_t Next = 0; Next < Reached.size(); ++Next)
     for (const MemoryObject::Field &F : Objects[Reached[Next]].Fields)
       for (const Pointee To : F.Held)

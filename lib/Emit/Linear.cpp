@@ -14,9 +14,11 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
   if (isZero(X) || isZero(Y))
     return isZero(X) ? Y : X;
   if (Ty->isFPOrFPVectorTy()) {
+    const IRBuilderBase::FastMathFlagGuard Restore(B);
     FastMathFlags Flags = derivativeFlags();
     Flags.setAllowReassoc();
-    return B.CreateFAddFMF(X, Y, Flags);
+    B.setFastMathFlags(Flags);
+    return B.CreateFAdd(X, Y);
   }
   if (Ty->isAggregateType()) {
     for (unsigned I = 0; I < memberCount(Ty); ++I)

@@ -9,7 +9,7 @@ using namespace ligase;
 static std::string whyOpaque(const CallBase &Call) {
   const Function *Callee = calleeOf(Call);
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
-    return ("the inline assembly '" + Assembly->getAsmString().trim().split('\n').first +
+    return ("the inline assembly '" + StringRef(Assembly->getAsmString()).trim().split('\n').first +
             "' hides what it does")
         .str();
   if (!Callee)

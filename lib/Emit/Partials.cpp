@@ -115,7 +115,7 @@ Partials::Number Partials::call(const Term &Callee, ArrayRef<Number> Operands) {
     })};
   if (MathFunction::find(Callee.Text)->IsComplex)
     return callComplex(Callee.Text, Operands);
-  if (const Intrinsic::ID Id = Intrinsic::lookupIntrinsicID(("llvm." + Callee.Text).str()))
+  if (const Intrinsic::ID Id = intrinsicNamed(("llvm." + Callee.Text).str()))
     return {
         B.CreateIntrinsic(Real, Id, to_vector(map_range(Operands, [](Number X) { return X.Re; })))};
   return {callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
@@ -132,7 +132,7 @@ Value *Partials::test(const Term &Choice, ArrayRef<Term> &Terms) {
 }
 
 Partials::Number Partials::evaluate(ArrayRef<Term> &Terms) {
-  const Term &Head = Terms.consume_front();
+  const Term &Head = takeFirst(Terms);
   if (Head.Kind == Term::Number)
     return {ConstantFP::get(Real, Head.Text)};
   if (Head.Kind == Term::Parameter)
@@ -175,7 +175,7 @@ Partials::Number Partials::evaluate(ArrayRef<Term> &Terms) {
 Value *Partials::times(Value *Seed, ArrayRef<Term> &Terms) {
   const Term &Head = Terms.front();
   if (Head.Kind == Term::IfEqual || Head.Kind == Term::IfLess) {
-    Value *Holds = test(Terms.consume_front(), Terms), *Then = times(Seed, Terms);
+    Value *Holds = test(takeFirst(Terms), Terms), *Then = times(Seed, Terms);
     return B.CreateSelect(Holds, Then, times(Seed, Terms));
   }
   const auto IsNumber = [](const Term &T, StringRef Text) {

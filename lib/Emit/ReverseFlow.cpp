@@ -50,13 +50,13 @@ BasicBlock *ReverseBuilder::edgeBack(BasicBlock &From, BasicBlock &To) {
 
 /// Whether no path from `Dominator` to `Block` has any adjoint.
 bool ReverseBuilder::isIdleSince(BasicBlock &Block, const BasicBlock &Dominator) const {
-  SmallSetVector<const BasicBlock *, 8> Between(from_range, predecessors(&Block));
+  auto Between = collect<SmallSetVector<const BasicBlock *, 8>>(predecessors(&Block));
   for (size_t Next = 0; Next < Between.size(); ++Next) {
     if (Between[Next] == &Dominator)
       continue;
     if (Blocks.find(Between[Next])->second.HasWork)
       return false;
-    Between.insert_range(predecessors(Between[Next]));
+    Between.insert(pred_begin(Between[Next]), pred_end(Between[Next]));
   }
   return true;
 }
@@ -111,7 +111,7 @@ BasicBlock *ReverseBuilder::retrace(MutableArrayRef<BasicBlock *> Sources, Basic
 /// The branches before a block often tell which way control came. Otherwise the
 /// forward sweep notes it in a phi.
 void ReverseBuilder::choosePredecessor(BasicBlock &Block) {
-  auto Sources = SmallSetVector<BasicBlock *, 4>(from_range, predecessors(&Block)).takeVector();
+  auto Sources = collect<SmallSetVector<BasicBlock *, 4>>(predecessors(&Block)).takeVector();
   if (Sources.size() <= MostRetracedSources && branchesTell(Sources, Block, *Saved)) {
     B.CreateBr(retrace(Sources, Block));
     return;

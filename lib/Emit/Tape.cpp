@@ -84,7 +84,7 @@ Value *Tape::lastIteration(const Loop &L) {
   const SCEV *Count = Exits.size() == 1          ? Evolution.getExitCount(&L, Exits[0].first)
                       : Exits.size() == AllExits ? Evolution.getBackedgeTakenCount(&L)
                                                  : Evolution.getCouldNotCompute();
-  SCEVExpander Expander(Evolution, "last", /*PreserveLCSSA=*/false);
+  SCEVExpander Expander(LIGASE_EXPANDER_OF(Evolution), "last", /*PreserveLCSSA=*/false);
   Instruction *Before = L.getLoopPreheader()->getTerminator();
   if (isa<SCEVCouldNotCompute>(Count) || !Expander.isSafeToExpandAt(Count, Before))
     return nullptr;

@@ -41,7 +41,7 @@ static bool isCheap(const Instruction &I) {
                         Call->getIntrinsicID());
   if (I.isIntDivRem())
     return isa<Constant>(I.getOperand(1));
-  return (I.isBinaryOp() && !I.isFPDivRem()) ||
+  return (I.isBinaryOp() && !is_contained({Instruction::FDiv, Instruction::FRem}, I.getOpcode())) ||
          isa<CastInst, GetElementPtrInst, CmpInst, SelectInst, UnaryOperator, ExtractElementInst,
              InsertElementInst, ShuffleVectorInst, ExtractValueInst, InsertValueInst>(I);
 }
@@ -62,7 +62,7 @@ std::optional<SmallVector<Value *, 3>> Tape::recipeFor(Value &V, Scope &Home) {
   BasicBlock *Preheader = Home.L->getLoopPreheader();
   if (!Steps.contains(Phi)) {
     const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Phi));
-    SCEVExpander Expander(Evolution, "step", /*PreserveLCSSA=*/false);
+    SCEVExpander Expander(LIGASE_EXPANDER_OF(Evolution), "step", /*PreserveLCSSA=*/false);
     if (!Sequence || Sequence->getLoop() != Home.L || !Sequence->isAffine() ||
         !Expander.isSafeToExpandAt(Sequence->getStepRecurrence(Evolution),
                                    Preheader->getTerminator()))

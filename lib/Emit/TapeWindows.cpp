@@ -113,7 +113,7 @@ const Loop *Tape::loopThatRereads(Value &V, const Scope &Home) {
   const auto [Known, IsNew] = Rereads.try_emplace(Load);
   const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Load->getPointerOperand()));
   if (!IsNew || !Sequence || Sequence->getLoop() != Home.L || !Sequence->isAffine() ||
-      !SCEVExpander(Evolution, "")
+      !SCEVExpander(LIGASE_EXPANDER_OF(Evolution), "")
            .isSafeToExpandAt(Sequence->getStart(), Home.L->getLoopPreheader()->getTerminator()))
     return Known->second;
   // An outer loop rereads if it does not move the start, or only slides it along.

@@ -140,8 +140,7 @@ void RoutineCall::describe(Function &Declaration) const {
     if (Position >= Declaration.arg_size() ||
         !Declaration.getArg(Position)->getType()->isPointerTy())
       continue;
-    Declaration.addParamAttr(
-        Position, Attribute::getWithCaptureInfo(Declaration.getContext(), CaptureInfo::none()));
+    Declaration.addParamAttr(Position, noCapture(Declaration.getContext()));
     const bool IsWritten = any_of(zip(Callee->Parameters, Slots), [&](const auto &Pair) {
       const auto &[P, S] = Pair;
       return S.Operand == Position && P.isChanged();

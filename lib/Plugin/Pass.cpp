@@ -51,7 +51,7 @@ static void refuse(CallBase &Call, Error Cause) {
 }
 
 PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
-  if (!*IsForLinker && none_of(M, isRequestFunction))
+  if (!isCompiledForLinker(M, *Phase) && none_of(M, isRequestFunction))
     return PreservedAnalyses::all();
   addShields(M);
   return PreservedAnalyses::none();
@@ -88,6 +88,7 @@ static bool definesNamesake(const Module &M) {
 }
 
 PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
+  const bool MayWait = Phase && isCompiledForLinker(M, *Phase);
   const bool HadStandbys = !MayWait && resolveStandbys(M, [&] { return definesNamesake(M); });
   const SmallVector<CallBase *> Requests = findRequests(M);
   if (Requests.empty())

@@ -9,31 +9,29 @@ namespace ligase {
 /// Runs first, and keeps the simplifier from spoiling requests.
 class ShieldPass : public PassInfoMixin<ShieldPass> {
 public:
-  /// `IsForLinker` is set while the rest of the pipeline is built: the module will be
-  /// linked with others, whose requests may reach its code.
-  explicit ShieldPass(std::shared_ptr<const bool> IsForLinker)
-      : IsForLinker(std::move(IsForLinker)) {}
+  /// `Phase` is set while the rest of the pipeline is built.
+  explicit ShieldPass(std::shared_ptr<const ThinOrFullLTOPhase> Phase) : Phase(std::move(Phase)) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
   static bool isRequired() { return true; }
 
 private:
-  std::shared_ptr<const bool> IsForLinker;
+  std::shared_ptr<const ThinOrFullLTOPhase> Phase;
 };
 
 /// Answers the requests of a module.
 class LigasePass : public PassInfoMixin<LigasePass> {
 public:
-  /// `Simplify` is run on the new code. With `MayWait`, the linker will have another go.
-  LigasePass(std::optional<FunctionPassManager> Simplify, bool MayWait)
-      : Simplify(std::move(Simplify)), MayWait(MayWait) {}
+  /// `Simplify` is run on the new code. Without a `Phase`, no linker will have another go.
+  LigasePass(std::optional<FunctionPassManager> Simplify, std::optional<ThinOrFullLTOPhase> Phase)
+      : Simplify(std::move(Simplify)), Phase(Phase) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
   static bool isRequired() { return true; }
 
 private:
   std::optional<FunctionPassManager> Simplify;
-  bool MayWait;
+  std::optional<ThinOrFullLTOPhase> Phase;
 };
 
 } // namespace ligase

@@ -2,38 +2,40 @@
 #include "Plugin/Pass.h"
 
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Plugins/PassPlugin.h"
+#include LIGASE_PASS_PLUGIN_HEADER
 
 using namespace ligase;
 
-static LigasePass createPass(PassBuilder &Builder, OptimizationLevel Level, bool MayWait) {
+static LigasePass createPass(PassBuilder &Builder, OptimizationLevel Level,
+                             std::optional<ThinOrFullLTOPhase> Phase) {
   if (Level == OptimizationLevel::O0)
-    return {std::nullopt, MayWait};
-  return {Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None), MayWait};
+    return {std::nullopt, Phase};
+  return {Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None), Phase};
 }
 
 static void registerPasses(PassBuilder &Builder) {
-  const auto IsForLinker = std::make_shared<bool>(false);
+  const auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
   Builder.registerPipelineStartEPCallback(
-      [IsForLinker](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(ShieldPass(IsForLinker));
-      });
+      [Phase](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(ShieldPass(Phase)); });
   // Code is simplified by now but not yet vectorised, and the optimiser has yet to run.
-  Builder.registerOptimizerEarlyEPCallback([IsForLinker, &Builder](ModulePassManager &Passes,
-                                                                   OptimizationLevel Level,
-                                                                   ThinOrFullLTOPhase Phase) {
-    *IsForLinker = Phase == ThinOrFullLTOPhase::FullLTOPreLink;
-    Passes.addPass(createPass(Builder, Level, *IsForLinker));
-  });
+  Builder.registerOptimizerEarlyEPCallback(
+      [Phase, &Builder](ModulePassManager &Passes, OptimizationLevel Level, auto... PhaseIfTold) {
+        ((*Phase = PhaseIfTold), ...);
+        Passes.addPass(createPass(Builder, Level, *Phase));
+      });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&Builder](ModulePassManager &Passes, OptimizationLevel Level) {
-        Passes.addPass(createPass(Builder, Level, /*MayWait=*/false));
+        Passes.addPass(createPass(Builder, Level, std::nullopt));
       });
   Builder.registerPipelineParsingCallback([&Builder](StringRef Name, ModulePassManager &Passes,
                                                      ArrayRef<PassBuilder::PipelineElement>) {
-    if (Name == "ligase")
-      Passes.addPass(createPass(Builder, OptimizationLevel::O0, /*MayWait=*/false));
-    return Name == "ligase";
+    const bool IsAsked = Name == "ligase" || Name == "enzyme";
+    if (IsAsked)
+      Passes.addPass(createPass(Builder, OptimizationLevel::O0, std::nullopt));
+    // Enzyme's pipelines protect registered functions with these.
+    if (Name == "preserve-nvvm")
+      Passes.addPass(ShieldPass(std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None)));
+    return IsAsked || Name == "preserve-nvvm" || Name == "preserve-nvvm-end";
   });
 }
 

@@ -19,8 +19,10 @@ class Polisher {
 public:
   Polisher(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked, FunctionPassManager &Simplify,
            FunctionAnalysisManager &Analyses)
-      : Derived(from_range, Derived), Waiting(from_range, concat<Function *const>(Derived, Linked)),
-        Simplify(Simplify), Analyses(Analyses) {}
+      : Derived(Derived.begin(), Derived.end()), Waiting(Derived.begin(), Derived.end()),
+        Simplify(Simplify), Analyses(Analyses) {
+    Waiting.insert(Linked.begin(), Linked.end());
+  }
 
   /// Callees first.
   void visit(Function &F) {

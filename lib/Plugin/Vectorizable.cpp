@@ -17,7 +17,7 @@ static constexpr size_t LargestCopiedLoop = 300;
 
 /// If `Test` compares a shadow with its primal, its value where the two differ.
 static Constant *valueWithShadow(Value *Test) {
-  CmpPredicate Relation;
+  ComparePredicate Relation = CmpInst::BAD_ICMP_PREDICATE;
   match(Test, m_Freeze(m_Value(Test)));
   Value *Left = nullptr, *Right = nullptr;
   if (!match(Test, m_ICmp(Relation, m_Value(Left), m_Value(Right))) ||

@@ -45,8 +45,9 @@ static void storeByMembers(IRBuilderBase &B, Value *Whole, Value *Address) {
 
 /// A masked load, store, gather or scatter becomes a branch for each lane.
 static void expandMasked(IntrinsicInst &Call, bool IsStore) {
-  Value *Addresses = Call.getArgOperand(IsStore), *Mask = Call.getArgOperand(1 + IsStore);
-  Value *Data = Call.getArgOperand(IsStore ? 0 : 2);
+  Value *Addresses = Call.getArgOperand(IsStore);
+  Value *Mask = Call.getArgOperand(1 + IsStore + OperandsBeforeMask);
+  Value *Data = Call.getArgOperand(IsStore ? 0 : 2 + OperandsBeforeMask);
   auto *Vector = cast<FixedVectorType>(Data->getType());
   Type *Element = Vector->getElementType();
   for (unsigned Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
@@ -99,7 +100,7 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   case Intrinsic::lifetime_end:
   case Intrinsic::invariant_end:
   case Intrinsic::assume:
-  case Intrinsic::fake_use:
+  case FakeUseId:
   case Intrinsic::sideeffect:
   case Intrinsic::var_annotation:
   case Intrinsic::experimental_noalias_scope_decl:
@@ -112,9 +113,9 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   case Intrinsic::strip_invariant_group:
   case Intrinsic::ptr_annotation:
     return replace(Call, Operand(0));
-  case Intrinsic::sincos:
+  case SinCosId:
     return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
-  case Intrinsic::modf: {
+  case ModfId: {
     Value *Whole = Unary(Intrinsic::trunc), *Zero = Constant::getNullValue(Whole->getType());
     Value *Rest =
         B.CreateSelect(B.createIsFPClass(Operand(0), fcInf), Zero, B.CreateFSub(Operand(0), Whole));
@@ -221,9 +222,10 @@ static void expandScan(CallInst &Call) {
 
 static bool isOnlyAComment(const CallBase &Call) {
   const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
-  return Assembly && Call.getType()->isVoidTy() && !Assembly->getAsmString().contains('\n') &&
-         (Assembly->getAsmString().trim().empty() ||
-          Assembly->getAsmString().trim().starts_with("#"));
+  if (!Assembly || !Call.getType()->isVoidTy())
+    return false;
+  const StringRef Text = Assembly->getAsmString();
+  return !Text.contains('\n') && (Text.trim().empty() || Text.trim().starts_with("#"));
 }
 
 static void expandCall(CallBase &Given) {
@@ -247,7 +249,8 @@ static void expandCall(CallBase &Given) {
   Plain->setTailCallKind(CallInst::TCK_None);
   // One that clobbers memory stays, since the program may rely on it as a barrier.
   if (isOnlyAComment(*Plain) &&
-      cast<InlineAsm>(Plain->getCalledOperand())->getConstraintString().contains("~{memory}"))
+      StringRef(cast<InlineAsm>(Plain->getCalledOperand())->getConstraintString())
+          .contains("~{memory}"))
     return Plain->addFnAttr(Attribute::get(Plain->getContext(), InertAttribute));
   if (isOnlyAComment(*Plain))
     return replace(*Plain, nullptr);

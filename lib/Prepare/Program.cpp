@@ -20,7 +20,7 @@ DenseSet<const BasicBlock *> ligase::blocksThatReturn(Function &F) {
 }
 
 void ligase::eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManager &Analyses) {
-  SmallSetVector<Function *, 16> Unused(from_range, Candidates);
+  auto Unused = collect<SmallSetVector<Function *, 16>>(Candidates);
   const auto IsUsed = [&](Function *F) {
     return any_of(F->users(), [&](User *U) {
       auto *I = dyn_cast<Instruction>(U);
@@ -29,7 +29,7 @@ void ligase::eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManage
   };
   for (bool Changed = true; Changed;) {
     const SmallVector<Function *> Used = filter_to_vector(Unused, IsUsed);
-    const SmallPtrSet<Function *, 16> Kept(from_range, Used);
+    const auto Kept = collect<SmallPtrSet<Function *, 16>>(Used);
     Changed = Unused.remove_if([&](Function *F) { return Kept.contains(F); });
   }
   for (Function *F : Unused) {

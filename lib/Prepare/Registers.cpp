@@ -219,7 +219,7 @@ void Rewrite::keepFixed(const Stream &Kept) {
   if (Carried)
     Carried->addIncoming(Now, L.getLoopLatch());
   Final->setOperand(StoreInst::getPointerOperandIndex(), Address);
-  Final->moveBefore(L.getExitBlock()->getFirstInsertionPt());
+  Final->moveBefore(*L.getExitBlock(), L.getExitBlock()->getFirstInsertionPt());
 }
 
 void Rewrite::apply() {

@@ -6,6 +6,10 @@
 
 using namespace ligase;
 
+static Value *createFma(IRBuilderBase &B, ArrayRef<Value *> Operands) {
+  return B.CreateIntrinsic(Operands[0]->getType(), Intrinsic::fma, Operands);
+}
+
 /// One instruction, or an empty statement that hides a value from the optimiser.
 static Value *expandAssembly(IRBuilderBase &B, CallInst &Call, StringRef Text) {
   const SmallVector<Value *> In(Call.args());
@@ -21,7 +25,7 @@ static Value *expandAssembly(IRBuilderBase &B, CallInst &Call, StringRef Text) {
       !Mnemonic.consume_back(Call.getType()->getScalarType()->isFloatTy() ? "ps" : "pd"))
     return nullptr;
   if (Mnemonic == "fmadd231" && In.size() == 3)
-    return B.CreateFMA(In[0], In[1], In[2]);
+    return createFma(B, In);
   if ((Mnemonic != "min" && Mnemonic != "max") || In.size() != 2)
     return nullptr;
   return B.CreateSelect(Mnemonic == "min" ? B.CreateFCmpOLT(In[1], In[0])
@@ -54,7 +58,7 @@ static Value *neighbours(IRBuilderBase &B, Value *X, Value *Y, unsigned Member) 
 
 Value *ligase::expandX86(IRBuilderBase &B, CallInst &Call) {
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
-    return expandAssembly(B, Call, Assembly->getAsmString().trim());
+    return expandAssembly(B, Call, StringRef(Assembly->getAsmString()).trim());
   const std::string Name = x86Operation(Call);
   if (Name.empty() || Call.arg_size() < 2 || !Call.getType()->isVectorTy())
     return nullptr;
@@ -72,8 +76,8 @@ Value *ligase::expandX86(IRBuilderBase &B, CallInst &Call) {
   if (Name == "addsub")
     return B.CreateFAdd(X, alternate(B, B.CreateFNeg(Y), Y));
   if (Name == "vfmaddsub")
-    return B.CreateFMA(X, Y,
-                       alternate(B, B.CreateFNeg(Call.getArgOperand(2)), Call.getArgOperand(2)));
+    return createFma(
+        B, {X, Y, alternate(B, B.CreateFNeg(Call.getArgOperand(2)), Call.getArgOperand(2))});
   if (Name.starts_with("blendv"))
     return B.CreateSelect(
         B.CreateIsNeg(B.CreateBitCast(Call.getArgOperand(2),

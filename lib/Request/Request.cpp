@@ -55,7 +55,8 @@ std::string Decoder::parameter(unsigned Index) const {
 static std::optional<Activity> activityNamed(StringRef Marker) {
   return StringSwitch<std::optional<Activity>>(Marker)
       .Case("enzyme_const", Activity::Constant)
-      .Cases({"enzyme_dup", "enzyme_dupnoneed"}, Activity::Duplicated)
+      .Case("enzyme_dup", Activity::Duplicated)
+      .Case("enzyme_dupnoneed", Activity::Duplicated)
       .Case("enzyme_out", Activity::Out)
       .Default(std::nullopt);
 }

@@ -2,12 +2,13 @@
 #ifndef LIGASE_SUPPORT_LLVM_H
 #define LIGASE_SUPPORT_LLVM_H
 
+#include "Support/Compat.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -18,6 +19,16 @@
 namespace ligase {
 
 using namespace llvm;
+
+/// A set, or another container, of the members of a range.
+template <class Container, class Range> Container collect(Range &&Members) {
+  return Container(adl_begin(Members), adl_end(Members));
+}
+
+/// Removes the first member of an `ArrayRef`, and returns it.
+template <class Array> auto &takeFirst(Array &Rest) {
+  return std::exchange(Rest, Rest.drop_front()).front();
+}
 
 /// The function that is called, even if the call gives it another type.
 inline Function *calleeOf(const CallBase &Call) {

@@ -9,7 +9,7 @@ static constexpr unsigned LargestExpression = 200;
 
 LoopRanges::LoopRanges(ScalarEvolution &Evolution, const Loop &L)
     : Evolution(Evolution), L(L), Before(L.getLoopPreheader()->getTerminator()),
-      Expander(Evolution, "range", /*PreserveLCSSA=*/false) {}
+      Expander(LIGASE_EXPANDER_OF(Evolution), "range", /*PreserveLCSSA=*/false) {}
 
 /// Offsets within an object do not overflow, so a sequence has its bounds at its ends.
 const SCEV *LoopRanges::bound(const SCEV *Of, bool IsUpper) {

@@ -28,7 +28,7 @@ ExtentSource::ExtentSource(const Expr &Applied, bool OfRows) {
 std::shared_ptr<Expr> ligase::tblgen::node(Op Kind, ArrayRef<ExprRef> Operands) {
   auto Result = std::make_shared<Expr>();
   Result->Kind = Kind;
-  Result->Operands.assign(Operands);
+  Result->Operands.assign(Operands.begin(), Operands.end());
   Result->IsScalar = all_of(Operands, [](const ExprRef &X) { return X->IsScalar; });
   for (const ExprRef &X : Operands)
     Result->Tangents |= X->Tangents;

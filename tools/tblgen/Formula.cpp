@@ -200,7 +200,7 @@ ExprRef Parser::applied(const Record &Operator, const DagInit &Dag) {
                  "the formula is not linear: it takes '" + Name + "' of a tangent");
   }
   if (Kind == Op::Shape) {
-    const std::vector<const Record *> Flags = Operator.getValueAsListOfDefs("flags");
+    const auto Flags = Operator.getValueAsListOfDefs("flags");
     for (const auto [I, Flag] : enumerate(Flags)) {
       const Argument &A = Sig[Sig.namedFlag(Dag, Dag.getNumArgs() - Flags.size() + I, At)];
       At.require(A.Def == Flag, "'$" + A.Name + "' is not of the kind " + Flag->getName());

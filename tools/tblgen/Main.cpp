@@ -10,21 +10,27 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/TableGen/Main.h"
-#include "llvm/TableGen/TableGenBackend.h"
 
 using namespace ligase::tblgen;
 
+using Backend = void (*)(const RecordKeeper &, raw_ostream &);
+
 int main(int Count, char **Words) {
   const InitLLVM Setup(Count, Words);
-  [[maybe_unused]] const TableGen::Emitter::Opt Backends[] = {
-      {"gen-rules", printRules, "Both modes of each routine, as C++"},
-      {"gen-entries", printEntries, "The list of routines in each precision"},
-      {"gen-library", printLibrary, "The routines that the runtime may call"},
-      {"gen-routine-table", printRoutineTable, "The signatures, for the pass"},
-      {"gen-function-table", printFunctionTable, "The scalar functions, for the pass"},
-      {"gen-signatures", printSignatures, "The signatures, as JSON"},
-      {"gen-manual", printManual, "The page of the manual that lists the routines"},
+  cl::opt<Backend> Chosen(cl::desc("What to print:"), cl::Required);
+  const auto Offer = [&](StringRef Name, Backend Print, StringRef Help) {
+    Chosen.getParser().addLiteralOption(Name, Print, Help);
   };
+  Offer("gen-rules", printRules, "Both modes of each routine, as C++");
+  Offer("gen-entries", printEntries, "The list of routines in each precision");
+  Offer("gen-library", printLibrary, "The routines that the runtime may call");
+  Offer("gen-routine-table", printRoutineTable, "The signatures, for the pass");
+  Offer("gen-function-table", printFunctionTable, "The scalar functions, for the pass");
+  Offer("gen-signatures", printSignatures, "The signatures, as JSON");
+  Offer("gen-manual", printManual, "The page of the manual that lists the routines");
   cl::ParseCommandLineOptions(Count, Words);
-  return TableGenMain(Words[0], TableGenMainFn());
+  return TableGenMain(Words[0], [&](raw_ostream &OS, const RecordKeeper &Records) {
+    Chosen.getValue()(Records, OS);
+    return false;
+  });
 }

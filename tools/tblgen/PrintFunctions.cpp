@@ -1,7 +1,6 @@
 // Prints the scalar functions: each partial derivative as its terms in prefix order.
 #include "Rule.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace ligase::tblgen;
@@ -27,13 +26,12 @@ public:
       term(IsCall ? "Call" : "Special", Dag.getNumArgs(), Callee);
       return operands(Dag);
     }
-    const int Count = StringSwitch<int>(Name)
-                          .Case("Integer", 0)
-                          .Cases({"Just", "Neg", "Conj", "TimesI"}, 1)
-                          .Cases({"Sub", "Div"}, 2)
-                          .Cases({"Add", "Mul"}, std::max<int>(2, int(Dag.getNumArgs())))
-                          .Cases({"IfEqual", "IfLess"}, 4)
-                          .Default(-1);
+    const int Count = Name == "Integer"                                       ? 0
+                      : is_contained({"Just", "Neg", "Conj", "TimesI"}, Name) ? 1
+                      : is_contained({"Sub", "Div"}, Name)                    ? 2
+                      : is_contained({"Add", "Mul"}, Name) ? std::max<int>(2, int(Dag.getNumArgs()))
+                      : is_contained({"IfEqual", "IfLess"}, Name) ? 4
+                                                                  : -1;
     At.require(Count >= 0, "'" + Name + "' is not an operator on numbers");
     At.requireOperands(Dag, Count);
     if (Name == "Integer")

@@ -57,8 +57,8 @@ void Rule::findSources(const Program &Steps, DenseMap<int64_t, ArgumentSet> &OfT
     }
     if (S.Kind != Step::Op::Run)
       continue;
-    const SmallVector<ExprRef> Changed =
-        filter_to_vector(S.Call->Operands, [](const ExprRef &X) { return X->isLinear(); });
+    const SmallVector<ExprRef> Changed = to_vector(
+        make_filter_range(S.Call->Operands, [](const ExprRef &X) { return X->isLinear(); }));
     ArgumentSet Flowing = 0;
     for (const ExprRef &X : Changed)
       Flowing |= Of(X);
@@ -121,7 +121,8 @@ Rule::Rule(const Record &Def)
 
 std::vector<const Record *> ligase::tblgen::inSourceOrder(const RecordKeeper &Records,
                                                           StringRef Class) {
-  std::vector<const Record *> Found = Records.getAllDerivedDefinitions(Class);
+  const auto All = Records.getAllDerivedDefinitions(Class);
+  std::vector<const Record *> Found(All.begin(), All.end());
   sort(Found, LessRecordByID());
   return Found;
 }

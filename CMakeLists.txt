@@ -1,14 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
 
-# Any C++20 compiler builds the plugin. Clang is the default.
-if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(LIGASE_DEFAULT_CXX NAMES clang++-22 clang++-19)
-  if(LIGASE_DEFAULT_CXX)
-    set(CMAKE_CXX_COMPILER ${LIGASE_DEFAULT_CXX})
-  endif()
+set(LIGASE_SUPPORTED_LLVM 22 19)
+set(LIGASE_LLVM_VERSION "${LIGASE_SUPPORTED_LLVM}" CACHE STRING
+    "The major versions of LLVM to look for, in order")
+
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
 endif()
 
-project(Ligase VERSION 0.1.0 LANGUAGES C CXX)
+include(cmake/DefaultCompilers.cmake)
+project(Ligase VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Differentiates compiled C, C++ and Fortran, BLAS and LAPACK included")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -30,10 +33,16 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O1)
 endif()
 
+# The build folder is laid out like an installation, so that it can be used as one. What would
+# clash with Enzyme's files, or suits one compiler alone, is kept in a folder of Ligase's own.
+set(LIGASE_PRIVATE_DIR lib/ligase)
+
 add_subdirectory(tools/tblgen)
 add_subdirectory(rules)
 add_subdirectory(runtime)
 add_subdirectory(lib)
-if(PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(test)
-endif()
+add_subdirectory(tools/clang)
+add_subdirectory(fortran)
+add_subdirectory(test)
+include(cmake/Install.cmake)
+include(cmake/Debian.cmake)

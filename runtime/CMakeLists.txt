@@ -26,7 +26,9 @@ add_custom_command(
 add_custom_target(ligase-runtime ALL DEPENDS ${LIGASE_GENERATED}/Runtime.bc)
 
 # What the unit tests need, as native code.
-add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL Context.cpp Operand.cpp)
+file(GLOB native CONFIGURE_DEPENDS *.cpp)
+list(FILTER native EXCLUDE REGEX "(Rules|Library)\\.cpp$")
+add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${native})
 target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
 target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)
 add_dependencies(ligase-runtime-native ligase-generated)

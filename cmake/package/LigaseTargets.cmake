@@ -1,0 +1,92 @@
+# The targets Ligase::Ligase and Ligase::LTO.
+
+# A digest of `files`, and a new configuration whenever one of them changes. Objects cannot depend
+# on a file through a target's interface, but they are rebuilt when a definition changes.
+function(_ligase_fingerprint files result)
+  set(digests "")
+  foreach(file IN LISTS files)
+    file(SHA1 "${file}" digest)
+    string(APPEND digests ${digest})
+  endforeach()
+  string(SHA1 digest "${digests}")
+  string(SUBSTRING ${digest} 0 12 digest)
+  set(${result} ${digest} PARENT_SCOPE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+endfunction()
+
+# Sets the property LIGASE_LTO_<CONFIG> of a target that asks for LTO, in whichever way.
+function(_ligase_detect_lto target)
+  get_property(directory TARGET ${target} PROPERTY SOURCE_DIR)
+  foreach(config "" ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
+    string(TOUPPER "${config}" config)
+    set(flags "")
+    foreach(name COMPILE_OPTIONS COMPILE_FLAGS LINK_OPTIONS LINK_FLAGS LINK_FLAGS_${config})
+      get_property(value TARGET ${target} PROPERTY ${name})
+      string(APPEND flags " ${value}")
+    endforeach()
+    foreach(tool C CXX Fortran)
+      foreach(name CMAKE_${tool}_FLAGS CMAKE_${tool}_FLAGS_${config})
+        get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
+        string(APPEND flags " ${value}")
+      endforeach()
+    endforeach()
+    get_property(ipo TARGET ${target} PROPERTY INTERPROCEDURAL_OPTIMIZATION_${config})
+    if("${ipo}" STREQUAL "")
+      get_property(ipo TARGET ${target} PROPERTY INTERPROCEDURAL_OPTIMIZATION)
+    endif()
+    if(ipo OR flags MATCHES "-flto")
+      set_property(TARGET ${target} PROPERTY LIGASE_LTO_${config} ON)
+    endif()
+  endforeach()
+endfunction()
+
+# Runs once the whole project has been read: languages and flags may follow find_package.
+function(_ligase_finish directory)
+  get_property(major TARGET Ligase::Ligase PROPERTY LIGASE_LLVM_VERSION)
+  get_property(LIGASE_LANGUAGES TARGET Ligase::Ligase PROPERTY LIGASE_LANGUAGES)
+  _ligase_require_compilers("${directory}" ${major})
+  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    _ligase_detect_lto(${target})
+  endforeach()
+  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _ligase_finish("${child}")
+  endforeach()
+endfunction()
+
+# `identity` is the files that tell one build of the plugin from another.
+function(_ligase_add_targets identity)
+  _ligase_languages(languages)
+  list(JOIN languages "," served)
+  set(is_served "$<COMPILE_LANGUAGE:${served}>")
+  set(is_clang "$<AND:${is_served},$<COMPILE_LANGUAGE:C,CXX>>")
+  set(has_lto "$<BOOL:$<TARGET_PROPERTY:LIGASE_LTO_$<UPPER_CASE:$<CONFIG>>>>")
+  # ThinLTO, which is what CMake asks of clang, does not import a function that is only named in
+  # a request. These options come later on the command line, and win.
+  set(lto_compile "$<${is_served}:-flto=full>")
+  set(lto_link -flto=full -fuse-ld=lld "-Wl,--load-pass-plugin=${Ligase_PLUGIN}")
+  _ligase_fingerprint("${identity}" fingerprint)
+
+  add_library(Ligase::Ligase INTERFACE IMPORTED GLOBAL)
+  set_target_properties(Ligase::Ligase PROPERTIES
+    LIGASE_LLVM_VERSION ${Ligase_LLVM_VERSION} LIGASE_LANGUAGES "${languages}")
+  target_include_directories(Ligase::Ligase INTERFACE ${Ligase_INCLUDE_DIRS})
+  target_compile_definitions(Ligase::Ligase INTERFACE "$<${is_served}:LIGASE_FINGERPRINT=0x${fingerprint}>")
+  target_compile_options(Ligase::Ligase INTERFACE
+    "$<${is_served}:-fpass-plugin=${Ligase_PLUGIN}>" "$<${has_lto}:${lto_compile}>")
+  if(Ligase_CLANG_PLUGIN)
+    target_compile_options(Ligase::Ligase INTERFACE "$<${is_clang}:-fplugin=${Ligase_CLANG_PLUGIN}>")
+  endif()
+  foreach(option IN LISTS lto_link)
+    string(REPLACE "," "$<COMMA>" option "${option}")
+    target_link_options(Ligase::Ligase INTERFACE "$<${has_lto}:${option}>")
+  endforeach()
+
+  add_library(Ligase::LTO INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(Ligase::LTO INTERFACE Ligase::Ligase)
+  target_compile_options(Ligase::LTO INTERFACE "${lto_compile}")
+  target_link_options(Ligase::LTO INTERFACE ${lto_link})
+
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _ligase_finish "${CMAKE_SOURCE_DIR}")
+endfunction()

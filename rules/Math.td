@@ -1,4 +1,4 @@
-// The functions of libm. At a kink the derivative is the one docs/requests.md lists.
+// The functions of libm. At a kink the derivative is the one docs/derivatives.md lists.
 
 defvar Ln2 = "0.693147180559945309417232121458176568";
 defvar Ln10 = "2.30258509299404568401799145468436421";
@@ -19,7 +19,9 @@ def log : Function<X, [(Div 1, $x)]>;
 def log2 : Function<X, [(Div 1, (Mul Ln2, $x))]>;
 def log10 : Function<X, [(Div 1, (Mul Ln10, $x))]>;
 def log1p : Function<X, [(Div 1, (Add 1, $x))]>;
-defvar PowerByBase = (IfEqual $y, 0, 0, (Mul $y, (Call<"pow"> $x, (Sub $y, 1))));
+// At y = 0 the slope is 0 whatever x is, but its own derivative by y is not.
+defvar PowerByBase = (IfEqual $y, 0, (IfEqual $x, 0, 0, (Div (Mul $y, $r), $x)),
+                                     (Mul $y, (Call<"pow"> $x, (Sub $y, 1))));
 def pow : Function<XY, [PowerByBase, (IfEqual $r, 0, 0, (Mul $r, (Call<"log"> $x)))]>;
 def powi : Function<XY, [PowerByBase, (Integer)]>;
 def ldexp : Function<XY, [(Call<"exp2"> $y), (Integer)]> { let aliases = ["scalbn", "scalbln"]; }
@@ -49,7 +51,7 @@ def lgamma : Function<X, [(Special<"digamma"> $x)]> { let aliases = ["gamma"]; }
 def tgamma : Function<X, [(Mul $r, (Special<"digamma"> $x))]>;
 def j0 : Function<X, [(Neg (Call<"j1"> $x))]>;
 def y0 : Function<X, [(Neg (Call<"y1"> $x))]>;
-def j1 : Function<X, [(IfEqual $x, 0, "0.5", (Sub (Call<"j0"> $x), (Div $r, $x)))]>;
+def j1 : Function<X, [(Special<"bessel_j_slope"> 1, $x)]>;
 def y1 : Function<X, [(Sub (Call<"y0"> $x), (Div $r, $x))]>;
 def jn : Function<(args $n, $x), [(Integer), (Special<"bessel_j_slope"> $n, $x)]>;
 def yn : Function<(args $n, $x), [(Integer), (Special<"bessel_y_slope"> $n, $x)]>;
@@ -93,7 +95,8 @@ def cproj : ComplexFunction<Z, [(Just 1)]>;
 def csqrt : ComplexFunction<Z, [(IfEqual $z, 0, 0, (Div "0.5", $r))]>;
 def cexp : ComplexFunction<Z, [(Just $r)]>;
 def clog : ComplexFunction<Z, [(Div 1, $z)]>;
-def cpow : ComplexFunction<ZW, [(IfEqual $w, 0, 0, (Mul $w, (Call<"cpow"> $z, (Sub $w, 1)))),
+def cpow : ComplexFunction<ZW, [(IfEqual $w, 0, (IfEqual $z, 0, 0, (Div (Mul $w, $r), $z)),
+                                         (Mul $w, (Call<"cpow"> $z, (Sub $w, 1)))),
                                 (IfEqual $r, 0, 0, (Mul $r, (Call<"clog"> $z)))]>;
 def csin : ComplexFunction<Z, [(Call<"ccos"> $z)]>;
 def ccos : ComplexFunction<Z, [(Neg (Call<"csin"> $z))]>;

@@ -25,7 +25,7 @@ LIGASE_INLINE Index minus(Index A, Index B) { return A - B; }
 LIGASE_INLINE bool isEmpty(const Shape &S) { return S.Rows <= 0 || S.Cols <= 0; }
 
 template <class T> LIGASE_INLINE bool holds(const View<T> &X, Index Value) {
-  return X.get(0, 0) == T(RealOf<T>(Value));
+  return isJust(X.get(0, 0), double(Value), /*IsLenient=*/true);
 }
 
 template <class T> LIGASE_INLINE bool isBelowOne(const View<T> &X) {

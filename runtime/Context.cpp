@@ -4,19 +4,29 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 extern "C" {
 int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
 extern __attribute__((visibility("hidden"))) char __dso_handle;
+
+// A host that leaves requests by `longjmp`, as Julia's exceptions do, defines these. It is told
+// what the open requests hold, so that it can release that, and why one must stop.
+__attribute__((weak)) void __ligase_host_hold(ligase::rt::Releaser Release, void *Block,
+                                              void *More);
+__attribute__((weak)) void __ligase_host_drop(void *Block);
+__attribute__((weak)) void __ligase_host_stop(const char *Format, va_list Values);
 }
 
 namespace ligase::rt {
 
 struct alignas(64) Chunk {
   Chunk *Next;
-  size_t Bytes;  ///< Of the whole chunk, this header included.
-  size_t Serial; ///< Its rank in the order of creation.
+  size_t Bytes;     ///< Of the whole chunk, this header included.
+  size_t Serial;    ///< Its rank in the order of creation.
+  const void *Home; ///< The pool of the thread that created it.
+  size_t Earlier;   ///< What the chunks before it on the same tape hold.
 
   char *begin() { return reinterpret_cast<char *>(this + 1); }
   char *end() { return reinterpret_cast<char *>(this) + Bytes; }
@@ -24,8 +34,8 @@ struct alignas(64) Chunk {
 
 struct Cleanup {
   Cleanup *Next;
-  void (*Release)(void *);
-  void *Block;
+  Releaser Release;
+  void *Block, *More;
 };
 
 /// Spare chunks in the order of their creation. Taking the first that fits makes
@@ -33,6 +43,8 @@ struct Cleanup {
 struct Pool {
   Chunk *Spare;
   size_t Created;
+  /// The most bytes that one tape has held.
+  size_t Peak;
 
   Chunk *take(size_t Bytes) {
     for (Chunk **Link = &Spare; *Link; Link = &(*Link)->Next)
@@ -43,10 +55,16 @@ struct Pool {
     return nullptr;
   }
 
+  /// A tape may end on another thread, whose pool would then grow without end. And many tapes
+  /// at once would make the list long.
   void put(Chunk *Unused) {
+    constexpr size_t FarthestPlace = 256;
     Chunk **Link = &Spare;
-    while (*Link && (*Link)->Serial < Unused->Serial)
+    size_t Place = 0;
+    for (; *Link && (*Link)->Serial < Unused->Serial && Place < FarthestPlace; ++Place)
       Link = &(*Link)->Next;
+    if (Unused->Home != this || Created == 0 || Place == FarthestPlace)
+      return free(Unused);
     Unused->Next = *Link;
     *Link = Unused;
   }
@@ -58,7 +76,9 @@ struct Pool {
 };
 
 /// One for each thread, shared by all the modules of a program.
-inline thread_local Pool ThreadPool __asm__("__ligase_pool_v1");
+inline thread_local Pool ThreadPool __asm__("__ligase_pool_v2");
+
+static void returnToPool(void *Unused, void *) { ThreadPool.put(static_cast<Chunk *>(Unused)); }
 
 static size_t bytesOf(const Chunk *First) {
   size_t Total = 0;
@@ -86,12 +106,16 @@ static Chunk *createChunk(size_t Bytes, size_t Held) {
   Wanted = (Wanted + Unit - 1) / Unit * Unit;
   void *Memory = Bytes < Largest ? aligned_alloc(alignof(Chunk), Wanted) : nullptr;
   if (!Memory)
-    stop("out of memory: the tape holds %zu bytes and needs %zu more", Held, Bytes);
+    stop(
+        "out of memory: the tape holds %zu bytes and needs %zu more. Compile with -Rpass=ligase to "
+        "see what is taped and why. Then checkpoint the longest loop, have large functions "
+        "recomputed, mark constant what needs no derivative, or use forward mode",
+        Held, Bytes);
   preferHugePages(Memory, Wanted);
   if (ThreadPool.Created == 0)
     __cxa_thread_atexit_impl(Pool::drain, &ThreadPool, &__dso_handle);
   auto *Created = static_cast<Chunk *>(Memory);
-  *Created = {nullptr, Wanted, ThreadPool.Created++};
+  *Created = {nullptr, Wanted, ThreadPool.Created++, &ThreadPool, 0};
   return Created;
 }
 
@@ -99,16 +123,26 @@ LIGASE_OUTLINE void Context::grow(size_t Bytes) {
   Chunk *Next = ThreadPool.take(Bytes);
   if (!Next)
     Next = createChunk(Bytes, bytesOf(Current));
+  if (__ligase_host_hold)
+    __ligase_host_hold(returnToPool, Next, nullptr);
   Next->Next = Current;
+  Next->Earlier = size();
   Current = Next;
   Cursor = Next->begin();
   Limit = Next->end();
 }
 
 LIGASE_OUTLINE void Context::shrink(char *Mark) {
+  size_t Held = 0;
+  for (const Context *Each = this; Each; Each = Each->Parent)
+    Held += Each->size();
+  if (Held > ThreadPool.Peak)
+    ThreadPool.Peak = Held;
   while (Current && (Mark < Current->begin() || Mark > Current->end())) {
     Chunk *Unused = Current;
     Current = Unused->Next;
+    if (__ligase_host_drop)
+      __ligase_host_drop(Unused);
     ThreadPool.put(Unused);
   }
   Cursor = Mark;
@@ -122,21 +156,40 @@ bool Context::isOnTape(const void *Address) const {
   return false;
 }
 
-void Context::defer(void (*Release)(void *), void *Block) {
-  auto *Entry = allocateArray<Cleanup>(1);
-  *Entry = {Cleanups, Release, Block};
-  Cleanups = Entry;
+size_t Context::size() const {
+  return Current ? Current->Earlier + size_t(Cursor - Current->begin()) : 0;
 }
 
-LIGASE_INLINE void Context::close() {
-  for (; Cleanups; Cleanups = Cleanups->Next)
-    Cleanups->Release(Cleanups->Block);
-  rewind(nullptr);
+void Context::copyAll(char *Image, bool IsRestoring) {
+  size_t End = size();
+  for (Chunk *Each = Current; Each; End = Each->Earlier, Each = Each->Next) {
+    char *Kept = Image + Each->Earlier;
+    memcpy(IsRestoring ? Each->begin() : Kept, IsRestoring ? Kept : Each->begin(),
+           End - Each->Earlier);
+  }
+}
+
+void Context::defer(Releaser Release, void *Block, void *More) {
+  auto *Entry = allocateArray<Cleanup>(1);
+  *Entry = {Cleanups, Release, Block, More};
+  Cleanups = Entry;
+  if (__ligase_host_hold)
+    __ligase_host_hold(Release, Block, More);
+}
+
+LIGASE_OUTLINE void Context::cleanUp() {
+  for (; Cleanups; Cleanups = Cleanups->Next) {
+    if (__ligase_host_drop)
+      __ligase_host_drop(Cleanups->Block);
+    Cleanups->Release(Cleanups->Block, Cleanups->More);
+  }
 }
 
 LIGASE_OUTLINE void stop(const char *Format, ...) {
   va_list Values;
   va_start(Values, Format);
+  if (__ligase_host_stop)
+    __ligase_host_stop(Format, Values);
   fflush(stdout);
   fputs("ligase: ", stderr);
   vfprintf(stderr, Format, Values);
@@ -150,7 +203,12 @@ LIGASE_INLINE_ENTRY void __ligase_open(Context *Ctx) { *Ctx = Context(); }
 LIGASE_INLINE_ENTRY void __ligase_close(Context *Ctx) { Ctx->close(); }
 
 LIGASE_INLINE_ENTRY void *__ligase_allocate(Context *Ctx, size_t Bytes) {
-  return Ctx->allocate(Bytes);
+  Bytes = (Bytes + TapeAlignment - 1) & ~size_t(TapeAlignment - 1);
+  if (__builtin_expect(Bytes > size_t(Ctx->Limit - Ctx->Cursor), 0))
+    Ctx->grow(Bytes);
+  char *Block = Ctx->Cursor;
+  Ctx->Cursor += Bytes;
+  return Block;
 }
 
 LIGASE_INLINE_ENTRY void *__ligase_allocate_aligned(Context *Ctx, size_t Bytes, size_t Alignment) {
@@ -175,11 +233,21 @@ LIGASE_INLINE_ENTRY void __ligase_prefetch(const char *Record, size_t Bytes) {
 
 LIGASE_INLINE_ENTRY char *__ligase_mark(Context *Ctx) { return Ctx->Cursor; }
 
-LIGASE_INLINE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark) { Ctx->rewind(Mark); }
+LIGASE_INLINE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark) {
+  if (Mark != Ctx->Cursor)
+    Ctx->shrink(Mark);
+}
 
-LIGASE_ENTRY void __ligase_defer(Context *Ctx, void (*Release)(void *), void *Block) {
+LIGASE_ENTRY void __ligase_defer(Context *Ctx, Releaser Release, void *Block, void *More) {
   if (Block)
-    Ctx->defer(Release, Block);
+    Ctx->defer(Release, Block, More);
+}
+
+LIGASE_ENTRY size_t __ligase_peak() { return ThreadPool.Peak; }
+
+LIGASE_ENTRY void __ligase_drain() {
+  Pool::drain(&ThreadPool);
+  ThreadPool.Peak = 0;
 }
 
 LIGASE_ENTRY void __ligase_trap(const char *Message) { stop("%s", Message); }

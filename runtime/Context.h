@@ -21,6 +21,17 @@ struct SavedOperands;
 struct MadeShadow;
 struct SpareShadow;
 
+struct Context;
+
+// Rules reach the tape through calls, so that an outer derivative sees each allocation as one.
+// The pass inlines them afterwards.
+LIGASE_ENTRY __attribute__((malloc)) void *__ligase_allocate(Context *Ctx, size_t Bytes);
+LIGASE_ENTRY __attribute__((pure)) char *__ligase_mark(Context *Ctx);
+LIGASE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark);
+
+/// Releases `Block`. `More` holds the other arguments of the call that this stands for.
+using Releaser = void (*)(void *Block, void *More);
+
 /// The tape is an arena. Its records never move and refer to each other by
 /// address, so a sweep follows pointers and nothing is popped.
 struct Context {
@@ -32,37 +43,45 @@ struct Context {
   SavedOperands *Saved = nullptr;
   MadeShadow *Shadows = nullptr;
   SpareShadow **Spares = nullptr;
+  /// The context that this one is a part of, while a step is replayed.
+  Context *Parent = nullptr;
 
-  LIGASE_INLINE void *allocate(size_t Bytes) {
-    Bytes = (Bytes + TapeAlignment - 1) & ~size_t(TapeAlignment - 1);
-    if (__builtin_expect(Bytes > size_t(Limit - Cursor), 0))
-      grow(Bytes);
-    char *Block = Cursor;
-    Cursor += Bytes;
-    return Block;
-  }
+  LIGASE_INLINE void *allocate(size_t Bytes) { return __ligase_allocate(this, Bytes); }
 
   template <class T> LIGASE_INLINE T *allocateArray(Index Count) {
     return static_cast<T *>(allocate(size_t(Count) * sizeof(T)));
   }
 
-  /// Gives back what was allocated since `Cursor` was `Mark`.
-  LIGASE_INLINE void rewind(char *Mark) {
-    if (Mark != Cursor)
-      shrink(Mark);
-  }
+  LIGASE_INLINE char *mark() { return __ligase_mark(this); }
+  /// Gives back what was allocated since `Mark`.
+  LIGASE_INLINE void rewind(char *Mark) { __ligase_rewind(this, Mark); }
+
+  /// The request's own context.
+  Context &root() { return Parent ? Parent->root() : *this; }
 
   bool isOnTape(const void *Address) const;
+  /// The bytes that are in use.
+  size_t size() const;
+  /// Copies all of them to `Image`, or with `IsRestoring` back from there.
+  void copyAll(char *Image, bool IsRestoring);
 
-  /// Calls `Release(Block)` when the request ends.
-  void defer(void (*Release)(void *), void *Block);
+  /// Calls `Release(Block, More)` when the request ends.
+  void defer(Releaser Release, void *Block, void *More = nullptr);
 
   /// Runs what was deferred and hands the tape back to this thread's pool.
-  void close();
+  LIGASE_INLINE void close() {
+    if (Cleanups)
+      cleanUp();
+    rewind(nullptr);
+  }
 
-private:
+  /// Zeroes the shadows that the context has made outside its tape.
+  void clearWindows();
+
+  // The slow halves of `allocate`, `rewind` and `close`.
   void grow(size_t Bytes);
   void shrink(char *Mark);
+  void cleanUp();
 };
 
 static_assert(sizeof(Context) <= ContextWords * sizeof(void *));

@@ -113,7 +113,7 @@ template <class T> auto clear(View<T> X) {
 /// Y has no derivative by X.
 template <class T> auto taint(View<T> Y, View<T> X) {
   return [=](auto Do) {
-    if (X.Data && !isZero(Do.IsReverse ? Y : X))
+    if (X.Data && !seemsZero(Do.IsReverse ? Y : X))
       makeNotANumber(Do.IsReverse ? X : Y);
   };
 }
@@ -141,11 +141,11 @@ template <class Way, class T> void taint(Way Do, const View<T> &Y, const View<T>
 
 template <class Way, class T> void divide(Way, const View<T> &Divisor, const View<T> &X) {
   const T By = conjIf(Way::IsReverse != X.isConjugated(), Divisor.get(0, 0));
-  forEachStored(X, [By](T &Entry) { Entry = Entry == T(0) ? Entry : Entry / By; });
+  forEachStored(X, [By](T &Entry) { Entry = isJust(Entry, 0) ? Entry : Entry / By; });
 }
 
 template <class Way, class T> void undefine(Way, const View<T> &X) {
-  if (!isZero(X))
+  if (!seemsZero(X))
     makeNotANumber(X);
 }
 

@@ -89,26 +89,29 @@ template <class T, class Visitor> LIGASE_INLINE void forEachStored(View<T> X, Vi
   }
 }
 
-/// Stops soon after the first stored entry that is not zero.
-template <class T> LIGASE_OUTLINE bool isZero(View<T> X) {
+/// Whether each stored entry `isJust` zero. Stops soon after the first that is not.
+template <class T> LIGASE_OUTLINE bool isZero(View<T> X, bool IsLenient = false) {
   constexpr Index Together = 256;
   if (!X.runsDownColumns())
     X = X.transposed();
   for (Index J = 0; J < X.Cols; ++J) {
     const T *Column = X.column(J);
     auto [First, End] = X.storedRows(J, X.storesDiagonal());
-    if (First < End && !(Column[First * X.RowStep] == T(0)))
+    if (First < End && !isJust(Column[First * X.RowStep], 0, IsLenient))
       return false;
     for (; First < End; First += Together) {
       Index Found = 0;
       for (Index I = First; I < least(First + Together, End); ++I)
-        Found |= !(Column[I * X.RowStep] == T(0));
+        Found |= !isJust(Column[I * X.RowStep], 0, IsLenient);
       if (Found)
         return false;
     }
   }
   return true;
 }
+
+/// For a test whose other outcome is a NaN, and not more work.
+template <class T> LIGASE_INLINE bool seemsZero(const View<T> &X) { return isZero(X, true); }
 
 template <class T> LIGASE_OUTLINE RealOf<T> largestMagnitude(const View<T> &X) {
   RealOf<T> Largest = 0;
@@ -117,7 +120,7 @@ template <class T> LIGASE_OUTLINE RealOf<T> largestMagnitude(const View<T> &X) {
 }
 
 template <class T> LIGASE_OUTLINE void makeNotANumber(const View<T> &X) {
-  forEachStored(X, [](T &Entry) { Entry = notANumber<T>(); });
+  forEachStored(X, [](T &Entry) { Entry = spoilt(Entry); });
 }
 
 /// With an increment of 0 a routine writes one place again and again, which is not the
@@ -135,7 +138,7 @@ template <class T> LIGASE_OUTLINE void clear(const View<T> &Y) {
 
 /// Y := alpha Y. As in BLAS, a zero `Alpha` does not read Y.
 template <class T> LIGASE_OUTLINE void scaleEntries(const View<T> &Y, T Alpha) {
-  if (Alpha == T(0))
+  if (isJust(Alpha, 0))
     return clear(Y);
   requireDistinctEntries(Y);
   Alpha = conjIf(Y.isConjugated(), Alpha);
@@ -143,13 +146,13 @@ template <class T> LIGASE_OUTLINE void scaleEntries(const View<T> &Y, T Alpha) {
 }
 
 template <class T> LIGASE_INLINE void scale(const View<T> &Y, T Alpha) {
-  if (!(Alpha == T(1)))
+  if (!isJust(Alpha, 1))
     scaleEntries(Y, Alpha);
 }
 
 /// Y += alpha X. Neither is packed.
 template <class T> LIGASE_OUTLINE void add(View<T> Y, T Alpha, View<T> X) {
-  if (Y.isEmpty() || Alpha == T(0))
+  if (Y.isEmpty() || isJust(Alpha, 0))
     return;
   if (Y.isMirrored()) {
     add(Y.triangle(), Alpha, X);

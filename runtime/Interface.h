@@ -42,7 +42,10 @@ enum class Granule : char {
 constexpr Index GranuleBytes = 4;
 
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 8;
+constexpr unsigned ContextWords = 9;
+
+/// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
+constexpr unsigned JournalWords = 6, ReplayWords = ContextWords + 11;
 
 /// Every allocation on the tape is aligned to this, and a multiple of it.
 constexpr unsigned TapeAlignment = 16;

@@ -1,5 +1,5 @@
 // What memcpy, memmove and memset do to shadows.
-#include "Context.h"
+#include "Replay.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -74,16 +74,27 @@ LIGASE_ENTRY void __ligase_move_constant(char *To, const char *Primal, Index Byt
                });
 }
 
-/// The forward sweep of reverse mode: integers and pointers alone move.
-LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char *Primal,
-                                         Index Bytes, const char *Layout, Index Period) {
+/// The forward sweep of reverse mode: integers and pointers alone move. In a step that may be
+/// replayed, `Step` is its context.
+LIGASE_ENTRY void __ligase_move_mirrored(Context *Step, char *To, const char *From,
+                                         const char *Primal, Index Bytes, const char *Layout,
+                                         Index Period) {
   forEachEntry(To, From, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
-    if (Kind == Granule::Mirrored)
-      memmove(To + At, (From ? From : Primal) + At, Width);
-    else if (Kind == Granule::FloatOrHalf)
-      store(To + At, From ? load<uint32_t>(From + At) : 0);
-    else if (Kind == Granule::Word && isAddressOrZero(To + At))
-      store(To + At, From && isAddressOrZero(From + At) ? load<uint64_t>(From + At) : 0);
+    static constexpr char Zeros[8] = {};
+    const char *Source = Kind == Granule::Mirrored ? (From ? From : Primal) + At
+                         : From                    ? From + At
+                                                   : Zeros;
+    if (Kind == Granule::Word && !isAddressOrZero(Source))
+      Source = Zeros;
+    if (Kind != Granule::Mirrored && Kind != Granule::FloatOrHalf &&
+        (Kind != Granule::Word || !isAddressOrZero(To + At)))
+      return;
+    if (Step && memcmp(To + At, Source, Width) != 0)
+      __ligase_note_shadow(Step, To + At, Primal + At, Index(Width));
+    if (Width == 8)
+      store(To + At, load<uint64_t>(Source));
+    else
+      memmove(To + At, Source, Width);
   });
 }
 

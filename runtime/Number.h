@@ -51,20 +51,30 @@ template <class R> R magnitude(R X) { return __builtin_elementwise_abs(X); }
 template <class R> R magnitude(Complex<R> X) {
   const R Re = magnitude(X.Re), Im = magnitude(X.Im);
   const R Larger = Re < Im ? Im : Re, Smaller = Re < Im ? Re : Im;
-  if (Smaller == 0)
+  if (Larger == 0)
     return Larger;
   return Larger * __builtin_elementwise_sqrt(1 + (Smaller / Larger) * (Smaller / Larger));
 }
 
 template <class T> constexpr RealOf<T> Epsilon = sizeof(RealOf<T>) == 4 ? 0x1p-23 : 0x1p-52;
 
-template <class T> T notANumber() {
-  const auto Part = RealOf<T>(__builtin_nan(""));
+// A rule may itself be differentiated. The outer derivative then sees these as calls, and gives
+// them their meaning at its level. Number.cpp has what is left of them in the end.
+
+LIGASE_ENTRY __attribute__((const)) bool __ligase_is_just(double X, double Value, bool IsLenient);
+LIGASE_ENTRY __attribute__((const)) double __ligase_not_a_number();
+
+/// Whether `X` is `Value` and has no derivative at any outer level, so that a shortcut for that
+/// value is sound. An outer reverse mode cannot tell. It says no, unless the test `IsLenient`.
+template <class T> LIGASE_INLINE bool isJust(T X, double Value, bool IsLenient = false) {
   if constexpr (IsComplex<T>)
-    return {Part, Part};
+    return isJust(X.Re, Value, IsLenient) & Index(isJust(X.Im, 0, IsLenient));
   else
-    return Part;
+    return __ligase_is_just(X, Value, IsLenient);
 }
+
+/// A NaN whose derivatives are NaN too.
+template <class T> LIGASE_INLINE T spoilt(T X) { return X * T(RealOf<T>(__ligase_not_a_number())); }
 
 // The entrywise maps of Formula.td.
 

@@ -71,7 +71,11 @@ template <class Visitor> bool forEachRun(const View<char> &V, Index Width, Visit
   return true;
 }
 
-char *freshCopy(Context &Ctx, const View<char> &Entries, Index Width) {
+} // namespace
+
+LIGASE_OUTLINE void *freshCopy(Context &Ctx, const View<char> &Entries, Index Width) {
+  if (Entries.isEmpty())
+    return Entries.Data;
   char *Copy = Ctx.allocateArray<char>(Entries.Rows * Entries.Cols * Width);
   forEachRun(Entries, Width, [Copy](const char *From, Index At, Index Bytes) {
     memcpy(Copy + At, From, size_t(Bytes));
@@ -80,13 +84,8 @@ char *freshCopy(Context &Ctx, const View<char> &Entries, Index Width) {
   return Copy;
 }
 
-} // namespace
-
-LIGASE_OUTLINE void *saveEntries(Context &Ctx, const View<char> &Entries, Index Width,
-                                 bool MayRepeat) {
-  if (Entries.isEmpty())
-    return Entries.Data;
-  if (!MayRepeat || Entries.Rows * Entries.Cols * Width < SmallestCompared)
+LIGASE_OUTLINE void *sharedCopy(Context &Ctx, const View<char> &Entries, Index Width) {
+  if (Entries.isEmpty() || Entries.Rows * Entries.Cols * Width < SmallestCompared)
     return freshCopy(Ctx, Entries, Width);
   SavedOperands &Table = tableWithRoom(Ctx);
   Entry &Last = slotFor(Table, Entries, Width);
@@ -95,7 +94,7 @@ LIGASE_OUTLINE void *saveEntries(Context &Ctx, const View<char> &Entries, Index 
   };
   if (!Last.Copy || !forEachRun(Entries, Width, IsUnchanged)) {
     Table.Count += !Last.Copy;
-    Last = {Entries, Width, freshCopy(Ctx, Entries, Width)};
+    Last = {Entries, Width, static_cast<char *>(freshCopy(Ctx, Entries, Width))};
   }
   return Last.Copy;
 }

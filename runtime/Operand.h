@@ -7,10 +7,17 @@
 
 namespace ligase::rt {
 
-/// Copies the stored entries of a view to the tape, column by column without padding.
-/// With `MayRepeat`, a copy made earlier from the same place serves again if the
-/// entries have not changed since. The view is in units of `Width` bytes.
-void *saveEntries(Context &Ctx, const View<char> &Entries, Index Width, bool MayRepeat);
+/// Copies the stored entries of a view to the tape, column by column without padding. The view
+/// is in units of `Width` bytes.
+void *freshCopy(Context &Ctx, const View<char> &Entries, Index Width);
+/// The same, but a copy made earlier from the same place serves again if the entries have not
+/// changed since.
+void *sharedCopy(Context &Ctx, const View<char> &Entries, Index Width);
+
+LIGASE_INLINE void *saveEntries(Context &Ctx, const View<char> &Entries, Index Width,
+                                bool MayRepeat) {
+  return MayRepeat ? sharedCopy(Ctx, Entries, Width) : freshCopy(Ctx, Entries, Width);
+}
 
 /// A vector or a matrix whose entries are stored as `S`, in a rule that works with `T`.
 template <class T, class S = T> class ArrayOperand;
@@ -66,6 +73,13 @@ public:
     const View<char> Bytes = {
         reinterpret_cast<char *>(V.Data), V.Rows, V.Cols, V.RowStep, V.ColStep, V.Form, false};
     Value = {saveEntries(Ctx, Bytes, sizeof(T), MayRepeat), tightStride(V)};
+  }
+
+  /// The memory that the routine may access, given the operand's address as its value on entry.
+  LIGASE_INLINE Range span() const {
+    const Range In = spanOf(arrayOf(Given.Before, OnEntry)),
+                Out = spanOf(arrayOf(Given.Before, OnExit));
+    return In.size() > Out.size() ? In : Out;
   }
 
   // The rule works on the shadow itself.
@@ -157,7 +171,7 @@ public:
   LIGASE_INLINE explicit ScalarOperand(Argument &Given) : Given(Given) {}
 
   LIGASE_INLINE bool isActive() const { return Given.Shadow.Data; }
-  LIGASE_INLINE bool isUnused() const { return Shadow == T(0); }
+  LIGASE_INLINE bool isUnused() const { return isJust(Shadow, 0); }
   LIGASE_INLINE View<T> before() { return viewOf(Before = load(Given.Before)); }
   LIGASE_INLINE View<T> after() { return viewOf(After = load(Given.After)); }
   LIGASE_INLINE View<T> shadow() { return viewOf(Shadow); }

@@ -34,12 +34,20 @@ public:
 
   LIGASE_INLINE void keep(Context &Ctx, bool IsAfter, bool MayRepeat) {
     Location &Value = IsAfter ? Given.After : Given.Before;
-    const Index Count = Rows.size() > 0 ? at(Value).place(Rows.End - 1) + 1 : 0;
-    const View<char> Bytes = {static_cast<char *>(Value.Data), Count, 1, 1, 1, {}, false};
+    const View<char> Bytes = {static_cast<char *>(Value.Data), count(Value), 1, 1, 1, {}, false};
     Value.Data = saveEntries(Ctx, Bytes, Given.Integer, MayRepeat);
   }
 
+  LIGASE_INLINE Range span() const {
+    const auto First = reinterpret_cast<Index>(Given.Before.Data);
+    return {First, First + count(Given.Before) * Given.Integer};
+  }
+
 private:
+  LIGASE_INLINE Index count(Location Where) const {
+    return Rows.size() > 0 ? at(Where).place(Rows.End - 1) + 1 : 0;
+  }
+
   LIGASE_INLINE Pivots at(Location Where) const {
     return {Where.Data, Rows, Where.Stride, Given.Integer};
   }

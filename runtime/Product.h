@@ -158,7 +158,7 @@ void addProductToPart(Context &Ctx, const View<T> &C, T Alpha, const View<T> &A,
 /// C += alpha A B.
 template <class T>
 LIGASE_OUTLINE void addProduct(Context &Ctx, View<T> C, T Alpha, View<T> A, View<T> B) {
-  if (C.isEmpty() || A.Cols <= 0 || Alpha == T(0))
+  if (C.isEmpty() || A.Cols <= 0 || isJust(Alpha, 0))
     return;
   const int Structured = !A.isGeneral() + !B.isGeneral() + !C.isGeneral();
   if (Structured == 0)

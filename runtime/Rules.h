@@ -22,6 +22,10 @@
                                                 Index Which, Index IsAfter, Index MayRepeat) {     \
     rules::Rule<T>(Given, Order).keep(*Ctx, Which, IsAfter, MayRepeat);                            \
   }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_span_##Name(Context *, Argument *Given, Layout Order,          \
+                                                Index Which, Range *Span) {                        \
+    *Span = rules::Rule<T>(Given, Order).span(Which);                                              \
+  }                                                                                                \
   LIGASE_INLINE_ENTRY void __ligase_tangent_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
     rules::Rule<T>(Given, Order).tangent(*Ctx);                                                    \
   }                                                                                                \

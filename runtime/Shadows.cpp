@@ -6,9 +6,10 @@
 
 namespace ligase::rt {
 
-/// The shadow that a context has made for the addresses from `Begin` to `End`.
+/// The shadow that a context has made, in one lane, for the addresses from `Begin` to `End`.
 struct MadeShadow {
   MadeShadow *Next;
+  Index Lane;
   uintptr_t Begin, End, Displacement;
 };
 
@@ -48,47 +49,54 @@ LIGASE_OUTLINE void *findSpare(Context &Ctx, size_t Bytes, size_t Key) {
 /// are zero, and cost nothing until they are touched.
 constexpr uintptr_t WindowReach = uintptr_t(1) << 38;
 
-void unmapWindow(void *Window) { munmap(Window, 4 * WindowReach); }
+void unmapWindow(void *Window, void *) { munmap(Window, 4 * WindowReach); }
 
-char *record(Context &Ctx, uintptr_t Begin, uintptr_t End, uintptr_t Displacement, char *Primal) {
-  // Earlier entries take precedence, so that an address keeps its shadow.
+/// Earlier entries take precedence, so that an address keeps its shadow.
+void record(Context &Ctx, const MadeShadow &Made) {
   MadeShadow **Last = &Ctx.Shadows;
   while (*Last)
     Last = &(*Last)->Next;
-  *(*Last = Ctx.allocateArray<MadeShadow>(1)) = {nullptr, Begin, End, Displacement};
-  return Primal + Displacement;
+  *(*Last = Ctx.allocateArray<MadeShadow>(1)) = Made;
 }
 
-const MadeShadow *madeShadowAt(const Context &Ctx, const char *Primal) {
-  const MadeShadow *Known = Ctx.Shadows;
-  while (Known && reinterpret_cast<uintptr_t>(Primal) - Known->Begin >= Known->End - Known->Begin)
+const MadeShadow *madeShadowAt(Context &Ctx, Index Lane, const char *Primal) {
+  const auto Address = reinterpret_cast<uintptr_t>(Primal);
+  const MadeShadow *Known = Ctx.root().Shadows;
+  while (Known && (Known->Lane != Lane || Address - Known->Begin >= Known->End - Known->Begin))
     Known = Known->Next;
   return Known;
 }
 
 } // namespace
 
+void Context::clearWindows() {
+  for (const MadeShadow *Each = Shadows; Each; Each = Each->Next)
+    if (Each->End - Each->Begin == 2 * WindowReach)
+      madvise(reinterpret_cast<void *>(Each->Begin + Each->Displacement - WindowReach),
+              4 * WindowReach, MADV_DONTNEED);
+}
+
 /// Gives a global the shadow that the caller passed with it.
-LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Global, size_t Bytes, char *Shadow) {
+LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Shadow, Index Lane, char *Global,
+                                       size_t Bytes) {
   const auto Begin = reinterpret_cast<uintptr_t>(Global);
-  record(*Ctx, Begin, Begin + Bytes, reinterpret_cast<uintptr_t>(Shadow) - Begin, Global);
+  record(*Ctx, {nullptr, Lane, Begin, Begin + Bytes, reinterpret_cast<uintptr_t>(Shadow) - Begin});
 }
 
 /// Gives a global a zeroed shadow for the rest of the request.
-LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, char *Global, size_t Bytes) {
+LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, Index Lane, char *Global, size_t Bytes) {
   constexpr size_t Alignment = 64;
-  const auto Begin = reinterpret_cast<uintptr_t>(Global);
   char *Block = static_cast<char *>(memset(Ctx->allocate(Bytes + Alignment), 0, Bytes + Alignment));
-  const uintptr_t Distance = reinterpret_cast<uintptr_t>(Block) - Begin;
-  record(*Ctx, Begin, Begin + Bytes, (Distance + Alignment - 1) & -Alignment, Global);
+  const uintptr_t Skipped =
+      (reinterpret_cast<uintptr_t>(Global) - reinterpret_cast<uintptr_t>(Block)) % Alignment;
+  __ligase_bind_global(Ctx, Block + Skipped, Lane, Global, Bytes);
 }
 
 /// The shadow of memory that the caller neither marked nor shadowed.
-LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, char *Primal) {
-  const auto Address = reinterpret_cast<uintptr_t>(Primal);
+LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_shadow_of(Context *Ctx, Index Lane, char *Primal) {
   if (!Primal)
     return nullptr;
-  if (const MadeShadow *Known = madeShadowAt(*Ctx, Primal))
+  if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
     return Primal + Known->Displacement;
   // The window reaches twice as far as the addresses it answers for, which leaves
   // room for a block that begins inside and ends outside.
@@ -98,14 +106,16 @@ LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, char *Primal) {
     stop("no address space is left to shadow the memory at %p; pass that memory to the request "
          "with enzyme_dup and a shadow",
          static_cast<void *>(Primal));
-  Ctx->defer(unmapWindow, Window);
-  const uintptr_t Centre = Address & ~uintptr_t(0xFFF);
-  return record(*Ctx, Centre - WindowReach, Centre + WindowReach,
-                reinterpret_cast<uintptr_t>(Window) + 2 * WindowReach - Centre, Primal);
+  Ctx->root().defer(unmapWindow, Window);
+  const uintptr_t Centre = reinterpret_cast<uintptr_t>(Primal) & ~uintptr_t(0xFFF);
+  const uintptr_t Displacement = reinterpret_cast<uintptr_t>(Window) + 2 * WindowReach - Centre;
+  record(Ctx->root(), {nullptr, Lane, Centre - WindowReach, Centre + WindowReach, Displacement});
+  return Primal + Displacement;
 }
 
-LIGASE_INLINE_ENTRY char *__ligase_shadow_or_made(Context *Ctx, char *Shadow, char *Primal) {
-  return Shadow ? Shadow : __ligase_shadow_of(Ctx, Primal);
+LIGASE_INLINE_ENTRY char *__ligase_shadow_or_made(Context *Ctx, Index Lane, char *Shadow,
+                                                  char *Primal) {
+  return Shadow ? Shadow : __ligase_shadow_of(Ctx, Lane, Primal);
 }
 
 /// Clears a shadow that the user's allocator has just returned.
@@ -141,19 +151,22 @@ LIGASE_INLINE_ENTRY void __ligase_clear_spare(SpareShadow *Shadow) {
   memset(static_cast<void *>(Shadow), 0, Shadow[-1].Key >> GroupBits);
 }
 
-/// The primal block is being freed. Frees its shadow too, now or when the request
-/// ends, if that came from an allocator.
-LIGASE_ENTRY void __ligase_release_shadow(Context *Ctx, void (*Release)(void *), char *Shadow,
-                                          char *Primal, Index Waits) {
-  if (!Primal || !Shadow || Shadow == Primal || Ctx->isOnTape(Shadow))
-    return;
-  if (const MadeShadow *Made = madeShadowAt(*Ctx, Primal);
-      Made && Shadow == Primal + Made->Displacement)
-    return;
-  if (Waits)
-    Ctx->defer(Release, Shadow);
-  else
-    Release(Shadow);
+/// Whether the shadow of a block that is being freed came from an allocator. `Owner` has the tape,
+/// which an outer derivative may have taken over from `Ctx`.
+LIGASE_ENTRY bool __ligase_is_allocated(Context *Owner, Context *Ctx, Index Lane, char *Shadow,
+                                        char *Primal) {
+  if (!Primal || !Shadow || Shadow == Primal || Owner->isOnTape(Shadow))
+    return false;
+  const MadeShadow *Made = madeShadowAt(*Ctx, Lane, Primal);
+  return !Made || Shadow != Primal + Made->Displacement;
+}
+
+/// Takes over all that another context holds, which then ends with this one.
+LIGASE_ENTRY void __ligase_adopt(Context *Owner, Context *Other) {
+  Context *Kept = Owner->allocateArray<Context>(1);
+  *Kept = *Other;
+  *Other = Context();
+  Owner->defer([](void *Block, void *) { static_cast<Context *>(Block)->close(); }, Kept);
 }
 
 } // namespace ligase::rt

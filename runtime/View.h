@@ -160,7 +160,7 @@ template <class T> LIGASE_INLINE Range spanOf(const View<T> &X) {
 /// Temporaries, taken from the tape and given back at the end of the scope.
 class Scratch {
 public:
-  explicit Scratch(Context &Ctx) : Ctx(Ctx), Mark(Ctx.Cursor) {}
+  explicit Scratch(Context &Ctx) : Ctx(Ctx), Mark(Ctx.mark()) {}
   Scratch(const Scratch &) = delete;
   Scratch &operator=(const Scratch &) = delete;
   ~Scratch() { Ctx.rewind(Mark); }

@@ -1,4 +1,5 @@
 #include "Analysis/Activity.h"
+#include "Library/CustomRule.h"
 
 #include "llvm/IR/PatternMatch.h"
 
@@ -63,6 +64,11 @@ bool Activity::isActive(const CallBase &Call, const RoutineCall &Decoded) const 
   });
 }
 
+bool Activity::needsRule(const CallBase &Call) const {
+  return isActive(&Call) || hasShadow(&Call) ||
+         any_of(Call.args(), [this](const Value *V) { return isActive(V) || hasShadow(V); });
+}
+
 void Activity::shadow(ObjectId Id) {
   if (Pointers[Id].Is == Kind::Constant || Pointers[Id].Is == Kind::ReadOnly || Shadowed[Id])
     return;
@@ -85,12 +91,14 @@ void Activity::activate(const Value *Address) {
 
 void Activity::seed() {
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (Pointers[Id].ReachesCaller || P.Asked.argumentIn(Pointers[Id].Site))
+    if (Pointers[Id].ReachesCaller || P.Asked.argumentIn(Pointers[Id].Site) ||
+        (Pointers[Id].Is == Kind::Global &&
+         cast<GlobalVariable>(Pointers[Id].Site)->hasMetadata(ShadowMetadata)))
       activate(Id);
   const unsigned Skipped = hasHiddenResult(*P.Asked.Target);
   for (const auto &[Parameter, Given] :
        zip(drop_begin(P.root().args(), Skipped), P.Asked.Arguments))
-    if (Given.Is != RequestArgument::Activity::Constant &&
+    if (Given.Is >= RequestArgument::Activity::Duplicated &&
         (containsFloat(Parameter.getType()) || Typing.contentOf(Parameter) == Content::Real))
       vary(Parameter);
   if (P.Asked.IsResultActive)
@@ -99,7 +107,7 @@ void Activity::seed() {
 
 bool Activity::carriesReals(const MemTransferInst &Move) const {
   const auto [Entry, IsNew] = CarriesReals.try_emplace(&Move);
-  if (IsNew) {
+  if (IsNew && !isInInactive(Move)) {
     const MoveLayout Layout = Typing.layoutOf(Move);
     Entry->second = Layout.Is == MoveLayout::Status::NoEvidence
                         ? holdsBytesFromCaller(Move.getRawSource())
@@ -136,7 +144,7 @@ static bool passesDerivatives(const Instruction &I) {
 uint32_t Activity::variedInputs(const CallBase &Call, const RoutineCall &Decoded) const {
   uint32_t Found = 0;
   for (const auto &[I, Formal, S] : enumerate(Decoded.Callee->Parameters, Decoded.Slots))
-    if (Formal.isOperand() && Formal.Reads)
+    if (Formal.isOperand() && Formal.Reads && !isInInactive(Call))
       for (const Value *Passed : S.in(Call))
         Found |= uint32_t(S.ByAddress ? isActiveMemory(Passed) : Varied.contains(Passed)) << I;
   return Found;
@@ -164,7 +172,15 @@ void Activity::propagateCall(CallBase &Call) {
         activate(Call.getArgOperand(*S.Operand));
   } else if (Meaning.Math ? !Meaning.Math->Partials.empty() : Meaning.Is == CallKind::Operation) {
     IsResultVaried = any_of(Call.args(), IsVaried);
-  } else if (Meaning.Is == CallKind::Unknown) {
+  } else if (Meaning.Is == CallKind::Custom) {
+    IsResultVaried = containsFloat(Call.getType()) && any_of(Call.args(), [&](const Value *V) {
+                       return IsVaried(V) || hasShadow(V);
+                     });
+    for (const Argument &Parameter : calleeOf(Call)->args())
+      if (Parameter.getType()->isPointerTy() && ParameterUse(Parameter).MayWrite &&
+          any_of(Call.args(), [&](const Value *V) { return IsVaried(V) || hasShadow(V); }))
+        activate(Call.getArgOperand(Parameter.getArgNo()));
+  } else if (Meaning.Is == CallKind::Unknown && !Meaning.IsInactive) {
     // The call is refused, unless it is pure and its value goes unused.
     IsResultVaried = Call.doesNotAccessMemory() && any_of(Call.args(), IsVaried);
   }
@@ -249,9 +265,10 @@ void Activity::propagateBackward(Instruction &I) {
     UseOperands();
   } else if (auto *Call = dyn_cast<CallBase>(&I)) {
     const CallMeaning &Meaning = P.meaning(*Call);
-    if (Meaning.Routine && isActive(*Call, *Meaning.Routine))
+    if ((Meaning.Routine && isActive(*Call, *Meaning.Routine)) || callsRuntime(*Call, "is_just") ||
+        (Meaning.Is == CallKind::Custom && needsRule(*Call)))
       UseOperands();
-    if (Meaning.Is == CallKind::Unknown && !Call->doesNotAccessMemory())
+    if (Meaning.Is == CallKind::Unknown && !Meaning.IsInactive && !Call->doesNotAccessMemory())
       for (const Value *Operand : Call->args())
         if (containsFloat(Operand->getType()) || Typing.contentOf(*Operand) == Content::Real)
           use(Operand);
@@ -264,7 +281,8 @@ bool Activity::takesPart(Instruction &I) const {
   if (const auto *Call = dyn_cast<CallBase>(&I)) {
     const CallKind Is = P.meaning(*Call).Is;
     // The reverse sweep may read any memory, so every free must be able to wait.
-    if ((Is == CallKind::Free && P.Asked.Direction == Mode::Reverse) ||
+    if (((Is == CallKind::Free || P.meaning(*Call).Known.HasOwner) &&
+         P.Asked.Direction == Mode::Reverse) ||
         (Is == CallKind::Unknown && activeGlobal(true)))
       return true;
   }
@@ -273,7 +291,10 @@ bool Activity::takesPart(Instruction &I) const {
 }
 
 void Activity::markDifferentiated() {
-  Differentiated.insert(&P.root());
+  // All that a step does is noted, so that it can be undone.
+  for (const Function *F : P.functions())
+    if (F == &P.root() || F->hasFnAttribute(StepAttribute))
+      Differentiated.insert(F);
   do {
     Changed = false;
     for (const Function *F : P.functions())

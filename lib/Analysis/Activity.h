@@ -38,6 +38,9 @@ public:
   /// Whether one parameter of a routine is active.
   bool isActive(const CallBase &Call, const Slot &S) const;
 
+  /// Whether a call that has a custom rule needs it.
+  bool needsRule(const CallBase &Call) const;
+
   bool isActiveObject(ObjectId Id) const { return Active[Id]; }
   bool isShadowedObject(ObjectId Id) const { return Shadowed[Id]; }
 
@@ -64,7 +67,7 @@ private:
   void findDroppedStores();
   bool takesPart(Instruction &I) const;
   bool carriesReals(const MemTransferInst &Move) const;
-  void vary(const Value &V) { Changed |= Varied.insert(&V).second; }
+  void vary(const Value &V) { Changed |= !isInInactive(V) && Varied.insert(&V).second; }
   void use(const Value *V);
   void activate(const Value *Address);
   void activate(ObjectId Id);

@@ -38,6 +38,33 @@ void Clobbers::assignRegions() {
   }
 }
 
+void Clobbers::findLeftToCaller() {
+  IsLeftToCaller.resize(Pointers.size());
+  if (!P.Asked.isSplit())
+    return;
+  SmallVector<ObjectId> Unchanged, Changing;
+  for (const auto &[Parameter, Given] :
+       zip(drop_begin(P.root().args(), hasHiddenResult(*P.Asked.Target)), P.Asked.Arguments))
+    for (const Pointee To : Pointers.of(&Parameter))
+      (Given.StaysUnchanged ? Unchanged : Changing).push_back(To.Object);
+  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+    IsLeftToCaller[Id] =
+        Pointers[Id].Escapes || Pointers[Id].ReachesCaller || Pointers[Id].Is == Kind::Global;
+  for (const ObjectId Id : Pointers.reachableFrom(Unchanged))
+    IsLeftToCaller[Id] = IsLeftToCaller[Id] && !Pointers[Id].isForeign();
+  for (const ObjectId Id : Pointers.reachableFrom(Changing))
+    IsLeftToCaller.set(Id);
+}
+
+const Instruction *Clobbers::writeBetweenHalves(const Value &Address) const {
+  return Pointers.any(&Address,
+                      [this](ObjectId Id) {
+                        return IsLeftToCaller[Id] && Pointers[Id].Is != Kind::ReadOnly;
+                      })
+             ? P.Asked.Call
+             : nullptr;
+}
+
 void Clobbers::number(Function &F) {
   // Components come last first.
   unsigned Rank = std::numeric_limits<unsigned>::max() - 1;
@@ -87,6 +114,13 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
   if (!Call)
     return;
   const CallMeaning &Meaning = P.meaning(*Call);
+  // A function with a body can name the module's private globals.
+  const auto WriteGlobalsIfUsers = [&](bool Reals) {
+    const bool IsUsers = calleeOf(*Call) && !calleeOf(*Call)->isDeclaration();
+    for (ObjectId Id = 0; IsUsers && Id < Pointers.size(); ++Id)
+      if (Pointers[Id].Is == Kind::Global)
+        collectWrites(I, Id, Reals, true, Found);
+  };
   if (isa<MemIntrinsic>(I)) {
     Write(Call->getArgOperand(0), 1, Anything);
   } else if (Meaning.Is == CallMeaning::Kind::Defined) {
@@ -100,18 +134,21 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
               Formal.Kind == Parameter::Role::Work ? Anything
               : Formal.isOperand()                 ? RealKinds
                                                    : IntegerKind);
-  } else if (Meaning.Is == CallMeaning::Kind::Unknown && !Call->onlyReadsMemory()) {
+  } else if (Meaning.isOpaque() && !Call->onlyReadsMemory() &&
+             !Call->onlyAccessesInaccessibleMemory()) {
     collectWrites(I, PointsTo::placeholder(Kind::Outside), true, true, Found);
-  } else if (Meaning.Is == CallMeaning::Kind::Inert || Meaning.Math) {
+    WriteGlobalsIfUsers(true);
+  } else if (Meaning.Is == CallMeaning::Kind::Allocate || Meaning.Is == CallMeaning::Kind::Free) {
+    WriteGlobalsIfUsers(false);
+  } else if ((Meaning.Is == CallMeaning::Kind::Inert && !Meaning.Known.IsRuntime &&
+              !Call->hasFnAttr(HintAttribute)) ||
+             Meaning.Math) {
     // Even these change the library's own state, such as errno.
     collectWrites(I, PointsTo::placeholder(Kind::Outside), false, !Call->onlyReadsMemory(), Found);
     // A logger of the user's may keep counts.
-    const bool IsUsers = calleeOf(*Call) && !calleeOf(*Call)->isDeclaration();
-    for (ObjectId Id = 0; IsUsers && Id < Pointers.size(); ++Id)
-      collectWrites(I, Id, false, Pointers[Id].Is == Kind::Global, Found);
+    WriteGlobalsIfUsers(false);
     for (const Value *Operand : Call->args())
-      if (Operand->getType()->isPointerTy() &&
-          Meaning.Known.Kind != KnownFunction::Effect::Observes)
+      if (Operand->getType()->isPointerTy() && Meaning.Known.Kind < KnownFunction::Effect::Observes)
         Write(Operand, 1, IntegerKind);
   }
 }
@@ -156,6 +193,7 @@ bool Clobbers::passDown(const Function &F) {
 Clobbers::Clobbers(const Program &P, const PointsTo &Pointers, const Types &Typing)
     : P(P), Pointers(Pointers), Typing(Typing) {
   assignRegions();
+  findLeftToCaller();
   for (Function *F : P.functions()) {
     Summaries.try_emplace(F);
     number(*F);
@@ -183,7 +221,19 @@ const Instruction *Clobbers::laterWrite(const Instruction &Reader, const Value &
                ? Found->second.By
                : Here.AfterReturn.lookup(keyOf(Region, IsReal));
   };
-  return findWrite(Address, WriteOf);
+  const Instruction *Write = findWrite(Address, WriteOf);
+  return Write ? Write : writeBetweenHalves(Address);
+}
+
+const Instruction *Clobbers::writeAfter(const Function &F, const Value &Address) const {
+  const Writes &After = Summaries.find(&F)->second.AfterReturn;
+  const Instruction *Write = findWrite(Address, [&](unsigned Region) {
+    const Instruction *OfReals = After.lookup(keyOf(Region, true));
+    // A float is not changed by a write of anything else.
+    return OfReals || Typing.at(Address, 1).All == DoubleKind ? OfReals
+                                                              : After.lookup(keyOf(Region, false));
+  });
+  return Write ? Write : writeBetweenHalves(Address);
 }
 
 bool Clobbers::mayWrite(const Instruction &I, const Value &Address) const {

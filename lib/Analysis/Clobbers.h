@@ -10,6 +10,8 @@
 
 #include "Analysis/Types.h"
 
+#include "llvm/ADT/BitVector.h"
+
 namespace ligase {
 
 class Clobbers {
@@ -18,6 +20,10 @@ public:
 
   /// A write that may change what is at `Address` after `Reader` has run, or null.
   const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal) const;
+  /// The same for any change after `F` has returned.
+  const Instruction *writeAfter(const Function &F, const Value &Address) const;
+  /// Whether `Id` is the caller's, who may change or free it between the halves of split mode.
+  bool isLeftToCaller(ObjectId Id) const { return IsLeftToCaller[Id]; }
   /// Whether `I`, or anything that it calls, may change the floats at `Address`.
   bool mayWrite(const Instruction &I, const Value &Address) const;
 
@@ -46,6 +52,8 @@ private:
   };
 
   void assignRegions();
+  void findLeftToCaller();
+  const Instruction *writeBetweenHalves(const Value &Address) const;
   void number(Function &F);
   bool summarize(const Function &F);
   bool passDown(const Function &F);
@@ -62,6 +70,7 @@ private:
   const Types &Typing;
   /// The region of each object that is known to be a single variable or allocation.
   SmallVector<std::optional<unsigned>> Identity;
+  BitVector IsLeftToCaller;
   DenseMap<const Instruction *, Position> Positions;
   DenseMap<const Function *, Summary> Summaries;
 };

@@ -17,6 +17,7 @@ struct Findings {
   const Certainty Sure;
   /// In reverse mode only.
   std::optional<Clobbers> Overwrites;
+  /// And only for a derivative that is final.
   std::optional<Fusion> Fused;
 };
 

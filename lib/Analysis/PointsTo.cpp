@@ -1,4 +1,6 @@
 #include "Analysis/PointsTo.h"
+#include "Library/CustomRule.h"
+#include "Support/Options.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstVisitor.h"
@@ -134,17 +136,27 @@ public:
       else if (Call.getType()->isPtrOrPtrVectorTy() && Call.arg_size() > 0)
         flow(Call, Call.getArgOperand(0), Call.arg_size() > 1 ? EveryWord : Offset());
       return;
+    case CallMeaning::Kind::Custom:
+      // The rule gives shadows to the addresses that it makes, as the caller does.
+      for (const Argument &Parameter : calleeOf(Call)->args())
+        if (Parameter.getType()->isPointerTy() && ParameterUse(Parameter).MayWrite)
+          holdForeign(Call.getArgOperand(Parameter.getArgNo()), EveryWord, Kind::Duplicated);
+      return add(Call, placeholder(Kind::Duplicated));
     case CallMeaning::Kind::Inert:
+      if (Meaning.Known.IsRuntime)
+        return Meaning.Known.Mirrored ? add(Call, placeholder(Kind::Duplicated)) : void();
       if (Meaning.Known.Repoints)
-        holdOutside(Call.getArgOperand(*Meaning.Known.Repoints), {});
+        holdForeign(Call.getArgOperand(*Meaning.Known.Repoints), {}, Kind::Outside);
       if (Meaning.Known.Returns)
         return flow(Call, Call.getArgOperand(*Meaning.Known.Returns),
                     Meaning.Known.Repoints ? Offset() : Anywhere);
       break;
     case CallMeaning::Kind::Unknown:
-      if (!Call.onlyReadsMemory())
+      if (!Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory())
         for (Value *Operand : Call.args())
-          holdOutside(Operand, EveryWord);
+          holdForeign(Operand, EveryWord, Kind::Outside);
+      if (Call.hasFnAttr(OpaqueAttribute))
+        return add(Call, placeholder(Kind::Constant));
       break;
     default:
       return;
@@ -256,7 +268,19 @@ private:
       add(takeFirst(Parameters),
           placeholder(P.Asked.IsResultActive ? Kind::Duplicated : Kind::Constant));
     for (const auto &[Parameter, Given] : zip(Parameters, P.Asked.Arguments))
-      add(Parameter, placeholder(Given.Shadow ? Kind::Duplicated : Kind::Constant));
+      add(Parameter,
+          placeholder(!Given.Shadows.empty()                            ? Kind::Duplicated
+                      : Given.Is == RequestArgument::Activity::Unmarked ? Kind::Outside
+                                                                        : Kind::Constant));
+  }
+
+  Kind kindOf(const GlobalVariable &G) const {
+    if (G.isConstant())
+      return Kind::ReadOnly;
+    const bool HasShadow = G.hasMetadata(ShadowMetadata) || P.Asked.argumentIn(&G);
+    return G.hasMetadata(InactiveAttribute) || (options::areGlobalsInactive() && !HasShadow)
+               ? Kind::Constant
+               : Kind::Global;
   }
 
   void seedConstant(Constant &C) {
@@ -268,8 +292,7 @@ private:
     }
     if (isa<GlobalValue>(C)) {
       auto *Variable = dyn_cast<GlobalVariable>(&C);
-      const ObjectId Id =
-          objectAt(&C, Variable && !Variable->isConstant() ? Kind::Global : Kind::ReadOnly);
+      const ObjectId Id = objectAt(&C, Variable ? kindOf(*Variable) : Kind::ReadOnly);
       add(C, Id);
       if (Variable && Variable->hasInitializer())
         seedInitializer(Id, *Variable->getInitializer(), 0);
@@ -319,13 +342,13 @@ private:
     Changed |= Found->Held.add(Held);
   }
 
-  void holdOutside(const Value *Address, Offset Where) {
-    PointeeSet Outside;
-    Outside.add(Pointee{placeholder(Kind::Outside), {}});
+  void holdForeign(const Value *Address, Offset Where, Kind Foreign) {
+    PointeeSet Held;
+    Held.add(Pointee{placeholder(Foreign), {}});
     if (Address->getType()->isPointerTy())
       for (const Pointee To : Result.of(Address))
         if (Objects[To.Object].isOwn())
-          hold(To.Object, To.Where + Where, Outside);
+          hold(To.Object, To.Where + Where, Held);
   }
 
   Offset wordsOf(Type *Ty) const {
@@ -418,9 +441,19 @@ private:
       for (const Pointee To : Result.of(Returned))
         OfCaller.push_back(To.Object);
     P.forEachInstruction([&](Instruction &I) {
-      if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call)
+        return;
+      const CallMeaning &Meaning = P.meaning(*Call);
+      if (Meaning.isOpaque() &&
+          (!Call->onlyAccessesInaccessibleMemory() || containsPointer(Call->getType())))
         append_range(Visible, Result.reachableFrom(*Call));
+      for (const Use &Operand : Call->args())
+        if (Meaning.Is == CallMeaning::Kind::Custom || Meaning.Known.mirrors(Operand))
+          for (const Pointee To : Result.of(Operand)) {
+            OfCaller.push_back(To.Object);
+            Visible.push_back(To.Object);
+          }
     });
     for (const ObjectId Id : Result.reachableFrom(Visible))
       Objects[Id].Escapes = true;

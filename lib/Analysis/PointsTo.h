@@ -85,7 +85,7 @@ struct MemoryObject {
   Value *Site;
   /// Code or memory outside the request may hold its address.
   bool Escapes = false;
-  /// The caller can find its shadow afterwards.
+  /// The caller can find its shadow afterwards, or a custom rule while it runs.
   bool ReachesCaller = false;
   SmallVector<Field, 0> Fields;
 

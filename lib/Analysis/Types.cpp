@@ -1,5 +1,7 @@
 #include "Analysis/Types.h"
+#include "Library/CustomRule.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/PatternMatch.h"
@@ -34,6 +36,20 @@ static unsigned kindOfTag(const MDNode *Tag) {
   if (Name.ends_with(" pointer") || (Name.size() > 2 && Name[0] == 'p' && Name[2] == ' '))
     return AddressKind;
   return Name == "float" ? FloatKind : Name == "double" ? DoubleKind : 0;
+}
+
+/// The hints that the requesting function gives about an address, also through a variable.
+static SmallVector<const CallBase *> hintsAbout(Value &Address) {
+  auto *Load = dyn_cast<LoadInst>(&Address);
+  SmallVector<const Value *> Names = {&Address};
+  if (Load && isa<AllocaInst>(Load->getPointerOperand()))
+    Names = to_vector_of<const Value *>(Load->getPointerOperand()->users());
+  SmallVector<const CallBase *> Hints;
+  for (const Value *Name : make_filter_range(Names, std::not_fn(IsaPred<ConstantData>)))
+    for (const User *By : Name->users())
+      if (const auto *Call = dyn_cast<CallBase>(By); Call && Call->hasFnAttr(HintAttribute))
+        Hints.push_back(Call);
+  return Hints;
 }
 
 /// Gathers the facts and the moves, then lets the facts travel.
@@ -155,6 +171,14 @@ public:
       return visitMove(*Move);
     if (Meaning.Routine)
       visitRoutine(Call, *Meaning.Routine);
+    if (Call.hasFnAttr(HintAttribute))
+      for (const Pointee To : T.Pointers.of(Call.getArgOperand(0)))
+        takeHint(T.OfObject[To.Object], To.Where, Call);
+    if (Meaning.Is == CallMeaning::Kind::Custom)
+      for (const Argument &Parameter : calleeOf(Call)->args())
+        if (Type *Real =
+                Parameter.getType()->isPointerTy() ? ParameterUse(Parameter).Reals : nullptr)
+          noteArray(*Call.getArgOperand(Parameter.getArgNo()), Real);
     if (Meaning.Is != CallMeaning::Kind::Defined)
       visitInstruction(Call);
   }
@@ -179,8 +203,9 @@ private:
     if (isa<GetElementPtrInst>(I) &&
         T.Pointers.any(&I, [this](ObjectId Id) { return HoldsFloats.contains(Id); }))
       return true;
-    return (Call && T.P.meaning(*Call).Routine) || Matters(&I) ||
-           any_of(I.operand_values(), Matters);
+    return (Call && (T.P.meaning(*Call).Routine || Call->hasFnAttr(CustomAttribute) ||
+                     Call->hasFnAttr(HintAttribute))) ||
+           Matters(&I) || any_of(I.operand_values(), Matters);
   }
 
   int64_t bytesOf(const Value &V) const { return int64_t(DL.getTypeStoreSize(V.getType())); }
@@ -306,6 +331,26 @@ private:
       state(T.OfObject[To.Object], To.Where, Ty, TrustIntegers);
   }
 
+  void noteArray(const Value &Address, Type *Real) {
+    for (const Pointee To : T.Pointers.of(&Address))
+      state(T.OfObject[To.Object], To.Where + Offset{0, bytesOfKind(kindOf(Real))}, Real, false);
+  }
+
+  /// A hint names a type, and has an address and perhaps a number of bytes.
+  void takeHint(Facts &Into, Offset Where, const CallBase &Hint) const {
+    const unsigned Kind = StringSwitch<unsigned>(Hint.getFnAttr(HintAttribute).getValueAsString())
+                              .Case("float", FloatKind)
+                              .Case("double", DoubleKind)
+                              .Case("pointer", AddressKind)
+                              .Default(IntegerKind);
+    const auto *Bytes =
+        Hint.arg_size() > 1 ? dyn_cast<ConstantInt>(Hint.getArgOperand(1)) : nullptr;
+    state(Into, Kind, Where,
+          Bytes && Bytes->getSExtValue() > 0 ? Bytes->getSExtValue()
+          : Hint.arg_size() > 1              ? UnknownLength
+                                             : bytesOfKind(Kind));
+  }
+
   void isInteger(const Value &V) {
     if (Facts *Bits = V.getType()->isIntOrIntVectorTy() ? factsOf(V) : nullptr)
       state(*Bits, {}, V.getType(), true);
@@ -357,10 +402,12 @@ private:
     if (Parameter->getArgNo() < Skipped)
       return declare(T.OfObject[Id], {}, R.Target->getParamStructRetType(0));
     const RequestArgument &Given = R.Arguments[Parameter->getArgNo() - Skipped];
-    for (Value *Passed : {Given.Primal, Given.Shadow})
+    for (Value *Passed : {Given.Primal, Given.Shadows.empty() ? nullptr : Given.Shadows.front()})
       if (int64_t At = 0; Passed && Passed->getType()->isPointerTy()) {
         const Value *Base = GetPointerBaseWithConstantOffset(Passed, At, DL);
         declareVariable(T.OfObject[Id], Base, -At);
+        for (const CallBase *Hint : hintsAbout(*Passed))
+          takeHint(T.OfObject[Id], {}, *Hint);
       }
   }
 
@@ -409,9 +456,7 @@ private:
       Type *Real = Decoded.Callee->realType(Formal, Call.getContext());
       const Value &Address = *Call.getArgOperand(*S.Operand);
       if (Formal.Kind == Parameter::Role::Array)
-        for (const Pointee To : T.Pointers.of(&Address))
-          state(T.OfObject[To.Object], To.Where + Offset{0, bytesOfKind(kindOf(Real))}, Real,
-                false);
+        noteArray(Address, Real);
       else
         note(Address,
              Formal.isOperand() ? Decoded.Callee->scalarType(Formal, Call.getContext())

@@ -1,24 +1,105 @@
 #include "Emit/Derivation.h"
+#include "Emit/CustomCalls.h"
+#include "Emit/Footprints.h"
+#include "Emit/Replay.h"
 #include "Emit/ReverseBuilder.h"
 #include "Emit/Sweep.h"
 #include "Prepare/Cloner.h"
+
+#include "Interface.h"
 
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace ligase;
 
-ReturnedParts ReturnedParts::unpack(IRBuilderBase &B, Value *Returned,
-                                    const DerivedFunction &Callee, Mode Direction) {
-  const bool HasTangent = Direction == Mode::Forward && Callee.IsResultActive;
-  if (!Callee.ReturnsShadow && !HasTangent)
-    return {Returned, nullptr, nullptr};
-  ReturnedParts Parts;
-  Parts.Primal = B.CreateExtractValue(Returned, 0);
-  if (Callee.ReturnsShadow)
-    Parts.Shadow = B.CreateExtractValue(Returned, 1);
-  if (HasTangent)
-    Parts.Tangent = B.CreateExtractValue(Returned, 1 + Callee.ReturnsShadow);
+void ReturnedParts::leave(IRBuilderBase &B) const {
+  SmallVector<Value *> All = {Primal};
+  All.append(Shadows);
+  All.append(Tangents);
+  B.CreateRet(All.size() > 1                             ? createStruct(B, All)
+              : Primal && !Primal->getType()->isVoidTy() ? Primal
+                                                         : nullptr);
+}
+
+ReturnedParts Derivation::unpack(IRBuilderBase &B, Value *Returned,
+                                 const DerivedFunction &Callee) const {
+  const unsigned Shadows = Callee.ReturnsShadow * width(),
+                 Tangents = (!isReverse() && Callee.IsResultActive) * width();
+  ReturnedParts Parts = {
+      Shadows + Tangents > 0 ? B.CreateExtractValue(Returned, 0) : Returned, {}, {}};
+  for (unsigned I = 0; I < Shadows + Tangents; ++I)
+    (I < Shadows ? Parts.Shadows : Parts.Tangents).push_back(B.CreateExtractValue(Returned, 1 + I));
   return Parts;
+}
+
+DerivedParameters Derivation::parametersOf(const DerivedFunction &Own, Function &F) const {
+  const bool HasSeeds = &F == Own.Reverse && Own.IsResultActive;
+  const size_t Extras =
+      width() * (Own.Shadowed.size() + (isReverse() ? HasSeeds : Own.Active.size()));
+  Argument *Next = F.arg_begin();
+  DerivedParameters Found;
+  Found.Context = Next++;
+  Found.Frame = isReverse() ? Next++ : nullptr;
+  while (Next != F.arg_end() - Extras)
+    Found.Primals.push_back(Next++);
+  Found.Shadows.assign(width(), SmallVector<Value *>(Found.Primals.size()));
+  Found.Tangents = Found.Shadows;
+  for (unsigned Lane = 0; Lane < width(); ++Lane) {
+    for (const unsigned Position : Own.Shadowed)
+      Found.Shadows[Lane][Position] = Next++;
+    for (const unsigned Position : isReverse() ? ArrayRef<unsigned>() : Own.Active)
+      Found.Tangents[Lane][Position] = Next++;
+  }
+  while (Next != F.arg_end())
+    Found.Seeds.push_back(Next++);
+  return Found;
+}
+
+SmallVector<Value *> Derivation::operandsFor(const DerivedFunction &Callee,
+                                             const DerivedParameters &Given) const {
+  SmallVector<Value *> Operands = {Given.Context};
+  if (isReverse())
+    Operands.push_back(Given.Frame);
+  Operands.append(Given.Primals);
+  for (unsigned Lane = 0; Lane < width(); ++Lane) {
+    for (const unsigned Position : Callee.Shadowed)
+      Operands.push_back(Given.Shadows[Lane][Position] ? Given.Shadows[Lane][Position]
+                                                       : Given.Primals[Position]);
+    for (const unsigned Position : isReverse() ? ArrayRef<unsigned>() : Callee.Active)
+      Operands.push_back(Given.Tangents[Lane][Position]
+                             ? Given.Tangents[Lane][Position]
+                             : Constant::getNullValue(Given.Primals[Position]->getType()));
+  }
+  return Operands;
+}
+
+Value *Derivation::callGuarded(IRBuilderBase &B, Function &Callee, ArrayRef<Value *> Operands,
+                               function_ref<void()> CleanUp) const {
+  Function &Caller = *B.GetInsertBlock()->getParent();
+  Function *Personality = Caller.getParent()->getFunction("__gxx_personality_v0");
+  if (Callee.doesNotThrow() || !Personality)
+    return B.CreateCall(&Callee, Operands);
+  Caller.setPersonalityFn(Personality);
+  BasicBlock *Normal = BasicBlock::Create(B.getContext(), "", &Caller),
+             *Unwind = BasicBlock::Create(B.getContext(), "", &Caller);
+  Value *Returned = B.CreateInvoke(&Callee, Normal, Unwind, Operands);
+  B.SetInsertPoint(Unwind);
+  LandingPadInst *Pad = B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
+  Pad->setCleanup(true);
+  CleanUp();
+  B.CreateResume(Pad);
+  B.SetInsertPoint(Normal);
+  return Returned;
+}
+
+DerivedFunction *Derivation::derivedCallee(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call ||
+      (Known.P.meaning(*Call).Is == CallMeaning::Kind::Custom ? !Known.Active.needsRule(*Call)
+                                                              : !Known.P.preparedCallee(I)))
+    return nullptr;
+  const auto Found = Functions.find(calleeOf(*Call));
+  return Found == Functions.end() ? nullptr : &Found->second;
 }
 
 Derivation::Derivation(const Findings &Known, Runtime &Support, FunctionAnalysisManager &Analyses)
@@ -30,52 +111,65 @@ Derivation::Derivation(const Findings &Known, Runtime &Support, FunctionAnalysis
   });
 }
 
-void Derivation::declare(Function &Prepared) {
+/// A function that `HasRule` takes and gives all that its types allow.
+void Derivation::declare(Function &Prepared, bool HasRule) {
+  const auto HasShadow = [&](const Value *V, Type *Ty) {
+    return HasRule ? containsPointer(Ty) : V && Known.Active.hasShadow(V);
+  };
+  const auto IsActive = [&](const Value *V, Type *Ty) {
+    return HasRule ? containsFloat(Ty) : V && Known.Active.isActive(V);
+  };
   DerivedFunction &Own = Functions[&Prepared];
-  LLVMContext &Ctx = Prepared.getContext();
-  SmallVector<Type *> Parameters(isReverse() ? 2 : 1, PointerType::getUnqual(Ctx)), OfActive;
-  append_range(Parameters, Prepared.getFunctionType()->params());
+  SmallVector<Type *> OfShadowed, OfActive;
   for (const Argument &A : Prepared.args()) {
-    if (Known.Active.hasShadow(&A)) {
+    if (HasShadow(&A, A.getType())) {
       Own.Shadowed.push_back(A.getArgNo());
-      Parameters.push_back(A.getType());
+      OfShadowed.push_back(A.getType());
     }
-    if (Known.Active.isActive(&A)) {
+    if (IsActive(&A, A.getType())) {
       Own.Active.push_back(A.getArgNo());
       OfActive.push_back(A.getType());
     }
   }
-  const Value *Returned = Known.P.returnedValue(Prepared);
-  Own.ReturnsShadow = Returned && Known.Active.hasShadow(Returned);
-  Own.IsResultActive = Returned && Known.Active.isActive(Returned);
+  Type *Result = Prepared.getReturnType();
+  Own.ReturnsShadow = HasShadow(Known.P.returnedValue(Prepared), Result);
+  Own.IsResultActive = IsActive(Known.P.returnedValue(Prepared), Result);
 
-  const auto Create = [&](Type *Result, const char *Suffix) {
-    Function *F =
-        Function::Create(FunctionType::get(Result, Parameters, false), GlobalValue::InternalLinkage,
-                         Prepared.getName().split('.').first + Suffix, Prepared.getParent());
+  LLVMContext &Ctx = Prepared.getContext();
+  SmallVector<Type *> Parameters(isReverse() ? 2 : 1, PointerType::getUnqual(Ctx)), Adjoints;
+  append_range(Parameters, Prepared.getFunctionType()->params());
+  for (unsigned Lane = 0; Lane < width(); ++Lane) {
+    Parameters.append(OfShadowed);
+    (isReverse() ? Adjoints : Parameters).append(OfActive);
+  }
+  const auto Create = [&](Type *Returned, const char *Suffix) {
+    Function *F = Function::Create(
+        FunctionType::get(Returned, Parameters, false), GlobalValue::InternalLinkage,
+        Prepared.getName().split('.').first + Suffix, Prepared.getParent());
     inheritAttributes(*F, Prepared);
     return F;
   };
-  Type *Result = Prepared.getReturnType();
-  const SmallVector<Type *> Parts(1 + Own.ReturnsShadow + (Own.IsResultActive && !isReverse()),
-                                  Result);
-  if (!isReverse())
-    Parameters.append(OfActive);
+  const SmallVector<Type *> Parts(
+      1 + width() * (Own.ReturnsShadow + (Own.IsResultActive && !isReverse())), Result);
   Own.Forward = Create(Parts.size() > 1 ? StructType::get(Ctx, Parts) : Result,
                        isReverse() ? ".forward" : ".tangent");
   if (!isReverse())
     return;
-  if (Own.IsResultActive)
-    Parameters.push_back(Result);
-  Own.Reverse = Create(StructType::get(Ctx, OfActive), ".reverse");
+  if (Prepared.hasFnAttribute(ReplayAttribute))
+    Own.FrameBytes = rt::JournalWords * Known.P.Layout.getPointerSize();
+  Parameters.append(Own.IsResultActive * width(), Result);
+  Own.Reverse = Create(StructType::get(Ctx, Adjoints), ".reverse");
   Own.Reverse->setDoesNotThrow();
 }
 
+void Derivation::readInReverse(ObjectId Id) {
+  ReadInReverse.set(Id);
+  IsEscapedRead |= Known.Pointers[Id].Escapes;
+}
+
 void Derivation::readInReverse(const Value &Address) {
-  for (const Pointee From : Known.Pointers.of(&Address)) {
-    ReadInReverse.set(From.Object);
-    IsEscapedRead |= Known.Pointers[From.Object].Escapes;
-  }
+  for (const Pointee From : Known.Pointers.of(&Address))
+    readInReverse(From.Object);
 }
 
 bool Derivation::isReadInReverse(const Value &Address) const {
@@ -84,30 +178,34 @@ bool Derivation::isReadInReverse(const Value &Address) const {
   });
 }
 
-/// The size that C++ passes to `operator delete` is optional, and is left out.
-Function *Derivation::releaserFor(const CallBase &Free) {
-  Module &M = *Known.P.root().getParent();
-  std::string Symbol = calleeOf(Free)->getName().str();
-  constexpr size_t SizePosition = std::string_view("_ZdlPv").size();
-  const bool IsSized = Symbol.size() > SizePosition && Symbol[SizePosition] == 'm';
-  if (IsSized)
-    Symbol.erase(SizePosition, 1);
-  auto *Signature =
-      FunctionType::get(Type::getVoidTy(M.getContext()), Free.getArgOperand(0)->getType(), false);
-  if (Free.arg_size() == 1U + IsSized)
-    return cast<Function>(M.getOrInsertFunction(Symbol, Signature).getCallee());
-
-  Function *Releaser =
-      Function::Create(Signature, GlobalValue::InternalLinkage, "ligase.release", M);
-  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Releaser));
-  SmallVector<Value *> Operands = {Releaser->getArg(0)};
-  for (Value *Option : drop_begin(Free.args(), 1 + IsSized))
-    Operands.push_back(isa<Constant>(Option) ? Option : Constant::getNullValue(Option->getType()));
-  B.CreateCall(
-      M.getOrInsertFunction(Symbol, FunctionType::get(B.getVoidTy(), typesOf(Operands), false)),
-      Operands);
-  B.CreateRetVoid();
-  return Releaser;
+/// The call's other arguments wait on the tape.
+void Derivation::defer(IRBuilderBase &B, Value *Context, const CallBase &Free, unsigned Position,
+                       Value *Block) {
+  SmallVector<Value *> Others(Free.args());
+  Others.erase(Others.begin() + Position);
+  auto *Record = StructType::get(B.getContext(), typesOf(Others));
+  Function *&Releaser = Releasers[Free.getCalledOperand()];
+  if (!Releaser) {
+    Releaser = Function::Create(
+        FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy()}, false),
+        GlobalValue::InternalLinkage, "ligase.release", B.GetInsertBlock()->getModule());
+    IRBuilder<> Inside(BasicBlock::Create(B.getContext(), "", Releaser));
+    SmallVector<Value *> Operands;
+    for (const auto [I, Ty] : enumerate(Record->elements()))
+      Operands.push_back(
+          Inside.CreateLoad(Ty, Inside.CreateStructGEP(Record, Releaser->getArg(1), I)));
+    Operands.insert(Operands.begin() + Position, Releaser->getArg(0));
+    Inside.CreateCall(Free.getFunctionType(), Free.getCalledOperand(), Operands)
+        ->setCallingConv(Free.getCallingConv());
+    Inside.CreateRetVoid();
+  }
+  Value *More = Constant::getNullValue(B.getPtrTy());
+  if (!Others.empty()) {
+    More = Support.call(B, "allocate", B.getPtrTy(),
+                        {Context, B.getInt64(Known.P.Layout.getTypeAllocSize(Record))});
+    B.CreateStore(createStruct(B, Others), More);
+  }
+  Support.call(B, "defer", B.getVoidTy(), {Context, Releaser, Block, More});
 }
 
 Value *ligase::bytesOf(IRBuilderBase &B, AllocaInst &Slot) {
@@ -118,7 +216,7 @@ Value *ligase::bytesOf(IRBuilderBase &B, AllocaInst &Slot) {
 /// Stack slots that the reverse sweep reads move to the tape, and frees wait for it.
 /// Which those are is known only when every function has been planned.
 void Derivation::extendLifetimes() {
-  for (auto [Address, I] : Lifetimes) {
+  for (auto [Address, I, Block] : Lifetimes) {
     if (!isReadInReverse(*Address))
       continue;
     if (auto *Invoke = dyn_cast<InvokeInst>(I))
@@ -130,8 +228,9 @@ void Derivation::extendLifetimes() {
           Support.call(B, "allocate_aligned", B.getPtrTy(),
                        {Context, bytesOf(B, *Slot), B.getInt64(Slot->getAlign().value())}));
     else
-      Support.call(B, "defer", B.getVoidTy(),
-                   {Context, releaserFor(*cast<CallBase>(I)), I->getOperand(0)});
+      defer(B, Context, *cast<CallBase>(I), Block, I->getOperand(Block));
+    if (!I->use_empty())
+      I->replaceAllUsesWith(Constant::getNullValue(I->getType()));
     I->eraseFromParent();
   }
 }
@@ -140,14 +239,29 @@ void Derivation::build() {
   for (Instruction *Store : Known.Active.droppedStores())
     Told.warn(*Store,
               "an active value is stored in memory that is marked constant, and may be read "
-              "back without its derivative; pass that memory with enzyme_dup and a shadow");
+              "back without its derivative; if that is not meant, pass that memory with enzyme_dup "
+              "and a shadow");
   const SmallVector<Function *> TakingPart = filter_to_vector(
       Known.P.functions(), [this](const Function *F) { return Known.Active.isDifferentiated(*F); });
   for (Function *F : TakingPart)
-    declare(*F);
+    declare(*F, /*HasRule=*/false);
+  Known.P.forEachInstruction([this](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || Known.P.meaning(*Call).Is != CallMeaning::Kind::Custom ||
+        Functions.contains(calleeOf(*Call)))
+      return;
+    declare(*calleeOf(*Call), /*HasRule=*/true);
+    buildRuleAdapters(*this, *calleeOf(*Call));
+  });
+  const Footprints Steps(Known);
   for (Function *F : TakingPart) {
-    Sweep Forward(*this, *F);
+    if (F->hasFnAttribute(ReplayAttribute)) {
+      buildReplay(*this, *F);
+      continue;
+    }
+    Sweep Forward(*this, *F, Steps);
     Forward.build();
+    Steps.note(Forward);
     if (isReverse())
       ReverseBuilder(Forward).build();
     Forward.finish();

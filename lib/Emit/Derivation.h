@@ -8,7 +8,8 @@
 //   forward(context, frame, arguments, shadows)           -> result, shadow
 //   reverse(context, frame, arguments, shadows, seed)     -> adjoints of arguments
 //
-// Only the arguments and results that have a shadow or are active get the extras.
+// Only the arguments and results that have a shadow or are active get the extras, once for
+// each lane.
 #ifndef LIGASE_EMIT_DERIVATION_H
 #define LIGASE_EMIT_DERIVATION_H
 
@@ -31,10 +32,21 @@ struct DerivedFunction {
 
 /// What the parts of a value that a forward sweep returns are.
 struct ReturnedParts {
-  Value *Primal = nullptr, *Shadow = nullptr, *Tangent = nullptr;
+  Value *Primal = nullptr;
+  /// One for each lane, or none.
+  SmallVector<Value *, 1> Shadows, Tangents;
 
-  static ReturnedParts unpack(IRBuilderBase &B, Value *Returned, const DerivedFunction &Callee,
-                              Mode Direction);
+  /// Ends a forward sweep by returning them.
+  void leave(IRBuilderBase &B) const;
+};
+
+/// The parameters of one of the functions of a `DerivedFunction`, sorted out.
+struct DerivedParameters {
+  Value *Context = nullptr, *Frame = nullptr;
+  SmallVector<Value *> Primals;
+  /// By lane, and then by the position of the argument. Null where there is none.
+  SmallVector<SmallVector<Value *>, 1> Shadows, Tangents;
+  SmallVector<Value *, 1> Seeds;
 };
 
 struct Derivation {
@@ -44,14 +56,31 @@ struct Derivation {
   void build();
 
   bool isReverse() const { return Known.P.Asked.Direction == Mode::Reverse; }
+  bool isNested() const { return Known.P.Asked.IsNested; }
+  unsigned width() const { return Known.P.Asked.Width; }
   DerivedFunction &derived(const Function &Prepared) { return Functions.find(&Prepared)->second; }
+  /// What is called in the place of `I`, if that is a call that takes part.
+  DerivedFunction *derivedCallee(const Instruction &I);
+
+  /// `F` is one of the functions of `Own`.
+  DerivedParameters parametersOf(const DerivedFunction &Own, Function &F) const;
+  /// The opposite, up to the seeds. A missing shadow is the primal, and a missing tangent zero.
+  SmallVector<Value *> operandsFor(const DerivedFunction &Callee,
+                                   const DerivedParameters &Given) const;
+  ReturnedParts unpack(IRBuilderBase &B, Value *Returned, const DerivedFunction &Callee) const;
+
+  /// A call of a forward sweep, after which `CleanUp` runs if an exception passes.
+  Value *callGuarded(IRBuilderBase &B, Function &Callee, ArrayRef<Value *> Operands,
+                     function_ref<void()> CleanUp) const;
 
   /// Notes that the reverse sweep reads the memory at `Address`, which must outlive it.
   void readInReverse(const Value &Address);
+  void readInReverse(ObjectId Id);
   bool isReadInReverse(const Value &Address) const;
 
-  /// A function of one pointer that frees it as `Free` does.
-  Function *releaserFor(const CallBase &Free);
+  /// Emits a call like `Free`, but of `Block`, that waits until the request ends.
+  void defer(IRBuilderBase &B, Value *Context, const CallBase &Free, unsigned Position,
+             Value *Block);
 
   const Findings &Known;
   Runtime &Support;
@@ -64,17 +93,22 @@ struct Derivation {
   struct Lifetime {
     const Value *Address;
     Instruction *InSweep;
+    /// The position of a free's block.
+    unsigned Block = 0;
   };
   SmallVector<Lifetime> Lifetimes;
   /// The shadows of the current function's stack slots that later calls can use again.
   SmallVector<Instruction *> SpareOnReturn;
   /// The program asks how large its blocks really are, so their shadows must match.
   bool UsesUsableSize = false;
+  /// The reverse sweep leaves the tape fit to be reversed again.
+  bool CanRepeat = true;
 
 private:
-  void declare(Function &Prepared);
+  void declare(Function &Prepared, bool HasRule);
   void extendLifetimes();
 
+  DenseMap<const Value *, Function *> Releasers;
   BitVector ReadInReverse;
   bool IsEscapedRead = false;
 };

@@ -1,5 +1,4 @@
-// Answers one request: prepares, analyses and differentiates what it reaches, and
-// puts a call of the result in its place.
+// Answers one request: prepares, analyses and differentiates what it reaches.
 #ifndef LIGASE_EMIT_DRIVER_H
 #define LIGASE_EMIT_DRIVER_H
 
@@ -7,10 +6,21 @@
 
 namespace ligase {
 
-/// Returns the function that the request now calls. With `MayWait`, a request that
-/// may need code from other modules is left for the linker, and the result is null.
-Function *answerRequest(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses,
-                        bool MayWait, function_ref<void(const Message &)> Tell);
+struct Driver {
+  /// The function that the request is to call, with its `operands`. Null if the request may need
+  /// code from other modules, and is left for the linker.
+  Function *answer(const Request &R, Runtime &Support);
+
+  FunctionAnalysisManager &Analyses;
+  bool MayWait;
+  /// Is given the request that a message is about, which may be an inner one.
+  function_ref<void(const Request &, const Message &)> Tell;
+  /// The requests that are being answered, the outermost first.
+  SmallVector<const Request *> Open = {};
+
+private:
+  bool answerInner(CallBase &Call, Runtime &Outer);
+};
 
 } // namespace ligase
 

@@ -16,7 +16,7 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
   if (Ty->isFPOrFPVectorTy()) {
     const IRBuilderBase::FastMathFlagGuard Restore(B);
     FastMathFlags Flags = derivativeFlags();
-    Flags.setAllowReassoc();
+    Flags.setAllowReassoc(Flags.allowContract());
     B.setFastMathFlags(Flags);
     return B.CreateFAdd(X, Y);
   }
@@ -222,7 +222,7 @@ Value *Linearization::tangent() {
     for (const Use &Operand : I.operands())
       if (isData(I, Operand.getOperandNo()))
         Twin->setOperand(Operand.getOperandNo(), S.tangent(Operand));
-    if (isa<FPMathOperator>(Twin)) {
+    if (isa<FPMathOperator>(Twin) && derivativeFlags().any()) {
       Twin->setHasNoSignedZeros(true);
       Twin->setHasAllowContract(true);
       Twin->setHasAllowReassoc(Twin->getOpcode() == Instruction::FAdd || Twin->hasAllowReassoc());

@@ -1,4 +1,6 @@
 #include "Emit/Moves.h"
+#include "Emit/Footprints.h"
+#include "Emit/TypedMoves.h"
 
 using namespace ligase;
 
@@ -22,6 +24,35 @@ void ligase::refuseUntyped(Sweep &S, Instruction &Move) {
                  "them through a pointer to their type");
 }
 
+void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move,
+                         Value *From) {
+  const std::string Granules = S.Known.Typing.layoutOf(Move).Granules;
+  Value *To = S.shadow(Move.getRawDest()), *Primal = S.primal(Move.getRawDest());
+  Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
+  if (Kind == ShadowMove::Adjoint && (Granules == "f" || Granules == "d.")) {
+    S.callRuntime(B, Granules == "f" ? "move_float_adjoints" : "move_double_adjoints",
+                  B.getVoidTy(), {To, From, Bytes});
+    return;
+  }
+  if (S.Shared.isNested()) {
+    B.CreateCall(&createTypedMove(*Move.getModule(), Kind, Granules),
+                 {To, From, Kind == ShadowMove::Adjoint ? To : Primal, Bytes});
+    return;
+  }
+  Value *Layout = B.CreateGlobalString(Granules, "ligase.layout"),
+        *Period = B.getInt64(Granules.size());
+  Value *Step = S.Steps.outlivesStep(S.Prepared, *Move.getRawDest())
+                    ? S.context()
+                    : Constant::getNullValue(B.getPtrTy());
+  if (Kind == ShadowMove::Constant)
+    S.callRuntime(B, "move_constant", B.getVoidTy(), {To, Primal, Bytes, Layout, Period});
+  else if (Kind == ShadowMove::Mirrored)
+    S.callRuntime(B, "move_mirrored", B.getVoidTy(),
+                  {Step, To, From, Primal, Bytes, Layout, Period});
+  else
+    S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period});
+}
+
 void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
   const Activity &Active = S.Known.Active;
   Value *To = Move.getRawDest();
@@ -29,7 +60,7 @@ void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
     return;
   const MoveLayout Layout = S.Known.Typing.layoutOf(Move);
   auto *Transfer = dyn_cast<MemTransferInst>(&Move);
-  Value *From = Transfer && Active.isActiveMemory(Transfer->getRawSource())
+  Value *From = Transfer && Active.isActiveMemory(Transfer->getRawSource()) && !isInInactive(Move)
                     ? Transfer->getRawSource()
                     : nullptr;
   if (From && Layout.Is == MoveLayout::Status::Conflict)
@@ -41,13 +72,6 @@ void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
   if (!Layout.hasReals())
     return;
 
-  SmallVector<Value *> Operands = {
-      S.shadow(To), From ? S.activeShadow(B, From) : Constant::getNullValue(B.getPtrTy()),
-      B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty())};
-  const StringRef Entry = Layout.Granules == "f"    ? "move_float_adjoints"
-                          : Layout.Granules == "d." ? "move_double_adjoints"
-                                                    : "move_adjoints";
-  if (Entry == "move_adjoints")
-    append_range(Operands, S.describeLayout(B, Layout));
-  S.onlyIf(B, S.hasShadowNow(B, To), [&] { S.callRuntime(B, Entry, B.getVoidTy(), Operands); });
+  Value *Source = From ? S.activeShadow(B, From) : Constant::getNullValue(B.getPtrTy());
+  S.onlyIf(B, S.hasShadowNow(B, To), [&] { moveShadows(S, B, ShadowMove::Adjoint, Move, Source); });
 }

@@ -13,6 +13,12 @@ bool storesActiveReals(const Sweep &S, const StoreInst &Store);
 /// So its store stops the program only if `Derivative`, a tangent or a seed, is not zero.
 void checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Derivative);
 
+/// What runtime/Moves.cpp can do to the shadow of a move's destination, entry by entry.
+enum class ShadowMove : uint8_t { Constant, Mirrored, Adjoint };
+
+/// `From` is the shadow of the source, or null at run time if there is none.
+void moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move, Value *From);
+
 /// Emits, in the reverse sweep: source += destination, destination = 0.
 void buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move);
 

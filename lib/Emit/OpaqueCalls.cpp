@@ -15,8 +15,16 @@ static std::string whyOpaque(const CallBase &Call) {
   if (!Callee)
     return "the target of this indirect call has no body in this module";
   const std::string Name = "'" + sourceName(*Callee) + "'";
-  if (Callee->hasFnAttribute(DerivativeAttribute) || isRequestFunction(*Callee))
-    return "derivatives of derivatives are not supported";
+  if (is_contained({EntryPoint::FirstHalf, EntryPoint::SecondHalf, EntryPoint::ReverseTape},
+                   entryPointOf(*Callee)))
+    return "the halves of split mode cannot be differentiated again, but __enzyme_autodiff can";
+  if (isRequestFunction(*Callee))
+    return "this inner request cannot be answered";
+  if (Callee->hasFnAttribute(DerivativeAttribute))
+    return "this derivative was finished before another was asked of it";
+  if (Callee->hasFnAttribute(LikeAttribute))
+    return Name + " is said to be like '" + libraryName(*Callee).str() +
+           "', whose rule does not fit this call";
   if (Callee->isIntrinsic())
     return "the intrinsic " + Name + " has no rule";
   if (Callee->isDeclaration())
@@ -24,7 +32,7 @@ static std::string whyOpaque(const CallBase &Call) {
   return Name + (readsVariableArguments(*Callee) ? " takes a variable number of arguments"
                  : Callee->getFunctionType() != Call.getFunctionType()
                      ? " is called with other types than it is defined with"
-                     : " makes a request of its own, or uses setjmp or a computed goto");
+                     : " uses setjmp or a computed goto");
 }
 
 void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
@@ -40,7 +48,7 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
         (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
                        "-Wl,--load-pass-plugin=Ligase.so, or else "
                      : "") +
-        "write it in plain code or mark the data enzyme_const";
+        "write it in plain code, give it a rule, or mark the data enzyme_const";
     // Every indirect call has this as its last resort.
     Call.isIndirectCall() ? S.trap(Call, Cause, Condition) : S.refuse(Call, Cause, Condition);
   };

@@ -13,8 +13,14 @@ struct Message {
   std::string Text;
   /// Where a remark belongs. Errors and warnings are at the request.
   DebugLoc At;
+  /// What a remark is about, if that is known.
+  uint64_t Bytes = 0;
 };
 
+/// A function that is differentiated, in the user's terms.
+std::string describeTarget(const Function &Target);
+/// The line of a request and a colon, if it has one.
+std::string prefixOf(const Request &R);
 /// The first line of every refusal of `Target`.
 std::string cannotDifferentiate(const Function &Target, Mode Direction);
 
@@ -29,10 +35,11 @@ public:
   std::string trapText(const Instruction &I, const Twine &Cause) const;
 
   void warn(const Instruction &I, const Twine &Cause);
-  void remark(const Instruction &I, const Twine &Text);
+  bool wantsRemarks() const;
+  void remark(const Instruction &I, const Twine &Text, uint64_t Bytes = 0);
 
-  /// Names an instruction of a prepared function, and says where it is.
-  static std::string describe(const Instruction &I);
+  /// Says that an instruction may overwrite something, and where it is.
+  std::string describeWrite(const Instruction &Write) const;
 
   SmallVector<Message, 0> Messages;
 

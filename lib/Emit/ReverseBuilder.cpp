@@ -23,10 +23,10 @@ bool ReverseBuilder::hasAdjoint(const Value &V) const {
                                                  V.getType()->getPrimitiveSizeInBits() >= 32));
 }
 
-AllocaInst *ReverseBuilder::variableOf(Value &V) {
-  AllocaInst *&Variable = Variables[&V];
+AllocaInst *ReverseBuilder::variableOf(Adjoint Of) {
+  AllocaInst *&Variable = Variables[Of];
   if (!Variable)
-    Variable = createEntrySlot(B, V.getType());
+    Variable = createEntrySlot(B, Of.first->getType());
   return Variable;
 }
 
@@ -48,7 +48,7 @@ Value *ReverseBuilder::add(const Value &Of, Value *X, Value *Y) {
 void ReverseBuilder::give(Value *V, Value *Share) {
   if (!hasAdjoint(*V))
     return;
-  if (const auto [Entry, IsFirst] = Pending.try_emplace(V, Share); !IsFirst)
+  if (const auto [Entry, IsFirst] = Pending.try_emplace({V, S.Lane}, Share); !IsFirst)
     Entry->second = add(*V, Entry->second, Share);
 }
 
@@ -56,7 +56,7 @@ void ReverseBuilder::give(Value *V, Value *Share) {
 Value *ReverseBuilder::take(Value &V) {
   Constant *Zero = Constant::getNullValue(V.getType());
   Value *Sum = Zero;
-  if (const auto Found = Pending.find(&V); Found != Pending.end())
+  if (const auto Found = Pending.find({&V, S.Lane}); Found != Pending.end())
     std::swap(Sum, Found->second);
   const auto *Defined = dyn_cast<Instruction>(&V);
   const bool CrossesBlocks = !Defined || any_of(V.users(), [&](const User *By) {
@@ -64,27 +64,28 @@ Value *ReverseBuilder::take(Value &V) {
   });
   if (!CrossesBlocks)
     return Sum;
-  Sum = add(V, B.CreateLoad(V.getType(), variableOf(V)), Sum);
-  B.CreateStore(Zero, variableOf(V));
+  Sum = add(V, B.CreateLoad(V.getType(), variableOf({&V, S.Lane})), Sum);
+  B.CreateStore(Zero, variableOf({&V, S.Lane}));
   return Sum;
 }
 
 void ReverseBuilder::flush() {
-  for (const auto &[V, Share] : Pending)
+  for (const auto &[Of, Share] : Pending)
     if (const auto *Fixed = dyn_cast<Constant>(Share); !Fixed || !Fixed->isNullValue())
-      B.CreateStore(add(*V, B.CreateLoad(V->getType(), variableOf(*V)), Share), variableOf(*V));
+      B.CreateStore(add(*Of.first, B.CreateLoad(Share->getType(), variableOf(Of)), Share),
+                    variableOf(Of));
   Pending.clear();
 }
 
 /// x = *p;  *dp += dx
 void ReverseBuilder::buildLoad(LoadInst &Load) {
-  Value *Address = Load.getPointerOperand(), *Adjoint = take(Load), *Shadow = S.shadow(Address);
+  Value *Address = Load.getPointerOperand(), *Share = take(Load), *Shadow = S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
     Value *Old = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
-    Value *Sum = add(Load, Old, Adjoint);
+    Value *Sum = add(Load, Old, Share);
     // Adding zero to an address would erase it where denormals are flushed.
-    if (S.Known.Typing.isWord(Load))
-      Sum = B.CreateSelect(B.CreateIsNull(Adjoint), Old, Sum);
+    if (S.Known.Typing.isWord(Load) && !S.Shared.isNested())
+      Sum = B.CreateSelect(B.CreateIsNull(Share), Old, Sum);
     S.Shared.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
   });
 }
@@ -92,7 +93,7 @@ void ReverseBuilder::buildLoad(LoadInst &Load) {
 /// *p = x;  dx += *dp, *dp = 0
 void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Address = Store.getPointerOperand(), *Stored = Store.getValueOperand();
-  Value *Displaced = S.Displaced.lookup(&Store);
+  Value *Displaced = S.lane().Displaced.lookup(&Store);
   if (!Displaced && !storesActiveReals(S, Store))
     return;
   if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address) &&
@@ -103,7 +104,7 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   // The shadow of an address stays, for the caller's sake.
   if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
-    Value *IsAddress = isAddressOrZero(B, Seed);
+    Value *IsAddress = B.CreateAnd(isAddressOrZero(B, Seed), B.CreateIsNotNull(Seed));
     Left = B.CreateSelect(IsAddress, Seed, Zero);
     Seed = B.CreateSelect(IsAddress, Zero, Seed);
   }
@@ -114,24 +115,24 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   S.onlyIf(B, HasShadow, [&] { S.Shared.Groups.tag(S.storeShadow(B, Left, Shadow), Store); });
 }
 
-void ReverseBuilder::buildCall(CallBase &Call) {
-  const DerivedFunction &Callee = S.Shared.derived(*calleeOf(Call));
+void ReverseBuilder::buildCall(CallBase &Call, const DerivedFunction &Callee) {
   if (!Callee.Reverse)
     return;
-  SmallVector<Value *> Operands = {S.context(), S.Frames.lookup(&Call)};
-  for (Value *Operand : Call.args())
-    Operands.push_back(S.primal(Operand));
-  for (const unsigned Position : Callee.Shadowed)
-    Operands.push_back(S.shadow(Call.getArgOperand(Position)));
+  SmallVector<Value *> Operands = S.operandsFor(Call, Callee);
   if (Callee.IsResultActive)
-    Operands.push_back(hasAdjoint(Call) ? take(Call) : Constant::getNullValue(Call.getType()));
+    S.forEachLane([&] {
+      Operands.push_back(hasAdjoint(Call) ? take(Call) : Constant::getNullValue(Call.getType()));
+    });
   // What the callee does not look at need not be taped for it.
   for (const auto &[Operand, Parameter] : zip(Operands, Callee.Reverse->args()))
     if (Callee.IsBuilt && Parameter.use_empty())
       Operand = PoisonValue::get(Parameter.getType());
   Value *Adjoints = B.CreateCall(Callee.Reverse, Operands);
-  for (const auto [I, Position] : enumerate(Callee.Active))
-    give(Call.getArgOperand(Position), B.CreateExtractValue(Adjoints, I));
+  S.forEachLane([&] {
+    for (const auto [I, Position] : enumerate(Callee.Active))
+      give(Call.getArgOperand(Position),
+           B.CreateExtractValue(Adjoints, S.Lane * Callee.Active.size() + I));
+  });
 }
 
 /// Leaves a shadow zero for the allocation that had it before.
@@ -155,13 +156,13 @@ void ReverseBuilder::buildInstruction(Instruction &I) {
   if (auto *Move = dyn_cast<MemIntrinsic>(&I))
     return buildMoveAdjoint(S, B, *Move);
   if (auto *Call = dyn_cast<CallBase>(&I)) {
-    if (const Function *Callee = S.Known.P.preparedCallee(I))
-      return Active.isDifferentiated(*Callee) ? buildCall(*Call) : void();
+    if (S.Known.P.preparedCallee(I))
+      return;
     if (S.Known.P.meaning(*Call).Routine)
       return RoutineBuilder(S, *Call).buildAdjoint(B, hasAdjoint(I) ? take(I) : nullptr, Give);
   }
   if (isa<ReturnInst>(I) && S.Own.IsResultActive)
-    return give(I.getOperand(0), std::prev(S.Own.Reverse->arg_end()));
+    return give(I.getOperand(0), S.Own.Reverse->arg_end() - S.Shared.width() + S.Lane);
   if (!hasAdjoint(I))
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))
@@ -175,25 +176,32 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
   B.SetInsertPoint(Into.Block);
   for (Instruction &I : reverse(*Into.Prepared)) {
     Current = &I;
-    if (auto *Phi = dyn_cast<PHINode>(&I); !Phi)
-      buildInstruction(I);
+    auto *Phi = dyn_cast<PHINode>(&I);
+    if (const DerivedFunction *Callee = S.Shared.derivedCallee(I))
+      buildCall(cast<CallBase>(I), *Callee);
+    else if (!Phi)
+      S.forEachLane([&] { buildInstruction(I); });
     else if (hasAdjoint(I))
-      Into.Phis.emplace_back(Phi, take(I));
+      S.forEachLane([&, &Shares = Into.Phis.emplace_back(Phi, SmallVector<Value *, 1>()).second] {
+        Shares.push_back(take(I));
+      });
   }
   // What an invoke allocates exists only on its normal edge.
   if (BasicBlock *Before = Into.Prepared->getSinglePredecessor())
     if (auto *Invoke = dyn_cast<InvokeInst>(Before->getTerminator());
         Invoke && Invoke->getNormalDest() == Into.Prepared)
-      buildAllocation(*Invoke);
+      S.forEachLane([&] { buildAllocation(*Invoke); });
   flush();
   Into.HasWork = !Into.Block->empty() || !Into.Phis.empty();
 }
 
 void ReverseBuilder::buildExit() {
-  Value *Adjoints = PoisonValue::get(S.Own.Reverse->getReturnType());
-  for (const auto [I, Position] : enumerate(S.Own.Active))
-    Adjoints = B.CreateInsertValue(Adjoints, take(*S.Prepared.getArg(Position)), I);
-  B.CreateRet(Adjoints);
+  SmallVector<Value *> Adjoints;
+  S.forEachLane([&] {
+    for (const unsigned Position : S.Own.Active)
+      Adjoints.push_back(take(*S.Prepared.getArg(Position)));
+  });
+  B.CreateRet(createStruct(B, Adjoints));
 }
 
 /// Sets each variable to zero as late as can be, which keeps its life short: where all
@@ -202,7 +210,7 @@ void ReverseBuilder::buildExit() {
 void ReverseBuilder::initializeVariables() {
   const DominatorTree Tree(*S.Own.Reverse);
 
-  for (const auto &[V, Variable] : Variables) {
+  for (AllocaInst *Variable : make_second_range(Variables)) {
     BasicBlock *Start = nullptr;
     for (User *Access : Variable->users())
       if (BasicBlock *At = cast<Instruction>(Access)->getParent(); Tree.isReachableFromEntry(At))
@@ -211,7 +219,7 @@ void ReverseBuilder::initializeVariables() {
       Start = Tree.getNode(Start)->getIDom()->getBlock();
     if (Start)
       IRBuilder<>(Start, Start->getFirstNonPHIOrDbgOrAlloca())
-          .CreateStore(Constant::getNullValue(V->getType()), Variable);
+          .CreateStore(Constant::getNullValue(Variable->getAllocatedType()), Variable);
   }
 }
 

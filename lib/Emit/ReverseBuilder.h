@@ -17,15 +17,18 @@ private:
   /// The adjoint of one block of the forward sweep.
   struct Reversed {
     BasicBlock *Prepared = nullptr, *Block = nullptr;
-    /// The active phis of the prepared block, and their adjoints.
-    SmallVector<std::pair<PHINode *, Value *>, 0> Phis;
+    /// The active phis of the prepared block, and their adjoints by lane.
+    SmallVector<std::pair<PHINode *, SmallVector<Value *, 1>>, 0> Phis;
     bool HasWork = false, IsReached = false;
   };
 
   // Adjoints of values and instructions, in ReverseBuilder.cpp.
 
   bool hasAdjoint(const Value &V) const;
-  AllocaInst *variableOf(Value &V);
+  /// A prepared value and a lane.
+  using Adjoint = std::pair<Value *, unsigned>;
+
+  AllocaInst *variableOf(Adjoint Of);
   void initializeVariables();
   void promoteVariables();
   Value *add(const Value &Of, Value *X, Value *Y);
@@ -37,7 +40,7 @@ private:
   void buildAllocation(Instruction &I);
   void buildLoad(LoadInst &Load);
   void buildStore(StoreInst &Store);
-  void buildCall(CallBase &Call);
+  void buildCall(CallBase &Call, const DerivedFunction &Callee);
   void buildExit();
 
   // Control flow, in ReverseFlow.cpp. Blocks are those of the forward sweep.
@@ -60,9 +63,9 @@ private:
   SmallVector<BasicBlock *> Unconnected;
 
   /// Adjoints that cross blocks live in variables until the sweep is complete.
-  MapVector<Value *, AllocaInst *> Variables;
+  MapVector<Adjoint, AllocaInst *> Variables;
   /// What the current block has added to each adjoint.
-  MapVector<Value *, Value *> Pending;
+  MapVector<Adjoint, Value *> Pending;
   /// The prepared instruction that is being reversed.
   Instruction *Current = nullptr;
 };

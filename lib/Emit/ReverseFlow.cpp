@@ -39,9 +39,11 @@ BasicBlock *ReverseBuilder::edgeBack(BasicBlock &From, BasicBlock &To) {
   BasicBlock *Edge =
       Saved->createBlock(Around && !Around->contains(&To) ? Around->getParentLoop() : Around);
   B.SetInsertPoint(Edge);
-  for (const auto &[Phi, Adjoint] : Blocks.find(&From)->second.Phis) {
+  for (const auto &[Phi, Shares] : Blocks.find(&From)->second.Phis) {
     Current = Phi;
-    give(Phi->getIncomingValueForBlock(Blocks.find(&To)->second.Prepared), Adjoint);
+    S.forEachLane([&] {
+      give(Phi->getIncomingValueForBlock(Blocks.find(&To)->second.Prepared), Shares[S.Lane]);
+    });
   }
   flush();
   jumpBack(From, &To);

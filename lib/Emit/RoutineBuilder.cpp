@@ -4,6 +4,8 @@
 
 #include "Interface.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace ligase;
 using Role = Parameter::Role;
 
@@ -91,11 +93,45 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
       A.Integer = Read.integer(B, I);
     if (Formal.Kind == Role::Array || Formal.Kind == Role::Pivots)
       A.Stride = Read.stride(B, I);
+    // An operand is kept if any lane needs it.
     if (Formal.isOperand() && Abi.Slots[I].ByAddress)
-      A.Shadow = S.activeShadow(B, passed(I));
+      S.forEachLane([&] {
+        Value *Own = S.activeShadow(B, passed(I));
+        A.Shadow = A.Shadow ? B.CreateSelect(B.CreateIsNull(Own), A.Shadow, Own) : Own;
+      });
     A.IsUnread =
         Formal.MayBeUnwanted && isUnreadAfter(S.Known.P, S.Known.Pointers, Call, *passed(I));
   }
+}
+
+DecodedCall RoutineBuilder::inLane(IRBuilderBase &B, DecodedCall Decoded) {
+  for (const auto [I, A] : enumerate(Decoded.Arguments))
+    if (A.Shadow && S.Shared.width() > 1)
+      A.Shadow = S.activeShadow(B, passed(I));
+  return Decoded;
+}
+
+Value *RoutineBuilder::integerBytes(IRBuilderBase &B) {
+  if (Abi.Abi.IntegerBits)
+    return B.getInt64(Abi.Abi.IntegerBits / 8);
+  return S.Shared.Support.call(B, Abi.Abi, "integer_bytes", B.getInt64Ty(), {});
+}
+
+std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Position) const {
+  const Parameter &Formal = Parameters[Position];
+  std::string Text = Formal.Shape.str();
+  if (Formal.isOperand())
+    Text += " at " +
+            std::to_string(S.Known.P.Layout.getTypeAllocSize(
+                Abi.Callee->scalarType(Formal, Call.getContext()))) +
+            " bytes an entry";
+  SmallVector<StringRef> Words;
+  SplitString(Formal.Shape, Words, "(), ");
+  for (const auto [Other, A] : zip(Parameters, Decoded.Arguments))
+    if (const auto *Size = dyn_cast_or_null<ConstantInt>(A.Integer);
+        Size && is_contained(Words, Other.Name))
+      Text += ", " + Other.Name.str() + " = " + std::to_string(Size->getSExtValue());
+  return Text;
 }
 
 bool RoutineBuilder::mayBeOutput(unsigned Position) const {
@@ -113,7 +149,7 @@ bool RoutineBuilder::mayBeOutput(unsigned Position) const {
 }
 
 /// Whether an array's value will be gone by the time the rule runs.
-bool RoutineBuilder::mustKeep(unsigned Position, bool IsAfter) {
+bool RoutineBuilder::mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter) {
   const Parameter &Formal = Parameters[Position];
   const Instruction *Write = !IsAfter && (Formal.Writes || mayBeOutput(Position)) ? &Call : nullptr;
   if (!S.Shared.isReverse())
@@ -125,8 +161,9 @@ bool RoutineBuilder::mustKeep(unsigned Position, bool IsAfter) {
     Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/false);
   if (Write)
     S.Shared.Told.remark(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
-                                   "' is saved on the tape, because " + Report::describe(*Write) +
-                                   " may overwrite it");
+                                   "' is saved on the tape, because " +
+                                   S.Shared.Told.describeWrite(*Write) + " (" +
+                                   describeSize(Decoded, Position) + ")");
   else
     S.Shared.readInReverse(*passed(Position));
   return Write;
@@ -146,14 +183,15 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
     Data = Abi.Slots[Position].ByAddress
                ? B.CreateAlignedLoad(Abi.Callee->scalarType(Formal, B.getContext()), Data, Align(1))
                : joined(B, Position, [this](Value *Part) { return S.primal(Part); });
-  } else if (mustKeep(Position, IsAfter)) {
+  } else if (mustKeep(Decoded, Position, IsAfter)) {
     // The rule must see which outputs are active, even those passed by value.
     DecodedCall Probe = Decoded;
     for (const auto [I, Each] : enumerate(Probe.Arguments))
       if (Active >> I & 1 && !Each.Shadow)
         Each.Shadow = Data;
-    // Forward mode gives its copies back, so a later call cannot share them.
-    const bool MayRepeat = S.Shared.isReverse() && !Formal.Writes;
+    // Forward mode gives its copies back, so a later call cannot share them. And to an outer
+    // derivative, equal values need not have equal tangents.
+    const bool MayRepeat = S.Shared.isReverse() && !Formal.Writes && !S.Shared.isNested();
     AllocaInst *Arguments = callRule(
         B, "keep", Probe, {B.getInt64(Position), B.getInt64(IsAfter), B.getInt64(MayRepeat)});
     const size_t Field = IsAfter ? offsetof(rt::Argument, After) : offsetof(rt::Argument, Before);
@@ -166,6 +204,10 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
 void RoutineBuilder::buildForward() {
   if (!S.Known.Active.isActive(Call, Abi))
     return;
+  if (isInInactive(Call))
+    return S.refuse(Call, "an inactive function has '" + sourceName(*calleeOf(Call)) +
+                              "' write to memory that has a shadow; let it write to an array of "
+                              "its own, and copy that");
   for (const auto [I, Formal] : enumerate(Parameters))
     if (Abi.Callee->IsEstimate && Formal.isOutput() && reachesResult(S.Known, *passed(I)))
       S.Shared.Told.warn(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
@@ -175,10 +217,7 @@ void RoutineBuilder::buildForward() {
   auto &Primal = *cast<CallBase>(S.primal(&Call));
   IRBuilder<> B(&Primal);
   DecodedCall Decoded;
-  const IntegerReader Read(
-      Abi, Primal,
-      Abi.Abi.IntegerBits ? static_cast<Value *>(B.getInt64(Abi.Abi.IntegerBits / 8))
-                          : S.Shared.Support.call(B, Abi.Abi, "integer_bytes", B.getInt64Ty(), {}));
+  const IntegerReader Read(Abi, Primal, integerBytes(B));
   decodeOnEntry(B, Read, Decoded);
   // What forward mode keeps, it needs only until the rule has run.
   Value *Mark =
@@ -192,33 +231,91 @@ void RoutineBuilder::buildForward() {
       Decoded.Arguments[I].Integer = Read.integer(B, I);
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/true);
-  if (S.Shared.isReverse()) {
-    if (const std::optional<unsigned> Group = S.Known.Fused->groupOf(Call)) {
-      const unsigned Position = *Abi.Callee->Factors;
-      AllocaInst *Arguments = callRule(B, "fuse", Decoded, {B.getInt64(*Group)});
-      Decoded.Arguments[Position].Integer = B.CreateLoad(
-          B.getInt64Ty(), fieldAddress(B, Arguments, Position, offsetof(rt::Argument, Integer)));
-    }
-    for (const unsigned Group : S.Known.Fused->disturbedBy(Call))
-      callRule(B, "disturb", Decoded, {B.getInt64(Group)});
-    S.DecodedCalls[&Call] = std::move(Decoded);
-    return;
-  }
+  S.forEachLane([&] {
+    if (!S.Shared.isReverse())
+      return buildTangent(B, inLane(B, Decoded));
+    DecodedCall &Own = S.lane().DecodedCalls[&Call] = inLane(B, Decoded);
+    if (S.Known.Fused)
+      buildFusion(B, Own);
+  });
+  if (Mark)
+    S.callRuntime(B, "rewind", B.getVoidTy(), {S.context(), Mark});
+}
 
+/// Each lane has groups of its own.
+void RoutineBuilder::buildFusion(IRBuilderBase &B, DecodedCall &Decoded) {
+  const auto InLane = [&](unsigned Group) { return B.getInt64(Group * S.Shared.width() + S.Lane); };
+  if (const std::optional<unsigned> Group = S.Known.Fused->groupOf(Call)) {
+    const unsigned Position = *Abi.Callee->Factors;
+    AllocaInst *Arguments = callRule(B, "fuse", Decoded, {InLane(*Group)});
+    Decoded.Arguments[Position].Integer = B.CreateLoad(
+        B.getInt64Ty(), fieldAddress(B, Arguments, Position, offsetof(rt::Argument, Integer)));
+  }
+  for (const unsigned Group : S.Known.Fused->disturbedBy(Call))
+    callRule(B, "disturb", Decoded, {InLane(Group)});
+}
+
+void RoutineBuilder::buildTangent(IRBuilderBase &B, DecodedCall Decoded) {
   for (const auto [I, A] : enumerate(Decoded.Arguments))
     if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
       A.Shadow = spill(B, I, joined(B, I, [this](Value *Part) { return S.tangent(Part); }));
   callRule(B, "tangent", Decoded);
-  S.callRuntime(B, "rewind", B.getVoidTy(), {S.context(), Mark});
   if (const unsigned Last = Parameters.size() - 1;
       Parameters[Last].isOperand() && Abi.Slots[Last].IsReturned)
     S.setTangent(Call, reload(B, Last, Decoded.Arguments[Last].Shadow));
 }
 
+const Parameter *RoutineBuilder::listAccesses(
+    function_ref<bool(const Value &, bool)> Wants,
+    function_ref<void(IRBuilderBase &, Value &, Value *, Value *, bool)> Note) {
+  auto &Primal = *cast<CallBase>(S.primal(&Call));
+  IRBuilder<> B(&Primal);
+  Value *IntegerBytes = integerBytes(B);
+  DecodedCall Decoded;
+  decodeOnEntry(B, IntegerReader(Abi, Primal, IntegerBytes), Decoded);
+  // The shapes of some outputs are known only afterwards.
+  const bool HasCount =
+      any_of(Parameters, [](const Parameter &P) { return P.Kind == Role::Count; });
+  for (const auto [I, Formal, Where] : enumerate(Parameters, Abi.Slots)) {
+    if (Value *Stride = Where.Stride ? Call.getArgOperand(*Where.Stride) : nullptr;
+        Stride && Stride->getType()->isPointerTy() && Wants(*Stride, false))
+      Note(B, *Stride, S.primal(Stride), IntegerBytes, false);
+    if (!Where.Operand || !Where.ByAddress || !Wants(*passed(I), Formal.isChanged()))
+      continue;
+    Value *Begin = S.primal(passed(I)),
+          *Bytes = Formal.Kind == Role::Flag ? B.getInt64(1) : IntegerBytes;
+    Value *Entry = B.getInt64(
+        S.Known.P.Layout.getTypeAllocSize(Abi.Callee->scalarType(Formal, B.getContext())));
+    if (Formal.Kind == Role::Scalar) {
+      Bytes = Entry;
+    } else if (Formal.Kind == Role::Work) {
+      if (Formal.Name != "work" || I + 1 == Parameters.size() ||
+          Parameters[I + 1].Kind != Role::WorkSize)
+        return &Formal;
+      Bytes =
+          B.CreateMul(Entry, B.CreateBinaryIntrinsic(
+                                 Intrinsic::smax, Decoded.Arguments[I + 1].Integer, B.getInt64(1)));
+    } else if (Formal.Kind == Role::Array || Formal.Kind == Role::Pivots) {
+      if (HasCount && !Formal.Reads)
+        return &Formal;
+      Decoded.Arguments[I].Before = Begin;
+      Decoded.Arguments[I].BeforeStride = Decoded.Arguments[I].Stride;
+      auto *Range = StructType::get(B.getPtrTy(), B.getPtrTy());
+      Value *Span = createEntrySlot(B, Range);
+      callRule(B, "span", Decoded, {B.getInt64(I), Span});
+      Span = B.CreateLoad(Range, Span);
+      Begin = B.CreateExtractValue(Span, 0);
+      Bytes = B.CreatePtrDiff(B.getInt8Ty(), B.CreateExtractValue(Span, 1), Begin);
+    }
+    Note(B, *passed(I), Begin, Bytes, Formal.isChanged());
+  }
+  return nullptr;
+}
+
 void RoutineBuilder::buildAdjoint(IRBuilderBase &B, Value *Seed,
                                   function_ref<void(Value *, Value *)> Give) {
-  const auto Found = S.DecodedCalls.find(&Call);
-  if (Found == S.DecodedCalls.end())
+  const auto Found = S.lane().DecodedCalls.find(&Call);
+  if (Found == S.lane().DecodedCalls.end())
     return;
   DecodedCall Decoded = Found->second;
   SmallVector<unsigned> ByValue;

@@ -3,6 +3,11 @@
 // A shadow that equals its primal means "constant". In memory a null one means "none
 // yet", so that zeroed shadow memory is inactive whatever its type.
 #include "Emit/Bits.h"
+#include "Emit/Footprints.h"
+#include "Emit/Moves.h"
+#include "Emit/Nesting.h"
+
+#include "Interface.h"
 
 #include "llvm/IR/InstVisitor.h"
 
@@ -53,7 +58,7 @@ public:
 
   void visitAllocaInst(AllocaInst &I) {
     auto &Slot = *cast<AllocaInst>(S.primal(&I));
-    if (S.Shared.isReverse())
+    if (S.Shared.isReverse() && S.Lane == 0)
       S.Shared.Lifetimes.push_back({&I, &Slot});
     if (!Active.hasShadow(&I))
       return;
@@ -100,16 +105,23 @@ public:
         Known.Typing.at(*Address, int64_t(Known.P.Layout.getTypeStoreSize(Stored->getType())));
     // Half of an address that was here would pass for the adjoint of a `float`.
     if (S.Shared.isReverse() && Held == Content::Real && !IsSeen && There.All & AddressKind &&
-        There.All & FloatKind)
+        There.All & FloatKind) {
+      S.Steps.refuseUnion(S, I, *Address);
       S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
         S.storeShadow(B, Constant::getNullValue(Stored->getType()), S.shadow(Address));
       });
+    }
     if (Held != Content::Address && (Held != Content::Integer || !IsSeen || There.All & RealKinds))
       return;
     Value *Mirrored = S.shadow(Stored), *Shadow = S.shadow(Address);
-    if (S.Shared.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds)
-      S.Displaced[&I] = S.loadShadow(B, Stored->getType(), Shadow);
-    S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Mirrored, Shadow); });
+    if (S.Shared.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds) {
+      S.Steps.refuseUnion(S, I, *Address);
+      S.lane().Displaced[&I] = S.loadShadow(B, Stored->getType(), Shadow);
+    }
+    S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+      S.Steps.noteShadow(S, B, I);
+      S.storeShadow(B, Mirrored, Shadow);
+    });
   }
 
   void visitAtomicRMWInst(AtomicRMWInst &I) { checkAtomic(I, *I.getValOperand()); }
@@ -122,7 +134,9 @@ public:
     if (Meaning.Is == CallMeaning::Kind::Allocate)
       return allocate(Call, Meaning.Known);
     if (Meaning.Is == CallMeaning::Kind::Free)
-      return release(Call);
+      return release(Call, Meaning.Known);
+    if (Meaning.Known.IsRuntime)
+      return mirrorRuntimeCall(S, B, Call);
     if (Meaning.Known.Repoints) {
       Value *Address = Call.getArgOperand(*Meaning.Known.Repoints), *Shadow = S.shadow(Address);
       S.onlyIf(B, S.hasShadowNow(B, Address),
@@ -139,6 +153,12 @@ public:
   }
 
 private:
+  static CallInst *repeat(IRBuilderBase &At, CallBase &Call, ArrayRef<Value *> Operands) {
+    CallInst *Again = At.CreateCall(Call.getFunctionType(), Call.getCalledOperand(), Operands);
+    Again->setCallingConv(Call.getCallingConv());
+    return Again;
+  }
+
   Value *onTape(Value *Bytes) {
     return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
   }
@@ -164,6 +184,11 @@ private:
     else if (!IsPair)
       Otherwise = S.loadShadow(B, Stored->getType(), Shadow);
     Value *Word = B.CreateSelect(IsAddress, Twin, Otherwise);
+    if (IsPair || Stored->getType()->isVectorTy())
+      S.Steps.refuseUnion(S, I, *Address);
+    else if (S.Steps.outlivesStep(S.Prepared, *Address))
+      S.onlyIf(B, B.CreateAnd(S.hasShadowNow(B, Address), IsAddress),
+               [&] { S.Steps.noteShadow(S, B, I); });
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Word, Shadow); });
   }
 
@@ -190,7 +215,8 @@ private:
       if (Known.Typing.isWord(I))
         Of = B.CreateSelect(isAddressOrZero(B, Of), Of, Constant::getNullValue(Of->getType()));
       Value *Result = S.callRuntime(B, "shadow_or_made", B.getPtrTy(),
-                                    {S.context(), B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
+                                    {S.context(), B.getInt64(S.Lane),
+                                     B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
                                      B.CreateBitOrPointerCast(Of, B.getPtrTy())});
       return B.CreateBitOrPointerCast(Result, Of->getType());
     };
@@ -219,7 +245,8 @@ private:
       Bytes = B.CreateMul(
           Bytes, B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Count), B.getInt64Ty()));
     Module &M = *Call.getModule();
-    if (S.Shared.UsesUsableSize && !calleeOf(Call)->getName().starts_with("_Z"))
+    if (S.Shared.UsesUsableSize && !Call.hasFnAttr(AllocatorAttribute) && !Allocator.IsRuntime &&
+        !calleeOf(Call)->getName().starts_with("_Z"))
       Bytes = B.CreateCall(
           M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()), &Primal);
     Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
@@ -235,22 +262,24 @@ private:
       Operands[*Allocator.Size] = B.CreateZExtOrTrunc(Bytes, Operands[*Allocator.Size]->getType());
       if (Allocator.Count)
         Operands[*Allocator.Count] = ConstantInt::get(Operands[*Allocator.Count]->getType(), 1);
-      Twin = B.CreateCall(Primal.getFunctionType(), Primal.getCalledOperand(), Operands);
+      Twin = repeat(B, Primal, Operands);
     }
     S.callRuntime(B, "clear_block", B.getVoidTy(), {Twin, Bytes});
     S.setShadow(Call, Twin);
   }
 
-  void release(CallBase &Call) {
+  void release(CallBase &Call, const KnownFunction &Freer) {
     auto &Primal = *cast<CallBase>(S.primal(&Call));
-    Value *Address = Call.getArgOperand(0);
+    Value *Address = Call.getArgOperand(Freer.Block), *Block = Primal.getArgOperand(Freer.Block);
     const bool IsReverse = S.Shared.isReverse();
-    if (IsReverse)
-      S.Shared.Lifetimes.push_back({Address, &Primal});
+    // What an inner derivative defers now waits for this one.
+    const bool MayWait = IsReverse && !Freer.HasOwner;
+    if (MayWait && S.Lane == 0)
+      S.Shared.Lifetimes.push_back({Address, &Primal, Freer.Block});
     if (Active.hasShadow(Address) && S.Shared.Groups.recycledGroupOf(*Address)) {
       IRBuilder<> Before(&Primal);
       S.callRuntime(Before, "release_spare", Before.getVoidTy(),
-                    {S.context(), S.shadow(Address), Primal.getArgOperand(0)});
+                    {S.context(), S.shadow(Address), Block});
       return;
     }
     const auto IsNestedInCallers = [&](ObjectId Id) {
@@ -265,9 +294,11 @@ private:
         }))
       return;
     IRBuilder<> Before(&Primal);
-    Value *Block = Primal.getArgOperand(0), *Shadow = S.shadow(Address);
-    if (IsReverse && Known.Pointers.any(Address, IsNestedInCallers)) {
-      const bool IsSized = Call.arg_size() > 1 && calleeOf(Call)->getName().substr(6, 1) == "m";
+    Value *Shadow = S.shadow(Address);
+    if (MayWait && Known.Pointers.any(Address, IsNestedInCallers) &&
+        !Call.hasFnAttr(DeallocatorAttribute)) {
+      const bool IsSized = calleeOf(Call)->getName().starts_with("_Zd") &&
+                           calleeOf(Call)->getName().substr(6, 1) == "m";
       const std::string Text = S.Shared.Told.trapText(
           Call,
           "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
@@ -276,9 +307,17 @@ private:
                     {Shadow, Block, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
                      Before.CreateGlobalString(Text, "ligase.refusal")});
     }
-    S.callRuntime(
-        Before, "release_shadow", Before.getVoidTy(),
-        {S.context(), S.Shared.releaserFor(Call), Shadow, Block, Before.getInt64(IsReverse)});
+    Value *IsAllocated =
+        S.callRuntime(Before, "is_allocated", B.getInt1Ty(),
+                      {S.context(), S.context(), B.getInt64(S.Lane), Shadow, Block});
+    S.onlyIf(Before, IsAllocated, [&] {
+      SmallVector<Value *> Operands(Primal.args());
+      Operands[Freer.Block] = Shadow;
+      if (MayWait)
+        S.Shared.defer(Before, S.context(), Primal, Freer.Block, Shadow);
+      else
+        repeat(Before, Primal, Operands);
+    });
   }
 
   /// In forward mode the tangents' move takes the addresses along.
@@ -294,12 +333,10 @@ private:
     if (auto *Transfer = dyn_cast<MemTransferInst>(&Move))
       From = B.CreateSelect(S.hasShadowNow(B, Transfer->getRawSource()),
                             S.shadow(Transfer->getRawSource()), From);
-    Value *Shadow = S.shadow(To), *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
-    const auto [Pattern, Period] = S.describeLayout(B, Layout);
-    S.onlyIf(B, S.hasShadowNow(B, To), [&] {
-      S.callRuntime(B, "move_mirrored", B.getVoidTy(),
-                    {Shadow, From, S.primal(To), Bytes, Pattern, Period});
-    });
+    if (StringRef(Layout.Granules).contains(char(rt::Granule::FloatOrHalf)))
+      S.Steps.refuseUnion(S, Move, *To);
+    S.onlyIf(B, S.hasShadowNow(B, To),
+             [&] { moveShadows(S, B, ShadowMove::Mirrored, Move, From); });
   }
 
   Sweep &S;

@@ -22,7 +22,7 @@ ShadowGroups::ShadowGroups(const Findings &Known, FunctionAnalysisManager &Analy
       joinAll(Groups, Pointers.of(Address));
   });
   Groups.compress();
-  if (Known.P.Asked.Direction == Mode::Reverse)
+  if (Known.P.Asked.Direction == Mode::Reverse && !Known.P.Asked.IsNested)
     findRecycled(Known, Analyses.getResult<LoopAnalysis>(Known.P.root()));
 }
 
@@ -41,9 +41,15 @@ void ShadowGroups::findRecycled(const Findings &Known, const LoopInfo &RootLoops
     if (Target && Pointers.any(Target, IsMirrored))
       for (const Pointee To : Pointers.of(Target))
         IsWrittenEarly.set(To.Object);
-    if (const auto *Call = dyn_cast<CallBase>(&I);
-        Call && Known.P.meaning(*Call).Is == CallMeaning::Kind::Free)
-      joinAll(Alike, Pointers.of(Call->getArgOperand(0)));
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || Known.P.meaning(*Call).Is != CallMeaning::Kind::Free)
+      return;
+    const KnownFunction &Freer = Known.P.meaning(*Call).Known;
+    const PointeeSet &Freed = Pointers.of(Call->getArgOperand(Freer.Block));
+    joinAll(Alike, Freed);
+    // An inner derivative goes on using a block whose free it has deferred.
+    if (Freer.HasOwner && !Freed.empty())
+      IsWrittenEarly.set(Freed.begin()->Object);
   });
   Alike.compress();
 

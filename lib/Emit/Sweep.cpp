@@ -1,6 +1,9 @@
 #include "Emit/Sweep.h"
+#include "Emit/CustomCalls.h"
+#include "Emit/Nesting.h"
 #include "Emit/RoutineBuilder.h"
 #include "Prepare/Cloner.h"
+#include "Support/Options.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
@@ -11,21 +14,38 @@ using namespace ligase;
 
 FastMathFlags ligase::derivativeFlags() {
   FastMathFlags Flags;
-  Flags.setAllowContract();
-  Flags.setNoSignedZeros();
+  Flags.setAllowContract(options::allowsFastMath());
+  Flags.setNoSignedZeros(options::allowsFastMath());
   return Flags;
 }
 
-Sweep::Sweep(Derivation &Shared, Function &Prepared)
-    : Shared(Shared), Known(Shared.Known), Prepared(Prepared), Own(Shared.derived(Prepared)) {
+Sweep::Sweep(Derivation &Shared, Function &Prepared, const Footprints &Steps)
+    : Shared(Shared), Known(Shared.Known), Prepared(Prepared), Own(Shared.derived(Prepared)),
+      Steps(Steps), Lanes(Shared.width()) {
   LLVMContext &Ctx = Prepared.getContext();
   MDBuilder Nodes(Ctx);
   MDNode *Domain = Nodes.createAnonymousAliasScopeDomain("ligase");
-  Metadata *Scopes[] = {Nodes.createAnonymousAliasScope(Domain, "shadow"),
-                        Nodes.createAnonymousAliasScope(Domain, "tape")};
-  ShadowScope = MDNode::get(Ctx, Scopes[0]);
-  TapeScope = MDNode::get(Ctx, Scopes[1]);
+  // Lanes that share a scope are not told apart, which keeps the lists short.
+  constexpr size_t MostScopes = 16;
+  SmallVector<Metadata *> Scopes;
+  while (Scopes.size() < std::min(Lanes.size(), MostScopes))
+    Scopes.push_back(Nodes.createAnonymousAliasScope(Domain, "shadow"));
+  ShadowScope = MDNode::get(Ctx, Scopes);
+  Scopes.push_back(Nodes.createAnonymousAliasScope(Domain, "tape"));
+  TapeScope = MDNode::get(Ctx, Scopes.back());
   OtherThanPrimal = MDNode::get(Ctx, Scopes);
+  for (const auto [I, Each] : enumerate(Lanes)) {
+    SmallVector<Metadata *> Others = Scopes;
+    Others.erase(Others.begin() + I % MostScopes);
+    Each.Scope = MDNode::get(Ctx, Scopes[I % MostScopes]);
+    Each.Apart = MDNode::get(Ctx, Others);
+  }
+}
+
+void Sweep::forEachLane(function_ref<void()> Emit) {
+  for (Lane = 0; Lane < Lanes.size(); ++Lane)
+    Emit();
+  Lane = 0;
 }
 
 Value *Sweep::primal(Value *V) const {
@@ -33,7 +53,7 @@ Value *Sweep::primal(Value *V) const {
 }
 
 Value *Sweep::tangent(Value *V) const {
-  Value *Found = Tangents.lookup(V);
+  Value *Found = Lanes[Lane].Tangents.lookup(V);
   return Found ? Found : Constant::getNullValue(V->getType());
 }
 
@@ -45,8 +65,9 @@ Value *Sweep::shadowOfConstant(Constant &C) {
   IRBuilder<> B(&Entry, Entry.begin());
   if (auto *Global = dyn_cast<GlobalValue>(&C))
     return callRuntime(B, "shadow_of", B.getPtrTy(),
-                       {context(), Global->isThreadLocal() ? B.CreateThreadLocalAddress(Global)
-                                                           : static_cast<Value *>(Global)});
+                       {context(), B.getInt64(Lane),
+                        Global->isThreadLocal() ? B.CreateThreadLocalAddress(Global)
+                                                : static_cast<Value *>(Global)});
 
   SmallVector<Value *> Parts;
   Instruction *Latest = nullptr;
@@ -70,13 +91,13 @@ Value *Sweep::shadowOfConstant(Constant &C) {
 }
 
 Value *Sweep::shadow(Value *V) {
-  if (Value *Found = Shadows.lookup(V))
+  if (Value *Found = lane().Shadows.lookup(V))
     return Found;
   auto *Fixed = dyn_cast<Constant>(V);
   if (!Fixed || !Known.Active.hasShadow(V))
     return primal(V);
   Value *Made = shadowOfConstant(*Fixed);
-  return Shadows[V] = Made;
+  return lane().Shadows[V] = Made;
 }
 
 Value *Sweep::hasShadowNow(IRBuilderBase &B, Value *Address) {
@@ -87,8 +108,9 @@ Value *Sweep::hasShadowNow(IRBuilderBase &B, Value *Address) {
   // Testing the base of the address keeps the test out of loops.
   SmallVector<const Value *, 2> Bases;
   getUnderlyingObjects(Address, Bases);
-  Value *Base =
-      Bases.size() == 1 && Shadows.contains(Bases[0]) ? const_cast<Value *>(Bases[0]) : Address;
+  Value *Base = Bases.size() == 1 && lane().Shadows.contains(Bases[0])
+                    ? const_cast<Value *>(Bases[0])
+                    : Address;
   return B.CreateICmpNE(shadow(Base), primal(Base));
 }
 
@@ -129,21 +151,16 @@ static Align alignmentOfNumbers(Type *Ty) {
 
 LoadInst *Sweep::loadShadow(IRBuilderBase &B, Type *Ty, Value *Shadow) {
   LoadInst *Load = B.CreateAlignedLoad(Ty, Shadow, alignmentOfNumbers(Ty));
-  Load->setMetadata(LLVMContext::MD_alias_scope, ShadowScope);
-  Load->setMetadata(LLVMContext::MD_noalias, TapeScope);
+  Load->setMetadata(LLVMContext::MD_alias_scope, lane().Scope);
+  Load->setMetadata(LLVMContext::MD_noalias, lane().Apart);
   return Load;
 }
 
 StoreInst *Sweep::storeShadow(IRBuilderBase &B, Value *Stored, Value *Shadow) {
   StoreInst *Store = B.CreateAlignedStore(Stored, Shadow, alignmentOfNumbers(Stored->getType()));
-  Store->setMetadata(LLVMContext::MD_alias_scope, ShadowScope);
-  Store->setMetadata(LLVMContext::MD_noalias, TapeScope);
+  Store->setMetadata(LLVMContext::MD_alias_scope, lane().Scope);
+  Store->setMetadata(LLVMContext::MD_noalias, lane().Apart);
   return Store;
-}
-
-std::array<Value *, 2> Sweep::describeLayout(IRBuilderBase &B, const MoveLayout &Layout) {
-  return {B.CreateGlobalString(Layout.Granules, "ligase.layout"),
-          B.getInt64(Layout.Granules.size())};
 }
 
 void Sweep::stopAt(Instruction &I, StringRef Text, Value *Condition) {
@@ -168,18 +185,23 @@ void Sweep::trap(Instruction &I, const Twine &Cause, Value *Condition) {
 }
 
 void Sweep::cloneBody() {
-  Argument *Next = Own.Forward->arg_begin() + (Shared.isReverse() ? 2 : 1);
-  for (Argument &A : Prepared.args())
-    Primals[&A] = Next++;
-  for (const unsigned Position : Own.Shadowed)
-    Shadows[Prepared.getArg(Position)] = Next++;
-  if (!Shared.isReverse())
-    for (const unsigned Position : Own.Active)
-      Tangents[Prepared.getArg(Position)] = Next++;
+  const DerivedParameters Given = Shared.parametersOf(Own, *Own.Forward);
+  for (Argument &A : Prepared.args()) {
+    Primals[&A] = Given.Primals[A.getArgNo()];
+    forEachLane([&] {
+      if (Value *Shadow = Given.Shadows[Lane][A.getArgNo()])
+        setShadow(A, Shadow);
+      if (Value *Tangent = Given.Tangents[Lane][A.getArgNo()])
+        setTangent(A, Tangent);
+    });
+  }
   SmallVector<ReturnInst *> Returns;
   CloneFunctionInto(Own.Forward, &Prepared, Primals, CloneFunctionChangeType::GlobalChanges,
                     Returns);
   inheritAttributes(*Own.Forward, Prepared);
+  // To an outer derivative it is as inactive as it was to this one.
+  if (Prepared.hasFnAttribute(InactiveAttribute))
+    Own.Forward->addFnAttr(InactiveAttribute);
   Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
     auto *Copy = cast<Instruction>(primal(&I));
     if (isa<LoadInst, StoreInst>(I))
@@ -203,7 +225,7 @@ void Sweep::buildPhis(bool Fill) {
         if (IsShadow ? !Known.Active.hasShadow(&Phi)
                      : Shared.isReverse() || !Known.Active.isActive(&Phi))
           continue;
-        auto &Twins = IsShadow ? Shadows : Tangents;
+        auto &Twins = IsShadow ? lane().Shadows : lane().Tangents;
         if (!Fill) {
           Twins[&Phi] = PHINode::Create(Phi.getType(), Phi.getNumIncomingValues(), "",
                                         cast<PHINode>(primal(&Phi))->getIterator());
@@ -216,33 +238,41 @@ void Sweep::buildPhis(bool Fill) {
       }
 }
 
-void Sweep::buildCall(CallBase &Call) {
-  DerivedFunction &Callee = Shared.derived(*calleeOf(Call));
+SmallVector<Value *> Sweep::operandsFor(CallBase &Call, const DerivedFunction &Callee) {
+  DerivedParameters Given = {context(), Frames.lookup(&Call), {}, {}, {}, {}};
+  for (Value *Operand : Call.args())
+    Given.Primals.push_back(primal(Operand));
+  forEachLane([&] {
+    Given.Shadows.emplace_back(Call.arg_size());
+    Given.Tangents.emplace_back(Call.arg_size());
+    for (const unsigned Position : Callee.Shadowed)
+      Given.Shadows[Lane][Position] = shadow(Call.getArgOperand(Position));
+    for (const unsigned Position : Callee.Active)
+      Given.Tangents[Lane][Position] = tangent(Call.getArgOperand(Position));
+  });
+  return Shared.operandsFor(Callee, Given);
+}
+
+void Sweep::buildCall(CallBase &Call, DerivedFunction &Callee) {
   auto &Old = *cast<CallBase>(primal(&Call));
   IRBuilder<> B(&Old);
-  SmallVector<Value *> Operands = {context()};
   if (Shared.isReverse()) {
-    Value *Frame = Constant::getNullValue(B.getPtrTy());
     if (!Callee.FrameBytes)
       Callee.FrameBytes = Known.P.Layout.getPointerSize();
-    if (Callee.FrameBytes != 0)
-      Frame = callRuntime(B, "allocate", B.getPtrTy(), {context(), B.getInt64(*Callee.FrameBytes)});
-    Operands.push_back(Frames[&Call] = Frame);
+    Frames[&Call] =
+        Callee.FrameBytes == 0
+            ? static_cast<Value *>(Constant::getNullValue(B.getPtrTy()))
+            : callRuntime(B, "allocate", B.getPtrTy(), {context(), B.getInt64(*Callee.FrameBytes)});
   }
-  append_range(Operands, Old.args());
-  for (const unsigned Position : Callee.Shadowed)
-    Operands.push_back(shadow(Call.getArgOperand(Position)));
-  if (!Shared.isReverse())
-    for (const unsigned Position : Callee.Active)
-      Operands.push_back(tangent(Call.getArgOperand(Position)));
-
-  CallBase *New = createCallLike(Old, Callee.Forward, Operands);
+  CallBase *New = createCallLike(Old, Callee.Forward, operandsFor(Call, Callee));
   B.SetInsertPoint(positionAfter(*New));
-  const ReturnedParts Parts = ReturnedParts::unpack(B, New, Callee, Known.P.Asked.Direction);
-  if (Parts.Shadow)
-    Shadows[&Call] = Parts.Shadow;
-  if (Parts.Tangent)
-    Tangents[&Call] = Parts.Tangent;
+  const ReturnedParts Parts = Shared.unpack(B, New, Callee);
+  forEachLane([&] {
+    if (!Parts.Shadows.empty())
+      setShadow(Call, Parts.Shadows[Lane]);
+    if (!Parts.Tangents.empty())
+      setTangent(Call, Parts.Tangents[Lane]);
+  });
   Old.replaceAllUsesWith(Parts.Primal);
   Old.eraseFromParent();
 }
@@ -252,50 +282,66 @@ void Sweep::buildReturns() {
     for (IRBuilder<> B(Exit); Value *Shadow : Shared.SpareOnReturn)
       callRuntime(B, "give_spare", B.getVoidTy(), {context(), Shadow});
   Shared.SpareOnReturn.clear();
-  Type *Whole = Own.Forward->getReturnType();
-  if (Whole == Prepared.getReturnType())
+  if (Own.Forward->getReturnType() == Prepared.getReturnType())
     return;
   Value *Returned = Known.P.returnedValue(Prepared);
-  SmallVector<Value *> Parts = {primal(Returned)};
-  if (Own.ReturnsShadow)
-    Parts.push_back(shadow(Returned));
-  if (Parts.size() < Whole->getStructNumElements())
-    Parts.push_back(tangent(Returned));
+  ReturnedParts Parts = {primal(Returned), {}, {}};
+  forEachLane([&] {
+    if (Own.ReturnsShadow)
+      Parts.Shadows.push_back(shadow(Returned));
+    if (Own.IsResultActive && !Shared.isReverse())
+      Parts.Tangents.push_back(tangent(Returned));
+  });
   for (ReturnInst *Old : instructionsOf<ReturnInst>(*Own.Forward)) {
-    IRBuilder<>(Old).CreateAggregateRet(Parts.data(), Parts.size());
+    IRBuilder<> B(Old);
+    Parts.leave(B);
     Old->eraseFromParent();
   }
 }
 
-void Sweep::build() {
-  cloneBody();
-  buildPhis(/*Fill=*/false);
-  Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
-    if (isa<PHINode>(I) || (I.isTerminator() && !isa<InvokeInst>(I)))
-      return;
-    auto *Call = dyn_cast<CallBase>(&I);
-    const CallMeaning *Meaning = Call ? &Known.P.meaning(*Call) : nullptr;
-    if (const Function *Callee = Known.P.preparedCallee(I))
-      return Known.Active.isDifferentiated(*Callee) ? buildCall(*Call) : void();
-    if (Meaning && Meaning->Routine)
-      return RoutineBuilder(*this, *Call).buildForward();
-    if (Meaning && Meaning->Is == CallMeaning::Kind::Unknown)
-      checkOpaqueCall(*this, *Call);
+void Sweep::buildInstruction(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  const CallMeaning *Meaning = Call ? &Known.P.meaning(*Call) : nullptr;
+  if (DerivedFunction *Callee = Shared.derivedCallee(I)) {
+    if (Meaning->Is == CallMeaning::Kind::Custom)
+      checkCustomCall(*this, *Call);
+    return buildCall(*Call, *Callee);
+  }
+  if (Known.P.preparedCallee(I))
+    return;
+  if (Meaning && Meaning->Routine)
+    return RoutineBuilder(*this, *Call).buildForward();
+  if (Meaning && Meaning->Is == CallMeaning::Kind::Unknown && !Meaning->IsInactive)
+    checkOpaqueCall(*this, *Call);
 
-    auto *Copy = cast<Instruction>(primal(&I));
-    IRBuilder<> B(I.getContext());
-    B.SetInsertPoint(isa<InvokeInst>(I) ? positionAfter(*Copy) : std::next(Copy->getIterator()));
-    B.SetCurrentDebugLocation(Copy->getDebugLoc());
-    B.setFastMathFlags(derivativeFlags());
+  auto *Copy = cast<Instruction>(primal(&I));
+  if (Meaning && Meaning->Known.HasOwner && Shared.isReverse())
+    Copy->setOperand(0, context());
+  IRBuilder<> B(I.getContext());
+  B.SetInsertPoint(isa<InvokeInst>(I) ? positionAfter(*Copy) : std::next(Copy->getIterator()));
+  B.SetCurrentDebugLocation(Copy->getDebugLoc());
+  B.setFastMathFlags(derivativeFlags());
+  forEachLane([&] {
     buildShadow(*this, B, I);
     if (auto *Move = dyn_cast<MemIntrinsic>(&I); Move && Known.Fused)
       for (const unsigned Group : Known.Fused->disturbedBy(I))
         callRuntime(B, "disturb", B.getVoidTy(),
-                    {context(), B.getInt64(Group), shadow(Move->getRawDest()),
+                    {context(), B.getInt64(Group * Lanes.size() + Lane), shadow(Move->getRawDest()),
                      B.CreateZExt(primal(Move->getLength()), B.getInt64Ty())});
     if (!Shared.isReverse())
       buildTangent(*this, B, I);
   });
-  buildPhis(/*Fill=*/true);
+  if (Call && callsRuntime(*Call, "is_just"))
+    refineShortcut(*this, B, *Call);
+}
+
+void Sweep::build() {
+  cloneBody();
+  forEachLane([this] { buildPhis(/*Fill=*/false); });
+  Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
+    if (!isa<PHINode>(I) && (!I.isTerminator() || isa<InvokeInst>(I)))
+      buildInstruction(I);
+  });
+  forEachLane([this] { buildPhis(/*Fill=*/true); });
   buildReturns();
 }

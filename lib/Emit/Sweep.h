@@ -3,6 +3,9 @@
 //
 // Its blocks match the prepared function's one for one until `finish`, so code that
 // must be conditional is only marked until then.
+//
+// The builders know of one lane. They are run once for each, and get that lane's shadows and
+// tangents.
 #ifndef LIGASE_EMIT_SWEEP_H
 #define LIGASE_EMIT_SWEEP_H
 
@@ -11,6 +14,8 @@
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace ligase {
+
+class Footprints;
 
 /// A call of a routine with its ABI decoded, as values of the forward sweep.
 struct DecodedCall {
@@ -27,7 +32,7 @@ struct DecodedCall {
 
 class Sweep {
 public:
-  Sweep(Derivation &Shared, Function &Prepared);
+  Sweep(Derivation &Shared, Function &Prepared, const Footprints &Steps);
 
   void build();
   /// Gives the conditional code its branches.
@@ -41,8 +46,26 @@ public:
   /// Zero if it is inactive.
   Value *tangent(Value *V) const;
 
-  void setShadow(const Value &V, Value *Shadow) { Shadows[&V] = Shadow; }
-  void setTangent(const Value &V, Value *Tangent) { Tangents[&V] = Tangent; }
+  /// Has all that uses the prepared `I` from now on use `Refined`.
+  void replacePrimal(Instruction &I, Value *Refined) { Primals[&I] = Refined; }
+
+  void setShadow(const Value &V, Value *Shadow) { lane().Shadows[&V] = Shadow; }
+  void setTangent(const Value &V, Value *Tangent) { lane().Tangents[&V] = Tangent; }
+
+  /// What one lane has of its own, by prepared value.
+  struct LaneState {
+    DenseMap<const Value *, WeakTrackingVH> Shadows, Tangents;
+    DenseMap<const Instruction *, DecodedCall> DecodedCalls;
+    /// What a shadow held before an address was stored over floats.
+    DenseMap<const Instruction *, Value *> Displaced;
+    /// Alias scopes, as lists: of its shadows, and of what they cannot overlap.
+    MDNode *Scope = nullptr, *Apart = nullptr;
+  };
+
+  LaneState &lane() { return Lanes[Lane]; }
+  void forEachLane(function_ref<void()> Emit);
+  /// The operands of the call that takes the place of `Call`, up to the seeds.
+  SmallVector<Value *> operandsFor(CallBase &Call, const DerivedFunction &Callee);
 
   /// Whether `Address` has a shadow of its own at run time. Emitted at `B`, which
   /// may be in the reverse sweep.
@@ -69,8 +92,6 @@ public:
                         ArrayRef<Value *> Operands) {
     return Shared.Support.call(B, Name, Result, Operands);
   }
-  /// The operands that describe the layout of a move to the runtime.
-  std::array<Value *, 2> describeLayout(IRBuilderBase &B, const MoveLayout &Layout);
 
   Value *context() const { return Own.Forward->getArg(0); }
 
@@ -78,18 +99,18 @@ public:
   const Findings &Known;
   Function &Prepared;
   DerivedFunction &Own;
+  const Footprints &Steps;
+  /// The lane that code is being emitted for.
+  unsigned Lane = 0;
 
   // What the reverse sweep needs to know, by prepared instruction.
 
   /// The frame that a call of a differentiated function was given.
   DenseMap<const Instruction *, Value *> Frames;
-  DenseMap<const Instruction *, DecodedCall> DecodedCalls;
-  /// What a shadow held before an address was stored over floats.
-  DenseMap<const Instruction *, Value *> Displaced;
   /// For a load of this sweep whose memory stays as it is: its prepared address.
   DenseMap<const Value *, const Value *> Reloadable;
 
-  /// Alias scopes, as lists: of shadows, of the tape, and of both.
+  /// Alias scopes, as lists: of all shadows, of the tape, and of both.
   MDNode *ShadowScope, *TapeScope, *OtherThanPrimal;
 
 private:
@@ -101,12 +122,13 @@ private:
   void stopAt(Instruction &I, StringRef Text, Value *Condition);
   void cloneBody();
   void buildPhis(bool Fill);
-  void buildCall(CallBase &Call);
+  void buildInstruction(Instruction &I);
+  void buildCall(CallBase &Call, DerivedFunction &Callee);
   void buildReturns();
   Value *shadowOfConstant(Constant &C);
 
   ValueToValueMapTy Primals;
-  DenseMap<const Value *, WeakTrackingVH> Shadows, Tangents;
+  SmallVector<LaneState, 1> Lanes;
   SmallVector<Guard, 0> Guards;
 };
 

@@ -49,10 +49,11 @@ static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
       B.CreateMemSet(Shadow, B.getInt8(0), Bytes, Align(1));
       return;
     }
-    const auto [Pattern, Period] = S.describeLayout(B, Layout);
-    S.callRuntime(B, "move_constant", B.getVoidTy(),
-                  {Shadow, S.primal(To), Bytes, Pattern, Period});
+    moveShadows(S, B, ShadowMove::Constant, Move, Constant::getNullValue(B.getPtrTy()));
   });
+  // An inactive function moves addresses, but no tangents.
+  if (Transfer && isInInactive(Move))
+    buildMoveAdjoint(S, B, Move);
 }
 
 void ligase::buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I) {

@@ -23,7 +23,8 @@ Tape::Tape(Sweep &S, const DenseSet<const BasicBlock *> &Live)
     const DerivedFunction &Callee = S.Shared.derived(*calleeOf(*cast<CallBase>(Call)));
     if (Callee.Reverse)
       Calling.insert(cast<BasicBlock>(S.primal(const_cast<BasicBlock *>(Call->getParent()))));
-    if (isa<Instruction>(Frame) && *Callee.FrameBytes <= LargestEmbeddedFrame)
+    if (isa<Instruction>(Frame) && *Callee.FrameBytes <= LargestEmbeddedFrame &&
+        !S.Shared.isNested())
       Embeddable[Frame] = *Callee.FrameBytes;
   }
   (ScopeOfLoop[nullptr] = &Scopes.emplace_back())->Base = Forward.getArg(1);
@@ -194,8 +195,9 @@ void Tape::followLinks(Scope &Each) {
   LoadInst *Previous = B.CreateLoad(B.getPtrTy(), B.CreateLoad(B.getPtrTy(), Each.Record));
   tag(*Previous);
   B.CreateStore(Previous, Each.Record);
-  S.callRuntime(B, "prefetch", B.getVoidTy(),
-                {Previous->getPointerOperand(), B.getInt64(Each.Bytes)});
+  if (!S.Shared.isNested())
+    S.callRuntime(B, "prefetch", B.getVoidTy(),
+                  {Previous->getPointerOperand(), B.getInt64(Each.Bytes)});
 }
 
 void Tape::linkIterations(Scope &Each) {
@@ -238,8 +240,22 @@ void Tape::linkBranches(Scope &Each) {
   want(Newest, *Each.Parent->Parent);
 }
 
+/// An outer derivative can tell what each array holds only if it is an allocation of its own.
+void Tape::separateArrays(Scope &Each) {
+  IRBuilder<> B(Each.L->getLoopPreheader()->getTerminator());
+  for (Slot &Entry : make_second_range(Each.Slots))
+    if (!Entry.Array) {
+      Entry.Stride = B.getInt64(Forward.getDataLayout().getTypeAllocSize(Entry.Ty));
+      Entry.Array = allocate(B, B.CreateMul(B.CreateAdd(Each.Last, B.getInt64(1)), Entry.Stride));
+      want(Entry.Array, *Each.Parent);
+    }
+}
+
 /// Has the forward sweep allocate a scope's records.
 void Tape::allocateRecords(Scope &Each) {
+  explain(Each);
+  if (Each.Last && S.Shared.isNested())
+    separateArrays(Each);
   layOut(Each);
   if (all_of(make_second_range(Each.Slots), [](const Slot &Entry) { return Entry.Array; }))
     return;

@@ -119,6 +119,8 @@ private:
   void decide(Scope &Home, Value &V);
   void plan(Scope &Each);
   void layOut(Scope &Each);
+  void explain(const Scope &Each);
+  void separateArrays(Scope &Each);
   void allocateRecords(Scope &Each);
   void allocateFrame(Scope &Whole);
   void linkIterations(Scope &Each);

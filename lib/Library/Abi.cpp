@@ -1,4 +1,5 @@
 #include "Library/Abi.h"
+#include "Library/Marks.h"
 
 #include "Interface.h"
 
@@ -108,10 +109,10 @@ void RoutineCall::learnIntegerWidth(const CallBase &Call) {
 
 std::optional<RoutineCall> RoutineCall::decode(const CallBase &Call) {
   const Function *Declaration = calleeOf(Call);
-  if (!Declaration || !Declaration->isDeclaration())
+  if (!Declaration || libraryName(*Declaration).empty())
     return std::nullopt;
   const SmallVector<Type *> Passed = typesOf(to_vector_of<Value *>(Call.args()));
-  for (const Reading &Each : Reading::of(Declaration->getName())) {
+  for (const Reading &Each : Reading::of(libraryName(*Declaration))) {
     const Routine *R = Routine::find(Each.Name);
     if (!R || (!Each.Library.IsFortran && R->IsLapack == (Each.Passing == Interface::Cblas)))
       continue;
@@ -153,7 +154,7 @@ void RoutineCall::describe(Function &Declaration) const {
 
 /// Fortran gets 64-bit temporaries, which on a little-endian target also serve as narrow ones.
 void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target,
-                         function_ref<Value *(IRBuilderBase &, FunctionType *)> Locate) {
+                         function_ref<Value *(FunctionType *)> Locate) {
   IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
   const RoutineCall Layout(R, Target.interfaceOf(R), Target);
   const auto Integer = [&](Value *Wide) -> Value * {
@@ -194,7 +195,7 @@ void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target
   Operands.append(Lengths);
   auto *Signature =
       FunctionType::get(Returned ? B.getInt32Ty() : B.getVoidTy(), typesOf(Operands), false);
-  Value *Result = B.CreateCall(Signature, Locate(B, Signature), Operands);
+  Value *Result = B.CreateCall(Signature, Locate(Signature), Operands);
   if (Returned)
     B.CreateStore(Result, Returned);
   B.CreateRetVoid();

@@ -30,7 +30,7 @@ public:
   /// Defines `Thunk`, which has the runtime's signature for `R`, as a call into `Target`.
   /// `Locate` gives the routine's address.
   static void encode(Function &Thunk, const Routine &R, const Family &Target,
-                     function_ref<Value *(IRBuilderBase &, FunctionType *)> Locate);
+                     function_ref<Value *(FunctionType *)> Locate);
 
   /// Whether a function of this type can be the routine `R` of `Target`.
   static bool canBe(const FunctionType &Type, const Routine &R, const Family &Target);

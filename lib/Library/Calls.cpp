@@ -1,4 +1,6 @@
 #include "Library/Calls.h"
+#include "Library/Entries.h"
+#include "Support/Options.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -38,16 +40,18 @@ constexpr Group Groups[] = {
      "printf fprintf dprintf vprintf vfprintf puts fputs putchar putc fputc fwrite write perror "
      "__printf_chk __fprintf_chk __vprintf_chk __vfprintf_chk fflush fopen fopen64 fclose feof "
      "ferror fileno fseek ftell rewind getc fgetc getchar ungetc remove syslog "
+     "rand srand random srandom drand48 lrand48 mrand48 srand48 clock sleep usleep "
+     "abort exit _exit atexit __assert_fail __stack_chk_fail "
+     "pthread_self pthread_mutex_lock pthread_mutex_unlock fetestexcept feclearexcept "
+     "omp_get_wtime openblas_set_num_threads"},
+    {does(Effect::Queries),
      "strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn memcmp bcmp strerror "
      "atoi atol atoll atof toupper tolower isalpha isalnum isdigit isspace isupper islower "
      "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc __errno_location getenv "
-     "rand srand random srandom drand48 lrand48 mrand48 srand48 abs labs llabs div ldiv "
-     "clock difftime getpid sleep usleep sysconf malloc_usable_size nan nanf nanl "
-     "__ubsan_handle_* abort exit _exit atexit __assert_fail __stack_chk_fail "
-     "pthread_self pthread_mutex_lock pthread_mutex_unlock fegetround fetestexcept feclearexcept "
-     "omp_get_wtime omp_get_max_threads omp_get_num_threads omp_get_thread_num omp_in_parallel "
-     "openblas_set_num_threads openblas_get_num_threads"},
-    {does(Effect::Observes, 0), "strchr strrchr strstr strpbrk memchr"},
+     "abs labs llabs div ldiv difftime getpid sysconf malloc_usable_size nan nanf nanl "
+     "__ubsan_handle_* fegetround openblas_get_num_threads "
+     "omp_get_max_threads omp_get_num_threads omp_get_thread_num omp_in_parallel"},
+    {does(Effect::Queries, 0), "strchr strrchr strstr strpbrk memchr"},
     {does(Effect::Inert, 0), "strcpy strncpy strcat strncat stpcpy fgets __strcpy_chk"},
     {does(Effect::Inert),
      "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk strdup "
@@ -55,15 +59,16 @@ constexpr Group Groups[] = {
      "clock_gettime gettimeofday strftime localtime rand_r erand48"},
 
     // The C++ runtime and libstdc++.
-    {does(Effect::Observes, 0),
-     "__dynamic_cast _ZNSo* _ZStlsI* _ZSt16__ostream_insert* _ZSt4endl* _ZSt5flush*"},
+    {does(Effect::Queries, 0), "__dynamic_cast"},
+    {does(Effect::Queries), "__cxa_guard_* __cxa_atexit _ZSt11_Hash_bytes* _ZNKSt9type_info*"},
+    {does(Effect::Observes, 0), "_ZNSo* _ZStlsI* _ZSt16__ostream_insert* _ZSt4endl* _ZSt5flush*"},
     {does(Effect::Observes),
-     "__cxa_guard_* __cxa_atexit __cxa_thread_atexit __cxa_allocate_exception "
+     "__cxa_thread_atexit __cxa_allocate_exception "
      "__cxa_free_exception __cxa_throw __cxa_rethrow __cxa_begin_catch __cxa_end_catch "
      "__cxa_get_exception_ptr __cxa_pure_virtual __cxa_bad_* __cxa_throw_bad_array_new_length "
-     "_ZSt9terminatev _ZSt11_Hash_bytes* _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* "
+     "_ZSt9terminatev _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* "
      "_ZNKSt8__detail20_Prime_rehash_policy* _ZNKSt7__cxx1112basic_stringI* _ZNKSt9basic_ios* "
-     "_ZNKSt9type_info* _ZNSt19_Sp_make_shared_tag* _ZNSt13random_device*"},
+     "_ZNSt19_Sp_make_shared_tag* _ZNSt13random_device*"},
     {does(Effect::Inert, 0, 0),
      "_ZN9__gnu_cxx12__to_xstring* "
      "_ZNSt7__cxx1112basic_stringI* _ZNKSt7__cxx1119basic_ostringstream* "
@@ -82,9 +87,11 @@ constexpr Group Groups[] = {
     {does(Effect::Observes),
      "_FortranAioBeginExternal* _FortranAioOutput* _FortranAioEndIoStatement _FortranAioSet* "
      "_FortranAioEnableHandlers _FortranAioBeginFlush _FortranAStopStatement* "
-     "_FortranAReportFatalUserError _FortranAIsContiguous* _FortranASize* _FortranALboundDim "
+     "_FortranAReportFatalUserError _FortranACpuTime _FortranASystemClock*"},
+    {does(Effect::Queries),
+     "_FortranAIsContiguous* _FortranASize* _FortranALboundDim "
      "_FortranAClassIs _FortranASameTypeAs _FortranAExtendsTypeOf _FortranACharacterCompare* "
-     "_FortranAPointerIsAssociated* _FortranACpuTime _FortranASystemClock* "
+     "_FortranAPointerIsAssociated* "
      "_FortranAAll _FortranAAny _FortranACount _FortranASumInteger* _FortranAProductInteger* "
      "_FortranAMaxvalInteger* _FortranAMinvalInteger* _FortranADotProductInteger* "
      "_FortranAExponent*"},
@@ -112,13 +119,60 @@ static bool matches(StringRef Names, StringRef Name) {
   return false;
 }
 
+std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
+  KnownFunction Known = does(Effect::Queries);
+  if (matches("allocate allocate_aligned", Entry))
+    Known = allocates(1, None, None);
+  else if (Entry == "defer")
+    Known.Kind = Effect::Frees, Known.Block = 2;
+  else if (matches("shadow_global shadow_of", Entry))
+    Known.Mirrored = 0b1;
+  else if (matches("bind_global adopt", Entry))
+    Known.Mirrored = Entry == "adopt" ? 0b10 : 0b11;
+  else if (!matches("open close mark rewind is_allocated is_just not_a_number integer_bytes "
+                    "find_routine check_seedless trap",
+                    Entry))
+    return std::nullopt;
+  Known.IsRuntime = true;
+  Known.HasOwner = matches("allocate allocate_aligned defer adopt is_allocated", Entry);
+  return Known;
+}
+
+bool ligase::callsRuntime(const CallBase &Call, StringRef Name) {
+  StringRef Symbol = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+  return Symbol.consume_front("ligase.") && Symbol == Name;
+}
+
+/// What the user has said that `F` does.
+static std::optional<KnownFunction> findByMark(const Function &F) {
+  const auto Position = [&](StringRef Mark) -> std::optional<uint8_t> {
+    uint8_t Number = 0;
+    const bool IsGiven = !F.getFnAttribute(Mark).getValueAsString().getAsInteger(10, Number);
+    return IsGiven && Number < F.arg_size() ? std::optional(Number) : None;
+  };
+  if (const std::optional<uint8_t> Size = Position(AllocatorAttribute))
+    return allocates(*Size, None, None);
+  if (const std::optional<uint8_t> Block = Position(DeallocatorAttribute)) {
+    KnownFunction Known = does(Effect::Frees);
+    Known.Block = *Block;
+    return Known;
+  }
+  if (F.hasFnAttribute(HintAttribute))
+    return does(Effect::Queries);
+  const bool IsAboutTape =
+      entryPointOf(F) >= EntryPoint::TapePeak && entryPointOf(F) <= EntryPoint::DropTape;
+  return IsAboutTape ? std::optional(does(Effect::Observes)) : None;
+}
+
 static std::optional<KnownFunction> findByName(const Function &F) {
-  const auto *Found =
-      find_if(Groups, [&](const Group &G) { return matches(G.Names, F.getName()); });
+  StringRef Name = F.isVarArg() ? F.getName() : libraryName(F);
+  if (Name.consume_front("ligase."))
+    return KnownFunction::ofRuntime(Name.split('.').first);
+  const auto *Found = find_if(Groups, [&](const Group &G) { return matches(G.Names, Name); });
   if (Found == std::end(Groups)) {
     const auto IsInquiry = [](const Reading &Each) { return Routine::isInquiry(Each.Name); };
-    return any_of(Reading::of(F.getName()), IsInquiry) ? std::optional(does(Effect::Observes))
-                                                       : std::nullopt;
+    return any_of(Reading::of(Name), IsInquiry) ? std::optional(does(Effect::Queries))
+                                                : std::nullopt;
   }
   KnownFunction Known = Found->Meaning;
   for (std::optional<uint8_t> *Position : {&Known.Returns, &Known.Repoints})
@@ -156,7 +210,9 @@ static bool isLogger(const Function &F) {
 std::optional<KnownFunction> KnownFunction::find(const Function &F) {
   if (readsVariableArguments(F) && isLogger(F))
     return does(Effect::Inert);
-  return F.isDeclaration() || F.isVarArg() ? findByName(F) : std::nullopt;
+  if (const std::optional<KnownFunction> Marked = findByMark(F))
+    return Marked;
+  return !libraryName(F).empty() || F.isVarArg() ? findByName(F) : std::nullopt;
 }
 
 static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
@@ -178,7 +234,8 @@ static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
   case Intrinsic::get_rounding:
   case Intrinsic::instrprof_increment:
     Result.Is = Kind::Inert;
-    Result.Known = does(Effect::Observes);
+    Result.Known = does(Call.getIntrinsicID() == Intrinsic::readcyclecounter ? Effect::Observes
+                                                                             : Effect::Queries);
     return Result;
   default:
     break;
@@ -199,12 +256,18 @@ CallMeaning CallMeaning::of(const CallBase &Call) {
     return Result;
   }
   const Function *Callee = calleeOf(Call);
+  const bool IsMarkedInactive =
+      Call.hasFnAttr(InactiveAttribute) || (Callee && Callee->hasFnAttribute(InactiveAttribute));
+  Result.IsInactive = IsMarkedInactive || Call.getFunction()->hasFnAttribute(InactiveAttribute) ||
+                      (Callee && Callee->isDeclaration() && options::areDeclarationsInactive());
   if (!Callee)
     return Result;
-  if (Callee->hasFnAttribute(PreparedAttribute)) {
-    Result.Is = Kind::Defined;
+  if (Callee->hasFnAttribute(PreparedAttribute) || Call.hasFnAttr(CustomAttribute)) {
+    Result.Is = Call.hasFnAttr(CustomAttribute) ? Kind::Custom : Kind::Defined;
     return Result;
   }
+  if (IsMarkedInactive && (MathFunction::find(Call) || RoutineCall::decode(Call)))
+    return Result;
 
   Result.Math = MathFunction::find(Call);
   if (Result.Math) {

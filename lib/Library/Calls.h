@@ -3,19 +3,10 @@
 #define LIGASE_LIBRARY_CALLS_H
 
 #include "Library/Abi.h"
+#include "Library/Marks.h"
 #include "Library/MathFunctions.h"
 
 namespace ligase {
-
-/// Marks the functions that a request has cloned, and may differentiate.
-constexpr StringLiteral PreparedAttribute = "ligase-prepared";
-/// Marks a function that is itself a derivative.
-constexpr StringLiteral DerivativeAttribute = "ligase-derivative";
-
-/// Marks a body that the runtime supplies for a library's function.
-constexpr StringLiteral ModelAttribute = "ligase-model";
-/// Marks a call that is known to move no floats.
-constexpr StringLiteral InertAttribute = "ligase-inert";
 
 /// What a function without a body does, as far as derivatives care.
 struct KnownFunction {
@@ -26,6 +17,8 @@ struct KnownFunction {
     Inert,
     /// The same, and it writes no memory that the program can read as numbers.
     Observes,
+    /// The same, and to call it again does no harm and gives the same result.
+    Queries,
   };
 
   Effect Kind = Effect::Inert;
@@ -35,8 +28,24 @@ struct KnownFunction {
   std::optional<uint8_t> Returns;
   /// It may replace the pointer that this argument points to.
   std::optional<uint8_t> Repoints;
+  /// The argument that is freed.
+  uint8_t Block = 0;
+
+  // The runtime's own entries, which an outer derivative finds in the code of an inner one.
+
+  bool IsRuntime = false;
+  /// Its first argument is the context that is to own something. Reverse mode puts its own there.
+  bool HasOwner = false;
+  /// It keeps track of shadows, so it is repeated with the shadows of these arguments, as bits.
+  uint8_t Mirrored = 0;
+
+  bool mirrors(const Use &Operand) const {
+    return Operand.getOperandNo() < 8 && Mirrored >> Operand.getOperandNo() & 1;
+  }
 
   static std::optional<KnownFunction> find(const Function &F);
+  /// Nothing if the entry is to be differentiated through its body.
+  static std::optional<KnownFunction> ofRuntime(StringRef Entry);
 };
 
 bool readsVariableArguments(const Function &F);
@@ -44,6 +53,7 @@ bool readsVariableArguments(const Function &F);
 struct CallMeaning {
   enum class Kind : uint8_t {
     Defined, ///< A prepared function.
+    Custom,  ///< A function with a rule of the user's.
     Routine,
     Math,
     Allocate,
@@ -62,7 +72,15 @@ struct CallMeaning {
   std::optional<RoutineCall> Routine;
   const MathFunction *Math = nullptr;
   KnownFunction Known;
+  /// An unknown call that the user says carries no derivative.
+  bool IsInactive = false;
+
+  /// Whether code that the engine does not see gets the arguments.
+  bool isOpaque() const { return Is == Kind::Unknown || Is == Kind::Custom; }
 };
+
+/// Whether `Call` is one of the runtime's entry `Name`.
+bool callsRuntime(const CallBase &Call, StringRef Name);
 
 } // namespace ligase
 

@@ -1,4 +1,5 @@
 #include "Library/MathFunctions.h"
+#include "Library/Marks.h"
 
 using namespace ligase;
 
@@ -56,9 +57,9 @@ static bool fits(const MathFunction &F, const CallBase &Call) {
 
 const MathFunction *MathFunction::find(const CallBase &Call) {
   const Function *Callee = calleeOf(Call);
-  if (!Callee || !Callee->isDeclaration())
+  StringRef Name = Callee ? libraryName(*Callee) : "";
+  if (Name.empty())
     return nullptr;
-  StringRef Name = Callee->getName();
   if (Callee->getIntrinsicID() != Intrinsic::not_intrinsic)
     Name = Intrinsic::getBaseName(Callee->getIntrinsicID()).drop_front(strlen("llvm."));
   // What follows the operands of an x86 instruction must be options, and no real mask.

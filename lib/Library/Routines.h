@@ -40,6 +40,8 @@ struct Parameter {
   uint32_t Sources;
   /// Those whose activity makes the rule read its value on entry, and on exit.
   uint32_t NeedsBefore, NeedsAfter;
+  /// Its shape, for a remark.
+  StringLiteral Shape;
 
   /// Whether it holds floats that have derivatives.
   bool isOperand() const { return Kind >= Role::Scalar; }

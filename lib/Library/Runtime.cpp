@@ -13,29 +13,31 @@ extern "C" const char LigaseBitcodeBegin[], LigaseBitcodeEnd[];
 static constexpr StringLiteral EntryPrefix = "__ligase_", ModelPrefix = "__ligase_model_",
                                LibraryPrefix = "__ligase_library_";
 
-static CallInst *callDeclared(IRBuilderBase &B, const Twine &Symbol, Type *Result,
-                              ArrayRef<Value *> Operands) {
-  Module &M = *B.GetInsertBlock()->getModule();
-  FunctionCallee Callee =
-      M.getOrInsertFunction(Symbol.str(), FunctionType::get(Result, typesOf(Operands), false));
-  cast<Function>(Callee.getCallee())->setDoesNotThrow();
-  return B.CreateCall(Callee, Operands);
+Function &Runtime::declare(const Family *Abi, StringRef Name, FunctionType &Signature) {
+  if (Final && KnownFunction::ofRuntime(Name))
+    return Final->declare(Abi, Name, Signature);
+  const std::string Tag = Abi ? Abi->tag() : "";
+  const std::string Symbol =
+      ((Final ? "ligase.nested." : "ligase.") + Name + (Abi ? "." : "") + Tag).str();
+  auto *Entry = cast<Function>(M.getOrInsertFunction(Symbol, &Signature).getCallee());
+  Entry->setDoesNotThrow();
+  Wanted &Group = Groups[Tag];
+  Group.Abi = Abi ? *Abi : Family();
+  Group.Entries.try_emplace(Entry, (EntryPrefix + Name).str());
+  return *Entry;
 }
 
 CallInst *Runtime::call(IRBuilderBase &B, const Twine &Name, Type *Result,
                         ArrayRef<Value *> Operands) {
-  CallInst *Call = callDeclared(B, "ligase." + Name, Result, Operands);
-  Groups[""].Entries.try_emplace(Call->getCalledFunction(), (EntryPrefix + Name).str());
-  return Call;
+  return B.CreateCall(
+      &declare(nullptr, Name.str(), *FunctionType::get(Result, typesOf(Operands), false)),
+      Operands);
 }
 
 CallInst *Runtime::call(IRBuilderBase &B, const Family &Abi, const Twine &Name, Type *Result,
                         ArrayRef<Value *> Operands) {
-  CallInst *Call = callDeclared(B, "ligase." + Name + "." + Abi.tag(), Result, Operands);
-  Wanted &Group = Groups[Abi.tag()];
-  Group.Abi = Abi;
-  Group.Entries.try_emplace(Call->getCalledFunction(), (EntryPrefix + Name).str());
-  return Call;
+  return B.CreateCall(
+      &declare(&Abi, Name.str(), *FunctionType::get(Result, typesOf(Operands), false)), Operands);
 }
 
 /// Bodies are read only when the linker asks for them. The module takes on the
@@ -62,6 +64,9 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
       if (Function *F = Linked.getFunction(Name); F && !F->isDeclaration()) {
         F->setLinkage(GlobalValue::InternalLinkage);
         F->setComdat(nullptr);
+        // The runtime is compiled for the processor that the user's code is.
+        for (const char *Tuning : {"target-cpu", "target-features", "tune-cpu"})
+          F->removeFnAttr(Tuning);
       }
   };
   [[maybe_unused]] const bool Failed =
@@ -110,6 +115,22 @@ Function *Runtime::modelFor(CallBase &Call) {
   return nullptr;
 }
 
+/// A function that looks a routine up and calls it. To an outer derivative it is that routine.
+Function &Runtime::finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi) {
+  Function &Finder =
+      *Function::Create(&Signature, GlobalValue::InternalLinkage, "ligase.finder", M);
+  Finder.addFnAttr(LikeAttribute, (Abi.IsBehindWrapper ? "wrapper_" : "") + Symbol);
+  Finder.addFnAttr(Attribute::AlwaysInline);
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &Finder));
+  auto *Known = new GlobalVariable(M, B.getPtrTy(), false, GlobalValue::PrivateLinkage,
+                                   Constant::getNullValue(B.getPtrTy()), "ligase." + Symbol);
+  Value *Address = call(B, "find_routine", B.getPtrTy(), {Known, B.CreateGlobalString(Symbol)});
+  Value *Result =
+      B.CreateCall(&Signature, Address, to_vector_of<Value *>(make_pointer_range(Finder.args())));
+  B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
+  return Finder;
+}
+
 /// Makes `Thunk` call the library, and not some function of the user's with the routine's name.
 void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const std::string Symbol = Abi.symbol(R);
@@ -119,12 +140,9 @@ void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const auto *Declared = dyn_cast_or_null<Function>(Named);
   const bool IsTaken = Named && !(Declared && Declared->isDeclaration() &&
                                   RoutineCall::canBe(*Declared->getFunctionType(), R, Abi));
-  RoutineCall::encode(Thunk, R, Abi, [&](IRBuilderBase &B, FunctionType *Signature) -> Value * {
-    if (!IsTaken && !Abi.IsBehindWrapper)
-      return M.getOrInsertFunction(Symbol, Signature).getCallee();
-    auto *Known = new GlobalVariable(M, B.getPtrTy(), false, GlobalValue::PrivateLinkage,
-                                     Constant::getNullValue(B.getPtrTy()), "ligase." + Symbol);
-    return call(B, "find_routine", B.getPtrTy(), {Known, B.CreateGlobalString(Symbol)});
+  RoutineCall::encode(Thunk, R, Abi, [&](FunctionType *Signature) -> Value * {
+    return IsTaken || Abi.IsBehindWrapper ? &finderOf(Symbol, *Signature, Abi)
+                                          : M.getOrInsertFunction(Symbol, Signature).getCallee();
   });
   Thunk.setLinkage(GlobalValue::InternalLinkage);
   Thunk.addFnAttr(Attribute::AlwaysInline);
@@ -133,14 +151,27 @@ void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
 void Runtime::link(const Wanted &Group) {
   for (const auto &[Declaration, Symbol] : Group.Entries)
     Declaration->setName(Symbol);
-  linkNeeded(M, load());
+  std::unique_ptr<Module> Source = load();
+  for (Function &F : *Source)
+    if (StringRef Name = F.getName();
+        Final && Name.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Name))
+      F.deleteBody();
+  linkNeeded(M, std::move(Source));
   // Free the names for the next family's clones.
-  for (Function &F : M) {
+  for (Function &F : make_early_inc_range(M)) {
     StringRef Name = F.getName();
-    if (F.isDeclaration() && Name.consume_front(LibraryPrefix))
-      bind(F, *Routine::find(Name), Group.Abi);
-    if (F.hasLocalLinkage() && F.getName().starts_with(EntryPrefix))
-      F.setName("ligase." + F.getName().drop_front(EntryPrefix.size()));
+    if (Name.starts_with(ModelPrefix) || !Name.consume_front(EntryPrefix))
+      continue;
+    if (StringRef Called = F.getName(); F.isDeclaration() && Called.consume_front(LibraryPrefix))
+      bind(F, *Routine::find(Called), Group.Abi);
+    if (F.hasLocalLinkage()) {
+      if (F.hasFnAttribute(Attribute::AlwaysInline))
+        F.addFnAttr(ModelAttribute);
+      F.setName((Final ? "ligase.inner." : "ligase.") + Name.str());
+    } else if (Final && KnownFunction::ofRuntime(Name)) {
+      F.replaceAllUsesWith(&Final->declare(nullptr, Name, *F.getFunctionType()));
+      F.eraseFromParent();
+    }
   }
 }
 

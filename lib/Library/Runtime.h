@@ -14,6 +14,9 @@ namespace ligase {
 class Runtime {
 public:
   explicit Runtime(Module &M) : M(M) {}
+  /// For code that is to be differentiated again. It gets copies of its own, in which the entries
+  /// that `KnownFunction::ofRuntime` lists stay calls. `Outer` links those in the end.
+  Runtime(Module &M, Runtime &Outer) : M(M), Final(Outer.Final ? Outer.Final : &Outer) {}
 
   /// Calls `__ligase_<Name>`, declaring it by the types of the operands.
   CallInst *call(IRBuilderBase &B, const Twine &Name, Type *Result, ArrayRef<Value *> Operands);
@@ -34,12 +37,15 @@ private:
     MapVector<Function *, std::string> Entries;
   };
 
+  Function &declare(const Family *Abi, StringRef Name, FunctionType &Signature);
   std::unique_ptr<Module> load() const;
   void link(const Wanted &Group);
   void bind(Function &Thunk, const Routine &R, const Family &Abi);
+  Function &finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi);
   void markLibraryCalls(Function &Model) const;
 
   Module &M;
+  Runtime *Final = nullptr;
   /// By the tag of the family; the empty tag is for entries that call no BLAS.
   std::map<std::string, Wanted> Groups;
   std::optional<StringSet<>> ModelNames;

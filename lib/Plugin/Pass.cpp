@@ -6,62 +6,79 @@
 //                 what is overwritten;
 //   4. Emit       build the sweeps, and then the tape that the reverse one needs.
 //
-// Then link the runtime once, and optimise the new code.
+// A request in the code that another reaches is answered again in step 2, in the clone. So the
+// originals are replaced only when all are answered. Then link the runtime once, and optimise the
+// new code.
 #include "Plugin/Pass.h"
 #include "Emit/Driver.h"
 #include "Plugin/Polish.h"
 #include "Prepare/Shield.h"
+#include "Request/Fortran.h"
+#include "Request/Protect.h"
+#include "Request/Registrations.h"
+#include "Request/StandIns.h"
 #include "Request/Standby.h"
+#include "Support/Options.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/ValueMap.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Support/CommandLine.h"
 
 using namespace ligase;
-
-static cl::opt<bool> Strict("ligase-strict", cl::desc("Make each of Ligase's warnings an error"));
-
-/// lld takes no options for plugins, but its environment reaches them.
-static bool isStrict() {
-  const char *Setting = getenv("LIGASE_STRICT");
-  return Strict || (Setting && StringRef(Setting) != "" && StringRef(Setting) != "0");
-}
 
 static void tell(const CallBase &Request, const Message &Told) {
   const Function &In = *Request.getFunction();
   if (Told.Is == Message::Severity::Remark) {
-    In.getContext().diagnose(OptimizationRemark("ligase", "Saved",
-                                                Told.At ? Told.At : Request.getDebugLoc(),
-                                                Request.getParent())
-                             << Told.Text);
-    return;
+    OptimizationRemark Remark("ligase", "Taped", Told.At ? Told.At : Request.getDebugLoc(),
+                              Request.getParent());
+    Remark << Told.Text << DiagnosticInfoOptimizationBase::setExtraArgs();
+    if (Told.Bytes)
+      Remark << DiagnosticInfoOptimizationBase::Argument("Bytes", Told.Bytes);
+    return In.getContext().diagnose(Remark);
   }
-  const bool IsError = Told.Is == Message::Severity::Error || isStrict();
+  const bool IsError = Told.Is == Message::Severity::Error || options::isStrict();
   In.getContext().diagnose(DiagnosticInfoUnsupported(In, Told.Text, Request.getDebugLoc(),
                                                      IsError ? DS_Error : DS_Warning));
 }
 
 static void refuse(CallBase &Call, Error Cause) {
   const Function *Target = targetOf(Call);
-  tell(Call, {Message::Severity::Error,
-              "cannot differentiate" + (Target ? " '" + sourceName(*Target) + "'" : "") + ": " +
-                  toString(std::move(Cause)),
-              {}});
+  const bool IsRequest =
+      !calleeOf(Call) || entryPointOf(*calleeOf(Call)) <= EntryPoint::Unsupported;
+  const std::string Subject =
+      IsRequest ? "cannot differentiate" + (Target ? " " + describeTarget(*Target) : "")
+                : "cannot use " + entryPointName(*calleeOf(Call)).str();
+  tell(Call, {Message::Severity::Error, Subject + ": " + toString(std::move(Cause)), {}});
   discardRequest(Call);
 }
 
+/// Reads what users say besides their requests, and returns whether there was anything.
+static bool readMarks(Module &M) {
+  const bool HasStandIns = createStandIns(M, refuse);
+  return applyRegistrations(M) || HasStandIns;
+}
+
 PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
-  if (!isCompiledForLinker(M, *Phase) && none_of(M, isRequestFunction))
+  if (!options::isEnabled())
     return PreservedAnalyses::all();
-  addShields(M);
+  const bool IsForLinker = isCompiledForLinker(M, *Phase);
+  bool Changed = prepareFortran(M, IsForLinker, refuse);
+  Changed |= readMarks(M);
+  if (IsForLinker || any_of(M, isRequestFunction))
+    addShields(M);
+  else if (!releaseProtected(M) && !Changed)
+    return PreservedAnalyses::all();
   return PreservedAnalyses::none();
 }
 
+/// It forgets a function that is erased, whose address a new one may get.
+using FunctionSet = ValueMap<const Function *, bool>;
+
 /// The functions with a body that are not yet in `Seen`, to which they are added.
-static SmallVector<Function *> newFunctions(Module &M, DenseSet<const Function *> &Seen) {
+static SmallVector<Function *> newFunctions(Module &M, FunctionSet &Seen) {
   SmallVector<Function *> Found;
   for (Function &F : M)
-    if (!F.isDeclaration() && Seen.insert(&F).second)
+    if (!F.isDeclaration() && Seen.insert({&F, true}).second)
       Found.push_back(&F);
   return Found;
 }
@@ -87,46 +104,105 @@ static bool definesNamesake(const Module &M) {
   });
 }
 
+/// The functions that hold requests and are only ever differentiated, never called.
+static SmallVector<Function *> onlyDifferentiated(Module &M) {
+  auto Found = collect<SmallSetVector<Function *, 16>>(
+      filter_to_vector(make_pointer_range(M), [](const Function *F) {
+        return !F->isDeclaration() && F->isDiscardableIfUnused() &&
+               (!F->hasComdat() || F->getComdat()->getUsers().size() == 1);
+      }));
+  const auto IsCalled = [&](Function *F) {
+    return any_of(F->users(), [&](User *By) {
+      const auto *I = dyn_cast<Instruction>(By);
+      const auto *Call = dyn_cast<CallBase>(By);
+      const bool IsTarget = Call && calleeOf(*Call) && isRequestFunction(*calleeOf(*Call)) &&
+                            targetOf(*Call) == F && count(Call->args(), F) == 1;
+      return !IsTarget && (!I || !Found.contains(const_cast<Function *>(I->getFunction())));
+    });
+  };
+  for (bool Changed = true; Changed;) {
+    const auto Called = collect<SmallPtrSet<Function *, 16>>(filter_to_vector(Found, IsCalled));
+    Changed = Found.remove_if([&](Function *F) { return Called.contains(F); });
+  }
+  return SmallVector<Function *>(Found.getArrayRef());
+}
+
+/// Returns whether any is left for the linker.
+static bool answerAll(ArrayRef<CallBase *> Calls, Runtime &Support,
+                      FunctionAnalysisManager &Analyses, bool MayWait) {
+  // An inner request has its say at the outermost one, and not again where it is written.
+  CallBase *Outermost = nullptr;
+  StringMap<bool> WasNested;
+  const auto Tell = [&](const Request &About, const Message &Told) {
+    const auto [Earlier, IsNew] = WasNested.try_emplace(Told.Text, About.IsNested);
+    if (IsNew || Told.Is == Message::Severity::Remark || !(Earlier->second || About.IsNested))
+      tell(*Outermost, Told);
+  };
+  Driver Engine = {Analyses, MayWait, Tell};
+  SmallVector<std::pair<Request, Function *>, 0> Answers;
+  for (CallBase *Call : Calls) {
+    Expected<Request> Decoded = Request::decode(*(Outermost = Call));
+    if (Decoded)
+      Answers.emplace_back(*Decoded, Engine.answer(*Decoded, Support));
+    else
+      refuse(*Call, Decoded.takeError());
+  }
+  for (const auto &[Asked, Lowered] : Answers) {
+    if (Lowered && MayWait && Asked.Entry != EntryPoint::SecondHalf)
+      addStandby(*Asked.Call);
+    if (Lowered)
+      Asked.replaceWith(*Lowered);
+  }
+  return is_contained(make_second_range(Answers), nullptr);
+}
+
 PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
+  if (!options::isEnabled())
+    return PreservedAnalyses::all();
   const bool MayWait = Phase && isCompiledForLinker(M, *Phase);
-  const bool HadStandbys = !MayWait && resolveStandbys(M, [&] { return definesNamesake(M); });
-  const SmallVector<CallBase *> Requests = findRequests(M);
-  if (Requests.empty())
-    return (!MayWait && removeShields(M)) || HadStandbys ? PreservedAnalyses::none()
-                                                         : PreservedAnalyses::all();
   FunctionAnalysisManager &Analyses =
       ModuleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  DenseSet<const Function *> Seen;
-  newFunctions(M, Seen);
-
-  for (const GlobalVariable &G : M.globals())
-    if (G.getName().contains("__enzyme_"))
-      tell(*Requests.front(),
-           {Message::Severity::Error,
-            "the registration '" + sourceName(G) +
-                "' is not supported; remove it, and mark what has no derivative enzyme_const",
-            {}});
-
-  Runtime Support(M);
-  bool IsAnyWaiting = false;
-  for (CallBase *Call : Requests) {
-    Expected<Request> Decoded = Request::decode(*Call);
-    if (!Decoded)
-      refuse(*Call, Decoded.takeError());
-    else
-      IsAnyWaiting |= !answerRequest(*Decoded, Support, Analyses, MayWait,
-                                     [&](const Message &Told) { tell(*Call, Told); });
-  }
-  if (!IsAnyWaiting)
-    defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
+  bool Changed = false;
   if (!MayWait)
-    removeShields(M);
+    bindFortranCalls(M, refuse);
+  // In a linker or in opt, no pass of ours has run before.
+  if (!Phase) {
+    const bool HasMarks = Changed = readMarks(M);
+    Changed |= resolveStandbys(M, [&] { return HasMarks || definesNamesake(M); });
+  }
+  SmallVector<CallBase *> Requests = findRequests(M, Analyses);
+  if (Requests.empty() &&
+      none_of(M, [](const Function &F) { return entryPointOf(F) >= EntryPoint::TapePeak; })) {
+    if (!MayWait)
+      Changed |= removeShields(M) | int(releaseProtected(M));
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+
+  FunctionSet Seen;
+  newFunctions(M, Seen);
+  Runtime Support(M);
+  if (!MayWait && Requests.size() > 1) {
+    // A function that is only differentiated goes before its own requests have their turn.
+    const SmallVector<Function *> Unneeded = onlyDifferentiated(M);
+    const auto IsUnneeded = collect<SmallPtrSet<Function *, 16>>(Unneeded);
+    erase_if(Requests, [&](CallBase *Call) { return IsUnneeded.contains(Call->getFunction()); });
+    answerAll(Requests, Support, Analyses, MayWait);
+    eraseUnused(Unneeded, Analyses);
+    Requests = findRequests(M, Analyses);
+  }
+  if (!answerAll(Requests, Support, Analyses, MayWait))
+    defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
+  defineRuntimeCalls(M, Support);
 
   const SmallVector<Function *> Derived = newFunctions(M, Seen);
   if (!verify(Derived)) {
     for (Function *F : Derived)
       F->deleteBody();
     return PreservedAnalyses::none();
+  }
+  if (!MayWait) {
+    removeShields(M);
+    releaseProtected(M);
   }
   Support.link();
   polish(Derived, newFunctions(M, Seen), Simplify ? &*Simplify : nullptr, Analyses);

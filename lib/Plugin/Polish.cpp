@@ -65,10 +65,6 @@ private:
 
 void ligase::polish(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked,
                     FunctionPassManager *Simplify, FunctionAnalysisManager &Analyses) {
-  // The runtime is compiled for the processor that the user's code is.
-  for (Function *F : Linked)
-    for (const char *Name : {"target-cpu", "target-features", "tune-cpu"})
-      F->removeFnAttr(Name);
   if (Simplify) {
     Polisher Each(Derived, Linked, *Simplify, Analyses);
     for (Function *F : Derived)

@@ -1,6 +1,7 @@
 #include "Prepare/Cloner.h"
+#include "Library/CustomRule.h"
 #include "Prepare/Normalize.h"
-#include "Prepare/Program.h"
+#include "Request/Protect.h"
 
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -14,7 +15,8 @@ static constexpr size_t SmallFunction = 80, SpecialisedFunction = 600, LargestCa
 void ligase::inheritAttributes(Function &To, const Function &From) {
   AttrBuilder Kept(To.getContext());
   for (const Attribute A : From.getAttributes().getFnAttrs())
-    if (A.isStringAttribute() ? !A.getKindAsString().starts_with("ligase-")
+    if (A.isStringAttribute() ? !A.getKindAsString().starts_with("ligase-") &&
+                                    !A.getKindAsString().starts_with("enzyme_")
                               : is_contained({Attribute::UWTable, Attribute::NoUnwind,
                                               Attribute::SanitizeAddress, Attribute::SanitizeThread,
                                               Attribute::SanitizeMemory, Attribute::StrictFP},
@@ -23,31 +25,114 @@ void ligase::inheritAttributes(Function &To, const Function &From) {
   To.setAttributes(AttributeList::get(To.getContext(), AttributeList::FunctionIndex, Kept));
 }
 
-static bool containsRequest(Function &F) {
-  return any_of(instructionsOf<CallBase>(F), [](const CallBase *Call) {
-    return calleeOf(*Call) && isRequestFunction(*calleeOf(*Call));
+/// Marks a call that its function's rule for this mode is to differentiate.
+bool Cloner::applyCustomRule(CallBase &Call) const {
+  const Function &Callee = *calleeOf(Call);
+  const bool Applies = CustomRule(Callee).serves(R.Direction == Mode::Reverse) &&
+                       Call.getFunctionType() == Callee.getFunctionType() &&
+                       !RealmOf.lookup(Call.getFunction())->IsInactive &&
+                       !Call.hasFnAttr(InactiveAttribute);
+  // The code of an inner derivative may have the mark of the other mode.
+  Call.removeFnAttr(CustomAttribute);
+  if (Applies)
+    Call.addFnAttr(Attribute::get(M.getContext(), CustomAttribute));
+  return Applies;
+}
+
+static bool hasOpaqueBody(const Function &F) {
+  const bool HasOddControl = any_of(F, [](const BasicBlock &Block) {
+    return Block.hasAddressTaken() || isa<CallBrInst>(Block.getTerminator());
   });
+  return readsVariableArguments(F) || F.hasFnAttribute(Attribute::Naked) || HasOddControl ||
+         F.callsFunctionThatReturnsTwice() ||
+         any_of(ArrayRef<StringRef>{DerivativeAttribute, OpaqueAttribute, LikeAttribute,
+                                    AllocatorAttribute, DeallocatorAttribute, HintAttribute},
+                [&](StringRef Mark) { return F.hasFnAttribute(Mark); });
 }
 
 /// The function whose body stands for the callee, or null if that must stay opaque.
 Function *Cloner::bodyFor(CallBase &Call) {
-  if (!calleeOf(Call))
+  Function *Callee = calleeOf(Call);
+  if (!Callee || Callee->isIntrinsic() || Callee->hasFnAttribute(PreparedAttribute) ||
+      applyCustomRule(Call))
     return nullptr;
-  Function &Callee = *calleeOf(Call);
-  if (Callee.isIntrinsic() || Callee.hasFnAttribute(PreparedAttribute))
-    return nullptr;
-  if (Callee.isDeclaration())
+  if (Callee->isDeclaration())
     return Support.modelFor(Call);
-  if (CloneOf.contains(&Callee))
-    return &Callee;
-  const bool HasOddControl = any_of(Callee, [](const BasicBlock &Block) {
-    return Block.hasAddressTaken() || isa<CallBrInst>(Block.getTerminator());
-  });
-  const bool IsOpaque = readsVariableArguments(Callee) ||
-                        Callee.hasFnAttribute(DerivativeAttribute) ||
-                        Callee.hasFnAttribute(Attribute::Naked) || HasOddControl ||
-                        Callee.callsFunctionThatReturnsTwice() || containsRequest(Callee);
-  return IsOpaque ? nullptr : &Callee;
+  const auto [Known, IsNew] = IsOpaque.try_emplace(Callee);
+  if (IsNew)
+    Known->second = hasOpaqueBody(*Callee);
+  return Known->second ? nullptr : Callee;
+}
+
+/// The prepared function that is to take the callee's place, if there is one.
+Function *Cloner::preparedFor(CallBase &Call) {
+  Function *Body = bodyFor(Call);
+  if (!Body)
+    return nullptr;
+  Realm *In = RealmOf.lookup(Call.getFunction());
+  if (!In->IsInactive &&
+      (Call.hasFnAttr(InactiveAttribute) || calleeOf(Call)->hasFnAttribute(InactiveAttribute))) {
+    if (!In->Inactive)
+      In->Inactive = &Realms.emplace_back(Realm{true, In->Step, nullptr, In, nullptr});
+    In = In->Inactive;
+  }
+  // Only a reverse sweep that is final replays anything.
+  bool IsReplayed =
+      R.Direction == Mode::Reverse && !R.IsNested && !In->IsInactive &&
+      (Body->hasFnAttribute(RecomputeAttribute) || Body->hasFnAttribute(CheckpointAttribute));
+  for (const Realm *Around = In; Around; Around = Around->Outer)
+    IsReplayed &= Around->Entry != Body;
+  return IsReplayed ? &createReplay(*Body, Call, *In) : &cloneOf(*Body, *In);
+}
+
+void Cloner::adopt(Function &Clone, Realm &In) {
+  Clones.push_back(&Clone);
+  RealmOf[&Clone] = &In;
+  Clone.addFnAttr(PreparedAttribute);
+  if (In.IsInactive)
+    Clone.addFnAttr(InactiveAttribute);
+  if (In.Step)
+    Clone.addFnAttr(StepAttribute, std::to_string(In.Step));
+}
+
+Function &Cloner::create(FunctionType &Signature, const Twine &Name, const Function &Like,
+                         Realm &In) {
+  Function &Made = *Function::Create(&Signature, GlobalValue::InternalLinkage, Name, M);
+  inheritAttributes(Made, Like);
+  adopt(Made, In);
+  BasicBlock::Create(M.getContext(), "", &Made);
+  return Made;
+}
+
+/// A function of the kind that `ReplayAttribute` describes, which does what `Marked` does.
+Function &Cloner::createReplay(Function &Marked, const CallBase &Call, Realm &In) {
+  const bool IsLoop = Marked.hasFnAttribute(CheckpointAttribute);
+  if (Function *Known = In.CloneOf.lookup(&Marked))
+    return *Known;
+  Realm &Own = Realms.emplace_back(Realm{false, unsigned(Realms.size()), &Marked, &In, nullptr});
+  Function &Replay = create(*Marked.getFunctionType(), "ligase.replay", Marked, In);
+  Replay.addFnAttr(ReplayAttribute, IsLoop ? "loop" : "");
+  IRBuilder<> B(&Replay.getEntryBlock());
+  const auto Arguments = to_vector_of<Value *>(make_pointer_range(Replay.args()));
+  if (!IsLoop) {
+    In.CloneOf[&Marked] = &Replay;
+    Value *Result = B.CreateCall(&cloneOf(Marked, Own), Arguments);
+    B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
+    return Replay;
+  }
+  Type *Counter = B.getInt64Ty(), *Pointer = B.getPtrTy();
+  Function &Step = create(*FunctionType::get(B.getVoidTy(), {Counter, Pointer, Pointer}, false),
+                          "ligase.step", Marked, Own);
+  createStepLoop(B, Arguments[0],
+                 [&](Value *I) { B.CreateCall(&Step, {I, Arguments[2], Arguments[3]}); });
+  B.CreateRetVoid();
+  B.SetInsertPoint(&Step.getEntryBlock());
+  Value *Given = Call.getArgOperand(2);
+  B.CreateCall(FunctionType::get(B.getVoidTy(), {Counter, Pointer}, false),
+               isa<Function>(Given) ? Given : Step.getArg(1), {Step.getArg(0), Step.getArg(2)});
+  B.CreateRetVoid();
+  settle(Step);
+  return Replay;
 }
 
 /// Makes explicit the copy that the ABI makes of a `byval` argument.
@@ -62,19 +147,19 @@ static void copyByValueArguments(Function &F) {
     }
 }
 
-Function &Cloner::cloneOf(Function &Original) {
-  if (Function *Known = CloneOf.lookup(&Original))
+Function &Cloner::cloneOf(Function &Original, Realm &In) {
+  if (Function *Known = In.CloneOf.lookup(&Original))
     return *Known;
   ValueToValueMapTy Map;
   Function *Clone = CloneFunction(&Original, Map);
-  CloneOf[&Original] = Clone;
-  Clones.push_back(Clone);
+  In.CloneOf[&Original] = Clone;
   Clone->setLinkage(GlobalValue::InternalLinkage);
   Clone->setComdat(nullptr);
   Clone->setCallingConv(CallingConv::C);
+  Clone->eraseMetadataIf([](unsigned Kind, MDNode *) { return Kind != LLVMContext::MD_dbg; });
   copyByValueArguments(*Clone);
   inheritAttributes(*Clone, Original);
-  Clone->addFnAttr(PreparedAttribute);
+  adopt(*Clone, In);
   if (Original.hasFnAttribute(ModelAttribute))
     Clone->addFnAttr(ModelAttribute);
 
@@ -83,6 +168,7 @@ Function &Cloner::cloneOf(Function &Original) {
     I.dropDbgRecords();
     // A model's code takes the place of the call that it is inlined into.
     if (!I.getDebugLoc() && !Original.hasFnAttribute(ModelAttribute) &&
+        !I.hasMetadata(OriginMetadata) && !isGlue(Original.getName()) &&
         (I.mayReadOrWriteMemory() || isa<CallBase, CastInst, BinaryOperator>(I)))
       I.setMetadata(OriginMetadata, Origin);
   }
@@ -112,7 +198,8 @@ static CallBase *redirect(CallBase &Call, Function &Clone) {
 
 bool Cloner::shouldInline(const CallBase &Call, size_t CallerSize) const {
   const auto Size = InlinableSize.find(calleeOf(Call));
-  if (Size == InlinableSize.end() || CallerSize > LargestCaller)
+  if (Size == InlinableSize.end() || CallerSize > LargestCaller ||
+      RealmOf.lookup(calleeOf(Call)) != RealmOf.lookup(Call.getFunction()))
     return false;
   // The root's one call brings the request's constants in. A model, or a function
   // that allocates or takes a callback, is likely to be used for different things.
@@ -127,8 +214,13 @@ bool Cloner::redirectCalls(Function &Clone) {
   bool Changed = false;
   size_t Size = Clone.getInstructionCount();
   for (CallBase *Call : instructionsOf<CallBase>(Clone)) {
-    Function *Body = bodyFor(*Call);
-    CallBase *Direct = Body ? redirect(*Call, cloneOf(*Body)) : nullptr;
+    // The call of the answer is redirected in the next round.
+    if (calleeOf(*Call) && isRequestFunction(*calleeOf(*Call))) {
+      Changed |= Answer(*Call);
+      continue;
+    }
+    Function *Prepared = preparedFor(*Call);
+    CallBase *Direct = Prepared ? redirect(*Call, *Prepared) : nullptr;
     if (!Direct)
       continue;
     Changed = true;
@@ -151,23 +243,19 @@ void Cloner::settle(Function &Clone) {
     InlinableSize[&Clone] = Clone.getInstructionCount();
 }
 
-Function &Cloner::createRoot(const Request &R) {
+Function &Cloner::createRoot() {
   Function &Target = *R.Target;
-  Function *Root = Function::Create(Target.getFunctionType(), GlobalValue::InternalLinkage,
-                                    Target.getName() + ".request", M);
-  Clones.push_back(Root);
-  inheritAttributes(*Root, Target.isDeclaration() ? *R.Call->getFunction() : Target);
-  Root->addFnAttr(PreparedAttribute);
+  Function *Root =
+      &create(*Target.getFunctionType(), Target.getName() + ".request",
+              Target.isDeclaration() ? *R.Call->getFunction() : Target, Realms.front());
   SmallVector<Value *> Operands(make_pointer_range(Root->args()));
   for (const auto &[A, Operand] : zip(R.Arguments, drop_begin(Operands, hasHiddenResult(Target))))
     if (A.Is == RequestArgument::Activity::Constant &&
         isa<ConstantInt, ConstantFP, ConstantPointerNull, Function>(A.Primal))
       Operand = A.Primal;
 
-  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Root));
-  CallInst *Call = B.CreateCall(&Target, Operands);
-  Call->setCallingConv(Target.getCallingConv());
-  Call->setAttributes(Target.getAttributes().removeFnAttributes(M.getContext()));
+  IRBuilder<> B(&Root->getEntryBlock());
+  CallInst *Call = createPlainCall(B, Target, Operands);
   B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
   settle(*Root);
   return *Root;
@@ -178,7 +266,7 @@ static bool isAddressTaken(const Function &F) {
   return any_of(F.uses(), [&](const Use &U) {
     const auto *Call = dyn_cast<CallBase>(U.getUser());
     if (!Call)
-      return !isa<Function>(U.getUser());
+      return !isa<Function>(U.getUser()) && !isOnlyListing(*U.getUser());
     const Function *Callee = calleeOf(*Call);
     return !Call->isCallee(&U) && !(Callee && isRequestFunction(*Callee) && targetOf(*Call) == &F &&
                                     U.getOperandNo() <= unsigned(Call->hasStructRetAttr()));
@@ -188,7 +276,8 @@ static bool isAddressTaken(const Function &F) {
 void Cloner::expandIndirectCall(CallBase &Call) {
   if (!AddressTaken)
     AddressTaken = filter_to_vector(make_pointer_range(M), [](const Function *F) {
-      return !F->isIntrinsic() && !isRequestFunction(*F) && isAddressTaken(*F);
+      return !F->isIntrinsic() && !isRequestFunction(*F) && !F->getName().starts_with("ligase.") &&
+             !F->getName().starts_with("_ZN6ligase2rt") && isAddressTaken(*F);
     });
   for (Function *Candidate : *AddressTaken)
     if (Candidate->getFunctionType() == Call.getFunctionType() &&
@@ -208,8 +297,8 @@ SmallVector<Function *> Cloner::finish(Function &Root) {
     // Without inlining: a callee's own indirect calls would be expanded twice.
     for (CallBase *Call : instructionsOf<CallBase>(F)) {
       Function *Callee = calleeOf(*Call);
-      if (Function *Body = bodyFor(*Call); Body && redirect(*Call, cloneOf(*Body)))
-        Callee = &cloneOf(*Body);
+      if (Function *Prepared = preparedFor(*Call); Prepared && redirect(*Call, *Prepared))
+        Callee = Prepared;
       if (Callee && Callee->hasFnAttribute(PreparedAttribute))
         Reached.insert(Callee);
     }

@@ -1,19 +1,24 @@
 // Clones the functions that a request reaches, and settles what each call calls.
+//
+// A function has a clone for each realm that calls it. Inactive functions form one realm, and each
+// step that is to be replayed another, so that what holds there need not hold of other callers.
 #ifndef LIGASE_PREPARE_CLONER_H
 #define LIGASE_PREPARE_CLONER_H
 
-#include "Library/Runtime.h"
-#include "Request/Request.h"
+#include "Prepare/Program.h"
+
+#include <deque>
 
 namespace ligase {
 
 class Cloner {
 public:
-  Cloner(Module &M, Runtime &Support, FunctionAnalysisManager &Analyses)
-      : M(M), Support(Support), Analyses(Analyses) {}
+  Cloner(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses, InnerAnswer Answer)
+      : R(R), M(*R.Call->getModule()), Support(Support), Analyses(Analyses), Answer(Answer),
+        Realms(1) {}
 
   /// A function that calls the request's target, with its constant arguments filled in.
-  Function &createRoot(const Request &R);
+  Function &createRoot();
 
   /// Turns indirect calls into tests and direct calls. That waits until now, since
   /// inlining settles many of them. Returns the clones that `Root` reaches.
@@ -22,24 +27,43 @@ public:
   const SmallVector<Function *> &all() const { return Clones; }
 
 private:
+  struct Realm {
+    bool IsInactive = false;
+    /// The number of the step that it is a part of, or 0.
+    unsigned Step = 0;
+    /// The marked function that led here from `Outer`.
+    const Function *Entry = nullptr;
+    Realm *Outer = nullptr, *Inactive = nullptr;
+    DenseMap<Function *, Function *> CloneOf = DenseMap<Function *, Function *>();
+  };
+
+  bool applyCustomRule(CallBase &Call) const;
   Function *bodyFor(CallBase &Call);
-  Function &cloneOf(Function &Original);
+  Function *preparedFor(CallBase &Call);
+  void adopt(Function &Clone, Realm &In);
+  Function &create(FunctionType &Signature, const Twine &Name, const Function &Like, Realm &In);
+  Function &cloneOf(Function &Original, Realm &In);
+  Function &createReplay(Function &Marked, const CallBase &Call, Realm &In);
   void settle(Function &Clone);
   bool redirectCalls(Function &Clone);
   bool shouldInline(const CallBase &Call, size_t CallerSize) const;
   void expandIndirectCall(CallBase &Call);
 
+  const Request &R;
   Module &M;
   Runtime &Support;
   FunctionAnalysisManager &Analyses;
-  DenseMap<Function *, Function *> CloneOf;
+  InnerAnswer Answer;
+  std::deque<Realm> Realms;
+  DenseMap<const Function *, Realm *> RealmOf;
   SmallVector<Function *> Clones;
   /// The sizes of the clones that are complete and do not call themselves.
   DenseMap<const Function *, size_t> InlinableSize;
+  DenseMap<const Function *, bool> IsOpaque;
   std::optional<SmallVector<Function *>> AddressTaken;
 };
 
-/// Gives `To` the target and floating-point attributes of `From`, and no promises.
+/// Gives `To` the target and floating-point attributes of `From`, and no promises or marks.
 void inheritAttributes(Function &To, const Function &From);
 
 } // namespace ligase

@@ -235,6 +235,10 @@ static void expandCall(CallBase &Given) {
   if (isa<IntrinsicInst>(Given) && !isa<InvokeInst>(Given))
     return expandIntrinsic(cast<IntrinsicInst>(Given));
   CallBase *Call = &Given;
+  if (IRBuilder<> B(Call); isa<CallInst>(Call) && Call->hasFnAttr(IterAttribute))
+    return replace(*Call,
+                   B.CreateAdd(B.CreateSExtOrTrunc(Call->getArgOperand(0), Call->getType()),
+                               B.CreateSExtOrTrunc(Call->getArgOperand(1), Call->getType())));
   const CallMeaning Meaning = CallMeaning::of(*Call);
   if (auto *Invoke = dyn_cast<InvokeInst>(Call); Invoke && (Meaning.Routine || Meaning.Math))
     Call = changeToCall(Invoke);

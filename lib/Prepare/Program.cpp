@@ -19,6 +19,11 @@ DenseSet<const BasicBlock *> ligase::blocksThatReturn(Function &F) {
   return Found;
 }
 
+bool ligase::isInInactive(const Value &V) {
+  const auto *I = dyn_cast<Instruction>(&V);
+  return (I ? I->getFunction() : cast<Argument>(V).getParent())->hasFnAttribute(InactiveAttribute);
+}
+
 void ligase::eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManager &Analyses) {
   auto Unused = collect<SmallSetVector<Function *, 16>>(Candidates);
   const auto IsUsed = [&](Function *F) {
@@ -40,10 +45,11 @@ void ligase::eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManage
     F->eraseFromParent();
 }
 
-Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses)
+Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses,
+                 InnerAnswer Answer)
     : Asked(R), Layout(R.Call->getDataLayout()), Analyses(Analyses) {
-  Cloner Clone(*R.Call->getModule(), Support, Analyses);
-  Root = &Clone.createRoot(R);
+  Cloner Clone(R, Support, Analyses, Answer);
+  Root = &Clone.createRoot();
   const SmallVector<Function *> Reached = Clone.finish(*Root);
   Clones = Clone.all();
   routeCaughtExceptions(Reached);
@@ -54,7 +60,8 @@ Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &An
 
 Program::~Program() {
   for (Function *F : Clones)
-    F->removeFnAttr(PreparedAttribute);
+    for (const StringRef Mark : {PreparedAttribute, ReplayAttribute, StepAttribute})
+      F->removeFnAttr(Mark);
   eraseUnused(Clones, Analyses);
 }
 

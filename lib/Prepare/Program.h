@@ -4,6 +4,7 @@
 //   - floats that an inner loop reuses in registers too, behind a test if need be;
 //   - every call direct, but for a last resort behind each indirect one;
 //   - reducible control flow, simple loops and one return;
+//   - the requests that it holds answered, by code that can be differentiated again;
 //   - no load or store of an aggregate, and no argument copied by the ABI;
 //   - an exception that may be caught within the request leaves a function
 //     through the block before its return.
@@ -19,9 +20,20 @@ namespace ligase {
 /// On instructions without a line: the name of the function they were written in.
 constexpr StringLiteral OriginMetadata = "ligase.origin";
 
+/// On a function that calls one other, its step, which the reverse sweep is to run again. With
+/// the value "loop", it does so as often as its first argument says, and the second is a number
+/// of snapshots.
+constexpr StringLiteral ReplayAttribute = "ligase-replay";
+/// On a step and all that it calls. The value tells steps apart.
+constexpr StringLiteral StepAttribute = "ligase-step";
+
+/// Answers a request that stands in a clone, and returns whether it could.
+using InnerAnswer = function_ref<bool(CallBase &)>;
+
 class Program {
 public:
-  Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses);
+  Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses,
+          InnerAnswer Answer);
   Program(const Program &) = delete;
   Program &operator=(const Program &) = delete;
   /// Erases the clones that nothing has come to use.
@@ -62,6 +74,9 @@ private:
   DenseSet<const BasicBlock *> Live;
   DenseMap<const CallBase *, CallMeaning> Meanings;
 };
+
+/// Whether `V` is computed in, or passed to, a function whose values carry no derivatives.
+bool isInInactive(const Value &V);
 
 /// The blocks from which a return can be reached.
 DenseSet<const BasicBlock *> blocksThatReturn(Function &F);

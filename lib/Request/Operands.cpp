@@ -1,16 +1,15 @@
 #include "Request/Operands.h"
 #include "Request/Request.h"
 
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace ligase;
 
 static constexpr StringLiteral MarkerPrefix = "enzyme_";
-
-bool ligase::isRequestFunction(const Function &F) {
-  return F.isDeclaration() && F.getName().contains("__enzyme_");
-}
 
 bool ligase::isMarker(const GlobalVariable &G) { return G.getName().starts_with(MarkerPrefix); }
 
@@ -43,6 +42,42 @@ Value *ligase::originOf(Value *V) {
         V = Stored;
   }
   return V;
+}
+
+const ConstantInt *ligase::integerOf(Value *V) {
+  if (auto *Global = dyn_cast<GlobalVariable>(V);
+      Global && Global->isConstant() && Global->hasDefinitiveInitializer())
+    V = Global->getInitializer();
+  if (auto *Slot = dyn_cast<AllocaInst>(V)) {
+    const auto Stores = filter_to_vector(to_vector(Slot->users()), IsaPred<StoreInst>);
+    V = Stores.size() == 1 ? Stores[0]->getOperand(0) : V;
+  }
+  return dyn_cast<ConstantInt>(originOf(V));
+}
+
+Value *ligase::converted(IRBuilderBase &B, CallBase &Call, unsigned Position, Type *Wanted) {
+  Value *Given = Call.getArgOperand(Position);
+  Type *Ty = Given->getType();
+  if (Ty == Wanted)
+    return Given;
+  const bool IsPromoted = Position >= Call.getFunctionType()->getNumParams();
+  if (IsPromoted && Ty->isDoubleTy() && Wanted->isFloatTy())
+    return B.CreateFPTrunc(Given, Wanted);
+  if (Ty->isIntegerTy() && Wanted->isIntegerTy(1))
+    return B.CreateIsNotNull(Given);
+  if (Ty->isIntegerTy() && Wanted->isIntegerTy()) {
+    auto *Literal = dyn_cast<ConstantInt>(Given);
+    const unsigned Bits = Wanted->getIntegerBitWidth();
+    if (Literal ? !Literal->isNegative() && Literal->getValue().isIntN(Bits) : false)
+      return B.CreateZExtOrTrunc(Given, Wanted);
+    return IsPromoted && Ty->isIntegerTy(32) && Bits < 32 ? B.CreateTrunc(Given, Wanted) : nullptr;
+  }
+  if (Ty->isPointerTy() && Wanted->isPointerTy())
+    return B.CreateAddrSpaceCast(Given, Wanted);
+  if ((Ty->isPointerTy() && Wanted->isIntegerTy(64)) ||
+      (Ty->isIntegerTy(64) && Wanted->isPointerTy()))
+    return B.CreateBitOrPointerCast(Given, Wanted);
+  return nullptr;
 }
 
 static StringRef markerName(Value *V, SmallPtrSetImpl<Value *> &Phis) {
@@ -140,14 +175,52 @@ static void splitByTarget(CallBase &Call, SmallVectorImpl<CallBase *> &Requests)
   Requests.push_back(&Call);
 }
 
-SmallVector<CallBase *> ligase::findRequests(Module &M) {
+SmallVector<CallBase *> ligase::callsOf(Module &M, function_ref<bool(const Function &)> Test) {
+  SmallVector<CallBase *> Calls;
+  const auto Callees = collect<SmallPtrSet<const Function *, 4>>(
+      filter_to_vector(make_pointer_range(M), [&](const Function *F) { return Test(*F); }));
+  if (!Callees.empty())
+    for (Function &F : M)
+      copy_if(instructionsOf<CallBase>(F), std::back_inserter(Calls),
+              [&](const CallBase *Call) { return Callees.contains(calleeOf(*Call)); });
+  return Calls;
+}
+
+/// At -O0, functions, markers and constants come to a request through stack slots and structures.
+/// A simplified copy of the function shows which, and the function itself stays fit for debugging.
+static void exposeConstants(Function &F, ArrayRef<CallBase *> Requests,
+                            FunctionAnalysisManager &Analyses) {
+  ValueToValueMapTy Copies;
+  Function &Copy = *CloneFunction(&F, Copies);
+  Analyses.invalidate(Copy, SROAPass(SROAOptions::PreserveCFG).run(Copy, Analyses));
+  Analyses.invalidate(Copy, EarlyCSEPass().run(Copy, Analyses));
+  for (CallBase *Request : Requests) {
+    const auto *Simplified = dyn_cast_or_null<CallBase>(Copies.lookup(Request));
+    for (unsigned I = 0; Simplified && I < Request->arg_size(); ++I) {
+      Value *Known = Simplified->getArgOperand(I);
+      const auto *Load = dyn_cast<LoadInst>(Known);
+      if (isa<Constant>(Known) && !isa<UndefValue>(Known))
+        Request->setArgOperand(I, Known);
+      else if (Load && isa<GlobalVariable>(Load->getPointerOperand()) && !markerName(Known).empty())
+        Request->setArgOperand(
+            I, IRBuilder<>(Request).CreateLoad(Load->getType(), Load->getOperand(0)));
+    }
+  }
+  Analyses.clear(Copy, Copy.getName());
+  Copy.eraseFromParent();
+}
+
+SmallVector<CallBase *> ligase::findRequests(Module &M, FunctionAnalysisManager &Analyses) {
+  const SmallVector<CallBase *> Written = callsOf(M, isRequestFunction);
+  MapVector<Function *, SmallVector<CallBase *>> Unoptimized;
+  for (CallBase *Call : Written)
+    if (Call->getFunction()->hasOptNone())
+      Unoptimized[Call->getFunction()].push_back(Call);
+  for (const auto &[F, Calls] : Unoptimized)
+    exposeConstants(*F, Calls, Analyses);
   SmallVector<CallBase *> Requests;
-  if (none_of(M, isRequestFunction))
-    return Requests;
-  for (Function &F : M)
-    for (CallBase *Call : instructionsOf<CallBase>(F))
-      if (const Function *Callee = calleeOf(*Call); Callee && isRequestFunction(*Callee))
-        splitByTarget(*Call, Requests);
+  for (CallBase *Call : Written)
+    splitByTarget(*Call, Requests);
   return Requests;
 }
 

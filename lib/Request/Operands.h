@@ -9,6 +9,16 @@ namespace ligase {
 /// `V` with casts, and loads of variables that are set once, looked through.
 Value *originOf(Value *V);
 
+/// The constant that `V` is, or for Fortran's sake points to. Null if there is none.
+const ConstantInt *integerOf(Value *V);
+
+/// An operand of `Call` as a `Wanted`. It undoes the promotions of `...` and allows what loses
+/// nothing, and is null otherwise.
+Value *converted(IRBuilderBase &B, CallBase &Call, unsigned Position, Type *Wanted);
+
+/// The calls of all the functions that satisfy `Test`.
+SmallVector<CallBase *> callsOf(Module &M, function_ref<bool(const Function &)> Test);
+
 /// The name of the marker that `V` is, or nothing.
 StringRef markerName(Value *V);
 

@@ -2,7 +2,7 @@
 #ifndef LIGASE_REQUEST_REQUEST_H
 #define LIGASE_REQUEST_REQUEST_H
 
-#include "Support/LLVM.h"
+#include "Library/Entries.h"
 
 #include "llvm/Support/Error.h"
 
@@ -13,6 +13,8 @@ enum class Mode : uint8_t { Forward, Reverse };
 struct RequestArgument {
   enum class Activity : uint8_t {
     Constant,
+    /// Memory that gets a shadow from the context if it needs one, like that behind a global.
+    Unmarked,
     /// With a shadow, or in forward mode a tangent.
     Duplicated,
     /// Reverse mode returns its derivative.
@@ -20,8 +22,11 @@ struct RequestArgument {
   };
 
   Activity Is = Activity::Constant;
-  /// Both have the type of the function's parameter.
-  Value *Primal = nullptr, *Shadow = nullptr;
+  /// These have the type of the function's parameter. A duplicated one has a shadow for each lane.
+  Value *Primal = nullptr;
+  SmallVector<Value *, 1> Shadows;
+  /// Its memory stays as it is between the halves of split mode.
+  bool StaysUnchanged = false;
 };
 
 struct Request {
@@ -31,37 +36,52 @@ struct Request {
   /// The duplicated argument that points into `Variable`, if that is a global.
   const RequestArgument *argumentIn(const Value *Variable) const;
 
+  bool isSplit() const { return Entry == EntryPoint::FirstHalf || Entry == EntryPoint::SecondHalf; }
+  /// Whether reverse mode takes a seed for the result.
+  bool isSeeded() const;
+
+  /// The values of the requesting function that the answer needs, each once.
+  SmallVector<Value *> operands() const;
   /// The types of the values that the request gives back, in order.
   SmallVector<Type *> resultTypes() const;
 
-  /// Replaces the call by a call of `Lowered`, which takes `Operands` and returns
+  /// Replaces the call by a call of `Lowered`, which takes the `operands` and returns
   /// a structure of the `resultTypes`.
-  void replaceWith(Function &Lowered, ArrayRef<Value *> Operands) const;
+  void replaceWith(Function &Lowered) const;
 
   CallBase *Call = nullptr;
   Function *Target = nullptr;
+  EntryPoint Entry = EntryPoint::None;
   Mode Direction = Mode::Forward;
-  /// One for each parameter of the target, but for a hidden result.
+  /// The number of lanes, each with derivatives of its own.
+  unsigned Width = 1;
+  /// One for each parameter of the target, but for a hidden result. In a batch of plain calls,
+  /// the shadows are the values of the lanes.
   SmallVector<RequestArgument> Arguments;
   bool IsResultActive = false, ReturnsPrimal = false, IsStrongZero = false;
+  /// It stands in code that another request differentiates, and so will its answer.
+  bool IsNested = false;
+
+  // Split mode.
+
+  /// Where the tape's handle is kept, if it is not returned and passed.
+  Value *TapeSlot = nullptr;
+  /// What the second half takes after the arguments.
+  SmallVector<Value *, 1> Seeds;
+  Value *Tape = nullptr;
+  bool KeepsTape = false;
 
 private:
   Error checkResult() const;
 };
 
-/// Whether a call of `F` is a request, or another call that the plugin must answer.
-bool isRequestFunction(const Function &F);
 /// Whether `G` is one of the `enzyme_*` markers.
 bool isMarker(const GlobalVariable &G);
 
 /// All the requests in `M`. One that chooses between functions is first split.
-SmallVector<CallBase *> findRequests(Module &M);
+SmallVector<CallBase *> findRequests(Module &M, FunctionAnalysisManager &Analyses);
 /// The function that a request names, if it can be told.
 Function *targetOf(const CallBase &Call);
-/// Whether `F` returns its result through its first parameter.
-inline bool hasHiddenResult(const Function &F) {
-  return !F.arg_empty() && F.hasParamAttribute(0, Attribute::StructRet);
-}
 
 /// Removes a request that was refused.
 void discardRequest(CallBase &Call);

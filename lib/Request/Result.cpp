@@ -5,20 +5,21 @@
 
 using namespace ligase;
 
-static Type *resultTypeOf(const Function &F) {
-  return hasHiddenResult(F) ? F.getParamStructRetType(0) : F.getReturnType();
-}
-
 SmallVector<Type *> Request::resultTypes() const {
   SmallVector<Type *> Types;
   Type *Result = resultTypeOf(*Target);
+  if (Entry == EntryPoint::Batch)
+    return SmallVector<Type *>(Result->isVoidTy() ? 0 : Width, Result);
+  if (Entry == EntryPoint::FirstHalf && !TapeSlot)
+    Types.push_back(PointerType::getUnqual(Call->getContext()));
   if (ReturnsPrimal && !Result->isVoidTy())
     Types.push_back(Result);
-  if (Direction == Mode::Forward && IsResultActive)
-    Types.push_back(Result);
+  if (IsResultActive &&
+      (Direction == Mode::Forward || (Entry == EntryPoint::FirstHalf && containsPointer(Result))))
+    Types.append(Width, Result);
   for (const RequestArgument &A : Arguments)
-    if (A.Is == RequestArgument::Activity::Out)
-      Types.push_back(A.Primal->getType());
+    if (A.Is == RequestArgument::Activity::Out && Entry != EntryPoint::FirstHalf)
+      Types.append(Width, A.Primal->getType());
   return Types;
 }
 
@@ -27,23 +28,6 @@ static Type *declaredType(const CallBase &Call) {
   if (Call.hasStructRetAttr())
     return Call.getParamStructRetType(0);
   return Call.use_empty() ? Type::getVoidTy(Call.getContext()) : Call.getType();
-}
-
-/// The offset and type of each float in `Ty`.
-static void listFloats(Type *Ty, uint64_t Offset, const DataLayout &DL,
-                       SmallVectorImpl<std::pair<uint64_t, Type *>> &Found) {
-  if (Ty->isFloatingPointTy()) {
-    Found.emplace_back(Offset, Ty);
-  } else if (auto *Struct = dyn_cast<StructType>(Ty)) {
-    for (const auto [I, Member] : enumerate(Struct->elements()))
-      listFloats(Member, Offset + DL.getStructLayout(Struct)->getElementOffset(I), DL, Found);
-  } else if (Ty->isArrayTy() || Ty->isVectorTy()) {
-    Type *Element = Ty->getContainedType(0);
-    const uint64_t Count =
-        Ty->isArrayTy() ? Ty->getArrayNumElements() : cast<FixedVectorType>(Ty)->getNumElements();
-    for (uint64_t I = 0; I < Count; ++I)
-      listFloats(Element, Offset + I * DL.getTypeAllocSize(Element), DL, Found);
-  }
 }
 
 /// A lone `float` may be declared as a `double`, as the usual variadic prototype does.
@@ -57,18 +41,22 @@ Error Request::checkResult() const {
                              "seed; pass a function that writes it through a pointer");
   if (Direction == Mode::Forward && ReturnsPrimal && resultTypeOf(*Target)->isVoidTy())
     return createStringError("'enzyme_primal_return' is given, but the function returns nothing");
+  if (Entry == EntryPoint::SecondHalf && ReturnsPrimal)
+    return createStringError(
+        "'enzyme_primal_return' is given, but only the first half has the result");
   Type *Declared = declaredType(*Call);
   const SmallVector<Type *> Results = resultTypes();
+  // The first half may be declared to return its tape alone.
+  if (Entry == EntryPoint::FirstHalf && !TapeSlot && Declared->isPointerTy())
+    return Error::success();
   if (Declared->isVoidTy() || Results.empty() || isWidened(Results, Declared))
     return Error::success();
 
   const DataLayout &DL = Call->getDataLayout();
   auto *Whole = StructType::get(Call->getContext(), Results);
-  SmallVector<std::pair<uint64_t, Type *>> Have, Want;
-  listFloats(Whole, 0, DL, Have);
-  listFloats(Declared, 0, DL, Want);
+  auto Have = floatsIn(Whole, DL), Want = floatsIn(Declared, DL);
   // Memory may be longer than the results, and declared as anything that is not other floats.
-  const bool IsMemory = Call->hasStructRetAttr();
+  const bool IsMemory = Call->hasStructRetAttr() || Entry == EntryPoint::FirstHalf;
   if (IsMemory && Want.size() > Have.size())
     Want.truncate(Have.size());
   if ((Have == Want || (IsMemory && Want.empty())) &&
@@ -80,10 +68,10 @@ Error Request::checkResult() const {
   return createStringError(Text);
 }
 
-void Request::replaceWith(Function &Lowered, ArrayRef<Value *> Operands) const {
+void Request::replaceWith(Function &Lowered) const {
   if (auto *Invoke = dyn_cast<InvokeInst>(Call))
     FoldSingleEntryPHINodes(SplitEdge(Invoke->getParent(), Invoke->getNormalDest()));
-  CallBase *Results = createCallLike(*Call, &Lowered, Operands);
+  CallBase *Results = createCallLike(*Call, &Lowered, operands());
   IRBuilder<> B(Call->getContext());
   B.SetInsertPoint(positionAfter(*Results));
   B.SetCurrentDebugLocation(Call->getDebugLoc());
@@ -98,12 +86,7 @@ void Request::replaceWith(Function &Lowered, ArrayRef<Value *> Operands) const {
     // With nothing to return, a NaN shows the mistake where a zero would hide it.
     Value *Fitted = Declared->isFPOrFPVectorTy() ? ConstantFP::getNaN(Declared)
                                                  : Constant::getNullValue(Declared);
-    if (!Types.empty()) {
-      AllocaInst *Memory = createEntrySlot(B, Declared);
-      B.CreateAlignedStore(Results, Memory, Align(1));
-      Fitted = B.CreateLoad(Declared, Memory);
-    }
-    Call->replaceAllUsesWith(Fitted);
+    Call->replaceAllUsesWith(Types.empty() ? Fitted : reinterpret(B, Results, Declared));
   }
   Call->eraseFromParent();
 }

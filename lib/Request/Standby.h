@@ -1,5 +1,6 @@
-// A request that is answered before the link takes every declared routine for the library's,
-// but another file may define a function of that name. So a copy of the request stands by:
+// A request that is answered before the link may have to be answered again. Another file may
+// define a function with a routine's name, register a rule, or differentiate the request itself.
+// So a copy of the request stands by:
 //
 //   if (&standby) standby(f, ...); else derivative(...);
 //
@@ -14,9 +15,9 @@ namespace ligase {
 
 void addStandby(CallBase &Request);
 
-/// Makes the standbys of a linked module its requests, or removes them. Returns whether there
-/// were any.
-bool resolveStandbys(Module &M, function_ref<bool()> AreNeeded);
+/// Makes the standbys of a linked module its requests, or removes them. They are needed if another
+/// request may reach one, or if `HaveRulesChanged`. Returns whether there were any.
+bool resolveStandbys(Module &M, function_ref<bool()> HaveRulesChanged);
 
 /// Whether the linker has still to see the markers of `M`.
 bool hasStandbys(const Module &M);

@@ -76,11 +76,39 @@ AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
 /// A call or an invoke of `Callee`, whichever `Old` is, placed before `Old`.
 CallBase *createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Operands);
 
+/// The offset and type of each float in `Ty`.
+SmallVector<std::pair<uint64_t, Type *>> floatsIn(Type *Ty, const DataLayout &DL);
+
+/// The first bytes of `V` as a value of type `Ty`.
+Value *reinterpret(IRBuilderBase &B, Value *V, Type *Ty);
+
+/// A structure of `Members`.
+Value *createStruct(IRBuilderBase &B, ArrayRef<Value *> Members);
+
+/// Whether `F` returns its result through its first parameter.
+inline bool hasHiddenResult(const Function &F) {
+  return !F.arg_empty() && F.hasParamAttribute(0, Attribute::StructRet);
+}
+
+/// What `F` returns, either way.
+inline Type *resultTypeOf(const Function &F) {
+  return hasHiddenResult(F) ? F.getParamStructRetType(0) : F.getReturnType();
+}
+
+/// A call with the convention and the parameter attributes that `Callee` is declared with.
+CallInst *createPlainCall(IRBuilderBase &B, Function &Callee, ArrayRef<Value *> Operands);
+
+/// Emits `Body` for each 64-bit integer from 0 up to `Count`, and leaves `B` after the loop.
+void createStepLoop(IRBuilderBase &B, Value *Count, function_ref<void(Value *)> Body);
+
 /// For a packed x86 intrinsic, its operation without the instruction set and the width.
 std::string x86Operation(const CallBase &Call);
 
 /// A function's name as its author wrote it.
 std::string sourceName(const Value &Named);
+
+/// Whether a symbol belongs to Ligase's own headers, which users need not hear of.
+bool isGlue(StringRef Symbol);
 
 } // namespace ligase
 

@@ -74,7 +74,7 @@ public:
 
   /// Repeated values whose vectors are nearly parallel split like a root. Their rows are zero.
   bool isDefective(Index J) const { return Spoilt.raw(J, 0); }
-  bool hasDefect() const { return !isZero(Spoilt); }
+  bool hasDefect() const { return !seemsZero(Spoilt); }
 
   View<T> Rows;
 

@@ -123,8 +123,8 @@ template <class T> View<T> recoverTau(Scratch &Room, const View<T> &A, const Vie
   for (Index J = 0; J < F.Cols; ++J) {
     const View<T> V = F.block({J + 1, F.Rows}, {J, J + 1});
     if constexpr (!IsComplex<T>)
-      Tau.raw(J, 0) = isZero(V) ? 0 : 2 / (1 + inner(V, V));
-    else if (isZero(V) && magnitude(Tau.raw(J, 0)) < 0.5)
+      Tau.raw(J, 0) = largestMagnitude(V) == 0 ? 0 : 2 / (1 + inner(V, V));
+    else if (largestMagnitude(V) == 0 && magnitude(Tau.raw(J, 0)) < 0.5)
       Tau.raw(J, 0) = 0;
   }
   return Tau;

@@ -49,7 +49,7 @@ LIGASE_OUTLINE void matrixNorm(Way Do, Index Norm, const View<T> &A, const View<
   if (!DA.Data || A.isEmpty() || realPart(Value.get(0, 0)) < 0)
     return;
   const auto AddTerm = [&](Index I, Index J, T Entry, R Weight) {
-    if (!(Entry == T(0)))
+    if (Weight != 0 && !isJust(Entry, 0))
       Do.add(DValue.raw(0, 0), conj(Entry) / T(Weight), DA.raw(I, J));
   };
   if (Norm == 'F' || Norm == 'E')

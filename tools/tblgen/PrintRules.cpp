@@ -31,6 +31,7 @@ private:
   void printMembers();
   void printLegality();
   void printKeep();
+  void printSpan();
   void printFuse();
   void printMode(bool IsReverse);
   void printOpening(bool IsReverse);
@@ -180,6 +181,18 @@ void RulePrinter::printKeep() {
   OS << "  }\n";
 }
 
+/// A query of the work space accesses no other array.
+void RulePrinter::printSpan() {
+  OS << "\n  LIGASE_INLINE Range span([[maybe_unused]] Index Which) const {\n";
+  for (const Argument &A : Sig.Arguments)
+    if (A.Role == "WorkSize")
+      OS << formatv("    if ({0} == -1) return {{};\n", A.Name);
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (A.Role == "Array" || A.Role == "Pivots")
+      OS << formatv("    if (Which == {0}) return {1}.span();\n", I, A.Name);
+  OS << "    return {};\n  }\n";
+}
+
 void RulePrinter::printFuse() {
   const Argument &Factors = Sig[*R.Factors];
   const auto Exchanges = find_if(Sig.Arguments, [](const auto &A) { return A.Role == "Pivots"; });
@@ -290,6 +303,7 @@ void RulePrinter::print() {
   printMembers();
   printLegality();
   printKeep();
+  printSpan();
   if (R.Factors)
     printFuse();
   printMode(/*IsReverse=*/false);
@@ -309,8 +323,7 @@ void ligase::tblgen::printEntries(const RecordKeeper &Records, raw_ostream &OS) 
     for (const Signature::Precision &P : R.Sig.Precisions) {
       const std::string Operands =
           formatv("({0}, {1}, {2})\n", P.Name, R.Sig.Def->getName(), P.Type);
-      if (R.Sig.outputs())
-        OS << (R.Sig.Def->getValueAsBit("isLapack") ? "LIGASE_LAPACK" : "LIGASE_BLAS") << Operands;
+      OS << (R.Sig.Def->getValueAsBit("isLapack") ? "LIGASE_LAPACK" : "LIGASE_BLAS") << Operands;
       if (R.Factors)
         OS << "LIGASE_FUSION" << Operands;
     }

@@ -1,6 +1,7 @@
 // Prints the signatures: as a table for the pass, and as JSON for the tests.
 #include "Rule.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -21,6 +22,22 @@ static void printFlagValues(const RecordKeeper &Records, raw_ostream &OS) {
   }
 }
 
+/// A shape or a size in a few words, with its flags left out.
+static std::string summarize(const Signature &Sig, const Expr &E) {
+  if (E.Kind == Op::Number)
+    return std::to_string(E.Index);
+  if (E.Kind == Op::Integer || E.Kind == Op::Before)
+    return Sig[E.Index].isFlag() ? "" : Sig[E.Index].Name.str();
+  const bool IsChoice = E.Kind == Op::Pick;
+  SmallVector<std::string> Parts;
+  for (const ExprRef &Operand : drop_begin(E.Operands, IsChoice))
+    if (std::string Part = summarize(Sig, *Operand); !Part.empty())
+      Parts.push_back(std::move(Part));
+  if (IsChoice || !E.Def)
+    return join(Parts, " or ");
+  return (E.Def->getName() + "(" + join(Parts, ", ") + ")").str();
+}
+
 static void printParameters(const Rule &R, raw_ostream &OS) {
   OS << formatv("\nconstexpr Parameter ParametersOf_{0}[] = {{\n", R.Sig.Def->getName());
   for (const auto [I, A] : enumerate(R.Sig.Arguments)) {
@@ -31,8 +48,8 @@ static void printParameters(const Rule &R, raw_ostream &OS) {
          {A.Reads, A.Writes, A.IsResult, A.hasStride(), A.SharesAddress, A.isPresent("inFortran"),
           A.isPresent("inManaged"), A.isPresent("inReal"), bool(R.Optional >> I & 1)})
       OS << formatv("{0}, ", Bit);
-    OS << formatv("{0:x}, {1:x}, {2:x}},\n", R.Sources[I], R.NeedsBefore[I].Guard,
-                  R.NeedsAfter[I].Guard);
+    OS << formatv("{0:x}, {1:x}, {2:x}, \"{3}\"},\n", R.Sources[I], R.NeedsBefore[I].Guard,
+                  R.NeedsAfter[I].Guard, A.hasShape() ? summarize(R.Sig, *A.OnEntry) : "");
   }
   OS << "};\n";
 }

@@ -1,0 +1,243 @@
+#include "Emit/Footprints.h"
+#include "Emit/RoutineBuilder.h"
+#include "Library/CustomRule.h"
+#include "Support/Ranges.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstVisitor.h"
+
+using namespace ligase;
+
+static constexpr StringLiteral Again = "the reverse sweep runs this code again, ";
+
+static StringRef stepOf(const Function &F) {
+  return F.getFnAttribute(StepAttribute).getValueAsString();
+}
+
+Footprints::Footprints(const Findings &Known) : Known(Known), IsMixed(Known.Pointers.size()) {
+  Known.P.forEachInstruction([&](Instruction &I) {
+    const Function &F = *I.getFunction();
+    if (const Function *Step = Known.P.preparedCallee(I); Step && F.hasFnAttribute(ReplayAttribute))
+      Replays[stepOf(*Step)] = &F;
+    if (stepOf(F).empty() || !I.mayReadOrWriteMemory())
+      return;
+    for (const Value *Operand : I.operand_values())
+      if (outlivesStep(F, *Operand))
+        for (const Pointee To : Known.Pointers.of(Operand))
+          IsMixed.set(To.Object);
+  });
+}
+
+bool Footprints::isLocal(const Function &F, ObjectId Id) const {
+  const MemoryObject &Object = Known.Pointers[Id];
+  return Object.isOwn() && stepOf(*cast<Instruction>(Object.Site)->getFunction()) == stepOf(F);
+}
+
+bool Footprints::outlivesStep(const Function &F, const Value &Address) const {
+  return !stepOf(F).empty() && Address.getType()->isPointerTy() &&
+         (Known.Pointers.of(&Address).empty()
+              ? !isa<Constant>(Address)
+              : Known.Pointers.any(&Address, [&](ObjectId Id) {
+                  return Known.Pointers[Id].Is != MemoryObject::Kind::ReadOnly && !isLocal(F, Id);
+                }));
+}
+
+void Footprints::noteShadow(Sweep &S, IRBuilderBase &B, StoreInst &Store) const {
+  Value *Address = Store.getPointerOperand();
+  if (outlivesStep(S.Prepared, *Address))
+    S.callRuntime(
+        B, "note_shadow", B.getVoidTy(),
+        {S.context(), S.shadow(Address), S.primal(Address),
+         B.getInt64(Known.P.Layout.getTypeStoreSize(Store.getValueOperand()->getType()))});
+}
+
+void Footprints::refuseUnion(Sweep &S, Instruction &I, const Value &Address) const {
+  if (outlivesStep(S.Prepared, Address))
+    S.refuse(I, Again + "and these bytes of its state hold floats at some times and addresses or "
+                        "integers at others; give each a place of its own");
+}
+
+class Footprints::Noter : public InstVisitor<Noter> {
+public:
+  Noter(const Footprints &Steps, Sweep &S)
+      : Steps(Steps), S(S), Known(S.Known), Replay(*Steps.Replays.lookup(stepOf(S.Prepared))),
+        Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
+        Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)),
+        Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(*S.Own.Forward)) {}
+
+  void visitLoadInst(LoadInst &I) { access(I, *I.getPointerOperand(), I.getType(), false); }
+  void visitStoreInst(StoreInst &I) {
+    access(I, *I.getPointerOperand(), I.getValueOperand()->getType(), true);
+  }
+  void visitAtomicRMWInst(AtomicRMWInst &I) { refuseIfShared(I, "this atomic operation"); }
+  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) { refuseIfShared(I, "this atomic operation"); }
+
+  void visitAllocaInst(AllocaInst &I) {
+    if (!Known.Pointers.any(&I, [this](ObjectId Id) { return Steps.IsMixed[Id]; }))
+      return;
+    auto &Slot = *cast<AllocaInst>(S.primal(&I));
+    IRBuilder<> B(Slot.getNextNode());
+    call(B, "note_local", {&Slot, bytesOf(B, Slot), B.getFalse()});
+  }
+
+  void visitMemIntrinsic(MemIntrinsic &I) {
+    IRBuilder<> B(cast<Instruction>(S.primal(&I)));
+    for (const bool Writes : {false, true})
+      if (Value &Address = *I.getArgOperand(!Writes);
+          (Writes || isa<MemTransferInst>(I)) && wants(I, Address, Writes))
+        note(B, Address, S.primal(&Address), B.CreateZExt(S.primal(I.getLength()), B.getInt64Ty()),
+             Writes);
+  }
+
+  void visitCallBase(CallBase &Call) {
+    using Kind = CallMeaning::Kind;
+    const CallMeaning &Meaning = Known.P.meaning(Call);
+    if (Meaning.Routine)
+      return visitRoutine(Call);
+    if (Meaning.Is == Kind::Custom)
+      return visitCustom(Call);
+    if (Meaning.Is == Kind::Allocate || Meaning.Is == Kind::Free)
+      return visitBlock(Call, Meaning);
+    if (Meaning.Is != Kind::Inert && Meaning.Is != Kind::Unknown)
+      return;
+    const StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+    if (Name.starts_with("__cxa_guard_")) {
+      IRBuilder<> B(Call.getContext());
+      B.SetInsertPoint(positionAfter(*S.primal(&Call)));
+      return call(B, "note_once",
+                  {Name.ends_with("acquire") ? B.CreateIsNotNull(S.primal(&Call)) : B.getFalse()});
+    }
+    const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+    if (Meaning.Known.Kind == KnownFunction::Effect::Queries || Call.doesNotAccessMemory() ||
+        (Assembly &&
+         (Meaning.Is == Kind::Inert || StringRef(Assembly->getAsmString()).contains("cpuid"))))
+      return;
+    const std::string Cause =
+        (Again + "and would repeat the side effects of " +
+         (Name.empty() ? "this call" : "'" + sourceName(*calleeOf(Call)) + "'") +
+         "; move it out of the checkpointed or recomputed code")
+            .str();
+    // Every indirect call has this as its last resort.
+    Call.isIndirectCall() ? S.trap(Call, Cause) : S.refuse(Call, Cause);
+  }
+
+private:
+  void call(IRBuilderBase &B, StringRef Entry, ArrayRef<Value *> Operands) {
+    SmallVector<Value *> All = {S.context()};
+    append_range(All, Operands);
+    S.callRuntime(B, Entry, B.getVoidTy(), All);
+  }
+
+  bool needsNote(const Value &Address, bool Writes) const {
+    return Steps.outlivesStep(S.Prepared, Address) &&
+           (Writes || Known.Overwrites->writeAfter(Replay, Address));
+  }
+
+  bool wants(Instruction &I, const Value &Address, bool Writes) {
+    if (!needsNote(Address, Writes))
+      return false;
+    if (Known.Pointers.any(&Address, [this](ObjectId Id) {
+          return Known.Pointers[Id].isForeign() && Known.Overwrites->isLeftToCaller(Id);
+        }))
+      S.refuse(I, Again + "on memory that the caller may have freed by then; mark that argument "
+                          "enzyme_not_overwritten, or work on a copy");
+    S.Shared.readInReverse(Address);
+    return true;
+  }
+
+  void note(IRBuilderBase &B, const Value &Address, Value *Begin, Value *Bytes, bool Writes) {
+    const bool MayBeLocal =
+        Known.Pointers.of(&Address).empty() ||
+        Known.Pointers.any(&Address, [this](ObjectId Id) { return Steps.isLocal(S.Prepared, Id); });
+    call(B, Writes ? "note_write" : "note_read", {Begin, Bytes, B.getInt1(MayBeLocal)});
+  }
+
+  void refuseIfShared(Instruction &I, const Twine &What) {
+    if (Steps.outlivesStep(S.Prepared, *I.getOperand(isa<StoreInst>(I))))
+      S.refuse(I, Again + "and would repeat " + What +
+                      ", which others can see; move it out of the checkpointed or recomputed code");
+  }
+
+  /// An access in every iteration of some loops is noted once, before the outermost of them.
+  void access(Instruction &I, Value &Address, Type *Ty, bool Writes) {
+    if (I.isVolatile() || (Writes && I.isAtomic()))
+      return refuseIfShared(I, "this volatile or atomic access");
+    if (!wants(I, Address, Writes))
+      return;
+    auto &Access = *cast<Instruction>(S.primal(&I));
+    const Loop *Outermost = nullptr;
+    for (const Loop *L = Loops.getLoopFor(Access.getParent()); L; L = L->getParentLoop()) {
+      if (L->getExitingBlock() != L->getLoopLatch() ||
+          !Dominators.dominates(Access.getParent(), L->getLoopLatch()))
+        break;
+      if (const auto Range = LoopRanges(Evolution, *L).of(Access); !Range || !Range->IsTight)
+        break;
+      Outermost = L;
+    }
+    IRBuilder<> B(Outermost ? Outermost->getLoopPreheader()->getTerminator() : &Access);
+    if (!Outermost)
+      return note(B, Address, S.primal(&Address), B.getInt64(Known.P.Layout.getTypeStoreSize(Ty)),
+                  Writes);
+    LoopRanges Ranges(Evolution, *Outermost);
+    const LoopRanges::Range Span = *Ranges.of(Access);
+    Value *Begin = Ranges.emit(Evolution.getAddExpr(Span.Base, Span.Begin));
+    note(B, Address, Begin, Ranges.emit(Evolution.getMinusSCEV(Span.End, Span.Begin)), Writes);
+  }
+
+  void visitRoutine(CallBase &Call) {
+    const Parameter *Unsized = RoutineBuilder(S, Call).listAccesses(
+        [&](const Value &Address, bool Writes) { return wants(Call, Address, Writes); },
+        [this](IRBuilderBase &B, Value &Address, Value *Begin, Value *Bytes, bool Writes) {
+          note(B, Address, Begin, Bytes, Writes);
+        });
+    if (Unsized)
+      S.refuse(Call,
+               Again + "and cannot tell how much of '" + Unsized->Name + "' this call of '" +
+                   sourceName(*calleeOf(Call)) +
+                   "' overwrites; allocate that array inside the checkpointed or recomputed code");
+  }
+
+  void visitCustom(CallBase &Call) {
+    const CustomRule Rule(*calleeOf(Call));
+    bool IsKnown = Rule.isRepeatable() && (Rule.Release || Rule.tapeParameters().empty());
+    for (const Argument &Formal : Rule.Of.args())
+      if (Formal.getType()->isPointerTy())
+        IsKnown &=
+            !needsNote(*Call.getArgOperand(Formal.getArgNo()), ParameterUse(Formal).MayWrite);
+    if (!IsKnown)
+      S.refuse(Call, Again + "and cannot see what the rule for " + describeTarget(Rule.Of) +
+                         " touches or allocates; pass it only local variables and memory that "
+                         "never changes, and register a function that releases its tape");
+  }
+
+  void visitBlock(CallBase &Call, const CallMeaning &Meaning) {
+    auto &Primal = *cast<CallBase>(S.primal(&Call));
+    IRBuilder<> B(&Primal);
+    const KnownFunction &Does = Meaning.Known;
+    if (Meaning.Is == CallMeaning::Kind::Free)
+      return call(B, "note_free", {Primal.getArgOperand(Does.Block)});
+    B.SetInsertPoint(positionAfter(Primal));
+    Value *Bytes = B.CreateZExtOrTrunc(Primal.getArgOperand(*Does.Size), B.getInt64Ty());
+    if (Does.Count)
+      Bytes = B.CreateMul(Bytes,
+                          B.CreateZExtOrTrunc(Primal.getArgOperand(*Does.Count), B.getInt64Ty()));
+    call(B, "note_local", {&Primal, Bytes, B.getInt1(!Does.IsRuntime)});
+  }
+
+  const Footprints &Steps;
+  Sweep &S;
+  const Findings &Known;
+  const Function &Replay;
+  DominatorTree &Dominators;
+  LoopInfo &Loops;
+  ScalarEvolution &Evolution;
+};
+
+void Footprints::note(Sweep &S) const {
+  if (stepOf(S.Prepared).empty())
+    return;
+  Noter Each(*this, S);
+  Known.P.forEachInstruction(S.Prepared, [&](Instruction &I) { Each.visit(I); });
+}

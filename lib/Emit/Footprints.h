@@ -1,0 +1,39 @@
+// Has the code of a step that may be replayed tell the runtime what memory it touches, and
+// refuses what could not be undone.
+#ifndef LIGASE_EMIT_FOOTPRINTS_H
+#define LIGASE_EMIT_FOOTPRINTS_H
+
+#include "Emit/Sweep.h"
+
+namespace ligase {
+
+/// Outside a step, none of these does anything.
+class Footprints {
+public:
+  explicit Footprints(const Findings &Known);
+
+  /// Adds the notes on the primal's memory to a forward sweep that is built but not finished.
+  void note(Sweep &S) const;
+
+  /// Whether `Address`, in the prepared `F`, may lead to memory that is not the step's own.
+  bool outlivesStep(const Function &F, const Value &Address) const;
+  /// Notes that the shadow is about to get the address or the integer that `Store` stores.
+  void noteShadow(Sweep &S, IRBuilderBase &B, StoreInst &Store) const;
+  /// `I` overwrites a shadow that may hold adjoints by the time it is replayed.
+  void refuseUnion(Sweep &S, Instruction &I, const Value &Address) const;
+
+private:
+  class Noter;
+
+  bool isLocal(const Function &F, ObjectId Id) const;
+
+  const Findings &Known;
+  /// For each step's number, the function that runs it.
+  StringMap<const Function *> Replays;
+  /// The objects that an access may reach beside memory that outlives its step.
+  BitVector IsMixed;
+};
+
+} // namespace ligase
+
+#endif

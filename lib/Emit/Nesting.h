@@ -1,0 +1,19 @@
+// What an outer derivative does with the runtime calls in the code of an inner one.
+#ifndef LIGASE_EMIT_NESTING_H
+#define LIGASE_EMIT_NESTING_H
+
+#include "Emit/Sweep.h"
+
+namespace ligase {
+
+/// A rule asks whether a value is just a constant, to skip work. It is only if it has no
+/// derivative at this level either.
+void refineShortcut(Sweep &S, IRBuilderBase &B, CallBase &Test);
+
+/// The inner context keeps the shadows that it has made. Their own shadows are kept by its shadow,
+/// which is a context too and gets the same calls.
+void mirrorRuntimeCall(Sweep &S, IRBuilderBase &B, CallBase &Call);
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,130 @@
+#include "Emit/Replay.h"
+
+#include "Interface.h"
+
+using namespace ligase;
+
+namespace {
+
+class ReplayBuilder {
+public:
+  ReplayBuilder(Derivation &Shared, Function &Prepared)
+      : Shared(Shared), Prepared(Prepared), Own(Shared.derived(Prepared)),
+        B(Prepared.getContext()) {
+    Shared.Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
+      if (this->Shared.derivedCallee(I))
+        StepCall = cast<CallBase>(&I);
+    });
+  }
+
+  void build();
+
+private:
+  void buildSweep(Function &F);
+  Value *runStep(const DerivedParameters &Given, Value *Number, Value *Context, bool MayTurn);
+  Value *call(StringRef Entry, Type *Result, ArrayRef<Value *> Operands) {
+    return Shared.Support.call(B, Entry, Result, Operands);
+  }
+  Value *text(const Twine &Cause) {
+    const Instruction *Marked = Shared.Known.Sure.callOf(Prepared);
+    return B.CreateGlobalString(Shared.Told.trapText(*Marked, Cause), "ligase.refusal");
+  }
+  BasicBlock *newBlock() {
+    return BasicBlock::Create(B.getContext(), "", B.GetInsertBlock()->getParent());
+  }
+
+  Derivation &Shared;
+  Function &Prepared;
+  DerivedFunction &Own;
+  CallBase *StepCall = nullptr;
+  IRBuilder<> B;
+};
+
+} // namespace
+
+/// Returns what the step's forward sweep does, or if it `MayTurn` what its reverse one does, with
+/// `B` in the branch that has run that.
+Value *ReplayBuilder::runStep(const DerivedParameters &Given, Value *Number, Value *Context,
+                              bool MayTurn) {
+  DerivedFunction &Step = *Shared.derivedCallee(*StepCall);
+  if (!Step.FrameBytes)
+    Step.FrameBytes = Shared.Known.P.Layout.getPointerSize();
+  DerivedParameters Passed = {
+      Context, call("allocate", B.getPtrTy(), {Context, B.getInt64(*Step.FrameBytes)}), {}, {}, {},
+      {}};
+  Passed.Shadows.resize(Shared.width());
+  for (Value *Operand : StepCall->args()) {
+    const auto *Parameter = dyn_cast<Argument>(Operand);
+    Passed.Primals.push_back(Parameter ? Given.Primals[Parameter->getArgNo()] : Number);
+    for (const auto [To, From] : zip(Passed.Shadows, Given.Shadows))
+      To.push_back(Parameter ? From[Parameter->getArgNo()] : nullptr);
+  }
+  SmallVector<Value *> Operands = Shared.operandsFor(Step, Passed);
+  BasicBlock *Next = B.GetInsertBlock()->getSinglePredecessor();
+  Value *Result = Shared.callGuarded(B, *Step.Forward, Operands, [&] {
+    // Its reverse sweep would throw again.
+    if (isa<InvokeInst>(StepCall))
+      call("trap", B.getVoidTy(),
+           {text("an exception leaves code that the reverse sweep would run again, and the request "
+                 "goes on; catch it inside, or outside the request")});
+    call("close", B.getVoidTy(), {Context});
+  });
+  if (!MayTurn)
+    return Result;
+  BasicBlock *Turn = newBlock();
+  B.CreateCondBr(call("replay_turns", B.getInt1Ty(), {Context}), Turn, Next);
+  B.SetInsertPoint(Turn);
+  if (Step.IsResultActive)
+    Operands.append(Given.Seeds);
+  return B.CreateCall(Step.Reverse, Operands);
+}
+
+/// Only a single step has a result, or arguments that are active, and those are the step's own.
+void ReplayBuilder::buildSweep(Function &F) {
+  const bool IsLoop = Prepared.getFnAttribute(ReplayAttribute).getValueAsString() == "loop";
+  const DerivedParameters Given = Shared.parametersOf(Own, F);
+  B.SetInsertPoint(BasicBlock::Create(F.getContext(), "", &F));
+  Value *Context = B.CreateAlloca(ArrayType::get(B.getPtrTy(), rt::ReplayWords));
+  Value *Results =
+      IsLoop || F.getReturnType()->isVoidTy() ? nullptr : B.CreateAlloca(F.getReturnType());
+  Value *Misuse = text("code that the reverse sweep runs again allocates a block that outlives it, "
+                       "or frees one from before; "
+                       "give the state its final size first, and copy into it");
+  if (&F == Own.Reverse)
+    call("replay_reverse", B.getVoidTy(), {Context, Given.Context, Given.Frame, Misuse});
+  else
+    call("replay_forward", B.getVoidTy(),
+         {Context, Given.Context, Given.Frame, IsLoop ? Given.Primals[0] : B.getInt64(1),
+          IsLoop ? Given.Primals[1] : B.getInt64(1), Misuse});
+
+  BasicBlock *Head = newBlock(), *Body = newBlock(), *Done = newBlock();
+  B.CreateBr(Head);
+  B.SetInsertPoint(Head);
+  Value *Number = call("replay_next", B.getInt64Ty(), {Context});
+  B.CreateCondBr(B.CreateIsNeg(Number), Done, Body);
+  B.SetInsertPoint(Body);
+  Value *Result = runStep(Given, Number, Context, &F == Own.Reverse);
+  if (Results)
+    B.CreateStore(Result, Results);
+  B.CreateBr(Head);
+  B.SetInsertPoint(Done);
+  ReturnedParts Whole;
+  if (!F.getReturnType()->isVoidTy())
+    Whole.Primal = Results ? static_cast<Value *>(B.CreateLoad(F.getReturnType(), Results))
+                           : Constant::getNullValue(F.getReturnType());
+  Whole.leave(B);
+}
+
+void ReplayBuilder::build() {
+  Own.IsBuilt = true;
+  Shared.CanRepeat = false;
+  buildSweep(*Own.Forward);
+  if (Shared.derivedCallee(*StepCall)->Reverse)
+    buildSweep(*Own.Reverse);
+  else
+    std::exchange(Own.Reverse, nullptr)->eraseFromParent();
+}
+
+void ligase::buildReplay(Derivation &Shared, Function &Prepared) {
+  ReplayBuilder(Shared, Prepared).build();
+}

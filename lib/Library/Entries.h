@@ -1,0 +1,46 @@
+// The functions that programs declare and call, and that only the plugin defines.
+#ifndef LIGASE_LIBRARY_ENTRIES_H
+#define LIGASE_LIBRARY_ENTRIES_H
+
+#include "Support/LLVM.h"
+
+namespace ligase {
+
+enum class EntryPoint : uint8_t {
+  None,
+  // Requests.
+  Autodiff,
+  Fwddiff,
+  FirstHalf,
+  SecondHalf,
+  Batch,
+  Unsupported,
+  // Calls that become plain code at the start of the pipeline.
+  TapeSize,
+  VirtualReverse,
+  CallInactive,
+  IgnoreDerivatives,
+  Iter,
+  Hint,
+  FunctionLike,
+  Checkpoint,
+  // Calls of the runtime.
+  TapePeak,
+  ReleaseTape,
+  DropTape,
+  ReverseTape,
+};
+
+/// A symbol need only contain an entry point's name, so that it may be mangled or numbered.
+EntryPoint entryPointOf(const Function &F);
+/// The name that it contains.
+StringRef entryPointName(const Function &F);
+
+inline bool isRequestFunction(const Function &F) {
+  const EntryPoint Is = entryPointOf(F);
+  return Is != EntryPoint::None && Is <= EntryPoint::Unsupported;
+}
+
+} // namespace ligase
+
+#endif

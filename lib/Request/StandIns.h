@@ -1,0 +1,21 @@
+// The entry points that are not requests, as plain code.
+#ifndef LIGASE_REQUEST_STANDINS_H
+#define LIGASE_REQUEST_STANDINS_H
+
+#include "Library/Runtime.h"
+
+#include "llvm/Support/Error.h"
+
+namespace ligase {
+
+/// A call that means something to the engine becomes one of a function that does its plain work,
+/// and whose mark says the rest. So it links whether or not a request ever reaches it. `Refuse`
+/// is given the malformed ones. Returns whether there were any.
+bool createStandIns(Module &M, function_ref<void(CallBase &, Error)> Refuse);
+
+/// Turns the entry points by which programs call the runtime into such calls.
+bool defineRuntimeCalls(Module &M, Runtime &Support);
+
+} // namespace ligase
+
+#endif

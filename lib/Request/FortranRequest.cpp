@@ -200,8 +200,9 @@ void Lowering::emit() {
     for (Value *Part : drop_begin(Parts, A.Shadow ? 1 : 0))
       pass("enzyme_const", Part);
   }
+  // The host's variables are like globals: the procedure may use them for scratch.
   if (Host)
-    pass("enzyme_const", Host);
+    pass("enzyme_unmarked", Host);
   for (const auto [I, Result] : enumerate(Results))
     if (Result.Descriptor)
       check(Result, nullptr, I == 0 ? "'value'" : "'tangent'");

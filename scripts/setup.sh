@@ -4,6 +4,10 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${LIGASE_BUILD_DIR:-$root/build}
 
+# What the tests and the examples include and link, beyond OpenBLAS.
+# shellcheck disable=SC2034 # Other scripts use it.
+test_libraries=(liblapacke-dev libeigen3-dev libarmadillo-dev libnlopt-dev libnlopt-cxx-dev)
+
 # need_debian PACKAGE...
 need_debian() {
   local package missing=() as_root=()
@@ -39,12 +43,18 @@ need_library() {
   fi
 }
 
+# need_llvm VERSION: all that a build for it needs, but for flang.
+need_llvm() {
+  need_debian cmake ninja-build g++ "clang-$1" "lld-$1" "llvm-$1-dev" "llvm-$1-tools" "libclang-$1-dev" \
+    libzstd-dev zlib1g-dev libopenblas-dev python3
+}
+
 # configure [CMAKE-OPTION...]
 # shellcheck disable=SC2120 # Other scripts pass options.
 configure() {
-  need_debian cmake ninja-build g++ clang-22 llvm-22-dev llvm-22-tools libzstd-dev zlib1g-dev \
-    libopenblas-dev python3
-  if (($#)) || [[ ! -f $build/build.ninja ]]; then
+  need_llvm 22
+  # A package that has come since the last time may allow more to be built.
+  if (($#)) || [[ ! -f $build/build.ninja || /var/lib/dpkg/status -nt $build/build.ninja ]]; then
     cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "$@"
   fi
 }

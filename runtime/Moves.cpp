@@ -74,11 +74,11 @@ LIGASE_ENTRY void __ligase_move_constant(char *To, const char *Primal, Index Byt
                });
 }
 
-/// The forward sweep of reverse mode: integers and pointers alone move. In a step that may be
-/// replayed, `Step` is its context.
-LIGASE_ENTRY void __ligase_move_mirrored(Context *Step, char *To, const char *From,
-                                         const char *Primal, Index Bytes, const char *Layout,
-                                         Index Period) {
+/// The forward sweep of reverse mode: integers and pointers alone move. A step that may be
+/// replayed gives the primal of each end whose shadow is to be noted.
+LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char *Primal,
+                                         Index Bytes, const char *Layout, Index Period,
+                                         Context *Step, const char *Written, const char *Read) {
   forEachEntry(To, From, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
     static constexpr char Zeros[8] = {};
     const char *Source = Kind == Granule::Mirrored ? (From ? From : Primal) + At
@@ -89,8 +89,11 @@ LIGASE_ENTRY void __ligase_move_mirrored(Context *Step, char *To, const char *Fr
     if (Kind != Granule::Mirrored && Kind != Granule::FloatOrHalf &&
         (Kind != Granule::Word || !isAddressOrZero(To + At)))
       return;
-    if (Step && memcmp(To + At, Source, Width) != 0)
-      __ligase_note_shadow(Step, To + At, Primal + At, Index(Width));
+    if (Read && From && Source == From + At &&
+        (Kind == Granule::Mirrored || memcmp(Source, Zeros, Width) != 0))
+      __ligase_note_shadow(Step, const_cast<char *>(Source), Read + At, Index(Width));
+    if (Written && memcmp(To + At, Source, Width) != 0)
+      __ligase_note_shadow(Step, To + At, Written + At, Index(Width));
     if (Width == 8)
       store(To + At, load<uint64_t>(Source));
     else

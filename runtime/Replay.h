@@ -6,7 +6,7 @@
 
 namespace ligase::rt {
 
-/// The step is about to overwrite addresses or integers in the shadow of `Primal`.
+/// The step is about to read or overwrite addresses or integers in the shadow of `Primal`.
 LIGASE_ENTRY void __ligase_note_shadow(Context *Step, char *Shadow, const char *Primal,
                                        Index Bytes);
 

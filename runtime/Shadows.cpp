@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 namespace ligase::rt {
 
@@ -11,6 +12,7 @@ struct MadeShadow {
   MadeShadow *Next;
   Index Lane;
   uintptr_t Begin, End, Displacement;
+  bool IsWindow = false;
 };
 
 /// What stands before a shadow that one temporary after another may have.
@@ -45,11 +47,20 @@ LIGASE_OUTLINE void *findSpare(Context &Ctx, size_t Bytes, size_t Key) {
   return memset(static_cast<void *>(Made + 1), 0, Bytes);
 }
 
-/// Windows of address space stand in for shadows of unknown size. Their pages
-/// are zero, and cost nothing until they are touched.
-constexpr uintptr_t WindowReach = uintptr_t(1) << 38;
+/// Windows of address space stand in for shadows of unknown size. Their pages are zero, and cost
+/// nothing until they are touched. One reaches twice as far as the addresses that it answers for,
+/// which leaves room for a block that begins inside and ends outside. No block is larger than the
+/// machine's memory.
+uintptr_t windowReach() {
+  struct sysinfo Machine = {};
+  sysinfo(&Machine);
+  uintptr_t Reach = uintptr_t(1) << 30;
+  while (Reach < (Machine.totalram + Machine.totalswap) * Machine.mem_unit)
+    Reach *= 2;
+  return Reach;
+}
 
-void unmapWindow(void *Window, void *) { munmap(Window, 4 * WindowReach); }
+void unmapWindow(void *Window, void *Bytes) { munmap(Window, reinterpret_cast<uintptr_t>(Bytes)); }
 
 /// Earlier entries take precedence, so that an address keeps its shadow.
 void record(Context &Ctx, const MadeShadow &Made) {
@@ -71,9 +82,9 @@ const MadeShadow *madeShadowAt(Context &Ctx, Index Lane, const char *Primal) {
 
 void Context::clearWindows() {
   for (const MadeShadow *Each = Shadows; Each; Each = Each->Next)
-    if (Each->End - Each->Begin == 2 * WindowReach)
-      madvise(reinterpret_cast<void *>(Each->Begin + Each->Displacement - WindowReach),
-              4 * WindowReach, MADV_DONTNEED);
+    if (const uintptr_t Span = Each->End - Each->Begin; Each->IsWindow)
+      madvise(reinterpret_cast<void *>(Each->Begin + Each->Displacement - Span / 2), 2 * Span,
+              MADV_DONTNEED);
 }
 
 /// Gives a global the shadow that the caller passed with it.
@@ -98,18 +109,17 @@ LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_shadow_of(Context *Ctx, Index Lane, c
     return nullptr;
   if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
     return Primal + Known->Displacement;
-  // The window reaches twice as far as the addresses it answers for, which leaves
-  // room for a block that begins inside and ends outside.
-  void *Window = mmap(nullptr, 4 * WindowReach, PROT_READ | PROT_WRITE,
+  const uintptr_t Reach = windowReach();
+  void *Window = mmap(nullptr, 4 * Reach, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Window == MAP_FAILED)
     stop("no address space is left to shadow the memory at %p; pass that memory to the request "
          "with enzyme_dup and a shadow",
          static_cast<void *>(Primal));
-  Ctx->root().defer(unmapWindow, Window);
+  Ctx->root().defer(unmapWindow, Window, reinterpret_cast<void *>(4 * Reach));
   const uintptr_t Centre = reinterpret_cast<uintptr_t>(Primal) & ~uintptr_t(0xFFF);
-  const uintptr_t Displacement = reinterpret_cast<uintptr_t>(Window) + 2 * WindowReach - Centre;
-  record(Ctx->root(), {nullptr, Lane, Centre - WindowReach, Centre + WindowReach, Displacement});
+  const uintptr_t Displacement = reinterpret_cast<uintptr_t>(Window) + 2 * Reach - Centre;
+  record(Ctx->root(), {nullptr, Lane, Centre - Reach, Centre + Reach, Displacement, true});
   return Primal + Displacement;
 }
 

@@ -335,7 +335,9 @@ void Activity::findDroppedStores() {
   });
   for (const auto &[Store, Address] : Stores)
     if (!isActiveMemory(Address) && Pointers.any(Address, [&](ObjectId Id) {
-          return Pointers[Id].Is == Kind::Constant && IsRead[Id];
+          // To drop derivatives is all that marking a global inactive is for.
+          return Pointers[Id].Is == Kind::Constant && IsRead[Id] &&
+                 !isa_and_nonnull<GlobalVariable, CallBase>(Pointers[Id].Site);
         }))
       Dropped.push_back(Store);
 }

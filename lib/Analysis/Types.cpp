@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -38,8 +39,9 @@ static unsigned kindOfTag(const MDNode *Tag) {
   return Name == "float" ? FloatKind : Name == "double" ? DoubleKind : 0;
 }
 
-/// The hints that the requesting function gives about an address, also through a variable.
-static SmallVector<const CallBase *> hintsAbout(Value &Address) {
+/// The hints that the requesting function gives about an address before `Request`, also through a
+/// variable.
+static SmallVector<const CallBase *> hintsAbout(Value &Address, CallBase &Request) {
   auto *Load = dyn_cast<LoadInst>(&Address);
   SmallVector<const Value *> Names = {&Address};
   if (Load && isa<AllocaInst>(Load->getPointerOperand()))
@@ -47,7 +49,9 @@ static SmallVector<const CallBase *> hintsAbout(Value &Address) {
   SmallVector<const CallBase *> Hints;
   for (const Value *Name : make_filter_range(Names, std::not_fn(IsaPred<ConstantData>)))
     for (const User *By : Name->users())
-      if (const auto *Call = dyn_cast<CallBase>(By); Call && Call->hasFnAttr(HintAttribute))
+      if (const auto *Call = dyn_cast<CallBase>(By);
+          Call && Call->hasFnAttr(HintAttribute) && Call->getFunction() == Request.getFunction() &&
+          DominatorTree(*Request.getFunction()).dominates(Call, &Request))
         Hints.push_back(Call);
   return Hints;
 }
@@ -406,7 +410,7 @@ private:
       if (int64_t At = 0; Passed && Passed->getType()->isPointerTy()) {
         const Value *Base = GetPointerBaseWithConstantOffset(Passed, At, DL);
         declareVariable(T.OfObject[Id], Base, -At);
-        for (const CallBase *Hint : hintsAbout(*Passed))
+        for (const CallBase *Hint : hintsAbout(*Passed, *R.Call))
           takeHint(T.OfObject[Id], {}, *Hint);
       }
   }

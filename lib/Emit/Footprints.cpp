@@ -44,13 +44,21 @@ bool Footprints::outlivesStep(const Function &F, const Value &Address) const {
                 }));
 }
 
-void Footprints::noteShadow(Sweep &S, IRBuilderBase &B, StoreInst &Store) const {
-  Value *Address = Store.getPointerOperand();
-  if (outlivesStep(S.Prepared, *Address))
-    S.callRuntime(
-        B, "note_shadow", B.getVoidTy(),
-        {S.context(), S.shadow(Address), S.primal(Address),
-         B.getInt64(Known.P.Layout.getTypeStoreSize(Store.getValueOperand()->getType()))});
+bool Footprints::needsNote(const Function &F, const Value &Address, bool Writes) const {
+  return outlivesStep(F, Address) &&
+         (Writes || Known.Overwrites->writeAfter(*Replays.lookup(stepOf(F)), Address));
+}
+
+void Footprints::noteShadow(Sweep &S, IRBuilderBase &B, Instruction &Access,
+                            function_ref<Value *()> IsAddress) const {
+  Value *Address = getLoadStorePointerOperand(&Access);
+  if (!needsNote(S.Prepared, *Address, isa<StoreInst>(Access)))
+    return;
+  Value *Shadow = S.shadow(Address),
+        *Bytes = B.getInt64(Known.P.Layout.getTypeStoreSize(getLoadStoreType(&Access)));
+  S.onlyIf(B, B.CreateAnd(IsAddress ? IsAddress() : B.getTrue(), S.hasShadowNow(B, Address)), [&] {
+    S.callRuntime(B, "note_shadow", B.getVoidTy(), {S.context(), Shadow, S.primal(Address), Bytes});
+  });
 }
 
 void Footprints::refuseUnion(Sweep &S, Instruction &I, const Value &Address) const {
@@ -62,7 +70,7 @@ void Footprints::refuseUnion(Sweep &S, Instruction &I, const Value &Address) con
 class Footprints::Noter : public InstVisitor<Noter> {
 public:
   Noter(const Footprints &Steps, Sweep &S)
-      : Steps(Steps), S(S), Known(S.Known), Replay(*Steps.Replays.lookup(stepOf(S.Prepared))),
+      : Steps(Steps), S(S), Known(S.Known),
         Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
         Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)),
         Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(*S.Own.Forward)) {}
@@ -130,20 +138,16 @@ private:
     S.callRuntime(B, Entry, B.getVoidTy(), All);
   }
 
-  bool needsNote(const Value &Address, bool Writes) const {
-    return Steps.outlivesStep(S.Prepared, Address) &&
-           (Writes || Known.Overwrites->writeAfter(Replay, Address));
-  }
-
   bool wants(Instruction &I, const Value &Address, bool Writes) {
-    if (!needsNote(Address, Writes))
+    if (Steps.outlivesStep(S.Prepared, Address))
+      S.Shared.readInReverse(Address);
+    if (!Steps.needsNote(S.Prepared, Address, Writes))
       return false;
     if (Known.Pointers.any(&Address, [this](ObjectId Id) {
           return Known.Pointers[Id].isForeign() && Known.Overwrites->isLeftToCaller(Id);
         }))
       S.refuse(I, Again + "on memory that the caller may have freed by then; mark that argument "
                           "enzyme_not_overwritten, or work on a copy");
-    S.Shared.readInReverse(Address);
     return true;
   }
 
@@ -204,8 +208,8 @@ private:
     bool IsKnown = Rule.isRepeatable() && (Rule.Release || Rule.tapeParameters().empty());
     for (const Argument &Formal : Rule.Of.args())
       if (Formal.getType()->isPointerTy())
-        IsKnown &=
-            !needsNote(*Call.getArgOperand(Formal.getArgNo()), ParameterUse(Formal).MayWrite);
+        IsKnown &= !Steps.needsNote(S.Prepared, *Call.getArgOperand(Formal.getArgNo()),
+                                    ParameterUse(Formal).MayWrite);
     if (!IsKnown)
       S.refuse(Call, Again + "and cannot see what the rule for " + describeTarget(Rule.Of) +
                          " touches or allocates; pass it only local variables and memory that "
@@ -229,7 +233,6 @@ private:
   const Footprints &Steps;
   Sweep &S;
   const Findings &Known;
-  const Function &Replay;
   DominatorTree &Dominators;
   LoopInfo &Loops;
   ScalarEvolution &Evolution;

@@ -15,16 +15,20 @@ public:
   /// Adds the notes on the primal's memory to a forward sweep that is built but not finished.
   void note(Sweep &S) const;
 
-  /// Whether `Address`, in the prepared `F`, may lead to memory that is not the step's own.
-  bool outlivesStep(const Function &F, const Value &Address) const;
-  /// Notes that the shadow is about to get the address or the integer that `Store` stores.
-  void noteShadow(Sweep &S, IRBuilderBase &B, StoreInst &Store) const;
+  /// Whether a write there must be noted, or a read, since what it finds may not last.
+  bool needsNote(const Function &F, const Value &Address, bool Writes) const;
+  /// Notes that a load or a store is repeated on the shadow. The shadow of a word counts only if
+  /// it `IsAddress`, since adjoints must not be undone.
+  void noteShadow(Sweep &S, IRBuilderBase &B, Instruction &Access,
+                  function_ref<Value *()> IsAddress = nullptr) const;
   /// `I` overwrites a shadow that may hold adjoints by the time it is replayed.
   void refuseUnion(Sweep &S, Instruction &I, const Value &Address) const;
 
 private:
   class Noter;
 
+  /// Whether `Address`, in the prepared `F`, may lead to memory that is not the step's own.
+  bool outlivesStep(const Function &F, const Value &Address) const;
   bool isLocal(const Function &F, ObjectId Id) const;
 
   const Findings &Known;

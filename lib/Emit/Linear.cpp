@@ -47,11 +47,20 @@ Value *ligase::keepZero(IRBuilderBase &B, Value *Seed, Value *Product) {
                         Zero, Product);
 }
 
+/// Whether `I` is how an inner derivative's rule makes a NaN of something that has no derivative.
+static bool spoils(const Instruction &I) {
+  return any_of(I.operand_values(), [](const Value *Factor) {
+    const auto *Call =
+        dyn_cast<CallBase>(isa<FPTruncInst>(Factor) ? cast<User>(Factor)->getOperand(0) : Factor);
+    return Call && callsRuntime(*Call, "not_a_number");
+  });
+}
+
 Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
     : S(S), B(B), I(I),
       Math(isa<CallBase>(I) ? S.Known.P.meaning(cast<CallBase>(I)).Math : nullptr),
       IsStrongZero(S.Known.P.Asked.IsStrongZero ||
-                   (S.Shared.isReverse() && S.Known.Sure.mayGoUnused(I))) {
+                   (S.Shared.isReverse() && (S.Known.Sure.mayGoUnused(I) || spoils(I)))) {
   for (const Use &Operand : I.operands())
     if (S.Known.Active.isActive(Operand))
       Inputs.push_back(Operand.getOperandNo());

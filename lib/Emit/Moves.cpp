@@ -41,14 +41,17 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
   }
   Value *Layout = B.CreateGlobalString(Granules, "ligase.layout"),
         *Period = B.getInt64(Granules.size());
-  Value *Step = S.Steps.outlivesStep(S.Prepared, *Move.getRawDest())
-                    ? S.context()
-                    : Constant::getNullValue(B.getPtrTy());
+  // In a step, the runtime notes the ends that it is given the primal of.
+  const auto Noted = [&](unsigned End) -> Value * {
+    Value *Address = Move.getArgOperand(End);
+    return S.Steps.needsNote(S.Prepared, *Address, End == 0) ? S.primal(Address)
+                                                             : Constant::getNullValue(B.getPtrTy());
+  };
   if (Kind == ShadowMove::Constant)
     S.callRuntime(B, "move_constant", B.getVoidTy(), {To, Primal, Bytes, Layout, Period});
   else if (Kind == ShadowMove::Mirrored)
     S.callRuntime(B, "move_mirrored", B.getVoidTy(),
-                  {Step, To, From, Primal, Bytes, Layout, Period});
+                  {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1)});
   else
     S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period});
 }

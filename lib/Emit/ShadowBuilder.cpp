@@ -81,6 +81,12 @@ public:
     if (Active.hasShadow(Address))
       Found = B.CreateSelect(S.hasShadowNow(B, Address),
                              S.loadShadow(B, I.getType(), S.shadow(Address)), Found);
+    S.Steps.noteShadow(S, B, I, [&]() -> Value * {
+      if (!Known.Typing.isWord(I))
+        return B.getTrue();
+      Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Found), isAddressOrZero(B, Found));
+      return IsAddress->getType()->isVectorTy() ? B.CreateAndReduce(IsAddress) : IsAddress;
+    });
     resolve(I, Found);
   }
 
@@ -118,10 +124,8 @@ public:
       S.Steps.refuseUnion(S, I, *Address);
       S.lane().Displaced[&I] = S.loadShadow(B, Stored->getType(), Shadow);
     }
-    S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
-      S.Steps.noteShadow(S, B, I);
-      S.storeShadow(B, Mirrored, Shadow);
-    });
+    S.Steps.noteShadow(S, B, I);
+    S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Mirrored, Shadow); });
   }
 
   void visitAtomicRMWInst(AtomicRMWInst &I) { checkAtomic(I, *I.getValOperand()); }
@@ -186,9 +190,8 @@ private:
     Value *Word = B.CreateSelect(IsAddress, Twin, Otherwise);
     if (IsPair || Stored->getType()->isVectorTy())
       S.Steps.refuseUnion(S, I, *Address);
-    else if (S.Steps.outlivesStep(S.Prepared, *Address))
-      S.onlyIf(B, B.CreateAnd(S.hasShadowNow(B, Address), IsAddress),
-               [&] { S.Steps.noteShadow(S, B, I); });
+    else
+      S.Steps.noteShadow(S, B, I, [&] { return IsAddress; });
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Word, Shadow); });
   }
 

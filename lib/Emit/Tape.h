@@ -119,7 +119,6 @@ private:
   void decide(Scope &Home, Value &V);
   void plan(Scope &Each);
   void layOut(Scope &Each);
-  void explain(const Scope &Each);
   void separateArrays(Scope &Each);
   void allocateRecords(Scope &Each);
   void allocateFrame(Scope &Whole);
@@ -131,6 +130,12 @@ private:
   Value *addressOf(IRBuilderBase &B, const Scope &Each, const Slot &Entry,
                    function_ref<Value *(Value *)> Get);
   void tag(Instruction &Access, MDNode *Kind = nullptr) const;
+
+  // Remarks, in TapeRemarks.cpp.
+
+  void explain(Scope &Each);
+  std::string howOften(const Scope &Each, const Slot &Entry) const;
+  std::string whyTaped(Instruction &Saved, Scope &Home);
 
   // Windows, in TapeWindows.cpp.
 

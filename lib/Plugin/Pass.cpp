@@ -55,7 +55,9 @@ static void refuse(CallBase &Call, Error Cause) {
 /// Reads what users say besides their requests, and returns whether there was anything.
 static bool readMarks(Module &M) {
   const bool HasStandIns = createStandIns(M, refuse);
-  return applyRegistrations(M) || HasStandIns;
+  const bool HasRegistrations = applyRegistrations(M);
+  hideStoresToInactiveGlobals(M);
+  return HasRegistrations || HasStandIns;
 }
 
 PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {

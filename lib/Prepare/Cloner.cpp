@@ -250,7 +250,7 @@ Function &Cloner::createRoot() {
               Target.isDeclaration() ? *R.Call->getFunction() : Target, Realms.front());
   SmallVector<Value *> Operands(make_pointer_range(Root->args()));
   for (const auto &[A, Operand] : zip(R.Arguments, drop_begin(Operands, hasHiddenResult(Target))))
-    if (A.Is == RequestArgument::Activity::Constant &&
+    if (A.Is <= RequestArgument::Activity::Unmarked &&
         isa<ConstantInt, ConstantFP, ConstantPointerNull, Function>(A.Primal))
       Operand = A.Primal;
 

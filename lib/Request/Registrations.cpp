@@ -247,6 +247,8 @@ bool ligase::applyRegistrations(Module &M) {
           Annotated && getConstantStringInfo(cast<User>(Entry)->getOperand(1), Text))
         Report("the annotation of '" + sourceName(*Annotated) + "'", annotate(*Annotated, Text));
     }
+  Changed |=
+      any_of(M.globals(), [](const GlobalVariable &G) { return G.hasMetadata(InactiveAttribute); });
   for (Function &F : make_filter_range(M, isMarked)) {
     const CustomRule Rule(F);
     Report("the rule for '" + sourceName(F) + "'", Rule.check());

@@ -364,6 +364,11 @@ Expected<Request> Request::decode(CallBase &Call) {
     return malformed("it is an intrinsic; pass a function that calls it");
   if (R.Target->isVarArg())
     return malformed("it takes a variable number of arguments; pass a function that calls it");
+  // An operand that is another request's result must outlive that call.
+  for (Use &Operand : Call.args())
+    if (const auto *Other = dyn_cast<CallBase>(Operand);
+        Other && calleeOf(*Other) && isRequestFunction(*calleeOf(*Other)))
+      Operand = IRBuilder<>(&Call).CreateFreeze(Operand);
   if (Error E = Decoder(R).run())
     return E;
   if (Error E = R.checkResult())

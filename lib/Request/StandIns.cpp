@@ -4,7 +4,7 @@
 #include "Request/Protect.h"
 #include "Request/Request.h"
 
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace ligase;
@@ -22,15 +22,16 @@ public:
                          "ligase." + entryPointName(*calleeOf(Call)).ltrim('_'), Call.getModule());
     Call.setAttributes(Call.getAttributes().removeFnAttributes(Call.getContext()));
     F->setAttributes(Call.getAttributes());
+    // Without the caller's vector registers, wide arguments would be passed another way.
     for (const char *Name : {"target-cpu", "target-features"})
       if (Call.getFunction()->hasFnAttribute(Name))
         F->addFnAttr(Call.getFunction()->getFnAttribute(Name));
     F->addFnAttr(Attribute::AlwaysInline);
     F->addFnAttr(Mark, Setting);
     F->setUWTableKind(Call.getFunction()->getUWTableKind());
-    protect(*F);
     Call.setCalledFunction(F);
     B.SetInsertPoint(BasicBlock::Create(Call.getContext(), "", F));
+    protect(*F);
   }
 
   void leave(Value *Result = nullptr) {
@@ -183,6 +184,41 @@ static Error lower(CallBase &Call) {
     return functionLike(Call);
   default:
     return checkpoint(Call);
+  }
+}
+
+/// The uses of `Address`, and of offsets from it, through which something may be stored.
+static void collectWritingUses(Value &Address, SmallVectorImpl<Use *> &Found) {
+  for (Use &U : Address.uses()) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    const bool IsOwn = Call && calleeOf(*Call) &&
+                       (Call->hasFnAttr(OpaqueAttribute) || isRequestFunction(*calleeOf(*Call)));
+    if (isa<GetElementPtrInst>(U.getUser()) ||
+        (Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address))
+      collectWritingUses(*U.getUser(), Found);
+    else if (isa<StoreInst, CallBase>(U.getUser()) && !IsOwn)
+      Found.push_back(&U);
+  }
+}
+
+void ligase::hideStoresToInactiveGlobals(Module &M) {
+  SmallVector<Use *> Writing;
+  for (GlobalVariable &G : M.globals())
+    if (G.hasMetadata(InactiveAttribute)) {
+      convertUsersOfConstantsToInstructions(&G);
+      collectWritingUses(G, Writing);
+    }
+  Function *Hide = nullptr;
+  for (Use *U : Writing) {
+    IRBuilder<> B(cast<Instruction>(U->getUser()));
+    const FunctionCallee Entry = Hide ? Hide
+                                      : M.getOrInsertFunction("__enzyme_ignore_derivatives.address",
+                                                              B.getPtrTy(), B.getPtrTy());
+    CallInst *Hidden = B.CreateCall(Entry, U->get());
+    U->set(Hidden);
+    if (!Hide)
+      cantFail(ignoreDerivatives(*Hidden));
+    Hide = Hidden->getCalledFunction();
   }
 }
 

@@ -13,6 +13,9 @@ namespace ligase {
 /// is given the malformed ones. Returns whether there were any.
 bool createStandIns(Module &M, function_ref<void(CallBase &, Error)> Refuse);
 
+/// Keeps the simplifier from passing a stored value straight to a load, derivative and all.
+void hideStoresToInactiveGlobals(Module &M);
+
 /// Turns the entry points by which programs call the runtime into such calls.
 bool defineRuntimeCalls(Module &M, Runtime &Support);
 

@@ -4,7 +4,7 @@
 
 extern int enzyme_const, enzyme_dup, enzyme_out, enzyme_width, enzyme_primal_return, enzyme_typo;
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...);
-double __enzyme_error_estimate(void *, ...);
+double __enzyme_error_estimate(void *, ...), __enzyme_reverse(void *, ...);
 
 typedef struct {
   double d[3];
@@ -13,9 +13,6 @@ static double f(const double *x, long n, double y) { return x[n] * y; }
 static double two(double x, double y) { return x * y; }
 static void nothing(double *x) { *x *= *x; }
 static Triple large(double x) { return (Triple){{x, x, x}}; }
-
-// CHECK: error: the registration '__enzyme_inactivefn' is not supported
-void *__enzyme_inactivefn = (void *)two;
 
 double requests(double *x, double *dx, long n, int narrow, void *unknown) {
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} error: cannot differentiate 'f': too few arguments: nothing is passed for parameter 3 of 'f'
@@ -34,8 +31,16 @@ double requests(double *x, double *dx, long n, int narrow, void *unknown) {
   __enzyme_autodiff((void *)f, x, dx, n, enzyme_dup, 1.0, 1.0);
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} 'enzyme_typo' is not a marker
   __enzyme_autodiff((void *)f, enzyme_typo, x, dx, n, 1.0);
-  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} the marker 'enzyme_width' is not supported
-  __enzyme_autodiff((void *)f, enzyme_width, 2, x, dx, dx, n, 1.0);
+  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} the width is not a constant
+  __enzyme_autodiff((void *)f, enzyme_width, narrow, x, dx, n, 1.0);
+  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} the width is 0; 'enzyme_width' takes a positive constant
+  __enzyme_autodiff((void *)f, enzyme_width, 0, x, n, 1.0);
+  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} shadow 3 of parameter 1 of 'f' is missing: 'enzyme_const' stands in its place; at a width of 3, each duplicated argument takes 3 shadows
+  __enzyme_autodiff((void *)f, enzyme_width, 3, x, dx, dx, enzyme_const, n, 1.0);
+  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} too many arguments{{.*}} each duplicated argument takes 2 shadows
+  __enzyme_fwddiff((void *)two, enzyme_width, 2, 1.0, 1.0, 0.0, 2.0, 0.0, 1.0, 1.0);
+  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} too few arguments: nothing is passed for the tape
+  __enzyme_reverse((void *)two, 1.0, 2.0, 1.0);
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} '__enzyme_error_estimate' is not supported
   __enzyme_error_estimate((void *)two, 1.0, 1.0, 1.0, 1.0);
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} the function is not known at compile time

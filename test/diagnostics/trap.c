@@ -2,7 +2,7 @@
 // RUN: %clang -O2 -g %s -o %t -lm 2>&1 | FileCheck %s --check-prefixes=BUILD,CHECK
 // RUN: %t | FileCheck %s --check-prefix=UNTAKEN
 // RUN: not --crash %t taken 2>&1 | FileCheck %s --check-prefixes=STOP,CHECK
-// RUN: not %clang -O2 -mllvm -ligase-strict -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=STRICT
+// RUN: not %clang -O2 -fplugin=%plugin -mllvm -ligase-strict -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=STRICT
 // RUN: env LIGASE_STRICT=1 not %clang -O0 -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=STRICT
 
 #include <stdarg.h>

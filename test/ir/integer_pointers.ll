@@ -5,7 +5,7 @@
 ; RUN: %clang -O2 -Wno-override-module %s %ilp64 -o %t && %t | FileCheck %s --check-prefix=OUTPUT
 
 ; Attributes go on the parameters that are pointers, and on no others.
-; CHECK: declare void @dtrsv_64_(ptr readonly captures(none), ptr readonly captures(none), ptr readonly captures(none), ptr readonly captures(none), i64, ptr readonly captures(none), i64, ptr readonly captures(none), i64, i64, i64)
+; CHECK: declare void @dtrsv_64_(ptr {{readonly captures\(none\)|nocapture readonly}}, ptr {{readonly captures\(none\)|nocapture readonly}}, ptr {{readonly captures\(none\)|nocapture readonly}}, ptr {{readonly captures\(none\)|nocapture readonly}}, i64, ptr {{readonly captures\(none\)|nocapture readonly}}, i64, ptr {{readonly captures\(none\)|nocapture readonly}}, i64, i64, i64)
 ; CHECK: declare void @cblas_zdotc_sub64_(i64, i64, i64, i64, i64, i64)
 
 ; With A = (2, 0; 1, 4) and b = (2, 9), x = (1, 2), and the result is x[1].

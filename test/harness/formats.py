@@ -14,7 +14,7 @@ from harness.libraries import interfaces
 from harness.signatures import read_routines
 
 COMPILERS = {".f90": "flang", ".f": "flang", ".c": "clang", ".cpp": "clang++"}
-LEVELS = {"O0": ["-O0"], "O2": ["-O2", "-g"], "O3": ["-O3", "-march=native"]}
+LEVELS = {"O0": ["-O0"], "O2": ["-O2", "-g"], "O3": ["-O3", "-march=native"], "LTO": ["-O2", "-flto"]}
 
 
 def run_all(commands, test):
@@ -37,9 +37,22 @@ def run_all(commands, test):
     return lit.Test.PASS, ""
 
 
+def directive(name, sources):
+    """The words of the lines `// name: ...`."""
+    text = "\n".join(source.read_text() for source in sources)
+    return shlex.split(" ".join(re.findall(rf"^(?://|!) {name}: (.*)$", text, re.MULTILINE)))
+
+
+def sources_of(program):
+    """Fortran modules come before the program that uses them."""
+    files = [f for f in program.iterdir() if f.suffix in COMPILERS] if program.is_dir() else [program]
+    return sorted(files, key=lambda source: (source.stem == "main", source))
+
+
 class ProgramFormat(lit.formats.TestFormat):
     """A source file, or a folder with a main.* whose files are joined by LTO, must build and
-    exit with 0 at each optimisation level. A line `// flags: ...` adds to its commands."""
+    exit with 0 at each optimisation level. A line `// flags: ...` adds to its commands, and
+    `// levels: ...` chooses among LEVELS."""
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
         folder = Path(suite.getSourcePath(path))
@@ -48,16 +61,13 @@ class ProgramFormat(lit.formats.TestFormat):
         else:
             programs = [(*path, file.name) for file in sorted(folder.iterdir()) if file.suffix in COMPILERS]
         for program in programs:
-            for level in LEVELS:
+            for level in directive("levels", sources_of(Path(suite.getSourcePath(program)))) or ["O0", "O2", "O3"]:
                 yield lit.Test.Test(suite, (*program, level), config)
 
     def execute(self, test, lit_config):
         program = Path(test.getSourcePath()).parent
-        sources = sorted(f for f in program.iterdir() if f.suffix in COMPILERS) if program.is_dir() else [program]
-        # Fortran modules are compiled before the program that uses them.
-        sources.sort(key=lambda source: source.stem == "main")
-        text = "\n".join(source.read_text() for source in sources)
-        flags = shlex.split(" ".join(re.findall(r"^(?://|!) flags: (.*)$", text, re.MULTILINE)))
+        sources = sources_of(program)
+        flags = directive("flags", sources)
         libraries = [flag for flag in flags if flag.startswith(("-l", "-Wl,"))]
         options = [flag for flag in flags if flag not in libraries]
         options += [f"-I{test.config.source_dir}/{folder}" for folder in ("include", "test/programs")]
@@ -75,7 +85,7 @@ class ProgramFormat(lit.formats.TestFormat):
         link = ["clang++", *common, "-fuse-ld=lld", *(source.name + ".o" for source in sources), *libraries]
         if any(COMPILERS[source.suffix] == "flang" for source in sources):
             link.append(str(next(Path(test.config.llvm_tools_dir).parent.rglob("libflang_rt.runtime.a"))))
-        link += [f"-Wl,--load-pass-plugin={plugin}"] * program.is_dir()
+        link += [f"-Wl,--load-pass-plugin={plugin}"] * ("-flto" in common)
         return run_all([*commands, [*link, "-o", "program"], ["./program"]], test)
 
 

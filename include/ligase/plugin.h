@@ -1,0 +1,65 @@
+/* The symbols that the plugin answers. They have names of their own, so that a program may also
+   declare Enzyme's in any way it likes. Include <ligase/ligase.h> or <ligase/ligase.hpp>. */
+#ifndef LIGASE_PLUGIN_H
+#define LIGASE_PLUGIN_H
+
+#include <stddef.h>
+
+/* The plugin removes every call of these functions, so one that reaches code generation shows
+   that it did not run. */
+#ifdef __clang__
+#define LIGASE_DETAIL_ANSWERED                                                                     \
+  __attribute__((error("the Ligase plugin did not run: compile with -fpass-plugin=Ligase.so, and " \
+                       "with -flto also link with -fuse-ld=lld -Wl,--load-pass-plugin=Ligase.so. " \
+                       "In CMake, link the target Ligase::Ligase")))
+#else
+#define LIGASE_DETAIL_ANSWERED                                                                     \
+  __attribute__((error("the Ligase plugin needs clang: compile this file with "                    \
+                       "clang -fpass-plugin=Ligase.so")))
+#endif
+
+/* For each function between the user's call and a request. Inlined with no lines of its own, it
+   leaves the request, and so the plugin's diagnostics, at the user's line. */
+#ifdef __clang__
+#define LIGASE_DETAIL_INLINE inline __attribute__((always_inline, nodebug))
+#else
+#define LIGASE_DETAIL_INLINE inline __attribute__((always_inline, artificial))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any function, as a request takes it. */
+typedef void (*ligase_detail_function)(void);
+
+/* A call through a cast escapes the attribute, so the linker's complaint must tell the same. */
+#define LIGASE_DETAIL_ENTRY(name) __asm__(name "_needs_the_Ligase_plugin") LIGASE_DETAIL_ANSWERED
+
+void ligase_detail_reverse(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_autodiff");
+void ligase_detail_forward(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_fwddiff");
+void ligase_detail_record(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_augmentfwd");
+void __ligase_reverse(void *tape) LIGASE_DETAIL_ANSWERED;
+void __ligase_drop_tape(void *tape) LIGASE_DETAIL_ANSWERED;
+void __ligase_checkpoint(long steps, long snapshots, void (*step)(long, void *),
+                         void *data) LIGASE_DETAIL_ANSWERED;
+size_t __ligase_tape_peak(void) LIGASE_DETAIL_ANSWERED;
+void __ligase_release_tape(void) LIGASE_DETAIL_ANSWERED;
+
+extern int ligase_detail_const __asm__("enzyme_const");
+extern int ligase_detail_unmarked __asm__("enzyme_unmarked");
+extern int ligase_detail_dup __asm__("enzyme_dup");
+extern int ligase_detail_dupv __asm__("enzyme_dupv");
+extern int ligase_detail_out __asm__("enzyme_out");
+extern int ligase_detail_interleave __asm__("enzyme_interleave");
+extern int ligase_detail_primal_return __asm__("enzyme_primal_return");
+extern int ligase_detail_width __asm__("enzyme_width");
+extern int ligase_detail_tape __asm__("enzyme_tape");
+extern int ligase_detail_not_overwritten __asm__("enzyme_not_overwritten");
+extern int ligase_detail_runtime_activity __asm__("enzyme_runtime_activity");
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -6,10 +6,11 @@
 //   r = rho_r r_ + (1 - rho_r) phi p + noise
 //
 // where ' is next period and _ the last. Each evaluation of the likelihood solves for the rational
-// expectations, finds the stationary covariance and runs a Kalman filter, all with LAPACK. Its
-// gradient is the one call of __enzyme_autodiff below.
+// expectations, finds the stationary covariance and runs a Kalman filter, all with LAPACK. Ligase
+// gives its gradient for the fit, and its Hessian for the standard errors.
 #include <cblas.h>
 #include <lapacke.h>
+#include <ligase/ligase.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,9 +20,6 @@ enum { Y, P, R, G, U, STATES, SQUARE = STATES * STATES, SERIES = 3, SHOCKS = 3, 
 /* The persistences are held as inverse hyperbolic tangents, and the others as logarithms. */
 enum { RHO_R, RHO_G, RHO_U, KAPPA, PHI, SIGMA_R, SIGMA_G, SIGMA_U, PARAMETERS };
 enum { COL = LAPACK_COL_MAJOR };
-
-extern int enzyme_const, enzyme_dup;
-void __enzyme_autodiff(void *, ...);
 
 static double observed[PERIODS][SERIES];
 
@@ -118,9 +116,13 @@ static double loss(const double *theta, const double *data) {
   return sum / PERIODS;
 }
 
+static double objective(size_t n, const double *theta, void *data) {
+  (void)n;
+  return loss(theta, data);
+}
+
 static void gradient(const double *theta, double *g) {
-  memset(g, 0, PARAMETERS * sizeof *g);
-  __enzyme_autodiff((void *)loss, enzyme_dup, theta, g, enzyme_const, observed[0]);
+  ligase_gradient(objective, PARAMETERS, theta, g, observed);
 }
 
 static void simulate(const double *theta) {
@@ -175,6 +177,35 @@ static double gradient_error(const double *theta) {
   return fabs((loss(ahead, observed[0]) - loss(behind, observed[0])) / along - 1);
 }
 
+/* The same for the Hessian, against differences of the gradient. */
+static double hessian_error(const double *theta, const double *hessian) {
+  enum { K = PARAMETERS };
+  double step[K], ahead[K], behind[K];
+  for (int i = 0; i < K; i++)
+    step[i] = 1e-5 * (drand48() - 0.5), ahead[i] = theta[i] + step[i],
+    behind[i] = theta[i] - step[i];
+  gradient(ahead, ahead), gradient(behind, behind);
+  cblas_daxpy(K, -1, behind, 1, ahead, 1);
+  const double change = cblas_dnrm2(K, ahead, 1);
+  cblas_dgemv(CblasColMajor, CblasNoTrans, K, K, -2, hessian, K, step, 1, 1, ahead, 1);
+  return cblas_dnrm2(K, ahead, 1) / change;
+}
+
+/* The estimates' covariance is the inverse of the Hessian over all periods, and the delta method
+   takes it to the natural parameters. Returns whether the Hessian is that of a maximum. */
+static int standard_errors(const double *theta, const double *hessian, double *errors) {
+  enum { K = PARAMETERS };
+  double inverse[K * K];
+  memcpy(inverse, hessian, sizeof inverse);
+  if (LAPACKE_dpotrf(COL, 'L', K, inverse, K) != 0 || LAPACKE_dpotri(COL, 'L', K, inverse, K) != 0)
+    return 0;
+  for (int i = 0; i < K; i++) {
+    const double value = natural(theta, i), slope = i < KAPPA ? 1 - value * value : value;
+    errors[i] = slope * sqrt(inverse[i + i * K] / PERIODS);
+  }
+  return 1;
+}
+
 int main(void) {
   static const char *const names[] = {"rho_r", "rho_g",   "rho_u",   "kappa",
                                       "phi",   "sigma_r", "sigma_g", "sigma_u"};
@@ -187,10 +218,17 @@ int main(void) {
   srand48(1);
   simulate(truth);
   const double error = gradient_error(theta), slope = fit(theta);
-  printf("%-8s %6s %9s\n", "", "true", "estimate");
+  double hessian[PARAMETERS * PARAMETERS], errors[PARAMETERS];
+  ligase_hessian(objective, PARAMETERS, theta, hessian, observed);
+  if (!standard_errors(theta, hessian, errors))
+    return fputs("The fit did not end at a maximum\n", stderr), 1;
+  const double second_error = hessian_error(theta, hessian);
+  printf("%-8s %6s %9s %15s\n", "", "true", "estimate", "standard error");
   for (int i = 0; i < PARAMETERS; i++)
-    printf("%-8s %6.3f %9.3f\n", names[i], natural(truth, i), natural(theta, i));
+    printf("%-8s %6.3f %9.3f %15.3f\n", names[i], natural(truth, i), natural(theta, i), errors[i]);
   printf("Gradient at the estimate: %.1e\n", slope);
   printf("Gradient against central differences: relative error %.1e\n", error);
-  return !(error < 1e-7 && slope <= 1e-6 && loss(theta, observed[0]) < loss(truth, observed[0]));
+  printf("Hessian against central differences: relative error %.1e\n", second_error);
+  return !(error < 1e-7 && second_error < 1e-6 && slope <= 1e-6 &&
+           loss(theta, observed[0]) < loss(truth, observed[0]));
 }

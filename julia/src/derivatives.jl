@@ -1,0 +1,198 @@
+# Gradients, Jacobians and Hessians, from one sweep or several.
+
+"An argument of `gradient` or `jacobian` that is not `Const`."
+struct Varied{T} <: Annotation{T}
+    val::T
+end
+
+vary(x::Const) = x
+vary(x::Annotation) = throw(ArgumentError("pass the argument itself, or Const(x); $(nameof(typeof(x))) is for autodiff"))
+function vary(x::Any)
+    x isa Union{Real,AbstractArray{<:Real}} && !holds_floats(typeof(x)) &&
+        throw(ArgumentError("cannot differentiate by $(describe(x)); convert it with float, or mark it Const"))
+    return Varied(x)
+end
+
+"The parts of the call `f(arguments...)`, that call, and its active values."
+function prepare(is_seeded::Val, f::Any, arguments::Tuple)
+    parts = (f isa Const ? f : Const(f), map(vary, arguments)...)
+    call, varied = separate(is_seeded, parts)
+    return parts, call, map(primal_of, varied)
+end
+
+function answer(::Mode{with_primal}, parts::Tuple, derivatives::Tuple, value::Any) where {with_primal}
+    derivs = Base.tail(scatter(parts, derivatives))
+    return with_primal ? (; derivs, val=value) : derivs
+end
+
+"For each of several sweeps, since the function may write to its arguments."
+fresh_copy(actives::Tuple) = map_floats(identity, actives)
+
+"The lanes of a sweep that is one of several."
+const WIDTH = 8
+
+"""
+Runs `sweep_along(lanes)` until it has seen `direction(k)` for each `k` up to `count`. Returns the
+last value that it gave, and its result for each direction.
+"""
+function in_batches(sweep_along::F, direction::D, count::Int) where {F,D}
+    batch(first::Int, width::Val) = sweep_along(ntuple(lane -> direction(first + lane - 1), width))
+    sweeps = count <= 1 ? [batch(1, Val(1))] : [batch(first, Val(WIDTH)) for first in 1:WIDTH:count]
+    return last(sweeps)[1], resize!([result for (_, lanes) in sweeps for result in lanes], count)
+end
+
+"`in_batches` for each float of `actives`, with the results split by active value."
+function along_each_float(sweep_along::F, actives::Tuple) where {F}
+    counts = map(count_floats, actives)
+    starts = cumsum(counts) .- counts
+    unit(k::Int) = map((x, start) -> with_floats(i -> start + i == k, x), actives, starts)
+    value, results = in_batches(sweep_along, unit, sum(counts; init=0))
+    return value, map((start, count) -> results[start.+(1:count)], starts, counts)
+end
+
+"""
+    gradient(Reverse, f, arguments...) -> Tuple
+    gradient(Forward, f, arguments...) -> Tuple
+
+The gradient of the real function `f` by each argument, with that argument's type and structure,
+or `nothing` for a [`Const`](@ref) one. For a complex number it is d/dRe + i d/dIm. With
+`ReverseWithPrimal` or `ForwardWithPrimal` the result is `(; derivs, val)`.
+
+Reverse mode runs `f` once. Forward mode runs it on copies of the arguments, for each of their floats.
+"""
+function gradient(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+    parts, call, actives = prepare(Val(true), f, arguments)
+    value, (gradients,) = reverse_sweep(call, actives, (map(make_zero, actives),))
+    check_scalar(value)
+    return answer(mode, parts, gradients, value)
+end
+
+function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+    parts, call, actives = prepare(Val(false), f, arguments)
+    value, slopes = along_each_float(lanes -> forward_sweep(call, fresh_copy(actives), lanes), actives)
+    check_scalar(value)
+    gradients = map((x, slope) -> with_floats(k -> slope[k] isa Float ? slope[k] : 0, x), actives, slopes)
+    return answer(mode, parts, gradients, value)
+end
+
+"""
+    gradient!(Reverse, dx, f, x) -> (dx,)
+
+Overwrites the array `dx` with the gradient of `f` at `x`.
+"""
+function gradient!(mode::ReverseMode{with_primal}, dx::AbstractArray, f::F, x::AbstractArray) where {with_primal,F}
+    shadowed = Duplicated(x, dx)
+    map!(make_zero, dx, x)
+    _, value = autodiff(ReverseWithPrimal, f, Active, shadowed)
+    return with_primal ? (; derivs=(dx,), val=value) : (dx,)
+end
+
+const Numbers{T} = Union{T,Array{<:T},SubArray{<:T,<:Any,<:Array}}
+
+"The function `f`, with a plain array for any other that it returns."
+struct Plain{F}
+    f::F
+end
+function (plain::Plain)(arguments::Vararg{Any,N}) where {N}
+    y = plain.f(arguments...)
+    return y isa Array || !(y isa AbstractArray) ? y : copyto!(Array{eltype(y)}(undef, size(y)), y)
+end
+
+"The function `f`, writing to its first argument."
+struct Into{F}
+    f::F
+end
+function (into::Into)(output::Array, arguments::Vararg{Any,N}) where {N}
+    y = into.f(arguments...)
+    size(y) == size(output) || throw(DimensionMismatch("the function's result has changed its size"))
+    copyto!(output, y)
+    return nothing
+end
+
+function check_numbers(y::Any, actives::Tuple)
+    refuse(role::String, value::Any) =
+        throw(ArgumentError("a Jacobian needs floats or arrays of them, and this function $role $(describe(value))"))
+    y isa Numbers{Inexact} || refuse("returns", y)
+    foreach(x -> x isa Numbers{Inexact} || refuse("takes", x), actives)
+    eltype(y) <: Complex && any(x -> eltype(x) <: Complex, actives) && throw(ArgumentError(
+        "a complex function of complex numbers need not have a complex Jacobian; return its real and imaginary parts"))
+end
+
+"The array of `entry(i, j)` for each index of `y` and of `x`, or one number if both are numbers."
+function tabulate(entry::F, y::Numbers{Inexact}, x::Numbers{Inexact}) where {F}
+    table = promote_type(eltype(y), eltype(x))[entry(i, j) for i in 1:length(y), j in 1:length(x)]
+    return y isa Number && x isa Number ? only(table) : reshape(table, size(y)..., size(x)...)
+end
+
+"For each entry of `x`, the rank of its float, or of its two, among those that `map_floats` visits."
+ranks(x::Numbers{Inexact}) = with_floats(identity, x)
+
+"What `part` gives for a rank. For the two of a complex number, that is its real and imaginary part."
+at_rank(part::F, rank::Real) where {F} = part(Int(rank))
+at_rank(part::F, rank::Complex) where {F} = part(Int(real(rank))) + im * part(Int(imag(rank)))
+
+function from_columns(y::Numbers{Inexact}, x::Numbers{Inexact}, columns::Vector)
+    rank = ranks(x)
+    return tabulate((i, j) -> at_rank(k -> columns[k][i], rank[j]), y, x)
+end
+
+"""
+    jacobian(Forward, f, arguments...) -> Tuple
+    jacobian(Reverse, f, arguments...) -> Tuple
+
+The Jacobian of `y = f(arguments...)` by each argument `x`, of size `(size(y)..., size(x)...)`, or
+`nothing` for a [`Const`](@ref) one. Both are floats or arrays of them, and one may be complex.
+
+`f` runs on copies of the arguments: in forward mode for each of their floats, and in reverse mode
+for each of the result's.
+"""
+function jacobian(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+    parts, call, actives = prepare(Val(false), Plain(primal_of(annotate(f))), arguments)
+    y, columns = along_each_float(lanes -> forward_sweep(call, fresh_copy(actives), lanes), actives)
+    check_numbers(y, actives)
+    return answer(mode, parts, map((x, of_x) -> from_columns(y, x, of_x), actives, columns), y)
+end
+
+function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+    plain = Plain(primal_of(annotate(f)))
+    parts, call, actives = prepare(Val(false), plain, arguments)
+    y = apply(call.parts, fresh_copy(actives))
+    check_numbers(y, actives)
+    output = collect(y)
+    _, writing, operands = prepare(Val(false), Into(plain), (output, arguments...))
+    seed(k::Int) = (with_floats(==(k), output), map(make_zero, actives)...)
+    _, rows = in_batches(lanes -> reverse_sweep(writing, fresh_copy(operands), lanes), seed, count_floats(output))
+    rank = ranks(output)
+    tables = ntuple(a -> tabulate((i, j) -> at_rank(k -> rows[k][1+a][j], rank[i]), y, actives[a]), Val(length(actives)))
+    return answer(mode, parts, tables, y)
+end
+
+"""
+    hvp(f, x, v, constants...)
+
+The product of the Hessian of the real function `f(x, constants...)` with `v`, for about three
+times the cost of its gradient. `v` and the result have the type and structure of `x`. Each of
+`constants` is [`Const`](@ref).
+"""
+function hvp(f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N}
+    check_shapes(x, v)
+    _, call, actives = prepare(Val(true), f, (x, constants...))
+    value, ((product,),) = second_sweep(call, fresh_copy(actives), (fresh_copy((v,)),))
+    check_scalar(value)
+    return product
+end
+
+"""
+    hessian(f, x, constants...)
+
+The Hessian of the real function `f(x, constants...)`, of size `(size(x)..., size(x)...)`. `x` is a
+real float or an array of them, and each of `constants` is [`Const`](@ref).
+"""
+function hessian(f::F, x::Any, constants::Vararg{Const,N}) where {F,N}
+    x isa Numbers{Float} || throw(ArgumentError(
+        "a Hessian needs a real float or an array of them, and this function takes $(describe(x)); use hvp"))
+    _, call, actives = prepare(Val(true), f, (x, constants...))
+    value, (columns,) = along_each_float(lanes -> second_sweep(call, fresh_copy(actives), lanes), actives)
+    check_scalar(value)
+    return from_columns(x, x, map(only, columns))
+end

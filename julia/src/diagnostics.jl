@@ -1,0 +1,50 @@
+# The plugin's messages, in Julia's terms.
+
+"""
+A function cannot be differentiated. The message gives the chain of calls, the cause and a remedy.
+"""
+struct DifferentiationError <: Exception
+    message::String
+end
+
+Base.showerror(io::IO, e::DifferentiationError) = print(io, "DifferentiationError: ", e.message)
+
+"What the plugin calls when it must stop at run time."
+fail(message::Cstring)::Cvoid = throw(refusal(unsafe_string(message)))
+
+function reword_cause(cause::AbstractString)
+    callee = match(r"^'([^']*)' has neither a body nor a rule", cause)
+    if callee !== nothing && occursin(DYNAMIC_CALLS, callee[1])
+        return "dynamic dispatch on active data; make this call type-stable (@code_warntype shows how), " *
+               "and pass global variables as arguments or declare them const"
+    end
+    return replace(cause, r"if it is defined in another file, .* or else " => "",
+                   "write it in plain code" => "write it in Julia", "enzyme_const" => "Const")
+end
+
+struct Frame
+    name::String
+    place::String
+end
+
+"The lines of a stack trace, innermost first, without the package's own."
+function trace(frames::Vector{Frame})
+    is_shown(frame::Frame) = !startswith(frame.place, "in '") && !startswith(frame.place, @__DIR__)
+    return join("\n  in $(frame.name) at $(source_path(frame.place))" for frame in frames if is_shown(frame))
+end
+
+"Turns a refusal, which is a headline and then a note for each call on the way down, into an error."
+function refusal(text::AbstractString)
+    notes = collect(eachmatch(r"^(.*?)(?::0)?: note: (.*)$"m, text))
+    isempty(notes) && return DifferentiationError(text)
+    # Each note but the last names the function that the next one is in.
+    callees = [replace(note[2], r"^through this call to '|;?'$" => "") for note in notes[1:end-1]]
+    frames = [Frame(callee, note[1]) for (callee, note) in zip(callees, notes[2:end])]
+    return DifferentiationError(reword_cause(last(notes)[2]) * trace(reverse!(frames)))
+end
+
+"The error for what a failed run of clang has printed."
+function compile_error(output::String)
+    found = match(r"error: (.*cannot differentiate.*(?:\n.*: note: .*)*)", output)
+    return found === nothing ? DifferentiationError("clang failed; please report this:\n$output") : refusal(found[1])
+end

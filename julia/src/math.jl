@@ -1,0 +1,115 @@
+# Julia's elementary functions work on bits, and take shortcuts at special values that keep the
+# value but not the derivative. Differentiated code calls the C library's instead, for which the
+# plugin has rules.
+
+const Float = Union{Float32,Float64}
+
+"No one reads `errno`."
+const PURE = "memory(none) nounwind willreturn"
+
+"A call of the C library's function on real numbers of one type."
+@generated function libm(::Val{name}, x::T, rest::T...) where {name,T<:Float}
+    type, symbol = T === Float32 ? ("float", "$(name)f") : ("double", name)
+    arguments = [:x; [:(rest[$i]) for i in eachindex(rest)]]
+    parameters = join(("$type %x$i" for i in eachindex(arguments)), ", ")
+    ir = """
+        declare $type @$symbol($parameters) $PURE
+        define $type @entry($parameters) alwaysinline {
+          %y = call $type @$symbol($parameters)
+          ret $type %y
+        }"""
+    return :(Base.@assume_effects :total Base.llvmcall(($ir, "entry"), $T, $(NTuple{length(arguments),T}), $(arguments...)))
+end
+
+"Throws the `DomainError` of Julia's own function."
+Base.@assume_effects :foldable @noinline out_of_domain(f::F, arguments...) where {F} =
+    (observe(f, arguments...); throw(DomainError(arguments)))
+
+# Each function, and when Julia refuses its argument.
+for (name, is_refused) in [
+    :exp => false, :exp2 => false, :exp10 => false, :expm1 => false, :cbrt => false,
+    :log => :(x < 0), :log2 => :(x < 0), :log10 => :(x < 0), :log1p => :(x < -1),
+    :sin => :(isinf(x)), :cos => :(isinf(x)), :tan => :(isinf(x)),
+    :asin => :(abs(x) > 1), :acos => :(abs(x) > 1), :atan => false,
+    :sinh => false, :cosh => false, :tanh => false,
+    :asinh => false, :acosh => :(x < 1), :atanh => :(abs(x) > 1),
+]
+    @eval @overlay Base.$name(x::Float) = $is_refused ? out_of_domain($name, x) : libm($(Val(name)), x)
+end
+for name in (:exp, :exp2, :exp10)
+    @eval @overlay Base.FastMath.$(Symbol(name, :_fast))(x::Float) = $name(x)
+end
+
+@overlay Base.sincos(x::Float) = (sin(x), cos(x))
+@overlay Base.atan(y::T, x::T) where {T<:Float} = libm(Val(:atan2), y, x)
+@overlay Base.hypot(x::T, y::T) where {T<:Float} = libm(Val(:hypot), x, y)
+@overlay Base.rem(x::T, y::T) where {T<:Float} = libm(Val(:fmod), x, y)
+@overlay Base.:^(x::T, y::T) where {T<:Float} =
+    x < 0 && isfinite(x) && isfinite(y) && !isinteger(y) ? out_of_domain(^, x, y) : libm(Val(:pow), x, y)
+@overlay Base.:^(x::T, n::Integer) where {T<:Float} = T(libm(Val(:pow), Float64(x), Float64(n)))
+
+@overlay Base.ldexp(x::T, n::Integer) where {T<:Float} =
+    T(ccall("extern ldexp", llvmcall, Float64, (Float64, Cint), x, clamp(n, Cint)))
+@overlay Base.exponent(x::Float) =
+    iszero(x) || !isfinite(x) ? out_of_domain(exponent, x) : Int(libm(Val(:logb), x))
+@overlay function Base.frexp(x::Float)
+    n = iszero(x) || !isfinite(x) ? 0 : exponent(x) + 1
+    return ldexp(x, -n), n
+end
+@overlay Base.significand(x::Float) = 2 * frexp(x)[1]
+@overlay Base.sign(x::T) where {T<:Float} = isnan(x) ? x : x == 0 ? copysign(zero(T), x) : T((x > 0) - (x < 0))
+
+"The sine and cosine of `x`, in units of which `quarter` make a right angle. Those are exact."
+function sincos_in(x::T, quarter::T) where {T<:Float}
+    turn = rem(x, 4quarter)
+    quadrant = round(turn / quarter)
+    s, c = sincos((turn - quadrant * quarter) * T(π / 2 / quarter))
+    k = unsafe_trunc(Int, isnan(quadrant) ? zero(T) : quadrant) & 3
+    return k == 0 ? (s, c) : k == 1 ? (c, 0 - s) : k == 2 ? (0 - s, -c) : (-c, s)
+end
+for (suffix, quarter) in (:pi => 0.5, :d => 90)
+    both, sine, cosine, tangent = Symbol.((:sincos, :sin, :cos, :tan), suffix)
+    @eval begin
+        @overlay Base.$both(x::T) where {T<:Float} = isinf(x) ? out_of_domain($both, x) : sincos_in(x, T($quarter))
+        @overlay Base.$sine(x::Float) = $both(x)[1]
+        @overlay Base.$cosine(x::Float) = $both(x)[2]
+        @overlay Base.$tangent(x::Float) = /($both(x)...)
+    end
+end
+
+"A call of the C library's function on complex numbers, as clang would emit it."
+@generated function libm(::Val{name}, z::ComplexF64...) where {name}
+    parts = [:($part(z[$i])) for i in eachindex(z) for part in (real, imag)]
+    parameters = join(("double %x$i" for i in eachindex(parts)), ", ")
+    ir = """
+        declare { double, double } @$name($parameters) $PURE
+        define [2 x double] @entry($parameters) alwaysinline {
+          %z = call { double, double } @$name($parameters)
+          %real = extractvalue { double, double } %z, 0
+          %imaginary = extractvalue { double, double } %z, 1
+          %half = insertvalue [2 x double] poison, double %real, 0
+          %whole = insertvalue [2 x double] %half, double %imaginary, 1
+          ret [2 x double] %whole
+        }"""
+    return :(complex(Base.llvmcall(($ir, "entry"), NTuple{2,Float64}, $(NTuple{length(parts),Float64}), $(parts...))...))
+end
+
+for name in (:exp, :log, :sqrt, :sin, :cos, :tan, :asin, :acos, :atan, :sinh, :cosh, :tanh, :asinh, :acosh, :atanh)
+    @eval @overlay Base.$name(z::Complex{T}) where {T<:Float} = Complex{T}(libm($(Val(Symbol(:c, name))), ComplexF64(z)))
+end
+
+@overlay Base.:^(z::Complex{T}, p::Union{T,Complex{T}}) where {T<:Float} =
+    iszero(p) && iszero(z) ? one(z) : Complex{T}(libm(Val(:cpow), ComplexF64(z), ComplexF64(p)))
+@overlay Base.:^(x::T, p::Complex{T}) where {T<:Float} = complex(x)^p
+@overlay Base.exp2(z::Complex{<:Float}) = exp2(real(z)) * cis(imag(z) * oftype(real(z), log(2)))
+@overlay Base.exp10(z::Complex{<:Float}) = exp10(real(z)) * cis(imag(z) * oftype(real(z), log(10)))
+
+@overlay function Base.expm1(z::Complex{<:Float})
+    x, y = reim(z)
+    return complex(expm1(x) * cos(y) - 2sin(y / 2)^2, exp(x) * sin(y))
+end
+
+@overlay function Base.log1p(z::Complex{<:Float})
+    x, y = reim(z)
+    return abs2(z) > 1 / 4 ? log(1 + z) : complex(log1p(x * (2 + x) + y^2) / 2, atan(y, 1 + x))
+end

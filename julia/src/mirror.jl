@@ -1,0 +1,140 @@
+# The caller's shadows as the plugin wants them: memory with the layout of the primal.
+#
+# A derivative stores addresses in its shadows that are not Julia objects, so it is given a
+# mirror of each object that has references or is resized. The elements of a plain array, which
+# are nearly all of the bytes, stay where they are. What the derivative allocates is good until
+# the collector next runs.
+
+struct Mirror
+    "For each shadow that the caller gave, the address that stands for it."
+    addresses::IdDict{Any,Ptr{Cvoid}}
+    "The way back."
+    shadows::Dict{Ptr{Cvoid},Any}
+    "The addresses that have been read back, with the result."
+    restored::Dict{Ptr{Cvoid},Any}
+    blocks::Vector{Memory{UInt}}
+    "Each address or size that was written, and where."
+    links::Vector{Pair{Ptr{UInt},UInt}}
+end
+
+Mirror() = Mirror(IdDict(), Dict(), Dict(), [], [])
+
+function zeroed_block(m::Mirror, bytes::Integer)
+    block = fill!(Memory{UInt}(undef, cld(bytes, 8) + 1), 0)
+    push!(m.blocks, block)
+    return Ptr{Cvoid}(pointer(block))
+end
+
+function write_link!(m::Mirror, p::Ptr{Cvoid}, word::UInt)
+    push!(m.links, Ptr{UInt}(p) => word)
+    return unsafe_store!(Ptr{UInt}(p), word)
+end
+
+"Undoes what the derivative has changed of the mirror's structure, and keeps its floats."
+relink!(m::Mirror) = foreach(((p, word),) -> unsafe_store!(p, word), m.links)
+
+function block_of(m::Mirror, words::NTuple{N,UInt}) where {N}
+    block = zeroed_block(m, sizeof(words))
+    foreach(i -> write_link!(m, block + (i - 1) * sizeof(UInt), words[i]), 1:N)
+    return block
+end
+
+describe(x::Any) = x isa AbstractArray ? summary(x) : "a $(typeof(x))"
+
+function check_shapes(x::Any, dx::Any)
+    typeof(x) === typeof(dx) || throw(ArgumentError("the shadow of $(describe(x)) is $(describe(dx)); make one with make_zero"))
+    x isa Dense && size(x) != size(dx) && throw(DimensionMismatch("the shadow of a $(summary(x)) is a $(summary(dx))"))
+    x isa SubArray && (parentindices(x) != parentindices(dx) || size(parent(x)) != size(parent(dx))) &&
+        throw(DimensionMismatch("the shadow of a view must be the same view of an array of the same size; make one with make_zero"))
+    return nothing
+end
+
+"Writes `dx`, the shadow of `x`, to a field or an element whose declared type is `Slot`."
+function write_slot!(m::Mirror, p::Ptr{Cvoid}, ::Type{Slot}, x::T, dx::Any) where {Slot,T}
+    holds_floats(T) || return nothing
+    check_shapes(x, dx)
+    is_inline(Slot) ? write_value!(m, p, x, dx::T) : write_link!(m, p, UInt(mirror!(m, x, dx::T)))
+    return nothing
+end
+
+write_value!(::Mirror, p::Ptr{Cvoid}, x::T, dx::T) where {T<:AbstractFloat} =
+    x isa Float ? unsafe_store!(Ptr{T}(p), dx) : unsupported(x)
+write_value!(::Mirror, ::Ptr{Cvoid}, x::T, ::T) where {T<:MemoryRef} =
+    throw(ArgumentError("cannot differentiate by a $T; pass its array"))
+write_value!(m::Mirror, p::Ptr{Cvoid}, x::T, dx::T) where {T} = map_fields(x) do i
+    isdefined(x, i) && write_slot!(m, p + fieldoffset(T, i), fieldtype(T, i), getfield(x, i), getfield(dx, i))
+end
+
+function remember!(m::Mirror, dx::Any, address::Ptr{Cvoid})
+    m.shadows[address] = dx
+    return m.addresses[dx] = address
+end
+
+"The address that stands for `dx`, the shadow of the object `x`."
+function mirror!(m::Mirror, x::T, dx::T) where {T}
+    x isa BigFloat && unsupported(x)
+    ismutable(x) && x === dx && return pointer_from_objref(x) # This marks it constant.
+    ismutable(x) && haskey(m.addresses, dx) && return m.addresses[dx]
+    x isa Dense && return mirror_array!(m, x, dx)
+    block = zeroed_block(m, sizeof(x))
+    ismutable(x) && remember!(m, dx, block)
+    write_value!(m, block, x, dx)
+    return block
+end
+
+function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
+    storage, stride = storage_of(x), element_stride(x)
+    if E isa Union && is_inline(E) || E <: AbstractFloat && isconcretetype(E) && !(E <: Float)
+        throw(ArgumentError("cannot differentiate by a $T; convert its elements to Float64 or Float32, or mark it Const"))
+    end
+    # A vector may grow into the rest of its storage, so its shadow needs as much room.
+    is_in_place = isbitstype(E) && storage_offset(x) == storage_offset(dx) && length(storage) <= length(storage_of(dx))
+    data = is_in_place ? Ptr{Cvoid}(pointer(storage_of(dx))) : zeroed_block(m, length(storage) * stride)
+    header = block_of(m, storage_header(storage, data))
+    header = remember!(m, dx, x isa Array ? block_of(m, array_header(x, data, header)) : header)
+    is_in_place && return header
+    elements = data_behind(x, header)
+    for i in eachindex(x)
+        isassigned(x, i) && write_slot!(m, elements + (i - 1) * stride, E, x[i], dx[i])
+    end
+    return header
+end
+
+"The shadow of `x` that a field or an element of the declared type `Slot` now holds."
+function read_slot(m::Mirror, p::Ptr{Cvoid}, ::Type{Slot}, x::T)::T where {Slot,T}
+    holds_floats(T) || return x
+    return is_inline(Slot) ? read_value(m, p, x) : restore!(m, unsafe_load(Ptr{Ptr{Cvoid}}(p)), x)
+end
+
+read_field(m::Mirror, p::Ptr{Cvoid}, x::T, i::Int) where {T} =
+    read_slot(m, p + fieldoffset(T, i), fieldtype(T, i), getfield(x, i))
+
+read_value(::Mirror, p::Ptr{Cvoid}, x::T) where {T<:AbstractFloat} = x isa Float ? unsafe_load(Ptr{T}(p)) : unsupported(x)
+read_value(m::Mirror, p::Ptr{Cvoid}, x::T) where {T} = construct(T, map_fields(i -> read_field(m, p, x, i), x))
+
+address_of(x::Any) = ismutable(x) ? pointer_from_objref(x) : C_NULL
+
+"""
+The shadow of the object `x`, from the memory at `p`. It is the caller's own, brought up to date,
+or a new one if the derivative made that memory.
+"""
+function restore!(m::Mirror, p::Ptr{Cvoid}, x::T)::T where {T}
+    (p == C_NULL || p == address_of(x)) && return get(() -> make_zero(x), m.shadows, p)
+    ismutable(x) || return read_value(m, p, x)
+    haskey(m.restored, p) && return m.restored[p]
+    dx::T = m.restored[p] = get(() -> x isa Dense ? similar(x) : construct(T), m.shadows, p)
+    x isa Dense && return restore_array!(m, data_behind(x, p), x, dx)
+    map_fields(i -> isdefined(x, i) && set_field!(dx, i, read_field(m, p, x, i)), x)
+    return dx
+end
+
+function restore_array!(m::Mirror, elements::Ptr{Cvoid}, x::T, dx::T) where {E,T<:Dense{E}}
+    isbitstype(E) && elements == pointer(dx) && length(x) == length(dx) && return dx
+    # `elements` may point into `dx`.
+    is_constant = elements == C_NULL || elements == pointer(x)
+    values = is_constant ? make_zero(x) : similar(x)
+    for i in eachindex(x)
+        is_constant || isassigned(x, i) && (values[i] = read_slot(m, elements + (i - 1) * element_stride(x), E, x[i]))
+    end
+    return copyto!(dx isa Vector ? resize!(dx, length(x)) : dx, values)
+end

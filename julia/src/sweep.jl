@@ -1,0 +1,132 @@
+# One run of a derivative.
+#
+# Whatever the function's arguments are, the plugin sees `evaluate` and three boxes.
+
+mutable struct Box{T}
+    value::T
+    Box{T}() where {T} = new{T}()
+    Box{T}(value::Any) where {T} = new{T}(value)
+end
+Box(value::T) where {T} = Box{T}(value)
+
+"Carries a type as a value, which a tuple would otherwise widen to `DataType`."
+struct Named{T} end
+wrap(::Type{T}) where {T} = Named{T}()
+wrap(x::Any) = x
+unwrap(::Named{T}) where {T} = T
+unwrap(x::Any) = x
+
+"Stands among the constants for the `I`th active value."
+struct Hole{I} end
+
+"Makes `evaluate` return the function's value if `is_seeded`, which reverse mode seeds with 1."
+struct Call{is_seeded,T<:Tuple}
+    "The function and its arguments."
+    parts::T
+end
+Call{is_seeded}(parts::T) where {is_seeded,T<:Tuple} = Call{is_seeded,T}(parts)
+
+fill_hole(::Hole{I}, actives::Tuple) where {I} = actives[I]
+fill_hole(constant::Any, ::Tuple) = unwrap(constant)
+
+@generated function apply(parts::Tuple, actives::Tuple)
+    return Expr(:call, (:(fill_hole(parts[$i], actives)) for i in 1:fieldcount(parts))...)
+end
+
+"Stores a value unseen by the plugin, which would fear for the arguments and tape them."
+deliver!(result::Box, value::Any) = result.value = value
+deliver!(result::Box{Float64}, value::Float64) =
+    ccall("extern ligase_deliver_double", llvmcall, Cvoid, (Any, Float64), result, value)
+deliver!(result::Box{Float32}, value::Float32) =
+    ccall("extern ligase_deliver_float", llvmcall, Cvoid, (Any, Float32), result, value)
+
+function evaluate(result::Box, call::Box{<:Call{is_seeded}}, actives::Box)::Float64 where {is_seeded}
+    value = apply(call.value.parts, actives.value)
+    is_seeded ? deliver!(result, value) : (result.value = value)
+    return is_seeded && value isa Float ? value : 0.0
+end
+
+"An empty box for the function's value."
+function result_box(call::Call, actives::Tuple)
+    T = result_type(apply, typeof(call.parts), typeof(actives))
+    return Box{T === Union{} ? Any : T}()
+end
+
+signature_of(::Tuple{R,C,A}) where {R<:Box,C<:Box,A<:Box} = Tuple{typeof(evaluate),R,C,A}
+
+@noinline function call_derivative(compiled::Derivative, arguments::Vector{Ptr{Cvoid}})
+    try
+        @ccall $(compiled.call)(arguments::Ptr{Ptr{Cvoid}})::Cvoid
+    catch e
+        was_in_try = @ccall $(compiled.unwind)()::Bool
+        was_in_try && !(e isa Union{DifferentiationError,InterruptException}) && throw(DifferentiationError(
+            "a $(typeof(e)) was thrown inside a try block, whose catch and finally do not run in " *
+            "differentiated code; test for the failure instead, as with cholesky(A; check=false)"))
+        rethrow()
+    end
+end
+
+"""
+Runs a derivative of `call` on `actives`. `use(run, result, primal)` makes the mirrors and reads
+them back, and in between calls `run` with the addresses of the shadows.
+"""
+function with_derivative(use::F, request::Request, call::Call, actives::Tuple) where {F}
+    boxes = result, _, primal = result_box(call, actives), Box(call), Box(actives)
+    compiled = derivative(signature_of(boxes), request)
+    run(shadows::Ptr{Cvoid}...) = call_derivative(compiled, [map(pointer_from_objref, boxes)..., shadows...])
+    return GC.@preserve boxes without_collector(() -> use(run, result, primal))
+end
+
+"""
+Runs `call` with one tuple of tangents for `actives` in each lane. Returns its value, and that
+value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
+"""
+function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tuple,W}
+    return with_derivative(Request(:forward, W), call, actives) do run, result, primal
+        mirrors = map(_ -> Mirror(), lanes)
+        inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
+        outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
+        GC.@preserve mirrors begin
+            run(outputs..., inputs...)
+            foreach((m, p) -> read_field(m, p, primal, 1), mirrors, inputs)
+            result.value, map((m, p) -> read_field(m, p, result, 1), mirrors, outputs)
+        end
+    end
+end
+
+"""
+The shadows at `p` after a reverse sweep. They keep the structure that they came with, since they
+hold the gradient by the arguments as those were.
+"""
+function read_gradient(m::Mirror, p::Ptr{Cvoid}, shadows::Tuple)
+    relink!(m)
+    return GC.@preserve m read_field(m, p, Box(shadows), 1)
+end
+
+"""
+Runs `call` and reverses it, with one tuple of shadows for `actives` in each lane. Returns its
+value, and the shadows of each lane. What is mutable in those is the caller's own.
+"""
+function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tuple,W}
+    return with_derivative(Request(:reverse, W), call, actives) do run, result, primal
+        mirrors = map(_ -> Mirror(), lanes)
+        shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
+        run(shadows...)
+        result.value, map(read_gradient, mirrors, shadows, lanes)
+    end
+end
+
+"""
+Differentiates the gradient of `call` along one tuple of tangents for `actives` in each lane.
+Returns the function's value, and the product of its Hessian with each lane.
+"""
+function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tuple,W}
+    return with_derivative(Request(:second, W), call, actives) do run, result, primal
+        products = map(_ -> map(make_zero, actives), lanes)
+        shadows = (map(make_zero, actives), lanes..., products...)
+        mirrors = map(_ -> Mirror(), shadows)
+        addresses = map((m, shadow) -> mirror!(m, primal, Box(shadow)), mirrors, shadows)
+        GC.@preserve mirrors run(addresses...)
+        result.value, ntuple(k -> read_gradient(mirrors[1+W+k], addresses[1+W+k], products[k]), Val(W))
+    end
+end

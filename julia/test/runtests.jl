@@ -1,0 +1,16 @@
+# Runs all the test files, those that the arguments name, or with `k/n` every nth from the kth.
+include("harness.jl")
+
+const FILES = ["dense", "interface", "functions", "language", "structured", "safety", "wrappers", "second", "manual"]
+
+function chosen(argument::String)
+    share = match(r"^(\d+)/(\d+)$", argument)
+    return share === nothing ? [argument] : FILES[parse(Int, share[1]):parse(Int, share[2]):end]
+end
+
+@testset verbose = true "Ligase" begin
+    @testset "$file" for file in (isempty(ARGS) ? FILES : mapreduce(chosen, vcat, ARGS))
+        Random.seed!(1)
+        include("$file.jl")
+    end
+end

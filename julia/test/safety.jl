@@ -1,0 +1,110 @@
+# Exceptions, the collector, tasks, memory, and code that changes.
+
+function likelihood(S::Matrix{Float64}, y::Vector{Float64})
+    F = cholesky(Symmetric(S .* 1))
+    return logdet(F) + dot(y, F \ y)
+end
+
+"The gradient of `likelihood` by `y`, if it is right."
+is_right(S::Matrix, y::Vector) = gradient(Reverse, likelihood, S, y)[2] ≈ 2 * (S \ y)
+
+resident_megabytes() = parse(Int, split(read("/proc/self/statm", String))[2]) * 4096 / 2^20
+
+"How much more memory the process holds at its peak in `work`, after it has done that once."
+function growth_under(work::Function)
+    peak = Threads.Atomic{Int}(0)
+    note() = Threads.atomic_max!(peak, round(Int, resident_megabytes()))
+    work(note)
+    before = peak[]
+    work(note)
+    return peak[] - before
+end
+
+descend(x::Float64, n::Int) = n == 0 ? x : sin(descend(x, n - 1))
+
+@testset "exceptions" begin
+    S, y = definite(Float64, 4), randn(4)
+    @test_throws PosDefException gradient(Reverse, likelihood, -S, y)
+    @test is_right(S, y)
+    @test_throws DimensionMismatch gradient(Reverse, likelihood, S, randn(3))
+    @test is_right(S, y)
+    @test_throws PosDefException autodiff(Forward, likelihood, Duplicated(-S, S), Const(y))
+    @test autodiff(Forward, likelihood, Duplicated(S, copy(S)), Const(y))[1] ≈ 4 - dot(y, S \ y)
+    @test_throws BoundsError gradient(Reverse, (x, i) -> x[i], y, Const(5))
+    @test GC.enable(true)
+
+    @test_throws StackOverflowError redirect_stderr(() -> gradient(Reverse, descend, 0.0, Const(-1)), devnull)
+    @test gradient(Reverse, descend, 0.0, Const(100))[1] == 1
+    @test occursin("inside a try block", refusal_of(() -> gradient(Reverse, x -> try log(x) catch; 0.0 end, -1.0)))
+end
+
+unstable_factor = 2.0
+const UNSTABLE_LINE = @__LINE__() + 1
+@noinline unstable(x::Float64) = (x * unstable_factor)::Float64
+
+@testset "refusals, $mode" for mode in (Forward, Reverse)
+    place = "in unstable at $(@__FILE__):$UNSTABLE_LINE"
+    certain = refusal_of(() -> gradient(mode, x -> sin(unstable(x)), 1.0))
+    @test startswith(certain, "dynamic dispatch on active data") && occursin(place, certain)
+    sometimes(x::Float64) = x > 0 ? unstable(x) : x^2
+    @test occursin(place, refusal_of(() -> gradient(mode, sometimes, 1.0)))
+    @test gradient(mode, sometimes, -1.0) == (-2.0,)
+    @test occursin("dgeqp3", refusal_of(() -> gradient(mode, A -> LAPACK.geqp3!(A)[1][1], ones(2, 2))))
+end
+
+@testset "tasks and collections" begin
+    S, is_done = definite(Float64, 20), Threads.Atomic{Bool}(false)
+    collector = Threads.@spawn while !is_done[]
+        GC.gc(false)
+        sleep(0.001)
+    end
+    # This one lets other tasks run, and asks for a collection, between its allocations and their use.
+    interrupted(x::Vector{Float64}) = (y = x .^ 2; Base.invokelatest(yield); GC.gc(false); dot(y, x))
+    workers = map(1:6) do _
+        Threads.@spawn all(1:300) do _
+            y = randn(20)
+            is_right(S, y) && gradient(Reverse, interrupted, y)[1] ≈ 3y .^ 2
+        end
+    end
+    @test all(fetch, workers)
+    is_done[] = true
+    wait(collector)
+
+    # An old object is given a young one.
+    holder = Ref(zeros(100))
+    foreach(_ -> GC.gc(), 1:2)
+    autodiff(Reverse, (r, a) -> (r[] = fill(a, 100); a), Const(holder), Active(7.0))
+    GC.gc(false)
+    foreach(_ -> fill!(Base.inferencebarrier(zeros(100)), 1), 1:10_000)
+    @test holder[] == fill(7, 100)
+end
+
+@testset "memory stays flat" begin
+    # Each call allocates over 80 kB, so that a leak would be 800 MB.
+    S, y = definite(Float64, 50), randn(50)
+    function calls(note::Function, count::Int, sign::Int)
+        shadowed = Duplicated(sign * S, zero(S))
+        for i in 1:count
+            try
+                autodiff(Reverse, likelihood, shadowed, Duplicated(y, zero(y)))
+            catch e
+                sign < 0 && e isa PosDefException || rethrow()
+            end
+            i % 100 == 0 && note()
+        end
+    end
+    @test growth_under(note -> calls(note, 10_000, 1)) < 100
+    @test growth_under(note -> calls(note, 10_000, -1)) < 100
+    @test growth_under(note -> foreach(wait, [Threads.@spawn calls(note, 2500, 1) for _ in 1:4])) < 100
+end
+
+compilations() = @lock Ligase.DERIVATIVES sum(length, values(Ligase.DERIVATIVES[]))
+
+inner(x::Float64) = x^2
+outer(x::Float64) = 3inner(x)
+@test gradient(Reverse, outer, 2.0) == (12.0,)
+const COMPILED = compilations()
+unrelated() = nothing
+@test gradient(Reverse, outer, 3.0) == (18.0,) && compilations() == COMPILED
+inner(x::Float64) = x^3
+@test gradient(Reverse, outer, 2.0) == (36.0,) && compilations() == COMPILED + 1

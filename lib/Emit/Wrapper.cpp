@@ -37,6 +37,16 @@ static Value *merged(IRBuilderBase &B, Value *Shadow, Value *Tangent) {
   return Tangent;
 }
 
+/// AddressSanitizer takes an access of no bytes for one of the byte before.
+static Value *load(IRBuilderBase &B, Type *Ty, Value *Address) {
+  return Ty->isEmptyTy() ? static_cast<Value *>(PoisonValue::get(Ty)) : B.CreateLoad(Ty, Address);
+}
+
+static void store(IRBuilderBase &B, Value *Stored, Value *Address) {
+  if (!Stored->getType()->isEmptyTy())
+    B.CreateStore(Stored, Address);
+}
+
 namespace {
 
 /// What is common to all the functions of this file.
@@ -251,10 +261,10 @@ Function &Wrapper::buildResumer(StructType &Record) {
   F.addFnAttr(DerivativeAttribute);
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", &F));
   StructType *Exchange = exchangeType();
-  Value *Kept = B.CreateLoad(&Record, F.getArg(1)), *Default = B.CreateAlloca(Exchange);
-  B.CreateStore(B.CreateInsertValue(onesLike(Exchange), B.CreateExtractValue(Kept, 1), 0), Default);
+  Value *Kept = load(B, &Record, F.getArg(1)), *Default = B.CreateAlloca(Exchange);
+  store(B, B.CreateInsertValue(onesLike(Exchange), B.CreateExtractValue(Kept, 1), 0), Default);
   Value *Place = B.CreateSelect(B.CreateIsNull(F.getArg(2)), Default, F.getArg(2));
-  Value *Given = B.CreateLoad(Exchange, Place), *AreSame = B.getTrue();
+  Value *Given = load(B, Exchange, Place), *AreSame = B.getTrue();
   for (unsigned I = 0; I < memberCount(Exchange->getElementType(0)); ++I)
     AreSame = B.CreateAnd(AreSame, B.CreateICmpEQ(B.CreateExtractValue(Given, {0, I}),
                                                   B.CreateExtractValue(Kept, {1, I})));
@@ -270,7 +280,7 @@ Function &Wrapper::buildResumer(StructType &Record) {
     Passed.push_back(B.CreateExtractValue(Kept, {2, I}));
   for (unsigned I = 0; I < memberCount(Exchange->getElementType(1)); ++I)
     Seeds.push_back(B.CreateExtractValue(Given, {1, I}));
-  B.CreateStore(createStruct(B, runReverse(Passed, Seeds)), B.CreateStructGEP(Exchange, Place, 2));
+  store(B, createStruct(B, runReverse(Passed, Seeds)), B.CreateStructGEP(Exchange, Place, 2));
   B.CreateRetVoid();
   return F;
 }
@@ -327,10 +337,9 @@ Function &ligase::buildSecondHalf(const Request &R, Runtime &Support) {
   IRBuilder<> &B = L.B;
   StructType *Ty = L.exchangeType();
   Value *Exchange = B.CreateAlloca(Ty);
-  B.CreateStore(createStruct(B, L.shadowAddresses()), Exchange);
-  B.CreateStore(
-      createStruct(B, map_to_vector(R.Seeds, [&](Value *Seed) { return L.inside(Seed); })),
-      B.CreateStructGEP(Ty, Exchange, 1));
+  store(B, createStruct(B, L.shadowAddresses()), Exchange);
+  store(B, createStruct(B, map_to_vector(R.Seeds, [&](Value *Seed) { return L.inside(Seed); })),
+        B.CreateStructGEP(Ty, Exchange, 1));
   Value *Tape = R.TapeSlot ? B.CreateAlignedLoad(B.getPtrTy(), L.inside(R.TapeSlot), Align(1))
                            : L.inside(R.Tape);
   Support.call(B, "resume", B.getVoidTy(),
@@ -338,7 +347,7 @@ Function &ligase::buildSecondHalf(const Request &R, Runtime &Support) {
                 B.CreateGlobalString(prefixOf(R) + "cannot run the reverse sweep of " +
                                          describeTarget(*R.Target),
                                      "ligase.refusal")});
-  B.CreateRet(B.CreateLoad(Ty->getElementType(2), B.CreateStructGEP(Ty, Exchange, 2)));
+  B.CreateRet(load(B, Ty->getElementType(2), B.CreateStructGEP(Ty, Exchange, 2)));
   return *L.Lowered;
 }
 

@@ -69,9 +69,18 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
           F->removeFnAttr(Tuning);
       }
   };
+  // A linker may have made private what the modules shared, but it must serve the new code too.
+  const auto Shared =
+      filter_to_vector(make_pointer_range(M.globals()), [](const GlobalVariable *G) {
+        return G->hasLocalLinkage() && G->getName().starts_with(EntryPrefix);
+      });
+  for (GlobalVariable *G : Shared)
+    G->setLinkage(GlobalValue::ExternalLinkage);
   [[maybe_unused]] const bool Failed =
       Linker::linkModules(M, std::move(Source), Linker::LinkOnlyNeeded, MakePrivate);
   assert(!Failed && "the runtime links into any module");
+  for (GlobalVariable *G : Shared)
+    G->setLinkage(GlobalValue::InternalLinkage);
 }
 
 /// What a model leaves to the library that it stands for moves no active floats.

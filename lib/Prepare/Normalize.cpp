@@ -10,6 +10,7 @@
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/BreakCriticalEdges.h"
 #include "llvm/Transforms/Utils/FixIrreducible.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -110,8 +111,9 @@ void ligase::normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses
     FoldSingleEntryPHINodes(SplitEdge(Invoke->getParent(), Invoke->getNormalDest()));
   Analyses.invalidate(F, PreservedAnalyses::none());
   ReversePostOrderTraversal<Function *> Order(&F);
+  // FixIrreducible gets the phis wrong where one branch leads to two entries of a cycle.
   if (containsIrreducibleCFG<const BasicBlock *>(Order, Analyses.getResult<LoopAnalysis>(F)))
-    run(F, Analyses, LowerSwitchPass(), FixIrreduciblePass());
+    run(F, Analyses, LowerSwitchPass(), BreakCriticalEdgesPass(), FixIrreduciblePass());
   run(F, Analyses, LoopSimplifyPass());
   if (keepInRegisters(F, Analyses))
     run(F, Analyses, LoopSimplifyPass());

@@ -1,6 +1,5 @@
 #include "Support/LLVM.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 
 using namespace ligase;
@@ -103,7 +102,7 @@ std::string ligase::sourceName(const Value &Named) {
   if (Stem.starts_with("_Q"))
     return Stem == "_QQmain"
                ? "the main program"
-               : Stem.take_back(find_if(reverse(Stem), isUpper) - Stem.rbegin()).str();
+               : Stem.substr(Stem.find_last_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") + 1).str();
   return demangle(Stem);
 }
 

@@ -49,6 +49,42 @@ static double globals(const double *x) {
   return sum;
 }
 
+/* The optimiser gives these loops several exits, so their reverse has several entries. */
+static void rates(int n, const double *x, const double *y, double *slope) {
+  slope[0] = x[0];
+  for (int i = 1; i < n; i++)
+    slope[i] = (1 + x[i]) * y[i - 1] - y[i];
+}
+
+static volatile int length = N;
+static double stages(const double *x) {
+  const int n = length;
+  double *y = malloc(6 * n * sizeof *y), *at = y + n, *k = at + n, sum = 0;
+  for (int i = 0; i < n; i++)
+    y[i] = 1;
+  for (int step = 0; step < 100; step++) {
+    rates(n, x, y, k);
+    for (int s = 1; s < 4; s++) {
+      for (int i = 0; i < n; i++)
+        at[i] = y[i] + (s == 3 ? 0.02 : 0.01) * k[(s - 1) * n + i];
+      rates(n, x, at, k + s * n);
+    }
+    for (int i = 0; i < n; i++)
+      y[i] += 0.003 * (k[i] + 2 * k[n + i] + 2 * k[2 * n + i] + k[3 * n + i]);
+  }
+  for (int i = 0; i < n; i++)
+    sum += y[i] * y[i];
+  free(y);
+  return sum;
+}
+DERIVE(stages)
+static double stages_slope(const double *x) {
+  double g[N] = {0};
+  stages_gradient(x, g);
+  return g[1] + g[3];
+}
+DERIVE(stages_slope)
+
 /* Two inner requests in one outer, which must not find each other's leavings. */
 DERIVE_TWICE(records)
 DERIVE_TWICE(globals)
@@ -62,5 +98,5 @@ int main(void) {
   check_fill(N, x);
   grown = malloc(N * sizeof *grown);
   const int failures = CHECK_TWICE(records, N, x) + CHECK_TWICE(globals, N, x);
-  return failures + CHECK(both_slopes, N, x) != 0;
+  return failures + CHECK(stages_slope, N, x) + CHECK(both_slopes, N, x) != 0;
 }

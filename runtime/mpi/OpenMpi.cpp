@@ -1,0 +1,37 @@
+// The rules for Open MPI, whose handles are addresses.
+#include "mpi/Site.h"
+
+#include <stddef.h>
+
+#define LIGASE_MPI_ABI openmpi
+#define LIGASE_MPI_ENTRY(Name) __ligase_openmpi_##Name
+#define LIGASE_MPI_DATATYPE(Symbol, Number) (&ompi_mpi_##Symbol)
+#define LIGASE_MPI_OPERATION(Symbol, Number) (&ompi_mpi_op_##Symbol)
+
+namespace ligase::rt::mpi::openmpi {
+
+struct Object;
+using Handle = Object *;
+
+// NOLINTBEGIN(readability-identifier-naming): the names are the library's.
+extern "C" {
+#define LIGASE_DECLARE(Meaning, Symbol, Number) extern Object ompi_mpi_##Symbol;
+LIGASE_MPI_DATATYPES(LIGASE_DECLARE)
+extern Object ompi_mpi_op_max, ompi_mpi_op_min, ompi_mpi_op_sum;
+extern Object ompi_mpi_int, ompi_mpi_datatype_null, ompi_mpi_comm_world, ompi_mpi_comm_null;
+}
+// NOLINTEND(readability-identifier-naming)
+
+struct Status {
+  int Source, Tag, Error, IsCancelled;
+  size_t Bytes;
+};
+
+constexpr Handle Byte = &ompi_mpi_byte, Int = &ompi_mpi_int, NoDatatype = &ompi_mpi_datatype_null;
+constexpr Handle World = &ompi_mpi_comm_world, NoComm = &ompi_mpi_comm_null;
+constexpr int AnySource = -1, AnyTag = -1, NoRank = -2, NamedCombiner = 0, TagBoundKey = 0;
+constexpr intptr_t InPlace = 1, NoStatus = 0;
+
+} // namespace ligase::rt::mpi::openmpi
+
+#include "mpi/Entries.h"

@@ -20,6 +20,9 @@ if(NOT LLVM_FOUND)
 elseif(NOT LLVM_VERSION_MAJOR IN_LIST LIGASE_SUPPORTED_LLVM)
   list(JOIN LIGASE_SUPPORTED_LLVM " or " wanted)
   message(FATAL_ERROR "Ligase builds for LLVM ${wanted}, but ${LLVM_DIR} holds LLVM ${LLVM_PACKAGE_VERSION}.")
+elseif(NOT LLVM_VERSION_MAJOR IN_LIST LIGASE_LLVM_VERSION)
+  message(FATAL_ERROR "LIGASE_LLVM_VERSION is ${LIGASE_LLVM_VERSION}, but LLVM_DIR leads to LLVM "
+                      "${LLVM_PACKAGE_VERSION}. Use a new build folder for another version.")
 endif()
 message(STATUS "Building Ligase for LLVM ${LLVM_PACKAGE_VERSION}")
 

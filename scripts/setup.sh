@@ -23,14 +23,14 @@ need_debian() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# need_conda PACKAGE: puts it in .deps/PACKAGE. Fails if there is no micromamba.
+# need_conda PACKAGE [VERSION]: puts it in .deps/PACKAGE. Fails if there is no micromamba.
 need_conda() {
   local prefix=$root/.deps/$1
   [[ -f $prefix/.complete ]] && return 0
   command -v micromamba >/dev/null || return 1
   echo "Installing $1 from conda-forge"
   rm -rf "$prefix"
-  micromamba create -y -q -p "$prefix" -c conda-forge "$1" >/dev/null && touch "$prefix/.complete"
+  micromamba create -y -q -p "$prefix" -c conda-forge "$1${2:+=$2}" >/dev/null && touch "$prefix/.complete"
 }
 
 # need_library VARIABLE PACKAGE: unless it is set, points VARIABLE at the libraries of a package.

@@ -56,6 +56,7 @@ int MPI_Test_cancelled(const Status *, int *);
 int MPI_Status_set_elements_x(Status *, Datatype, int64_t);
 int MPI_Status_set_cancelled(Status *, int);
 
+int MPI_Barrier(Comm);
 int MPI_Bcast(void *, int, Datatype, int, Comm);
 int MPI_Reduce(const void *, void *, int, Datatype, Operation, int, Comm);
 int MPI_Allreduce(const void *, void *, int, Datatype, Operation, Comm);

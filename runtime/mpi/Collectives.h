@@ -97,11 +97,15 @@ public:
 
   /// To be called once the sides are set and the library has done the primal's work.
   void differentiate(const Site &At) {
-    if (!isReal(data().Kind))
+    if (!isReal(data().Kind) || (!IsUneven && data().Count == 0))
       return;
     refuseIntercommunicator(Where, Among);
     if (!At.Frame)
       return pushTangents();
+    // A rank that left early could send to a wildcard on one that has yet to enter. No reverse
+    // sweep could retrace that, if the transposed collective made all wait.
+    if (!makesAllWait())
+      require(Where, MPI_Barrier(Among));
     Collective &Kept = *At.Ctx->allocateArray<Collective>(1) = *this;
     Kept.Given.keep(*At.Ctx);
     Kept.Got.keep(*At.Ctx);
@@ -117,6 +121,15 @@ public:
 
 private:
   const Region &data() const { return Given.Blocks ? Given.Data : Got.Data; }
+
+  /// Whether no rank can have left before all had entered. Every rank finds the same.
+  bool makesAllWait() const {
+    if (Shape != Pattern::GatherToAll)
+      return Winners || Shape == Pattern::ReduceToAll || (Shape == Pattern::AllToAll && !IsUneven);
+    bool AllGive = true;
+    Got.forEachBlock([&](int, const Region &Block, size_t) { AllGive &= Block.Count > 0; });
+    return AllGive;
+  }
 
   /// An inactive call must not cut off what it does not write.
   bool isSpared(int Block) const { return Got.Data.IsMuted && Block == Untouched; }

@@ -176,6 +176,7 @@ private:
     memcpy(Done.Buffer, Values, Data.laneBytes());
     Data.write(Values + Data.laneBytes());
     MPI_Status_set_elements_x(&Outcome, Byte, int64_t(Data.laneBytes()));
+    MPI_Status_set_cancelled(&Outcome, 0);
   }
 
   const Site &At;

@@ -109,7 +109,10 @@ LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_shadow_of(Context *Ctx, Index Lane, c
     return nullptr;
   if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
     return Primal + Known->Displacement;
-  const uintptr_t Reach = windowReach();
+  static uintptr_t KnownReach;
+  uintptr_t Reach = __atomic_load_n(&KnownReach, __ATOMIC_RELAXED);
+  if (Reach == 0)
+    __atomic_store_n(&KnownReach, Reach = windowReach(), __ATOMIC_RELAXED);
   void *Window = mmap(nullptr, 4 * Reach, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Window == MAP_FAILED)

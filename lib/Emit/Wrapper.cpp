@@ -225,7 +225,8 @@ DerivedParameters Wrapper::parameters() {
       B.CreateMemSet(Shadows.emplace_back(reserve(Hidden)), B.getInt8(0),
                      Shared.Known.P.Layout.getTypeAllocSize(Hidden), Align(1));
     for (const RequestArgument &A : R.Arguments)
-      if (A.Is == Marking::Unmarked && is_contained(Root.Shadowed, Shadows.size()))
+      if (A.Is == Marking::Unmarked && is_contained(Root.Shadowed, Shadows.size()) &&
+          !Shared.Known.P.root().getArg(Shadows.size())->use_empty())
         Shadows.push_back(
             call("shadow_of", B.getPtrTy(), {Context, B.getInt64(Lane), inside(A.Primal)}));
       else

@@ -16,6 +16,9 @@ export DifferentiationError
 include("platform.jl")
 check_platform()
 
+const Float = Union{Float32,Float64}
+const Inexact = Union{Float,Complex{<:Float}}
+
 # From a function to a shared library that holds its derivative.
 include("ir.jl")
 include("internals.jl")

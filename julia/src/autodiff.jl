@@ -64,10 +64,10 @@ check_argument(::ReverseMode, ::Duplicated{T}) where {T} = holds_floats(T) && !h
     throw(ArgumentError("reverse mode cannot add to the shadow of an immutable $T; use Active"))
 
 "The call of the first part on the others, and the annotations of those that are not constant."
-@generated function separate(::Val{is_seeded}, parts::Tuple) where {is_seeded}
+@generated function separate(::Val{role}, parts::Tuple) where {role}
     varied = findall(T -> !(T <: Const), fieldtypes(parts))
     fixed = (i in varied ? Hole{count(<=(i), varied)}() : :(wrap(parts[$i].val)) for i in 1:fieldcount(parts))
-    return :(Call{is_seeded}(($(fixed...),)), ($((:(parts[$i]) for i in varied)...),))
+    return :(Call{role}(($(fixed...),)), ($((:(parts[$i]) for i in varied)...),))
 end
 
 "Puts one value for each part that is not constant in its place, and `nothing` in the others."
@@ -98,16 +98,16 @@ Runs `f` once and differentiates it. Each argument is [`Const`](@ref), [`Active`
 """
 function autodiff(mode::ReverseMode{with_primal}, f::F, ::Type{R}, arguments::Vararg{Any,N}) where {with_primal,F,R<:Annotation,N}
     R <: Duplicated && throw(ArgumentError("in reverse mode the result is Active or Const"))
-    return reverse_autodiff(mode, Val(R <: Active), R <: Active ? check_scalar : Returns(true), (annotate(f), arguments...))
+    return reverse_autodiff(mode, Val(R <: Active ? :seeded : :constant), R <: Active ? check_scalar : Returns(true), (annotate(f), arguments...))
 end
 
 # With no word on the result, a number is active. Any other must have no derivative to lose.
 autodiff(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N} =
-    reverse_autodiff(mode, Val(true), value -> !holds_floats(typeof(value)) || check_scalar(value), (annotate(f), arguments...))
+    reverse_autodiff(mode, Val(:seeded), value -> !holds_floats(typeof(value)) || check_scalar(value), (annotate(f), arguments...))
 
-function reverse_autodiff(mode::ReverseMode{with_primal}, is_seeded::Val, check::C, parts::Tuple) where {with_primal,C}
+function reverse_autodiff(mode::ReverseMode{with_primal}, role::Val, check::C, parts::Tuple) where {with_primal,C}
     foreach(part -> check_argument(mode, part), parts)
-    call, varied = separate(is_seeded, parts)
+    call, varied = separate(role, parts)
     value, (shadows,) = reverse_sweep(call, map(primal_of, varied), (map(shadow_of, varied),))
     check(value)
     derivatives = Base.tail(scatter(parts, map((part, shadow) -> part isa Active ? shadow : nothing, varied, shadows)))
@@ -118,7 +118,7 @@ function autodiff(mode::ForwardMode{with_primal}, f::F, ::Type{R}, arguments::Va
     R <: Active && throw(ArgumentError("in forward mode the result is Duplicated or Const"))
     parts = (annotate(f), arguments...)
     foreach(part -> check_argument(mode, part), parts)
-    call, varied = separate(Val(false), parts)
+    call, varied = separate(Val(:tangent), parts)
     value, tangent = forward_sweep(call, map(primal_of, varied), (map(shadow_of, varied),))
     return ((R <: Const ? () : tangent)..., (with_primal ? (value,) : ())...)
 end

@@ -61,6 +61,7 @@ struct Derivative
     "Keeps alive what the library refers to."
     constants::Dict{UInt,Any}
     call::Ptr{Cvoid}
+    finish::Ptr{Cvoid}
     unwind::Ptr{Cvoid}
 end
 
@@ -73,8 +74,8 @@ function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)
     emitted = emit(signature)
     library = build(request_module(emitted, request)...)
     unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_fail)), @cfunction(fail, Cvoid, (Cstring,)))
-    return Derivative(emitted.root, emitted.constants, Libdl.dlsym(library, :ligase_call),
-                      Libdl.dlsym(library, :ligase_unwind))
+    return Derivative(emitted.root, emitted.constants,
+                      Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind))...)
 end
 
 "Each signature's derivatives. One that is out of date stays, since older code may still call it."

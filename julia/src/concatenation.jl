@@ -1,7 +1,7 @@
 # Base indexes the blocks of `[a 0; 1 b]` or `[A x; x' 1]` at run time, which is dynamic dispatch
 # if their types differ. Differentiated code visits them one by one.
 
-using LinearAlgebra: Diagonal, UniformScaling
+using LinearAlgebra: Adjoint, Diagonal, Transpose, UniformScaling
 
 const Column = Union{Number,StridedVector{<:Number}}
 const Upright = Union{Column,StridedMatrix{<:Number}}

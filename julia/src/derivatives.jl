@@ -14,9 +14,9 @@ function vary(x::Any)
 end
 
 "The parts of the call `f(arguments...)`, that call, and its active values."
-function prepare(is_seeded::Val, f::Any, arguments::Tuple)
+function prepare(role::Val, f::Any, arguments::Tuple)
     parts = (f isa Const ? f : Const(f), map(vary, arguments)...)
-    call, varied = separate(is_seeded, parts)
+    call, varied = separate(role, parts)
     return parts, call, map(primal_of, varied)
 end
 
@@ -61,14 +61,14 @@ or `nothing` for a [`Const`](@ref) one. For a complex number it is d/dRe + i d/d
 Reverse mode runs `f` once. Forward mode runs it on copies of the arguments, for each of their floats.
 """
 function gradient(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
-    parts, call, actives = prepare(Val(true), f, arguments)
+    parts, call, actives = prepare(Val(:seeded), f, arguments)
     value, (gradients,) = reverse_sweep(call, actives, (map(make_zero, actives),))
     check_scalar(value)
     return answer(mode, parts, gradients, value)
 end
 
 function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
-    parts, call, actives = prepare(Val(false), f, arguments)
+    parts, call, actives = prepare(Val(:tangent), f, arguments)
     value, slopes = along_each_float(lanes -> forward_sweep(call, fresh_copy(actives), lanes), actives)
     check_scalar(value)
     gradients = map((x, slope) -> with_floats(k -> slope[k] isa Float ? slope[k] : 0, x), actives, slopes)
@@ -147,7 +147,7 @@ The Jacobian of `y = f(arguments...)` by each argument `x`, of size `(size(y)...
 for each of the result's.
 """
 function jacobian(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
-    parts, call, actives = prepare(Val(false), Plain(primal_of(annotate(f))), arguments)
+    parts, call, actives = prepare(Val(:tangent), Plain(primal_of(annotate(f))), arguments)
     y, columns = along_each_float(lanes -> forward_sweep(call, fresh_copy(actives), lanes), actives)
     check_numbers(y, actives)
     return answer(mode, parts, map((x, of_x) -> from_columns(y, x, of_x), actives, columns), y)
@@ -155,11 +155,11 @@ end
 
 function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     plain = Plain(primal_of(annotate(f)))
-    parts, call, actives = prepare(Val(false), plain, arguments)
+    parts, call, actives = prepare(Val(:constant), plain, arguments)
     y = apply(call.parts, fresh_copy(actives))
     check_numbers(y, actives)
     output = collect(y)
-    _, writing, operands = prepare(Val(false), Into(plain), (output, arguments...))
+    _, writing, operands = prepare(Val(:constant), Into(plain), (output, arguments...))
     seed(k::Int) = (with_floats(==(k), output), map(make_zero, actives)...)
     _, rows = in_batches(lanes -> reverse_sweep(writing, fresh_copy(operands), lanes), seed, count_floats(output))
     rank = ranks(output)
@@ -176,7 +176,7 @@ times the cost of its gradient. `v` and the result have the type and structure o
 """
 function hvp(f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N}
     check_shapes(x, v)
-    _, call, actives = prepare(Val(true), f, (x, constants...))
+    _, call, actives = prepare(Val(:seeded), f, (x, constants...))
     value, ((product,),) = second_sweep(call, fresh_copy(actives), (fresh_copy((v,)),))
     check_scalar(value)
     return product
@@ -191,7 +191,7 @@ real float or an array of them, and each of `constants` is [`Const`](@ref).
 function hessian(f::F, x::Any, constants::Vararg{Const,N}) where {F,N}
     x isa Numbers{Float} || throw(ArgumentError(
         "a Hessian needs a real float or an array of them, and this function takes $(describe(x)); use hvp"))
-    _, call, actives = prepare(Val(true), f, (x, constants...))
+    _, call, actives = prepare(Val(:seeded), f, (x, constants...))
     value, (columns,) = along_each_float(lanes -> second_sweep(call, fresh_copy(actives), lanes), actives)
     check_scalar(value)
     return from_columns(x, x, map(only, columns))

@@ -19,7 +19,7 @@ function reword_cause(cause::AbstractString)
                "and pass global variables as arguments or declare them const"
     end
     return replace(cause, r"if it is defined in another file, .* or else " => "",
-                   "write it in plain code" => "write it in Julia", "enzyme_const" => "Const")
+                   r"write it in plain code.*" => "write it in Julia, or mark the data Const")
 end
 
 struct Frame
@@ -38,7 +38,7 @@ function refusal(text::AbstractString)
     notes = collect(eachmatch(r"^(.*?)(?::0)?: note: (.*)$"m, text))
     isempty(notes) && return DifferentiationError(text)
     # Each note but the last names the function that the next one is in.
-    callees = [replace(note[2], r"^through this call to '|;?'$" => "") for note in notes[1:end-1]]
+    callees = [method_name(replace(note[2], r"^through this call to '|'$" => "")) for note in notes[1:end-1]]
     frames = [Frame(callee, note[1]) for (callee, note) in zip(callees, notes[2:end])]
     return DifferentiationError(reword_cause(last(notes)[2]) * trace(reverse!(frames)))
 end

@@ -12,8 +12,8 @@ void *ligase_task(void);
 /// Throws a `DifferentiationError`. Julia sets it.
 void (*ligase_fail)(const char *message);
 
-/// Something that a task's derivative must give back. Without a `release` it marks the start
-/// of a call, or of a `try` block.
+/// Something that a task's derivative must give back. Without a `release` it is only a note, as of
+/// the start of a call or of a `try` block.
 typedef struct Held {
   struct Held *earlier;
   void *task, *block, *more;
@@ -68,7 +68,23 @@ void ligase_request(void **arguments);
 void ligase_call(void **arguments) {
   __ligase_host_hold(NULL, &call_mark, NULL);
   ligase_request(arguments);
-  take(&call_mark);
+}
+
+int __real_munmap(void *address, size_t bytes);
+
+/// The runtime maps a window to shadow memory that came without a shadow. A pointer into it may
+/// outlive it, so its range is noted.
+int __wrap_munmap(void *address, size_t bytes) {
+  __ligase_host_hold(NULL, address, (char *)address + bytes - 1);
+  return __real_munmap(address, bytes);
+}
+
+/// Ends the call that has just returned, unless there is another window to report.
+bool ligase_finish(void *window[2]) {
+  const Held held = take(NULL);
+  window[0] = held.block;
+  window[1] = held.more;
+  return held.block != &call_mark;
 }
 
 /// Releases what the call that an exception has just left still held. Returns whether the

@@ -35,7 +35,7 @@ In the methods of LinearAlgebra whose names match, a call `f(x...)` of one of th
 becomes `g(f, x...)`, with a `g` of `shortcuts.jl`.
 """
 const REDIRECTS = [
-    r"^(\\|\^|inv|det|logabsdet|pinv|_factorize|exp!|cis|log|sqrt|cbrt|a?(sin|cos|tan)h?|sincos)$" =>
+    r"^(\\|\^|inv|det|logabsdet|pinv|_?eigen!?|eigvals!?|_factorize|exp!|cis|log|sqrt|cbrt|a?(sin|cos|tan)h?|sincos)$" =>
         Dict(:isdiag => :by_structure, :istriu => :by_structure, :istril => :by_structure),
     r"^(dot|axpb?y!|_triscale!|_[lr]scale_add!|MulAddMul|(?!mul!$).*mul.*)$" =>
         Dict(:iszero => :if_exact, :isone => :if_exact),
@@ -164,6 +164,9 @@ function emit(@nospecialize(signature::Type{<:Tuple}))
 end
 
 ## From Julia's IR to that of a C program
+
+"The name of the method that a symbol stands for."
+method_name(symbol::AbstractString) = replace(symbol, r"^(?:julia|japi\d)_(.*)_\d+$" => s"\1", r";$" => "")
 
 "Calling one of these is dynamic dispatch."
 const DYNAMIC_CALLS = r"ijl_apply_generic|ijl_invoke|tojlinvoke\d*|jl_f_\w+|ijl_new_structv?|ijl_get_nth_field_\w+|ijl_checked_assign\w+"
@@ -497,6 +500,7 @@ move(::Type{<:Union{Float32,ComplexF32}}, to::Ptr, from::Ptr, bytes::Int) =
     return to
 end
 
+@overlay Base.deepcopy(x::Array{<:Inexact}) = copy(x)
 @overlay GC.enable(::Bool) = false
 
 ## Calls that only look at their arguments
@@ -526,6 +530,30 @@ const log_message = Base.CoreLogging.handle_message_nothrow
 @overlay @inline Core.kwcall(keywords::NamedTuple, ::typeof(log_message), arguments...) =
     (observe(Core.kwcall, keywords, log_message, arguments...); nothing)
 @overlay @inline Base.repr(x) = observe(repr, x)::String
+
+## Ranges
+
+# Julia builds a range of floats from fractions near them, which have no derivative.
+
+attach(value::Base.TwicePrecision, source::Number) = Base.TwicePrecision(attach(value.hi, source), value.lo)
+
+range_type(::Type{Float32}) = StepRangeLen{Float32,Float64,Float64,Int}
+range_type(::Type{Float64}) = StepRangeLen{Float64,Base.TwicePrecision{Float64},Base.TwicePrecision{Float64},Int}
+
+"Julia's own range `make(arguments...)`, with the derivatives of `start` and `step`."
+function attach_range(make::F, start::T, step::T, arguments...) where {F,T}
+    r = observe(make, arguments...)::range_type(T)
+    return typeof(r)(attach(r.ref, start + (r.offset - 1) * step), attach(r.step, step), r.len, r.offset)
+end
+
+@overlay Base.:(:)(start::T, step::T, stop::T) where {T<:Float} = attach_range(:, start, step, start, step, stop)
+@overlay Base.range_start_step_length(start::T, step::T, n::Int) where {T<:Float} =
+    attach_range(Base.range_start_step_length, start, step, start, step, n)
+@overlay Base.range_start_stop_length(start::T, stop::T, n::Int) where {T<:Float} =
+    attach_range(Base.range_start_stop_length, start, (stop - start) / max(n - 1, 1), start, stop, n)
+@overlay Base.rat(::Float) = (0, 0)
+# The low part of a number is what this leaves, and so takes the whole derivative.
+@overlay Base.truncbits(x::T, bits::Integer) where {T<:Float} = observe(Base.truncbits, x, bits)::T
 
 ## Layout
 

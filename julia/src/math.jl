@@ -2,7 +2,12 @@
 # value but not the derivative. Differentiated code calls the C library's instead, for which the
 # plugin has rules.
 
-const Float = Union{Float32,Float64}
+"`x` without its derivative."
+detach(x::T) where {T<:Float} = T(ccall("extern ligase_detach", llvmcall, Float64, (Float64,), x))
+detach(z::Complex) = complex(detach(real(z)), detach(imag(z)))
+
+"`value`, with the derivative of the finite number `source`."
+attach(value::Number, source::Number) = detach(value) + (source - detach(source))
 
 "No one reads `errno`."
 const PURE = "memory(none) nounwind willreturn"
@@ -56,6 +61,9 @@ end
     n = iszero(x) || !isfinite(x) ? 0 : exponent(x) + 1
     return ldexp(x, -n), n
 end
+@overlay Base.eps(x::T) where {T<:Float} = observe(eps, x)::T
+@overlay Base.nextfloat(x::T, n::Integer) where {T<:Float} =
+    isfinite(x) ? attach(observe(nextfloat, x, n)::T, x) : observe(nextfloat, x, n)::T
 @overlay Base.significand(x::Float) = 2 * frexp(x)[1]
 @overlay Base.sign(x::T) where {T<:Float} = isnan(x) ? x : x == 0 ? copysign(zero(T), x) : T((x > 0) - (x < 0))
 

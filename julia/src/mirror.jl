@@ -15,9 +15,11 @@ struct Mirror
     blocks::Vector{Memory{UInt}}
     "Each address or size that was written, and where."
     links::Vector{Pair{Ptr{UInt},UInt}}
+    "Where the shadows were that have ended with the derivative."
+    lost::Vector{UnitRange{UInt}}
 end
 
-Mirror() = Mirror(IdDict(), Dict(), Dict(), [], [])
+Mirror() = Mirror(IdDict(), Dict(), Dict(), [], [], [])
 
 function zeroed_block(m::Mirror, bytes::Integer)
     block = fill!(Memory{UInt}(undef, cld(bytes, 8) + 1), 0)
@@ -84,9 +86,7 @@ end
 
 function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
     storage, stride = storage_of(x), element_stride(x)
-    if E isa Union && is_inline(E) || E <: AbstractFloat && isconcretetype(E) && !(E <: Float)
-        throw(ArgumentError("cannot differentiate by a $T; convert its elements to Float64 or Float32, or mark it Const"))
-    end
+    (E isa Union && is_inline(E) || E <: Union{Float16,ComplexF16}) && unsupported(x)
     # A vector may grow into the rest of its storage, so its shadow needs as much room.
     is_in_place = isbitstype(E) && storage_offset(x) == storage_offset(dx) && length(storage) <= length(storage_of(dx))
     data = is_in_place ? Ptr{Cvoid}(pointer(storage_of(dx))) : zeroed_block(m, length(storage) * stride)
@@ -100,41 +100,61 @@ function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
     return header
 end
 
-"The shadow of `x` that a field or an element of the declared type `Slot` now holds."
-function read_slot(m::Mirror, p::Ptr{Cvoid}, ::Type{Slot}, x::T)::T where {Slot,T}
-    holds_floats(T) || return x
-    return is_inline(Slot) ? read_value(m, p, x) : restore!(m, unsafe_load(Ptr{Ptr{Cvoid}}(p)), x)
+"The same place in a value and in its shadow."
+struct Place
+    primal::Ptr{Cvoid}
+    shadow::Ptr{Cvoid}
 end
 
-read_field(m::Mirror, p::Ptr{Cvoid}, x::T, i::Int) where {T} =
-    read_slot(m, p + fieldoffset(T, i), fieldtype(T, i), getfield(x, i))
+Base.:+(at::Place, bytes::Integer) = Place(at.primal + bytes, at.shadow + bytes)
+is_constant(at::Place) = at.shadow == C_NULL || at.shadow == at.primal
 
-read_value(::Mirror, p::Ptr{Cvoid}, x::T) where {T<:AbstractFloat} = x isa Float ? unsafe_load(Ptr{T}(p)) : unsupported(x)
-read_value(m::Mirror, p::Ptr{Cvoid}, x::T) where {T} = construct(T, map_fields(i -> read_field(m, p, x, i), x))
+"Where the address that `load` finds at a place leads. `x` is what lies there."
+function follow(load::F, m::Mirror, at::Place, x::Any) where {F}
+    target = Place(load(at.primal), load(at.shadow))
+    any(range -> UInt(target.shadow) in range, m.lost) && throw(DifferentiationError(
+        "the result or a Duplicated argument now refers to a constant $(typeof(x)) that may hold active " *
+        "values, whose tangents are lost; store a copy of it, or make it Duplicated"))
+    return target
+end
 
-address_of(x::Any) = ismutable(x) ? pointer_from_objref(x) : C_NULL
+"The shadow of `x`, from a field or an element whose declared type is `Slot`."
+function read_slot(m::Mirror, at::Place, ::Type{Slot}, x::T)::T where {Slot,T}
+    holds_floats(T) || return x
+    is_inline(Slot) && return read_value(m, at, x)
+    return restore!(m, follow(p -> unsafe_load(Ptr{Ptr{Cvoid}}(p)), m, at, x), x)
+end
 
-"""
-The shadow of the object `x`, from the memory at `p`. It is the caller's own, brought up to date,
-or a new one if the derivative made that memory.
-"""
-function restore!(m::Mirror, p::Ptr{Cvoid}, x::T)::T where {T}
-    (p == C_NULL || p == address_of(x)) && return get(() -> make_zero(x), m.shadows, p)
-    ismutable(x) || return read_value(m, p, x)
-    haskey(m.restored, p) && return m.restored[p]
-    dx::T = m.restored[p] = get(() -> x isa Dense ? similar(x) : construct(T), m.shadows, p)
-    x isa Dense && return restore_array!(m, data_behind(x, p), x, dx)
-    map_fields(i -> isdefined(x, i) && set_field!(dx, i, read_field(m, p, x, i)), x)
+read_field(m::Mirror, at::Place, x::T, i::Int) where {T} =
+    read_slot(m, at + fieldoffset(T, i), fieldtype(T, i), getfield(x, i))
+
+"The shadow of the last field of `box`, whose mirror is at `p`."
+read_box(m::Mirror, p::Ptr{Cvoid}, box::T) where {T} =
+    GC.@preserve m box read_field(m, Place(pointer_from_objref(box), p), box, fieldcount(T))
+
+read_value(::Mirror, at::Place, x::T) where {T<:AbstractFloat} =
+    x isa Float ? unsafe_load(Ptr{T}(at.shadow)) : unsupported(x)
+read_value(m::Mirror, at::Place, x::T) where {T} = construct(T, map_fields(i -> read_field(m, at, x, i), x))
+
+"The shadow of the object `x`: the caller's own, brought up to date, or a new one if the derivative made it."
+function restore!(m::Mirror, at::Place, x::T)::T where {T}
+    is_constant(at) && return make_zero(x)
+    ismutable(x) || return read_value(m, at, x)
+    haskey(m.restored, at.shadow) && return m.restored[at.shadow]
+    dx::T = m.restored[at.shadow] = get(() -> x isa Dense ? similar(x) : construct(T), m.shadows, at.shadow)
+    x isa Dense && return restore_array!(m, follow(p -> data_behind(x, p), m, at, x), x, dx)
+    map_fields(i -> isdefined(x, i) && set_field!(dx, i, read_field(m, at, x, i)), x)
     return dx
 end
 
-function restore_array!(m::Mirror, elements::Ptr{Cvoid}, x::T, dx::T) where {E,T<:Dense{E}}
-    isbitstype(E) && elements == pointer(dx) && length(x) == length(dx) && return dx
-    # `elements` may point into `dx`.
-    is_constant = elements == C_NULL || elements == pointer(x)
-    values = is_constant ? make_zero(x) : similar(x)
+function restore_array!(m::Mirror, elements::Place, x::T, dx::T) where {E,T<:Dense{E}}
+    isbitstype(E) && elements.shadow == pointer(dx) && length(x) == length(dx) && return dx
+    E isa Union && is_inline(E) && unsupported(x)
+    # Not straight into `dx`, where the elements may be.
+    values = is_constant(elements) ? make_zero(x) : similar(x)
     for i in eachindex(x)
-        is_constant || isassigned(x, i) && (values[i] = read_slot(m, elements + (i - 1) * element_stride(x), E, x[i]))
+        is_constant(elements) || !isassigned(x, i) ||
+            (values[i] = read_slot(m, elements + (i - 1) * element_stride(x), E, x[i]))
     end
     return copyto!(dx isa Vector ? resize!(dx, length(x)) : dx, values)
 end

@@ -3,7 +3,7 @@
 
 let
     example(A::Matrix{Float64}, x::Vector{Float64}) = sum(exp.(A \ x)) + sum(i -> x[i]^2, eachindex(x))
-    _, call, actives = prepare(Val(true), example, (ones(1, 1), ones(1)))
+    _, call, actives = prepare(Val(:seeded), example, (ones(1, 1), ones(1)))
     boxes = result_box(call, actives), Box(call), Box(actives)
     if is_precompiling()
         sprint(print, first(request_module(emit(signature_of(boxes)), Request(:reverse, 1))))

@@ -16,8 +16,8 @@ Base.@assume_effects :foldable holds_floats(@nospecialize(T::Type)) = search_flo
 
 const Dense{T} = Union{Array{T},Memory{T}}
 
-unsupported(x::AbstractFloat) =
-    throw(ArgumentError("cannot differentiate by a $(typeof(x)); convert it to Float64 or Float32, or mark it Const"))
+unsupported(x::Any) =
+    throw(ArgumentError("a $(typeof(x)) cannot have a derivative; convert it to Float64 or Float32, or mark it Const"))
 
 "`(f(1), ..., f(n))` for the `n` fields of `x`, unrolled."
 map_fields(f::F, ::T) where {F,T} = ntuple(f, Val(fieldcount(T)))

@@ -2,21 +2,11 @@
 # derivative: `A \ b` depends on the entries of a `Matrix` that happen to be zero. In
 # differentiated code these functions stand in for its calls. Each takes the original first.
 
-using LinearAlgebra: Adjoint, Hermitian, Symmetric, Transpose
-
-const Inexact = Union{Float,Complex{<:Float}}
-
 never(::F, arguments...) where {F} = false
 always(::F, arguments...) where {F} = true
 
-"Whether a matrix can have a value in each entry."
-is_dense(::Any) = false
-is_dense(::StridedMatrix{<:Inexact}) = true
-is_dense(A::Union{Adjoint,Transpose,Symmetric,Hermitian,SubArray,Base.ReshapedArray}) = is_dense(parent(A))
-is_dense(::StridedVector{<:Inexact}) = true
-
-"A matrix is triangular or diagonal only if its type says so."
-by_structure(test::F, A::Any, band::Integer...) where {F} = !is_dense(A) && test(A, band...)
+"A matrix of floats is triangular or diagonal only if its type says so, and then has its own methods."
+by_structure(test::F, A::Any, band::Integer...) where {F} = !(eltype(A) <: Inexact) && test(A, band...)
 
 "No float is known to stay 0 or 1."
 if_exact(test::F, x::Any) where {F} = !(x isa Inexact) && test(x)
@@ -30,10 +20,6 @@ function accumulate!(multiply!::F, C::AbstractArray, A::Any, B::Any, α::Number,
     end
     return multiply!(C, A, B, α, β)
 end
-
-"`x` without its derivative."
-detach(x::T) where {T<:Float} = T(ccall("extern ligase_detach", llvmcall, Float64, (Float64,), x))
-detach(z::Complex) = complex(detach(real(z)), detach(imag(z)))
 
 """
 `A' * A` is computed as any product is, since the two may have different derivatives. Its value
@@ -50,7 +36,7 @@ function general_product!(gemm!::F, C::AbstractVecOrMat, tA::AbstractChar, tB::A
     is_symmetric || return C
     for j in axes(C, 2), i in j:size(C, 1)
         wanted = i == j ? (C[j, j] + mirror(C[j, j])) / 2 : mirror(C[j, i])
-        C[i, j] == wanted || (C[i, j] = detach(wanted) + (C[i, j] - detach(C[i, j])))
+        C[i, j] == wanted || (C[i, j] = attach(wanted, C[i, j]))
     end
     return C
 end
@@ -63,7 +49,8 @@ struct LeastSquares{M<:AbstractMatrix}
     A::M
 end
 
-by_singular_values(qr::F, A::AbstractMatrix, pivot::Any) where {F} = is_dense(A) ? LeastSquares(A) : qr(A, pivot)
+by_singular_values(qr::F, A::AbstractMatrix, pivot::Any) where {F} =
+    eltype(A) <: Inexact ? LeastSquares(A) : qr(A, pivot)
 
 function Base.:\((; A)::LeastSquares, B::AbstractVecOrMat)
     T = promote_type(eltype(A), eltype(B))

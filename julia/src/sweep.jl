@@ -3,11 +3,16 @@
 # Whatever the function's arguments are, the plugin sees `evaluate` and three boxes.
 
 mutable struct Box{T}
-    value::T
-    Box{T}() where {T} = new{T}()
-    Box{T}(value::Any) where {T} = new{T}(value)
+    const value::T
 end
-Box(value::T) where {T} = Box{T}(value)
+
+"Where a derivative leaves the function's value."
+mutable struct Result{T}
+    value::T
+    "In forward mode, the value whose shadow is read."
+    copy::T
+    Result{T}() where {T} = new{T}()
+end
 
 "Carries a type as a value, which a tuple would otherwise widen to `DataType`."
 struct Named{T} end
@@ -19,12 +24,15 @@ unwrap(x::Any) = x
 "Stands among the constants for the `I`th active value."
 struct Hole{I} end
 
-"Makes `evaluate` return the function's value if `is_seeded`, which reverse mode seeds with 1."
-struct Call{is_seeded,T<:Tuple}
+"""
+A call to differentiate. Its `role` says what becomes of the value: reverse mode has it `:seeded`
+with 1 or `:constant`, and forward mode wants its `:tangent`.
+"""
+struct Call{role,T<:Tuple}
     "The function and its arguments."
     parts::T
 end
-Call{is_seeded}(parts::T) where {is_seeded,T<:Tuple} = Call{is_seeded,T}(parts)
+Call{role}(parts::T) where {role,T<:Tuple} = Call{role,T}(parts)
 
 fill_hole(::Hole{I}, actives::Tuple) where {I} = actives[I]
 fill_hole(constant::Any, ::Tuple) = unwrap(constant)
@@ -34,29 +42,58 @@ fill_hole(constant::Any, ::Tuple) = unwrap(constant)
 end
 
 "Stores a value unseen by the plugin, which would fear for the arguments and tape them."
-deliver!(result::Box, value::Any) = result.value = value
-deliver!(result::Box{Float64}, value::Float64) =
+deliver!(result::Result, value::Any) = result.value = value
+deliver!(result::Result{Float64}, value::Float64) =
     ccall("extern ligase_deliver_double", llvmcall, Cvoid, (Any, Float64), result, value)
-deliver!(result::Box{Float32}, value::Float32) =
+deliver!(result::Result{Float32}, value::Float32) =
     ccall("extern ligase_deliver_float", llvmcall, Cvoid, (Any, Float32), result, value)
 
-function evaluate(result::Box, call::Box{<:Call{is_seeded}}, actives::Box)::Float64 where {is_seeded}
+"""
+`x` with copies of its arrays. One of them may be a constant that the function has written to, whose
+shadow ends with the derivative.
+"""
+function own(x::Array{T}) where {T}
+    holds_floats(T) && isconcretetype(T) || return x
+    isbitstype(T) && return copy(x)
+    copied = similar(x)
+    for i in eachindex(x)
+        isassigned(x, i) && (copied[i] = own(x[i]))
+    end
+    return copied
+end
+@generated function own(x::T) where {T}
+    (isbitstype(T) || ismutabletype(T) || T <: Union{MemoryRef,Type} || !all(isconcretetype, fieldtypes(T))) && return :x
+    return :(construct(T, ($((:(own(getfield(x, $i))) for i in 1:fieldcount(T))...),)))
+end
+
+function evaluate(result::Result{T}, call::Box{<:Call{role}}, actives::Box)::Float64 where {T,role}
     value = apply(call.value.parts, actives.value)
-    is_seeded ? deliver!(result, value) : (result.value = value)
-    return is_seeded && value isa Float ? value : 0.0
+    if role == :tangent
+        result.value = value
+        result.copy = isconcretetype(T) ? own(value) : value
+    else
+        deliver!(result, value)
+    end
+    return role == :seeded && value isa Float ? value : 0.0
 end
 
 "An empty box for the function's value."
 function result_box(call::Call, actives::Tuple)
     T = result_type(apply, typeof(call.parts), typeof(actives))
-    return Box{T === Union{} ? Any : T}()
+    return Result{T === Union{} ? Any : T}()
 end
 
-signature_of(::Tuple{R,C,A}) where {R<:Box,C<:Box,A<:Box} = Tuple{typeof(evaluate),R,C,A}
+signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(evaluate),R,C,A}
 
+"Returns the addresses at which the derivative had shadows for constant memory."
 @noinline function call_derivative(compiled::Derivative, arguments::Vector{Ptr{Cvoid}})
     try
         @ccall $(compiled.call)(arguments::Ptr{Ptr{Cvoid}})::Cvoid
+        windows, window = UnitRange{UInt}[], Ref(UInt(1):UInt(0))
+        while @ccall $(compiled.finish)(window::Ref{UnitRange{UInt}})::Bool
+            push!(windows, window[])
+        end
+        return windows
     catch e
         was_in_try = @ccall $(compiled.unwind)()::Bool
         was_in_try && !(e isa Union{DifferentiationError,InterruptException}) && throw(DifferentiationError(
@@ -87,9 +124,10 @@ function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tup
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
         GC.@preserve mirrors begin
-            run(outputs..., inputs...)
-            foreach((m, p) -> read_field(m, p, primal, 1), mirrors, inputs)
-            result.value, map((m, p) -> read_field(m, p, result, 1), mirrors, outputs)
+            windows = run(outputs..., inputs...)
+            foreach(m -> append!(m.lost, windows), mirrors)
+            foreach((m, p) -> read_box(m, p, primal), mirrors, inputs)
+            result.value, map((m, p) -> read_box(m, p, result), mirrors, outputs)
         end
     end
 end
@@ -100,7 +138,7 @@ hold the gradient by the arguments as those were.
 """
 function read_gradient(m::Mirror, p::Ptr{Cvoid}, shadows::Tuple)
     relink!(m)
-    return GC.@preserve m read_field(m, p, Box(shadows), 1)
+    return read_box(m, p, Box(shadows))
 end
 
 """

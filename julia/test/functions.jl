@@ -11,7 +11,7 @@
         (sqrt(x), cbrt(x), hypot(x, y), abs(-x), inv(x), sign(x), fma(x, y, y))
         (x^y, x^2, x^-3, x^7, (-x)^Int(5), 2^y, x^0.5, x^(1 // 3))
         (rem(y, x), mod(-y, x), floor(y), max(x, y), min(x, y), clamp(x, 0, 1), copysign(x, -y))
-        (ldexp(x, 3), frexp(y)[1], significand(x), mod2pi(5y))
+        (ldexp(x, 3), frexp(y)[1], significand(x), mod2pi(5y), nextfloat(x), x + eps(y))
         (one^y, y^zero, x^(2one), x^one, exp(zero), log(one), log1p(zero), expm1(zero))
         (sin(zero), tan(zero), sinh(zero), tanh(zero), asin(zero), atan(zero), atan(zero, one))
         (sinpi(zero), sinpi(one), sind(zero), cosd(90one), hypot(one, zero))

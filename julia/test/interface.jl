@@ -67,7 +67,15 @@ end
     state, tangent = State([3.0], 2.0, 1), State([1.0], 0.0, 1)
     result, = autodiff(Forward, s -> (push!(s.history, s.history[1]^2); (s.scale, s.history')), Duplicated(state, tangent))
     GC.gc(false)
-    @test tangent.history == [1, 6] && result[1] == 0 && parent(result[2]) === tangent.history
+    @test tangent.history == [1, 6] && result[1] == 0 && result[2] == [1 6]
+
+    boxed = Ref{Any}(5.0)
+    @test autodiff(Forward, a -> Ref{Any}(boxed[]), Duplicated(1.0, 1.0))[1][] == 0
+
+    scratch = zeros(2)
+    @test autodiff(Forward, a -> (scratch .= a^2; (scratch', [scratch])), Duplicated(3.0, 1.0)) == (([6 6], [[6, 6]]),)
+    keep!(s::State) = (scratch .= s.scale; s.history = scratch; nothing)
+    @test occursin("store a copy", refusal_of(() -> autodiff(Forward, keep!, Duplicated(state, tangent))))
 
     scaled(w::Vector) = x -> dot(w, x)
     dw = zeros(2)
@@ -87,6 +95,8 @@ end
     @test by_x ≈ reshape(2A .* x', 1, 3, 10)
     @test by_A ≈ [(i == k) * x[j]^2 for _ in 1:1, i in 1:3, k in 1:3, j in 1:10]
     @test none === nothing
+    y = zeros(3)
+    @test jacobian(mode, x -> mul!(y, A, x), x)[1] ≈ A
     @test jacobian(mode, t -> [cis(t), t], 0.0) == ([im, 1],)
 end
 

@@ -66,6 +66,17 @@ end
     end
 end
 
+@testset "ranges" begin
+    @derivatives (a=0.0, b=1.0, c=randn()) begin
+        collect(range(a, b; length=5))
+        collect(range(c, b; length=4)) .^ 2
+        collect(a:b/4:1.1)
+        range(c; step=b, length=3) .^ 2
+        (sum(c .* (0:0.25:1)), LinRange(a, c, 4)[2], range(a, c, 7)[2:3])
+    end
+    @test autodiff(ForwardWithPrimal, h -> collect(h:h:0.3f0), Duplicated(0.1f0, 1.0f0)) == ([1, 2, 3], 0.1f0:0.1f0:0.3f0)
+end
+
 @testset "concatenation" begin
     @derivatives (A=randn(2, 2), x=randn(2), a=0.7) begin
         [a 0; 1 x[1]]

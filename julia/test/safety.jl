@@ -106,5 +106,7 @@ outer(x::Float64) = 3inner(x)
 const COMPILED = compilations()
 unrelated() = nothing
 @test gradient(Reverse, outer, 3.0) == (18.0,) && compilations() == COMPILED
-inner(x::Float64) = x^3
+@noinline inner(x::Float64) = x^3
 @test gradient(Reverse, outer, 2.0) == (36.0,) && compilations() == COMPILED + 1
+@noinline inner(x::Float64) = x^4
+@test gradient(Reverse, outer, 2.0) == (96.0,)

@@ -1,6 +1,6 @@
 # The runtime becomes one bitcode file, which the plugin embeds. It is neither
 # vectorised nor unrolled: that happens in the user's build, for the user's processor.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp models/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp models/*.cpp mpi/*.cpp)
 set(flags -std=c++20 -O2 -fPIC -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize
           -fno-slp-vectorize -fno-unroll-loops -fno-strict-aliasing ${LIGASE_WARNINGS})
 

@@ -170,6 +170,11 @@ void Activity::propagateCall(CallBase &Call) {
         IsResultVaried = true;
       else if (Formal.isOutput() && Formal.Sources & Inputs)
         activate(Call.getArgOperand(*S.Operand));
+  } else if (Meaning.Mpi) {
+    // What other ranks find active cannot be known here.
+    for (const MpiCall::Buffer &Each : Meaning.Mpi->Buffers)
+      if (Each.IsReceived && Each.mayHoldReals() && !Meaning.Mpi->IsInactive)
+        activate(Each.Address);
   } else if (Meaning.Math ? !Meaning.Math->Partials.empty() : Meaning.Is == CallKind::Operation) {
     IsResultVaried = any_of(Call.args(), IsVaried);
   } else if (Meaning.Is == CallKind::Custom) {
@@ -283,7 +288,7 @@ bool Activity::takesPart(Instruction &I) const {
     // The reverse sweep may read any memory, so every free must be able to wait.
     if (((Is == CallKind::Free || P.meaning(*Call).Known.HasOwner) &&
          P.Asked.Direction == Mode::Reverse) ||
-        (Is == CallKind::Unknown && activeGlobal(true)))
+        (Is == CallKind::Unknown && activeGlobal(true)) || Is == CallKind::Mpi)
       return true;
   }
   const auto IsInvolved = [&](const Value *V) { return isActive(V) || hasShadow(V); };
@@ -323,6 +328,10 @@ void Activity::findDroppedStores() {
         Stores.emplace_back(Move, Move->getRawDest());
     }
     auto *Call = dyn_cast<CallBase>(&I);
+    if (Call && P.meaning(*Call).Mpi)
+      if (const Value *Target = P.meaning(*Call).Mpi->targetOfReals(
+              [this](const Value *Sent) { return isActiveMemory(Sent); }))
+        Stores.emplace_back(Call, Target);
     if (!Call || !P.meaning(*Call).Routine)
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;

@@ -134,6 +134,12 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
               Formal.Kind == Parameter::Role::Work ? Anything
               : Formal.isOperand()                 ? RealKinds
                                                    : IntegerKind);
+  } else if (Meaning.Mpi) {
+    for (const MpiCall::Buffer &Each : Meaning.Mpi->Buffers)
+      if (Each.IsReceived)
+        Write(Each.Address, UnknownLength, Each.realType() ? RealKinds : Anything);
+    for (const Value *Output : Meaning.Mpi->Outputs)
+      Write(Output, 1, IntegerKind);
   } else if (Meaning.isOpaque() && !Call->onlyReadsMemory() &&
              !Call->onlyAccessesInaccessibleMemory()) {
     collectWrites(I, PointsTo::placeholder(Kind::Outside), true, true, Found);

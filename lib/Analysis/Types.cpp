@@ -175,6 +175,10 @@ public:
       return visitMove(*Move);
     if (Meaning.Routine)
       visitRoutine(Call, *Meaning.Routine);
+    if (Meaning.Mpi)
+      for (const MpiCall::Buffer &Each : Meaning.Mpi->Buffers)
+        if (Type *Real = Each.realType())
+          Each.Count == 1 ? note(*Each.Address, Real, false) : noteArray(*Each.Address, Real);
     if (Call.hasFnAttr(HintAttribute))
       for (const Pointee To : T.Pointers.of(Call.getArgOperand(0)))
         takeHint(T.OfObject[To.Object], To.Where, Call);
@@ -207,8 +211,8 @@ private:
     if (isa<GetElementPtrInst>(I) &&
         T.Pointers.any(&I, [this](ObjectId Id) { return HoldsFloats.contains(Id); }))
       return true;
-    return (Call && (T.P.meaning(*Call).Routine || Call->hasFnAttr(CustomAttribute) ||
-                     Call->hasFnAttr(HintAttribute))) ||
+    return (Call && (T.P.meaning(*Call).Routine || T.P.meaning(*Call).Mpi ||
+                     Call->hasFnAttr(CustomAttribute) || Call->hasFnAttr(HintAttribute))) ||
            Matters(&I) || any_of(I.operand_values(), Matters);
   }
 

@@ -1,6 +1,7 @@
 #include "Emit/Derivation.h"
 #include "Emit/CustomCalls.h"
 #include "Emit/Footprints.h"
+#include "Emit/MpiBuilder.h"
 #include "Emit/Replay.h"
 #include "Emit/ReverseBuilder.h"
 #include "Emit/Sweep.h"
@@ -266,5 +267,6 @@ void Derivation::build() {
       ReverseBuilder(Forward).build();
     Forward.finish();
   }
+  bracketMpiCalls(*this);
   extendLifetimes();
 }

@@ -108,8 +108,13 @@ public:
       return visitCustom(Call);
     if (Meaning.Is == Kind::Allocate || Meaning.Is == Kind::Free)
       return visitBlock(Call, Meaning);
-    if (Meaning.Is != Kind::Inert && Meaning.Is != Kind::Unknown)
+    if (Meaning.Is != Kind::Inert && Meaning.Is != Kind::Unknown && Meaning.Is != Kind::Mpi)
       return;
+    if (Value *Answer = answerOfMpiQuery(Call)) {
+      if (IRBuilder<> B(cast<Instruction>(S.primal(&Call))); wants(Call, *Answer, true))
+        note(B, *Answer, S.primal(Answer), B.getInt64(sizeof(int)), true);
+      return;
+    }
     const StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
     if (Name.starts_with("__cxa_guard_")) {
       IRBuilder<> B(Call.getContext());

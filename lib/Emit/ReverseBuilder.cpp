@@ -3,6 +3,7 @@
 #include "Emit/Bits.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
+#include "Emit/MpiBuilder.h"
 #include "Emit/RoutineBuilder.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -179,6 +180,8 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
     auto *Phi = dyn_cast<PHINode>(&I);
     if (const DerivedFunction *Callee = S.Shared.derivedCallee(I))
       buildCall(cast<CallBase>(I), *Callee);
+    else if (S.MpiFrames.contains(&I))
+      buildMpiAdjoint(S, B, cast<CallBase>(I));
     else if (!Phi)
       S.forEachLane([&] { buildInstruction(I); });
     else if (hasAdjoint(I))

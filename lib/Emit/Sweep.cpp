@@ -1,5 +1,6 @@
 #include "Emit/Sweep.h"
 #include "Emit/CustomCalls.h"
+#include "Emit/MpiBuilder.h"
 #include "Emit/Nesting.h"
 #include "Emit/RoutineBuilder.h"
 #include "Prepare/Cloner.h"
@@ -311,6 +312,8 @@ void Sweep::buildInstruction(Instruction &I) {
     return;
   if (Meaning && Meaning->Routine)
     return RoutineBuilder(*this, *Call).buildForward();
+  if (Meaning && Meaning->Mpi)
+    return buildMpiCall(*this, *Call);
   if (Meaning && Meaning->Is == CallMeaning::Kind::Unknown && !Meaning->IsInactive)
     checkOpaqueCall(*this, *Call);
 

@@ -107,6 +107,8 @@ public:
 
   /// The frame that a call of a differentiated function was given.
   DenseMap<const Instruction *, Value *> Frames;
+  /// The same for a call of MPI.
+  DenseMap<const Instruction *, Value *> MpiFrames;
   /// For a load of this sweep whose memory stays as it is: its prepared address.
   DenseMap<const Value *, const Value *> Reloadable;
 

@@ -168,6 +168,8 @@ static std::optional<KnownFunction> findByName(const Function &F) {
   StringRef Name = F.isVarArg() ? F.getName() : libraryName(F);
   if (Name.consume_front("ligase."))
     return KnownFunction::ofRuntime(Name.split('.').first);
+  if (isHarmlessMpi(Name))
+    return does(Effect::Inert);
   const auto *Found = find_if(Groups, [&](const Group &G) { return matches(G.Names, Name); });
   if (Found == std::end(Groups)) {
     const auto IsInquiry = [](const Reading &Each) { return Routine::isInquiry(Each.Name); };
@@ -279,6 +281,8 @@ CallMeaning CallMeaning::of(const CallBase &Call) {
   Result.Routine = RoutineCall::decode(Call);
   if (Result.Routine) {
     Result.Is = Kind::Routine;
+  } else if ((Result.Mpi = MpiCall::decode(Call))) {
+    Result.Is = Kind::Mpi;
   } else if (const std::optional<KnownFunction> Known = KnownFunction::find(*Callee);
              Known && Call.arg_size() >= Callee->arg_size()) {
     Result.Known = *Known;

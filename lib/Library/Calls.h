@@ -5,6 +5,7 @@
 #include "Library/Abi.h"
 #include "Library/Marks.h"
 #include "Library/MathFunctions.h"
+#include "Library/MpiCalls.h"
 
 namespace ligase {
 
@@ -55,6 +56,7 @@ struct CallMeaning {
     Defined, ///< A prepared function.
     Custom,  ///< A function with a rule of the user's.
     Routine,
+    Mpi,
     Math,
     Allocate,
     Free,
@@ -70,6 +72,7 @@ struct CallMeaning {
 
   Kind Is = Kind::Unknown;
   std::optional<RoutineCall> Routine;
+  std::optional<MpiCall> Mpi;
   const MathFunction *Math = nullptr;
   KnownFunction Known;
   /// An unknown call that the user says carries no derivative.

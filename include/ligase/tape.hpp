@@ -43,6 +43,10 @@ template <class F> decltype(auto) recomputed(F &&f) {
   constexpr bool is_callable = detail::is_detected<detail::call_t, F>;
   static_assert(is_callable, "ligase::recomputed calls f() with no arguments; capture them");
   if constexpr (is_callable) {
+    using result = detail::call_t<F>;
+    static_assert(std::is_void_v<result> || std::is_trivially_destructible_v<result>,
+                  "ligase::recomputed cannot return what owns memory; give the result its size "
+                  "first, capture it by reference, and copy into it");
     static_cast<void>(&detail::__ligase_recompute_call<std::remove_reference_t<F>>);
     return detail::run_recomputed(f);
   }

@@ -49,6 +49,9 @@ void arguments(double x, vector<double> v, Eigen::MatrixXd m, Eigen::SparseMatri
   // CHECK: error: {{.*}} the function's result has no derivative that Ligase knows
   pullback wrong([](double) { return "text"; }, x);
 
+  // CHECK: error: {{.*}} cannot return what owns memory
+  recomputed([&] { return many(x); });
+
   // CHECK: error: {{.*}} needs an activity
   reverse(real, x);
   // CHECK: error: {{.*}} ligase::active is for reverse mode

@@ -86,6 +86,8 @@ class ProgramFormat(lit.formats.TestFormat):
         if any(COMPILERS[source.suffix] == "flang" for source in sources):
             link.append(str(next(Path(test.config.llvm_tools_dir).parent.rglob("libflang_rt.runtime.a"))))
         link += [f"-Wl,--load-pass-plugin={plugin}"] * ("-flto" in common)
+        # A request that waits for the linker is warned about there.
+        link += ["-Wl,--fatal-warnings"] * ("-Werror" in flags)
         return run_all([*commands, [*link, "-o", "program"], ["./program"]], test)
 
 

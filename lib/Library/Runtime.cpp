@@ -19,6 +19,9 @@ Function &Runtime::declare(const Family *Abi, StringRef Name, FunctionType &Sign
   const std::string Tag = Abi ? Abi->tag() : "";
   const std::string Symbol =
       ((Final ? "ligase.nested." : "ligase.") + Name + (Abi ? "." : "") + Tag).str();
+  // What was linked before LTO has been optimised since, perhaps to another signature.
+  if (Function *Earlier = M.getFunction(Symbol); Earlier && !Earlier->isDeclaration())
+    Earlier->setName(Symbol + ".earlier");
   auto *Entry = cast<Function>(M.getOrInsertFunction(Symbol, &Signature).getCallee());
   Entry->setDoesNotThrow();
   Wanted &Group = Groups[Tag];

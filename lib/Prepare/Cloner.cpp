@@ -79,7 +79,8 @@ Function *Cloner::preparedFor(CallBase &Call) {
   // Only a reverse sweep that is final replays anything.
   bool IsReplayed =
       R.Direction == Mode::Reverse && !R.IsNested && !In->IsInactive &&
-      (Body->hasFnAttribute(RecomputeAttribute) || Body->hasFnAttribute(CheckpointAttribute));
+      (Body->hasFnAttribute(CheckpointAttribute) ? Body->arg_size() == 4
+                                                 : Body->hasFnAttribute(RecomputeAttribute));
   for (const Realm *Around = In; Around; Around = Around->Outer)
     IsReplayed &= Around->Entry != Body;
   return IsReplayed ? &createReplay(*Body, Call, *In) : &cloneOf(*Body, *In);

@@ -181,7 +181,10 @@ static std::optional<KnownFunction> findByName(const Function &F) {
     if (*Position &&
         (**Position >= F.arg_size() || !F.getArg(**Position)->getType()->isPointerTy()))
       Position->reset();
-  if (!F.getReturnType()->isPointerTy())
+  // A string's members return the string, or else characters, which may lie in another block.
+  const bool ReturnsCharacters =
+      Known.Repoints && F.getAttributes().getRetDereferenceableBytes() <= sizeof(char32_t);
+  if (!F.getReturnType()->isPointerTy() || ReturnsCharacters)
     Known.Returns.reset();
   return Known;
 }

@@ -45,6 +45,11 @@ struct Pool {
   size_t Created;
   /// The most bytes that one tape has held.
   size_t Peak;
+  /// Those for the workers of this thread's requests, as a list by their numbers. Workers need not
+  /// run on the same threads twice, and their tapes end on this one.
+  Pool *FirstOfWorker, *Next;
+  /// The end of its thread will free it.
+  bool IsInUse;
 
   Chunk *take(size_t Bytes) {
     for (Chunk **Link = &Spare; *Link; Link = &(*Link)->Next)
@@ -63,15 +68,27 @@ struct Pool {
     size_t Place = 0;
     for (; *Link && (*Link)->Serial < Unused->Serial && Place < FarthestPlace; ++Place)
       Link = &(*Link)->Next;
-    if (Unused->Home != this || Created == 0 || Place == FarthestPlace)
+    if (Unused->Home != this || !IsInUse || Place == FarthestPlace)
       return free(Unused);
     Unused->Next = *Link;
     *Link = Unused;
   }
 
-  static void drain(void *Self) {
-    while (Chunk *Unused = static_cast<Pool *>(Self)->take(0))
+  void drain() {
+    while (Chunk *Unused = take(0))
       free(Unused);
+    while (Pool *Unused = FirstOfWorker) {
+      FirstOfWorker = Unused->Next;
+      Unused->drain();
+      free(Unused);
+    }
+  }
+
+  void use() {
+    if (!IsInUse)
+      __cxa_thread_atexit_impl([](void *Self) { static_cast<Pool *>(Self)->drain(); }, this,
+                               &__dso_handle);
+    IsInUse = true;
   }
 };
 
@@ -97,7 +114,7 @@ static void preferHugePages(void *Memory, size_t Bytes) {
 
 /// A new chunk adds half of what the tape holds, so there are few of them. Its
 /// size is rounded up, so that requests of slowly growing size share one.
-static Chunk *createChunk(size_t Bytes, size_t Held) {
+static Chunk *createChunk(Pool &Home, size_t Bytes, size_t Held) {
   constexpr size_t Smallest = size_t(1) << 16, Largest = size_t(1) << 46;
   size_t Wanted = Bytes + sizeof(Chunk) > Held / 2 ? Bytes + sizeof(Chunk) : Held / 2;
   size_t Unit = Smallest;
@@ -112,38 +129,58 @@ static Chunk *createChunk(size_t Bytes, size_t Held) {
         "recomputed, mark constant what needs no derivative, or use forward mode",
         Held, Bytes);
   preferHugePages(Memory, Wanted);
-  if (ThreadPool.Created == 0)
-    __cxa_thread_atexit_impl(Pool::drain, &ThreadPool, &__dso_handle);
+  Home.use();
   auto *Created = static_cast<Chunk *>(Memory);
-  *Created = {nullptr, Wanted, ThreadPool.Created++, &ThreadPool, 0};
+  *Created = {nullptr, Wanted, Home.Created++, &Home, 0};
   return Created;
 }
 
+Pool &Context::pool() const { return Source ? *Source : ThreadPool; }
+
+Pool *Context::poolAfter(Pool *Previous) {
+  Pool *&Found = Previous ? Previous->Next : pool().FirstOfWorker;
+  if (!Found) {
+    pool().use();
+    if (Found = static_cast<Pool *>(calloc(1, sizeof(Pool))); !Found)
+      stop("out of memory for the tape of a thread");
+    Found->IsInUse = true;
+  }
+  return Found;
+}
+
 LIGASE_OUTLINE void Context::grow(size_t Bytes) {
-  Chunk *Next = ThreadPool.take(Bytes);
+  Chunk *Next = pool().take(Bytes);
   if (!Next)
-    Next = createChunk(Bytes, bytesOf(Current));
+    Next = createChunk(pool(), Bytes, bytesOf(Current));
   if (__ligase_host_hold)
     __ligase_host_hold(returnToPool, Next, nullptr);
+  const Holding Lock(isWorker() && Parent ? &TapeLock : nullptr);
   Next->Next = Current;
-  Next->Earlier = size();
+  Next->Earlier = ownSize();
   Current = Next;
   Cursor = Next->begin();
   Limit = Next->end();
 }
 
-LIGASE_OUTLINE void Context::shrink(char *Mark) {
+void Context::notePeak() const {
+  if (isWorker())
+    return;
   size_t Held = 0;
   for (const Context *Each = this; Each; Each = Each->Parent)
     Held += Each->size();
   if (Held > ThreadPool.Peak)
     ThreadPool.Peak = Held;
+}
+
+LIGASE_OUTLINE void Context::shrink(char *Mark) {
+  notePeak();
   while (Current && (Mark < Current->begin() || Mark > Current->end())) {
+    const Holding Lock(isWorker() && Parent ? &TapeLock : nullptr);
     Chunk *Unused = Current;
     Current = Unused->Next;
     if (__ligase_host_drop)
       __ligase_host_drop(Unused);
-    ThreadPool.put(Unused);
+    pool().put(Unused);
   }
   Cursor = Mark;
   Limit = Current ? Current->end() : nullptr;
@@ -153,20 +190,33 @@ bool Context::isOnTape(const void *Address) const {
   for (Chunk *Each = Current; Each; Each = Each->Next)
     if (Address >= Each->begin() && Address <= Each->end())
       return true;
+  for (const Context *Each = FirstWorker; Each; Each = Each->NextWorker)
+    if (Each->isOnTape(Address))
+      return true;
   return false;
 }
 
-size_t Context::size() const {
+size_t Context::ownSize() const {
   return Current ? Current->Earlier + size_t(Cursor - Current->begin()) : 0;
 }
 
+size_t Context::size() const {
+  size_t Total = ownSize();
+  for (const Context *Each = FirstWorker; Each; Each = Each->NextWorker)
+    Total += Each->size();
+  return Total;
+}
+
 void Context::copyAll(char *Image, bool IsRestoring) {
-  size_t End = size();
+  size_t End = ownSize();
   for (Chunk *Each = Current; Each; End = Each->Earlier, Each = Each->Next) {
     char *Kept = Image + Each->Earlier;
     memcpy(IsRestoring ? Each->begin() : Kept, IsRestoring ? Kept : Each->begin(),
            End - Each->Earlier);
   }
+  Image += ownSize();
+  for (Context *Each = FirstWorker; Each; Image += Each->size(), Each = Each->NextWorker)
+    Each->copyAll(Image, IsRestoring);
 }
 
 void Context::defer(Releaser Release, void *Block, void *More) {
@@ -178,6 +228,11 @@ void Context::defer(Releaser Release, void *Block, void *More) {
 }
 
 LIGASE_OUTLINE void Context::cleanUp() {
+  notePeak();
+  for (Pool *Home = nullptr; FirstWorker; FirstWorker = FirstWorker->NextWorker) {
+    FirstWorker->Source = Home = poolAfter(Home);
+    FirstWorker->close();
+  }
   for (; Cleanups; Cleanups = Cleanups->Next) {
     if (__ligase_host_drop)
       __ligase_host_drop(Cleanups->Block);
@@ -246,7 +301,7 @@ LIGASE_ENTRY void __ligase_defer(Context *Ctx, Releaser Release, void *Block, vo
 LIGASE_ENTRY size_t __ligase_peak() { return ThreadPool.Peak; }
 
 LIGASE_ENTRY void __ligase_drain() {
-  Pool::drain(&ThreadPool);
+  ThreadPool.drain();
   ThreadPool.Peak = 0;
 }
 

@@ -3,6 +3,7 @@
 #define LIGASE_RUNTIME_CONTEXT_H
 
 #include "Interface.h"
+#include "Waiting.h"
 
 #include <stddef.h>
 
@@ -19,6 +20,7 @@ struct Cleanup;
 struct FactorGroup;
 struct SavedOperands;
 struct MadeShadow;
+struct Pool;
 struct SpareShadow;
 
 struct Context;
@@ -43,8 +45,12 @@ struct Context {
   SavedOperands *Saved = nullptr;
   MadeShadow *Shadows = nullptr;
   SpareShadow **Spares = nullptr;
-  /// The context that this one is a part of, while a step is replayed.
+  /// The context that this one is a part of, while a step is replayed or a region runs.
   Context *Parent = nullptr;
+  /// The contexts of its regions' threads, as a list by their numbers.
+  Context *FirstWorker = nullptr, *NextWorker = nullptr;
+  /// Where a worker gets its chunks.
+  Pool *Source = nullptr;
 
   LIGASE_INLINE void *allocate(size_t Bytes) { return __ligase_allocate(this, Bytes); }
 
@@ -59,6 +65,12 @@ struct Context {
   /// The request's own context.
   Context &root() { return Parent ? Parent->root() : *this; }
 
+  bool isWorker() const { return Source; }
+  /// The pool for its first worker, or for the one after that of `Previous`.
+  Pool *poolAfter(Pool *Previous);
+
+  // These three take in the tapes of its workers.
+
   bool isOnTape(const void *Address) const;
   /// The bytes that are in use.
   size_t size() const;
@@ -70,7 +82,7 @@ struct Context {
 
   /// Runs what was deferred and hands the tape back to this thread's pool.
   LIGASE_INLINE void close() {
-    if (Cleanups)
+    if (Cleanups || FirstWorker)
       cleanUp();
     rewind(nullptr);
   }
@@ -82,7 +94,15 @@ struct Context {
   void grow(size_t Bytes);
   void shrink(char *Mark);
   void cleanUp();
+
+private:
+  Pool &pool() const;
+  size_t ownSize() const;
+  void notePeak() const;
 };
+
+/// Guards what one thread of a request may read of another's context: its chunks and its workers.
+inline SpinLock TapeLock __asm__("__ligase_tape_lock");
 
 static_assert(sizeof(Context) <= ContextWords * sizeof(void *));
 

@@ -41,8 +41,22 @@ enum class Granule : char {
 };
 constexpr Index GranuleBytes = 4;
 
+/// A range of a shadow that a thread is about to add to, along with others.
+struct Claim {
+  /// Twice the type, as 0 for `float`, 1 for `double` and 2 for `long double`, and one more if the
+  /// region may write the primal.
+  Index Group;
+  /// Tells apart the places in the code that make claims.
+  Index Site;
+  uintptr_t Begin, End;
+};
+constexpr unsigned ClaimGroups = 6;
+constexpr uintptr_t bytesInGroup(Index Group) { return uintptr_t(4) << Group / 2; }
+/// This many can hold at once.
+constexpr unsigned MostClaims = 32;
+
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 9;
+constexpr unsigned ContextWords = 12;
 
 /// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
 constexpr unsigned JournalWords = 6, ReplayWords = ContextWords + 11;

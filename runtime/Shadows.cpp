@@ -67,14 +67,16 @@ void record(Context &Ctx, const MadeShadow &Made) {
   MadeShadow **Last = &Ctx.Shadows;
   while (*Last)
     Last = &(*Last)->Next;
-  *(*Last = Ctx.allocateArray<MadeShadow>(1)) = Made;
+  auto *Entry = Ctx.allocateArray<MadeShadow>(1);
+  *Entry = Made;
+  __atomic_store_n(Last, Entry, __ATOMIC_RELEASE);
 }
 
 const MadeShadow *madeShadowAt(Context &Ctx, Index Lane, const char *Primal) {
   const auto Address = reinterpret_cast<uintptr_t>(Primal);
-  const MadeShadow *Known = Ctx.root().Shadows;
+  const MadeShadow *Known = __atomic_load_n(&Ctx.root().Shadows, __ATOMIC_ACQUIRE);
   while (Known && (Known->Lane != Lane || Address - Known->Begin >= Known->End - Known->Begin))
-    Known = Known->Next;
+    Known = __atomic_load_n(&Known->Next, __ATOMIC_ACQUIRE);
   return Known;
 }
 
@@ -107,6 +109,10 @@ LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, Index Lane, char *Global,
 LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_shadow_of(Context *Ctx, Index Lane, char *Primal) {
   if (!Primal)
     return nullptr;
+  if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
+    return Primal + Known->Displacement;
+  const Holding Lock(Ctx->isWorker() ? &TapeLock : nullptr);
+  // Another thread of the region may have come first.
   if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
     return Primal + Known->Displacement;
   static uintptr_t KnownReach;
@@ -165,11 +171,16 @@ LIGASE_INLINE_ENTRY void __ligase_clear_spare(SpareShadow *Shadow) {
 }
 
 /// Whether the shadow of a block that is being freed came from an allocator. `Owner` has the tape,
-/// which an outer derivative may have taken over from `Ctx`.
+/// which an outer derivative may have taken over from `Ctx`. Forward mode has none.
 LIGASE_ENTRY bool __ligase_is_allocated(Context *Owner, Context *Ctx, Index Lane, char *Shadow,
                                         char *Primal) {
-  if (!Primal || !Shadow || Shadow == Primal || Owner->isOnTape(Shadow))
+  if (!Primal || !Shadow || Shadow == Primal)
     return false;
+  if (Owner) {
+    const Holding Lock(Owner->isWorker() ? &TapeLock : nullptr);
+    if ((Owner->isWorker() ? Owner->root() : *Owner).isOnTape(Shadow))
+      return false;
+  }
   const MadeShadow *Made = madeShadowAt(*Ctx, Lane, Primal);
   return !Made || Shadow != Primal + Made->Displacement;
 }

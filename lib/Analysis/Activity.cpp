@@ -288,7 +288,7 @@ bool Activity::takesPart(Instruction &I) const {
     // The reverse sweep may read any memory, so every free must be able to wait.
     if (((Is == CallKind::Free || P.meaning(*Call).Known.HasOwner) &&
          P.Asked.Direction == Mode::Reverse) ||
-        (Is == CallKind::Unknown && activeGlobal(true)) || Is == CallKind::Mpi)
+        (Is == CallKind::Unknown && activeGlobal(true)) || Is == CallKind::Mpi || isEvent(I))
       return true;
   }
   const auto IsInvolved = [&](const Value *V) { return isActive(V) || hasShadow(V); };
@@ -308,6 +308,10 @@ void Activity::markDifferentiated() {
           Changed |= Differentiated.insert(F).second;
       });
   } while (Changed);
+  // A region has no sweep but its threads'.
+  for (const Function *F : P.functions())
+    if (F->hasFnAttribute(RegionAttribute) && isDifferentiated(*F))
+      Differentiated.insert(P.preparedCallee(F->getEntryBlock().front()));
 }
 
 void Activity::findDroppedStores() {

@@ -69,7 +69,8 @@ void Clobbers::number(Function &F) {
   // Components come last first.
   unsigned Rank = std::numeric_limits<unsigned>::max() - 1;
   for (auto Component = scc_begin(&F); !Component.isAtEnd(); ++Component) {
-    const bool Repeats = Component.hasCycle();
+    // Any write of one thread may follow any read of another.
+    const bool Repeats = Component.hasCycle() || F.hasFnAttribute(RegionAttribute);
     for (const BasicBlock *Block : *Component)
       for (const Instruction &I : reverse(*Block))
         if (I.mayReadOrWriteMemory() || isa<CallBase>(I))

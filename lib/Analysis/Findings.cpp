@@ -34,9 +34,10 @@ Findings::Findings(const Program &P)
       Sure(P, Active) {
   if (P.Asked.Direction == Mode::Reverse) {
     Overwrites.emplace(P, Pointers, Typing);
+    Threads.emplace(P, Pointers, Active, *Overwrites);
     // A fused solve keeps handles in integers and lists in the context, which an outer
     // derivative could not follow.
     if (!P.Asked.IsNested)
-      Fused.emplace(P, Pointers, Active, *Overwrites);
+      Fused.emplace(P, Pointers, Active, *Overwrites, *Threads);
   }
 }

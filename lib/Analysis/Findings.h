@@ -4,6 +4,7 @@
 
 #include "Analysis/Certainty.h"
 #include "Analysis/Fusion.h"
+#include "Analysis/Sharing.h"
 
 namespace ligase {
 
@@ -17,6 +18,7 @@ struct Findings {
   const Certainty Sure;
   /// In reverse mode only.
   std::optional<Clobbers> Overwrites;
+  std::optional<Sharing> Threads;
   /// And only for a derivative that is final.
   std::optional<Fusion> Fused;
 };

@@ -71,7 +71,9 @@ private:
 
 } // namespace
 
-static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity &Active) {
+/// A context keeps track of its factors, so those that threads share are left out.
+static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity &Active,
+                                               const Sharing &Threads) {
   SmallVector<FactorCall> Found;
   P.forEachInstruction([&](Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
@@ -80,7 +82,8 @@ static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity 
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
     const std::optional<unsigned> Position = Decoded.Callee->Factors;
     if (Position && Active.isActive(*Call, Decoded) &&
-        Active.isActive(*Call, Decoded.Slots[*Position]))
+        Active.isActive(*Call, Decoded.Slots[*Position]) &&
+        !Threads.isShared(I, *Decoded.Slots[*Position].in(*Call).front()))
       Found.push_back({Call, Decoded.Slots[*Position].in(*Call).front(),
                        !Decoded.Callee->Parameters[*Position].Writes});
   });
@@ -88,8 +91,8 @@ static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity 
 }
 
 Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Active,
-               const Clobbers &Overwrites) {
-  const SmallVector<FactorCall> Calls = findFactorCalls(P, Active);
+               const Clobbers &Overwrites, const Sharing &Threads) {
+  const SmallVector<FactorCall> Calls = findFactorCalls(P, Active, Threads);
   IntEqClasses Classes(Calls.size());
   DenseMap<ObjectId, unsigned> FirstUser;
   DenseMap<const Instruction *, unsigned> Factorisations, Solves;
@@ -114,7 +117,8 @@ Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Activ
     // A write is known by its shadow, which a function that takes no part does not have.
     const auto CanWatch = [&](const Instruction &At) {
       const bool Can =
-          Solves.contains(&At) || (isa<MemIntrinsic>(At) && Active.hasShadow(At.getOperand(0)));
+          Solves.contains(&At) || (isa<MemIntrinsic>(At) && Active.hasShadow(At.getOperand(0)) &&
+                                   !Threads.isShared(At, *At.getOperand(0)));
       if (Can)
         Watched.push_back(&At);
       return Can;

@@ -8,15 +8,14 @@
 #ifndef LIGASE_ANALYSIS_FUSION_H
 #define LIGASE_ANALYSIS_FUSION_H
 
-#include "Analysis/Activity.h"
-#include "Analysis/Clobbers.h"
+#include "Analysis/Sharing.h"
 
 namespace ligase {
 
 class Fusion {
 public:
   Fusion(const Program &P, const PointsTo &Pointers, const Activity &Active,
-         const Clobbers &Overwrites);
+         const Clobbers &Overwrites, const Sharing &Threads);
 
   /// The group of a fused solve, or of a factorisation that has one in its group.
   std::optional<unsigned> groupOf(const CallBase &Call) const;

@@ -2,6 +2,7 @@
 #include "Emit/CustomCalls.h"
 #include "Emit/Footprints.h"
 #include "Emit/MpiBuilder.h"
+#include "Emit/Region.h"
 #include "Emit/Replay.h"
 #include "Emit/ReverseBuilder.h"
 #include "Emit/Sweep.h"
@@ -258,6 +259,10 @@ void Derivation::build() {
   for (Function *F : TakingPart) {
     if (F->hasFnAttribute(ReplayAttribute)) {
       buildReplay(*this, *F);
+      continue;
+    }
+    if (F->hasFnAttribute(RegionAttribute)) {
+      buildRegion(*this, *F);
       continue;
     }
     Sweep Forward(*this, *F, Steps);

@@ -103,6 +103,8 @@ struct Derivation {
   bool UsesUsableSize = false;
   /// The reverse sweep leaves the tape fit to be reversed again.
   bool CanRepeat = true;
+  /// How many places have claimed a thread's accumulator.
+  unsigned ClaimSites = 0;
 
 private:
   void declare(Function &Prepared, bool HasRule);

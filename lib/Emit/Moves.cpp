@@ -56,7 +56,7 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
     S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period});
 }
 
-void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
+void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {
   const Activity &Active = S.Known.Active;
   Value *To = Move.getRawDest();
   if (!Active.isActiveMemory(To))
@@ -76,5 +76,7 @@ void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
     return;
 
   Value *Source = From ? S.activeShadow(B, From) : Constant::getNullValue(B.getPtrTy());
+  if (Own)
+    Source = B.CreateSelect(B.CreateIsNull(Source), Source, Own);
   S.onlyIf(B, S.hasShadowNow(B, To), [&] { moveShadows(S, B, ShadowMove::Adjoint, Move, Source); });
 }

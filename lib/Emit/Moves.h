@@ -19,8 +19,9 @@ enum class ShadowMove : uint8_t { Constant, Mirrored, Adjoint };
 /// `From` is the shadow of the source, or null at run time if there is none.
 void moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move, Value *From);
 
-/// Emits, in the reverse sweep: source += destination, destination = 0.
-void buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move);
+/// Emits, in the reverse sweep: source += destination, destination = 0. `Own` stands for the
+/// source's shadow, if it is given.
+void buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own = nullptr);
 
 /// Reports floats that go from the caller's memory to the caller's with no type in sight.
 void refuseUntyped(Sweep &S, Instruction &Move);

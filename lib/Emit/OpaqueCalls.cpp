@@ -2,6 +2,7 @@
 #include "Emit/Sweep.h"
 #include "Library/Flang.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace ligase;
@@ -35,6 +36,27 @@ static std::string whyOpaque(const CallBase &Call) {
                      : " uses setjmp or a computed goto");
 }
 
+/// Why a way of running threads is refused and what to do instead, if `Symbol` belongs to one.
+static StringRef adviceOnThreads(StringRef Symbol) {
+  static constexpr std::pair<StringLiteral, StringLiteral> Advice[] = {
+      {"__kmpc_fork_call",
+       "an OpenMP region can neither be checkpointed or recomputed, nor ask for its thread's "
+       "number in a derivative that is differentiated again; leave this one serial"},
+      {"__kmpc_omp_task __kmpc_task __kmpc_omp_wait_deps",
+       "OpenMP tasks are not supported; share the work with 'for' or 'sections'"},
+      {"__tgt_ __kmpc_fork_teams __kmpc_omp_target",
+       "OpenMP offloading and teams are not supported; use 'parallel' on the host"},
+      {"__kmpc_copyprivate",
+       "OpenMP's copyprivate is not supported; have 'single' write a shared variable"},
+      {"pthread_create thrd_create _ZNSt6thread15_M_start_thread",
+       "threads that the program starts itself are not supported; use OpenMP, or make a request "
+       "in each thread"}};
+  for (const auto &[Prefixes, Text] : Advice)
+    if (any_of(split(Prefixes, ' '), [&](StringRef Prefix) { return Symbol.starts_with(Prefix); }))
+      return Text;
+  return "";
+}
+
 void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   const Findings &Known = S.Known;
   const Function *Callee = calleeOf(Call);
@@ -43,6 +65,9 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   const std::optional<std::string> Hint =
       Callee && MayHaveBody ? explainMissingRule(Callee->getName()) : std::nullopt;
   const auto Refuse = [&](const Twine &Contact, Value *Condition) {
+    if (const StringRef Advice = Callee ? adviceOnThreads(Callee->getName()) : ""; !Advice.empty())
+      return S.refuse(Call, "'" + sourceName(*Callee) + "' meets active data, and " + Advice,
+                      Condition);
     const std::string Cause =
         whyOpaque(Call) + ", and " + Contact.str() + "; " + (Hint ? *Hint + "; " : "") +
         (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "

@@ -80,7 +80,8 @@ void ReverseBuilder::flush() {
 
 /// x = *p;  *dp += dx
 void ReverseBuilder::buildLoad(LoadInst &Load) {
-  Value *Address = Load.getPointerOperand(), *Share = take(Load), *Shadow = S.shadow(Address);
+  Value *Address = Load.getPointerOperand(), *Share = take(Load), *Own = Sums->of(Load);
+  Value *Shadow = Own ? Own : S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
     Value *Old = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
     Value *Sum = add(Load, Old, Share);
@@ -89,6 +90,27 @@ void ReverseBuilder::buildLoad(LoadInst &Load) {
       Sum = B.CreateSelect(B.CreateIsNull(Share), Old, Sum);
     S.Shared.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
   });
+}
+
+/// Adds to `Seed` what the thread has in its accumulator `Own`, if it has one.
+Value *ReverseBuilder::withOwn(const Value &Of, Value *Seed, Value *Own, Value *HasShadow) {
+  if (!Own)
+    return Seed;
+  // Constant memory has none, but can be read itself.
+  Value *Safe =
+      B.CreateSelect(HasShadow, Own, S.shadow(Current->getOperand(isa<StoreInst>(Current))));
+  return add(Of, Seed, S.loadShadow(B, Of.getType(), Safe));
+}
+
+/// *p += x;  dx += *dp
+void ReverseBuilder::buildAtomicSum(AtomicRMWInst &Sum) {
+  Value *Address = Sum.getPointerOperand(), *Term = Sum.getValOperand();
+  if (!hasAdjoint(*Term) || !Active.isActiveMemory(Address))
+    return;
+  Value *Own = Sums->of(Sum), *HasShadow = S.hasShadowNow(B, Address);
+  Value *Seed = withOwn(*Term, S.loadShadow(B, Term->getType(), S.shadow(Address)), Own, HasShadow);
+  Seed = B.CreateSelect(HasShadow, Seed, Constant::getNullValue(Term->getType()));
+  give(Term, Sum.getOperation() == AtomicRMWInst::FSub ? B.CreateFNeg(Seed) : Seed);
 }
 
 /// *p = x;  dx += *dp, *dp = 0
@@ -100,9 +122,11 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address) &&
       Active.isFromCaller(Stored))
     return refuseUntyped(S, Store);
+  Value *Own = Sums->of(Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
   Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
+  Seed = withOwn(*Stored, Seed, Own, HasShadow);
   // The shadow of an address stays, for the caller's sake.
   if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
     Value *IsAddress = B.CreateAnd(isAddressOrZero(B, Seed), B.CreateIsNotNull(Seed));
@@ -113,7 +137,11 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
     checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
   else if (hasAdjoint(*Stored) && S.Known.Typing.takesDerivative(Store))
     give(Stored, B.CreateSelect(HasShadow, Seed, Zero));
-  S.onlyIf(B, HasShadow, [&] { S.Shared.Groups.tag(S.storeShadow(B, Left, Shadow), Store); });
+  S.onlyIf(B, HasShadow, [&] {
+    S.Shared.Groups.tag(S.storeShadow(B, Left, Shadow), Store);
+    if (Own)
+      S.storeShadow(B, Zero, Own);
+  });
 }
 
 void ReverseBuilder::buildCall(CallBase &Call, const DerivedFunction &Callee) {
@@ -128,7 +156,9 @@ void ReverseBuilder::buildCall(CallBase &Call, const DerivedFunction &Callee) {
   for (const auto &[Operand, Parameter] : zip(Operands, Callee.Reverse->args()))
     if (Callee.IsBuilt && Parameter.use_empty())
       Operand = PoisonValue::get(Parameter.getType());
-  Value *Adjoints = B.CreateCall(Callee.Reverse, Operands);
+  Value *Adjoints = nullptr;
+  const auto Emit = [&] { Adjoints = B.CreateCall(Callee.Reverse, Operands); };
+  S.Known.P.preparedCallee(Call) ? Emit() : Sums->aroundRule(Call, Emit);
   S.forEachLane([&] {
     for (const auto [I, Position] : enumerate(Callee.Active))
       give(Call.getArgOperand(Position),
@@ -155,12 +185,16 @@ void ReverseBuilder::buildInstruction(Instruction &I) {
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return buildStore(*Store);
   if (auto *Move = dyn_cast<MemIntrinsic>(&I))
-    return buildMoveAdjoint(S, B, *Move);
+    return Sums->aroundMove(*Move, [&](Value *Own) { buildMoveAdjoint(S, B, *Move, Own); });
+  if (isAtomicSum(I))
+    return buildAtomicSum(cast<AtomicRMWInst>(I));
   if (auto *Call = dyn_cast<CallBase>(&I)) {
     if (S.Known.P.preparedCallee(I))
       return;
     if (S.Known.P.meaning(*Call).Routine)
-      return RoutineBuilder(S, *Call).buildAdjoint(B, hasAdjoint(I) ? take(I) : nullptr, Give);
+      return Sums->aroundRoutine(*Call, [&] {
+        RoutineBuilder(S, *Call).buildAdjoint(B, hasAdjoint(I) ? take(I) : nullptr, Give);
+      });
   }
   if (isa<ReturnInst>(I) && S.Own.IsResultActive)
     return give(I.getOperand(0), S.Own.Reverse->arg_end() - S.Shared.width() + S.Lane);
@@ -182,6 +216,8 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
       buildCall(cast<CallBase>(I), *Callee);
     else if (S.MpiFrames.contains(&I))
       buildMpiAdjoint(S, B, cast<CallBase>(I));
+    else if (Value *Number = S.Events.lookup(&I))
+      S.callRuntime(B, "event_reverse", B.getVoidTy(), {S.context(), Number});
     else if (!Phi)
       S.forEachLane([&] { buildInstruction(I); });
     else if (hasAdjoint(I))
@@ -244,6 +280,8 @@ void ReverseBuilder::build() {
     Live.insert(cast<BasicBlock>(S.primal(Block)));
   Tape &T = Saved.emplace(S, Live);
   BasicBlock *Entry = T.createBlock(nullptr), *Last = nullptr;
+  B.SetInsertPoint(Entry);
+  Sums.emplace(S, T, B);
   for (BasicBlock *Block : reverse(Order)) {
     auto *Forward = cast<BasicBlock>(S.primal(Block));
     Reversed &Into = Blocks[Forward];

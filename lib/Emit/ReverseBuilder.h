@@ -3,7 +3,7 @@
 #ifndef LIGASE_EMIT_REVERSEBUILDER_H
 #define LIGASE_EMIT_REVERSEBUILDER_H
 
-#include "Emit/Tape.h"
+#include "Emit/Accumulators.h"
 
 namespace ligase {
 
@@ -40,6 +40,8 @@ private:
   void buildAllocation(Instruction &I);
   void buildLoad(LoadInst &Load);
   void buildStore(StoreInst &Store);
+  void buildAtomicSum(AtomicRMWInst &Sum);
+  Value *withOwn(const Value &Of, Value *Seed, Value *Own, Value *HasShadow);
   void buildCall(CallBase &Call, const DerivedFunction &Callee);
   void buildExit();
 
@@ -58,6 +60,7 @@ private:
   DenseSet<const BasicBlock *> Live;
   std::optional<Tape> Saved;
   IRBuilder<> B;
+  std::optional<Accumulators> Sums;
   DenseMap<const BasicBlock *, Reversed> Blocks;
   DenseSet<const Loop *> BusyLoops;
   SmallVector<BasicBlock *> Unconnected;

@@ -23,6 +23,7 @@ void ReverseBuilder::jumpBack(BasicBlock &From, BasicBlock *To) {
       To = L->getLoopPreheader();
   for (const Loop *L : reverse(Left)) {
     BasicBlock *Inside = Saved->createBlock(L);
+    Sums->enterLoop(*L);
     Saved->enterLoop(B, *L, Inside);
     B.SetInsertPoint(Inside);
   }

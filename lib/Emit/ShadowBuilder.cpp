@@ -75,6 +75,8 @@ public:
   }
 
   void visitLoadInst(LoadInst &I) {
+    if (isRacing(I) && Active.isActive(&I))
+      refuseAtomic(I);
     if (!Active.hasShadow(&I))
       return;
     Value *Address = I.getPointerOperand(), *Found = Constant::getNullValue(I.getType());
@@ -97,6 +99,8 @@ public:
                        "the pointer from an argument, a global or an allocation");
     if (!Active.hasShadow(Address))
       return;
+    if (isRacing(I) && storesActiveReals(S, I))
+      refuseAtomic(I);
     // A float beside a zero looks like an address, so there the shadow must tell.
     const bool IsPair = Known.Typing.isWord(*Stored) && Known.Typing.realsIn(*Stored)->isFloatTy();
     if (Known.Typing.isAmbiguous(*Stored) ||
@@ -128,7 +132,10 @@ public:
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Mirrored, Shadow); });
   }
 
-  void visitAtomicRMWInst(AtomicRMWInst &I) { checkAtomic(I, *I.getValOperand()); }
+  void visitAtomicRMWInst(AtomicRMWInst &I) {
+    if (!isAtomicSum(I))
+      checkAtomic(I, *I.getValOperand());
+  }
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) { checkAtomic(I, *I.getNewValOperand()); }
 
   void visitCallBase(CallBase &Call) {
@@ -157,6 +164,10 @@ public:
   }
 
 private:
+  static bool isRacing(const Instruction &I) {
+    return I.isAtomic() && I.getFunction()->hasFnAttribute(ParallelAttribute);
+  }
+
   static CallInst *repeat(IRBuilderBase &At, CallBase &Call, ArrayRef<Value *> Operands) {
     CallInst *Again = At.CreateCall(Call.getFunctionType(), Call.getCalledOperand(), Operands);
     Again->setCallingConv(Call.getCallingConv());
@@ -236,7 +247,12 @@ private:
     const bool IsReal = Known.Typing.at(*Address, 1).best() & RealKinds;
     if (Active.hasShadow(&Operand) || Active.hasShadow(&I) ||
         (IsReal && Active.isActiveMemory(Address)))
-      S.refuse(I, "atomic operations on active data are not supported; use a plain load and store");
+      refuseAtomic(I);
+  }
+
+  void refuseAtomic(Instruction &I) {
+    S.refuse(I, "this atomic operation on active data is neither a sum nor one of OpenMP's; use a "
+                "plain load and store, in a critical section if threads share them");
   }
 
   void allocate(CallBase &Call, const KnownFunction &Allocator) {
@@ -312,7 +328,8 @@ private:
     }
     Value *IsAllocated =
         S.callRuntime(Before, "is_allocated", B.getInt1Ty(),
-                      {S.context(), S.context(), B.getInt64(S.Lane), Shadow, Block});
+                      {IsReverse ? S.context() : Constant::getNullValue(B.getPtrTy()), S.context(),
+                       B.getInt64(S.Lane), Shadow, Block});
     S.onlyIf(Before, IsAllocated, [&] {
       SmallVector<Value *> Operands(Primal.args());
       Operands[Freer.Block] = Shadow;

@@ -53,9 +53,14 @@ void ShadowGroups::findRecycled(const Findings &Known, const LoopInfo &RootLoops
   });
   Alike.compress();
 
+  // What threads have added to it may not have arrived when it is cleared.
+  const auto IsPublished = [&](ObjectId Id) {
+    return Known.Threads->isSharedObject(Id) &&
+           cast<Instruction>(Pointers[Id].Site)->getFunction()->hasFnAttribute(ParallelAttribute);
+  };
   BitVector Repeats(Pointers.size()), Cannot(Pointers.size());
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (IsWrittenEarly[Id] || IsMirrored(Id))
+    if (IsWrittenEarly[Id] || IsMirrored(Id) || IsPublished(Id))
       Cannot.set(Alike[Id]);
     else if (const BasicBlock *Made = cast<Instruction>(Pointers[Id].Site)->getParent();
              Made->getParent() != &Known.P.root() || RootLoops.getLoopFor(Made))

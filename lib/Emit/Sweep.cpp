@@ -2,6 +2,7 @@
 #include "Emit/CustomCalls.h"
 #include "Emit/MpiBuilder.h"
 #include "Emit/Nesting.h"
+#include "Emit/Region.h"
 #include "Emit/RoutineBuilder.h"
 #include "Prepare/Cloner.h"
 #include "Support/Options.h"
@@ -312,6 +313,12 @@ void Sweep::buildInstruction(Instruction &I) {
     return;
   if (Meaning && Meaning->Routine)
     return RoutineBuilder(*this, *Call).buildForward();
+  if (isEvent(I))
+    return buildEvent(*this, I);
+  if (Meaning && Meaning->Mpi && Prepared.hasFnAttribute(ParallelAttribute) &&
+      Meaning->Mpi->needsRule())
+    return refuse(I, "'" + calleeOf(*Call)->getName() +
+                         "' is called inside an OpenMP region; communicate between regions");
   if (Meaning && Meaning->Mpi)
     return buildMpiCall(*this, *Call);
   if (Meaning && Meaning->Is == CallMeaning::Kind::Unknown && !Meaning->IsInactive)

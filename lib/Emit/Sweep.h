@@ -109,6 +109,8 @@ public:
   DenseMap<const Instruction *, Value *> Frames;
   /// The same for a call of MPI.
   DenseMap<const Instruction *, Value *> MpiFrames;
+  /// The number that an event drew.
+  DenseMap<const Instruction *, Value *> Events;
   /// For a load of this sweep whose memory stays as it is: its prepared address.
   DenseMap<const Value *, const Value *> Reloadable;
 

@@ -27,6 +27,15 @@ static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
   });
 }
 
+static void buildAtomicSum(Sweep &S, IRBuilderBase &B, AtomicRMWInst &Sum) {
+  Value *Address = Sum.getPointerOperand(), *Shadow = S.shadow(Address);
+  if (S.Known.Active.isActive(Sum.getValOperand()))
+    S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+      B.CreateAtomicRMW(Sum.getOperation(), Shadow, S.tangent(Sum.getValOperand()), Sum.getAlign(),
+                        Sum.getOrdering());
+    });
+}
+
 /// Shadow moves to shadow, whatever it holds. Only an inactive source needs types.
 static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
   Value *To = Move.getRawDest();
@@ -61,6 +70,8 @@ void ligase::buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I) {
     return buildStore(S, B, *Store);
   if (auto *Move = dyn_cast<MemIntrinsic>(&I))
     return buildMove(S, B, *Move);
+  if (isAtomicSum(I))
+    return buildAtomicSum(S, B, cast<AtomicRMWInst>(I));
   if (!S.Known.Active.isActive(&I))
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))

@@ -50,6 +50,11 @@ std::optional<SmallVector<Value *, 3>> Tape::recipeFor(Value &V, Scope &Home) {
   auto &I = cast<Instruction>(V);
   if (Loops.getLoopFor(I.getParent()) != Home.L)
     return std::nullopt;
+  // The sweeps of a region need not run on the same threads.
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I);
+      Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address &&
+      S.Prepared.hasFnAttribute(ParallelAttribute))
+    return std::nullopt;
   if (isCheap(I) || S.Reloadable.contains(&I))
     return SmallVector<Value *, 3>(I.operand_values());
   auto *Phi = dyn_cast<PHINode>(&I);

@@ -27,6 +27,10 @@ constexpr KnownFunction does(Effect Kind, std::optional<uint8_t> Returns = None,
   return {Kind, None, None, None, Returns, Repoints};
 }
 
+constexpr KnownFunction synchronizes(Effect Kind, bool Releases, bool Acquires) {
+  return {Kind, None, None, None, None, None, 0, Releases, Acquires};
+}
+
 // The first group that names a function decides.
 constexpr Group Groups[] = {
     {allocates(0, None, None), "malloc valloc _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t"},
@@ -42,21 +46,39 @@ constexpr Group Groups[] = {
      "ferror fileno fseek ftell rewind getc fgetc getchar ungetc remove syslog "
      "rand srand random srandom drand48 lrand48 mrand48 srand48 clock sleep usleep "
      "abort exit _exit atexit __assert_fail __stack_chk_fail "
-     "pthread_self pthread_mutex_lock pthread_mutex_unlock fetestexcept feclearexcept "
-     "omp_get_wtime openblas_set_num_threads"},
+     "pthread_self fetestexcept feclearexcept openblas_set_num_threads"},
     {does(Effect::Queries),
      "strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn memcmp bcmp strerror "
      "atoi atol atoll atof toupper tolower isalpha isalnum isdigit isspace isupper islower "
      "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc __errno_location getenv "
      "abs labs llabs div ldiv difftime getpid sysconf malloc_usable_size nan nanf nanl "
-     "__ubsan_handle_* fegetround openblas_get_num_threads "
-     "omp_get_max_threads omp_get_num_threads omp_get_thread_num omp_in_parallel"},
+     "__ubsan_handle_* fegetround openblas_get_num_threads"},
     {does(Effect::Queries, 0), "strchr strrchr strstr strpbrk memchr"},
     {does(Effect::Inert, 0), "strcpy strncpy strcat strncat stpcpy fgets __strcpy_chk"},
     {does(Effect::Inert),
      "sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsnprintf_chk strdup "
      "strndup strtok strtod strtof strtold strtol strtoul strtoll strtoull __isoc23_strto* time "
      "clock_gettime gettimeofday strftime localtime rand_r erand48"},
+
+    // Threads. Fortran's names for OpenMP's functions may end in an underscore.
+    {synchronizes(Effect::Observes, true, true), "__kmpc_barrier __kmpc_flush"},
+    {synchronizes(Effect::Observes, true, false),
+     "__kmpc_end_critical __kmpc_end_ordered __kmpc_atomic_end omp_unset_* pthread_mutex_unlock"},
+    {synchronizes(Effect::Observes, false, true),
+     "__kmpc_critical* __kmpc_ordered __kmpc_atomic_start omp_set_lock* omp_set_nest_lock* "
+     "omp_test_* pthread_mutex_lock pthread_mutex_trylock"},
+    {synchronizes(Effect::Queries, true, false), "__cxa_guard_release"},
+    {synchronizes(Effect::Queries, false, true), "__cxa_guard_acquire"},
+    {does(Effect::Observes),
+     "omp_get_wtime* omp_set_num_threads* omp_set_dynamic* omp_set_schedule* omp_set_nested* "
+     "omp_set_max_active_levels* __kmpc_push_num_threads* __kmpc_push_proc_bind "
+     "__kmpc_serialized_parallel __kmpc_end_serialized_parallel __kmpc_single __kmpc_end_single "
+     "__kmpc_master __kmpc_end_master __kmpc_masked __kmpc_end_masked __kmpc_for_static_fini "
+     "__kmpc_dispatch_init_* __kmpc_dispatch_fini_* __kmpc_dispatch_deinit"},
+    {does(Effect::Inert),
+     "__kmpc_for_static_init_* __kmpc_dispatch_next_* omp_get_schedule* omp_init_lock* "
+     "omp_init_nest_lock* omp_destroy_lock* omp_destroy_nest_lock*"},
+    {does(Effect::Queries), "__kmpc_global_thread_num omp_get_* omp_in_*"},
 
     // The C++ runtime and libstdc++.
     {does(Effect::Queries, 0), "__dynamic_cast"},
@@ -130,7 +152,7 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
   else if (matches("bind_global adopt", Entry))
     Known.Mirrored = Entry == "adopt" ? 0b10 : 0b11;
   else if (!matches("open close mark rewind is_allocated is_just not_a_number integer_bytes "
-                    "find_routine check_seedless trap",
+                    "find_routine check_seedless check_alone trap",
                     Entry))
     return std::nullopt;
   Known.IsRuntime = true;

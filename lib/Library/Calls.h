@@ -31,6 +31,8 @@ struct KnownFunction {
   std::optional<uint8_t> Repoints;
   /// The argument that is freed.
   uint8_t Block = 0;
+  /// It lets other threads see what this one has done, or this one what they have.
+  bool Releases = false, Acquires = false;
 
   // The runtime's own entries, which an outer derivative finds in the code of an inner one.
 

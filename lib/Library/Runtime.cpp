@@ -62,11 +62,16 @@ std::unique_ptr<Module> Runtime::load() const {
 /// stays shared between modules. A namesake of the user's is never replaced: the
 /// runtime's own symbols are all reserved or in its namespace.
 static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
-  const auto MakePrivate = [](Module &Linked, const StringSet<> &Names) {
+  // A race between a sweep and the runtime is seen only if both are watched.
+  const bool IsWatched =
+      any_of(M, [](const Function &F) { return F.hasFnAttribute(Attribute::SanitizeThread); });
+  const auto MakePrivate = [=](Module &Linked, const StringSet<> &Names) {
     for (const StringRef Name : Names.keys())
       if (Function *F = Linked.getFunction(Name); F && !F->isDeclaration()) {
         F->setLinkage(GlobalValue::InternalLinkage);
         F->setComdat(nullptr);
+        if (IsWatched)
+          F->addFnAttr(Attribute::SanitizeThread);
         // The runtime is compiled for the processor that the user's code is.
         for (const char *Tuning : {"target-cpu", "target-features", "tune-cpu"})
           F->removeFnAttr(Tuning);

@@ -29,8 +29,9 @@ public:
     if (!Waiting.erase(&F))
       return;
     for (CallBase *Call : instructionsOf<CallBase>(F))
-      if (Function *Callee = Call->getCalledFunction())
-        visit(*Callee);
+      for (Value *Operand : Call->operand_values())
+        if (auto *Used = dyn_cast<Function>(Operand))
+          visit(*Used);
     for (CallBase *Call : instructionsOf<CallBase>(F))
       if (InlineFunctionInfo Info; shouldInline(*Call))
         InlineFunction(*Call, Info, /*MergeAttributes=*/true);

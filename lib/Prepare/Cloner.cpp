@@ -1,6 +1,7 @@
 #include "Prepare/Cloner.h"
 #include "Library/CustomRule.h"
 #include "Prepare/Normalize.h"
+#include "Prepare/Threads.h"
 #include "Request/Protect.h"
 
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -73,12 +74,13 @@ Function *Cloner::preparedFor(CallBase &Call) {
   if (!In->IsInactive &&
       (Call.hasFnAttr(InactiveAttribute) || calleeOf(Call)->hasFnAttribute(InactiveAttribute))) {
     if (!In->Inactive)
-      In->Inactive = &Realms.emplace_back(Realm{true, In->Step, nullptr, In, nullptr});
+      In->Inactive =
+          &Realms.emplace_back(Realm{true, In->Step, nullptr, In, nullptr, In->IsParallel});
     In = In->Inactive;
   }
   // Only a reverse sweep that is final replays anything.
   bool IsReplayed =
-      R.Direction == Mode::Reverse && !R.IsNested && !In->IsInactive &&
+      R.Direction == Mode::Reverse && !R.IsNested && !In->IsInactive && !In->IsParallel &&
       (Body->hasFnAttribute(CheckpointAttribute) ? Body->arg_size() == 4
                                                  : Body->hasFnAttribute(RecomputeAttribute));
   for (const Realm *Around = In; Around; Around = Around->Outer)
@@ -92,6 +94,8 @@ void Cloner::adopt(Function &Clone, Realm &In) {
   Clone.addFnAttr(PreparedAttribute);
   if (In.IsInactive)
     Clone.addFnAttr(InactiveAttribute);
+  if (In.IsParallel)
+    Clone.addFnAttr(ParallelAttribute);
   if (In.Step)
     Clone.addFnAttr(StepAttribute, std::to_string(In.Step));
 }
@@ -134,6 +138,30 @@ Function &Cloner::createReplay(Function &Marked, const CallBase &Call, Realm &In
   B.CreateRetVoid();
   settle(Step);
   return Replay;
+}
+
+/// Returns whether `Call` started an OpenMP region, and has made way for prepared code. The
+/// runtime's teams can be neither replayed nor differentiated, so an inner derivative has one
+/// thread.
+bool Cloner::createRegion(CallBase &Call) {
+  Realm &In = *RealmOf.lookup(Call.getFunction());
+  const std::optional<Fork> Start = In.Step ? std::nullopt : Fork::decode(Call);
+  if (!Start || (R.IsNested && Start->asksForNumber()))
+    return false;
+  if (R.IsNested)
+    return Start->serialize(), true;
+  if (!In.Parallel)
+    In.Parallel = In.IsParallel
+                      ? &In
+                      : &Realms.emplace_back(Realm{In.IsInactive, 0, nullptr, &In, nullptr, true});
+  Function &Region = create(Fork::regionType(M.getContext()), "ligase.region", Start->Body, In);
+  Function &Thread =
+      create(Fork::threadType(M.getContext()), "ligase.thread", Start->Body, *In.Parallel);
+  Region.addFnAttr(RegionAttribute);
+  Start->outline(Region, Thread);
+  settle(Thread);
+  InlinableSize.erase(&Thread);
+  return true;
 }
 
 /// Makes explicit the copy that the ABI makes of a `byval` argument.
@@ -218,6 +246,10 @@ bool Cloner::redirectCalls(Function &Clone) {
     // The call of the answer is redirected in the next round.
     if (calleeOf(*Call) && isRequestFunction(*calleeOf(*Call))) {
       Changed |= Answer(*Call);
+      continue;
+    }
+    if (createRegion(*Call)) {
+      Changed = true;
       continue;
     }
     Function *Prepared = preparedFor(*Call);

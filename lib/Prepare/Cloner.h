@@ -1,7 +1,8 @@
 // Clones the functions that a request reaches, and settles what each call calls.
 //
-// A function has a clone for each realm that calls it. Inactive functions form one realm, and each
-// step that is to be replayed another, so that what holds there need not hold of other callers.
+// A function has a clone for each realm that calls it. Inactive functions form one realm, what
+// the threads of regions run another, and so does each step that is to be replayed. What holds
+// there then need not hold of other callers.
 #ifndef LIGASE_PREPARE_CLONER_H
 #define LIGASE_PREPARE_CLONER_H
 
@@ -34,6 +35,8 @@ private:
     /// The marked function that led here from `Outer`.
     const Function *Entry = nullptr;
     Realm *Outer = nullptr, *Inactive = nullptr;
+    bool IsParallel = false;
+    Realm *Parallel = nullptr;
     DenseMap<Function *, Function *> CloneOf = DenseMap<Function *, Function *>();
   };
 
@@ -44,6 +47,7 @@ private:
   Function &create(FunctionType &Signature, const Twine &Name, const Function &Like, Realm &In);
   Function &cloneOf(Function &Original, Realm &In);
   Function &createReplay(Function &Marked, const CallBase &Call, Realm &In);
+  bool createRegion(CallBase &Call);
   void settle(Function &Clone);
   bool redirectCalls(Function &Clone);
   bool shouldInline(const CallBase &Call, size_t CallerSize) const;

@@ -4,6 +4,7 @@
 #include "Prepare/Normalize.h"
 #include "Prepare/Program.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -276,6 +277,10 @@ void ligase::expandInstructions(Function &F) {
     // These scopes mean nothing without their declarations, which go below.
     I->setMetadata(LLVMContext::MD_alias_scope, nullptr);
     I->setMetadata(LLVMContext::MD_noalias, nullptr);
+    // What `omp simd` demands of the primal's loop cannot be demanded of a sweep.
+    if (MDNode *Hints = I->getMetadata(LLVMContext::MD_loop);
+        Hints && findOptionMDForLoopID(Hints, "llvm.loop.vectorize.enable"))
+      I->setMetadata(LLVMContext::MD_loop, nullptr);
     if (auto *Call = dyn_cast<CallBase>(I))
       expandCall(*Call);
     else if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->getType()->isAggregateType())

@@ -1,6 +1,7 @@
 #include "Prepare/Program.h"
 #include "Prepare/Cloner.h"
 #include "Prepare/Normalize.h"
+#include "Prepare/Threads.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
@@ -53,15 +54,23 @@ Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &An
   const SmallVector<Function *> Reached = Clone.finish(*Root);
   Clones = Clone.all();
   routeCaughtExceptions(Reached);
-  for (Function *F : Reached)
+  lowerAtomics(Reached);
+  for (Function *F : Reached) {
     normalizeControlFlow(*F, Analyses);
+    if (R.Direction == Mode::Reverse)
+      markEvents(*F);
+  }
   index(*Root);
 }
 
 Program::~Program() {
-  for (Function *F : Clones)
-    for (const StringRef Mark : {PreparedAttribute, ReplayAttribute, StepAttribute})
+  for (Function *F : Clones) {
+    if (F->hasFnAttribute(RegionAttribute))
+      restoreFork(*F);
+    for (const StringRef Mark :
+         {PreparedAttribute, ReplayAttribute, StepAttribute, RegionAttribute, ParallelAttribute})
       F->removeFnAttr(Mark);
+  }
   eraseUnused(Clones, Analyses);
 }
 

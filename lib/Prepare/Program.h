@@ -5,6 +5,8 @@
 //   - every call direct, but for a last resort behind each indirect one;
 //   - reducible control flow, simple loops and one return;
 //   - the requests that it holds answered, by code that can be differentiated again;
+//   - an OpenMP region a call of a function that stands for all its threads;
+//   - in reverse mode, an event wherever those threads may synchronise;
 //   - no load or store of an aggregate, and no argument copied by the ABI;
 //   - an exception that may be caught within the request leaves a function
 //     through the block before its return.
@@ -26,6 +28,21 @@ constexpr StringLiteral OriginMetadata = "ligase.origin";
 constexpr StringLiteral ReplayAttribute = "ligase-replay";
 /// On a step and all that it calls. The value tells steps apart.
 constexpr StringLiteral StepAttribute = "ligase-step";
+
+/// On a function of a source location and an address, which passes them to one other. That is what
+/// each thread of a region runs.
+constexpr StringLiteral RegionAttribute = "ligase-region";
+/// On all that those threads run.
+constexpr StringLiteral ParallelAttribute = "ligase-parallel";
+/// On a call that does nothing, and marks an event.
+constexpr StringLiteral EventAttribute = "ligase-event";
+
+inline bool isEvent(const Instruction &I) {
+  return isa<CallInst>(I) && cast<CallInst>(I).hasFnAttr(EventAttribute);
+}
+
+/// Whether `I` adds to a float atomically, or subtracts, and nothing uses the old value.
+bool isAtomicSum(const Instruction &I);
 
 /// Answers a request that stands in a clone, and returns whether it could.
 using InnerAnswer = function_ref<bool(CallBase &)>;

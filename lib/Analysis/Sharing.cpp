@@ -1,0 +1,97 @@
+#include "Analysis/Sharing.h"
+
+using namespace ligase;
+
+Sharing::Sharing(const Program &P, const PointsTo &Pointers, const Activity &Active,
+                 const Clobbers &Overwrites)
+    : P(P), Pointers(Pointers), Active(Active), Overwrites(Overwrites), Shared(Pointers.size()) {
+  const SmallVector<Function *> Starts = filter_to_vector(
+      P.functions(), [](const Function *F) { return F->hasFnAttribute(RegionAttribute); });
+  if (Starts.empty())
+    return;
+  SmallVector<ObjectId> Roots = filter_to_vector(seq(Pointers.size()), [&](ObjectId Id) {
+    return !Pointers[Id].isOwn() || Pointers[Id].Escapes;
+  });
+  for (const Function *F : Starts)
+    for (const Pointee To : Pointers.of(F->getArg(1)))
+      Roots.push_back(To.Object);
+  for (const ObjectId Id : Pointers.reachableFrom(Roots))
+    Shared.set(Id);
+  for (const Function *F : Starts)
+    addRegion(*F);
+}
+
+SmallVector<const Value *> Sharing::activeReads(const Instruction &I) const {
+  if (const auto *Load = dyn_cast<LoadInst>(&I); Load && Active.isActive(Load))
+    return {Load->getPointerOperand()};
+  if (const auto *Move = dyn_cast<MemTransferInst>(&I))
+    return {Move->getRawSource()};
+  SmallVector<const Value *> Found;
+  if (const auto *Call = dyn_cast<CallBase>(&I); Call && P.meaning(*Call).Routine) {
+    const RoutineCall &Decoded = *P.meaning(*Call).Routine;
+    for (const auto &[Formal, S] : zip(Decoded.Callee->Parameters, Decoded.Slots))
+      if (Formal.isOperand() && S.ByAddress && !Formal.Writes)
+        Found.push_back(S.in(*Call).front());
+  }
+  return Found;
+}
+
+void Sharing::addRegion(const Function &F) {
+  Region &Own = Regions.emplace_back(Region{&F.getEntryBlock().front(), {}});
+  BitVector IsRead(Pointers.size());
+  SmallSetVector<const Function *, 8> Reached;
+  Reached.insert(P.preparedCallee(*Own.Threads));
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    RegionsOf[Reached[Next]].push_back(&Own);
+    P.forEachInstruction(*Reached[Next], [&](const Instruction &I) {
+      if (const Function *Callee = P.preparedCallee(I))
+        Reached.insert(Callee);
+      for (const Value *Address : activeReads(I))
+        if (isContested(I, *Address))
+          for (const Pointee From : Pointers.of(Address))
+            if (!IsRead[From.Object])
+              IsRead.set(From.Object), Own.Contested.insert(Address);
+    });
+  }
+}
+
+bool Sharing::isShared(const Instruction &I, const Value &Address) const {
+  return I.getFunction()->hasFnAttribute(ParallelAttribute) &&
+         Pointers.any(&Address,
+                      [this](ObjectId Id) { return Shared[Id] && Active.isActiveObject(Id); });
+}
+
+/// Whether the thread stores over all of `Load` before it can meet an event.
+static bool isUpdated(const Program &P, const LoadInst &Load) {
+  constexpr unsigned Farthest = 200;
+  const Instruction *Next = Load.getNextNode();
+  for (unsigned Steps = 0; Next && Steps < Farthest; Next = Next->getNextNode(), ++Steps) {
+    if (isEvent(*Next) || P.preparedCallee(*Next))
+      return false;
+    if (const auto *Store = dyn_cast<StoreInst>(Next);
+        Store && Store->getPointerOperand() == Load.getPointerOperand() &&
+        P.Layout.getTypeStoreSize(Store->getValueOperand()->getType()) ==
+            P.Layout.getTypeStoreSize(Load.getType()))
+      return true;
+  }
+  return false;
+}
+
+bool Sharing::isContested(const Instruction &Reader, const Value &Address) const {
+  const auto *Load = dyn_cast<LoadInst>(&Reader);
+  return isShared(Reader, Address) && !(Load && isUpdated(P, *Load));
+}
+
+bool Sharing::mayChange(const Instruction &Reader, const Value &Address) const {
+  return any_of(RegionsOf.lookup(Reader.getFunction()), [&](const Region *Around) {
+    return Overwrites.mayWrite(*Around->Threads, Address);
+  });
+}
+
+bool Sharing::meetsContested(const Instruction &Writer, const Value &Address) const {
+  return isShared(Writer, Address) &&
+         any_of(RegionsOf.lookup(Writer.getFunction()), [&](const Region *Around) {
+           return any_of(Around->Contested,
+                         [&](const Value *Read) { return Overwrites.mayWrite(Writer, *Read); });
+         });
+}

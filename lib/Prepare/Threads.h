@@ -1,0 +1,46 @@
+// Brings OpenMP's regions, atomics and synchronisation into the form that Program.h describes.
+#ifndef LIGASE_PREPARE_THREADS_H
+#define LIGASE_PREPARE_THREADS_H
+
+#include "Support/LLVM.h"
+
+namespace ligase {
+
+/// A call that starts a region.
+struct Fork {
+  static std::optional<Fork> decode(CallBase &Call);
+
+  /// The type of a function with `RegionAttribute`, and of the one that it calls.
+  static FunctionType &regionType(LLVMContext &Ctx);
+  static FunctionType &threadType(LLVMContext &Ctx);
+
+  /// Fills the two empty functions, and has `Region` take the call's place.
+  void outline(Function &Region, Function &Thread) const;
+
+  /// Puts in the call's place a team of one, as for a region inside another.
+  void serialize() const;
+  /// Whether the threads may divide their work by number, and so count on being several.
+  bool asksForNumber() const;
+
+  CallBase &Call;
+  Function &Body;
+  /// What `Body` gets after the thread's two numbers.
+  SmallVector<Value *> Captured;
+  /// Whether there is to be more than one thread, if the call says.
+  Value *Condition;
+};
+
+/// Has a function with `RegionAttribute` really start its threads, so that it can be called.
+void restoreFork(Function &Region);
+
+/// Leaves no atomic operation on floats but additions whose value is unused. If there are others,
+/// all atomic operations become sections under one lock, and those on floats plain ones.
+void lowerAtomics(ArrayRef<Function *> Functions);
+
+/// Puts an event before all that may release what the thread has done, and after all that may
+/// acquire what others have. Outside regions only barriers get one.
+void markEvents(Function &F);
+
+} // namespace ligase
+
+#endif

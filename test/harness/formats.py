@@ -14,7 +14,13 @@ from harness.libraries import interfaces
 from harness.signatures import read_routines
 
 COMPILERS = {".f90": "flang", ".f": "flang", ".c": "clang", ".cpp": "clang++"}
-LEVELS = {"O0": ["-O0"], "O2": ["-O2", "-g"], "O3": ["-O3", "-march=native"], "LTO": ["-O2", "-flto"]}
+LEVELS = {
+    "O0": ["-O0"],
+    "O2": ["-O2", "-g"],
+    "O3": ["-O3", "-march=native"],
+    "LTO": ["-O2", "-flto"],
+    "TSan": ["-O1", "-g", "-fsanitize=thread"],
+}
 
 
 def run_all(commands, test):
@@ -72,7 +78,7 @@ class ProgramFormat(lit.formats.TestFormat):
         options = [flag for flag in flags if flag not in libraries]
         options += [f"-I{test.config.source_dir}/{folder}" for folder in ("include", "test/programs")]
         options.append("-isystem/usr/include/eigen3")
-        common = LEVELS[test.path_in_suite[-1]] + ["-flto"] * program.is_dir()
+        common = LEVELS[test.path_in_suite[-1]] + ["-flto"] * program.is_dir() + ["-fopenmp"] * ("-fopenmp" in flags)
         plugin = test.config.plugin
 
         commands = []

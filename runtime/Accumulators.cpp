@@ -10,6 +10,8 @@ namespace {
 constexpr uintptr_t Block = 64, Page = 4096, LockCount = 64;
 /// Clearing and scanning this many bytes takes as long as a claim that misses.
 constexpr uintptr_t CreditForMiss = 256;
+/// Without a limit, a long run would in the end bridge the gap between the stack and the heap.
+constexpr uintptr_t MostCredit = uintptr_t(1) << 25;
 
 SpinLock PageLocks[LockCount];
 
@@ -61,14 +63,17 @@ public:
   /// `Pinned` has a bit for each place that holds an earlier claim.
   void cover(uintptr_t Begin, uintptr_t End, uint32_t &Pinned) {
     unsigned Place = find(Begin, End);
-    if (Place == Set.Used) {
-      Set.Credit += CreditForMiss + 2 * (End - Begin);
-      Accumulator Wanted = {Begin & -Block, 0, nullptr, 0};
-      Wanted.Bytes = ((End + Block - 1) & -Block) - Wanted.Begin;
-      const uint32_t Merged = widen(Wanted);
-      Pinned &= ~Merged;
-      Place = Merged ? merge(Wanted, Merged) : insert(Wanted, Pinned);
-    }
+    const bool IsNew = Place == Set.Used;
+    Accumulator Wanted = {Begin & -Block, ((End + Block - 1) & -Block) - (Begin & -Block), nullptr,
+                          0};
+    Set.Credit = least(MostCredit, Set.Credit + CreditForMiss + IsNew * Wanted.Bytes * 2);
+    // A site that goes back and forth between extents is better off with one.
+    if (!IsNew)
+      Wanted = Set.Places[Place];
+    if (const uint32_t Merged = widen(Wanted))
+      Pinned &= ~Merged, Place = merge(Wanted, Merged);
+    else if (IsNew)
+      Place = insert(Wanted, Pinned);
     Set.Places[Place].Priority = Set.Age + 1 + Set.Places[Place].Bytes / CreditForMiss;
     Pinned |= 1U << Place;
   }
@@ -87,7 +92,8 @@ private:
       return Index(hull(To, Wanted).Bytes - To.Bytes - Wanted.Bytes);
     };
     for (const Accumulator *Each = Set.Places; Each != Set.Places + Set.Used; ++Each)
-      if (Each->Bytes && (!Nearest || Gap(*Each) < Gap(*Nearest)))
+      if (Each->Bytes && !Each->covers(Wanted.Begin, Wanted.end()) &&
+          (!Nearest || Gap(*Each) < Gap(*Nearest)))
         Nearest = Each;
     if (!Nearest || (Gap(*Nearest) >= 0 && hull(*Nearest, Wanted).Bytes > Set.Credit))
       return 0;

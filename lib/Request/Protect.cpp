@@ -10,7 +10,7 @@ using namespace ligase;
 /// What was done to a function or a global, so that only that is undone.
 static constexpr StringLiteral KeptMetadata = "ligase.kept", WasInlinable = "ligase-was-inlinable",
                                WasAlwaysInline = "ligase-was-always-inline",
-                               WasExact = "ligase-was-exact";
+                               WasExact = "ligase-was-exact", WasUnpinned = "ligase-was-unpinned";
 
 /// In instructions. No inliner runs after the pass, so it does for these what one would have.
 static constexpr unsigned SmallFunction = 40;
@@ -32,9 +32,26 @@ void ligase::keep(GlobalObject &G) {
   appendToCompilerUsed(*G.getParent(), &G);
 }
 
+/// A copy of a function that is specialised for some arguments would keep its marks, and lose
+/// those parameters. LLVM makes none of a body that holds a `noduplicate` call. That attribute on
+/// the function itself would also keep its callers from being inlined, and their loops rotated.
+static bool isPin(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->getIntrinsicID() == Intrinsic::sideeffect && Call->cannotDuplicate();
+}
+
+static void pin(Function &F) {
+  if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked) || F.hasFnAttribute(WasUnpinned))
+    return;
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  B.CreateIntrinsic(B.getVoidTy(), Intrinsic::sideeffect, {})->setCannotDuplicate();
+  F.addFnAttr(WasUnpinned);
+}
+
 /// LLVM draws no conclusions from the body of a `nobuiltin` function.
 void ligase::protect(Function &F) {
   keep(F);
+  pin(F);
   if (F.hasFnAttribute(Attribute::AlwaysInline)) {
     F.removeFnAttr(Attribute::AlwaysInline);
     F.addFnAttr(WasAlwaysInline);
@@ -53,11 +70,16 @@ static bool unprotect(Function &F) {
     F.removeFnAttr(Note);
     return IsThere;
   };
-  const bool IsExact = Take(WasExact), MustInline = Take(WasAlwaysInline);
+  const bool IsExact = Take(WasExact), MustInline = Take(WasAlwaysInline),
+             IsPinned = Take(WasUnpinned);
+  if (IsPinned)
+    for (IntrinsicInst *Call : instructionsOf<IntrinsicInst>(F))
+      if (isPin(*Call))
+        Call->eraseFromParent();
   if (IsExact)
     F.removeFnAttr(Attribute::NoBuiltin);
   if (!Take(WasInlinable))
-    return IsExact;
+    return IsExact || IsPinned;
   F.removeFnAttr(Attribute::NoInline);
   if (F.isDeclaration() || F.isInterposable() ||
       (!MustInline && F.getInstructionCount() > SmallFunction))

@@ -225,8 +225,14 @@ private:
     auto &Primal = *cast<CallBase>(S.primal(&Call));
     IRBuilder<> B(&Primal);
     const KnownFunction &Does = Meaning.Known;
-    if (Meaning.Is == CallMeaning::Kind::Free)
+    if (Meaning.Is == CallMeaning::Kind::Free) {
+      // A block from before the step must be found out before its shadow is given to the step.
+      for (auto *Earlier = dyn_cast_or_null<CallBase>(Primal.getPrevNode());
+           Earlier && callsRuntime(*Earlier, "release_spare");
+           Earlier = dyn_cast_or_null<CallBase>(Earlier->getPrevNode()))
+        B.SetInsertPoint(Earlier);
       return call(B, "note_free", {Primal.getArgOperand(Does.Block)});
+    }
     B.SetInsertPoint(positionAfter(Primal));
     Value *Bytes = B.CreateZExtOrTrunc(Primal.getArgOperand(*Does.Size), B.getInt64Ty());
     if (Does.Count)

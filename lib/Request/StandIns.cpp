@@ -3,8 +3,10 @@
 #include "Request/Operands.h"
 #include "Request/Protect.h"
 #include "Request/Request.h"
+#include "Support/Options.h"
 
 #include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Transforms/Utils/GlobalStatus.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace ligase;
@@ -201,10 +203,17 @@ static void collectWritingUses(Value &Address, SmallVectorImpl<Use *> &Found) {
   }
 }
 
+/// One whose address is taken may yet be passed to a request with a shadow.
+static bool isInactiveByDefault(const GlobalVariable &G) {
+  GlobalStatus Uses;
+  return options::areGlobalsInactive() && !G.hasMetadata(ShadowMetadata) &&
+         !GlobalStatus::analyzeGlobal(&G, Uses);
+}
+
 void ligase::hideStoresToInactiveGlobals(Module &M) {
   SmallVector<Use *> Writing;
   for (GlobalVariable &G : M.globals())
-    if (G.hasMetadata(InactiveAttribute)) {
+    if (G.hasMetadata(InactiveAttribute) || isInactiveByDefault(G)) {
       convertUsersOfConstantsToInstructions(&G);
       collectWritingUses(G, Writing);
     }

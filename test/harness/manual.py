@@ -9,7 +9,21 @@ source, plugin = Path(sys.argv[1]), sys.argv[2]
 records = "".join(file.read_text() for file in (source / "rules").glob("*.td"))
 options = ["-O2", f"-fpass-plugin={plugin}", f"-I{source / 'include'}", "-Wall", "-Wextra"]
 compilers = {"c": ["clang"], "cpp": ["clang++", "-std=c++20"]}
-for page in [source / "README.md", *sorted((source / "docs").glob("*.md"))]:
+
+
+def leads_somewhere(page: Path, link: str) -> bool:
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+for page in [*sorted(source.glob("*.md")), *sorted((source / "docs").glob("*.md"))]:
+    for link in re.findall(r"\]\((?!http)(\S+?)\)", re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text())):
+        if not leads_somewhere(page, link):
+            print(f"{page.name}: the link to {link} is wrong")
     for language, code in re.findall(r"^```(c|cpp|tablegen)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
         if language == "tablegen":
             is_right = code in records

@@ -18,7 +18,7 @@ class Section:
     heading: str
 
     def block(self, language: str) -> str:
-        text = (ROOT / "docs" / self.page).read_text()
+        text = (ROOT / self.page).read_text()
         start = re.search(rf"^#+ {re.escape(self.heading)}$", text, re.MULTILINE)
         assert start, f"{self.page} has no heading '{self.heading}'"
         own = text[start.end() :].split("\n## ")[0]
@@ -28,11 +28,15 @@ class Section:
 
 
 def guide(heading: str) -> Section:
-    return Section("getting-started.md", heading)
+    return Section("docs/getting-started.md", heading)
+
+
+def front_page(heading: str) -> Section:
+    return Section("README.md", heading)
 
 
 C_MODEL = guide("Getting started").block("c")
-FORTRAN_MODEL = Section("fortran.md", "Fortran").block("fortran")
+FORTRAN_MODEL = Section("docs/fortran.md", "Fortran").block("fortran")
 
 
 def changed(text: str, old: str, new: str) -> str:

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from install.project import C_MODEL, FORTRAN_MODEL, Project, Section, changed, expect, guide
+from install.project import C_MODEL, FORTRAN_MODEL, Project, Section, changed, expect, front_page, guide
 
 BUILD = Path(sys.argv[1])
 LISTS, COMMANDS = guide("find_package").block("cmake"), guide("find_package").block("sh")
@@ -49,14 +49,30 @@ def by_hand(p: Project) -> None:
     p.write({"model.c": C_MODEL})
     p.check(guide("By hand").block("sh"))
     for heading in ("Fortran", "Enzyme's module"):
-        model = Section("fortran.md", heading).block("fortran")
+        model = Section("docs/fortran.md", heading).block("fortran")
         p.write({"model.f90": model})
-        p.check(Section("fortran.md", "Fortran").block("sh"), model)
+        p.check(Section("docs/fortran.md", "Fortran").block("sh"), model)
 
 
 def find_package(p: Project) -> None:
     p.write({"model.c": C_MODEL, "CMakeLists.txt": LISTS})
     p.check(COMMANDS)
+
+
+def readme(p: Project) -> None:
+    """The README alone is enough. Its routes that build a plugin are the guide's, which fetch.py runs."""
+    first = front_page("A first gradient")
+    p.write({"model.c": first.block("c"), "CMakeLists.txt": first.block("cmake")})
+    *building, installing = front_page("Install").block("sh").splitlines()
+    p.prefix = p.folder.parent / "chosen"
+    p.run(changed(installing, " build ", f" {BUILD} "))
+    p.check(first.block("sh"))
+    p.check(front_page("Without CMake").block("sh"))
+
+    expect(set(building) <= set(guide("Build and install").block("sh").splitlines()), "the commands differ")
+    fetching = front_page("Without installing").block("cmake")
+    lists = changed(first.block("cmake"), "find_package(Ligase 0.1 REQUIRED)\n", fetching)
+    expect((first.block("c"), lists) == (C_MODEL, guide("FetchContent").block("cmake")), "the projects differ")
 
 
 def build_folder(p: Project) -> None:
@@ -159,7 +175,7 @@ def debian(p: Project) -> None:
     find_package(p)
 
 
-ROUTES = [by_hand, find_package, build_folder, languages, rebuilds, lto, refusals, make, enzyme, debian]
+ROUTES = [by_hand, find_package, readme, build_folder, languages, rebuilds, lto, refusals, make, enzyme, debian]
 
 with tempfile.TemporaryDirectory() as scratch:
     project = Project(Path(scratch, "project"), Path(scratch, "moved"))

@@ -45,6 +45,7 @@ fill_jacobian(typename Function::handle f, const typename Function::point &p, co
   std::vector<Real> y(m), dx(width * n), dy(width * m);
   std::vector<Real> &seeds = is_forward ? dx : dy, &found = is_forward ? dy : dx;
   result_shape<typename Function::result> shape;
+  LIGASE_DETAIL_ROLLED
   for (std::size_t first = 0; first < lines; first += width) {
     const std::size_t lanes = std::min(width, lines - first);
     std::fill(seeds.begin(), seeds.end(), Real(0));

@@ -110,6 +110,7 @@ static LIGASE_DETAIL_INLINE void ligase_detail_columns(ligase_detail_function ma
                                                        const double *x, size_t m, double *matrix,
                                                        void *data) {
   double *at = ligase_detail_copy(n, x), *value = ligase_detail_copy(m, NULL);
+  LIGASE_DETAIL_ROLLED
   for (size_t first = 0; first < n; first += ligase_detail_lanes) {
     const size_t lanes = n - first < ligase_detail_lanes ? n - first : (size_t)ligase_detail_lanes;
     double *units = ligase_detail_copy(ligase_detail_lanes * n, NULL);

@@ -26,6 +26,16 @@
 #define LIGASE_DETAIL_INLINE inline __attribute__((always_inline, artificial))
 #endif
 
+/* Each copy that the optimiser makes of a request would be differentiated on its own. The first of
+   these stands before a loop around one. The second keeps any such loop from being unswitched. */
+#ifdef __clang__
+#define LIGASE_DETAIL_ROLLED _Pragma("clang loop unroll(disable)")
+#define LIGASE_DETAIL_UNCOPIED __attribute__((convergent))
+#else
+#define LIGASE_DETAIL_ROLLED
+#define LIGASE_DETAIL_UNCOPIED
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -34,7 +44,8 @@ extern "C" {
 typedef void (*ligase_detail_function)(void);
 
 /* A call through a cast escapes the attribute, so the linker's complaint must tell the same. */
-#define LIGASE_DETAIL_ENTRY(name) __asm__(name "_needs_the_Ligase_plugin") LIGASE_DETAIL_ANSWERED
+#define LIGASE_DETAIL_ENTRY(name)                                                                  \
+  __asm__(name "_needs_the_Ligase_plugin") LIGASE_DETAIL_ANSWERED LIGASE_DETAIL_UNCOPIED
 
 void ligase_detail_reverse(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_autodiff");
 void ligase_detail_forward(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_fwddiff");

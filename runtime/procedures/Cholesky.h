@@ -23,8 +23,7 @@ struct Cholesky {
     tangent(Ctx, F.Top, S.Top);
     addProduct(Ctx, S.Corner, T(-1), F.Corner, S.Top.adjoint());
     solve(Ctx, S.Corner.adjoint(), F.Top);
-    addProduct(Ctx, S.Bottom, T(-1), S.Corner, F.Corner.adjoint());
-    addProduct(Ctx, S.Bottom, T(-1), F.Corner, S.Corner.adjoint());
+    subtractBothProducts(Ctx, S, F.Corner);
     tangent(Ctx, F.Bottom, S.Bottom);
   }
 
@@ -37,8 +36,7 @@ struct Cholesky {
     // D22 + D22^H is the Hermitian matrix with the diagonal doubled.
     const View<T> Diag = S.Bottom.diagonalVector();
     scale(Diag, T(2));
-    addProduct(Ctx, S.Corner, T(-1),
-               S.Bottom.with({Part::Lower, Mirror::Hermitian, Diagonal::Stored}), F.Corner);
+    subtractHermitianProduct(Ctx, S, F.Corner);
     scale(Diag, T(0.5));
     solve(Ctx, S.Corner.adjoint(), F.Top.adjoint());
     addProduct(Ctx, S.Top, T(-1), S.Corner.adjoint(), F.Corner);
@@ -59,6 +57,47 @@ private:
       Bottom = Lower.diagonalBlock(Second);
     }
   };
+
+  // Half the flops are in these two. The library's symmetric routines pack their operands once,
+  // and so beat the halving of `addProduct` on large real blocks.
+
+  /// 'N' if they are to take the blocks as columns, 'T' if as rows, and otherwise zero.
+  template <class T> static char libraryOrder(const Blocks<T> &S, const View<T> &L21) {
+    const char Trans = LibraryMatrix<T>(L21).Trans;
+    return L21.Rows > detail::LeafOrder && LibraryMatrix<T>(S.Corner).Trans == Trans ? Trans : 0;
+  }
+
+  template <class T> static Index strideOf(const View<T> &X) {
+    return greatest(X.RowStep, X.ColStep);
+  }
+
+  /// D22 -= D21 L21^H + L21 D21^H.
+  template <class T>
+  static void subtractBothProducts(Context &Ctx, const Blocks<T> &S, const View<T> &L21) {
+    const T One = 1, Minus = -1;
+    if constexpr (!IsComplex<T>)
+      if (const char Trans = libraryOrder(S, L21))
+        return library::syr2k(Trans == 'N' ? 'L' : 'U', Trans, L21.Rows, L21.Cols, &Minus,
+                              S.Corner.Data, strideOf(S.Corner), L21.Data, strideOf(L21), &One,
+                              S.Bottom.Data, strideOf(S.Bottom));
+    addProduct(Ctx, S.Bottom, Minus, S.Corner, L21.adjoint());
+    addProduct(Ctx, S.Bottom, Minus, L21, S.Corner.adjoint());
+  }
+
+  /// D21 -= D22 L21, for the Hermitian matrix whose lower triangle is D22.
+  template <class T>
+  static void subtractHermitianProduct(Context &Ctx, const Blocks<T> &S, const View<T> &L21) {
+    const T One = 1, Minus = -1;
+    if constexpr (!IsComplex<T>)
+      if (const char Trans = libraryOrder(S, L21)) {
+        const View<T> Stored = L21.turned(Trans == 'T', false);
+        return library::symm(Trans == 'N' ? 'L' : 'R', Trans == 'N' ? 'L' : 'U', Stored.Rows,
+                             Stored.Cols, &Minus, S.Bottom.Data, strideOf(S.Bottom), L21.Data,
+                             strideOf(L21), &One, S.Corner.Data, strideOf(S.Corner));
+      }
+    addProduct(Ctx, S.Corner, Minus,
+               S.Bottom.with({Part::Lower, Mirror::Hermitian, Diagonal::Stored}), L21);
+  }
 
   // The same with blocks of order 1, which also keeps within a band. Conjugating both L and D
   // changes nothing, so these work on the entries as they are stored.

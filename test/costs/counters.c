@@ -56,6 +56,7 @@ WRAP_FORTRAN(dger_, 2 * *p0 * *p1)
 WRAP_FORTRAN(dtrsv_, *p3 **p3)
 WRAP_FORTRAN(dtrmv_, *p3 **p3)
 WRAP_FORTRAN(dgemm_, 2 * *p2 * *p3 * *p4)
+WRAP_FORTRAN(dsymm_, 2 * *p2 * *p3 * *(*(const char *)p0 == 'L' ? p2 : p3))
 WRAP_FORTRAN(dtrsm_, *p4 * * p5 * *(*(const char *)p0 == 'L' ? p4 : p5))
 WRAP_FORTRAN(dtrmm_, *p4 * * p5 * *(*(const char *)p0 == 'L' ? p4 : p5))
 

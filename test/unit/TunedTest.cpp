@@ -27,6 +27,11 @@ using namespace ligase::rt;
        (Index Side, Index Uplo, Index Trans, Index Diag, Index M, Index N, void *Alpha, void *A,   \
         Index Lda, void *B, Index Ldb),                                                            \
        &Side, &Uplo, &Trans, &Diag, &M, &N, Alpha, A, &Lda, B, &Ldb)
+#define BIND_SYMMETRIC(Name)                                                                       \
+  BIND(Name,                                                                                       \
+       (Index First, Index Second, Index M, Index N, void *Alpha, void *A, Index Lda, void *B,     \
+        Index Ldb, void *Beta, void *C, Index Ldc),                                                \
+       &First, &Second, &M, &N, Alpha, A, &Lda, B, &Ldb, Beta, C, &Ldc)
 #define BIND_PRECISION(P)                                                                          \
   BIND(P##axpy, (Index N, void *Alpha, void *X, Index IncX, void *Y, Index IncY), &N, Alpha, X,    \
        &IncX, Y, &IncY)                                                                            \
@@ -43,6 +48,8 @@ using namespace ligase::rt;
 
 BIND_PRECISION(d)
 BIND_PRECISION(z)
+BIND_SYMMETRIC(dsymm)
+BIND_SYMMETRIC(dsyr2k)
 BIND_RANK_ONE(dger)
 BIND_RANK_ONE(zgeru)
 

@@ -326,6 +326,8 @@ void Activity::findDroppedStores() {
       Read(Load->getPointerOperand());
     if (auto *Store = dyn_cast<StoreInst>(&I); Store && Varied.contains(Store->getValueOperand()))
       Stores.emplace_back(Store, Store->getPointerOperand());
+    if (isAtomicSum(I) && Varied.contains(I.getOperand(1)))
+      Stores.emplace_back(&I, I.getOperand(0));
     if (auto *Move = dyn_cast<MemTransferInst>(&I)) {
       Read(Move->getRawSource());
       if (isActiveMemory(Move->getRawSource()) && carriesReals(*Move))

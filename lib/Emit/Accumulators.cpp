@@ -11,6 +11,9 @@
 
 using namespace ligase;
 
+/// In bytes.
+static constexpr uint64_t LongestIdleStep = 64;
+
 static Value &addressOf(Instruction &Access) { return *Access.getOperand(isa<StoreInst>(Access)); }
 
 static Value &valueOf(Instruction &Access) {
@@ -82,12 +85,13 @@ void Accumulators::plan(const Loop &Prepared, const Loop &Forward) {
     const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Where);
     if (!Sequence || Sequence->getLoop() != &Forward || !Sequence->isAffine())
       return {};
-    // The step of an access that never runs may be anything.
     const auto *Step = dyn_cast<SCEVConstant>(Sequence->getStepRecurrence(Evolution));
-    const uint64_t Size = realsOf(Access)->getPrimitiveSizeInBits() / 8;
-    if (Step ? Step->getAPInt().srem(int64_t(PowerOf2Ceil(Size))) != 0
-             : !Dominators.dominates(Access.getParent(), Prepared.getLoopLatch()) ||
-                   !isa<LoadInst, StoreInst>(Access) || getLoadStoreAlignment(&Access) < Size)
+    const uint64_t Size = Access.getDataLayout().getTypeAllocSize(realsOf(Access));
+    const bool IsAligned = Step ? Step->getAPInt().srem(int64_t(Size)) == 0
+                                : !isAtomicSum(Access) && getLoadStoreAlignment(&Access) >= Size;
+    // The range of an access that seldom runs must not cost more than its loop.
+    if (!IsAligned || !((Step && Step->getAPInt().abs().ule(LongestIdleStep)) ||
+                        Dominators.dominates(Access.getParent(), Prepared.getLoopLatch())))
       return {};
     return {Sequence->getStart(),
             Sequence->evaluateAtIteration(Evolution.getBackedgeTakenCount(&Forward), Evolution)};

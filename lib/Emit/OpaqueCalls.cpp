@@ -46,8 +46,6 @@ static StringRef adviceOnThreads(StringRef Symbol) {
        "OpenMP tasks are not supported; share the work with 'for' or 'sections'"},
       {"__tgt_ __kmpc_fork_teams __kmpc_omp_target",
        "OpenMP offloading and teams are not supported; use 'parallel' on the host"},
-      {"__kmpc_copyprivate",
-       "OpenMP's copyprivate is not supported; have 'single' write a shared variable"},
       {"pthread_create thrd_create _ZNSt6thread15_M_start_thread",
        "threads that the program starts itself are not supported; use OpenMP, or make a request "
        "in each thread"}};

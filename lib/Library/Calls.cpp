@@ -78,7 +78,8 @@ constexpr Group Groups[] = {
     {does(Effect::Inert),
      "__kmpc_for_static_init_* __kmpc_dispatch_next_* omp_get_schedule* omp_init_lock* "
      "omp_init_nest_lock* omp_destroy_lock* omp_destroy_nest_lock*"},
-    {does(Effect::Queries), "__kmpc_global_thread_num omp_get_* omp_in_*"},
+    {does(Effect::Queries),
+     "__kmpc_global_thread_num __kmpc_threadprivate_cached omp_get_* omp_in_*"},
 
     // The C++ runtime and libstdc++.
     {does(Effect::Queries, 0), "__dynamic_cast"},

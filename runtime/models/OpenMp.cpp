@@ -1,5 +1,5 @@
-// OpenMP's reductions. The compiler offers libomp three ways to combine the threads' values, and
-// these choose the one in plain code: each thread updates the variables in a critical section.
+// The calls by which libomp moves values between threads, as plain code between its barriers and in
+// its critical sections.
 #include "Model.h"
 
 #include <stddef.h>
@@ -9,6 +9,8 @@ void __kmpc_critical(void *Place, int Thread, void *Name);
 void __kmpc_end_critical(void *Place, int Thread, void *Name);
 void __kmpc_barrier(void *Place, int Thread);
 }
+
+// The compiler offers three ways to reduce. In the first, each thread updates the variables itself.
 
 LIGASE_MODEL(int, __kmpc_reduce_nowait)(void *Place, int Thread, int, size_t, void *, void *,
                                         void *Name) {
@@ -28,4 +30,21 @@ LIGASE_MODEL(int, __kmpc_reduce)(void *Place, int Thread, int, size_t, void *, v
 LIGASE_MODEL(void, __kmpc_end_reduce)(void *Place, int Thread, void *Name) {
   __kmpc_end_critical(Place, Thread, Name);
   __kmpc_barrier(Place, Thread);
+}
+
+/// One team at a time passes its source through a global, which has a shadow like any other.
+LIGASE_MODEL(void, __kmpc_copyprivate)(void *Place, int Thread, size_t, void *Own,
+                                       void (*Copy)(void *To, void *From), int IsSource) {
+  alignas(8) static int Name[8];
+  static void *Source;
+  if (IsSource) {
+    __kmpc_critical(Place, Thread, Name);
+    Source = Own;
+  }
+  __kmpc_barrier(Place, Thread);
+  if (!IsSource)
+    Copy(Own, Source);
+  __kmpc_barrier(Place, Thread);
+  if (IsSource)
+    __kmpc_end_critical(Place, Thread, Name);
 }

@@ -28,17 +28,6 @@ static void in_teams(double *x) {
   *x *= *x;
 }
 
-static void broadcast(double *x) {
-#pragma omp parallel
-  {
-    double own = 0;
-#pragma omp single copyprivate(own)
-    own = *x;
-#pragma omp masked
-    x[1] = own;
-  }
-}
-
 static void *square(void *x) { return *(double *)x *= *(double *)x, NULL; }
 
 static void in_thread(double *x) {
@@ -77,9 +66,6 @@ void requests(double *x, double *dx) {
   // CHECK: error: cannot differentiate 'in_teams'
   // CHECK-NEXT: note: '__kmpc_fork_teams' meets active data, and OpenMP offloading and teams are not
   __enzyme_autodiff((void *)in_teams, x, dx);
-  // CHECK: error: cannot differentiate 'broadcast'
-  // CHECK: note: '__kmpc_copyprivate' meets active data, and OpenMP's copyprivate is not
-  __enzyme_autodiff((void *)broadcast, x, dx);
   // CHECK: error: cannot differentiate 'in_thread'
   // CHECK-NEXT: note: 'pthread_create' meets active data, and threads that the program starts itself
   __enzyme_autodiff((void *)in_thread, x, dx);

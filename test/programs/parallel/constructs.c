@@ -210,6 +210,23 @@ static double nesting(const double *x) {
   return total;
 }
 
+static double broadcasts(const double *x) {
+  double total = 0;
+#pragma omp parallel
+  for (int round = 0; round < 2; round++) {
+    double scale, pair[2];
+    int shift;
+#pragma omp single copyprivate(scale, pair)
+    scale = term(x, round), pair[0] = x[0] * x[1], pair[1] = x[2];
+#pragma omp single copyprivate(shift)
+    shift = round + 1;
+#pragma omp for reduction(+ : total)
+    for (int i = 0; i < N; i++)
+      total += scale * pair[i % 2] * term(x, i + shift);
+  }
+  return total;
+}
+
 static double kept[2];
 #pragma omp threadprivate(kept)
 
@@ -233,6 +250,7 @@ DERIVE(sections_in_any_order)
 DERIVE(atomic_sums)
 DERIVE(other_atomics)
 DERIVE(nesting)
+DERIVE(broadcasts)
 DERIVE(thread_private)
 
 int main(void) {
@@ -242,5 +260,6 @@ int main(void) {
   failures += CHECK_THREADS(clauses, N, x) + CHECK_THREADS_SINGLE(singles, N, x);
   failures += CHECK_THREADS(phases, N, x) + CHECK_THREADS(sections_in_any_order, N, x);
   failures += CHECK_THREADS(atomic_sums, N, x) + CHECK_THREADS(other_atomics, N, x);
+  failures += CHECK_THREADS(broadcasts, N, x);
   return failures + CHECK_THREADS(nesting, N, x) + CHECK_THREADS(thread_private, N, x) != 0;
 }

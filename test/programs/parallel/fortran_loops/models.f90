@@ -4,8 +4,33 @@ module models
   use omp_lib
   implicit none
   integer, parameter :: dp = c_double, n = 12
+  real(dp) :: kept(2)
+  !$omp threadprivate(kept)
 
 contains
+
+  real(dp) function arrays(x) bind(C)
+    real(dp), intent(in) :: x(n)
+    real(dp) :: y(n), z(n), total
+    real(dp), allocatable :: w(:), bins(:)
+    complex(dp) :: c
+    integer :: i
+    !$omp parallel workshare
+    y = sin(x*x(1))
+    z = y*y(n:1:-1) + sum(y)
+    !$omp end parallel workshare
+    allocate (w(3), bins(2))
+    bins = 0; c = 0; total = 0; kept(1) = x(2)*x(3)
+    !$omp parallel do private(w) copyin(kept) reduction(+:bins, c, total)
+    do i = 1, n
+      w = x(1:3)*z(i)
+      kept(2) = sum(w*w)
+      bins(mod(i, 2) + 1) = bins(mod(i, 2) + 1) + kept(2)
+      c = c + cmplx(w(1), y(i), dp)
+      total = total + sin(kept(1)*kept(2))
+    end do
+    arrays = bins(1)*bins(2) + abs(c) + total
+  end function
 
   subroutine smooth(u, v, rate)
     real(dp), intent(in) :: u(:), rate

@@ -13,7 +13,7 @@ extern "C" {
 void __kmpc_fork_call(void *Place, int Count, void (*Task)(int *, int *, void *), ...);
 void __kmpc_push_num_threads(void *Place, int Thread, int Count);
 int __kmpc_global_thread_num(void *Place);
-int omp_get_num_threads();
+int teamSize() __asm__("omp_get_num_threads");
 }
 
 namespace ligase::rt {
@@ -83,7 +83,7 @@ struct Launch {
 void runForward(int *, int *Number, void *Given) {
   Launch &L = *static_cast<Launch *>(Given);
   if (*Number == 0) {
-    const Index Size = omp_get_num_threads();
+    const Index Size = teamSize();
     L.prepare(Size);
     if (L.Taped)
       *L.Taped = {Size, 0, L.Parent->allocateArray<void *>(Size)};
@@ -122,7 +122,7 @@ struct Substitute {
 void runReverse(int *, int *Number, void *Given) {
   const Launch &L = *static_cast<Launch *>(Given);
   if (*Number == 0)
-    Substitute{L, omp_get_num_threads()}.runBeside([&] { L.reverse(0); });
+    Substitute{L, teamSize()}.runBeside([&] { L.reverse(0); });
   else
     L.reverse(*Number);
 }
@@ -166,7 +166,7 @@ LIGASE_ENTRY void __ligase_event_reverse(Worker *Own, uint64_t Number) {
 }
 
 LIGASE_ENTRY void __ligase_check_alone(const char *Message) {
-  if (omp_get_num_threads() > 1)
+  if (teamSize() > 1)
     stop("%s", Message);
 }
 

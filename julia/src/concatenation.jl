@@ -19,17 +19,35 @@ shape_of(block::Block) = (size(block, 1), size(block, 2))
 shape_of(::UniformScaling) = (OPEN, OPEN)
 const OPEN = -1
 
-"The size of the matrix that has `counts[r]` blocks in its `r`th row, and each block's rows and columns."
-function lay_out(counts::NTuple{R,Int}, shapes::NTuple{N,Tuple{Int,Int}}) where {R,N}
-    sum(counts) == N && all(>(0), counts) ||
-        throw(ArgumentError("the rows $counts do not match the $N blocks"))
-    rows = map((stop, count) -> stop-count+1:stop, cumsum(counts), counts)
-    heights = map(row -> maximum(k -> shapes[k][1], row), rows)
+"The height of the row that has these blocks, if one of them tells it."
+function height_of(shapes::Vector{Tuple{Int,Int}}, row::UnitRange{Int})
+    for k in row
+        shapes[k][1] == OPEN || return shapes[k][1]
+    end
+    return OPEN
+end
+
+"""
+The size of the matrix that has `counts[r]` blocks in its `r`th row, and each block's rows and columns.
+It takes vectors and has plain loops, so that a derivative holds one small copy of it.
+"""
+@noinline function lay_out(counts::Vector{Int}, shapes::Vector{Tuple{Int,Int}})
+    rows, used = similar(counts, UnitRange{Int}), 0
+    for (r, count) in enumerate(counts)
+        count > 0 || throw(ArgumentError("row $r has no blocks"))
+        rows[r] = used+1:used+count
+        used += count
+    end
+    used == length(shapes) || throw(ArgumentError("the rows $counts do not match the $(length(shapes)) blocks"))
     width_of(k::Int, height::Int) = shapes[k][2] == OPEN ? height : shapes[k][2]
-    width = maximum(r -> heights[r] == OPEN ? OPEN : sum(k -> width_of(k, heights[r]), rows[r]), 1:R)
-    width == OPEN && throw(ArgumentError("sizes of UniformScalings could not be inferred"))
-    places, top = Vector{NTuple{2,UnitRange{Int}}}(undef, N), 0
-    for (row, known) in zip(rows, heights)
+    first_known = findfirst(row -> height_of(shapes, row) != OPEN, rows)
+    first_known === nothing && throw(ArgumentError("sizes of UniformScalings could not be inferred"))
+    places, top, width = similar(shapes, NTuple{2,UnitRange{Int}}), 0, 0
+    for k in rows[first_known]
+        width += width_of(k, height_of(shapes, rows[first_known]))
+    end
+    for row in rows
+        known = height_of(shapes, row)
         height, left = known == OPEN ? width ÷ length(row) : known, 0
         for k in row
             shapes[k][1] in (height, OPEN) ||
@@ -50,7 +68,7 @@ function place_block!(whole::Matrix, rows::UnitRange{Int}, columns::UnitRange{In
 end
 
 function concatenate(counts::Tuple{Vararg{Int}}, blocks::Tuple)
-    dimensions, places = lay_out(counts, map_blocks((_, block) -> shape_of(block), blocks))
+    dimensions, places = lay_out(collect(counts), collect(map_blocks((_, block) -> shape_of(block), blocks)))
     whole = Matrix{common_eltype(blocks)}(undef, dimensions)
     map_blocks((k, block) -> place_block!(whole, places[k]..., block), blocks)
     return whole

@@ -10,6 +10,8 @@ vary(x::Annotation) = throw(ArgumentError("pass the argument itself, or Const(x)
 function vary(x::Any)
     x isa Union{Real,AbstractArray{<:Real}} && !holds_floats(typeof(x)) &&
         throw(ArgumentError("cannot differentiate by $(describe(x)); convert it with float, or mark it Const"))
+    x isa AbstractRange &&
+        throw(ArgumentError("a range cannot hold the derivatives by its elements; collect it, or mark it Const"))
     return Varied(x)
 end
 
@@ -195,4 +197,9 @@ function hessian(f::F, x::Any, constants::Vararg{Const,N}) where {F,N}
     value, (columns,) = along_each_float(lanes -> second_sweep(call, fresh_copy(actives), lanes), actives)
     check_scalar(value)
     return from_columns(x, x, map(only, columns))
+end
+
+for f in (:autodiff, :gradient, :gradient!, :jacobian, :hessian, :hvp)
+    message = "$f is called in a function that is itself differentiated; use hessian or hvp for second derivatives"
+    @eval @overlay $f(arguments...) = throw(DifferentiationError($message))
 end

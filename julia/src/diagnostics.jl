@@ -12,11 +12,21 @@ Base.showerror(io::IO, e::DifferentiationError) = print(io, "DifferentiationErro
 "What the plugin calls when it must stop at run time."
 fail(message::Cstring)::Cvoid = throw(refusal(unsafe_string(message)))
 
+"Functions whose refusal has a cause that their names do not tell."
+const CAUSES = [
+    DYNAMIC_CALLS => "dynamic dispatch on active data; make this call type-stable (@code_warntype shows how), " *
+                     "and pass global variables as arguments or declare them const",
+    NEW_TASK => "active data goes to another task; use a plain loop, or call gradient in each task",
+    "ligase_assume_symmetric" => "this takes a matrix for symmetric because its values are, which its " *
+                                 "derivative need not be; wrap it in Symmetric or Hermitian",
+    "ligase_assume_narrow" => "an active value becomes a BigFloat, which has no derivative; keep it a Float64",
+    "ligase_assume_whole" => "this takes an active exponent for an integer because its value is one; convert it to Int",
+]
+
 function reword_cause(cause::AbstractString)
     callee = match(r"^'([^']*)' has neither a body nor a rule", cause)
-    if callee !== nothing && occursin(DYNAMIC_CALLS, callee[1])
-        return "dynamic dispatch on active data; make this call type-stable (@code_warntype shows how), " *
-               "and pass global variables as arguments or declare them const"
+    for (name, reworded) in CAUSES
+        callee !== nothing && occursin(name, callee[1]) && return reworded
     end
     return replace(cause, r"if it is defined in another file, .* or else " => "",
                    r"write it in plain code.*" => "write it in Julia, or mark the data Const")

@@ -104,3 +104,8 @@ void *ligase_outside(void *address) { return address; }
 double ligase_detach(double x) { return x; }
 void ligase_deliver_double(double *to, double x) { *to = x; }
 void ligase_deliver_float(float *to, float x) { *to = x; }
+
+// The plugin has no rules for these, and so refuses their active arguments.
+void ligase_assume_symmetric(const void *matrix) { (void)matrix; }
+void ligase_assume_narrow(double x) { (void)x; }
+void ligase_assume_whole(double exponent) { (void)exponent; }

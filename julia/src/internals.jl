@@ -36,7 +36,8 @@ becomes `g(f, x...)`, with a `g` of `shortcuts.jl`.
 """
 const REDIRECTS = [
     r"^(\\|\^|inv|det|logabsdet|pinv|_?eigen!?|eigvals!?|_factorize|exp!|cis|log|sqrt|cbrt|a?(sin|cos|tan)h?|sincos)$" =>
-        Dict(:isdiag => :by_structure, :istriu => :by_structure, :istril => :by_structure),
+        Dict(:isdiag => :by_structure, :istriu => :by_structure, :istril => :by_structure,
+             :issymmetric => :by_symmetry, :ishermitian => :by_symmetry, :isinteger => :by_exponent),
     r"^(dot|axpb?y!|_triscale!|_[lr]scale_add!|MulAddMul|(?!mul!$).*mul.*)$" =>
         Dict(:iszero => :if_exact, :isone => :if_exact),
     r"^mul!$" => Dict(:_mul! => :accumulate!, :_lscale_add! => :accumulate!, :_rscale_add! => :accumulate!),
@@ -86,6 +87,12 @@ is_current(code::CodeInstance) = code.min_world <= Base.tls_world_age() <= code.
 
 is_precompiling() = Base.generating_output()
 
+"""
+Julia saves its compiler's methods twice: for the present, and for the world that it infers in,
+where there is no `Interpreter`. This makes them one, in the process that precompiles.
+"""
+infer_in_this_world() = @ccall jl_set_typeinf_func(Compiler.typeinf_ext_toplevel::Any)::Cvoid
+
 "Whether the function can return after each statement."
 function can_return(code::Vector{Any})
     returns = falses(length(code))
@@ -105,6 +112,13 @@ function can_return(code::Vector{Any})
 end
 
 """
+Whether Julia's own code for `method` can stand in for a call that is taken to give a `type`. An
+overlay may have another type, or throw where the original returns.
+"""
+is_replaceable(method::MethodInstance, @nospecialize(type)) =
+    method.def.module !== Ligase && Compiler.return_type(method.specTypes) <: Compiler.widenconst(type)
+
+"""
 The code that `root` reaches, each instance followed by its source. A call that only leads to an
 exception is left to Julia's own compiler, which keeps the printing of messages out.
 """
@@ -119,11 +133,11 @@ function reachable_code(interp::Interpreter, root::CodeInstance)
     for instance in queue
         source = instance.inferred
         source = source isa CodeInfo ? copy(source) : Base._uncompressed_ir(instance, source::String)
-        for (statement, returns) in zip(source.code, can_return(source.code))
+        for (statement, type, returns) in zip(source.code, source.ssavaluetypes::Vector{Any}, can_return(source.code))
             Meta.isexpr(statement, :invoke) || continue
             edge = statement.args[1]
             method = edge isa CodeInstance ? Compiler.get_ci_mi(edge) : edge::MethodInstance
-            callee = returns || method.def.module === Ligase ? infer(method) : nothing
+            callee = returns || !is_replaceable(method, type) ? infer(method) : nothing
             statement.args[1] = something(callee, method)
         end
         push!(found, instance, source)
@@ -169,7 +183,10 @@ end
 method_name(symbol::AbstractString) = replace(symbol, r"^(?:julia|japi\d)_(.*)_\d+$" => s"\1", r";$" => "")
 
 "Calling one of these is dynamic dispatch."
-const DYNAMIC_CALLS = r"ijl_apply_generic|ijl_invoke|tojlinvoke\d*|jl_f_\w+|ijl_new_structv?|ijl_get_nth_field_\w+|ijl_checked_assign\w+"
+const DYNAMIC_CALLS = r"ijl_apply_generic|ijl_invoke|tojlinvoke\d*|jl_f_\w+|ijl_new_structv?|ijl_[gs]et_nth_field\w*|jl_field_isdefined\w*|ijl_checked_assign\w+"
+
+"What makes a task."
+const NEW_TASK = "ijl_new_task"
 
 "The functions of the runtime that take no derivative and write no floats."
 const OBSERVERS = r"^@(ijl_(box_u?int\d+|box_char|subtype|isa|types_equal|object_id_?|hrtime|excstack_state|get_binding_value_seqcst|gc_collect)|jl_egal__unboxed|lbt_\w+)$"
@@ -199,6 +216,8 @@ declare void @ligase_enter_try() #9002
 declare void @ligase_leave_try(i32) #9002
 declare ptr @ligase_observe(ptr, ptr) "enzyme_inactive"
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 $(typed_move("double"))
 $(typed_move("float"))
 define ptr @ligase_new_memory(ptr %type, i64 %length, i64 %bytes) alwaysinline {
@@ -325,6 +344,21 @@ function plain_instruction(line::String, tags::Dict{String,String})
         return "  call void @ligase_remember($parent)" * location_of(line)
     end
     return line
+end
+
+"""
+Keeps a float whose bits are looked at from being loaded as an integer. Julia's IR has no other
+sign of what memory holds, so the plugin would take arithmetic on those bits for a constant.
+"""
+function fence_bits!(f::IRFunction)
+    for (i, line) in enumerate(f.body)
+        found = match(r"^(.* = bitcast) (double|float) (%.+) (to i\d\d\b.*)", line)
+        found === nothing && continue
+        head, type, value, tail = found
+        fence = "@llvm.arithmetic.fence." * (type == "double" ? "f64" : "f32")
+        f.body[i] = "  %fenced.$i = call $type $fence($type $value)\n$head $type %fenced.$i $tail"
+    end
+    return f
 end
 
 "The name of the type in each TBAA tag, without its prefix."
@@ -456,7 +490,7 @@ function lower(emitted::Emitted)
     for f in m.functions
         f.header = replace(plain_instruction(f.header, tags), r"^define (internal |private )?" => "define internal ")
         filter!(!isempty, map!(line -> plain_instruction(line, tags), f.body, f.body))
-        is_definition(f) && expand_generic_calls!(allocate_on_stack!(drop_handlers!(f)))
+        is_definition(f) && fence_bits!(expand_generic_calls!(allocate_on_stack!(drop_handlers!(f))))
     end
     libraries = bind_foreign_calls!(m)
     for f in m.functions
@@ -503,6 +537,10 @@ end
 @overlay Base.deepcopy(x::Array{<:Inexact}) = copy(x)
 @overlay GC.enable(::Bool) = false
 
+# Julia would sort floats as integers.
+@overlay Base.Sort._sort!(v::AbstractVector{<:Float}, a::Base.Sort.IEEEFloatOptimization, o::Base.Ordering, kw) =
+    Base.Sort._sort!(v, a.next, o, kw)
+
 ## Calls that only look at their arguments
 
 perform(call::Vector{Any}) = first(call)(call[2:end]...)
@@ -530,6 +568,15 @@ const log_message = Base.CoreLogging.handle_message_nothrow
 @overlay @inline Core.kwcall(keywords::NamedTuple, ::typeof(log_message), arguments...) =
     (observe(Core.kwcall, keywords, log_message, arguments...); nothing)
 @overlay @inline Base.repr(x) = observe(repr, x)::String
+
+# A `BigFloat` is made from a float's bits, out of the plugin's sight.
+@inline function widen_constant(x::Float64, call...)
+    ccall("extern ligase_assume_narrow", llvmcall, Cvoid, (Float64,), x)
+    return observe(call...)::BigFloat
+end
+@overlay Base.BigFloat(x::Float64, rounding::Base.MPFR.MPFRRoundingMode...) = widen_constant(x, BigFloat, x, rounding...)
+@overlay Core.kwcall(keywords::NamedTuple, ::Type{BigFloat}, x::Float64, rounding::Base.MPFR.MPFRRoundingMode...) =
+    widen_constant(x, Core.kwcall, keywords, BigFloat, x, rounding...)
 
 ## Ranges
 

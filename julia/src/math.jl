@@ -48,6 +48,7 @@ end
 @overlay Base.sincos(x::Float) = (sin(x), cos(x))
 @overlay Base.atan(y::T, x::T) where {T<:Float} = libm(Val(:atan2), y, x)
 @overlay Base.hypot(x::T, y::T) where {T<:Float} = libm(Val(:hypot), x, y)
+@overlay Base.hypot(x::T, y::T, z::T, rest::T...) where {T<:Float} = foldl(hypot, (x, y, z, rest...))
 @overlay Base.rem(x::T, y::T) where {T<:Float} = libm(Val(:fmod), x, y)
 @overlay Base.:^(x::T, y::T) where {T<:Float} =
     x < 0 && isfinite(x) && isfinite(y) && !isinteger(y) ? out_of_domain(^, x, y) : libm(Val(:pow), x, y)

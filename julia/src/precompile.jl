@@ -9,5 +9,6 @@ let
         sprint(print, first(request_module(emit(signature_of(boxes)), Request(:reverse, 1))))
         precompile(derivative, (DataType, Request))
         precompile(Toolchain, ())
+        infer_in_this_world()
     end
 end

@@ -8,6 +8,24 @@ always(::F, arguments...) where {F} = true
 "A matrix of floats is triangular or diagonal only if its type says so, and then has its own methods."
 by_structure(test::F, A::Any, band::Integer...) where {F} = !(eltype(A) <: Inexact) && test(A, band...)
 
+"""
+Only a `Symmetric` matrix stays so. The general path would not give Julia's result, so on any other
+the shortcut is taken, and refused if the matrix is active.
+"""
+function by_symmetry(test::F, A::Any) where {F}
+    test(A) || return false
+    A isa Union{LinearAlgebra.Symmetric,LinearAlgebra.Hermitian,LinearAlgebra.Diagonal,LinearAlgebra.SymTridiagonal} ||
+        ccall("extern ligase_assume_symmetric", llvmcall, Cvoid, (Any,), A)
+    return true
+end
+
+"Likewise for a matrix's exponent that happens to be whole."
+function by_exponent(test::F, p::Any) where {F}
+    test(p) || return false
+    p isa Float && ccall("extern ligase_assume_whole", llvmcall, Cvoid, (Float64,), p)
+    return true
+end
+
 "No float is known to stay 0 or 1."
 if_exact(test::F, x::Any) where {F} = !(x isa Inexact) && test(x)
 
@@ -20,6 +38,9 @@ function accumulate!(multiply!::F, C::AbstractArray, A::Any, B::Any, α::Number,
     end
     return multiply!(C, A, B, α, β)
 end
+
+@overlay LinearAlgebra.mul!(C::AbstractMatrix{<:Inexact}, a::Number, J::LinearAlgebra.UniformScaling, α::Number, β::Number) =
+    LinearAlgebra.mul!(C, Matrix(J, size(C, 1), LinearAlgebra.checksquare(C)), a, α, β)
 
 """
 `A' * A` is computed as any product is, since the two may have different derivatives. Its value

@@ -50,6 +50,7 @@ end
         dot(x, U, x)
         (mul!(copy(U), U, D, α, β), mul!(copy(U), U, D, β, α), mul!(copy(D), U', U, α, α))
         (mul!(copy(U), Diagonal(x), U, α, β), mul!(copy(x), UpperTriangular(U), x, α, β))
+        mul!(copy(U), β, α * I, α, β)
         [1 2 3 4] * D
     end
 

@@ -8,7 +8,7 @@
         (asin(x), acos(x), atan(x), atan(x, y))
         (sinh(x), cosh(x), tanh(x), asinh(x), acosh(y), atanh(x))
         (sinpi(x), cospi(y), tanpi(y), sind(100y), cosd(-100y), tand(x))
-        (sqrt(x), cbrt(x), hypot(x, y), abs(-x), inv(x), sign(x), fma(x, y, y))
+        (sqrt(x), cbrt(x), hypot(x, y), hypot(x, y, one), abs(-x), inv(x), sign(x), fma(x, y, y))
         (x^y, x^2, x^-3, x^7, (-x)^Int(5), 2^y, x^0.5, x^(1 // 3))
         (rem(y, x), mod(-y, x), floor(y), max(x, y), min(x, y), clamp(x, 0, 1), copysign(x, -y))
         (ldexp(x, 3), frexp(y)[1], significand(x), mod2pi(5y), nextfloat(x), x + eps(y))

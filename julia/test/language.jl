@@ -45,7 +45,7 @@ end
         sum(sum, push!([x .* i for i in 1:3], x) .* a)
         product(foldl((next, value) -> Node(value, next), x; init=Node(a, nothing)))
         tally(x)
-        sort(x; alg=InsertionSort)
+        sort([k * 7 % 401 + sin(a * x[mod1(k, 20)]) / 4 for k in 1:400]) / 400
         (x[1] = a * x[2]; x)
     end
 end

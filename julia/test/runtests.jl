@@ -1,7 +1,7 @@
 # Runs all the test files, those that the arguments name, or with `k/n` every nth from the kth.
 include("harness.jl")
 
-const FILES = ["dense", "interface", "functions", "language", "structured", "safety", "wrappers", "second", "manual"]
+const FILES = ["dense", "safety", "interface", "language", "structured", "second", "wrappers", "manual", "functions"]
 
 function chosen(argument::String)
     share = match(r"^(\d+)/(\d+)$", argument)

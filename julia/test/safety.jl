@@ -52,6 +52,33 @@ const UNSTABLE_LINE = @__LINE__() + 1
     @test occursin("dgeqp3", refusal_of(() -> gradient(mode, A -> LAPACK.geqp3!(A)[1][1], ones(2, 2))))
 end
 
+const SYMMETRIC = [2.0 1; 1 2]
+
+"Each case but the last would lose a derivative, if it were not refused."
+function lossy(case::Symbol, x::Vector{Float64})
+    case == :bits && return reinterpret(Float64, reinterpret(UInt64, x[1]) + 0x0010000000000000)
+    case == :big && return Float64(big(x[2]))
+    case == :precision && return Float64(BigFloat(x[2]; precision=64))
+    case == :task && return fetch(Threads.@spawn x[3])::Float64
+    case == :nested && return gradient(Reverse, sin, x[3])[1]
+    case == :symmetric && return (eigvals(reshape(x, 2, 2))::Vector{Float64})[1]
+    case == :exponent && return (Symmetric(SYMMETRIC)^x[4])[1]::Float64
+    return x[1] * (eigvals(Float32.(SYMMETRIC))::Vector{Float32})[2]
+end
+
+@testset "no derivative is lost in silence" begin
+    slope(case::Symbol) = gradient(Reverse, lossy, Const(case), vec(copy(SYMMETRIC)))[2]
+    for (case, cause) in [:bits => "bits of an active float", :big => "BigFloat", :precision => "BigFloat",
+                          :task => "another task", :nested => "use hessian", :symmetric => "wrap it in Symmetric",
+                          :exponent => "convert it to Int"]
+        @test occursin(cause, refusal_of(() -> slope(case)))
+    end
+    @test slope(:constant) == [eigvals(Float32.(SYMMETRIC))[2], 0, 0, 0]
+    # Julia's own code returns from this call, and must not be used for it.
+    @noinline nested(x::Float64) = gradient(Reverse, sin, x)[1]
+    @test occursin("use hessian", refusal_of(() -> gradient(Reverse, x -> 2nested(x), 1.0)))
+end
+
 @testset "tasks and collections" begin
     S, is_done = definite(Float64, 20), Threads.Atomic{Bool}(false)
     collector = Threads.@spawn while !is_done[]
@@ -108,5 +135,8 @@ unrelated() = nothing
 @test gradient(Reverse, outer, 3.0) == (18.0,) && compilations() == COMPILED
 @noinline inner(x::Float64) = x^3
 @test gradient(Reverse, outer, 2.0) == (36.0,) && compilations() == COMPILED + 1
-@noinline inner(x::Float64) = x^4
+const POWER = 4
+@noinline inner(x::Float64) = x^POWER
 @test gradient(Reverse, outer, 2.0) == (96.0,)
+const POWER = 5
+@test gradient(Reverse, outer, 2.0) == (240.0,)

@@ -3,6 +3,8 @@
 // RUN: %mpirun 1 %t && %mpirun 2 %t && %mpirun 3 %t && %mpirun 4 %t
 // RUN: env LIGASE_STRICT=1 %mpicc -O0 %s -o %t -lm
 // RUN: %mpirun 2 %t
+// RUN: env LIGASE_STRICT=1 %mpicc -O3 -march=native %s -o %t -lm
+// RUN: %mpirun 3 %t
 
 #include "ranks.h"
 

@@ -1,8 +1,8 @@
-// What the primal, a tangent and a gradient send on 4 ranks, and that docs/mpi.md says the same.
+// What the primal, a tangent and a gradient send on 4 ranks, and that docs/parallel.md says the same.
 // RUN: env LIGASE_STRICT=1 %mpicc -O2 %s %S/Inputs/traffic.c -o %t -lopenblas -lm
 // RUN: %mpirun 4 %t > %t.rows
 // RUN: FileCheck %s < %t.rows
-// RUN: not grep -vxFf %root/docs/mpi.md %t.rows
+// RUN: not grep -vxFf %root/docs/parallel.md %t.rows
 // CHECK-COUNT-15: |
 
 #define main example

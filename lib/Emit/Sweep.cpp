@@ -9,6 +9,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -45,9 +46,9 @@ Sweep::Sweep(Derivation &Shared, Function &Prepared, const Footprints &Steps)
 }
 
 void Sweep::forEachLane(function_ref<void()> Emit) {
+  const SaveAndRestore Outer(Lane);
   for (Lane = 0; Lane < Lanes.size(); ++Lane)
     Emit();
-  Lane = 0;
 }
 
 Value *Sweep::primal(Value *V) const {

@@ -9,7 +9,7 @@
 using namespace ligase;
 
 /// A phi has no line, but what it leads to or comes from has.
-static const Instruction &locatedNear(const Instruction &I) {
+static const Instruction &locatedNear(Instruction &I) {
   const auto IsLocated = [](const Value *V) {
     const auto *Near = dyn_cast<Instruction>(V);
     return Near && Near->getDebugLoc() && Near->getDebugLoc().getLine() != 0;

@@ -80,8 +80,11 @@ LIGASE_OUTLINE void overGaps(Way Do, const View<T> &All, const View<T> &Own, con
        const R Value = realPart(Own.get(J, 0));
        const T *Values = All.Data;
        T *Entries = Column.Data;
-       for (Index I = 0, Rows = F.Rows, Along = All.RowStep, Step = F.RowStep; I < Rows; ++I)
-         Entries[I * Step] = T(1 / (Value - realPart(Values[I * Along]))) * Entries[I * Step];
+       // An outer reverse sweep would make a NaN of a division by zero, although it goes unused.
+       for (Index I = 0, Rows = F.Rows, Along = All.RowStep, Step = F.RowStep; I < Rows; ++I) {
+         const R Apart = I == Nearest ? 1 : Value - realPart(Values[I * Along]);
+         Entries[I * Step] = T(1 / Apart) * Entries[I * Step];
+       }
        F.raw(Nearest, J) = T(0);
      }));
 }

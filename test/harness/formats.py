@@ -100,14 +100,16 @@ class ProgramFormat(lit.formats.TestFormat):
 class RuleFormat(lit.formats.TestFormat):
     """One test for each record, precision and interface. Unless `everything` is asked for, each
     routine gets one interface in turn, and a record's precisions alternate between Fortran and C.
-    Estimates have no derivative to test."""
+    Estimates have no derivative to test. Second derivatives are tested in double precision."""
 
-    def __init__(self, everything, library, seed):
-        self.everything, self.library, self.seed = everything, library, seed
+    def __init__(self, everything, is_second, library, seed):
+        self.everything, self.is_second, self.library, self.seed = everything, is_second, library, seed
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
         routines = [each for each in read_routines(Path(config.build_dir)) if not each.is_estimate]
         for turn, routine in enumerate(routines):
+            if self.is_second and routine.is_single:
+                continue
             offered = [abi for abi in interfaces(self.library) if abi.offers(routine)]
             # Shifting every fourth turn gives each precision both styles.
             wants_fortran = (turn + turn // 4) % 2 == 0
@@ -119,5 +121,6 @@ class RuleFormat(lit.formats.TestFormat):
         routine, abi = test.path_in_suite[-2:]
         if not next(each for each in interfaces(self.library) if each.name == abi).library.paths():
             return lit.Test.UNSUPPORTED, "the library is not installed"
-        command = [sys.executable, "-m", "harness.rules", test.config.build_dir, routine, abi, self.library, self.seed]
+        module = "harness.second" if self.is_second else "harness.rules"
+        command = [sys.executable, "-m", module, test.config.build_dir, routine, abi, self.library, self.seed]
         return run_all([command], test)

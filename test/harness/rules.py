@@ -20,9 +20,9 @@ from harness.signatures import read_routines
 from harness.units import subsets, unit_source
 
 
-def build_unit(build, routine, abi):
+def build_unit(build, source, abi):
     """Compiles the unit in the current folder, and checks that it stays within its ABI."""
-    Path("unit.c").write_text(unit_source(routine, abi))
+    Path("unit.c").write_text(source)
     plugin = f"-fpass-plugin={build / 'lib' / 'Ligase.so'}"
     subprocess.run(["clang", "-O2", "-fPIC", plugin, *abi.options, "-c", "unit.c"], check=True)
     listing = subprocess.run(["llvm-nm", "-uj", "unit.o"], check=True, capture_output=True, text=True).stdout
@@ -199,7 +199,7 @@ class Trial:
 def main(build, routine_name, abi_name, library="", seed=""):
     routine = next(each for each in read_routines(Path(build)) if each.name == routine_name)
     abi = next(each for each in interfaces(library) if each.name == abi_name)
-    unit = build_unit(Path(build), routine, abi)
+    unit = build_unit(Path(build), unit_source(routine, abi), abi)
     rng = random.Random(routine_name + abi_name + seed)
     masks = subsets(routine)
     for case in cases(rng, routine, abi):

@@ -17,9 +17,11 @@ static double total;
 /* The sums start from zero in memory, so a reverse sweep leaves adjoints in their shadows. */
 static double model(const double *x) {
   double *sums = calloc(N, sizeof *sums);
-  for (int i = 0; i < N; i++)
+  for (int i = 0; i < N; i++) {
+    const double factor = x[i];
     for (int j = 0; j <= i; j++)
-      sums[j] += sin(x[i] * x[j]);
+      sums[j] += sin(factor * x[j]);
+  }
   const double before = total;
   total += cblas_ddot(N, sums, 1, x, 1);
   const double value = total * total;

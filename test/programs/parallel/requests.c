@@ -1,8 +1,9 @@
-// flags: -fopenmp -Werror
+// flags: -fopenmp -Werror -lopenblas
 // levels: O0 O2 TSan
 // Regions under lanes, split mode, custom rules and second derivatives, and requests inside a region.
 #include "threads.h"
 
+#include <cblas.h>
 #include <ligase/ligase.h>
 
 enum { N = 5, MANY = 23 };
@@ -16,7 +17,7 @@ static void stages(const double *x, double *y) {
   {
 #pragma omp for schedule(dynamic)
     for (int i = 0; i < MANY; i++)
-      middle[i] = sin(x[i % N] * x[0] + i);
+      middle[i] = sin(x[i % N] * x[0] + cblas_ddot(2, x, 1, x + i % 3, 1) + i);
 #pragma omp for reduction(+ : y[ : 2])
     for (int i = 0; i < MANY; i++)
       y[i % 2] += middle[i] * middle[MANY - 1 - i] * x[1];

@@ -1,0 +1,117 @@
+"""Tests a routine's second derivatives:  python -m harness.second BUILD ROUTINE ABI [LIBRARY [SEED]]
+
+The score is a weighted sum of the outputs' squares, which no sign or phase of a vector changes. Each
+nesting of the two modes must give v' H u for its Hessian H, as differences of the slope along v do.
+"""
+
+import ctypes
+import itertools
+import random
+import sys
+from array import array
+from pathlib import Path
+
+from harness.cases import cases
+from harness.libraries import interfaces
+from harness.rules import Vector, build_unit
+from harness.signatures import read_routines
+from harness.units import wrapper
+
+MODES = ("forward", "reverse")
+PRELUDE = """
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+extern int enzyme_const, enzyme_dup;
+double __enzyme_fwddiff(void *, ...);
+void __enzyme_autodiff(void *, ...);
+
+#define FIXED long *integers, long n, const double *w, const double *v
+#define PASSED enzyme_const, integers, enzyme_const, n, enzyme_const, w, enzyme_const, v, enzyme_dup, x
+#define SLOPES(f, along)                                                              \\
+  double forward_##f(FIXED, const double *x, const double *u) {                       \\
+    return __enzyme_fwddiff((void *)f, PASSED, along, enzyme_const, u);               \\
+  }                                                                                   \\
+  double reverse_##f(FIXED, const double *x, const double *u) {                       \\
+    double *g = calloc(n, sizeof *g), sum = 0;                                        \\
+    __enzyme_autodiff((void *)f, PASSED, g, enzyme_const, u);                         \\
+    for (long i = 0; i < n; i++) sum += along[i] ? g[i] * along[i] : 0;               \\
+    return free(g), sum;                                                              \\
+  }
+"""
+
+
+def unit_source(routine, abi):
+    """Exports `<mode>_score` and `<mode>_<mode>_score`. They take the operands end to end."""
+    names = [a.name for a in routine.operands]
+    before, after = "", ""
+    for name in names:
+        count = f"integers[{routine.integers().index('reals_' + name)}]"
+        before += f"  double *{name}_ = memcpy(malloc(8 * {count}), x, 8 * {count});\n  x += {count};\n"
+        after += f"  for (long i = 0; i < {count}; i++, w++) if (*w) sum += *w * {name}_[i] * {name}_[i];\n"
+        after += f"  free({name}_);\n"
+    return f"""{PRELUDE}
+{wrapper(routine, abi, "direct", routine.name, routine.real_type)}
+
+static double score(FIXED, const double *x, const double *u) {{
+  double sum = 0;
+{before}  direct(integers, {", ".join(name + "_" for name in names)});
+{after}  return sum;
+}}
+SLOPES(score, v)
+SLOPES(forward_score, u)
+SLOPES(reverse_score, u)
+"""
+
+
+def weights(case, rng):
+    """The reals of a vector's entry share one, and what is unspecified has none."""
+    w = [
+        [0 if i in each.loose | each.held else rng.uniform(-1, 1) for i in range(len(each.reals()))]
+        for each in case.arrays
+    ]
+    for entries in case.vectors:
+        for k, at, parts, _ in Vector(case, entries).places:
+            w[k][at + parts - 1] = w[k][at]
+    return list(itertools.chain(*w))
+
+
+def direction(case, rng):
+    return [
+        0 if i in each.held else each.scale * rng.uniform(-1, 1)
+        for each in case.arrays
+        for i in range(len(each.reals()))
+    ]
+
+
+def check(unit, case, rng):
+    x = [value for each in case.arrays for value in each.reals()]
+    w, v, u = weights(case, rng), direction(case, rng), direction(case, rng)
+
+    def call(name, step=0.0):
+        lists = [array("d", each) for each in (w, v, [a + step * b for a, b in zip(x, u)], u)]
+        function = getattr(unit, name)
+        function.restype = ctypes.c_double
+        integers = (ctypes.c_long * len(case.integers))(*case.integers)
+        return function(integers, ctypes.c_long(len(x)), *(ctypes.c_void_p(each.buffer_info()[0]) for each in lists))
+
+    h = 1e-6
+    want = (call("forward_score", h) - call("forward_score", -h)) / (2 * h)
+    allowed = 1e-6 * max(1, abs(want), abs(call("forward_score")))
+    for outer, inner in itertools.product(MODES, MODES):
+        got = call(f"{outer}_{inner}_score")
+        if not abs(got - want) <= allowed:
+            sys.exit(f"{case.label}\n{outer} over {inner} mode gives {got}, not {want}")
+
+
+def main(build, routine_name, abi_name, library="", seed=""):
+    routine = next(each for each in read_routines(Path(build)) if each.name == routine_name)
+    abi = next(each for each in interfaces(library) if each.name == abi_name)
+    unit = build_unit(Path(build), unit_source(routine, abi), abi)
+    rng = random.Random(routine_name + abi_name + seed)
+    for case in cases(rng, routine, abi):
+        check(unit, case, rng)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -63,7 +63,7 @@ function lossy(case::Symbol, x::Vector{Float64})
     case == :nested && return gradient(Reverse, sin, x[3])[1]
     case == :symmetric && return (eigvals(reshape(x, 2, 2))::Vector{Float64})[1]
     case == :exponent && return (Symmetric(SYMMETRIC)^x[4])[1]::Float64
-    return x[1] * (eigvals(Float32.(SYMMETRIC))::Vector{Float32})[2]
+    return x[1] * x[2]
 end
 
 @testset "no derivative is lost in silence" begin
@@ -73,7 +73,10 @@ end
                           :exponent => "convert it to Int"]
         @test occursin(cause, refusal_of(() -> slope(case)))
     end
-    @test slope(:constant) == [eigvals(Float32.(SYMMETRIC))[2], 0, 0, 0]
+    @test slope(:plain) == [1, 2, 0, 0]
+    # This stands apart, because the refused calls of `lossy` might write active values to any global.
+    with_constant(x::Float64) = x * (eigvals(Float32.(SYMMETRIC))::Vector{Float32})[2]
+    @test gradient(Reverse, with_constant, 2.0) == (eigvals(Float32.(SYMMETRIC))[2],)
     # Julia's own code returns from this call, and must not be used for it.
     @noinline nested(x::Float64) = gradient(Reverse, sin, x)[1]
     @test occursin("use hessian", refusal_of(() -> gradient(Reverse, x -> 2nested(x), 1.0)))

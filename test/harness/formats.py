@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 import lit.formats
@@ -43,6 +44,13 @@ def run_all(commands, test):
     return lit.Test.PASS, ""
 
 
+def variants(name, choices, lit_config):
+    """All the ways to run a test, or with `--param slice` the one that its name picks."""
+    if "slice" not in lit_config.params or not choices:
+        return choices
+    return [choices[zlib.crc32((name + lit_config.params["slice"]).encode()) % len(choices)]]
+
+
 def directive(name, sources):
     """The words of the lines `// name: ...`."""
     text = "\n".join(source.read_text() for source in sources)
@@ -67,7 +75,8 @@ class ProgramFormat(lit.formats.TestFormat):
         else:
             programs = [(*path, file.name) for file in sorted(folder.iterdir()) if file.suffix in COMPILERS]
         for program in programs:
-            for level in directive("levels", sources_of(Path(suite.getSourcePath(program)))) or ["O0", "O2", "O3"]:
+            levels = directive("levels", sources_of(Path(suite.getSourcePath(program)))) or ["O0", "O2", "O3"]
+            for level in variants(program[-1], levels, lit_config):
                 yield lit.Test.Test(suite, (*program, level), config)
 
     def execute(self, test, lit_config):
@@ -108,7 +117,10 @@ class RuleFormat(lit.formats.TestFormat):
     def getTestsInDirectory(self, suite, path, lit_config, config):
         routines = [each for each in read_routines(Path(config.build_dir)) if not each.is_estimate]
         for turn, routine in enumerate(routines):
-            if self.is_second and routine.is_single:
+            kin = [
+                each for each in routines if each.record == routine.record and not (self.is_second and each.is_single)
+            ]
+            if routine not in variants(routine.record, kin, lit_config):
                 continue
             offered = [abi for abi in interfaces(self.library) if abi.offers(routine)]
             # Shifting every fourth turn gives each precision both styles.

@@ -7,6 +7,7 @@ from pathlib import Path
 import lit.formats
 import lit.Test
 import lit.TestRunner
+from harness.formats import variants
 
 OPEN_MPI = (
     "mpirun.openmpi --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 --mca pml ob1"
@@ -32,7 +33,7 @@ class MpiFormat(lit.formats.TestFormat):
     def getTestsInDirectory(self, suite, path, lit_config, config):
         for file in sorted(Path(suite.getSourcePath(path)).iterdir()):
             if file.suffix in config.suffixes:
-                for library in LIBRARIES:
+                for library in variants(file.name, list(LIBRARIES), lit_config):
                     yield LibraryTest(suite, (*path, file.name, library), config)
 
     def execute(self, test, lit_config):

@@ -20,6 +20,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# LLVM's templates take most of a build's time, and a folder's sources can share them.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file: quicker from scratch, slower after an edit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 option(LIGASE_WERROR "Make warnings errors" OFF)
 set(LIGASE_WARNINGS -Wall -Wextra $<$<BOOL:${LIGASE_WERROR}>:-Werror>)
 

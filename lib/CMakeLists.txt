@@ -1,6 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(Ligase MODULE ${sources})
-set_target_properties(Ligase PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(Ligase PROPERTIES
+  PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_include_directories(Ligase PRIVATE . ${PROJECT_SOURCE_DIR}/runtime ${LIGASE_GENERATED})
 target_compile_definitions(Ligase PRIVATE LIGASE_VERSION="${PROJECT_VERSION}")
 # The compiler that loads the plugin provides LLVM.

@@ -32,8 +32,9 @@ add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${native})
 target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
 target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)
 add_dependencies(ligase-runtime-native ligase-generated)
-set_target_properties(ligase-runtime-native PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(ligase-runtime-native PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
 
 # Never built: it tells the linter how the sources are compiled.
 add_library(ligase-runtime-lint OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ligase-runtime-lint PRIVATE ligase-runtime-native)
+set_target_properties(ligase-runtime-lint PROPERTIES UNITY_BUILD OFF)

@@ -1,5 +1,6 @@
 add_executable(tuned-test EXCLUDE_FROM_ALL unit/TunedTest.cpp)
 target_link_libraries(tuned-test PRIVATE ligase-runtime-native openblas)
+set_target_properties(tuned-test PROPERTIES UNITY_BUILD OFF)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(test-tools)

@@ -14,7 +14,7 @@ namespace {
 ///   n, t      the count and the datatype of the buffers before them
 ///   c, o      a communicator, and an operation
 ///   i, p, w   any other integer, pointer that is read, and pointer that is written
-struct Group {
+struct CallGroup {
   /// Without `MPI_`, and separated by spaces. A final * makes a name a prefix.
   StringLiteral Names;
   StringLiteral Signature = "";
@@ -34,7 +34,7 @@ constexpr StringLiteral NoScan = "has no rule; gather the values and combine the
                                 "libraries that have rules";
 
 // The first group that names a function decides.
-constexpr Group Groups[] = {
+constexpr CallGroup CallGroups[] = {
     {"Send Ssend Rsend", "sntiic"},
     {"Isend Issend Irsend", "sntiicw"},
     {"Recv Irecv", "rntiicw"},
@@ -122,16 +122,16 @@ static StringRef findIn(StringRef Names, StringRef Name) {
   return "";
 }
 
-static const Group *groupOf(StringRef Name) {
+static const CallGroup *callGroupOf(StringRef Name) {
   const auto *Found =
-      find_if(Groups, [&](const Group &G) { return !findIn(G.Names, Name).empty(); });
-  return Found == std::end(Groups) ? nullptr : Found;
+      find_if(CallGroups, [&](const CallGroup &G) { return !findIn(G.Names, Name).empty(); });
+  return Found == std::end(CallGroups) ? nullptr : Found;
 }
 
 bool ligase::isHarmlessMpi(StringRef Symbol) {
   const std::optional<Spelling> Spelt = Spelling::of(Symbol);
   return Spelt && !findIn(Harmless, Spelt->Name).empty() &&
-         (!groupOf(Spelt->Name) || (Spelt->IsFortran && Spelt->Name == "Comm_free"));
+         (!callGroupOf(Spelt->Name) || (Spelt->IsFortran && Spelt->Name == "Comm_free"));
 }
 
 Value *ligase::answerOfMpiQuery(const CallBase &Call) {
@@ -162,7 +162,7 @@ static StringRef abiOf(const Module &M) {
       return "";
     return F->getArg(Position)->getType()->isPointerTy() ? OpenMpi : Mpich;
   };
-  for (const Group &G : Groups)
+  for (const CallGroup &G : CallGroups)
     if (const size_t Position = G.Signature.find_first_of("tco"); Position != StringRef::npos)
       for (const StringRef Name : split(G.Names, ' '))
         if (const StringRef Abi = Shown(Name, Position); !Abi.empty())
@@ -241,7 +241,7 @@ std::optional<MpiCall> MpiCall::decode(const CallBase &Call) {
   // MPI 4 has a twin of each call for large counts.
   StringRef Name = Spelt->Name;
   const bool IsTwin = Name.consume_back("_c") || Callee->getName().starts_with("PMPI_");
-  const Group *Found = groupOf(Name);
+  const CallGroup *Found = callGroupOf(Name);
   if (!Found)
     return std::nullopt;
 

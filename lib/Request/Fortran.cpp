@@ -2,6 +2,7 @@
 #include "Request/FortranBinding.h"
 #include "Request/FortranDummies.h"
 #include "Request/FortranRequest.h"
+#include "Request/Operands.h"
 #include "Request/Request.h"
 
 using namespace ligase;
@@ -15,16 +16,6 @@ static bool isFromFlang(const Module &M) {
   return Producers && any_of(Producers->operands(), [](const MDNode *Producer) {
            return cast<MDString>(Producer->getOperand(0))->getString().contains("flang");
          });
-}
-
-static SmallVector<CallBase *> callsOf(Module &M, function_ref<bool(const Function &)> IsWanted) {
-  SmallVector<CallBase *> Calls;
-  if (any_of(M, IsWanted))
-    for (Function &F : M)
-      for (CallBase *Call : instructionsOf<CallBase>(F))
-        if (const Function *Callee = calleeOf(*Call); Callee && IsWanted(*Callee))
-          Calls.push_back(Call);
-  return Calls;
 }
 
 /// An implicit interface would hand a bare address to a procedure that reads a descriptor.

@@ -7,6 +7,7 @@ from pathlib import Path
 import lit.formats
 import lit.Test
 import lit.TestRunner
+
 from harness.formats import variants
 
 OPEN_MPI = (

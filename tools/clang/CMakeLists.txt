@@ -15,4 +15,6 @@ target_include_directories(LigaseClang SYSTEM PRIVATE ${LIGASE_CLANG_INCLUDE_DIR
 target_compile_definitions(LigaseClang PRIVATE LIGASE_PRIVATE_DIR="${LIGASE_PRIVATE_DIR}")
 # The compiler that loads the module provides Clang and LLVM.
 target_link_libraries(LigaseClang PRIVATE ligase-llvm ${CMAKE_DL_LIBS})
+# It does little, and Clang's headers are slow to optimise.
+target_compile_options(LigaseClang PRIVATE -O0)
 install(TARGETS LigaseClang LIBRARY DESTINATION lib)

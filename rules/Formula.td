@@ -299,14 +299,26 @@ class Nearest<Routine routine_, string names> : Others<names> { Routine routine 
 
 //===--- Scalar functions -------------------------------------------------===//
 
+// The type of a parameter or of a result, in C.
+class CType<string letter_> { string letter = letter_; }
+def CReal : CType<"r">;
+def CComplex : CType<"c">;
+def CInt : CType<"i">;
+def CLong : CType<"l">;
+
 // A function of libm in every precision, and LLVM's intrinsic of the same name,
 // with its derivative by each parameter. In those, $r is the function's value
-// and a string is a decimal number.
+// and a string is a decimal number. A parameter that is an integer has a type.
 class Function<dag parameters_, list<dag> partials_> {
   dag parameters = parameters_;
   list<dag> partials = partials_;
+  CType returns = CReal;
   // Other names of the same function.
   list<string> aliases = [];
+  // Each name is a symbol for `double`, and with f and l at its end for `float` and `long double`.
+  bit isInLibm = 1;
+  // The symbols for `float`, `double` and `long double`, if they are spelt another way.
+  list<string> symbols = [];
   // The parameters are complex and the partials holomorphic: dr = sum of p dz,
   // or its real part if the function's value is real.
   bit isComplex = 0;
@@ -317,6 +329,7 @@ class Step<dag parameters> : Function<parameters, []>;
 
 class ComplexFunction<dag parameters, list<dag> partials> : Function<parameters, partials> {
   let isComplex = 1;
+  let returns = CComplex;
 }
 
 // Besides Add, Sub, Mul, Neg and Conj:
@@ -326,7 +339,8 @@ def TimesI;    // (TimesI z) is i z.
 def IfEqual;   // (IfEqual a, b, then, else)
 def IfLess;    // (IfLess a, b, then, else)
 def Integer;   // The derivative by an integer parameter: (Integer).
+def PowerOfTwo; // (PowerOfTwo $n) is 2^n, for an integer parameter. It need not fit in a float.
 // A call of another function that has a record.
 class Call<string callee_> { string callee = callee_; }
-// A call of a function of doubles in runtime/Special.cpp.
+// A call of a function in runtime/Special.cpp.
 class Special<string callee_> { string callee = callee_; }

@@ -23,8 +23,9 @@ def log1p : Function<X, [(Div 1, (Add 1, $x))]>;
 defvar PowerByBase = (IfEqual $y, 0, (IfEqual $x, 0, 0, (Div (Mul $y, $r), $x)),
                                      (Mul $y, (Call<"pow"> $x, (Sub $y, 1))));
 def pow : Function<XY, [PowerByBase, (IfEqual $r, 0, 0, (Mul $r, (Call<"log"> $x)))]>;
-def powi : Function<XY, [PowerByBase, (Integer)]>;
-def ldexp : Function<XY, [(Call<"exp2"> $y), (Integer)]> { let aliases = ["scalbn", "scalbln"]; }
+def powi : Function<(args $x, CInt:$y), [PowerByBase, (Integer)]> { let isInLibm = 0; }
+def ldexp : Function<(args $x, CInt:$n), [(PowerOfTwo $n), (Integer)]> { let aliases = ["scalbn"]; }
+def scalbln : Function<(args $x, CLong:$n), [(PowerOfTwo $n), (Integer)]>;
 
 // Circular and hyperbolic functions.
 defvar OneMinusSquare = (Mul (Sub 1, $x), (Add 1, $x));
@@ -53,50 +54,74 @@ def j0 : Function<X, [(Neg (Call<"j1"> $x))]>;
 def y0 : Function<X, [(Neg (Call<"y1"> $x))]>;
 def j1 : Function<X, [(Special<"bessel_j_slope"> 1, $x)]>;
 def y1 : Function<X, [(Sub (Call<"y0"> $x), (Div $r, $x))]>;
-def jn : Function<(args $n, $x), [(Integer), (Special<"bessel_j_slope"> $n, $x)]>;
-def yn : Function<(args $n, $x), [(Integer), (Special<"bessel_y_slope"> $n, $x)]>;
+def jn : Function<(args CInt:$n, $x), [(Integer), (Special<"bessel_j_slope"> $n, $x)]>;
+def yn : Function<(args CInt:$n, $x), [(Integer), (Special<"bessel_y_slope"> $n, $x)]>;
 
 // Piecewise linear functions.
 defvar SignOfX = (IfLess $x, 0, -1, (IfLess 0, $x, 1, 0));
 def fabs : Function<X, [SignOfX]>;
 def copysign : Function<XY, [(Mul SignOfX, (Call<"copysign"> 1, $y)), (Just 0)]>;
 def fdim : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, -1, 0)]>;
-def fma : Function<(args $x, $y, $z), [(Just $y), (Just $x), (Just 1)]> {
-  let aliases = ["fmuladd"];
-}
+def fma : Function<(args $x, $y, $z), [(Just $y), (Just $x), (Just 1)]>;
+def fmuladd : Function<fma.parameters, fma.partials> { let isInLibm = 0; }
 // Each returns one of its operands, and follows that one; the first on a tie.
 def fmax : Function<XY, [(IfEqual $r, $x, 1, 0), (IfEqual $r, $x, 0, 1)]> {
-  let aliases = ["fmin", "maxnum", "minnum", "maximum", "minimum", "maximumnum", "minimumnum",
-                 "fmaximum", "fminimum", "fmaximum_num", "fminimum_num", "fmaxmag", "fminmag"];
+  let aliases = ["fmin", "fmaximum", "fminimum", "fmaximum_num", "fminimum_num", "fmaxmag",
+                 "fminmag"];
+}
+def maxnum : Function<XY, fmax.partials> {
+  let aliases = ["minnum", "maximum", "minimum", "maximumnum", "minimumnum"];
+  let isInLibm = 0;
 }
 def fmod : Function<XY, [(Just 1), (Call<"round"> (Div (Sub $r, $x), $y))]> {
   let aliases = ["remainder", "drem"];
 }
 def nextafter : Function<XY, [(Just 1), (Just 0)]>;
-def canonicalize : Function<X, [(Just 1)]> { let aliases = ["arithmetic.fence"]; }
+// The function of this name in libm takes pointers.
+def canonicalize : Function<X, [(Just 1)]> {
+  let aliases = ["arithmetic.fence"];
+  let isInLibm = 0;
+}
 def round : Step<X> {
-  let aliases = ["floor", "ceil", "trunc", "rint", "nearbyint", "roundeven", "logb", "ilogb",
-                 "lround", "llround", "lrint", "llrint", "finite", "isnan", "isinf", "__finite",
-                 "__isnan", "__isinf", "__fpclassify", "__signbit"];
+  let aliases = ["floor", "ceil", "trunc", "rint", "nearbyint", "roundeven", "logb"];
+}
+def lround : Step<X> {
+  let aliases = ["llround", "lrint", "llrint"];
+  let returns = CLong;
+}
+def ilogb : Step<X> {
+  let aliases = ["finite", "isnan", "isinf", "__finite", "__isnan", "__isinf", "__fpclassify",
+                 "__signbit"];
+  let returns = CInt;
+}
+
+// The functions of runtime/models/Model.h. They return a value that the library has computed.
+let isInLibm = 0 in {
+  def with_value : Function<(args $x, $value), [(Just 1), (Just 0)]>;
+  def lgamma_with_value : Function<(args $x, $value), [(Special<"digamma"> $x), (Just 0)]>;
 }
 
 // Complex functions, and the helpers behind * and / on complex numbers.
 defvar Z = (args $z);
 defvar ZW = (args $z, $w);
 def __muldc3 : ComplexFunction<ZW, [(Just $w), (Just $z)]> {
-  let aliases = ["__mulsc3", "__mulxc3"];
+  let symbols = ["__mulsc3", "__muldc3", "__mulxc3"];
 }
 def __divdc3 : ComplexFunction<ZW, [(Div 1, $w), (Neg (Div $r, $w))]> {
-  let aliases = ["__divsc3", "__divxc3"];
+  let symbols = ["__divsc3", "__divdc3", "__divxc3"];
 }
-def cabs : ComplexFunction<Z, [(IfEqual $r, 0, 0, (Div (Conj $z), $r))]>;
-def carg : ComplexFunction<Z, [(Neg (TimesI (Div 1, $z)))]>;
+let returns = CReal in {
+  def cabs : ComplexFunction<Z, [(IfEqual $r, 0, 0, (Div (Conj $z), $r))]>;
+  def carg : ComplexFunction<Z, [(Neg (TimesI (Div 1, $z)))]>;
+}
 def cproj : ComplexFunction<Z, [(Just 1)]>;
 def csqrt : ComplexFunction<Z, [(IfEqual $z, 0, 0, (Div "0.5", $r))]>;
 def cexp : ComplexFunction<Z, [(Just $r)]>;
 def clog : ComplexFunction<Z, [(Div 1, $z)]>;
+// The library's cpow(0, 0) is not a number.
+defvar LowerPower = (Call<"cpow"> (IfEqual $w, 1, (IfEqual $z, 0, 1, $z), $z), (Sub $w, 1));
 def cpow : ComplexFunction<ZW, [(IfEqual $w, 0, (IfEqual $z, 0, 0, (Div (Mul $w, $r), $z)),
-                                         (Mul $w, (Call<"cpow"> $z, (Sub $w, 1)))),
+                                         (Mul $w, LowerPower)),
                                 (IfEqual $r, 0, 0, (Mul $r, (Call<"clog"> $z)))]>;
 def csin : ComplexFunction<Z, [(Call<"ccos"> $z)]>;
 def ccos : ComplexFunction<Z, [(Neg (Call<"csin"> $z))]>;
@@ -114,11 +139,13 @@ def catanh : ComplexFunction<Z, [(Div 1, (Sub 1, (Mul $z, $z)))]>;
 
 // Packed instructions of x86, whatever their width. The approximations get the
 // derivative of what they approximate.
-def x86_max : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, 0, 1)]>;
-def x86_min : Function<XY, [(IfLess $x, $y, 1, 0), (IfLess $x, $y, 0, 1)]>;
-def x86_rcp : Function<X, [(Neg (Mul $r, $r))]> { let aliases = ["x86_rcp14"]; }
-def x86_rsqrt : Function<X, [(Mul "-0.5", $r, $r, $r)]> { let aliases = ["x86_rsqrt14"]; }
-def x86_round : Step<X> {
-  let aliases = ["x86_rndscale", "x86_getexp", "x86_movmsk", "x86_cvtps2dq", "x86_cvtpd2dq",
-                 "x86_cvttps2dq", "x86_cvttpd2dq"];
+let isInLibm = 0 in {
+  def x86_max : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, 0, 1)]>;
+  def x86_min : Function<XY, [(IfLess $x, $y, 1, 0), (IfLess $x, $y, 0, 1)]>;
+  def x86_rcp : Function<X, [(Neg (Mul $r, $r))]> { let aliases = ["x86_rcp14"]; }
+  def x86_rsqrt : Function<X, [(Mul "-0.5", $r, $r, $r)]> { let aliases = ["x86_rsqrt14"]; }
+  def x86_round : Step<X> {
+    let aliases = ["x86_rndscale", "x86_getexp", "x86_movmsk", "x86_cvtps2dq", "x86_cvtpd2dq",
+                   "x86_cvttps2dq", "x86_cvttpd2dq"];
+  }
 }

@@ -3,9 +3,20 @@
 
 using namespace ligase;
 
+static constexpr StringLiteral ErrnoFunction = "__errno_location";
+
+static bool usesErrno(const Module &M) {
+  const Function *Location = M.getFunction(ErrnoFunction);
+  return Location && any_of(Location->users(), [](const User *By) {
+           const auto *I = dyn_cast<Instruction>(By);
+           return I && I->getFunction()->hasFnAttribute(PreparedAttribute);
+         });
+}
+
 Partials::Partials(Sweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule)
     : S(S), B(B), Call(Call), Rule(Rule), Real(Call.getType()),
-      IsSplit(Rule.IsComplex && Call.arg_size() > Rule.Arity) {
+      IsSplit(Rule.IsComplex && Call.arg_size() > Rule.Arity),
+      KeepsErrno(usesErrno(*Call.getModule())) {
   if (Rule.IsComplex && !Real->isFloatingPointTy())
     Real = Real->getContainedType(0);
 }
@@ -67,19 +78,39 @@ Partials::Number Partials::parameter(unsigned Position, function_ref<Value *(Val
   return X;
 }
 
-static std::string libmName(StringRef Name, Type *Scalar) {
-  return Name.str() + (Scalar->isFloatTy() ? "f" : Scalar->isDoubleTy() ? "" : "l");
+Value *Partials::keepingErrno(function_ref<Value *()> Emit) {
+  if (!KeepsErrno)
+    return Emit();
+  Value *Errno = B.CreateCall(Call.getModule()->getFunction(ErrnoFunction));
+  Value *Before = B.CreateLoad(B.getInt32Ty(), Errno), *Result = Emit();
+  B.CreateStore(Before, Errno);
+  return Result;
 }
 
-static CallInst *callPure(IRBuilderBase &B, StringRef Name, Type *Result,
-                          ArrayRef<Value *> Operands) {
-  Module &M = *B.GetInsertBlock()->getModule();
-  CallInst *Call = B.CreateCall(
-      M.getOrInsertFunction(Name, FunctionType::get(Result, typesOf(Operands), false)), Operands);
-  Call->setDoesNotAccessMemory();
-  Call->setDoesNotThrow();
-  Call->addFnAttr(Attribute::WillReturn);
-  return Call;
+Value *Partials::callLibm(StringRef Name, Type *Result, ArrayRef<Value *> Operands) {
+  Type *Scalar = Real->getScalarType();
+  // The library has no precision below `float`.
+  if (Result->is16bitFPTy()) {
+    const auto Widened = [&](Value *V) {
+      return V->getType() == Result ? B.CreateFPExt(V, B.getFloatTy()) : V;
+    };
+    return B.CreateFPTrunc(callLibm(Name, B.getFloatTy(), map_to_vector(Operands, Widened)),
+                           Result);
+  }
+  const StringRef Suffix = Scalar->isDoubleTy()     ? ""
+                           : Scalar->isX86_FP80Ty() ? "l"
+                           : Scalar->isFP128Ty()    ? "f128"
+                                                    : "f";
+  const FunctionCallee Callee = Call.getModule()->getOrInsertFunction(
+      (Name + Suffix).str(), FunctionType::get(Result, typesOf(Operands), false));
+  return keepingErrno([&] {
+    CallInst *Made = B.CreateCall(Callee, Operands);
+    if (!KeepsErrno)
+      Made->setDoesNotAccessMemory();
+    Made->setDoesNotThrow();
+    Made->addFnAttr(Attribute::WillReturn);
+    return Made;
+  });
 }
 
 Value *Partials::callByLanes(ArrayRef<Number> Operands,
@@ -87,8 +118,9 @@ Value *Partials::callByLanes(ArrayRef<Number> Operands,
   auto *Vector = dyn_cast<FixedVectorType>(Real);
   Value *Result = PoisonValue::get(Real);
   for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1); ++Lane) {
-    Value *One = Scalar(to_vector(map_range(
-        Operands, [&](Number X) { return Vector ? B.CreateExtractElement(X.Re, Lane) : X.Re; })));
+    Value *One = Scalar(map_to_vector(Operands, [&](Number X) {
+      return X.Re->getType()->isVectorTy() ? B.CreateExtractElement(X.Re, Lane) : X.Re;
+    }));
     Result = Vector ? B.CreateInsertElement(Result, One, Lane) : One;
   }
   return Result;
@@ -102,25 +134,40 @@ Partials::Number Partials::callComplex(StringRef Name, ArrayRef<Number> Operands
       Passed.append({X.Re, imaginary(X)});
     else
       Passed.push_back(pack(X, Call.getArgOperand(0)->getType()));
-  return unpack(callPure(B, libmName(Name, Real), Call.getType(), Passed));
+  return unpack(callLibm(Name, Call.getType(), Passed));
 }
 
-Partials::Number Partials::call(const Term &Callee, ArrayRef<Number> Operands) {
+Value *Partials::callReal(StringRef Name, ArrayRef<Number> Operands) {
+  if (const Intrinsic::ID Id = intrinsicNamed(("llvm." + Name).str()); Id && !KeepsErrno)
+    return B.CreateIntrinsic(Real, Id, map_to_vector(Operands, [](Number X) { return X.Re; }));
+  return callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
+    return callLibm(Name, Real->getScalarType(), Lanes);
+  });
+}
+
+/// The runtime has these in `double` and `long double`.
+Value *Partials::callSpecial(StringRef Name, ArrayRef<Number> Operands) {
   Type *Scalar = Real->getScalarType();
-  if (Callee.Kind == Term::Special)
-    return {callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
-      const SmallVector<Value *> Doubles =
-          to_vector(map_range(Lanes, [&](Value *V) { return B.CreateFPCast(V, B.getDoubleTy()); }));
-      return B.CreateFPCast(S.callRuntime(B, Callee.Text, B.getDoubleTy(), Doubles), Scalar);
-    })};
-  if (MathFunction::find(Callee.Text)->IsComplex)
-    return callComplex(Callee.Text, Operands);
-  if (const Intrinsic::ID Id = intrinsicNamed(("llvm." + Callee.Text).str()))
-    return {
-        B.CreateIntrinsic(Real, Id, to_vector(map_range(Operands, [](Number X) { return X.Re; })))};
-  return {callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
-    return callPure(B, libmName(Callee.Text, Scalar), Scalar, Lanes);
-  })};
+  const bool IsLong = Scalar->getPrimitiveSizeInBits() > 64;
+  Type *Working = IsLong ? Type::getX86_FP80Ty(B.getContext()) : B.getDoubleTy();
+  return callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
+    const auto Passed = map_to_vector(Lanes, [&](Value *V) { return B.CreateFPCast(V, Working); });
+    return B.CreateFPCast(
+        keepingErrno([&] { return S.callRuntime(B, Name + (IsLong ? "l" : ""), Working, Passed); }),
+        Scalar);
+  });
+}
+
+/// `X` 2^n, where n is the parameter that is next in `Terms`.
+Value *Partials::timesPowerOfTwo(Value *X, ArrayRef<Term> &Terms) {
+  Value *Exponent = S.primal(Call.getArgOperand(takeFirst(Terms).Count));
+  Type *Ty = Exponent->getType();
+  if (Ty->getScalarSizeInBits() > 32) {
+    Exponent = B.CreateBinaryIntrinsic(Intrinsic::smin, Exponent, ConstantInt::get(Ty, INT32_MAX));
+    Exponent =
+        B.CreateBinaryIntrinsic(Intrinsic::smax, Exponent, ConstantInt::getSigned(Ty, INT32_MIN));
+  }
+  return callReal("ldexp", {{X}, {B.CreateSExtOrTrunc(Exponent, Ty->getWithNewBitWidth(32))}});
 }
 
 Value *Partials::test(const Term &Choice, ArrayRef<Term> &Terms) {
@@ -139,6 +186,8 @@ Partials::Number Partials::evaluate(ArrayRef<Term> &Terms) {
     return parameter(Head.Count, [this](Value *V) { return S.primal(V); });
   if (Head.Kind == Term::Result)
     return unpack(S.primal(&Call));
+  if (Head.Kind == Term::PowerOfTwo)
+    return {timesPowerOfTwo(ConstantFP::get(Real, 1), Terms)};
   if (Head.Kind == Term::IfEqual || Head.Kind == Term::IfLess) {
     Value *Holds = test(Head, Terms);
     const Number Then = evaluate(Terms), Else = evaluate(Terms);
@@ -165,19 +214,25 @@ Partials::Number Partials::evaluate(ArrayRef<Term> &Terms) {
     for (const Number Next : drop_begin(Operands))
       X = Head.Kind == Term::Add ? add(X, Next) : multiply(X, Next);
     return X;
+  case Term::Special:
+    return {callSpecial(Head.Text, Operands)};
   default:
-    return call(Head, Operands);
+    return MathFunction::find(Head.Text)->IsComplex ? callComplex(Head.Text, Operands)
+                                                    : Number{callReal(Head.Text, Operands)};
   }
 }
 
 /// The product goes inside a choice, so that a derivative of 0 ignores a NaN seed,
-/// and inside a reciprocal, which saves a multiplication.
+/// inside a reciprocal, which saves a multiplication, and inside a power of two, which
+/// alone might overflow.
 Value *Partials::times(Value *Seed, ArrayRef<Term> &Terms) {
   const Term &Head = Terms.front();
   if (Head.Kind == Term::IfEqual || Head.Kind == Term::IfLess) {
     Value *Holds = test(takeFirst(Terms), Terms), *Then = times(Seed, Terms);
     return B.CreateSelect(Holds, Then, times(Seed, Terms));
   }
+  if (Head.Kind == Term::PowerOfTwo)
+    return timesPowerOfTwo(Seed, Terms = Terms.drop_front());
   const auto IsNumber = [](const Term &T, StringRef Text) {
     return T.Kind == Term::Number && T.Text == Text;
   };

@@ -30,7 +30,11 @@ private:
   Value *test(const Term &Choice, ArrayRef<Term> &Terms);
   Value *times(Value *Seed, ArrayRef<Term> &Terms);
   Number parameter(unsigned Position, function_ref<Value *(Value *)> Map);
-  Number call(const Term &Callee, ArrayRef<Number> Operands);
+  Value *timesPowerOfTwo(Value *X, ArrayRef<Term> &Terms);
+  Value *keepingErrno(function_ref<Value *()> Emit);
+  Value *callLibm(StringRef Name, Type *Result, ArrayRef<Value *> Operands);
+  Value *callReal(StringRef Name, ArrayRef<Number> Operands);
+  Value *callSpecial(StringRef Name, ArrayRef<Number> Operands);
   Value *callByLanes(ArrayRef<Number> Operands, function_ref<Value *(ArrayRef<Value *>)> Scalar);
   Number callComplex(StringRef Name, ArrayRef<Number> Operands);
   bool isActive(unsigned Position) const;
@@ -53,6 +57,8 @@ private:
   Type *Real;
   /// Each complex parameter is passed as two reals.
   bool IsSplit;
+  /// The program may read `errno`, so the calls that a derivative makes must leave it as it is.
+  bool KeepsErrno;
 };
 
 } // namespace ligase

@@ -19,6 +19,7 @@ struct Term {
     Neg,
     Conj,
     TimesI,
+    PowerOfTwo,
     IfEqual,
     IfLess,
     Call,
@@ -40,9 +41,15 @@ struct MathFunction {
   bool IsComplex;
   /// One expression for each parameter; none if the function is a step function.
   ArrayRef<Term> Partials;
+  /// The result and then each parameter: r is real, c complex, i an `int` and l a `long`.
+  StringLiteral Signature;
+  /// Its names in the library for `float`, `double` and `long double`, if it has any.
+  StringRef Symbols[3];
 
+  /// By the name of a record, or an alias.
   static const MathFunction *find(StringRef Name);
-  /// Nothing unless both the name and the types of the arguments fit.
+  /// A declaration must have both the name and the type of the library's function. An intrinsic,
+  /// or a function that is said to be like another, may be of any precision.
   static const MathFunction *find(const CallBase &Call);
 
   /// Whether it passes some operands on and ignores others, like a `select`.

@@ -11,7 +11,7 @@ using namespace ligase;
 extern "C" const char LigaseBitcodeBegin[], LigaseBitcodeEnd[];
 
 static constexpr StringLiteral EntryPrefix = "__ligase_", ModelPrefix = "__ligase_model_",
-                               LibraryPrefix = "__ligase_library_";
+                               LibraryPrefix = "__ligase_library_", LikePrefix = "__ligase_like_";
 
 Function &Runtime::declare(const Family *Abi, StringRef Name, FunctionType &Signature) {
   if (Final && KnownFunction::ofRuntime(Name))
@@ -94,6 +94,11 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
 /// What a model leaves to the library that it stands for moves no active floats.
 void Runtime::markLibraryCalls(Function &Model) const {
   Model.addFnAttr(ModelAttribute);
+  if (StringRef Name = Model.getName(); Name.consume_front(LikePrefix)) {
+    Model.addFnAttr(LikeAttribute, Name.split('.').first);
+    // No pass may put the value in the call's place before it is differentiated.
+    Model.removeParamAttr(1, Attribute::Returned);
+  }
   for (CallBase *Call : instructionsOf<CallBase>(Model))
     if (Function *Callee = calleeOf(*Call);
         Callee && !Callee->isDeclaration() && !Callee->hasFnAttribute(ModelAttribute))
@@ -127,7 +132,8 @@ Function *Runtime::modelFor(CallBase &Call) {
       linkNeeded(M, load());
       markLibraryCalls(*M.getFunction(Symbol));
     }
-    return M.getFunction(Symbol);
+    Function *Model = M.getFunction(Symbol);
+    return isFlangRuntime(Declaration) || Model->arg_size() == Call.arg_size() ? Model : nullptr;
   }
   return nullptr;
 }

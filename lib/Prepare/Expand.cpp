@@ -117,20 +117,25 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   case SinCosId:
     return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
   case ModfId: {
-    Value *Whole = Unary(Intrinsic::trunc), *Zero = Constant::getNullValue(Whole->getType());
-    Value *Rest =
-        B.CreateSelect(B.createIsFPClass(Operand(0), fcInf), Zero, B.CreateFSub(Operand(0), Whole));
-    return replace(Call, pairOf(B, Call.getType(), Rest, Whole));
+    // The fraction is s (s x - s trunc x) for the sign s of x, which a zero then has too.
+    Type *Ty = Operand(0)->getType();
+    Value *Whole = Unary(Intrinsic::trunc);
+    Value *Sign = B.CreateCopySign(ConstantFP::get(Ty, 1), Operand(0));
+    Value *Size = B.CreateFMul(Sign, Operand(0));
+    Size = B.CreateFSub(Size, B.CreateFMul(Sign, Whole));
+    Size = B.CreateSelect(B.createIsFPClass(Whole, fcInf), Constant::getNullValue(Ty), Size);
+    return replace(Call, pairOf(B, Call.getType(), B.CreateFMul(Sign, Size), Whole));
   }
-  case Intrinsic::frexp:
-    // The call stays for the exponent, and the fraction is scaled by that.
-    for (User *By : make_early_inc_range(Call.users()))
-      if (auto *Fraction = dyn_cast<ExtractValueInst>(By);
-          Fraction && Fraction->getIndices()[0] == 0) {
-        B.SetInsertPoint(Fraction);
-        replace(*Fraction, B.CreateLdexp(Operand(0), B.CreateNeg(B.CreateExtractValue(&Call, 1))));
-      }
-    return;
+  case Intrinsic::frexp: {
+    // A copy without a derivative finds the exponent, and the fraction is scaled by that.
+    if (Call.hasFnAttr(InertAttribute))
+      return;
+    auto *Copy = cast<CallInst>(B.Insert(Call.clone()));
+    Copy->addFnAttr(Attribute::get(Call.getContext(), InertAttribute));
+    Value *Exponent = B.CreateExtractValue(Copy, 1);
+    return replace(Call, pairOf(B, Call.getType(), B.CreateLdexp(Operand(0), B.CreateNeg(Exponent)),
+                                Exponent));
+  }
   case Intrinsic::vector_reduce_fmul:
     return replace(Call, foldLanes(B, Operand(0), Operand(1),
                                    [&](Value *X, Value *Y) { return B.CreateFMul(X, Y); }));

@@ -236,6 +236,18 @@ def bad : Function<(args $x), [(Call<"nothing"> $x)]>;
 def bad : Function<(args $x, $y), [(Just $y)]>;
 #endif
 
+// RUN: not %tblgen --gen-function-table -DPOWER %s 2>&1 | FileCheck %s --check-prefix=POWER
+#ifdef POWER
+// POWER: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'PowerOfTwo' takes an integer parameter
+def bad : Function<(args $x), [(PowerOfTwo $x)]>;
+#endif
+
+// RUN: not %tblgen --gen-function-table -DSYMBOLS %s 2>&1 | FileCheck %s --check-prefix=SYMBOLS
+#ifdef SYMBOLS
+// SYMBOLS: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': give a symbol for each precision
+def bad : Function<(args $x), [(Just 1)]> { let symbols = ["bad"]; }
+#endif
+
 // RUN: not %tblgen --gen-rules -DCASE32 %s 2>&1 | FileCheck %s --check-prefix=CASE32
 #ifdef CASE32
 def bad : Example {

@@ -26,6 +26,14 @@ public:
       term(IsCall ? "Call" : "Special", Dag.getNumArgs(), Callee);
       return operands(Dag);
     }
+    if (Name == "PowerOfTwo") {
+      At.requireOperands(Dag, 1);
+      const std::optional<unsigned> Position = Parameters.getArgNo(Dag.getArgNameStr(0));
+      At.require(Position && isa<DefInit>(Parameters.getArg(*Position)),
+                 "'PowerOfTwo' takes an integer parameter");
+      term(Name, 1);
+      return operands(Dag);
+    }
     const int Count = Name == "Integer"                                       ? 0
                       : is_contained({"Just", "Neg", "Conj", "TimesI"}, Name) ? 1
                       : is_contained({"Sub", "Div"}, Name)                    ? 2
@@ -69,6 +77,25 @@ private:
   raw_ostream &OS;
 };
 
+/// A letter for the result, and one for each parameter.
+std::string signatureOf(const Record &Def) {
+  std::string Letters = Def.getValueAsDef("returns")->getValueAsString("letter").str();
+  for (const Init *Type : Def.getValueAsDag("parameters")->getArgs())
+    Letters += isa<DefInit>(Type) ? cast<DefInit>(Type)->getDef()->getValueAsString("letter")
+               : Def.getValueAsBit("isComplex") ? "c"
+                                                : "r";
+  return Letters;
+}
+
+/// Those for `float`, `double` and `long double`, as the members of an initialiser.
+std::string symbolsOf(const Record &Def, StringRef Name) {
+  const std::vector<StringRef> Given = Def.getValueAsListOfStrings("symbols");
+  Place(Def).require(Given.empty() || Given.size() == 3, "give a symbol for each precision");
+  if (!Given.empty())
+    return formatv(R"("{0}", "{1}", "{2}")", Given[0], Given[1], Given[2]);
+  return Def.getValueAsBit("isInLibm") ? formatv(R"("{0}f", "{0}", "{0}l")", Name).str() : "";
+}
+
 } // namespace
 
 void ligase::tblgen::printFunctionTable(const RecordKeeper &Records, raw_ostream &OS) {
@@ -89,8 +116,9 @@ void ligase::tblgen::printFunctionTable(const RecordKeeper &Records, raw_ostream
     std::vector<StringRef> Names = Def->getValueAsListOfStrings("aliases");
     Names.push_back(Def->getName());
     for (const StringRef Name : Names)
-      Rows += formatv("    {{\"{0}\", {1}, {2}, {3}},\n", Name, Arity,
-                      Def->getValueAsBit("isComplex"), Terms);
+      Rows +=
+          formatv("    {{\"{0}\", {1}, {2}, {3}, \"{4}\", {{{5}}},\n", Name, Arity,
+                  Def->getValueAsBit("isComplex"), Terms, signatureOf(*Def), symbolsOf(*Def, Name));
   }
   OS << "\nconstexpr MathFunction MathFunctions[] = {\n" << Rows << "};\n";
 }

@@ -12,61 +12,75 @@ int three = 3;
   int exponent, sign;                                                                              \
   T whole, sine, cosine;                                                                           \
   F(sincos)(b, &sine, &cosine);                                                                    \
-  const T terms[] = {F(sqrt)(a),                                                                   \
-                     F(cbrt)(b),                                                                   \
-                     F(hypot)(a, b),                                                               \
-                     F(exp)(b),                                                                    \
-                     F(exp2)(c),                                                                   \
-                     F(exp10)(a),                                                                  \
-                     F(expm1)(b),                                                                  \
-                     F(log)(c),                                                                    \
-                     F(log2)(a),                                                                   \
-                     F(log10)(d),                                                                  \
-                     F(log1p)(a),                                                                  \
-                     F(pow)(c, b),                                                                 \
-                     F(ldexp)(a, three),                                                           \
-                     F(scalbn)(b, -three),                                                         \
-                     F(sin)(d),                                                                    \
-                     F(cos)(c),                                                                    \
-                     F(tan)(a),                                                                    \
-                     F(asin)(a),                                                                   \
-                     F(acos)(b),                                                                   \
-                     F(atan)(d),                                                                   \
-                     F(atan2)(b, c),                                                               \
-                     F(sinh)(c),                                                                   \
-                     F(cosh)(b),                                                                   \
-                     F(tanh)(a),                                                                   \
-                     F(asinh)(d),                                                                  \
-                     F(acosh)(c),                                                                  \
-                     F(atanh)(b),                                                                  \
-                     F(erf)(a),                                                                    \
-                     F(erfc)(b),                                                                   \
-                     F(lgamma)(d),                                                                 \
-                     F(lgamma)(b),                                                                 \
-                     F(tgamma)(c),                                                                 \
-                     F(j0)(d),                                                                     \
-                     F(y0)(c),                                                                     \
-                     F(j1)(a),                                                                     \
-                     F(y1)(d),                                                                     \
-                     F(jn)(three, d),                                                              \
-                     F(yn)(three, d),                                                              \
-                     F(fabs)(b),                                                                   \
-                     F(copysign)(c, b),                                                            \
-                     F(fdim)(d, a),                                                                \
-                     F(fdim)(a, d),                                                                \
-                     F(fma)(a, b, c),                                                              \
-                     F(fmax)(a, b),                                                                \
-                     F(fmin)(c, d),                                                                \
-                     F(fmod)(d, c),                                                                \
-                     F(remainder)(d, c),                                                           \
-                     F(floor)(d) * a,                                                              \
-                     F(round)(c) * b,                                                              \
-                     F(nextafter)(a, d),                                                           \
-                     F(frexp)(d, &exponent),                                                       \
-                     F(modf)(c, &whole),                                                           \
-                     F(remquo)(d, c, &sign),                                                       \
-                     sine * 2 + cosine,                                                            \
-                     __builtin_powi(c, three)};                                                    \
+  const T terms[] = {                                                                              \
+      F(sqrt)(a),                                                                                  \
+      F(cbrt)(b),                                                                                  \
+      F(hypot)(a, b),                                                                              \
+      F(exp)(b),                                                                                   \
+      F(exp2)(c),                                                                                  \
+      F(exp10)(a),                                                                                 \
+      F(expm1)(b),                                                                                 \
+      F(log)(c),                                                                                   \
+      F(log2)(a),                                                                                  \
+      F(log10)(d),                                                                                 \
+      F(log1p)(a),                                                                                 \
+      F(pow)(c, b),                                                                                \
+      F(ldexp)(a, three),                                                                          \
+      F(scalbn)(b, -three),                                                                        \
+      F(scalbln)(c, three),                                                                        \
+      F(drem)(d, c),                                                                               \
+      F(gamma)(c),                                                                                 \
+      F(fmaximum)(a, d),                                                                           \
+      F(fminimum)(b, c),                                                                           \
+      F(fmaximum_num)(c, b),                                                                       \
+      F(fminimum_num)(d, a),                                                                       \
+      F(fmaxmag)(b, c),                                                                            \
+      F(fminmag)(b, c),                                                                            \
+      F(sin)(d),                                                                                   \
+      F(cos)(c),                                                                                   \
+      F(tan)(a),                                                                                   \
+      F(asin)(a),                                                                                  \
+      F(acos)(b),                                                                                  \
+      F(atan)(d),                                                                                  \
+      F(atan2)(b, c),                                                                              \
+      F(sinh)(c),                                                                                  \
+      F(cosh)(b),                                                                                  \
+      F(tanh)(a),                                                                                  \
+      F(asinh)(d),                                                                                 \
+      F(acosh)(c),                                                                                 \
+      F(atanh)(b),                                                                                 \
+      F(erf)(a),                                                                                   \
+      F(erfc)(b),                                                                                  \
+      F(lgamma)(d),                                                                                \
+      F(lgamma)(b),                                                                                \
+      F(tgamma)(c),                                                                                \
+      F(j0)(d),                                                                                    \
+      F(y0)(c),                                                                                    \
+      F(j1)(a),                                                                                    \
+      F(y1)(d),                                                                                    \
+      F(jn)(three, d),                                                                             \
+      F(yn)(three, d),                                                                             \
+      F(fabs)(b),                                                                                  \
+      F(copysign)(c, b),                                                                           \
+      F(fdim)(d, a),                                                                               \
+      F(fdim)(a, d),                                                                               \
+      F(fma)(a, b, c),                                                                             \
+      F(fmax)(a, b),                                                                               \
+      F(fmin)(c, d),                                                                               \
+      F(fmod)(d, c),                                                                               \
+      F(remainder)(d, c),                                                                          \
+      F(floor)(d) * a,                                                                             \
+      F(round)(c) * b,                                                                             \
+      (F(ceil)(a) + F(trunc)(d) + F(rint)(c) + F(nearbyint)(d) + F(roundeven)(c) + F(logb)(d)) *   \
+          b,                                                                                       \
+      (F(lround)(d) + F(llround)(c) + F(lrint)(d) + F(llrint)(c) + F(ilogb)(d) + F(finite)(a)) *   \
+          c,                                                                                       \
+      F(nextafter)(a, d),                                                                          \
+      F(frexp)(d, &exponent),                                                                      \
+      F(modf)(c, &whole),                                                                          \
+      F(remquo)(d, c, &sign),                                                                      \
+      sine * 2 + cosine,                                                                           \
+      __builtin_powi(c, three)};                                                                   \
   T sum = whole * exponent * a;                                                                    \
   for (size_t i = 0; i < sizeof terms / sizeof *terms; i++)                                        \
     sum += terms[i] * (1 + (T)0.03 * i);                                                           \

@@ -9,7 +9,9 @@ static constexpr int64_t TypeCodeOffset = 21, LastIntrinsicCode = 41;
 /// The members of a descriptor before its dimensions.
 static constexpr unsigned HeaderMembers = 7;
 
-bool ligase::isFlangRuntime(const Function &F) { return F.getName().starts_with("_FortranA"); }
+bool ligase::isFlangRuntime(const Function &F) {
+  return F.getName().starts_with("_FortranA") || F.getName() == "ValidatePointerPayload";
+}
 
 /// The type of a local descriptor, or null for anything else.
 static StructType *descriptorType(const Value &Address) {

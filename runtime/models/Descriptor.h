@@ -26,7 +26,7 @@ struct Descriptor {
   uint8_t Attribute, Extra;
   Dimension Dims[15];
 
-  static constexpr uint8_t Allocatable = 2;
+  static constexpr uint8_t Pointer = 1, Allocatable = 2;
 
   LIGASE_INLINE bool hasAddendum() const { return Extra & 1; }
   LIGASE_INLINE const DerivedType **addendum() const {
@@ -71,7 +71,7 @@ struct Descriptor {
 
   /// An element of an integer or a logical array of any kind.
   LIGASE_INLINE Index integer(Index Position) const {
-    return ElementBytes == 8   ? get<int64_t>(Position)
+    return ElementBytes >= 8   ? get<int64_t>(Position)
            : ElementBytes == 4 ? get<int32_t>(Position)
            : ElementBytes == 2 ? get<int16_t>(Position)
                                : get<int8_t>(Position);
@@ -94,13 +94,32 @@ struct Descriptor {
     if (hasAddendum())
       *addendum() = Source.derived();
   }
+
+  /// Makes it an allocatable of the type and rank of `Source`.
+  LIGASE_INLINE void takeHeaderOf(const Descriptor &Source) {
+    Version = Source.Version, Rank = Source.Rank, Extra = Source.Extra;
+    Attribute = Allocatable;
+    takeTypeOf(Source);
+  }
+
+  /// An empty dimension starts at 1.
+  LIGASE_INLINE void takeBoundsOf(const Descriptor &Source) {
+    for (int Along = 0; Along < Source.Rank; ++Along) {
+      Dims[Along].Lower = Source.extent(Along) > 0 ? Source.Dims[Along].Lower : 1;
+      Dims[Along].Extent = Source.extent(Along);
+    }
+  }
 };
 
 /// Flang never allocates nothing, so that an empty array counts as allocated.
+LIGASE_INLINE char *tryToAllocate(Index Bytes) {
+  return static_cast<char *>(malloc(Bytes != 0 ? size_t(Bytes) : 1));
+}
+
 LIGASE_INLINE char *allocateBytes(Index Bytes) {
-  auto *Block = static_cast<char *>(malloc(size_t(Bytes > 0 ? Bytes : 1)));
+  char *Block = tryToAllocate(Bytes);
   if (!Block)
-    abort();
+    stop("out of memory for a Fortran array of %zu bytes", size_t(Bytes));
   return Block;
 }
 

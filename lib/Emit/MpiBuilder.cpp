@@ -49,7 +49,7 @@ private:
 
   /// The rule makes the same test where the datatype is not a constant.
   void refuseHiddenFloats(const MpiCall::Buffer &Of) {
-    if (!Of.Holds || !hides(*Of.Holds, floatsIn(Of)))
+    if (!Of.Holds || Of.IsEmpty || !hides(*Of.Holds, floatsIn(Of)))
       return;
     const bool IsSure = !Known.Pointers.any(
         Of.Address, [this](ObjectId Id) { return !Known.Active.isActiveObject(Id); });

@@ -228,7 +228,8 @@ static void readArguments(const CallBase &Call, StringRef Signature, MpiCall &In
     Into.Buffers.push_back(
         {Operand, toLower(Letter) != 'r', toLower(Letter) != 's',
          elementOf(*Call.getArgOperand(Signature.find('t', I))),
-         Count && Count->getSExtValue() > 0 ? std::optional(Count->getSExtValue()) : std::nullopt});
+         Count && Count->getSExtValue() > 0 ? std::optional(Count->getSExtValue()) : std::nullopt,
+         Count && Count->isZero()});
   }
 }
 

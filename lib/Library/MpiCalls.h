@@ -23,6 +23,8 @@ struct MpiCall {
     std::optional<rt::mpi::Element> Holds;
     /// How many elements it has, if that is a constant.
     std::optional<int64_t> Count;
+    /// Its count is the constant 0, so its datatype says nothing.
+    bool IsEmpty;
 
     bool mayHoldReals() const { return !Holds || isReal(*Holds); }
     /// The type of its reals, if it is known to hold some.

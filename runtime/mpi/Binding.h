@@ -1,7 +1,8 @@
 // MPI's C binding, in terms of one ABI.
 //
 // The headers of this folder are compiled once for each ABI, into a namespace of its own. The file
-// that includes them has defined `Handle`, `Status` and the constants that differ.
+// that includes them has defined `Handle`, `Status`, the constants that differ and
+// `createCommunicator`.
 #ifndef LIGASE_RUNTIME_MPI_BINDING_H
 #define LIGASE_RUNTIME_MPI_BINDING_H
 
@@ -11,10 +12,11 @@ namespace ligase::rt::mpi::LIGASE_MPI_ABI {
 
 using Comm = Handle;
 using Datatype = Handle;
+using Group = Handle;
 using Operation = Handle;
 using Request = Handle;
 
-constexpr int Success = 0, Undefined = -32766;
+constexpr int Success = 0, Undefined = -32766, Congruent = 1;
 
 #define LIGASE_DEFINE(Name, Symbol, Number)                                                        \
   constexpr Operation Name = LIGASE_MPI_OPERATION(Symbol, Number);
@@ -73,7 +75,13 @@ int MPI_Alltoallv(const void *, const int *, const int *, Datatype, void *, cons
 
 int MPI_Comm_rank(Comm, int *);
 int MPI_Comm_size(Comm, int *);
+int MPI_Comm_remote_size(Comm, int *);
 int MPI_Comm_test_inter(Comm, int *);
+int MPI_Comm_compare(Comm, Comm, int *);
+int MPI_Comm_group(Comm, Group *);
+int MPI_Group_incl(Group, int, const int *, Group *);
+int MPI_Group_translate_ranks(Group, int, const int *, Group, int *);
+int MPI_Group_free(Group *);
 int MPI_Comm_free(Comm *);
 int MPI_Comm_create_keyval(int (*)(Comm, int, void *, void *, void *, int *),
                            int (*)(Comm, int, void *, void *), int *, void *);
@@ -90,6 +98,17 @@ template <class Subject> int ask(int (*Question)(Subject, int *), Subject About)
   int Answer = 0;
   Question(About, &Answer);
   return Answer;
+}
+
+/// How many ranks a call can name. Over an intercommunicator they are the other group.
+inline int peersIn(Comm Among) {
+  return ask(ask(MPI_Comm_test_inter, Among) ? MPI_Comm_remote_size : MPI_Comm_size, Among);
+}
+
+/// Whether they have the same processes in the same order.
+inline bool areCongruent(Comm One, Comm Two) {
+  int Likeness = 0;
+  return One == Two || (MPI_Comm_compare(One, Two, &Likeness) == Success && Likeness == Congruent);
 }
 
 inline bool isFinalized() {

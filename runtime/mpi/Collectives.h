@@ -8,6 +8,8 @@
 //
 // With `MPI_IN_PLACE`, what a rank gives is a part of what it gets. That needs no other rule, since
 // the adjoint clears the one before it adds to the other.
+//
+// In these, every rank knows whether floats move. Uneven.h has the calls in which one may not.
 #ifndef LIGASE_RUNTIME_MPI_COLLECTIVES_H
 #define LIGASE_RUNTIME_MPI_COLLECTIVES_H
 
@@ -86,18 +88,16 @@ struct Packed {
 
 class Collective : public Step {
 public:
-  /// It is the `v` form if `IsUneven`.
-  Collective(const Site &At, Pattern Shape, Comm Among, int Root = 0, bool IsUneven = false)
+  Collective(const Site &At, Pattern Shape, Comm Among, int Root = 0)
       : Step{undo, nullptr, nullptr, At.Where}, Rank(ask(MPI_Comm_rank, Among)),
-        Size(ask(MPI_Comm_size, Among)), Shape(Shape), Among(Among), Root(Root),
-        IsUneven(IsUneven) {}
+        Size(peersIn(Among)), Shape(Shape), Among(Among), Root(Root) {}
 
   bool isRoot() const { return Rank == Root; }
   bool gets() const { return isRoot() || (Shape != Pattern::Gather && Shape != Pattern::Reduce); }
 
   /// To be called once the sides are set and the library has done the primal's work.
   void differentiate(const Site &At) {
-    if (!isReal(data().Kind) || (!IsUneven && data().Count == 0))
+    if (!isReal(data().Kind))
       return;
     refuseIntercommunicator(Where, Among);
     if (!At.Frame)
@@ -109,7 +109,9 @@ public:
     Collective &Kept = *At.Ctx->allocateArray<Collective>(1) = *this;
     Kept.Given.keep(*At.Ctx);
     Kept.Got.keep(*At.Ctx);
-    Session::of(*At.Ctx).record(At, Kept);
+    Session &Open = Session::of(*At.Ctx);
+    Kept.Carrier = &Open.ledger().carrierFor(Where, Among);
+    Open.record(At, Kept);
   }
 
   int Rank, Size;
@@ -120,12 +122,12 @@ public:
   const int *Winners = nullptr;
 
 private:
-  const Region &data() const { return Given.Blocks ? Given.Data : Got.Data; }
+  const Region &data() const { return Got.Blocks ? Got.Data : Given.Data; }
 
   /// Whether no rank can have left before all had entered. Every rank finds the same.
   bool makesAllWait() const {
     if (Shape != Pattern::GatherToAll)
-      return Winners || Shape == Pattern::ReduceToAll || (Shape == Pattern::AllToAll && !IsUneven);
+      return Winners || Shape == Pattern::ReduceToAll || Shape == Pattern::AllToAll;
     bool AllGive = true;
     Got.forEachBlock([&](int, const Region &Block, size_t) { AllGive &= Block.Count > 0; });
     return AllGive;
@@ -159,7 +161,11 @@ private:
     Given.forEachBlock([&](int, const Region &Block, size_t At) { Block.add(Out.Data + At); });
   }
 
-  static void undo(Step &Done) { static_cast<Collective &>(Done).pullAdjoints(); }
+  static void undo(Step &Done) {
+    auto &Call = static_cast<Collective &>(Done);
+    Call.Among = Call.Carrier->communicator(Call.Where);
+    Call.pullAdjoints();
+  }
 
   void dropLosers(char *Derivatives) const {
     const Region &Own = Given.Data;
@@ -180,33 +186,26 @@ private:
     case Pattern::ReduceToAll:
       return MPI_Allreduce(In.Data, Out.Data, In.Count, Type, Sum, Among);
     case Pattern::Gather:
-      return IsUneven ? MPI_Gatherv(In.Data, In.Count, Type, Out.Data, Out.Counts, Out.Starts, Type,
-                                    Root, Among)
-                      : MPI_Gather(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Root, Among);
+      return MPI_Gather(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Root, Among);
     case Pattern::Scatter:
-      return IsUneven
-                 ? MPI_Scatterv(In.Data, In.Counts, In.Starts, Type, Out.Data, Out.Count, Type,
-                                Root, Among)
-                 : MPI_Scatter(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Root, Among);
+      return MPI_Scatter(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Root, Among);
     case Pattern::GatherToAll:
-      return IsUneven ? MPI_Allgatherv(In.Data, In.Count, Type, Out.Data, Out.Counts, Out.Starts,
-                                       Type, Among)
-                      : MPI_Allgather(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Among);
+      return Out.Counts ? MPI_Allgatherv(In.Data, In.Count, Type, Out.Data, Out.Counts, Out.Starts,
+                                         Type, Among)
+                        : MPI_Allgather(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Among);
     case Pattern::SumAndScatter:
-      return IsUneven ? MPI_Reduce_scatter(In.Data, Out.Data, In.Counts, Type, Sum, Among)
-                      : MPI_Reduce_scatter_block(In.Data, Out.Data, Out.Count, Type, Sum, Among);
+      return In.Counts ? MPI_Reduce_scatter(In.Data, Out.Data, In.Counts, Type, Sum, Among)
+                       : MPI_Reduce_scatter_block(In.Data, Out.Data, Out.Count, Type, Sum, Among);
     case Pattern::AllToAll:
-      return IsUneven ? MPI_Alltoallv(In.Data, In.Counts, In.Starts, Type, Out.Data, Out.Counts,
-                                      Out.Starts, Type, Among)
-                      : MPI_Alltoall(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Among);
+      return MPI_Alltoall(In.Data, In.Count, Type, Out.Data, Out.Count, Type, Among);
     }
     __builtin_unreachable();
   }
 
   Pattern Shape;
   Comm Among;
+  const Mailbox *Carrier = nullptr;
   int Root;
-  bool IsUneven;
 };
 
 /// Some of a collective's arguments, not yet looked at: they may mean nothing on this rank.
@@ -217,7 +216,10 @@ struct Operand {
   const int *Counts = nullptr, *Starts = nullptr;
 
   Side side(const Site &At, const Site::Buffer &Of, int Blocks) const {
-    return {Region(At, Of, Type, Counts ? 1 : Count), Blocks, Counts, Starts};
+    bool HasAny = false;
+    for (int I = 0; Counts && I < Blocks; ++I)
+      HasAny |= Counts[I] > 0;
+    return {Region(At, Of, Type, Counts ? HasAny : Count), Blocks, Counts, Starts};
   }
 };
 

@@ -3,8 +3,7 @@
 #ifndef LIGASE_RUNTIME_MPI_ENTRIES_H
 #define LIGASE_RUNTIME_MPI_ENTRIES_H
 
-#include "mpi/Collectives.h"
-#include "mpi/Messages.h"
+#include "mpi/Uneven.h"
 
 #define LIGASE_RULE(Name, ...) LIGASE_ENTRY int LIGASE_MPI_ENTRY(Name)(const Site &At, __VA_ARGS__)
 
@@ -169,12 +168,13 @@ LIGASE_RULE(Gather, const void *Sent, int SentCount, Datatype SentType, void *Re
 
 LIGASE_RULE(Gatherv, const void *Sent, int SentCount, Datatype SentType, void *Received,
             const int *Counts, const int *Starts, Datatype Type, int Root, Comm Among) {
-  const int Code =
-      MPI_Gatherv(Sent, SentCount, SentType, Received, Counts, Starts, Type, Root, Among);
-  if (Code == Success)
-    gather(At, {At, Pattern::Gather, Among, Root, /*IsUneven=*/true}, {Sent, SentType, SentCount},
-           {Received, Type, 0, Counts, Starts});
-  return Code;
+  const Role Own(Among, Root);
+  Cargo Out(At, At.Sent, {Sent, SentType, SentCount}, Among, Own.AsLeaf, Root),
+      In(At, At.Received, {Received, Type, 0, Counts, Starts}, Among, Own.AsRoot, 0,
+         isInPlace(Sent) ? Root : -1);
+  Out.pack();
+  return In.unpack(MPI_Gatherv(Out.Passed.Buffer, Out.Passed.Count, SentType, In.buffer(),
+                               In.Passed.Counts, In.Passed.Starts, Type, Root, Among));
 }
 
 LIGASE_RULE(Allgather, const void *Sent, int SentCount, Datatype SentType, void *Received,
@@ -190,7 +190,7 @@ LIGASE_RULE(Allgatherv, const void *Sent, int SentCount, Datatype SentType, void
             const int *Counts, const int *Starts, Datatype Type, Comm Among) {
   const int Code = MPI_Allgatherv(Sent, SentCount, SentType, Received, Counts, Starts, Type, Among);
   if (Code == Success)
-    gather(At, {At, Pattern::GatherToAll, Among, 0, /*IsUneven=*/true}, {Sent, SentType, SentCount},
+    gather(At, {At, Pattern::GatherToAll, Among}, {Sent, SentType, SentCount},
            {Received, Type, 0, Counts, Starts});
   return Code;
 }
@@ -206,11 +206,13 @@ LIGASE_RULE(Scatter, const void *Sent, int SentCount, Datatype SentType, void *R
 
 LIGASE_RULE(Scatterv, const void *Sent, const int *Counts, const int *Starts, Datatype SentType,
             void *Received, int Count, Datatype Type, int Root, Comm Among) {
-  const int Code = MPI_Scatterv(Sent, Counts, Starts, SentType, Received, Count, Type, Root, Among);
-  if (Code == Success)
-    scatter(At, {At, Pattern::Scatter, Among, Root, /*IsUneven=*/true},
-            {Sent, SentType, 0, Counts, Starts}, {Received, Type, Count});
-  return Code;
+  const Role Own(Among, Root);
+  Cargo Out(At, At.Sent, {Sent, SentType, 0, Counts, Starts}, Among, Own.AsRoot, 0,
+            isInPlace(Received) ? Root : -1),
+      In(At, At.Received, {Received, Type, Count}, Among, Own.AsLeaf, Root);
+  Out.pack();
+  return In.unpack(MPI_Scatterv(Out.Passed.Buffer, Out.Passed.Counts, Out.Passed.Starts, SentType,
+                                In.buffer(), In.Passed.Count, Type, Root, Among));
 }
 
 LIGASE_RULE(Alltoall, const void *Sent, int SentCount, Datatype SentType, void *Received, int Count,
@@ -225,17 +227,19 @@ LIGASE_RULE(Alltoall, const void *Sent, int SentCount, Datatype SentType, void *
 LIGASE_RULE(Alltoallv, const void *Sent, const int *SentCounts, const int *SentStarts,
             Datatype SentType, void *Received, const int *Counts, const int *Starts, Datatype Type,
             Comm Among) {
-  const int Code =
-      MPI_Alltoallv(Sent, SentCounts, SentStarts, SentType, Received, Counts, Starts, Type, Among);
-  if (Code == Success)
-    exchange(At, {At, Pattern::AllToAll, Among, 0, /*IsUneven=*/true},
-             {Sent, SentType, 0, SentCounts, SentStarts}, {Received, Type, 0, Counts, Starts});
-  return Code;
+  const Role Own(Among);
+  Cargo Out(At, At.Sent, {Sent, SentType, 0, SentCounts, SentStarts}, Among, Own.Peers, 0),
+      In(At, At.Received, {Received, Type, 0, Counts, Starts}, Among, Own.Peers, 0,
+         isInPlace(Sent) ? Own.Rank : -1);
+  (isInPlace(Sent) ? In : Out).pack();
+  return In.unpack(MPI_Alltoallv(Out.Passed.Buffer, Out.Passed.Counts, Out.Passed.Starts, SentType,
+                                 In.buffer(), In.Passed.Counts, In.Passed.Starts, Type, Among));
 }
 
-/// The reverse sweep may need the communicator, so it goes when the request ends.
+/// A communicator that the reverse sweep needs goes when the request ends.
 LIGASE_RULE(Comm_free, Comm *Freed) {
-  if (!At.Frame || !Freed || *Freed == NoComm || *Freed == World)
+  if (!At.Frame || !Freed || *Freed == NoComm || *Freed == World ||
+      Session::of(*At.Ctx).letGo(At, *Freed))
     return MPI_Comm_free(Freed);
   Comm *Kept = At.Ctx->allocateArray<Comm>(1);
   *Kept = *Freed;

@@ -23,8 +23,9 @@ inline void undoSend(Step &Done) {
   const auto &Sent = static_cast<Message &>(Done);
   const Region &Data = Sent.Data;
   Parcel &Adjoints = Done.Owner->Buffers.take(Data.bytes());
-  require(Done.Where, MPI_Recv(Adjoints.begin(), asCount(Done.Where, Data.Count * Data.Width),
-                               Data.Type, Sent.Peer, Sent.AdjointTag, Sent.Box->Among, ignored()));
+  require(Done.Where,
+          MPI_Recv(Adjoints.begin(), asCount(Done.Where, Data.Count * Data.Width), Data.Type,
+                   Sent.Route->Peer, Sent.adjointTag(), Sent.Route->Pair, ignored()));
   Data.add(Adjoints.begin());
   Done.Owner->Buffers.give(Adjoints);
 }
@@ -36,14 +37,27 @@ inline void undoReceive(Step &Done) {
   Data.read(Adjoints.begin());
   Data.clear();
   Done.Owner->Buffers.post(Done.Where, Adjoints, asCount(Done.Where, Data.Count * Data.Width),
-                           Data.Type, Received.Peer, Received.AdjointTag, Received.Box->Among);
+                           Data.Type, Received.Route->Peer, Received.adjointTag(),
+                           Received.Route->Pair);
+}
+
+inline Message messageOf(const char *Where, const Region &Data, int Peer, bool IsReceived) {
+  Message Made = {};
+  Made.Undo = IsReceived ? undoReceive : undoSend;
+  Made.Where = Where;
+  Made.Data = Data;
+  Made.Peer = Peer;
+  Made.IsReceived = IsReceived;
+  return Made;
 }
 
 /// The elements of a message of forward mode, from those of the program's and back.
 inline Index packedCount(Index Count, Index Width) { return Count * (1 + Width) + 1; }
 inline Index unpackedCount(Index Packed, Index Width) { return (Packed - 1) / (1 + Width); }
 
-inline uint32_t sealFor(Index Width) { return 0xFFD1A600U ^ uint32_t(Width); }
+inline uint32_t sealFor(const Site &At) {
+  return (At.Frame ? 0xFFD2A600U : 0xFFD1A600U) ^ uint32_t(At.Width);
+}
 
 /// One end of a message. The library is to be called with `Buffer` and `Count`, and then `finish`
 /// or `suspend` with what it returned.
@@ -59,7 +73,7 @@ public:
       char *Values = End.Own.Packed->begin(), *Seal = Values + Data.laneBytes() + Data.bytes();
       memcpy(Values, Buffer, Data.laneBytes());
       Data.read(Values + Data.laneBytes());
-      const uint32_t Mark = sealFor(At.Width);
+      const uint32_t Mark = sealFor(At);
       memcpy(memset(Seal, 0, Data.ElementBytes), &Mark, sizeof Mark);
     }
     return End;
@@ -77,8 +91,10 @@ public:
 
   /// To be called before any receive or probe.
   static void shieldGreetings(const Site &At, int From, int Tag, Comm Among) {
-    if (At.Frame && Tag == AnyTag && Among != NoComm && !ask(MPI_Comm_test_inter, Among))
-      Session::of(*At.Ctx).mailbox(At, Among).expect(At.Where, From);
+    if (At.Frame && Tag == AnyTag && Among != NoComm && !ask(MPI_Comm_test_inter, Among)) {
+      Ledger &Books = Session::of(*At.Ctx).ledger();
+      Books.expect(At.Where, Books.account(At.Where, Among), From);
+    }
   }
 
   /// After a call that blocks. A receive needs its status.
@@ -124,7 +140,7 @@ private:
     Own.Data = Region(At, Of, Type, Count);
     IsFloats = isReal(Own.Data.Kind);
     Session &Open = Session::of(*At.Ctx);
-    if (At.Frame && Tag == Open.mailbox(At, Among).HighestTag)
+    if (At.Frame && Tag == Open.ledger().account(At.Where, Among).Box->HighestTag)
       refuse(At.Where, "has the tag MPI_TAG_UB, which reverse mode needs; use a lower one");
     if (!IsFloats)
       return;
@@ -140,18 +156,10 @@ private:
   }
 
   static void record(const Site &At, const Transfer &Done, int Peer, int Tag) {
-    Session &Open = Session::of(*At.Ctx);
-    Message &Kept = *At.Ctx->allocateArray<Message>(1);
-    Kept.Undo = Done.IsReceive ? undoReceive : undoSend;
-    Kept.Where = Done.Where;
-    Kept.Box = &Open.mailbox(At, Done.Among);
-    Kept.Data = Done.Data;
-    Kept.Data.keep(*At.Ctx);
-    Kept.Start = Done.Start;
-    Kept.Peer = Peer;
-    Kept.Tag = Tag;
-    Kept.IsReceived = Done.IsReceive;
-    Open.record(At, Kept);
+    Message Made = messageOf(Done.Where, Done.Data, Peer, Done.IsReceive);
+    Made.Start = Done.Start;
+    Made.Tag = Tag;
+    Session::of(*At.Ctx).record(At, Done.Among, Made);
   }
 
   /// The status tells what a receive matched, and how much of its buffer that filled.
@@ -167,7 +175,7 @@ private:
     if (At.Frame)
       return record(At, Done, Outcome.Source, Outcome.Tag);
     const char *Values = Done.Packed->begin();
-    const uint32_t Mark = sealFor(At.Width);
+    const uint32_t Mark = sealFor(At);
     if (Count != packedCount(Data.Count, At.Width) ||
         memcmp(Values + Data.laneBytes() + Data.bytes(), &Mark, sizeof Mark) != 0)
       stop("%s receives floats without their tangents from rank %d; both ends of such a message "

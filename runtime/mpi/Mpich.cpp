@@ -19,6 +19,13 @@ constexpr Handle World = 0x44000000, NoComm = 0x04000000;
 constexpr int AnySource = -2, AnyTag = -1, NoRank = -1, NamedCombiner = 1, TagBoundKey = 0x64400001;
 constexpr intptr_t InPlace = -1, NoStatus = 1;
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name is the library's.
+extern "C" int MPI_Comm_create_group(Handle, Handle, int, Handle *);
+
+inline int createCommunicator(Handle Among, Handle Members, int Tag, Handle *Made) {
+  return MPI_Comm_create_group(Among, Members, Tag, Made);
+}
+
 } // namespace ligase::rt::mpi::mpich
 
 #include "mpi/Entries.h"

@@ -19,6 +19,8 @@ extern "C" {
 LIGASE_MPI_DATATYPES(LIGASE_DECLARE)
 extern Object ompi_mpi_op_max, ompi_mpi_op_min, ompi_mpi_op_sum;
 extern Object ompi_mpi_int, ompi_mpi_datatype_null, ompi_mpi_comm_world, ompi_mpi_comm_null;
+int MPI_Comm_create_group(Handle, Handle, int, Handle *);
+__attribute__((weak)) int ompi_comm_create_group(Handle, Handle, int, Handle *);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -31,6 +33,14 @@ constexpr Handle Byte = &ompi_mpi_byte, Int = &ompi_mpi_int, NoDatatype = &ompi_
 constexpr Handle World = &ompi_mpi_comm_world, NoComm = &ompi_mpi_comm_null;
 constexpr int AnySource = -1, AnyTag = -1, NoRank = -2, NamedCombiner = 0, TagBoundKey = 0;
 constexpr intptr_t InPlace = 1, NoStatus = 0;
+
+/// Open MPI 4 implements `MPI_Comm_create_group` by plain messages with the given tag, which a
+/// wildcard of the program's would take. The function behind it accepts a negative tag, which no
+/// wildcard matches. The library's own start at -7.
+inline int createCommunicator(Handle Among, Handle Members, int Tag, Handle *Made) {
+  return ompi_comm_create_group ? ompi_comm_create_group(Among, Members, -5, Made)
+                                : MPI_Comm_create_group(Among, Members, Tag, Made);
+}
 
 } // namespace ligase::rt::mpi::openmpi
 

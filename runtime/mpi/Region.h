@@ -63,9 +63,11 @@ struct Region {
   Index Width = 0, First = 0, Count = 0;
 
   Region() = default;
+  /// Without elements it holds no floats, since then any datatype will do.
   Region(const Site &At, const Site::Buffer &Of, Datatype Type, Index Count)
-      : Type(Type), Kind(elementOf(At.Where, Type)), IsMuted(At.IsInactive),
-        Shadows(Of.Shadows[0] ? Of.Shadows : nullptr), Width(At.Width), Count(Count) {
+      : Type(Type), Kind(Count != 0 ? elementOf(At.Where, Type) : Element::Integer),
+        IsMuted(At.IsInactive), Shadows(Of.Shadows[0] ? Of.Shadows : nullptr), Width(At.Width),
+        Count(Count) {
     if (isReal(Kind))
       ElementBytes = ask(MPI_Type_size, Type);
     else if (Shadows && Count != 0 && hides(Kind, Of.Held))

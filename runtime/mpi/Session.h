@@ -1,14 +1,9 @@
-// What one request knows of its communication, and the start of its reverse sweep.
-//
-// The adjoint of a message must reach the very send that it came from, in whatever order receives
-// matched and completed. MPI keeps the messages of one sender, receiver and tag in the order in
-// which both ends started them. So each end sorts its messages by tag and start, and a message's
-// place in that order gives the tag of its adjoint.
+// What one request knows of its communication: the transfers that are under way, and what its
+// reverse sweep has yet to undo.
 #ifndef LIGASE_RUNTIME_MPI_SESSION_H
 #define LIGASE_RUNTIME_MPI_SESSION_H
 
-#include "mpi/Mailbox.h"
-#include "mpi/Parcels.h"
+#include "mpi/Ledger.h"
 
 namespace ligase::rt {
 LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, Index Lane, char *Global, size_t Bytes);
@@ -16,27 +11,6 @@ LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, Index Lane, char *Primal);
 } // namespace ligase::rt
 
 namespace ligase::rt::mpi::LIGASE_MPI_ABI {
-
-class Session;
-
-/// Something on the tape that the reverse sweep undoes. A frame has a list of them, last first.
-struct Step {
-  void (*Undo)(Step &);
-  Session *Owner;
-  Step *Earlier;
-  const char *Where;
-};
-
-/// Floats that went from one rank to another.
-struct Message : Step {
-  Message *Next;
-  Mailbox *Box;
-  Region Data;
-  /// When its call started, among this rank's.
-  Index Start;
-  int Peer, Tag, AdjointTag;
-  bool IsReceived;
-};
 
 /// One end of a message while it is under way.
 struct Transfer {
@@ -67,15 +41,8 @@ public:
     return Own;
   }
 
-  Mailbox &mailbox(const Site &At, Comm Among) {
-    for (const Held *Each = Mailboxes; Each; Each = Each->Next)
-      if (Each->Box->Among == Among)
-        return *Each->Box;
-    Held *Added = At.Ctx->allocateArray<Held>(1);
-    *Added = {Mailboxes, &Mailbox::acquire(At.Where, Among)};
-    Mailboxes = Added;
-    return *Added->Box;
-  }
+  /// Only reverse mode has one.
+  Ledger &ledger() { return *(Books = Books ? Books : &Ledger::create()); }
 
   void record(const Site &At, Step &Done) {
     Done.Owner = this;
@@ -84,18 +51,23 @@ public:
     ++Steps;
   }
 
-  void record(const Site &At, Message &Done) {
-    record(At, static_cast<Step &>(Done));
-    Done.Box->expect(At.Where, Done.Peer);
-    Done.Next = Messages;
-    Messages = &Done;
-    ++MessageCount;
+  Message &record(const Site &At, Comm Among, const Message &Done) {
+    Message &Kept = ledger().add(Among, Done);
+    record(At, Kept);
+    return Kept;
+  }
+
+  /// Whether `Among` can be freed before the reverse sweep, for which this then prepares.
+  bool letGo(const Site &At, Comm Among) {
+    for (const Transfer *Each = Pending; Each; Each = Each->Next)
+      if (Each->Among == Among)
+        return false;
+    return ledger().close(At.Where, Among, Buffers);
   }
 
   /// The sends of adjoints are waited for only when no rank needs anything else of this one.
   void undo(Step &Done) {
-    if (!HasTurned)
-      turn();
+    Books->turn(Buffers);
     Done.Undo(Done);
     if (--Steps == 0)
       Buffers.finish();
@@ -142,86 +114,19 @@ public:
   Index Starts;
 
 private:
-  struct Held {
-    Held *Next;
-    Mailbox *Box;
-  };
-
-  static int compare(const void *Left, const void *Right) {
-    const Message &A = **static_cast<Message *const *>(Left),
-                  &B = **static_cast<Message *const *>(Right);
-    const Index Differences[] = {intptr_t(A.Box) - intptr_t(B.Box), A.Peer - B.Peer,
-                                 A.IsReceived - B.IsReceived, A.Tag - B.Tag, A.Start - B.Start};
-    for (const Index Difference : Differences)
-      if (Difference != 0)
-        return Difference < 0 ? -1 : 1;
-    return 0;
-  }
-
-  static uint64_t mixed(uint64_t Digest, uint64_t Word) {
-    return (Digest ^ Digest >> 29 ^ Word) * 0x9E3779B97F4A7C15U + 1;
-  }
-
-  /// Numbers the messages from `Next` on that have its peer, and moves past them.
-  static Greeting number(Message **&Next, Message **End) {
-    const Message &First = **Next;
-    const int Highest = First.Box->HighestTag;
-    Greeting Digests = {};
-    int Tags[2] = {Highest, Highest};
-    for (; Next != End && (*Next)->Box == First.Box && (*Next)->Peer == First.Peer; ++Next) {
-      Message &Each = **Next;
-      Each.AdjointTag = --Tags[Each.IsReceived];
-      if (Each.AdjointTag <= Highest / 2)
-        refuse(Each.Where, "is one of more messages between two ranks than there are tags for");
-      uint64_t &Digest = Each.IsReceived ? Digests.Received : Digests.Sent;
-      Digest = mixed(mixed(Digest, Each.Tag), Each.Data.bytes());
-    }
-    return Digests;
-  }
-
-  /// Greets every peer before it waits for any, and before any collective, so this cannot deadlock.
-  void turn() {
-    HasTurned = true;
-    if (!Messages)
-      return;
-    Scratch Memory;
-    Message **const Begin = Memory.allocateArray<Message *>(MessageCount), **End = Begin;
-    for (Message *Each = Messages; Each; Each = Each->Next)
-      *End++ = Each;
-    qsort(static_cast<void *>(Begin), MessageCount, sizeof(Message *), compare);
-    for (Message **Next = Begin; Next != End;) {
-      const Message &First = **Next;
-      if (First.Box->Among == NoComm)
-        refuse(First.Where, "used a communicator that was freed before the reverse sweep");
-      Parcel &Hello = Buffers.take(sizeof(Greeting));
-      *reinterpret_cast<Greeting *>(Hello.begin()) = number(Next, End);
-      Buffers.post(First.Where, Hello, sizeof(Greeting), Byte, First.Peer, First.Box->HighestTag,
-                   First.Box->Among);
-    }
-    for (Message **Next = Begin; Next != End;) {
-      const Message &First = **Next;
-      const Greeting Own = number(Next, End), Heard = First.Box->hear(First.Where, First.Peer);
-      if (Heard.Sent != Own.Received || Heard.Received != Own.Sent)
-        stop("%s has rank %d for a peer, whose request has other messages or another width; both "
-             "ends of a message of floats must be inside requests that are reversed together",
-             First.Where, First.Peer);
-    }
-  }
-
   void close() {
     endForwardSweep();
-    for (const Held *Each = Mailboxes; Each; Each = Each->Next)
-      Each->Box->release();
+    if (Books)
+      Books->destroy();
   }
 
   static constexpr Index NoLane = -1;
   alignas(TapeAlignment) static inline char Key;
 
-  Held *Mailboxes;
+  Ledger *Books;
   Transfer *Pending, *LastPending;
-  Message *Messages;
-  Index MessageCount, Steps;
-  bool IsUsed, HasTurned;
+  Index Steps;
+  bool IsUsed;
 };
 
 } // namespace ligase::rt::mpi::LIGASE_MPI_ABI

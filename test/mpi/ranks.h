@@ -25,14 +25,16 @@ enum { N = 12, MOST_RANKS = 4 };
 
 static int rank, size, next, previous, failures;
 
-static inline void start(void) {
-  MPI_Init(NULL, NULL);
+static inline void start_for(int threading) {
+  MPI_Init_thread(NULL, NULL, threading, &threading);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &size);
   next = (rank + 1) % size, previous = (rank + size - 1) % size;
   for (int i = 0; i < 1000 * rank; i++)
     check_random();
 }
+
+static inline void start(void) { start_for(MPI_THREAD_SINGLE); }
 
 static inline int finish(void) {
   MPI_Finalize();

@@ -32,19 +32,24 @@ LIGASE_MODEL(void, __kmpc_end_reduce)(void *Place, int Thread, void *Name) {
   __kmpc_barrier(Place, Thread);
 }
 
-/// One team at a time passes its source through a global, which has a shadow like any other.
+/// One team at a time passes its source through a global, which has a shadow like any other. It
+/// holds the lock only while all its threads are in here, since any other code may start a team
+/// that needs the lock too.
 LIGASE_MODEL(void, __kmpc_copyprivate)(void *Place, int Thread, size_t, void *Own,
                                        void (*Copy)(void *To, void *From), int IsSource) {
   alignas(8) static int Name[8];
-  static void *Source;
+  static void *Passed;
+  __kmpc_barrier(Place, Thread);
   if (IsSource) {
     __kmpc_critical(Place, Thread, Name);
-    Source = Own;
+    Passed = Own;
   }
   __kmpc_barrier(Place, Thread);
-  if (!IsSource)
-    Copy(Own, Source);
+  void *Source = Passed;
   __kmpc_barrier(Place, Thread);
   if (IsSource)
     __kmpc_end_critical(Place, Thread, Name);
+  else
+    Copy(Own, Source);
+  __kmpc_barrier(Place, Thread);
 }

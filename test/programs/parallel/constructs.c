@@ -227,6 +227,33 @@ static double broadcasts(const double *x) {
   return total;
 }
 
+static double inner_broadcast(const double *x, int i) {
+  double total = 0;
+#pragma omp parallel num_threads(2) reduction(+ : total)
+  {
+    double own;
+#pragma omp single copyprivate(own)
+    own = term(x, i);
+    total += own / omp_get_num_threads();
+  }
+  return total;
+}
+
+// Inner teams broadcast while the outer team's source already waits at its own.
+static double nested_broadcasts(const double *x) {
+  double total = 0;
+#pragma omp parallel reduction(+ : total)
+  {
+    double own;
+    for (int i = 0; i < 2 * omp_get_thread_num(); i++)
+      total += inner_broadcast(x, i);
+#pragma omp single copyprivate(own)
+    own = inner_broadcast(x, 5) * x[0];
+    total += own;
+  }
+  return total;
+}
+
 static double kept[2];
 #pragma omp threadprivate(kept)
 
@@ -244,6 +271,7 @@ static double thread_private(const double *x) {
 DERIVE(schedules)
 DERIVE(reductions)
 DERIVE(clauses)
+DERIVE(nested_broadcasts)
 DERIVE(singles)
 DERIVE(phases)
 DERIVE(sections_in_any_order)
@@ -260,6 +288,6 @@ int main(void) {
   failures += CHECK_THREADS(clauses, N, x) + CHECK_THREADS_SINGLE(singles, N, x);
   failures += CHECK_THREADS(phases, N, x) + CHECK_THREADS(sections_in_any_order, N, x);
   failures += CHECK_THREADS(atomic_sums, N, x) + CHECK_THREADS(other_atomics, N, x);
-  failures += CHECK_THREADS(broadcasts, N, x);
+  failures += CHECK_THREADS(broadcasts, N, x) + CHECK_THREADS(nested_broadcasts, N, x);
   return failures + CHECK_THREADS(nesting, N, x) + CHECK_THREADS(thread_private, N, x) != 0;
 }

@@ -35,7 +35,8 @@ LIGASE_MODEL(int, posix_memalign)(void **Result, size_t Alignment, size_t Bytes)
   return 0;
 }
 
-/// A stable merge sort, like glibc's. It sorts indices, and then moves each record once.
+/// glibc's merge sort, with the same comparisons in the same order, so that the two agree even
+/// where `Compare` is no ordering. It sorts indices, and then moves each record once.
 LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
                           int (*Compare)(const void *, const void *)) {
   if (Count < 2)
@@ -44,25 +45,34 @@ LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
   auto *Indices = static_cast<size_t *>(malloc(2 * Count * sizeof(size_t)));
   if (!Sorted || !Indices)
     abort();
-  size_t *From = Indices, *To = Indices + Count;
+  size_t *Order = Indices, *Merged = Indices + Count;
   for (size_t I = 0; I < Count; ++I)
-    From[I] = I;
-  for (size_t Run = 1; Run < Count; Run *= 2) {
-    for (size_t Start = 0; Start < Count; Start += 2 * Run) {
-      const size_t Middle = Start + Run < Count ? Start + Run : Count;
-      const size_t End = Middle + Run < Count ? Middle + Run : Count;
+    Order[I] = I;
+  // A stack in the place of recursion, which would keep `Compare` from being inlined.
+  struct Part {
+    size_t Start, End;
+    bool HasSortedHalves;
+  } Pending[2 * 64 + 1];
+  Pending[0] = {0, Count, false};
+  for (size_t Depth = 1; Depth > 0;) {
+    const auto [Start, End, HasSortedHalves] = Pending[--Depth];
+    const size_t Middle = Start + (End - Start) / 2;
+    if (HasSortedHalves) {
       for (size_t Left = Start, Right = Middle, Out = Start; Out < End; ++Out) {
         const bool TakesLeft =
-            Right == End || (Left < Middle && Compare(Records + From[Left] * Size,
-                                                      Records + From[Right] * Size) <= 0);
-        To[Out] = From[TakesLeft ? Left++ : Right++];
+            Right == End || (Left < Middle && Compare(Records + Order[Left] * Size,
+                                                      Records + Order[Right] * Size) <= 0);
+        Merged[Out] = Order[TakesLeft ? Left++ : Right++];
       }
+      memcpy(Order + Start, Merged + Start, (End - Start) * sizeof(size_t));
+    } else if (End - Start > 1) {
+      Pending[Depth++] = {Start, End, true};
+      Pending[Depth++] = {Middle, End, false};
+      Pending[Depth++] = {Start, Middle, false};
     }
-    size_t *Merged = To;
-    To = From, From = Merged;
   }
   for (size_t I = 0; I < Count; ++I)
-    memcpy(Sorted + I * Size, Records + From[I] * Size, Size);
+    memcpy(Sorted + I * Size, Records + Order[I] * Size, Size);
   memcpy(Records, Sorted, Count * Size);
   free(Sorted);
   free(Indices);

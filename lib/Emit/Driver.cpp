@@ -35,6 +35,7 @@ bool Driver::answerInner(CallBase &Call, Runtime &Outer) {
       any_of(Open, [&](const Request *Around) { return areAlike(*Around, *Inner); }))
     return false;
   Inner->IsNested = true;
+  Inner->Order = Open.back()->Order + 1;
   Runtime Support(*Call.getModule(), Outer);
   Function *Lowered = answer(*Inner, Support);
   if (!Lowered)

@@ -195,6 +195,12 @@ Function &Cloner::cloneOf(Function &Original, Realm &In) {
   MDNode *Origin = MDNode::get(M.getContext(), MDString::get(M.getContext(), sourceName(Original)));
   for (Instruction &I : instructions(*Clone)) {
     I.dropDbgRecords();
+    // Each level of differentiation lengthens the count of `__enzyme_iter` once.
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(IterAttribute)) {
+      Value *Step = Call->getArgOperand(1);
+      Call->setArgOperand(
+          1, IRBuilder<>(Call).CreateMul(Step, ConstantInt::get(Step->getType(), R.Order)));
+    }
     // A model's code takes the place of the call that it is inlined into.
     if (!I.getDebugLoc() && !Original.hasFnAttribute(ModelAttribute) &&
         !I.hasMetadata(OriginMetadata) && !isGlue(Original.getName()) &&

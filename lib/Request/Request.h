@@ -61,6 +61,8 @@ struct Request {
   bool IsResultActive = false, ReturnsPrimal = false, IsStrongZero = false;
   /// It stands in code that another request differentiates, and so will its answer.
   bool IsNested = false;
+  /// How many times its function is differentiated: by it, and by the requests around it.
+  unsigned Order = 1;
 
   // Split mode.
 

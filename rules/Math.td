@@ -64,8 +64,9 @@ def copysign : Function<XY, [(Mul SignOfX, (Call<"copysign"> 1, $y)), (Just 0)]>
 def fdim : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, -1, 0)]>;
 def fma : Function<(args $x, $y, $z), [(Just $y), (Just $x), (Just 1)]>;
 def fmuladd : Function<fma.parameters, fma.partials> { let isInLibm = 0; }
-// Each returns one of its operands, and follows that one; the first on a tie.
-def fmax : Function<XY, [(IfEqual $r, $x, 1, 0), (IfEqual $r, $x, 0, 1)]> {
+// Each returns one of its operands, and follows that one. They share a tie evenly.
+def fmax : Function<XY, [(IfEqual $x, $y, "0.5", (IfEqual $r, $x, 1, 0)),
+                         (IfEqual $x, $y, "0.5", (IfEqual $r, $x, 0, 1))]> {
   let aliases = ["fmin", "fmaximum", "fminimum", "fmaximum_num", "fminimum_num", "fmaxmag",
                  "fminmag"];
 }

@@ -128,6 +128,12 @@ static double kinks(const double *x) {
 }
 DERIVE(kinks)
 
+// Both are smooth at a tie, where two kinks cancel.
+static double ties(const double *x) {
+  return fmax(0, x[0]) + log1p(exp(-fabs(x[0]))) + 2 * fmin(x[1], x[2]) + fabs(x[1] - x[2]);
+}
+DERIVE(ties)
+
 int main(void) {
   const double x[SIZE] = {0.4, -0.45, 1.3, 2.9};
   int failures =
@@ -140,5 +146,11 @@ int main(void) {
   kinks_gradient(at, got);
   failures += check_within("kinks in reverse", check_distance(SIZE, got, want), 0);
   failures += check_within("kinks forward", fabs(kinks_tangent(at, ones) - 1), 0);
+
+  const double tied[SIZE] = {0, 3, 3, 0}, shared[SIZE] = {0.5, 1, 1, 0};
+  memset(got, 0, sizeof got);
+  ties_gradient(tied, got);
+  failures += check_within("ties in reverse", check_distance(SIZE, got, shared), 0);
+  failures += check_within("ties forward", fabs(ties_tangent(tied, ones) - 2.5), 0);
   return failures != 0;
 }

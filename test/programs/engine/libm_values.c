@@ -1,7 +1,7 @@
 // Under a derivative libm gives the bits and the errno of a plain call, also at its special values,
 // and derivatives keep the range and the precision of their type.
 #define _GNU_SOURCE
-#include "check.h"
+#include "nested.h"
 #include <complex.h>
 #include <errno.h>
 #include <float.h>
@@ -99,6 +99,16 @@ static double first_power(const double *x) {
   return creal(cpow(__builtin_complex(x[0], x[1]), __builtin_complex(x[2], 0.0)));
 }
 
+static double modelled(const double *x) {
+  int exponent, quotient, sign;
+  double sine, cosine;
+  long double whole;
+  sincos(x[0] * x[1], &sine, &cosine);
+  return frexp(x[0] * x[0], &exponent) * remquo(x[1] * 3, x[0], &quotient) * sine +
+         lgamma_r(x[0] + x[1], &sign) * cosine * ldexpl(modfl(x[1] * x[1], &whole), exponent);
+}
+DERIVE_TWICE(modelled)
+
 static int check_gradient(const char *name, int n, const double *got, const double *want) {
   return check_within(name, check_distance(n, got, want), 1e-14);
 }
@@ -106,6 +116,8 @@ static int check_gradient(const char *name, int n, const double *got, const doub
 int main(void) {
   int failures = check_valuesf() + check_values() + check_valuesl();
   failures += check_rangef() + check_range() + check_rangel() + check_long_precision();
+
+  failures += CHECK_TWICE(modelled, 2, ((double[]){1.2, 1.3}));
 
   const double far[] = {40, 1}, ones[] = {1, 1};
   double got[3] = {0};

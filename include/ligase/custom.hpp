@@ -104,8 +104,8 @@ public:
     detail::write_reals(*value, y);
   }
 
-  // Each pointer is followed by its shadow, which equals it if it is constant. The value is read
-  // back from `y`, where it has its derivative if these rules are differentiated in turn.
+  // Each pointer is followed by its shadow, which compares equal to it if it is constant. The value
+  // is read back from `y`, where it has its derivative if these rules are differentiated in turn.
 
   static void tangent(const point *p, void *, const result *value, void *, const real *x,
                       const real *dx, real *y, real *dy) {

@@ -1,4 +1,5 @@
 #include "Emit/CustomCalls.h"
+#include "Emit/ZeroShadows.h"
 #include "Library/CustomRule.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -15,8 +16,9 @@ public:
 
   void buildTangent() {
     ReturnedParts Parts;
+    Function &Tangent = withZeroShadows(Shared, *Rule.Tangent);
     for (unsigned Lane = 0; Lane < Shared.width(); ++Lane) {
-      Value *Results = call(*Rule.Tangent, operands(Lane), Rule.tangentResult());
+      Value *Results = call(Tangent, operands(Lane), Rule.tangentResult());
       takeResult(Parts, Results, 0);
       if (Shared.derived(Of).IsResultActive)
         Parts.Tangents.push_back(B.CreateExtractValue(Results, 1));

@@ -1,16 +1,20 @@
 # The runtime becomes one bitcode file, which the plugin embeds. It is neither
 # vectorised nor unrolled: that happens in the user's build, for the user's processor.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp models/*.cpp mpi/*.cpp)
-set(flags -std=c++20 -O2 -fPIC -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp models/*.cpp models/*.c
+     mpi/*.cpp)
+set(flags.cpp -std=c++20 -fno-exceptions -fno-rtti)
+set(flags.c -fexceptions)
+set(flags -O2 -fPIC -fno-math-errno -fno-vectorize
           -fno-slp-vectorize -fno-unroll-loops -fno-strict-aliasing ${LIGASE_WARNINGS})
 
 foreach(source ${sources})
   cmake_path(GET source STEM stem)
+  cmake_path(GET source EXTENSION extension)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}.bc)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${LIGASE_CLANG} ${flags} -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LIGASE_GENERATED}
-            -emit-llvm -MD -MF ${output}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
+    COMMAND ${LIGASE_CLANG} ${flags} ${flags${extension}}
+            -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LIGASE_GENERATED} -emit-llvm -MD -MF ${output}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
     DEPENDS ${source} ligase-generated
     DEPFILE ${output}.d
     COMMAND_EXPAND_LISTS

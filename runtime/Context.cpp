@@ -1,5 +1,6 @@
 // The tape's chunks, and the thread's pool of spare ones.
 #include "Context.h"
+#include "ShadowWindows.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -95,6 +96,16 @@ struct Pool {
 /// One for each thread, shared by all the modules of a program.
 inline thread_local Pool ThreadPool __asm__("__ligase_pool_v2");
 
+void holdForHost(Releaser Release, void *Block, void *More) {
+  if (__ligase_host_hold)
+    __ligase_host_hold(Release, Block, More);
+}
+
+void dropFromHost(void *Block) {
+  if (__ligase_host_drop)
+    __ligase_host_drop(Block);
+}
+
 static void returnToPool(void *Unused, void *) { ThreadPool.put(static_cast<Chunk *>(Unused)); }
 
 static size_t bytesOf(const Chunk *First) {
@@ -152,8 +163,7 @@ LIGASE_OUTLINE void Context::grow(size_t Bytes) {
   Chunk *Next = pool().take(Bytes);
   if (!Next)
     Next = createChunk(pool(), Bytes, bytesOf(Current));
-  if (__ligase_host_hold)
-    __ligase_host_hold(returnToPool, Next, nullptr);
+  holdForHost(returnToPool, Next);
   const Holding Lock(isWorker() && Parent ? &TapeLock : nullptr);
   Next->Next = Current;
   Next->Earlier = ownSize();
@@ -178,8 +188,7 @@ LIGASE_OUTLINE void Context::shrink(char *Mark) {
     const Holding Lock(isWorker() && Parent ? &TapeLock : nullptr);
     Chunk *Unused = Current;
     Current = Unused->Next;
-    if (__ligase_host_drop)
-      __ligase_host_drop(Unused);
+    dropFromHost(Unused);
     pool().put(Unused);
   }
   Cursor = Mark;
@@ -223,19 +232,19 @@ void Context::defer(Releaser Release, void *Block, void *More) {
   auto *Entry = allocateArray<Cleanup>(1);
   *Entry = {Cleanups, Release, Block, More};
   Cleanups = Entry;
-  if (__ligase_host_hold)
-    __ligase_host_hold(Release, Block, More);
+  holdForHost(Release, Block, More);
 }
 
 LIGASE_OUTLINE void Context::cleanUp() {
   notePeak();
+  if (Windows)
+    releaseWindows(*this);
   for (Pool *Home = nullptr; FirstWorker; FirstWorker = FirstWorker->NextWorker) {
     FirstWorker->Source = Home = poolAfter(Home);
     FirstWorker->close();
   }
   for (; Cleanups; Cleanups = Cleanups->Next) {
-    if (__ligase_host_drop)
-      __ligase_host_drop(Cleanups->Block);
+    dropFromHost(Cleanups->Block);
     Cleanups->Release(Cleanups->Block, Cleanups->More);
   }
 }
@@ -303,6 +312,7 @@ LIGASE_ENTRY size_t __ligase_peak() { return ThreadPool.Peak; }
 LIGASE_ENTRY void __ligase_drain() {
   ThreadPool.drain();
   ThreadPool.Peak = 0;
+  dropIdleWindows();
 }
 
 LIGASE_ENTRY void __ligase_trap(const char *Message) { stop("%s", Message); }

@@ -19,7 +19,10 @@ struct Chunk;
 struct Cleanup;
 struct FactorGroup;
 struct SavedOperands;
-struct MadeShadow;
+struct BoundGlobal;
+struct LeakedFile;
+struct RouteLog;
+struct WindowSet;
 struct Pool;
 struct SpareShadow;
 
@@ -43,7 +46,14 @@ struct Context {
   Cleanup *Cleanups = nullptr;
   FactorGroup *Factors = nullptr;
   SavedOperands *Saved = nullptr;
-  MadeShadow *Shadows = nullptr;
+  BoundGlobal *Bound = nullptr;
+  WindowSet *Windows = nullptr;
+  RouteLog *Routes = nullptr;
+  LeakedFile *Leaked = nullptr;
+  /// An active value may be in memory as text or bytes.
+  bool HasLooseValues = false;
+  /// A recursive sweep whose frame lies below this asks how much stack there is.
+  uintptr_t StackFloor = UINTPTR_MAX;
   SpareShadow **Spares = nullptr;
   /// The context that this one is a part of, while a step is replayed or a region runs.
   Context *Parent = nullptr;
@@ -63,7 +73,12 @@ struct Context {
   LIGASE_INLINE void rewind(char *Mark) { __ligase_rewind(this, Mark); }
 
   /// The request's own context.
-  Context &root() { return Parent ? Parent->root() : *this; }
+  LIGASE_INLINE Context &root() {
+    Context *Outermost = this;
+    while (Outermost->Parent)
+      Outermost = Outermost->Parent;
+    return *Outermost;
+  }
 
   bool isWorker() const { return Source; }
   /// The pool for its first worker, or for the one after that of `Previous`.
@@ -82,13 +97,10 @@ struct Context {
 
   /// Runs what was deferred and hands the tape back to this thread's pool.
   LIGASE_INLINE void close() {
-    if (Cleanups || FirstWorker)
+    if (Cleanups || FirstWorker || Windows)
       cleanUp();
     rewind(nullptr);
   }
-
-  /// Zeroes the shadows that the context has made outside its tape.
-  void clearWindows();
 
   // The slow halves of `allocate`, `rewind` and `close`.
   void grow(size_t Bytes);
@@ -105,6 +117,10 @@ private:
 inline SpinLock TapeLock __asm__("__ligase_tape_lock");
 
 static_assert(sizeof(Context) <= ContextWords * sizeof(void *));
+
+/// A host that may leave a request by `longjmp` is told what it must then release, and when no more.
+void holdForHost(Releaser Release, void *Block, void *More = nullptr);
+void dropFromHost(void *Block);
 
 /// Prints the message and ends the program.
 [[noreturn]] __attribute__((format(printf, 1, 2))) void stop(const char *Format, ...);

@@ -28,18 +28,19 @@ struct Argument {
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.
 };
 
-/// What an untyped move carries, as a string with one letter for every
-/// `GranuleBytes` bytes, repeated over the length of the move.
+/// What an untyped move carries, as a string with one letter for each byte, repeated over the length
+/// of the move.
 enum class Granule : char {
   Float = 'f',
   Double = 'd',
   LongDouble = 'x',
-  Mirrored = 'm',    ///< An integer or a pointer.
-  Word = 'w',        ///< A double or a pointer: its shadow tells which.
-  FloatOrHalf = 'h', ///< A float or half of an address, in a shadow that holds no seed.
-  Rest = '.',        ///< The rest of the entry before it.
+  Mirrored = 'm',      ///< An integer or a pointer.
+  Word = 'w',          ///< A double or a pointer: its shadow tells which.
+  FloatOrHalf = 'h',   ///< A float or half of an address, in a shadow that holds no seed.
+  FloatOrDouble = 'v', ///< A double, or a float and nothing beside it: its adjoint tells which.
+  Unknown = 'u',       ///< Floats of any width, whose adjoint can be moved but not added to another.
+  Rest = '.',          ///< The rest of the entry before it.
 };
-constexpr Index GranuleBytes = 4;
 
 /// A range of a shadow that a thread is about to add to, along with others.
 struct Claim {
@@ -55,8 +56,18 @@ constexpr uintptr_t bytesInGroup(Index Group) { return uintptr_t(4) << Group / 2
 /// This many can hold at once.
 constexpr unsigned MostClaims = 32;
 
+/// What a note of a route says about its accesses. The lane stands above these bits.
+constexpr unsigned RouteWrites = 1, RouteWritesShadow = 2;
+/// The function may have found the memory through a global, or through a duplicated argument.
+constexpr unsigned RouteIsImplicit = 4, RouteIsDuplicated = 8;
+/// The memory may be the request's own, whose addresses are used again with other shadows.
+constexpr unsigned RouteMayBeOwn = 16;
+/// It is no access, but says that an argument begins there, or that a block was freed.
+constexpr unsigned RouteIsArgument = 32, RouteIsFreed = 64;
+constexpr unsigned RouteLaneShift = 7;
+
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 12;
+constexpr unsigned ContextWords = 17;
 
 /// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
 constexpr unsigned JournalWords = 6, ReplayWords = ContextWords + 11;

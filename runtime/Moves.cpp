@@ -1,5 +1,6 @@
 // What memcpy, memmove and memset do to shadows.
 #include "Replay.h"
+#include "ShadowWindows.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -24,16 +25,22 @@ bool isAddressOrZero(const char *Word) { return load<uint64_t>(Word) >> 52 == 0;
 template <class Visitor>
 LIGASE_INLINE void forEachEntry(const char *To, const char *From, Index Bytes, const char *Layout,
                                 Index Period, bool Backwards, Visitor Visit) {
-  const Index Count = (Bytes + GranuleBytes - 1) / GranuleBytes;
   const bool Descends = (From && To > From) != Backwards;
-  for (Index Done = 0; Done < Count; ++Done) {
-    const Index At = Descends ? Count - 1 - Done : Done, Left = Bytes - At * GranuleBytes;
-    const auto Kind = Granule(Layout[At % Period]);
-    const Index Width = Kind == Granule::LongDouble                        ? 16
-                        : Kind == Granule::Double || Kind == Granule::Word ? 8
-                                                                           : GranuleBytes;
-    if (Kind != Granule::Rest && (Width <= Left || Kind == Granule::Mirrored))
-      Visit(Kind, At * GranuleBytes, size_t(Width < Left ? Width : Left));
+  const Index Periods = (Bytes + Period - 1) / Period;
+  for (Index Done = 0; Done < Periods; ++Done) {
+    const Index Start = (Descends ? Periods - 1 - Done : Done) * Period;
+    for (Index Edge = Descends ? Period : 0; Edge != (Descends ? 0 : Period);) {
+      Index First = Edge - Descends, End = First + 1;
+      while (Granule(Layout[First]) == Granule::Rest)
+        --First;
+      while (End < Period && Granule(Layout[End]) == Granule::Rest)
+        ++End;
+      Edge = Descends ? First : End;
+      const auto Kind = Granule(Layout[First]);
+      const Index Width = End - First, Left = Bytes - Start - First;
+      if (Width <= Left || (Kind == Granule::Mirrored && Left > 0))
+        Visit(Kind, Start + First, size_t(Width < Left ? Width : Left));
+    }
   }
 }
 
@@ -42,6 +49,20 @@ template <class T> LIGASE_INLINE void moveAdjoint(char *To, char *From) {
   store(To, T(0));
   if (From)
     store(From, load<T>(From) + Seed);
+}
+
+/// A sum with zero needs no type. Without a `Refusal`, the word is one float or one double.
+void moveUntypedAdjoint(char *To, char *From, const char *Refusal) {
+  const auto Seed = load<uint64_t>(To), Old = From && From != To ? load<uint64_t>(From) : 0;
+  if (Seed == 0 || Old == 0) {
+    store<uint64_t>(To, 0);
+    if (From)
+      store(From, Seed | Old);
+  } else if (Refusal) {
+    stop("%s", Refusal);
+  } else {
+    (Seed | Old) >> 32 == 0 ? moveAdjoint<float>(To, From) : moveAdjoint<double>(To, From);
+  }
 }
 
 template <class T> LIGASE_INLINE void moveAdjoints(char *To, char *From, Index Bytes) {
@@ -103,7 +124,7 @@ LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char 
 
 /// The reverse sweep: from += to, and to = 0.
 LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, const char *Layout,
-                                         Index Period) {
+                                         Index Period, const char *Refusal) {
   forEachEntry(To, From, Bytes, Layout, Period, true, [=](Granule Kind, Index At, size_t) {
     char *Source = From ? From + At : nullptr;
     if (Kind == Granule::Float || Kind == Granule::FloatOrHalf)
@@ -112,6 +133,8 @@ LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, cons
       moveAdjoint<long double>(To + At, Source);
     else if (Kind == Granule::Double || (Kind == Granule::Word && !isAddressOrZero(To + At)))
       moveAdjoint<double>(To + At, Source);
+    else if (Kind == Granule::FloatOrDouble || Kind == Granule::Unknown)
+      moveUntypedAdjoint(To + At, Source, Kind == Granule::Unknown ? Refusal : nullptr);
   });
 }
 
@@ -125,9 +148,9 @@ LIGASE_ENTRY void __ligase_move_double_adjoints(char *To, char *From, Index Byte
 
 /// Stops if the shadow of a caller's block that is being freed holds any float. A
 /// negative size is unknown; malloc rounds sizes up by less than 24 bytes.
-LIGASE_ENTRY void __ligase_check_seedless(const char *Shadow, char *Primal, Index Bytes,
+LIGASE_ENTRY void __ligase_check_seedless(Context *Ctx, const char *Shadow, char *Primal, Index Bytes,
                                           const char *Message) {
-  if (!Primal || Shadow == Primal)
+  if (!Primal || Shadow == Primal || isInWindow(*Ctx, Shadow))
     return;
   if (Bytes < 0)
     Bytes = Index(malloc_usable_size(Primal)) - 16;

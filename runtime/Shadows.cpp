@@ -1,5 +1,5 @@
 // The shadows that a request makes for itself, and their release.
-#include "Context.h"
+#include "ShadowWindows.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -7,12 +7,12 @@
 
 namespace ligase::rt {
 
-/// The shadow that a context has made, in one lane, for the addresses from `Begin` to `End`.
-struct MadeShadow {
-  MadeShadow *Next;
+/// A global whose shadow in one lane is the caller's.
+struct BoundGlobal {
+  BoundGlobal *Next;
   Index Lane;
-  uintptr_t Begin, End, Displacement;
-  bool IsWindow = false;
+  char *Begin, *Shadow;
+  size_t Bytes;
 };
 
 /// What stands before a shadow that one temporary after another may have.
@@ -47,94 +47,42 @@ LIGASE_OUTLINE void *findSpare(Context &Ctx, size_t Bytes, size_t Key) {
   return memset(static_cast<void *>(Made + 1), 0, Bytes);
 }
 
-/// Windows of address space stand in for shadows of unknown size. Their pages are zero, and cost
-/// nothing until they are touched. One reaches twice as far as the addresses that it answers for,
-/// which leaves room for a block that begins inside and ends outside. No block is larger than the
-/// machine's memory.
-uintptr_t windowReach() {
-  struct sysinfo Machine = {};
-  sysinfo(&Machine);
-  uintptr_t Reach = uintptr_t(1) << 30;
-  while (Reach < (Machine.totalram + Machine.totalswap) * Machine.mem_unit)
-    Reach *= 2;
-  return Reach;
-}
-
-void unmapWindow(void *Window, void *Bytes) { munmap(Window, reinterpret_cast<uintptr_t>(Bytes)); }
-
-/// Earlier entries take precedence, so that an address keeps its shadow.
-void record(Context &Ctx, const MadeShadow &Made) {
-  MadeShadow **Last = &Ctx.Shadows;
-  while (*Last)
-    Last = &(*Last)->Next;
-  auto *Entry = Ctx.allocateArray<MadeShadow>(1);
-  *Entry = Made;
-  __atomic_store_n(Last, Entry, __ATOMIC_RELEASE);
-}
-
-const MadeShadow *madeShadowAt(Context &Ctx, Index Lane, const char *Primal) {
-  const auto Address = reinterpret_cast<uintptr_t>(Primal);
-  const MadeShadow *Known = __atomic_load_n(&Ctx.root().Shadows, __ATOMIC_ACQUIRE);
-  while (Known && (Known->Lane != Lane || Address - Known->Begin >= Known->End - Known->Begin))
-    Known = __atomic_load_n(&Known->Next, __ATOMIC_ACQUIRE);
-  return Known;
-}
-
 } // namespace
-
-void Context::clearWindows() {
-  for (const MadeShadow *Each = Shadows; Each; Each = Each->Next)
-    if (const uintptr_t Span = Each->End - Each->Begin; Each->IsWindow)
-      madvise(reinterpret_cast<void *>(Each->Begin + Each->Displacement - Span / 2), 2 * Span,
-              MADV_DONTNEED);
-}
 
 /// Gives a global the shadow that the caller passed with it.
 LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Shadow, Index Lane, char *Global,
                                        size_t Bytes) {
-  const auto Begin = reinterpret_cast<uintptr_t>(Global);
-  record(*Ctx, {nullptr, Lane, Begin, Begin + Bytes, reinterpret_cast<uintptr_t>(Shadow) - Begin});
+  auto *New = Ctx->allocateArray<BoundGlobal>(1);
+  New->Next = Ctx->Bound, New->Lane = Lane, New->Begin = Global, New->Shadow = Shadow;
+  New->Bytes = Bytes;
+  Ctx->Bound = New;
 }
 
-/// Gives a global a zeroed shadow for the rest of the request.
-LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, Index Lane, char *Global, size_t Bytes) {
-  constexpr size_t Alignment = 64;
-  char *Block = static_cast<char *>(memset(Ctx->allocate(Bytes + Alignment), 0, Bytes + Alignment));
-  const uintptr_t Skipped =
-      (reinterpret_cast<uintptr_t>(Global) - reinterpret_cast<uintptr_t>(Block)) % Alignment;
-  __ligase_bind_global(Ctx, Block + Skipped, Lane, Global, Bytes);
-}
-
-/// The shadow of memory that the caller neither marked nor shadowed.
+/// The shadow of memory that came without one.
 LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_shadow_of(Context *Ctx, Index Lane, char *Primal) {
-  if (!Primal)
-    return nullptr;
-  if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
-    return Primal + Known->Displacement;
-  const Holding Lock(Ctx->isWorker() ? &TapeLock : nullptr);
-  // Another thread of the region may have come first.
-  if (const MadeShadow *Known = madeShadowAt(*Ctx, Lane, Primal))
-    return Primal + Known->Displacement;
-  static uintptr_t KnownReach;
-  uintptr_t Reach = __atomic_load_n(&KnownReach, __ATOMIC_RELAXED);
-  if (Reach == 0)
-    __atomic_store_n(&KnownReach, Reach = windowReach(), __ATOMIC_RELAXED);
-  void *Window = mmap(nullptr, 4 * Reach, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (Window == MAP_FAILED)
-    stop("no address space is left to shadow the memory at %p; pass that memory to the request "
-         "with enzyme_dup and a shadow",
-         static_cast<void *>(Primal));
-  Ctx->root().defer(unmapWindow, Window, reinterpret_cast<void *>(4 * Reach));
-  const uintptr_t Centre = reinterpret_cast<uintptr_t>(Primal) & ~uintptr_t(0xFFF);
-  const uintptr_t Displacement = reinterpret_cast<uintptr_t>(Window) + 2 * Reach - Centre;
-  record(Ctx->root(), {nullptr, Lane, Centre - Reach, Centre + Reach, Displacement, true});
-  return Primal + Displacement;
+  for (const BoundGlobal *Each = Ctx->root().Bound; Each; Each = Each->Next)
+    if (const auto At = size_t(Primal - Each->Begin); Each->Lane == Lane && At < Each->Bytes)
+      return Each->Shadow + At;
+  return __ligase_window_of(Ctx, Lane, Primal);
 }
 
 LIGASE_INLINE_ENTRY char *__ligase_shadow_or_made(Context *Ctx, Index Lane, char *Shadow,
                                                   char *Primal) {
-  return Shadow ? Shadow : __ligase_shadow_of(Ctx, Lane, Primal);
+  return __builtin_expect(Shadow && Shadow != Primal, 1) ? Shadow
+                                                         : __ligase_shadow_of(Ctx, Lane, Primal);
+}
+
+/// The sweep is about to use `Count` ranges of a shadow, each `Step` bytes after the one before.
+LIGASE_INLINE_ENTRY void __ligase_touch(Context *Ctx, char *Shadow, Index Bytes, Index Step,
+                                        Index Count) {
+  if (WindowSet *Set = __atomic_load_n(&Ctx->root().Windows, __ATOMIC_ACQUIRE))
+    __ligase_touch_windows(Set, Shadow, Bytes, Step, Count);
+}
+
+/// Clears the windows in code that an outer derivative can read.
+LIGASE_ENTRY void __ligase_wipe_windows(Context *Ctx) {
+  while (char *Begin = __ligase_next_touched(Ctx))
+    memset(Begin, 0, __ligase_touched_bytes(Ctx));
 }
 
 /// Clears a shadow that the user's allocator has just returned.
@@ -172,8 +120,7 @@ LIGASE_INLINE_ENTRY void __ligase_clear_spare(SpareShadow *Shadow) {
 
 /// Whether the shadow of a block that is being freed came from an allocator. `Owner` has the tape,
 /// which an outer derivative may have taken over from `Ctx`. Forward mode has none.
-LIGASE_ENTRY bool __ligase_is_allocated(Context *Owner, Context *Ctx, Index Lane, char *Shadow,
-                                        char *Primal) {
+LIGASE_ENTRY bool __ligase_is_allocated(Context *Owner, Context *Ctx, char *Shadow, char *Primal) {
   if (!Primal || !Shadow || Shadow == Primal)
     return false;
   if (Owner) {
@@ -181,16 +128,7 @@ LIGASE_ENTRY bool __ligase_is_allocated(Context *Owner, Context *Ctx, Index Lane
     if ((Owner->isWorker() ? Owner->root() : *Owner).isOnTape(Shadow))
       return false;
   }
-  const MadeShadow *Made = madeShadowAt(*Ctx, Lane, Primal);
-  return !Made || Shadow != Primal + Made->Displacement;
-}
-
-/// Takes over all that another context holds, which then ends with this one.
-LIGASE_ENTRY void __ligase_adopt(Context *Owner, Context *Other) {
-  Context *Kept = Owner->allocateArray<Context>(1);
-  *Kept = *Other;
-  *Other = Context();
-  Owner->defer([](void *Block, void *) { static_cast<Context *>(Block)->close(); }, Kept);
+  return !isInWindow(*Ctx, Shadow);
 }
 
 } // namespace ligase::rt

@@ -2,7 +2,7 @@
 //
 // The program holds a handle: a place in one table, and how often that place has been used. So a
 // tape that is gone can be told from one that is alive, without touching freed memory.
-#include "Context.h"
+#include "ShadowWindows.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,6 +11,7 @@ namespace ligase::rt {
 
 struct KeptTape {
   Context Ctx;
+  RestingWindows Windows;
   /// What the reverse sweep starts from. Null while the place is free.
   void *Record;
   /// Of the function and its markers.
@@ -27,7 +28,7 @@ struct TapeTable {
 };
 
 /// Shared by all the threads and modules of a program.
-constinit inline TapeTable KeptTapes __asm__("__ligase_tapes_v1");
+constinit inline TapeTable KeptTapes __asm__("__ligase_tapes_v2");
 
 namespace {
 
@@ -96,7 +97,10 @@ private:
 /// Takes over a context whose forward sweep is done, and returns its handle.
 LIGASE_ENTRY void *__ligase_suspend(Context *Ctx, void *Record, uint64_t Signature,
                                     bool CanRepeat) {
-  return LockedTable().add({*Ctx, Record, Signature, 0, 0, CanRepeat, false});
+  const RestingWindows Windows = suspendWindows(*Ctx);
+  // The reverse sweep may run on another thread.
+  Ctx->StackFloor = UINTPTR_MAX;
+  return LockedTable().add({*Ctx, Windows, Record, Signature, 0, 0, CanRepeat, false});
 }
 
 /// Runs the reverse sweep of a tape, which is the function that its record starts with.
@@ -117,18 +121,29 @@ LIGASE_ENTRY void __ligase_resume(void *Handle, uint64_t Signature, bool Keeps, 
     if (!Keeps)
       Table.remove(Place);
   }
-  const auto Reverse = *static_cast<void (**)(Context *, void *, void *)>(Tape.Record);
+  struct Sweep {
+    KeptTape &Tape;
+    void *Exchange;
+  } Asked = {Tape, Exchange};
+  const auto Reverse = [&] {
+    withWindows(
+        Tape.Ctx, Tape.Windows,
+        [](void *Data) {
+          const auto &[Of, Exchange] = *static_cast<Sweep *>(Data);
+          (*static_cast<void (**)(Context *, void *, void *)>(Of.Record))(&Of.Ctx, Of.Record, Exchange);
+        },
+        &Asked);
+  };
   if (!Keeps) {
-    Reverse(&Tape.Ctx, Tape.Record, Exchange);
+    Reverse();
     return Tape.Ctx.close();
   }
   // The sweep leaves adjoints in the shadows of temporaries, which the next must find zero.
   Context Aside;
   char *Image = Aside.allocateArray<char>(Index(Tape.Ctx.size()));
   Tape.Ctx.copyAll(Image, false);
-  Reverse(&Tape.Ctx, Tape.Record, Exchange);
+  Reverse();
   Tape.Ctx.copyAll(Image, true);
-  Tape.Ctx.clearWindows();
   Aside.close();
   LockedTable().placeOf(Handle).IsRunning = false;
 }

@@ -1,20 +1,24 @@
 #include "Analysis/Activity.h"
-#include "Library/CustomRule.h"
-
-#include "llvm/IR/PatternMatch.h"
-
-#include <cmath>
 
 using namespace ligase;
-using namespace llvm::PatternMatch;
 using Kind = MemoryObject::Kind;
 using CallKind = CallMeaning::Kind;
 
 static const ObjectId CallerBytes = PointsTo::placeholder(Kind::Duplicated);
-static const ObjectId OutsideBytes = PointsTo::placeholder(Kind::Outside);
+
+/// Memory without a shadow falls into classes, whose objects are taken to be one. An argument that
+/// is marked constant is in none. Two classes that meet at run time stop the program.
+static std::optional<ObjectId> classOf(const MemoryObject &Object) {
+  if (Object.Is == Kind::Outside || Object.Is == Kind::Unmarked)
+    return PointsTo::placeholder(Kind::Outside);
+  if (Object.Is == Kind::Constant && !Object.isArgument())
+    return PointsTo::placeholder(Kind::Constant);
+  return std::nullopt;
+}
 
 bool Activity::hasShadow(const Value *V) const {
-  if (V->getType()->isIntOrIntVectorTy() && !isa<Constant>(V) &&
+  if (!containsPointer(V->getType()) && !isa<Constant>(V) && !V->getType()->isAggregateType() &&
+      !Pointers.addressBytes(*V) &&
       (V->getType()->getScalarSizeInBits() != 64 ||
        (Typing.contentOf(*V) != Content::Address && !Typing.isWord(*V))))
     return false;
@@ -29,10 +33,25 @@ bool Activity::isShadowCertain(const Value *V) const {
   return !Pointers.any(V, [&](ObjectId Id) { return !Shadowed[Id] || Pointers[Id].isForeign(); });
 }
 
+bool Activity::isFoundByAddress(ObjectId Id) const {
+  return !Pointers[Id].isOwn() && Pointers[Id].Is != Kind::Duplicated;
+}
+
+/// The caller may leave a shadow null, or equal to its primal. That means constant, and costs
+/// nothing, unless the memory may serve as scratch space.
+bool Activity::mayNeedMadeShadow(ObjectId Id) const {
+  const MemoryObject &Object = Pointers[Id];
+  return Shadowed[Id] &&
+         (Object.Is == Kind::Duplicated ? (Object.isArgument() ? Written[Id] : IsNestedWritten)
+                                        : isFoundByAddress(Id));
+}
+
 bool Activity::mayNeedMadeShadow(const Value *V) const {
-  return Pointers.any(V, [&](ObjectId Id) {
-    return Shadowed[Id] && (Pointers[Id].Is == Kind::Outside || Pointers[Id].Is == Kind::Global);
-  });
+  return Pointers.any(V, [this](ObjectId Id) { return mayNeedMadeShadow(Id); });
+}
+
+bool Activity::mayMakeShadows() const {
+  return any_of(seq(Pointers.size()), [this](ObjectId Id) { return mayNeedMadeShadow(Id); });
 }
 
 bool Activity::reachesCaller(const Value *Address) const {
@@ -70,10 +89,17 @@ bool Activity::needsRule(const CallBase &Call) const {
 }
 
 void Activity::shadow(ObjectId Id) {
-  if (Pointers[Id].Is == Kind::Constant || Pointers[Id].Is == Kind::ReadOnly || Shadowed[Id])
+  if (is_contained({Kind::Inactive, Kind::Distance, Kind::ReadOnly}, Pointers[Id].Is) ||
+      Shadowed[Id])
     return;
   Shadowed.set(Id);
   Changed = true;
+}
+
+void Activity::noteWrite(ObjectId Id) {
+  Written.set(Id);
+  IsOutsideWritten |= classOf(Pointers[Id]) == PointsTo::placeholder(Kind::Outside);
+  IsNestedWritten |= Pointers[Id].Is == Kind::Duplicated && !Pointers[Id].isArgument();
 }
 
 void Activity::activate(ObjectId Id) {
@@ -85,13 +111,13 @@ void Activity::activate(ObjectId Id) {
 void Activity::activate(const Value *Address) {
   for (const Pointee To : Pointers.of(Address)) {
     activate(To.Object);
-    IsOutsideWritten |= Pointers[To.Object].Is == Kind::Outside;
+    noteWrite(To.Object);
   }
 }
 
 void Activity::seed() {
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (Pointers[Id].ReachesCaller || P.Asked.argumentIn(Pointers[Id].Site) ||
+    if (Pointers[Id].ReachesCaller || Id == CallerBytes || P.Asked.argumentIn(Pointers[Id].Site) ||
         (Pointers[Id].Is == Kind::Global &&
          cast<GlobalVariable>(Pointers[Id].Site)->hasMetadata(ShadowMetadata)))
       activate(Id);
@@ -116,80 +142,47 @@ bool Activity::carriesReals(const MemTransferInst &Move) const {
   return Entry->second;
 }
 
-/// Adding 2^52 or 1.5 times that to a double, or the like to a float, is how programs
-/// round without a call. The sum is then constant between its jumps.
-static bool roundsByAdding(const Instruction &I) {
-  const APFloat *Addend = nullptr;
-  if (!match(&I, m_c_FAdd(m_Value(), m_APFloat(Addend))) &&
-      !match(&I, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(), m_APFloat(Addend))) &&
-      !match(&I, m_Intrinsic<Intrinsic::fma>(m_Value(), m_Value(), m_APFloat(Addend))))
-    return false;
-  const double Unit = std::ldexp(1.0, I.getType()->getFPMantissaWidth() - 1);
-  return Addend->isExactlyValue(Unit) || Addend->isExactlyValue(1.5 * Unit);
-}
-
-/// Whether a derivative can pass from the operands of `I` to its value.
-static bool passesDerivatives(const Instruction &I) {
-  // What is left of a float without its fraction is constant between jumps.
-  const APInt *Shift = nullptr;
-  if (match(&I, m_Shr(m_Value(), m_APInt(Shift))) &&
-      Shift->uge(Shift->getBitWidth() == 32 ? 23 : 52) && Shift->getBitWidth() <= 64)
-    return false;
-  return !roundsByAdding(I) && !I.getType()->isVoidTy() && !I.getType()->isPtrOrPtrVectorTy() &&
-         !I.getType()->isIntOrIntVectorTy(1) &&
-         !isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst>(I);
-}
-
-/// The parameters of a routine, as bits, that bring a derivative in.
-uint32_t Activity::variedInputs(const CallBase &Call, const RoutineCall &Decoded) const {
-  uint32_t Found = 0;
-  for (const auto &[I, Formal, S] : enumerate(Decoded.Callee->Parameters, Decoded.Slots))
-    if (Formal.isOperand() && Formal.Reads && !isInInactive(Call))
-      for (const Value *Passed : S.in(Call))
-        Found |= uint32_t(S.ByAddress ? isActiveMemory(Passed) : Varied.contains(Passed)) << I;
-  return Found;
+/// A rule of the user's follows the pointers that it is given.
+bool Activity::bringsDerivative(const CallBase &Call, const Value &Source) const {
+  if (const auto *Move = dyn_cast<MemTransferInst>(&Call))
+    return isActiveMemory(&Source) && carriesReals(*Move);
+  if (P.meaning(Call).Is == CallKind::Custom)
+    return Varied.contains(&Source) || hasShadow(&Source);
+  return Source.getType()->isPointerTy() ? isActiveMemory(&Source) : Varied.contains(&Source);
 }
 
 void Activity::propagateCall(CallBase &Call) {
-  const CallMeaning &Meaning = P.meaning(Call);
-  const auto IsVaried = [&](const Value *V) { return Varied.contains(V); };
-  bool IsResultVaried = false;
-  if (Meaning.Is == CallKind::Defined) {
-    for (const Argument &Parameter : calleeOf(Call)->args())
-      if (IsVaried(Call.getArgOperand(Parameter.getArgNo())))
+  if (const Function *Callee = P.preparedCallee(Call)) {
+    for (const Argument &Parameter : Callee->args())
+      if (Varied.contains(Call.getArgOperand(Parameter.getArgNo())))
         vary(Parameter);
-    IsResultVaried = IsVaried(P.returnedValue(*calleeOf(Call)));
-  } else if (Meaning.Is == CallKind::Move) {
-    const auto &Move = cast<MemTransferInst>(Call);
-    if (isActiveMemory(Move.getRawSource()) && carriesReals(Move))
-      activate(Move.getRawDest());
-  } else if (Meaning.Routine) {
-    const uint32_t Inputs = variedInputs(Call, *Meaning.Routine);
-    for (const auto &[Formal, S] : zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots))
-      if (Formal.isOutput() && Formal.Sources & Inputs && S.IsReturned)
-        IsResultVaried = true;
-      else if (Formal.isOutput() && Formal.Sources & Inputs)
-        activate(Call.getArgOperand(*S.Operand));
-  } else if (Meaning.Mpi) {
-    // What other ranks find active cannot be known here.
-    for (const MpiCall::Buffer &Each : Meaning.Mpi->Buffers)
-      if (Each.IsReceived && Each.mayHoldReals() && !Meaning.Mpi->IsInactive)
-        activate(Each.Address);
-  } else if (Meaning.Math ? !Meaning.Math->Partials.empty() : Meaning.Is == CallKind::Operation) {
-    IsResultVaried = any_of(Call.args(), IsVaried);
-  } else if (Meaning.Is == CallKind::Custom) {
-    IsResultVaried = containsFloat(Call.getType()) && any_of(Call.args(), [&](const Value *V) {
-                       return IsVaried(V) || hasShadow(V);
-                     });
-    for (const Argument &Parameter : calleeOf(Call)->args())
-      if (Parameter.getType()->isPointerTy() && ParameterUse(Parameter).MayWrite &&
-          any_of(Call.args(), [&](const Value *V) { return IsVaried(V) || hasShadow(V); }))
-        activate(Call.getArgOperand(Parameter.getArgNo()));
-  } else if (Meaning.Is == CallKind::Unknown && !Meaning.IsInactive) {
-    // The call is refused, unless it is pure and its value goes unused.
-    IsResultVaried = Call.doesNotAccessMemory() && any_of(Call.args(), IsVaried);
+    if (Varied.contains(P.returnedValue(*Callee)))
+      vary(Call);
+    return;
   }
-  if (IsResultVaried && passesDerivatives(Call))
+  const CallEffects &Effects = P.effects(Call);
+  const auto Brings = [&](const Value *Source) { return bringsDerivative(Call, *Source); };
+  // A call that is not understood is refused, unless it is pure and its value goes unused.
+  if (!Effects.IsUnderstood && !Call.doesNotAccessMemory())
+    return;
+  for (const CallEffects::Access &Each : Effects.Accesses) {
+    if (!Each.IsAlwaysActive && (isInInactive(Call) || none_of(Each.Sources, Brings)))
+      continue;
+    // A rule takes a constant for its own shadow. One that is made for it would hold no pointers,
+    // so only an array that the request reads as floats can have one.
+    const auto IsPlainArray = [this](ObjectId Id) {
+      return Typing.kindsIn(Id) & RealKinds && !(Typing.kindsIn(Id) & AddressKind);
+    };
+    if (Each.Reaches == CallEffects::Access::Depth::Bytes)
+      activate(Each.Address);
+    else
+      for (const Pointee To : Pointers.of(Each.Address))
+        if (const Kind Is = Pointers[To.Object].Is;
+            (Is != Kind::Constant && Is != Kind::Duplicated) || IsPlainArray(To.Object))
+          activate(To.Object), noteWrite(To.Object);
+  }
+  if (any_of(Effects.ResultSources, Brings) && !Call.getType()->isPtrOrPtrVectorTy() &&
+      passesDerivatives(Call) && !Rounded.rounds(Call))
     vary(Call);
 }
 
@@ -200,12 +193,16 @@ void Activity::propagateForward(Instruction &I) {
     if (Varied.contains(Store->getValueOperand()) && Typing.takesDerivative(*Store))
       activate(Store->getPointerOperand());
   } else if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
-    if (Varied.contains(Update->getValOperand()) && containsFloat(I.getType()))
+    if (Varied.contains(Update->getValOperand()))
       activate(Update->getPointerOperand());
-  } else if (!passesDerivatives(I) || Varied.contains(&I)) {
+  } else if (Varied.contains(&I) || !passesDerivatives(I) || Rounded.rounds(I) ||
+             isa<AtomicCmpXchgInst>(I) ||
+             (I.getType()->isPtrOrPtrVectorTy() && Typing.contentOf(I) != Content::Real)) {
     return;
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
-    if (!isActiveMemory(Load->getPointerOperand()))
+    const Value *Address = Load->getPointerOperand();
+    const bool IsUnknown = Pointers.of(Address).empty() && !isa<ConstantData>(Address);
+    if (!isActiveMemory(Address) && !IsUnknown)
       return;
     const Content Held = Typing.contentOf(I);
     if (Held == Content::Real || (Held == Content::Unknown && isFromCaller(&I)))
@@ -215,34 +212,51 @@ void Activity::propagateForward(Instruction &I) {
   }
 }
 
-/// Memory that holds the address of something with a shadow needs one too. All
-/// outside memory is taken as one, and may be any object that has escaped.
+/// Memory that holds the address of something with a shadow needs one too. Outside memory may be
+/// any object that has escaped.
 void Activity::propagateBetweenObjects() {
+  const ObjectId Outside = PointsTo::placeholder(Kind::Outside);
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id) {
     const MemoryObject &Object = Pointers[Id];
+    const std::optional<ObjectId> Class = classOf(Object);
     const bool HoldsAddresses = Typing.kindsIn(Id) & AddressKind;
     for (const MemoryObject::Field &F : Object.Fields)
       for (const Pointee To : F.Held) {
-        // The context finds the shadows of outside memory from its address alone.
-        const Kind Is = Pointers[To.Object].Is;
-        if (!Shadowed[To.Object] || Is == Kind::Outside || Is == Kind::Global)
+        if (!Shadowed[To.Object] || isFoundByAddress(To.Object))
           continue;
         if (HoldsAddresses || !PointsTo::isPlaceholder(To.Object))
           shadow(Id);
-        if (Object.Is == Kind::Outside && Active[To.Object])
+        // Another name for the holder would give that address as one of its own class.
+        if (Class && Active[To.Object])
           activate(Id);
       }
-    if (Object.Is == Kind::Outside || (Object.Is == Kind::Global && Object.Escapes)) {
-      if (Active[Id])
-        activate(OutsideBytes);
-      if (Shadowed[Id] && Object.Is == Kind::Outside)
-        shadow(OutsideBytes);
-    }
-    if (Object.Is == Kind::Outside && Shadowed[OutsideBytes])
-      Active[OutsideBytes] ? activate(Id) : shadow(Id);
-    if (IsOutsideWritten && Object.Escapes && Typing.kindsIn(Id) & RealKinds)
+    if (Active[Id] && Object.Is == Kind::Global && Object.Escapes)
+      activate(Outside);
+    if (Class && Shadowed[Id])
+      Active[Id] ? activate(*Class) : shadow(*Class);
+    if (Class && Shadowed[*Class])
+      Active[*Class] ? activate(Id) : shadow(Id);
+    if (IsOutsideWritten && (Object.IsPublished && !Object.isForeign()) &&
+        Typing.kindsIn(Id) & RealKinds)
       activate(Id);
   }
+}
+
+/// A store of an address that has a shadow needs a place for that, as one of a derivative does.
+void Activity::findWritten() {
+  P.forEachInstruction([this](Instruction &I) {
+    const auto *Store = dyn_cast<StoreInst>(&I);
+    const auto *Move = dyn_cast<MemTransferInst>(&I);
+    const auto IsTwinned = [this](ObjectId Id) { return Shadowed[Id] && !isFoundByAddress(Id); };
+    const auto HoldsTwin = [&](ObjectId Id) {
+      return Typing.kindsIn(Id) & AddressKind && Shadowed[Id];
+    };
+    if (Store ? hasShadow(Store->getValueOperand()) &&
+                    Pointers.any(Store->getValueOperand(), IsTwinned)
+              : Move && Pointers.any(Move->getRawSource(), HoldsTwin))
+      for (const Pointee To : Pointers.of(I.getOperand(Store != nullptr)))
+        noteWrite(To.Object);
+  });
 }
 
 void Activity::use(const Value *V) {
@@ -266,105 +280,31 @@ void Activity::propagateBackward(Instruction &I) {
         use(I.getOperand(Parameter.getArgNo()));
     if (Useful.contains(&I))
       use(P.returnedValue(*Callee));
-  } else if (Useful.contains(&I) || (isa<AtomicRMWInst>(I) && containsFloat(I.getType()))) {
+  } else if (Useful.contains(&I) || isa<AtomicRMWInst>(I)) {
     UseOperands();
   } else if (auto *Call = dyn_cast<CallBase>(&I)) {
     const CallMeaning &Meaning = P.meaning(*Call);
     if ((Meaning.Routine && isActive(*Call, *Meaning.Routine)) || callsRuntime(*Call, "is_just") ||
         (Meaning.Is == CallKind::Custom && needsRule(*Call)))
       UseOperands();
-    if (Meaning.Is == CallKind::Unknown && !Meaning.IsInactive && !Call->doesNotAccessMemory())
+    if (!P.effects(*Call).IsUnderstood && !Call->doesNotAccessMemory())
       for (const Value *Operand : Call->args())
         if (containsFloat(Operand->getType()) || Typing.contentOf(*Operand) == Content::Real)
           use(Operand);
   }
 }
 
-bool Activity::takesPart(Instruction &I) const {
-  if (const Function *Callee = P.preparedCallee(I))
-    return isDifferentiated(*Callee);
-  if (const auto *Call = dyn_cast<CallBase>(&I)) {
-    const CallKind Is = P.meaning(*Call).Is;
-    // The reverse sweep may read any memory, so every free must be able to wait.
-    if (((Is == CallKind::Free || P.meaning(*Call).Known.HasOwner) &&
-         P.Asked.Direction == Mode::Reverse) ||
-        (Is == CallKind::Unknown && activeGlobal(true)) || Is == CallKind::Mpi || isEvent(I))
-      return true;
-  }
-  const auto IsInvolved = [&](const Value *V) { return isActive(V) || hasShadow(V); };
-  return IsInvolved(&I) || any_of(I.operand_values(), IsInvolved);
-}
-
-void Activity::markDifferentiated() {
-  // All that a step does is noted, so that it can be undone.
-  for (const Function *F : P.functions())
-    if (F == &P.root() || F->hasFnAttribute(StepAttribute))
-      Differentiated.insert(F);
-  do {
-    Changed = false;
-    for (const Function *F : P.functions())
-      P.forEachInstruction(*F, [&](Instruction &I) {
-        if (!isDifferentiated(*F) && takesPart(I))
-          Changed |= Differentiated.insert(F).second;
-      });
-  } while (Changed);
-  // A region has no sweep but its threads'.
-  for (const Function *F : P.functions())
-    if (F->hasFnAttribute(RegionAttribute) && isDifferentiated(*F))
-      Differentiated.insert(P.preparedCallee(F->getEntryBlock().front()));
-}
-
-void Activity::findDroppedStores() {
-  BitVector IsRead(Pointers.size());
-  SmallVector<std::pair<Instruction *, const Value *>> Stores;
-  const auto Read = [&](const Value *Address) {
-    for (const Pointee From : Pointers.of(Address))
-      IsRead.set(From.Object);
-  };
-  P.forEachInstruction([&](Instruction &I) {
-    if (auto *Load = dyn_cast<LoadInst>(&I); Load && Typing.contentOf(I) == Content::Real)
-      Read(Load->getPointerOperand());
-    if (auto *Store = dyn_cast<StoreInst>(&I); Store && Varied.contains(Store->getValueOperand()))
-      Stores.emplace_back(Store, Store->getPointerOperand());
-    if (isAtomicSum(I) && Varied.contains(I.getOperand(1)))
-      Stores.emplace_back(&I, I.getOperand(0));
-    if (auto *Move = dyn_cast<MemTransferInst>(&I)) {
-      Read(Move->getRawSource());
-      if (isActiveMemory(Move->getRawSource()) && carriesReals(*Move))
-        Stores.emplace_back(Move, Move->getRawDest());
-    }
-    auto *Call = dyn_cast<CallBase>(&I);
-    if (Call && P.meaning(*Call).Mpi)
-      if (const Value *Target = P.meaning(*Call).Mpi->targetOfReals(
-              [this](const Value *Sent) { return isActiveMemory(Sent); }))
-        Stores.emplace_back(Call, Target);
-    if (!Call || !P.meaning(*Call).Routine)
-      return;
-    const RoutineCall &Decoded = *P.meaning(*Call).Routine;
-    const uint32_t Inputs = variedInputs(*Call, Decoded);
-    for (const auto &[Formal, S] : zip(Decoded.Callee->Parameters, Decoded.Slots))
-      if (S.ByAddress && Formal.isOperand() && !Formal.Writes)
-        Read(Call->getArgOperand(*S.Operand));
-      else if (S.ByAddress && Formal.isOutput() && Formal.Sources & Inputs)
-        Stores.emplace_back(Call, Call->getArgOperand(*S.Operand));
-  });
-  for (const auto &[Store, Address] : Stores)
-    if (!isActiveMemory(Address) && Pointers.any(Address, [&](ObjectId Id) {
-          // To drop derivatives is all that marking a global inactive is for.
-          return Pointers[Id].Is == Kind::Constant && IsRead[Id] &&
-                 !isa_and_nonnull<GlobalVariable, CallBase>(Pointers[Id].Site);
-        }))
-      Dropped.push_back(Store);
-}
-
-Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Typing)
-    : P(P), Pointers(Pointers), Typing(Typing), Active(Pointers.size()), Shadowed(Pointers.size()) {
+Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Typing,
+                   const Rounding &Rounded)
+    : P(P), Pointers(Pointers), Typing(Typing), Rounded(Rounded), Active(Pointers.size()),
+      Shadowed(Pointers.size()), Written(Pointers.size()) {
   seed();
   do {
     Changed = false;
     P.forEachInstruction([this](Instruction &I) { propagateForward(I); });
     propagateBetweenObjects();
   } while (Changed);
+  findWritten();
 
   seed();
   do {
@@ -374,11 +314,4 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Typi
         for (Instruction &I : reverse(*Block))
           propagateBackward(I);
   } while (Changed);
-
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (const MemoryObject &Object = Pointers[Id]; Object.Is == Kind::Global && Active[Id])
-      (cast<GlobalValue>(Object.Site)->hasLocalLinkage() ? PrivateGlobal : VisibleGlobal) =
-          Object.Site;
-  markDifferentiated();
-  findDroppedStores();
 }

@@ -7,6 +7,7 @@
 #ifndef LIGASE_ANALYSIS_ACTIVITY_H
 #define LIGASE_ANALYSIS_ACTIVITY_H
 
+#include "Analysis/Rounding.h"
 #include "Analysis/Types.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -15,10 +16,13 @@ namespace ligase {
 
 class Activity {
 public:
-  Activity(const Program &P, const PointsTo &Pointers, const Types &Typing);
+  Activity(const Program &P, const PointsTo &Pointers, const Types &Typing,
+           const Rounding &Rounded);
 
   /// Whether `V` has a tangent, or an adjoint.
   bool isActive(const Value *V) const { return Varied.contains(V) && Useful.contains(V); }
+  /// Whether `V` depends on an active input, whatever becomes of it.
+  bool isVaried(const Value *V) const { return Varied.contains(V); }
   /// Whether `V` may hold the address of something that has a shadow.
   bool hasShadow(const Value *V) const;
   /// Whether `Address` may lead straight to active floats.
@@ -27,6 +31,10 @@ public:
   bool isShadowCertain(const Value *V) const;
   /// Whether a missing shadow of `V` must be asked of the context.
   bool mayNeedMadeShadow(const Value *V) const;
+  /// Whether that holds of any pointer.
+  bool mayMakeShadows() const;
+  /// Whether the context can find the shadow of an object from its address alone.
+  bool isFoundByAddress(ObjectId Id) const;
   /// Whether the caller may look at the shadow at `Address`, so that its integers matter.
   bool reachesCaller(const Value *Address) const;
   /// Whether bytes of the caller's that have a shadow may be in `V`, or at `Address`.
@@ -44,47 +52,36 @@ public:
   bool isActiveObject(ObjectId Id) const { return Active[Id]; }
   bool isShadowedObject(ObjectId Id) const { return Shadowed[Id]; }
 
-  /// Whether `F` has a derivative version; if not, it is called as it is.
-  bool isDifferentiated(const Function &F) const { return Differentiated.contains(&F); }
-
-  /// A global that holds active values, if there is one. Other modules can see it
-  /// unless it `MayBePrivate`.
-  const Value *activeGlobal(bool MayBePrivate) const {
-    return VisibleGlobal || !MayBePrivate ? VisibleGlobal : PrivateGlobal;
-  }
-
-  /// Stores of active values in memory that is marked constant and read again.
-  ArrayRef<Instruction *> droppedStores() const { return Dropped; }
 
 private:
   void seed();
   void propagateForward(Instruction &I);
   void propagateCall(CallBase &Call);
-  uint32_t variedInputs(const CallBase &Call, const RoutineCall &Decoded) const;
+  bool bringsDerivative(const CallBase &Call, const Value &Source) const;
   void propagateBetweenObjects();
   void propagateBackward(Instruction &I);
-  void markDifferentiated();
-  void findDroppedStores();
-  bool takesPart(Instruction &I) const;
+  void findWritten();
   bool carriesReals(const MemTransferInst &Move) const;
   void vary(const Value &V) { Changed |= !isInInactive(V) && Varied.insert(&V).second; }
   void use(const Value *V);
   void activate(const Value *Address);
   void activate(ObjectId Id);
   void shadow(ObjectId Id);
+  void noteWrite(ObjectId Id);
+  bool mayNeedMadeShadow(ObjectId Id) const;
 
   const Program &P;
   const PointsTo &Pointers;
   const Types &Typing;
+  const Rounding &Rounded;
   DenseSet<const Value *> Varied, Useful;
-  BitVector Active, Shadowed;
+  BitVector Active, Shadowed, Written;
+  /// Some memory that the caller's duplicated arguments lead to is written.
+  bool IsNestedWritten = false;
   /// An active value is stored through a pointer that may lead to any escaped object.
   bool IsOutsideWritten = false;
   bool Changed = false;
   mutable DenseMap<const Instruction *, bool> CarriesReals;
-  DenseSet<const Function *> Differentiated;
-  const Value *VisibleGlobal = nullptr, *PrivateGlobal = nullptr;
-  SmallVector<Instruction *> Dropped;
 };
 
 } // namespace ligase

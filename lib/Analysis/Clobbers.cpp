@@ -1,7 +1,6 @@
 #include "Analysis/Clobbers.h"
 
 #include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 
@@ -12,29 +11,19 @@ using Kind = MemoryObject::Kind;
 // stand for that: one that every escaped object writes, and one that only those
 // of unknown identity write.
 static constexpr unsigned AnyEscaped = 0, AnyUnidentified = 1;
+/// All that libraries keep for themselves.
+static constexpr unsigned OfLibraries = 2;
 
 static unsigned keyOf(unsigned Region, bool IsReal) { return 2 * Region + IsReal; }
 
-/// An argument of the request has the identity of what the caller passes.
 void Clobbers::assignRegions() {
   DenseMap<const Value *, unsigned> Regions;
-  const unsigned Skipped = hasHiddenResult(*P.Asked.Target);
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id) {
-    const Value *Variable = Pointers[Id].Site;
-    if (Pointers[Id].isForeign()) {
-      const auto *Parameter = dyn_cast_or_null<Argument>(Variable);
-      const bool IsPassed =
-          Parameter && Parameter->getParent() == &P.root() && Parameter->getArgNo() >= Skipped;
-      Variable =
-          IsPassed ? getUnderlyingObject(P.Asked.Arguments[Parameter->getArgNo() - Skipped].Primal)
-                   : nullptr;
-      if (Variable && !isIdentifiedObject(Variable))
-        Variable = nullptr;
-    }
     Identity.emplace_back();
-    if (Variable)
-      Identity.back() =
-          Regions.try_emplace(Variable, AnyUnidentified + 1 + Regions.size()).first->second;
+    if (Pointers[Id].Is == Kind::Library)
+      Identity.back() = OfLibraries;
+    else if (const Value *Variable = Pointers.identityOf(Id))
+      Identity.back() = Regions.try_emplace(Variable, OfLibraries + 1 + Regions.size()).first->second;
   }
 }
 
@@ -79,85 +68,64 @@ void Clobbers::number(Function &F) {
   }
 }
 
-void Clobbers::collectWrites(const Instruction &I, ObjectId Id, bool Reals, bool Others,
-                             Writes &Found) const {
-  if (Pointers[Id].Is == Kind::ReadOnly)
+void Clobbers::collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, Writes &Found,
+                            bool IsLibraryState) const {
+  const MemoryObject &Object = Pointers[Id];
+  if (Object.Is == Kind::ReadOnly)
     return;
+  // Only the request's own memory has no other name under which other types are seen.
+  const bool MayChangeAll = !Object.isOwn() && !IsLibraryState;
   for (const bool IsReal : {false, true}) {
-    if (!(IsReal ? Reals : Others))
-      continue;
-    Found[keyOf(Identity[Id].value_or(AnyUnidentified), IsReal)] = &I;
-    if (Pointers[Id].Escapes)
+    if (MayChangeAll || Kinds & (IsReal ? RealKinds : ~RealKinds))
+      Found[keyOf(Identity[Id].value_or(AnyUnidentified), IsReal)] = &I;
+    if (Object.Escapes && !(IsLibraryState && (IsReal || Object.Is == Kind::Library)))
       Found[keyOf(AnyEscaped, IsReal)] = &I;
   }
 }
 
-void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
-  // A write counts against every kind of number that the program keeps in those bytes.
-  const auto Write = [&](const Value *Address, int64_t Length, unsigned Written) {
-    Written |= Typing.at(*Address, Length).All;
-    for (const Pointee To : Pointers.of(Address))
-      collectWrites(I, To.Object, Written & RealKinds, Written & ~RealKinds, Found);
-  };
-  constexpr unsigned Anything = ~0U;
-  if (const auto *Store = dyn_cast<StoreInst>(&I)) {
-    const Content Stored = Typing.contentOf(*Store);
-    const bool IsTyped = containsFloat(Store->getValueOperand()->getType());
-    return Write(Store->getPointerOperand(),
-                 int64_t(P.Layout.getTypeStoreSize(Store->getValueOperand()->getType())),
-                 IsTyped                   ? RealKinds
-                 : Stored <= Content::Real ? Anything
-                                           : IntegerKind);
-  }
-  if (isa<AtomicRMWInst, AtomicCmpXchgInst, VAArgInst>(I))
-    return Write(I.getOperand(0), 1, Anything);
-  const auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call)
-    return;
-  const CallMeaning &Meaning = P.meaning(*Call);
-  // A function with a body can name the module's private globals.
-  const auto WriteGlobalsIfUsers = [&](bool Reals) {
-    const bool IsUsers = calleeOf(*Call) && !calleeOf(*Call)->isDeclaration();
-    for (ObjectId Id = 0; IsUsers && Id < Pointers.size(); ++Id)
-      if (Pointers[Id].Is == Kind::Global)
-        collectWrites(I, Id, Reals, true, Found);
-  };
-  if (isa<MemIntrinsic>(I)) {
-    Write(Call->getArgOperand(0), 1, Anything);
-  } else if (Meaning.Is == CallMeaning::Kind::Defined) {
-    for (const auto &[Written, Last] : Summaries.find(calleeOf(*Call))->second.Last)
+void Clobbers::collectWrites(const CallBase &Call, Writes &Found) const {
+  using Data = CallEffects::Access::Data;
+  if (const Function *Callee = P.preparedCallee(Call)) {
+    for (const auto &[Written, Last] : Summaries.find(Callee)->second.Last)
       Found[Written] = Last.By;
-  } else if (Meaning.Routine) {
-    for (const auto &[Formal, S] : zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots))
-      if (S.Operand && Formal.isChanged())
-        Write(Call->getArgOperand(*S.Operand),
-              Formal.isOutcome() || Formal.Kind == Parameter::Role::Scalar ? 4 : UnknownLength,
-              Formal.Kind == Parameter::Role::Work ? Anything
-              : Formal.isOperand()                 ? RealKinds
-                                                   : IntegerKind);
-  } else if (Meaning.Mpi) {
-    for (const MpiCall::Buffer &Each : Meaning.Mpi->Buffers)
-      if (Each.IsReceived)
-        Write(Each.Address, UnknownLength, Each.realType() ? RealKinds : Anything);
-    for (const Value *Output : Meaning.Mpi->Outputs)
-      Write(Output, 1, IntegerKind);
-  } else if (Meaning.isOpaque() && !Call->onlyReadsMemory() &&
-             !Call->onlyAccessesInaccessibleMemory()) {
-    collectWrites(I, PointsTo::placeholder(Kind::Outside), true, true, Found);
-    WriteGlobalsIfUsers(true);
-  } else if (Meaning.Is == CallMeaning::Kind::Allocate || Meaning.Is == CallMeaning::Kind::Free) {
-    WriteGlobalsIfUsers(false);
-  } else if ((Meaning.Is == CallMeaning::Kind::Inert && !Meaning.Known.IsRuntime &&
-              !Call->hasFnAttr(HintAttribute)) ||
-             Meaning.Math) {
-    // Even these change the library's own state, such as errno.
-    collectWrites(I, PointsTo::placeholder(Kind::Outside), false, !Call->onlyReadsMemory(), Found);
-    // A logger of the user's may keep counts.
-    WriteGlobalsIfUsers(false);
-    for (const Value *Operand : Call->args())
-      if (Operand->getType()->isPointerTy() && Meaning.Known.Kind < KnownFunction::Effect::Observes)
-        Write(Operand, 1, IntegerKind);
+    return;
   }
+  const CallEffects &Effects = P.effects(Call);
+  for (const CallEffects::Access &Each : Effects.Accesses) {
+    const unsigned Kinds = Each.Holds == Data::Anything ? ~0U
+                           : Each.Holds == Data::Reals  ? unsigned(RealKinds)
+                                                        : unsigned(IntegerKind);
+    if (Each.Writes)
+      Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+        const bool IsState = Each.Holds == Data::State;
+        collectWrite(Call, Place.Object, Kinds | Typing.at(Place, IsState ? 1 : Length).All, Found,
+                     IsState);
+      });
+  }
+  if (isModSet(Effects.OnEscaped))
+    collectWrite(Call, PointsTo::placeholder(Kind::Outside), ~0U, Found);
+  if (Effects.WritesLibrary)
+    collectWrite(Call, PointsTo::placeholder(Kind::Library), IntegerKind, Found, true);
+  for (ObjectId Id = 0; Effects.WritesGlobals && Id < Pointers.size(); ++Id)
+    if (Pointers[Id].Is == Kind::Global)
+      collectWrite(Call, Id, ~0U, Found, /*IsLibraryState=*/Effects.OnEscaped == ModRefInfo::NoModRef);
+}
+
+void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return collectWrites(*Call, Found);
+  const auto *Store = dyn_cast<StoreInst>(&I);
+  if (!Store && !isa<AtomicRMWInst, AtomicCmpXchgInst, VAArgInst>(I))
+    return;
+  // A write counts against every kind of number that the program keeps in those bytes.
+  const Value *Stored = Store ? Store->getValueOperand() : nullptr;
+  const unsigned Kinds = !Store || Typing.isWord(*Stored)             ? ~0U
+                         : containsFloat(Stored->getType())           ? unsigned(RealKinds)
+                         : Typing.contentOf(*Store) <= Content::Real ? ~0U
+                                                                      : unsigned(IntegerKind);
+  const auto Length = Store ? int64_t(P.Layout.getTypeStoreSize(Stored->getType())) : 1;
+  for (const Pointee To : Pointers.of(I.getOperand(Store != nullptr)))
+    collectWrite(I, To.Object, Kinds | Typing.at(To, Length).All, Found);
 }
 
 /// Returns whether `F` was found to write more than was known.
@@ -236,7 +204,6 @@ const Instruction *Clobbers::writeAfter(const Function &F, const Value &Address)
   const Writes &After = Summaries.find(&F)->second.AfterReturn;
   const Instruction *Write = findWrite(Address, [&](unsigned Region) {
     const Instruction *OfReals = After.lookup(keyOf(Region, true));
-    // A float is not changed by a write of anything else.
     return OfReals || Typing.at(Address, 1).All == DoubleKind ? OfReals
                                                               : After.lookup(keyOf(Region, false));
   });

@@ -5,6 +5,9 @@
 // into regions that cannot overlap, and each function knows the last place where it
 // writes each region and what is written after it returns. When unsure, the
 // answer is that the value is overwritten. A free does not count: it can wait.
+//
+// Within one variable or allocation, the types that are seen at a place tell whether a write there
+// can change floats. Between objects that may be the same memory nothing does, so any write can.
 #ifndef LIGASE_ANALYSIS_CLOBBERS_H
 #define LIGASE_ANALYSIS_CLOBBERS_H
 
@@ -58,8 +61,10 @@ private:
   bool summarize(const Function &F);
   bool passDown(const Function &F);
   void collectWrites(const Instruction &I, Writes &Found) const;
-  void collectWrites(const Instruction &I, ObjectId Id, bool Reals, bool Others,
-                     Writes &Found) const;
+  void collectWrites(const CallBase &Call, Writes &Found) const;
+  /// `Kinds` are those of the numbers that may be overwritten within the object itself.
+  void collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, Writes &Found,
+                    bool IsLibraryState = false) const;
 
   /// The first write that `WriteOf` gives for a region that `Address` may lead to.
   const Instruction *findWrite(const Value &Address,

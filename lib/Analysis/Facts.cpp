@@ -42,10 +42,6 @@ bool Facts::add(Fact New) {
   return true;
 }
 
-static int64_t modulo(int64_t Number, int64_t Divisor) {
-  return Divisor == 0 ? Number : (Number % Divisor + Divisor) % Divisor;
-}
-
 /// `F` as seen from the start of the `Length` bytes at `Window`, if it is in them.
 static std::optional<Fact> seenThrough(Fact F, Offset Window, int64_t Length) {
   const bool IsExact = Window.Stride == 0;

@@ -19,19 +19,70 @@ static bool returnsCallersBytes(const Program &P, const Activity &Active) {
 /// A `float` cannot be told from half of a double or of an address at run time, so
 /// evidence of one can get a move refused. A first round finds those that are never
 /// active, such as a hash table's load factor, and the second takes them for integers.
-static Types inferTypes(const Program &P, const PointsTo &Pointers) {
-  Types First(P, Pointers, [](const Value *) { return true; });
+static Types inferTypes(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
+                        const Rounding &Rounded) {
+  Types First(P, Pointers, Bits, [](const Value *) { return true; });
   if (none_of(seq(Pointers.size()), [&](ObjectId Id) { return First.kindsIn(Id) & FloatKind; }))
     return First;
-  const Activity Active(P, Pointers, First);
+  const Activity Active(P, Pointers, First, Rounded);
   if (returnsCallersBytes(P, Active))
     return First;
-  return {P, Pointers, [&](const Value *V) { return Active.isActive(V); }};
+  return {P, Pointers, Bits, [&](const Value *V) { return Active.isActive(V); }};
+}
+
+bool Findings::convertsBits(const Instruction &I) const {
+  const Value *Real = isa<SIToFPInst, UIToFPInst>(I) ? floatBehind(*I.getOperand(0)) : nullptr;
+  return Real && Active.isVaried(Real) && !isInInactive(I);
+}
+
+bool Findings::takesPart(Instruction &I) const {
+  if (const Function *Callee = P.preparedCallee(I))
+    return isDifferentiated(*Callee);
+  if (const auto *Call = dyn_cast<CallBase>(&I)) {
+    const CallMeaning &Meaning = P.meaning(*Call);
+    // The reverse sweep may read any memory, so every free must be able to wait.
+    if (((Meaning.Is == CallMeaning::Kind::Free || Meaning.Known.HasOwner) &&
+         P.Asked.Direction == Mode::Reverse) ||
+        (Meaning.Is == CallMeaning::Kind::Free &&
+         Crossed.isWatched(*Call->getArgOperand(Meaning.Known.Block))) ||
+        Meaning.Is == CallMeaning::Kind::Mpi || isEvent(I) || !Exposed.reachedBy(*Call).empty())
+      return true;
+  }
+  const auto IsInvolved = [&](const Value *V) { return Active.isActive(V) || Active.hasShadow(V); };
+  return IsInvolved(&I) || any_of(I.operand_values(), IsInvolved) || scrambledBy(I) ||
+         convertsBits(I) || Leaked.returnsAt(I) || !Leaked.crossingsAt(I).empty() ||
+         !Crossed.watchedIn(I).empty();
+}
+
+void Findings::markDifferentiated() {
+  // All that a step does is noted, so that it can be undone.
+  for (const Function *F : P.functions())
+    if (F == &P.root() || F->hasFnAttribute(StepAttribute))
+      Differentiated.insert(F);
+  for (size_t Known = 0; Known != Differentiated.size();) {
+    Known = Differentiated.size();
+    for (const Function *F : P.functions())
+      P.forEachInstruction(*F, [&](Instruction &I) {
+        if (!isDifferentiated(*F) && takesPart(I))
+          Differentiated.insert(F);
+      });
+  }
+  // A region has no sweep but its threads'.
+  for (const Function *F : P.functions())
+    if (F->hasFnAttribute(RegionAttribute) && isDifferentiated(*F))
+      Differentiated.insert(P.preparedCallee(F->getEntryBlock().front()));
 }
 
 Findings::Findings(const Program &P)
-    : P(P), Pointers(P), Typing(inferTypes(P, Pointers)), Active(P, Pointers, Typing),
-      Sure(P, Active) {
+    : P(P), Followed(P), Pointers(Followed.pointers()), Bits(Followed.graph()),
+      Rounded(Followed.graph()), Typing(inferTypes(P, Pointers, Bits, Rounded)),
+      Active(P, Pointers, Typing, Rounded), Leaked(Followed.graph(), Typing, Active),
+      Exposed(P, Pointers, Active), Crossed(P, Pointers, Typing, Active), Sure(P, Active) {
+  for (const BitGraph::Edge &E : Followed.scramblers([this](ObjectId Id) {
+         return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id);
+       }))
+    Scrambled[E.By] = E.Is == BitGraph::Edge::Kind::Load ? E.To : E.From;
+  markDifferentiated();
   if (P.Asked.Direction == Mode::Reverse) {
     Overwrites.emplace(P, Pointers, Typing);
     Threads.emplace(P, Pointers, Active, *Overwrites);

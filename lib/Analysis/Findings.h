@@ -2,8 +2,12 @@
 #ifndef LIGASE_ANALYSIS_FINDINGS_H
 #define LIGASE_ANALYSIS_FINDINGS_H
 
+#include "Analysis/Addresses.h"
 #include "Analysis/Certainty.h"
+#include "Analysis/Exposure.h"
 #include "Analysis/Fusion.h"
+#include "Analysis/Leaks.h"
+#include "Analysis/Routes.h"
 #include "Analysis/Sharing.h"
 
 namespace ligase {
@@ -11,16 +15,36 @@ namespace ligase {
 struct Findings {
   explicit Findings(const Program &P);
 
+  /// Whether `F` has a derivative version; if not, it is called as it is.
+  bool isDifferentiated(const Function &F) const { return Differentiated.contains(&F); }
+  /// If `I` may encode an address so that its shadow is lost: the value that would hold it.
+  const Value *scrambledBy(const Instruction &I) const { return Scrambled.lookup(&I); }
+  /// Whether `I` converts the bits of an active float, read as an integer, to a number.
+  bool convertsBits(const Instruction &I) const;
+
   const Program &P;
-  const PointsTo Pointers;
+  const Addresses Followed;
+  const PointsTo &Pointers;
+  const FloatBits Bits;
+  const Rounding Rounded;
   const Types Typing;
   const Activity Active;
+  const Leaks Leaked;
+  const Exposure Exposed;
+  const Routes Crossed;
   const Certainty Sure;
   /// In reverse mode only.
   std::optional<Clobbers> Overwrites;
   std::optional<Sharing> Threads;
   /// And only for a derivative that is final.
   std::optional<Fusion> Fused;
+
+private:
+  bool takesPart(Instruction &I) const;
+  void markDifferentiated();
+
+  DenseMap<const Instruction *, const Value *> Scrambled;
+  DenseSet<const Function *> Differentiated;
 };
 
 } // namespace ligase

@@ -5,12 +5,11 @@
 
 using namespace ligase;
 using rt::Granule;
-using rt::GranuleBytes;
 
 /// Moves up to this length, and patterns up to this period, are described in full.
 static constexpr int64_t LongestPattern = 4096;
 
-/// The evidence for numbers that start in each granule of one period.
+/// The evidence for numbers that start at each byte of one period.
 static SmallVector<Evidence> foldFacts(ArrayRef<Fact> Known, int64_t Length) {
   const bool IsWhole = Length <= LongestPattern;
   int64_t Period = IsWhole ? Length : 8;
@@ -18,16 +17,17 @@ static SmallVector<Evidence> foldFacts(ArrayRef<Fact> Known, int64_t Length) {
     if (const int64_t Wanted = std::max(F.Where.Stride, bytesOfKind(F.Kind)); !IsWhole)
       if (Wanted <= LongestPattern && std::lcm(Period, Wanted) <= LongestPattern)
         Period = std::lcm(Period, Wanted);
-  SmallVector<Evidence> Starts(divideCeil(Period, GranuleBytes));
+  SmallVector<Evidence> Starts(Period);
   for (const Fact &F : Known) {
     const int64_t Step = IsWhole ? F.Where.Stride : std::gcd(F.Where.Stride, Period);
-    const int64_t Start = F.Where.At % Period;
-    // Numbers are aligned, whatever stride an index seemed to have.
-    const int64_t Alignment = Step == 0 ? 1 : std::min<int64_t>(bytesOfKind(F.Kind), 8);
+    const int64_t Start = modulo(F.Where.At, Period);
+    // Numbers cannot overlap, whatever stride an index seemed to have.
+    const int64_t Width = std::min<int64_t>(bytesOfKind(F.Kind), 8);
+    const int64_t Alignment = Step == 0 || Step >= Width ? 1 : Width;
     for (int64_t At = Step ? Start % Step : Start; At < Period; At += Step ? Step : Period)
       if ((At - Start) % Alignment == 0 && (!IsWhole || (At >= F.Begin && At < F.End)))
-        Starts[At / GranuleBytes].add(F.Kind, F.IsFirm == Fact::Firm::Everywhere ||
-                                                  (F.IsFirm == Fact::Firm::AtStart && At == Start));
+        Starts[At].add(F.Kind, F.IsFirm == Fact::Firm::Everywhere ||
+                                   (F.IsFirm == Fact::Firm::AtStart && At == Start));
   }
   return Starts;
 }
@@ -44,7 +44,7 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
   if (Length == 0)
     return {MoveLayout::Status::Known, {char(Granule::Mirrored)}};
   if (Known.empty())
-    return {MoveLayout::Status::NoEvidence, {char(Granule::Float)}};
+    return {MoveLayout::Status::NoEvidence, "f..."};
 
   const SmallVector<Evidence> Starts = foldFacts(Known, Length);
   Evidence Anywhere;
@@ -60,37 +60,60 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     });
   });
   MoveLayout Result;
-  const auto Put = [&](Granule Kind, size_t Granules) {
+  const auto Put = [&](Granule Kind, size_t Bytes) {
     Result.Granules += char(Kind);
-    Result.Granules.append(Granules - 1, char(Granule::Rest));
+    Result.Granules.append(Bytes - 1, char(Granule::Rest));
   };
   while (Result.Granules.size() < Starts.size()) {
     const size_t At = Result.Granules.size(), Left = Starts.size() - At;
-    const Evidence Here = Starts[At], Next = Left > 1 ? Starts[At + 1] : Evidence();
+    const Evidence Here = Starts[At], Next = Left > 4 ? Starts[At + 4] : Evidence();
+    // In a packed structure a number may start at any byte.
+    const auto IsFree = [&](size_t Bytes) {
+      return Left >= Bytes && all_of(seq<size_t>(1, Bytes), [&](size_t Ahead) {
+               const unsigned Seen = Here.All & ~IntegerKind ? Starts[At + Ahead].Firm
+                                                             : Starts[At + Ahead].All;
+               return Ahead == 4 || !(Seen & ~IntegerKind);
+             });
+    };
     Evidence InWord = Here;
     InWord |= {Next.Firm & FloatKind, Next.All & FloatKind};
+    // An array of floats may seem to reach an address that is a member beside it. It yields to no
+    // other.
+    if (InWord.All & AddressKind && InWord.All & FloatKind && Bits.isMoved(Move, int64_t(At), 8))
+      InWord.Firm |= AddressKind | FloatKind;
     const unsigned Best = InWord.best(RealKinds | AddressKind);
-    const bool MayBeAddress = Left >= 2 && Best & AddressKind && Best & FloatKind;
-    if (popcount(Best & RealKinds) > 1 || (MayBeAddress && HasSeeds))
+    const bool MayBeAddress = Left >= 8 && Best & AddressKind && Best & FloatKind;
+    const bool HasWidths = popcount(Best & RealKinds) > 1;
+    const bool IsOverlapped = Best & RealKinds && Here.Firm & RealKinds && Left >= 8 &&
+                              !IsFree(Best & DoubleKind ? 8 : 4);
+    if ((HasWidths && (Best & AddressKind || Left < 8)) || (MayBeAddress && HasSeeds) ||
+        ((HasWidths || IsOverlapped) && P.Asked.IsNested))
       Result.Is = MoveLayout::Status::Conflict;
     // Bytes that nothing touches are taken to be like their neighbours.
     const bool IsUntouched = !Here.All && !Next.All;
-    if (MayBeAddress)
-      Result.Granules.append(2, char(Granule::FloatOrHalf));
-    else if (Left >= 4 &&
-             (Best & LongDoubleKind || (IsUntouched && Anywhere.All == LongDoubleKind)))
-      Put(Granule::LongDouble, 4);
-    else if (Left >= 2 && Here.All & DoubleKind && !(Best & FloatKind))
-      Put(Here.All & AddressKind ? Granule::Word : Granule::Double, 2);
-    else if (Left >= 2 && At % 2 == 0 && IsUntouched && Reals & DoubleKind)
-      Put(Anywhere.All == DoubleKind && Starts.size() > 2 * 64 ? Granule::Double : Granule::Word,
-          2);
-    else if (Left >= 2 && Best == AddressKind)
-      Result.Granules.append(2, char(Granule::Mirrored));
-    else
+    if (MayBeAddress) {
+      Put(Granule::FloatOrHalf, 4);
+      Put(Granule::FloatOrHalf, 4);
+    } else if (Left >= 8 && (HasWidths || IsOverlapped)) {
+      const bool IsSingle = (Best & RealKinds) == (FloatKind | DoubleKind) && !(Next.All & FloatKind);
+      Put(IsSingle && !IsOverlapped ? Granule::FloatOrDouble : Granule::Unknown, 8);
+    } else if (Left >= 16 &&
+               (Best & LongDoubleKind || (IsUntouched && Anywhere.All == LongDoubleKind))) {
+      Put(Granule::LongDouble, 16);
+    } else if (IsFree(8) && Here.All & DoubleKind && !(Best & FloatKind)) {
+      const bool MayBeOther = Here.All & AddressKind || (HasSeeds && Here.Firm & IntegerKind);
+      Put(MayBeOther ? Granule::Word : Granule::Double, 8);
+    } else if (IsFree(8) && At % 8 == 0 && IsUntouched && Reals & DoubleKind) {
+      Put(Anywhere.All == DoubleKind && Starts.size() > 8 * 64 ? Granule::Double : Granule::Word, 8);
+    } else if (IsFree(8) && Best == AddressKind) {
+      Put(Granule::Mirrored, 8);
+    } else if (IsFree(4) && (Here.All || At % 4 == 0)) {
       Put(Here.All & FloatKind || (!Here.All && Reals == FloatKind) ? Granule::Float
                                                                     : Granule::Mirrored,
-          1);
+          4);
+    } else {
+      Put(Granule::Mirrored, 1);
+    }
   }
   Result.Granules = shortest(Result.Granules);
   return Result;

@@ -1,5 +1,4 @@
 #include "Analysis/PointsTo.h"
-#include "Library/CustomRule.h"
 #include "Support/Options.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -19,11 +18,6 @@ static constexpr size_t MostFields = 128;
 /// object, which keeps the sets small.
 static constexpr size_t MostForeignSites = 24;
 
-int64_t ligase::lengthOf(const MemIntrinsic &Move) {
-  const auto *Length = dyn_cast<ConstantInt>(Move.getLength());
-  return Length ? int64_t(Length->getLimitedValue(UnknownLength)) : UnknownLength;
-}
-
 bool PointeeSet::add(Pointee New) {
   auto *Place = partition_point(Entries, [&](const Pointee &E) { return E.Object < New.Object; });
   if (PointsTo::isPlaceholder(New.Object))
@@ -42,11 +36,11 @@ bool PointeeSet::add(const PointeeSet &Others, Offset Shift) {
   return Changed;
 }
 
-/// Narrower integers cannot hold an address, but may hold a float from foreign memory.
-static bool isFollowed(Type *Ty) {
-  return containsType(Ty, [](Type *T) {
-    return T->isPointerTy() || (T->isIntegerTy() && T->getIntegerBitWidth() >= 32);
-  });
+bool PointsTo::followsAnyway(const Value &V) {
+  const auto *I = dyn_cast<Instruction>(&V);
+  const bool IsPiece = I && movesBytes(*I) && I->getOpcode() != Instruction::Or;
+  return !IsPiece && !(I && I->getOpcode() == Instruction::Sub) &&
+         containsType(V.getType(), [](Type *T) { return T->isPointerTy() || T->isIntegerTy(64); });
 }
 
 /// Visits every instruction until nothing changes.
@@ -55,8 +49,8 @@ public:
   Solver(PointsTo &Result, const Program &P) : Objects(Result.Objects), Result(Result), P(P) {}
 
   void solve() {
-    for (const Kind Foreign : {Kind::Duplicated, Kind::Constant, Kind::Outside})
-      objectAt(nullptr, Foreign);
+    for (const unsigned Foreign : seq_inclusive(0U, unsigned(Kind::Distance)))
+      objectAt(nullptr, Kind(Foreign));
     seedArguments();
     do {
       Changed = false;
@@ -67,9 +61,12 @@ public:
             if (auto *Fixed = dyn_cast<Constant>(Operand))
               seedConstant(*Fixed);
         visit(I);
+        if (Result.Carriers.Scrambled.contains(&I))
+          add(I, placeholder(Kind::Outside));
       });
+      if (!Changed)
+        exposePublished();
     } while (Changed);
-    markEscapes();
   }
 
   void visitAllocaInst(AllocaInst &I) { add(I, objectAt(&I, Kind::Stack)); }
@@ -84,10 +81,13 @@ public:
   void visitCmpInst(CmpInst &) {}
   void visitLandingPadInst(LandingPadInst &I) { add(I, placeholder(Kind::Outside)); }
   void visitVAArgInst(VAArgInst &I) { add(I, placeholder(Kind::Outside)); }
+  void visitUnaryOperator(UnaryOperator &) {}
   void visitExtractElementInst(ExtractElementInst &I) { flow(I, I.getVectorOperand()); }
 
   void visitGetElementPtrInst(GetElementPtrInst &I) {
     flow(I, I.getPointerOperand(), offsetOf(cast<GEPOperator>(I)));
+    if (isa<ConstantPointerNull>(I.getPointerOperand()) && I.getNumIndices() == 1)
+      flow(I, I.getOperand(1), Anywhere);
   }
 
   void visitIntToPtrInst(IntToPtrInst &I) {
@@ -97,8 +97,10 @@ public:
   }
 
   void visitBinaryOperator(BinaryOperator &I) {
-    if (!I.getType()->isIntOrIntVectorTy(64))
-      return visitInstruction(I);
+    if (Result.addressBytes(I) && movesBytes(I) && !isAlignment(I))
+      return for_each(I.operand_values(), [&](const Value *Piece) { flow(I, Piece); }), void();
+    if (!I.getType()->isIntOrIntVectorTy(64) && !(Result.addressBytes(I) && I.isBitwiseLogicOp()))
+      return;
     Value *Left = I.getOperand(0), *Right = I.getOperand(1);
     const auto *Literal = dyn_cast<ConstantInt>(Right);
     if (I.getOpcode() == Instruction::Add) {
@@ -106,6 +108,12 @@ public:
       flow(I, Right, multiplesOf(*Left, 1));
     } else if (I.getOpcode() == Instruction::Sub && !isa<PtrToIntOperator>(Right)) {
       flow(I, Left, multiplesOf(*Right, 1));
+    } else if (I.getOpcode() == Instruction::Sub) {
+      // A distance is most often a size, but added to the second address it gives the first.
+      if (!Result.of(Left).empty())
+        add(I, placeholder(Kind::Distance));
+      if (Result.addressBytes(I))
+        flow(I, Left, Anywhere);
     } else if (I.getOpcode() == Instruction::And && Literal) {
       // The low bits of an address alone lead nowhere.
       if (!Literal->getValue().isIntN(32))
@@ -133,35 +141,19 @@ public:
       if (const APInt *Mask = nullptr;
           match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
         align(Call, Call.getArgOperand(0), Mask->getSExtValue());
-      else if (Call.getType()->isPtrOrPtrVectorTy() && Call.arg_size() > 0)
+      else if ((Call.getType()->isPtrOrPtrVectorTy() || Result.addressBytes(Call)) &&
+               Call.arg_size() > 0)
         flow(Call, Call.getArgOperand(0), Call.arg_size() > 1 ? EveryWord : Offset());
       return;
-    case CallMeaning::Kind::Custom:
-      // The rule gives shadows to the addresses that it makes, as the caller does.
-      for (const Argument &Parameter : calleeOf(Call)->args())
-        if (Parameter.getType()->isPointerTy() && ParameterUse(Parameter).MayWrite)
-          holdForeign(Call.getArgOperand(Parameter.getArgNo()), EveryWord, Kind::Duplicated);
-      return add(Call, placeholder(Kind::Duplicated));
-    case CallMeaning::Kind::Inert:
-      if (Meaning.Known.IsRuntime)
-        return Meaning.Known.Mirrored ? add(Call, placeholder(Kind::Duplicated)) : void();
-      if (Meaning.Known.Repoints)
-        holdForeign(Call.getArgOperand(*Meaning.Known.Repoints), {}, Kind::Outside);
-      if (Meaning.Known.Returns)
-        return flow(Call, Call.getArgOperand(*Meaning.Known.Returns),
-                    Meaning.Known.Repoints ? Offset() : Anywhere);
-      break;
-    case CallMeaning::Kind::Unknown:
-      if (!Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory())
-        for (Value *Operand : Call.args())
-          holdForeign(Operand, EveryWord, Kind::Outside);
-      if (Call.hasFnAttr(OpaqueAttribute))
-        return add(Call, placeholder(Kind::Constant));
-      break;
     default:
-      return;
+      break;
     }
-    add(Call, placeholder(Kind::Outside));
+    for (const CallEffects::Access &Each : P.accesses(Call))
+      storeAddresses(Call, Each);
+    if (const std::optional<Pointee> Returned = resultOf(Call, Meaning))
+      add(Call, *Returned);
+    if (const Value *Operand = Meaning.Known.returnedOperand(Call))
+      flow(Call, Operand, Call.getRetDereferenceableBytes() ? Offset() : Anywhere);
   }
 
   /// Whatever else computes a value may pass its operands on.
@@ -172,24 +164,101 @@ public:
   }
 
 private:
+  /// Narrower integers cannot hold an address, but may hold a float from foreign memory.
+  bool isFollowed(const Value &V) const {
+    return Result.addressBytes(V) || containsType(V.getType(), [](Type *T) {
+             return T->isPointerTy() || (T->isIntegerTy() && T->getIntegerBitWidth() >= 32);
+           });
+  }
+
+  /// The runtime's windows are one object, since any two calls may return the same address.
+  ObjectId libraryObject(CallBase &Call) {
+    return objectAt(P.meaning(Call).Known.IsRuntime ? static_cast<Value *>(P.Asked.Target) : &Call,
+                    Kind::Library);
+  }
+
+  std::optional<Pointee> resultOf(CallBase &Call, const CallMeaning &Meaning) {
+    using Result = KnownFunction::Result;
+    // A rule gives shadows to the addresses that it makes, as the caller does.
+    if (Meaning.Is == CallMeaning::Kind::Custom)
+      return Pointee{placeholder(Kind::Duplicated), {}};
+    if (Meaning.Is == CallMeaning::Kind::Unknown || Meaning.Known.Returns == Result::Storage)
+      return Pointee{placeholder(Call.hasFnAttr(OpaqueAttribute) ? Kind::Inactive : Kind::Outside),
+                     {}};
+    if (Meaning.Is != CallMeaning::Kind::Inert || !containsPointer(Call.getType()) ||
+        Meaning.Known.returnedOperand(Call))
+      return std::nullopt;
+    // The characters of a string are wherever its first word may lead.
+    if (Meaning.Known.Returns == Result::First && !Call.arg_empty())
+      for (const Pointee String : PointeeSet(this->Result.of(Call.getArgOperand(0))))
+        for (const Pointee Held : heldAt(String))
+          if (Objects[Held.Object].Is == Kind::Library)
+            add(Call, Pointee{Held.Object, Anywhere});
+    return Pointee{libraryObject(Call), Anywhere};
+  }
+
+  void storeAddresses(CallBase &Call, const CallEffects::Access &Of) {
+    using Stored = CallEffects::Access::Stored;
+    if (Of.Addresses == Stored::Nothing)
+      return;
+    PointeeSet Held;
+    if (Of.Addresses == Stored::FirstOperand)
+      Held.add(Result.of(Call.getArgOperand(0)), Anywhere);
+    else if (Of.Addresses == Stored::Library)
+      Held.add(Pointee{libraryObject(Call), Anywhere});
+    else
+      Held.add(
+          Pointee{placeholder(Of.Addresses == Stored::Shadowed ? Kind::Duplicated : Kind::Outside), {}});
+    SmallVector<Pointee> Places(Result.of(Of.Address).begin(), Result.of(Of.Address).end());
+    if (Of.Addresses == Stored::Anything)
+      Result.forEachPlace(Of, [&](Pointee Place, int64_t) { Places.push_back(Place); });
+    // A stream has pointers all over, and a string or a descriptor in its first word.
+    const int64_t Extent = Of.Length < UnknownLength ? AddressBytes : extentOf(Call, Of);
+    for (const Pointee To : Places)
+      if (isPlaceholder(To.Object) || Objects[To.Object].Is == Kind::ReadOnly)
+        continue;
+      else if (Of.Addresses >= Stored::Shadowed && Objects[To.Object].isOwn())
+        hold(To.Object, To.Where + EveryWord, Held);
+      else if (Of.Addresses < Stored::Shadowed)
+        for (int64_t At = 0; At < Extent; At += AddressBytes)
+          hold(To.Object, To.Where + Offset{At, 0}, Held);
+  }
+
+  /// The size of a library's object, as far as the call tells it.
+  static int64_t extentOf(const CallBase &Call, const CallEffects::Access &Of) {
+    const auto Position = unsigned(find(Call.args(), Of.Address) - Call.arg_begin());
+    return std::max<int64_t>(int64_t(Call.getParamDereferenceableBytes(Position)), AddressBytes);
+  }
+
+  /// What others can find, they can store addresses in.
+  void exposePublished() {
+    Result.markEscapes(P);
+    PointeeSet Held;
+    Held.add(Pointee{placeholder(Kind::Outside), {}});
+    for (ObjectId Id = 0; Id < Objects.size(); ++Id)
+      if (Objects[Id].isOwn() && Objects[Id].IsPublished)
+        hold(Id, EveryWord, Held);
+  }
+
   ObjectId objectAt(Value *Site, Kind Is) {
-    if (Is <= Kind::Outside && isa_and_nonnull<Instruction>(Site) &&
+    if (Is <= Kind::Distance && isa_and_nonnull<Instruction>(Site) &&
         !Known.contains({Site, unsigned(Is)}) && ++ForeignSites[unsigned(Is)] > MostForeignSites)
       Site = &P.root();
     const auto [Entry, IsNew] = Known.try_emplace({Site, unsigned(Is)}, Objects.size());
     if (IsNew)
-      Objects.push_back({Is, Site, false, false, {}});
+      Objects.push_back({Is, Site, false, false, false, {}});
     return Entry->second;
   }
 
   /// A pointer resolves a placeholder into an object of its own.
   void add(Value &To, Pointee New) {
-    if (!isFollowed(To.getType()))
+    if (!isFollowed(To) ||
+        (New.Object == placeholder(Kind::Distance) && To.getType()->isPtrOrPtrVectorTy()))
       return;
     if (isPlaceholder(New.Object) && To.getType()->isPtrOrPtrVectorTy())
       New = {objectAt(&To, Objects[New.Object].Is), {}};
     // Half of an address leads nowhere.
-    if (isPlaceholder(New.Object) || !To.getType()->isIntegerTy(32))
+    if (isPlaceholder(New.Object) || !To.getType()->isIntegerTy(32) || Result.addressBytes(To))
       Changed |= Result.Sets[&To].add(New);
   }
   void add(Value &To, ObjectId Object) { add(To, Pointee{Object, {}}); }
@@ -270,16 +339,20 @@ private:
     for (const auto &[Parameter, Given] : zip(Parameters, P.Asked.Arguments))
       add(Parameter,
           placeholder(!Given.Shadows.empty()                            ? Kind::Duplicated
-                      : Given.Is == RequestArgument::Activity::Unmarked ? Kind::Outside
+                      : Given.Is == RequestArgument::Activity::Unmarked ? Kind::Unmarked
                                                                         : Kind::Constant));
   }
 
   Kind kindOf(const GlobalVariable &G) const {
     if (G.isConstant())
       return Kind::ReadOnly;
+    if (G.isDeclaration() && is_contained({"stdin", "stdout", "stderr", "_ZSt3cin", "_ZSt4cout",
+                                           "_ZSt4cerr", "_ZSt4clog"},
+                                          G.getName()))
+      return Kind::Library;
     const bool HasShadow = G.hasMetadata(ShadowMetadata) || P.Asked.argumentIn(&G);
     return G.hasMetadata(InactiveAttribute) || (options::areGlobalsInactive() && !HasShadow)
-               ? Kind::Constant
+               ? Kind::Inactive
                : Kind::Global;
   }
 
@@ -342,21 +415,12 @@ private:
     Changed |= Found->Held.add(Held);
   }
 
-  void holdForeign(const Value *Address, Offset Where, Kind Foreign) {
-    PointeeSet Held;
-    Held.add(Pointee{placeholder(Foreign), {}});
-    if (Address->getType()->isPointerTy())
-      for (const Pointee To : Result.of(Address))
-        if (Objects[To.Object].isOwn())
-          hold(To.Object, To.Where + Where, Held);
-  }
-
   Offset wordsOf(Type *Ty) const {
     return P.Layout.getTypeStoreSize(Ty) > AddressBytes ? EveryWord : Offset();
   }
 
   void load(Instruction &I, const Value *Address) {
-    if (!isFollowed(I.getType()))
+    if (!isFollowed(I))
       return;
     for (const Pointee From : PointeeSet(Result.of(Address))) {
       const Offset Where = From.Where + wordsOf(I.getType());
@@ -414,84 +478,16 @@ private:
         hold(To.Object, To.Where + F.Where, F.Held);
   }
 
-  /// Whether a pointer that the request did not derive from `G` may lead to it.
-  static bool isAddressTaken(const Value &G) {
-    return any_of(G.uses(), [](const Use &U) {
-      const User *By = U.getUser();
-      const auto *Intrinsic = dyn_cast<IntrinsicInst>(By);
-      if (isa<GEPOperator>(By) || (Intrinsic && !Intrinsic->getType()->isVoidTy()))
-        return isAddressTaken(*By);
-      return !isa<LoadInst, CmpInst, MemIntrinsic>(By) &&
-             !(isa<StoreInst>(By) && U.getOperandNo() == StoreInst::getPointerOperandIndex());
-    });
-  }
-
-  void markEscapes() {
-    SmallVector<ObjectId> Visible, OfCaller;
-    for (const auto [Id, Object] : enumerate(Objects)) {
-      if (Object.Is == Kind::Global &&
-          (!cast<GlobalValue>(Object.Site)->hasLocalLinkage() || isAddressTaken(*Object.Site)))
-        Visible.push_back(Id);
-      if (Object.isForeign())
-        Visible.push_back(Id);
-      if (Object.Is == Kind::Duplicated)
-        OfCaller.push_back(Id);
-    }
-    if (const Value *Returned = P.returnedValue(P.root()); Returned && P.Asked.IsResultActive)
-      for (const Pointee To : Result.of(Returned))
-        OfCaller.push_back(To.Object);
-    P.forEachInstruction([&](Instruction &I) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      if (!Call)
-        return;
-      const CallMeaning &Meaning = P.meaning(*Call);
-      if (Meaning.isOpaque() &&
-          (!Call->onlyAccessesInaccessibleMemory() || containsPointer(Call->getType())))
-        append_range(Visible, Result.reachableFrom(*Call));
-      for (const Use &Operand : Call->args())
-        if (Meaning.Is == CallMeaning::Kind::Custom || Meaning.Known.mirrors(Operand))
-          for (const Pointee To : Result.of(Operand)) {
-            OfCaller.push_back(To.Object);
-            Visible.push_back(To.Object);
-          }
-    });
-    for (const ObjectId Id : Result.reachableFrom(Visible))
-      Objects[Id].Escapes = true;
-    for (const ObjectId Id : Result.reachableFrom(OfCaller))
-      Objects[Id].ReachesCaller = Objects[Id].isOwn() || Objects[Id].Is == Kind::Duplicated;
-  }
-
   std::deque<MemoryObject> &Objects;
   PointsTo &Result;
   const Program &P;
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
   DenseSet<const Constant *> Seeded;
-  std::array<size_t, unsigned(Kind::Outside) + 1> ForeignSites = {};
+  std::array<size_t, unsigned(Kind::Distance) + 1> ForeignSites = {};
   bool Changed = false;
 };
 
-PointsTo::PointsTo(const Program &P) { Solver(*this, P).solve(); }
-
-const PointeeSet &PointsTo::of(const Value *V) const {
-  static const PointeeSet Nothing;
-  const auto Found = Sets.find(V);
-  return Found == Sets.end() ? Nothing : Found->second;
-}
-
-SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
-  auto Reached = collect<SmallSetVector<ObjectId, 8>>(Roots);
-  for (size_t Next = 0; Next < Reached.size(); ++Next)
-    for (const MemoryObject::Field &F : Objects[Reached[Next]].Fields)
-      for (const Pointee To : F.Held)
-        Reached.insert(To.Object);
-  return SmallVector<ObjectId>(Reached.getArrayRef());
-}
-
-SmallVector<ObjectId> PointsTo::reachableFrom(const CallBase &Call) const {
-  SmallVector<ObjectId> Roots;
-  for (const Value *Operand : Call.args())
-    for (const Pointee To : of(Operand))
-      if (!isPlaceholder(To.Object))
-        Roots.push_back(To.Object);
-  return reachableFrom(Roots);
+PointsTo::PointsTo(const Program &P, const AddressCarriers &Carriers) : Carriers(Carriers) {
+  Solver(*this, P).solve();
+  identify(P);
 }

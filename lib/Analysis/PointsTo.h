@@ -1,44 +1,20 @@
 // Which memory may a value point into, and where in it?
 //
-// An inclusion-based analysis of the whole request, blind to the order of
-// instructions and to calling context. Integers are followed too, since they may
-// carry addresses. When unsure it names more objects, or a finer stride. Any
-// change to the prepared functions invalidates it.
+// This is Andersen's inclusion-based analysis of the whole request, blind to the order of
+// instructions and to calling context. Integers are followed too, since they may carry addresses,
+// and so is any other value that `Addresses` finds to carry one. When unsure it names more objects,
+// or a finer stride. A pointer with no object at all is null or of unknown origin, and a float that
+// is accessed through it stops the program. Any change to the prepared functions invalidates it.
 #ifndef LIGASE_ANALYSIS_POINTSTO_H
 #define LIGASE_ANALYSIS_POINTSTO_H
 
+#include "Analysis/Offset.h"
 #include "Prepare/Program.h"
 
 #include <deque>
-#include <numeric>
 #include <unordered_map>
 
 namespace ligase {
-
-/// The byte offsets `At + k * Stride`, for every whole k.
-struct Offset {
-  int64_t At = 0, Stride = 0;
-
-  Offset operator+(Offset Other) const { return {At + Other.At, std::gcd(Stride, Other.Stride)}; }
-  /// Whether `Position` is one of them.
-  bool contains(int64_t Position) const {
-    return Stride == 0 ? Position == At : (Position - At) % Stride == 0;
-  }
-  bool meets(Offset Other) const {
-    return Offset{At, std::gcd(Stride, Other.Stride)}.contains(Other.At);
-  }
-  /// Grows to contain `Other`, and returns whether it had to.
-  bool absorb(Offset Other) {
-    const int64_t Old = Stride;
-    Stride = std::gcd(std::gcd(Stride, Other.Stride), At - Other.At);
-    return Stride != Old;
-  }
-};
-
-/// The length of a move that is not known at compile time.
-constexpr int64_t UnknownLength = int64_t(1) << 60;
-
-int64_t lengthOf(const MemIntrinsic &Move);
 
 using ObjectId = unsigned;
 
@@ -67,7 +43,13 @@ struct MemoryObject {
     // Memory that the request did not allocate, by how it was reached:
     Duplicated, ///< through an argument with a shadow,
     Constant,   ///< through one that is marked constant,
-    Outside,    ///< or through a global, or a function without a body.
+    Unmarked,   ///< through one that is neither,
+    Outside,    ///< through a global, or a function without a body,
+    Library,    ///< or as a library's own, such as the buffer of a stream.
+    /// Memory that the user has marked to carry no derivative.
+    Inactive,
+    /// No memory: it marks an integer as the difference of two addresses.
+    Distance,
     Global,
     ReadOnly, ///< A constant global, or a function.
     Stack,
@@ -87,20 +69,36 @@ struct MemoryObject {
   bool Escapes = false;
   /// The caller can find its shadow afterwards, or a custom rule while it runs.
   bool ReachesCaller = false;
+  /// It can be found from memory that came without a shadow, or by code that is out of sight.
+  bool IsPublished = false;
   SmallVector<Field, 0> Fields;
 
-  bool isForeign() const { return Is <= Kind::Outside; }
+  bool isForeign() const { return Is <= Kind::Distance; }
+  /// Whether it is what an argument of the request points to, rather than leads to.
+  bool isArgument() const { return isa_and_nonnull<Argument>(Site); }
   bool isOwn() const { return Is >= Kind::Stack; }
+};
+
+/// The values that carry an address in a type that is not followed anyway, or in pieces.
+struct AddressCarriers {
+  DenseMap<const Value *, ByteMask> Bytes;
+  /// Those whose address is encoded, so that it may lead to any memory from outside.
+  DenseSet<const Value *> Scrambled;
 };
 
 class PointsTo {
 public:
-  explicit PointsTo(const Program &P);
+  PointsTo(const Program &P, const AddressCarriers &Carriers);
+
+  /// Whether the analysis follows addresses through `V` even if it is no carrier.
+  static bool followsAnyway(const Value &V);
+  /// The bytes of `V` that carry an address, if its type holds no pointer.
+  ByteMask addressBytes(const Value &V) const { return Carriers.Bytes.lookup(&V); }
 
   /// Bytes that come from foreign memory may or may not be an address. Until they
   /// are used as one, they point to a placeholder for their kind of memory.
   static ObjectId placeholder(MemoryObject::Kind Foreign) { return static_cast<ObjectId>(Foreign); }
-  static bool isPlaceholder(ObjectId Id) { return Id <= placeholder(MemoryObject::Kind::Outside); }
+  static bool isPlaceholder(ObjectId Id) { return Id <= placeholder(MemoryObject::Kind::Distance); }
 
   const PointeeSet &of(const Value *V) const;
   const MemoryObject &operator[](ObjectId Id) const { return Objects[Id]; }
@@ -113,11 +111,23 @@ public:
 
   /// The objects in `Roots`, and all that they point to.
   SmallVector<ObjectId> reachableFrom(ArrayRef<ObjectId> Roots) const;
-  /// The objects that the arguments of `Call` lead to.
-  SmallVector<ObjectId> reachableFrom(const CallBase &Call) const;
+  /// Calls `Visit` with each place that a call may access through one operand, and its length.
+  void forEachPlace(const CallEffects::Access &Of, function_ref<void(Pointee, int64_t)> Visit) const;
+  /// Whether two objects may be the same memory.
+  bool mayAlias(ObjectId First, ObjectId Second) const;
+  bool mayAlias(const Value &First, const Value &Second) const;
+  /// The variable or allocation that an object is known to be, if there is one. An argument of the
+  /// request is what the caller passes.
+  const Value *identityOf(ObjectId Id) const { return Identities[Id]; }
 
 private:
   class Solver;
+
+  void markEscapes(const Program &P);
+  void identify(const Program &P);
+
+  const AddressCarriers &Carriers;
+  SmallVector<const Value *, 0> Identities;
 
   std::deque<MemoryObject> Objects;
   /// Node-based, so that references outlive insertions.

@@ -24,15 +24,12 @@ Sharing::Sharing(const Program &P, const PointsTo &Pointers, const Activity &Act
 SmallVector<const Value *> Sharing::activeReads(const Instruction &I) const {
   if (const auto *Load = dyn_cast<LoadInst>(&I); Load && Active.isActive(Load))
     return {Load->getPointerOperand()};
-  if (const auto *Move = dyn_cast<MemTransferInst>(&I))
-    return {Move->getRawSource()};
   SmallVector<const Value *> Found;
-  if (const auto *Call = dyn_cast<CallBase>(&I); Call && P.meaning(*Call).Routine) {
-    const RoutineCall &Decoded = *P.meaning(*Call).Routine;
-    for (const auto &[Formal, S] : zip(Decoded.Callee->Parameters, Decoded.Slots))
-      if (Formal.isOperand() && S.ByAddress && !Formal.Writes)
-        Found.push_back(S.in(*Call).front());
-  }
+  for (const CallEffects::Access &Each : P.accesses(I))
+    if (!Each.Writes && P.meaning(cast<CallBase>(I)).Is != CallMeaning::Kind::Inert &&
+        Each.Holds <= CallEffects::Access::Data::Reals &&
+        Each.Reaches == CallEffects::Access::Depth::Bytes)
+      Found.push_back(Each.Address);
   return Found;
 }
 

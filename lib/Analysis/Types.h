@@ -1,16 +1,23 @@
 // What do the bytes of an untyped move, or of an integer, really hold?
 //
-// Evidence comes from typed accesses, declared types and integer arithmetic, and
-// travels both ways along every move, across calls. With none, or with evidence
-// for floats of two widths, the answer says so and the move is refused.
+// Evidence comes from typed accesses, declared types and integer arithmetic, and travels both ways
+// along every move, across calls. It chooses widths and fast code. It never outvotes `FloatBits`
+// or `Addresses`: what they find in a value is there, whatever else the value may hold. With no
+// evidence, or with evidence for floats of two widths, the answer says so and the move is refused.
 #ifndef LIGASE_ANALYSIS_TYPES_H
 #define LIGASE_ANALYSIS_TYPES_H
 
 #include "Analysis/Facts.h"
+#include "Analysis/FloatBits.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 
 namespace ligase {
+
+/// Whether values of this type may hold something else than it says.
+inline bool isUntyped(Type *Ty) {
+  return containsType(Ty, [](Type *T) { return T->isIntegerTy() && !T->isIntegerTy(1); });
+}
 
 enum class Content : uint8_t { Unknown, Real, Address, Integer };
 
@@ -19,10 +26,10 @@ struct MoveLayout {
   enum class Status : uint8_t { Known, NoEvidence, Conflict };
 
   Status Is = Status::Known;
-  /// One `rt::Granule` for every four bytes, repeated over the move.
+  /// One `rt::Granule` for each byte, repeated over the move.
   std::string Granules;
 
-  bool hasReals() const { return Granules.find_first_of("fdxwh") != std::string::npos; }
+  bool hasReals() const { return Granules.find_first_of("fdxwhvu") != std::string::npos; }
   bool hasOthers() const { return Granules.find_first_of("mwh") != std::string::npos; }
 };
 
@@ -30,7 +37,8 @@ class Types {
 public:
   /// `Matters` says which values of type `float` count as evidence of one. It is given
   /// null for a declaration.
-  Types(const Program &P, const PointsTo &Pointers, function_ref<bool(const Value *)> Matters);
+  Types(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
+        function_ref<bool(const Value *)> Matters);
 
   /// What a value of any type but an aggregate holds.
   Content contentOf(const Value &V) const;
@@ -41,12 +49,17 @@ public:
   /// carry; null if it is not known.
   Type *realsIn(const Value &V) const;
 
+  /// Whether a word holds a double at some times, and at others a float with nothing beside it.
+  bool isFloatOrDouble(const Value &V) const;
   /// Whether the derivative of the stored value goes to memory with it.
   bool takesDerivative(const StoreInst &Store) const;
 
-  /// Whether an integer holds a double, or two floats, at some times and an address at
-  /// others. It then has both a derivative and a shadow, and its bits tell which counts.
+  /// Whether the words of a value hold doubles, or pairs of floats, at some times or places and
+  /// addresses at others. It then has both a derivative and a shadow.
   bool isWord(const Value &V) const;
+  /// For such a value, the words that may be an address, and those that may hold floats. Where both
+  /// may be, the bits tell at run time.
+  std::pair<ByteMask, ByteMask> addressesAndRealsIn(const Value &V) const;
   /// The same with floats of several widths, or in an integer that is not 64 bits wide.
   bool isAmbiguous(const Value &V) const;
 
@@ -57,6 +70,9 @@ public:
 
   /// What the program keeps in the `Length` bytes at `Address`, at any time.
   Evidence at(const Value &Address, int64_t Length) const;
+  Evidence at(Pointee Place, int64_t Length) const {
+    return OfObject[Place.Object].overlapping(Place.Where, Length);
+  }
   /// The kinds that are anywhere in an object.
   unsigned kindsIn(ObjectId Id) const;
 
@@ -66,15 +82,16 @@ private:
   /// Values that hold the same bits share their facts.
   const Facts *factsOf(const Value &V) const;
   Evidence evidenceFor(const Value &V) const;
+  /// Whether a float carries an address, or a pointer a float.
+  bool isDisguised(const Value &V) const;
 
   const Program &P;
   const PointsTo &Pointers;
+  const FloatBits &Bits;
   EquivalenceClasses<const Value *> SameBits;
   std::vector<Facts> OfObject;
   /// By the leader of each class of values, and by each move.
   std::unordered_map<const Value *, Facts> OfValue;
-  /// Integers too narrow for a float that were loaded from where floats are.
-  DenseSet<const Value *> Fragments;
 };
 
 } // namespace ligase

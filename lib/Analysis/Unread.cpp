@@ -11,18 +11,10 @@ static SmallVector<const Value *> addressesRead(const Program &P, const Instruct
   if (!Call)
     return I.mayReadFromMemory() && !isa<StoreInst>(I) ? to_vector_of<const Value *>(I.operands())
                                                        : SmallVector<const Value *>();
-  if (const auto *Move = dyn_cast<MemTransferInst>(Call))
-    return {Move->getRawSource()};
-  using Kind = CallMeaning::Kind;
-  const CallMeaning &Meaning = P.meaning(*Call);
-  if (is_contained({Kind::Defined, Kind::Free, Kind::Fill, Kind::Inert}, Meaning.Is))
-    return {};
-  if (!Meaning.Routine)
-    return to_vector_of<const Value *>(Call->args());
   SmallVector<const Value *> Found;
-  for (const auto &[Formal, S] : zip(Meaning.Routine->Callee->Parameters, Meaning.Routine->Slots))
-    if (Formal.isOperand() && Formal.Reads)
-      append_range(Found, S.in(*Call));
+  for (const CallEffects::Access &Each : P.accesses(I))
+    if (Each.Reads)
+      Found.push_back(Each.Address);
   return Found;
 }
 
@@ -39,6 +31,11 @@ bool ligase::isUnreadAfter(const Program &P, const PointsTo &Pointers, const Ins
   DenseSet<const Instruction *> Readers;
   bool IsReadElsewhere = false;
   P.forEachInstruction([&](Instruction &I) {
+    for (const CallEffects::Access &Each : P.accesses(I))
+      if (Each.Reads && Each.Reaches != CallEffects::Access::Depth::Bytes)
+        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
+          IsReadElsewhere |= Place.Object == Targets.begin()->Object;
+        });
     for (const Value *From : addressesRead(P, I))
       if (Pointers.any(From, [&](ObjectId Id) { return Id == Targets.begin()->Object; })) {
         Readers.insert(&I);

@@ -211,7 +211,7 @@ static Type *realsOf(StringRef Granules, LLVMContext &Ctx) {
                                                 {"dw", Type::getDoubleTy(Ctx)},
                                                 {"x", Type::getX86_FP80Ty(Ctx)}};
   for (const auto [I, Kind] : enumerate(Kinds)) {
-    const size_t Width = size_t(1) << I;
+    const size_t Width = size_t(4) << I;
     const bool Fits = all_of(enumerate(Granules), [&, &Letters = Kind.first](const auto &Each) {
       return Letters.contains(Each.value()) ? Each.index() % Width == 0
                                             : StringRef("m.").contains(Each.value());
@@ -294,9 +294,11 @@ void Accumulators::aroundRoutine(CallBase &Call, function_ref<void()> Emit) {
 
 /// Nothing tells how far a rule of the user's reaches.
 void Accumulators::aroundRule(CallBase &Call, function_ref<void()> Emit) {
-  const bool MayShare = S.Prepared.hasFnAttribute(ParallelAttribute) &&
-                        any_of(S.Known.Pointers.reachableFrom(Call), [&](ObjectId Id) {
-                          return Threads.isSharedObject(Id) && S.Known.Active.isActiveObject(Id);
-                        });
+  bool MayShare = false;
+  for (const CallEffects::Access &Each : S.Known.P.accesses(Call))
+    S.Known.Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
+      MayShare |= S.Prepared.hasFnAttribute(ParallelAttribute) &&
+                  Threads.isSharedObject(Place.Object) && S.Known.Active.isActiveObject(Place.Object);
+    });
   MayShare ? underLock(Emit) : Emit();
 }

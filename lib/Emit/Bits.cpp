@@ -7,6 +7,28 @@
 using namespace ligase;
 using namespace llvm::PatternMatch;
 
+Value *ligase::toWords(IRBuilderBase &B, Value *V) {
+  const uint64_t Count = B.GetInsertBlock()->getDataLayout().getTypeStoreSize(V->getType()) / 8;
+  return B.CreateBitOrPointerCast(
+      V, Count == 1 ? static_cast<Type *>(B.getInt64Ty()) : FixedVectorType::get(B.getInt64Ty(), Count));
+}
+
+Value *ligase::fromWords(IRBuilderBase &B, Value *Words, Type *Ty) {
+  return B.CreateBitOrPointerCast(Words, Ty);
+}
+
+Value *ligase::holdsAddress(const Sweep &S, IRBuilderBase &B, const Value &V, Value *Test) {
+  const auto [Addresses, Reals] = S.Known.Typing.addressesAndRealsIn(V);
+  const auto InWords = [&](ByteMask Bytes) -> Constant * {
+    const auto *Vector = dyn_cast<FixedVectorType>(Test->getType());
+    SmallVector<Constant *> Words;
+    for (unsigned Word = 0; Word < (Vector ? Vector->getNumElements() : 1); ++Word)
+      Words.push_back(B.getInt1(Bytes >> 8 * Word % 64 & 1));
+    return Vector ? ConstantVector::get(Words) : Words.front();
+  };
+  return B.CreateSelect(InWords(Addresses & Reals), Test, InWords(Addresses));
+}
+
 Value *ligase::isAddressOrZero(IRBuilderBase &B, Value *Word) {
   return B.CreateIsNull(B.CreateLShr(Word, 52));
 }
@@ -48,8 +70,18 @@ Value *ligase::holdsDerivative(const Sweep &S, IRBuilderBase &B, const Value &Of
   Type *Real = S.Known.Typing.realsIn(Of);
   if (!Real || Width % Real->getPrimitiveSizeInBits() != 0)
     Real = B.getFloatTy();
-  if (Width % Real->getPrimitiveSizeInBits() != 0 || Width == 0)
+  if (Width == 0)
     return B.getFalse();
+  // A piece of a float has no look of its own. The caller's shadow of a character may be that
+  // character.
+  if (Width % Real->getPrimitiveSizeInBits() != 0) {
+    const auto Whole = [&](Value *V) { return B.CreateBitCast(V, B.getIntNTy(Width)); };
+    Value *IsThere = B.CreateIsNotNull(Whole(Bits));
+    return S.Shared.isReverse()
+               ? IsThere
+               : B.CreateAnd(IsThere,
+                             B.CreateICmpNE(Whole(Bits), Whole(S.primal(const_cast<Value *>(&Of)))));
+  }
   return B.CreateOrReduce(
       B.createIsFPClass(B.CreateBitCast(Bits, Lanes(B, Bits->getType(), Real).Reals), fcNormal));
 }
@@ -69,7 +101,8 @@ static bool makesRoomForExponent(const Lanes &L, Value &V) {
 }
 
 /// r = x op y. In each lane r has the magnitude of x, and dr = +-dx; or it has
-/// nothing of x, and dr = 0. Any other mask leaves no derivative, which is NaN.
+/// nothing of x, and dr = 0. Any other mask leaves no derivative, and stops the program if there
+/// is one to lose.
 Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
                          Value *Seed) {
   Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
@@ -104,8 +137,12 @@ Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Po
   Value *Zero = Constant::getNullValue(L.Integers);
   Value *Flips =
       B.CreateAnd(B.CreateXor(L.of(X), L.of(S.primal(&I))), B.CreateNot(L.low(Magnitude)));
-  Value *Otherwise = B.CreateSelect(B.CreateOr(Drops, L.noneOf(Seed, Magnitude)), Zero,
-                                    L.of(ConstantFP::getNaN(L.Reals)));
-  return B.CreateBitCast(B.CreateSelect(Keeps, B.CreateXor(L.of(Seed), Flips), Otherwise),
-                         I.getType());
+  Value *Lost = B.CreateSelect(B.CreateOr(Keeps, Drops), Zero, L.of(Seed));
+  if (!match(Lost, m_Zero()))
+    S.onlyIf(B, holdsDerivative(S, B, *Own, B.CreateBitCast(Lost, I.getType())), [&] {
+      S.callTrap(B, S.Shared.Told.trapText(
+                        I, "a mask cuts through the bits of an active float, which leaves no "
+                           "derivative; write this with floating-point arithmetic"));
+    });
+  return B.CreateBitCast(B.CreateSelect(Keeps, B.CreateXor(L.of(Seed), Flips), Zero), I.getType());
 }

@@ -131,8 +131,17 @@ void ligase::buildRuleAdapters(Derivation &Shared, Function &Of) {
   Adapter(Shared, Of, *Own.Reverse).buildSecond();
 }
 
-/// An active global that `F` or its callees name.
+/// A global that `F` or its callees name, and that leads to active memory. A rule can name its shadow
+/// too, if the user has given it one.
 static const Value *activeGlobalIn(const Function &F, const Findings &Known) {
+  const auto IsShadowNamed = [&](const Value &G) {
+    return Known.P.Asked.argumentIn(&G) ||
+           (isa<GlobalVariable>(G) && cast<GlobalVariable>(G).hasMetadata(ShadowMetadata));
+  };
+  const auto ObjectsOf = [&](const Value *G) {
+    return map_to_vector(Known.Pointers.of(G), [](Pointee To) { return To.Object; });
+  };
+  const auto IsActive = [&](ObjectId Id) { return Known.Active.isActiveObject(Id); };
   SmallSetVector<const Function *, 8> Reached;
   Reached.insert(&F);
   for (size_t Next = 0; Next < Reached.size(); ++Next)
@@ -141,7 +150,8 @@ static const Value *activeGlobalIn(const Function &F, const Findings &Known) {
         const Value *Named = isa<Constant>(Operand) ? getUnderlyingObject(Operand) : nullptr;
         if (const auto *Callee = dyn_cast_or_null<Function>(Named))
           Reached.insert(Callee);
-        else if (Named && Known.Active.isActiveMemory(Named))
+        else if (Named && !IsShadowNamed(*Named) &&
+                 any_of(Known.Pointers.reachableFrom(ObjectsOf(Named)), IsActive))
           return Named;
       }
   return nullptr;
@@ -156,10 +166,10 @@ void ligase::checkCustomCall(Sweep &S, CallBase &Call) {
                  " runs once for each lane, and the function may overwrite what it reads; if it "
                  "does not, end its registration with \"repeatable\", or else ask for one lane at "
                  "a time");
-  if (const Value *Global =
-          S.Known.Active.activeGlobal(true) ? activeGlobalIn(Of, S.Known) : nullptr)
-    S.Shared.Told.warn(Call, Name + " uses the active global '" + sourceName(*Global) +
-                                 "', whose shadow its rule is not given; pass it as an argument");
-  for (const ObjectId Id : S.Known.Pointers.reachableFrom(Call))
-    S.Shared.readInReverse(Id);
+  if (const Value *Global = activeGlobalIn(Of, S.Known))
+    S.refuse(Call, Name + " uses the active global '" + sourceName(*Global) +
+                       "', whose shadow its rule is not given; pass it as an argument");
+  for (const CallEffects::Access &Each : S.Known.P.accesses(Call))
+    S.Known.Pointers.forEachPlace(
+        Each, [&](Pointee Place, int64_t) { S.Shared.readInReverse(Place.Object); });
 }

@@ -1,5 +1,6 @@
 #include "Emit/Derivation.h"
 #include "Emit/CustomCalls.h"
+#include "Emit/Extents.h"
 #include "Emit/Footprints.h"
 #include "Emit/MpiBuilder.h"
 #include "Emit/Region.h"
@@ -238,13 +239,8 @@ void Derivation::extendLifetimes() {
 }
 
 void Derivation::build() {
-  for (Instruction *Store : Known.Active.droppedStores())
-    Told.warn(*Store,
-              "an active value is stored in memory that is marked constant, and may be read "
-              "back without its derivative; if that is not meant, pass that memory with enzyme_dup "
-              "and a shadow");
   const SmallVector<Function *> TakingPart = filter_to_vector(
-      Known.P.functions(), [this](const Function *F) { return Known.Active.isDifferentiated(*F); });
+      Known.P.functions(), [this](const Function *F) { return Known.isDifferentiated(*F); });
   for (Function *F : TakingPart)
     declare(*F, /*HasRule=*/false);
   Known.P.forEachInstruction([this](Instruction &I) {
@@ -268,6 +264,7 @@ void Derivation::build() {
     Sweep Forward(*this, *F, Steps);
     Forward.build();
     Steps.note(Forward);
+    noteAccesses(Forward);
     if (isReverse())
       ReverseBuilder(Forward).build();
     Forward.finish();

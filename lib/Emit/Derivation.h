@@ -105,6 +105,8 @@ struct Derivation {
   bool CanRepeat = true;
   /// How many places have claimed a thread's accumulator.
   unsigned ClaimSites = 0;
+  /// And how many note a route.
+  unsigned RouteSites = 0;
 
 private:
   void declare(Function &Prepared, bool HasRule);

@@ -75,10 +75,8 @@ public:
         Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)),
         Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(*S.Own.Forward)) {}
 
-  void visitLoadInst(LoadInst &I) { access(I, *I.getPointerOperand(), I.getType(), false); }
-  void visitStoreInst(StoreInst &I) {
-    access(I, *I.getPointerOperand(), I.getValueOperand()->getType(), true);
-  }
+  void visitLoadInst(LoadInst &I) { access(I, *I.getPointerOperand(), false); }
+  void visitStoreInst(StoreInst &I) { access(I, *I.getPointerOperand(), true); }
   void visitAtomicRMWInst(AtomicRMWInst &I) { refuseIfShared(I, "this atomic operation"); }
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) { refuseIfShared(I, "this atomic operation"); }
 
@@ -169,30 +167,15 @@ private:
                       ", which others can see; move it out of the checkpointed or recomputed code");
   }
 
-  /// An access in every iteration of some loops is noted once, before the outermost of them.
-  void access(Instruction &I, Value &Address, Type *Ty, bool Writes) {
+  void access(Instruction &I, Value &Address, bool Writes) {
     if (I.isVolatile() || (Writes && I.isAtomic()))
       return refuseIfShared(I, "this volatile or atomic access");
     if (!wants(I, Address, Writes))
       return;
-    auto &Access = *cast<Instruction>(S.primal(&I));
-    const Loop *Outermost = nullptr;
-    for (const Loop *L = Loops.getLoopFor(Access.getParent()); L; L = L->getParentLoop()) {
-      if (L->getExitingBlock() != L->getLoopLatch() ||
-          !Dominators.dominates(Access.getParent(), L->getLoopLatch()))
-        break;
-      if (const auto Range = LoopRanges(Evolution, *L).of(Access); !Range || !Range->IsTight)
-        break;
-      Outermost = L;
-    }
-    IRBuilder<> B(Outermost ? Outermost->getLoopPreheader()->getTerminator() : &Access);
-    if (!Outermost)
-      return note(B, Address, S.primal(&Address), B.getInt64(Known.P.Layout.getTypeStoreSize(Ty)),
-                  Writes);
-    LoopRanges Ranges(Evolution, *Outermost);
-    const LoopRanges::Range Span = *Ranges.of(Access);
-    Value *Begin = Ranges.emit(Evolution.getAddExpr(Span.Base, Span.Begin));
-    note(B, Address, Begin, Ranges.emit(Evolution.getMinusSCEV(Span.End, Span.Begin)), Writes);
+    const HoistedRange Range =
+        hoistRange(*cast<Instruction>(S.primal(&I)), Evolution, Loops, Dominators);
+    IRBuilder<> B(Range.Before);
+    note(B, Address, Range.Begin, Range.Bytes, Writes);
   }
 
   void visitRoutine(CallBase &Call) {

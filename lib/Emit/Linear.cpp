@@ -26,6 +26,10 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
         X = B.CreateInsertValue(X, Sum, I);
     return X;
   }
+  if (Ty->isPointerTy()) {
+    Value *Sum = addMembers(B, Lane, toWords(B, X), toWords(B, Y));
+    return Sum ? fromWords(B, Sum, Ty) : nullptr;
+  }
   const uint64_t Bits = Ty->getPrimitiveSizeInBits();
   if (!Lane || Bits == 0 || Bits % Lane->getPrimitiveSizeInBits() != 0)
     return nullptr;
@@ -37,6 +41,10 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
 
 Value *ligase::addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X,
                               Value *Y) {
+  // The derivative of a double has bits in its high half, or is too small to matter.
+  if (S.Known.Typing.isFloatOrDouble(Of))
+    return B.CreateSelect(B.CreateIsNull(B.CreateLShr(B.CreateOr(X, Y), 32)),
+                          addMembers(B, B.getFloatTy(), X, Y), addMembers(B, B.getDoubleTy(), X, Y));
   return addMembers(B, Of.getType()->isFPOrFPVectorTy() ? nullptr : S.Known.Typing.realsIn(Of), X,
                     Y);
 }
@@ -66,16 +74,6 @@ Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
       Inputs.push_back(Operand.getOperandNo());
 }
 
-/// Whether the program itself shows that `I` computes on the bits of a float.
-static bool isNextToFloat(const Instruction &I) {
-  const auto Converts = [](const Value *V) {
-    return isa<BitCastInst>(V) &&
-           containsFloat(V->getType()) != containsFloat(cast<User>(V)->getOperand(0)->getType());
-  };
-  return !I.getType()->isIntOrIntVectorTy() || any_of(I.operand_values(), Converts) ||
-         any_of(I.users(), Converts);
-}
-
 void Linearization::refuse(Value *Seed) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (Call && S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
@@ -85,7 +83,8 @@ void Linearization::refuse(Value *Seed) {
                             "' has no derivative" +
                             (containsFloat(I.getType()) ? "" : " on the bits of an active float") +
                             "; write it with floating-point arithmetic";
-  if (isNextToFloat(I))
+  if (!I.getType()->isIntOrIntVectorTy() ||
+      any_of(I.operand_values(), [](const Value *V) { return floatBehind(*V); }))
     return S.refuse(I, Cause);
   // The integer may only share its memory with floats. Then it has no derivative to lose.
   for (const unsigned Position : Inputs) {
@@ -110,7 +109,7 @@ bool Linearization::isLinear() const {
   if (isa<InsertElementInst, ExtractElementInst>(I) && Inputs.back() == I.getNumOperands() - 1)
     return false;
   const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
-  return isa<SelectInst, FreezeInst, UnaryOperator, FPExtInst, FPTruncInst, BitCastInst,
+  return isa<SelectInst, FreezeInst, UnaryOperator, FPExtInst, FPTruncInst, BitCastInst, PtrToIntInst, IntToPtrInst,
              ShuffleVectorInst, InsertElementInst, ExtractElementInst, InsertValueInst,
              ExtractValueInst>(I) ||
          I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub ||
@@ -166,7 +165,9 @@ Value *Linearization::transposeLinear(unsigned Position, Value *Seed) {
   case Instruction::FPTrunc:
     return B.CreateFPCast(Seed, Ty);
   case Instruction::BitCast:
-    return B.CreateBitCast(Seed, Ty);
+  case Instruction::PtrToInt:
+  case Instruction::IntToPtr:
+    return B.CreateBitOrPointerCast(Seed, Ty);
   case Instruction::Trunc:
   case Instruction::ZExt:
     return B.CreateZExtOrTrunc(Seed, Ty);
@@ -222,7 +223,20 @@ Value *Linearization::scale(unsigned Position, Value *Seed) {
   return Product && Product != Seed && IsStrongZero ? keepZero(B, Seed, Product) : Product;
 }
 
-Value *Linearization::tangent() {
+/// A sum that rounds has no derivative, and here only the run time can tell whether it does.
+Value *Linearization::unlessRounded(Value *Derivative) {
+  Value *Addend = S.Known.Rounded.undoneAddend(I);
+  if (!Derivative || !Addend || S.Known.Active.isVaried(Addend))
+    return Derivative;
+  Value *Rounds =
+      B.CreateFCmpOGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, S.primal(Addend)),
+                      ConstantFP::get(I.getType(), roundingThreshold(I.getType())));
+  return B.CreateSelect(Rounds, Constant::getNullValue(I.getType()), Derivative);
+}
+
+Value *Linearization::tangent() { return unlessRounded(plainTangent()); }
+
+Value *Linearization::plainTangent() {
   if (Math && Math->IsComplex)
     return Partials(S, B, cast<CallBase>(I), *Math).complexTangent(IsStrongZero);
   if (isLinear()) {
@@ -258,6 +272,7 @@ bool Linearization::transpose(Value *Seed, function_ref<void(Value *, Value *)> 
     return true;
   }
   const bool IsLinear = isLinear();
+  Seed = unlessRounded(Seed);
   return all_of(Inputs, [&](unsigned Position) {
     Value *Share = IsLinear ? transposeLinear(Position, Seed) : scale(Position, Seed);
     if (Share)

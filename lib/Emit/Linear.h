@@ -22,6 +22,8 @@ public:
 
 private:
   bool isLinear() const;
+  Value *plainTangent();
+  Value *unlessRounded(Value *Derivative);
   Value *transposeLinear(unsigned Position, Value *Seed);
   Value *scale(unsigned Position, Value *Seed);
 

@@ -1,21 +1,26 @@
 #include "Emit/Moves.h"
+#include "Interface.h"
 #include "Emit/Footprints.h"
 #include "Emit/TypedMoves.h"
 
 using namespace ligase;
+
+static constexpr StringLiteral SeveralWidths =
+    "these bytes hold numbers of different widths at different times; move them through a pointer to "
+    "the type that they hold here";
 
 bool ligase::storesActiveReals(const Sweep &S, const StoreInst &Store) {
   return S.Known.Active.isActiveMemory(Store.getPointerOperand()) &&
          S.Known.Typing.contentOf(Store) <= Content::Real;
 }
 
-void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Derivative) {
+void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Seed) {
   const std::string Text = S.Shared.Told.trapText(
       Store,
       "an active float is moved in pieces of fewer than four bytes; move it whole, or with memcpy");
   S.onlyIf(B,
            B.CreateIsNotNull(B.CreateBitCast(
-               Derivative, B.getIntNTy(Derivative->getType()->getPrimitiveSizeInBits()))),
+               Seed, B.getIntNTy(Seed->getType()->getPrimitiveSizeInBits()))),
            [&] { S.callTrap(B, Text); });
 }
 
@@ -29,8 +34,8 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
   const std::string Granules = S.Known.Typing.layoutOf(Move).Granules;
   Value *To = S.shadow(Move.getRawDest()), *Primal = S.primal(Move.getRawDest());
   Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
-  if (Kind == ShadowMove::Adjoint && (Granules == "f" || Granules == "d.")) {
-    S.callRuntime(B, Granules == "f" ? "move_float_adjoints" : "move_double_adjoints",
+  if (Kind == ShadowMove::Adjoint && (Granules == "f..." || Granules == "d.......")) {
+    S.callRuntime(B, Granules == "f..." ? "move_float_adjoints" : "move_double_adjoints",
                   B.getVoidTy(), {To, From, Bytes});
     return;
   }
@@ -53,7 +58,10 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
     S.callRuntime(B, "move_mirrored", B.getVoidTy(),
                   {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1)});
   else
-    S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period});
+    S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period,
+                   StringRef(Granules).contains(char(rt::Granule::Unknown))
+                       ? B.CreateGlobalString(S.Shared.Told.trapText(Move, SeveralWidths), "ligase.refusal")
+                       : Constant::getNullValue(B.getPtrTy())});
 }
 
 void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {
@@ -67,8 +75,7 @@ void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Va
                     ? Transfer->getRawSource()
                     : nullptr;
   if (From && Layout.Is == MoveLayout::Status::Conflict)
-    return S.refuse(Move, "these bytes hold numbers of different widths at different times; move "
-                          "them through a pointer to the type that they hold here");
+    return S.refuse(Move, SeveralWidths);
   if (From && Layout.Is == MoveLayout::Status::NoEvidence && Active.reachesCaller(To) &&
       Active.holdsBytesFromCaller(From))
     return refuseUntyped(S, Move);

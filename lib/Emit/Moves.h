@@ -10,8 +10,8 @@ namespace ligase {
 bool storesActiveReals(const Sweep &S, const StoreInst &Store);
 
 /// A piece of a float has no derivative of its own, and looks just like a character.
-/// So its store stops the program only if `Derivative`, a tangent or a seed, is not zero.
-void checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Derivative);
+/// So the reverse of its store stops the program only if `Seed` is not zero.
+void checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Seed);
 
 /// What runtime/Moves.cpp can do to the shadow of a move's destination, entry by entry.
 enum class ShadowMove : uint8_t { Constant, Mirrored, Adjoint };

@@ -10,10 +10,6 @@ namespace ligase {
 /// derivative at this level either.
 void refineShortcut(Sweep &S, IRBuilderBase &B, CallBase &Test);
 
-/// The inner context keeps the shadows that it has made. Their own shadows are kept by its shadow,
-/// which is a context too and gets the same calls.
-void mirrorRuntimeCall(Sweep &S, IRBuilderBase &B, CallBase &Call);
-
 } // namespace ligase
 
 #endif

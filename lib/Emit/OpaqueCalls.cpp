@@ -1,5 +1,5 @@
 // A call that the engine cannot see into is harmless unless it meets active data.
-#include "Emit/Sweep.h"
+#include "Emit/Checks.h"
 #include "Library/Flang.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -30,7 +30,7 @@ static std::string whyOpaque(const CallBase &Call) {
     return "the intrinsic " + Name + " has no rule";
   if (Callee->isDeclaration())
     return Name + " has neither a body nor a rule";
-  return Name + (readsVariableArguments(*Callee) ? " takes a variable number of arguments"
+  return Name + (Callee->isInterposable() ? " is weak, so the linker may give it another body"
                  : Callee->getFunctionType() != Call.getFunctionType()
                      ? " is called with other types than it is defined with"
                      : " uses setjmp or a computed goto");
@@ -62,7 +62,9 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
       !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
   const std::optional<std::string> Hint =
       Callee && MayHaveBody ? explainMissingRule(Callee->getName()) : std::nullopt;
-  const auto Refuse = [&](const Twine &Contact, Value *Condition) {
+  const auto Refuse = [&](const Twine &Contact, Value *Condition,
+                          StringRef Remedy =
+                              "write it in plain code, give it a rule, or mark the data enzyme_const") {
     if (const StringRef Advice = Callee ? adviceOnThreads(Callee->getName()) : ""; !Advice.empty())
       return S.refuse(Call, "'" + sourceName(*Callee) + "' meets active data, and " + Advice,
                       Condition);
@@ -71,7 +73,7 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
         (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
                        "-Wl,--load-pass-plugin=Ligase.so, or else "
                      : "") +
-        "write it in plain code, give it a rule, or mark the data enzyme_const";
+        Remedy.str();
     // Every indirect call has this as its last resort.
     Call.isIndirectCall() ? S.trap(Call, Cause, Condition) : S.refuse(Call, Cause, Condition);
   };
@@ -86,31 +88,31 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   if (Call.doesNotAccessMemory())
     return;
 
-  const auto Matters = [&](ObjectId Id) {
-    return Known.Active.isShadowedObject(Id) && !PointsTo::isPlaceholder(Id) &&
-           (Known.Pointers[Id].Is != MemoryObject::Kind::Outside ||
-            Known.Typing.kindsIn(Id) & RealKinds);
-  };
-  bool HasCallback = false;
-  for (const Use &Operand : Call.args()) {
-    HasCallback |= isa<Function>(Operand);
-    const SmallVector<ObjectId> Direct =
-        to_vector(map_range(Known.Pointers.of(Operand), [](Pointee To) { return To.Object; }));
-    if (none_of(Known.Pointers.reachableFrom(Direct), Matters))
+  for (const CallEffects::Access &Each : Known.P.accesses(Call)) {
+    bool MeetsActive = false;
+    Known.Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
+      MeetsActive |= Known.Active.isActiveObject(Place.Object);
+    });
+    if (!MeetsActive || (!Each.Reads && !Each.Writes && !Each.Keeps))
       continue;
-    // An argument that is duplicated counts as active, but is still tested.
+    // An argument that may also be constant is tested.
     IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
     const bool IsTested =
-        Operand->getType()->isPointerTy() && Known.Active.hasShadow(Operand) &&
-        !all_of(Direct, [&](ObjectId Id) { return Known.Active.isShadowedObject(Id); });
-    Refuse(Position(Operand) + " leads to active memory",
-           IsTested ? S.hasShadowNow(B, Operand) : nullptr);
+        Each.Address->getType()->isPointerTy() && Known.Active.hasShadow(Each.Address) &&
+        Known.Pointers.any(Each.Address, [&](ObjectId Id) {
+          return !Known.Active.isShadowedObject(Id);
+        }) &&
+        !Known.Pointers.any(Each.Address, [&](ObjectId Id) {
+          return !Known.Active.isShadowedObject(Id) &&
+                 any_of(Known.Pointers.reachableFrom(Id),
+                        [&](ObjectId Held) { return Known.Active.isActiveObject(Held); });
+        });
+    Refuse(Position(*find(Call.args(), Each.Address)) + " leads to active memory",
+           IsTested ? S.hasShadowNow(B, Each.Address) : nullptr);
     if (!IsTested)
       return;
   }
-  if (Call.onlyAccessesArgMemory() || Call.isInlineAsm() || (Callee && isFlangRuntime(*Callee)))
-    return;
-  if (const Value *Global = Known.Active.activeGlobal(/*MayBePrivate=*/HasCallback || !MayHaveBody))
-    Refuse("it may use the active global '" + sourceName(*Global) + "'",
-           ConstantInt::getTrue(Call.getContext()));
+  if (const std::string Reached = Known.Exposed.reachedBy(Call); !Reached.empty())
+    Refuse("it may use " + Reached, nullptr,
+           "mark it inactive if it has no part in the derivative");
 }

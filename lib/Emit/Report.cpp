@@ -73,10 +73,11 @@ std::string Report::trapText(const Instruction &I, const Twine &Cause) const {
   return prefixOf(R) + cannotDifferentiate(*R.Target, R.Direction) + notes(I, Cause);
 }
 
-std::string Report::refuse(const Instruction &I, const Twine &Cause, bool IsSurelyActive) {
+std::string Report::refuse(const Instruction &I, const Twine &Cause, bool IsSurelyActive,
+                           StringRef Subject) {
   const Request &R = Known.P.Asked;
   const bool IsSure = IsSurelyActive && Known.Sure.isSureToRun(I) && !options::defersRefusals();
-  if (Told.insert((IsSure ? "!" : "?") + placeOf(I) + Cause.str()).second)
+  if (Told.insert((IsSure ? "!" : "?") + (Subject.empty() ? Cause.str() : Subject.str())).second)
     Messages.push_back(
         {IsSure ? Message::Severity::Error : Message::Severity::Warning,
          cannotDifferentiate(*R.Target, R.Direction) +

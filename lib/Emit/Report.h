@@ -29,8 +29,10 @@ public:
   explicit Report(const Findings &Known) : Known(Known) {}
 
   /// Records that `I` cannot be differentiated: as an error if it is sure to run on
-  /// active data, and otherwise as a warning. Returns the text for the trap.
-  std::string refuse(const Instruction &I, const Twine &Cause, bool IsSurelyActive);
+  /// active data, and otherwise as a warning. Each cause is told once, and so are all that have
+  /// the same `Subject`. Returns the text for the trap.
+  std::string refuse(const Instruction &I, const Twine &Cause, bool IsSurelyActive,
+                     StringRef Subject = "");
   /// The text of a refusal that is told only if the program gets there.
   std::string trapText(const Instruction &I, const Twine &Cause) const;
 

@@ -1,6 +1,7 @@
 #include "Emit/ReverseBuilder.h"
 #include "Analysis/Sums.h"
 #include "Emit/Bits.h"
+#include "Emit/Checks.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
 #include "Emit/MpiBuilder.h"
@@ -87,7 +88,9 @@ void ReverseBuilder::buildLoad(LoadInst &Load) {
     Value *Sum = add(Load, Old, Share);
     // Adding zero to an address would erase it where denormals are flushed.
     if (S.Known.Typing.isWord(Load) && !S.Shared.isNested())
-      Sum = B.CreateSelect(B.CreateIsNull(Share), Old, Sum);
+      Sum = fromWords(
+          B, B.CreateSelect(B.CreateIsNull(toWords(B, Share)), toWords(B, Old), toWords(B, Sum)),
+          Load.getType());
     S.Shared.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
   });
 }
@@ -128,10 +131,15 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   Seed = withOwn(*Stored, Seed, Own, HasShadow);
   // The shadow of an address stays, for the caller's sake.
-  if (S.Known.Typing.isWord(*Stored) && S.Known.Typing.realsIn(*Stored)->isDoubleTy()) {
-    Value *IsAddress = B.CreateAnd(isAddressOrZero(B, Seed), B.CreateIsNotNull(Seed));
-    Left = B.CreateSelect(IsAddress, Seed, Zero);
-    Seed = B.CreateSelect(IsAddress, Zero, Seed);
+  if (S.Known.Typing.isWord(*Stored)) {
+    Value *Words = toWords(B, Seed), *None = toWords(B, Zero);
+    // A pair of floats may look like an address, but then its memory is the request's own.
+    Value *IsAddress = holdsAddress(S, B, *Stored,
+                                    S.Known.Typing.realsIn(*Stored)->isDoubleTy()
+                                        ? isAddressOrZero(B, Words)
+                                        : B.CreateIsNotNull(None));
+    Left = fromWords(B, B.CreateSelect(IsAddress, Words, None), Stored->getType());
+    Seed = fromWords(B, B.CreateSelect(IsAddress, None, Words), Stored->getType());
   }
   if (S.Known.Typing.mayStoreFragment(Store))
     checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
@@ -281,6 +289,7 @@ void ReverseBuilder::build() {
   Tape &T = Saved.emplace(S, Live);
   BasicBlock *Entry = T.createBlock(nullptr), *Last = nullptr;
   B.SetInsertPoint(Entry);
+  checkStack(S, B, S.Own.Reverse->getArg(0));
   Sums.emplace(S, T, B);
   for (BasicBlock *Block : reverse(Order)) {
     auto *Forward = cast<BasicBlock>(S.primal(Block));

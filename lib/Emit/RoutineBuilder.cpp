@@ -135,16 +135,9 @@ std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Po
 }
 
 bool RoutineBuilder::mayBeOutput(unsigned Position) const {
-  const PointsTo &Pointers = S.Known.Pointers;
-
-  return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
+    return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
            return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
-                  Pointers.any(passed(Output), [&](ObjectId Written) {
-                    return Pointers.any(passed(Position), [&](ObjectId Read) {
-                      return Read == Written ||
-                             (Pointers[Read].Escapes && Pointers[Written].Escapes);
-                    });
-                  });
+                  S.Known.Pointers.mayAlias(*passed(Output), *passed(Position));
          });
 }
 

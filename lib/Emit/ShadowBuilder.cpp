@@ -5,7 +5,6 @@
 #include "Emit/Bits.h"
 #include "Emit/Footprints.h"
 #include "Emit/Moves.h"
-#include "Emit/Nesting.h"
 
 #include "Interface.h"
 
@@ -24,6 +23,8 @@ public:
   void visitInstruction(Instruction &I) {
     if (!Active.hasShadow(&I))
       return;
+    if (Known.Followed.isScrambled(I))
+      return resolve(I, Constant::getNullValue(I.getType()));
     Instruction *Twin = cast<Instruction>(S.primal(&I))->clone();
     // An index is the same in both, even if it was computed from addresses.
     for (Use &Operand : I.operands())
@@ -35,7 +36,7 @@ public:
   }
 
   void visitBinaryOperator(BinaryOperator &I) {
-    if (!I.isBitwiseLogicOp())
+    if (!I.isBitwiseLogicOp() || (movesBytes(I) && !isAlignment(I)))
       return visitInstruction(I);
     if (!Active.hasShadow(&I))
       return;
@@ -86,7 +87,8 @@ public:
     S.Steps.noteShadow(S, B, I, [&]() -> Value * {
       if (!Known.Typing.isWord(I))
         return B.getTrue();
-      Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Found), isAddressOrZero(B, Found));
+      Value *Words = toWords(B, Found);
+      Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Words), isAddressOrZero(B, Words));
       return IsAddress->getType()->isVectorTy() ? B.CreateAndReduce(IsAddress) : IsAddress;
     });
     resolve(I, Found);
@@ -94,17 +96,15 @@ public:
 
   void visitStoreInst(StoreInst &I) {
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
-    if (Known.Pointers.of(Address).empty() && Active.isActive(Stored))
-      return S.trap(I, "an active value is stored through a pointer of unknown origin; derive "
-                       "the pointer from an argument, a global or an allocation");
     if (!Active.hasShadow(Address))
       return;
     if (isRacing(I) && storesActiveReals(S, I))
       refuseAtomic(I);
     // A float beside a zero looks like an address, so there the shadow must tell.
+    const auto [Addresses, Reals] = Known.Typing.addressesAndRealsIn(*Stored);
     const bool IsPair = Known.Typing.isWord(*Stored) && Known.Typing.realsIn(*Stored)->isFloatTy();
-    if (Known.Typing.isAmbiguous(*Stored) ||
-        (IsPair && (Active.reachesCaller(Address) || Active.mayNeedMadeShadow(Stored))))
+    if ((Known.Typing.isAmbiguous(*Stored) && Active.hasShadow(Stored)) ||
+        (IsPair && Addresses & Reals && Active.hasShadow(Stored) && Active.reachesCaller(Address)))
       return S.refuse(I, "this integer holds floats at some times and an address at others; move "
                          "each through a variable of its own type");
     if (Known.Typing.isWord(*Stored))
@@ -136,7 +136,10 @@ public:
     if (!isAtomicSum(I))
       checkAtomic(I, *I.getValOperand());
   }
-  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) { checkAtomic(I, *I.getNewValOperand()); }
+  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) {
+    if (!I.hasMetadata(ExchangeMetadata))
+      checkAtomic(I, *I.getNewValOperand());
+  }
 
   void visitCallBase(CallBase &Call) {
     const CallMeaning &Meaning = Known.P.meaning(Call);
@@ -146,19 +149,20 @@ public:
       return allocate(Call, Meaning.Known);
     if (Meaning.Is == CallMeaning::Kind::Free)
       return release(Call, Meaning.Known);
-    if (Meaning.Known.IsRuntime)
-      return mirrorRuntimeCall(S, B, Call);
-    if (Meaning.Known.Repoints) {
-      Value *Address = Call.getArgOperand(*Meaning.Known.Repoints), *Shadow = S.shadow(Address);
-      S.onlyIf(B, S.hasShadowNow(B, Address),
-               [&] { S.storeShadow(B, Constant::getNullValue(B.getPtrTy()), Shadow); });
-    }
+    // The library has put an address of its own there, which has no shadow yet.
+    for (const CallEffects::Access &Each : Known.P.accesses(Call))
+      if (forgetsShadow(Each))
+        S.onlyIf(B, S.hasShadowNow(B, Each.Address), [&] {
+          S.storeShadow(B, Constant::getNullValue(B.getPtrTy()), S.shadow(Each.Address));
+        });
     if (!Active.hasShadow(&Call))
       return;
     if (Call.getIntrinsicID() == Intrinsic::threadlocal_address)
       S.setShadow(Call, S.shadow(Call.getArgOperand(0)));
-    else if (Meaning.Is == CallMeaning::Kind::Operation || Meaning.Known.Returns)
-      followAddress(Call, *Call.getArgOperand(Meaning.Known.Returns.value_or(0)));
+    else if (Known.Followed.isScrambled(Call))
+      resolve(Call, Constant::getNullValue(Call.getType()));
+    else if (Meaning.Is == CallMeaning::Kind::Operation || Meaning.Known.returnedOperand(Call))
+      followAddress(Call, *Call.getArgOperand(0));
     else if (!Call.getType()->isAggregateType())
       resolve(Call, Constant::getNullValue(Call.getType()));
   }
@@ -187,18 +191,20 @@ private:
   /// get their tangents; in reverse mode they keep their seeds.
   void storeWord(StoreInst &I, bool IsPair) {
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
-    Value *Primal = S.primal(Stored), *Twin = S.shadow(Stored), *Shadow = S.shadow(Address);
+    Value *Shadow = S.shadow(Address);
+    Value *Primal = toWords(B, S.primal(Stored)), *Twin = toWords(B, S.shadow(Stored));
     Value *IsAddress =
         B.CreateAnd(B.CreateIsNotNull(Primal), isAddressOrZero(B, B.CreateOr(Primal, Twin)));
     if (IsPair)
       IsAddress = B.CreateAnd(IsAddress, B.CreateICmpNE(Twin, Primal));
-    Value *Otherwise = S.tangent(Stored);
+    Value *Otherwise = toWords(B, S.tangent(Stored));
     if (!S.Shared.isReverse())
       IsAddress = B.CreateAnd(IsAddress,
                               IsPair ? B.CreateIsNull(Otherwise) : isAddressOrZero(B, Otherwise));
-    else if (!IsPair)
-      Otherwise = S.loadShadow(B, Stored->getType(), Shadow);
-    Value *Word = B.CreateSelect(IsAddress, Twin, Otherwise);
+    else if (!IsPair || Active.reachesCaller(Address))
+      Otherwise = S.loadShadow(B, Primal->getType(), Shadow);
+    IsAddress = holdsAddress(S, B, *Stored, IsAddress);
+    Value *Word = fromWords(B, B.CreateSelect(IsAddress, Twin, Otherwise), Stored->getType());
     if (IsPair || Stored->getType()->isVectorTy())
       S.Steps.refuseUnion(S, I, *Address);
     else
@@ -208,12 +214,14 @@ private:
 
   /// `I` points into the same block as `Source`, so its shadow is as far away.
   void followAddress(Instruction &I, Value &Source) {
-    Type *Integer = I.getType()->getWithNewType(B.getInt64Ty());
+    Type *Ty = I.getType();
+    Type *Integer = Ty->getWithNewType(B.getIntNTy(Known.P.Layout.getTypeSizeInBits(Ty->getScalarType())));
     const auto AsInteger = [&](Value *V) { return B.CreateBitOrPointerCast(V, Integer); };
     Value *Moved = B.CreateSub(AsInteger(S.primal(&I)), AsInteger(S.primal(&Source)));
     Value *Shadow = S.shadow(&Source);
-    S.setShadow(I, I.getType()->isIntOrIntVectorTy() ? B.CreateAdd(Shadow, Moved)
-                                                     : B.CreatePtrAdd(Shadow, Moved));
+    S.setShadow(I, Ty->isPtrOrPtrVectorTy()
+                       ? B.CreatePtrAdd(Shadow, Moved)
+                       : B.CreateBitCast(B.CreateAdd(AsInteger(Shadow), Moved), Ty));
   }
 
   /// Settles the shadow of `I` where `Found` is null.
@@ -221,38 +229,47 @@ private:
     if (!Active.hasShadow(&I))
       return;
     Value *Primal = S.primal(&I);
+    if (Active.isShadowCertain(&I) && !Active.mayNeedMadeShadow(&I) && I.getType()->isPointerTy())
+      return S.setShadow(I, Found);
+    // A piece of an address has no shadow of its own.
+    if (Known.P.Layout.getTypeStoreSize(I.getType()) % 8 != 0)
+      return S.setShadow(I, Primal);
+    if (!I.getType()->isPtrOrPtrVectorTy())
+      Found = toWords(B, Found), Primal = toWords(B, Primal);
     if (!Active.mayNeedMadeShadow(&I))
-      return S.setShadow(I, Active.isShadowCertain(&I) && I.getType()->isPointerTy()
-                                ? Found
-                                : B.CreateSelect(B.CreateIsNull(Found), Primal, Found));
+      return S.setShadow(
+          I, fromWords(B, B.CreateSelect(B.CreateIsNull(Found), Primal, Found), I.getType()));
     const auto Made = [&](Value *Shadow, Value *Of) {
-      if (Known.Typing.isWord(I))
-        Of = B.CreateSelect(isAddressOrZero(B, Of), Of, Constant::getNullValue(Of->getType()));
       Value *Result = S.callRuntime(B, "shadow_or_made", B.getPtrTy(),
                                     {S.context(), B.getInt64(S.Lane),
                                      B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
                                      B.CreateBitOrPointerCast(Of, B.getPtrTy())});
       return B.CreateBitOrPointerCast(Result, Of->getType());
     };
-    auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+    auto *Vector = dyn_cast<FixedVectorType>(Found->getType());
+    const ByteMask Addresses = Known.Typing.addressesAndRealsIn(I).first;
     for (unsigned Lane = 0; Vector && Lane < Vector->getNumElements(); ++Lane)
-      Found = B.CreateInsertElement(
-          Found, Made(B.CreateExtractElement(Found, Lane), B.CreateExtractElement(Primal, Lane)),
-          Lane);
-    S.setShadow(I, Vector ? Found : Made(Found, Primal));
+      if (Addresses >> 8 * Lane % 64 & 1)
+        Found = B.CreateInsertElement(
+            Found, Made(B.CreateExtractElement(Found, Lane), B.CreateExtractElement(Primal, Lane)),
+            Lane);
+    S.setShadow(I, fromWords(B, Vector ? Found : Made(Found, Primal), I.getType()));
   }
 
   void checkAtomic(Instruction &I, Value &Operand) {
     Value *Address = I.getOperand(0);
     const bool IsReal = Known.Typing.at(*Address, 1).best() & RealKinds;
-    if (Active.hasShadow(&Operand) || Active.hasShadow(&I) ||
+    const bool IsWide = Known.P.Layout.getTypeStoreSize(Operand.getType()) >= 8;
+    if ((IsWide && (Active.hasShadow(&Operand) || Active.hasShadow(&I))) ||
+        (Active.isActive(&Operand) && floatBehind(Operand)) ||
         (IsReal && Active.isActiveMemory(Address)))
       refuseAtomic(I);
   }
 
   void refuseAtomic(Instruction &I) {
-    S.refuse(I, "this atomic operation on active data is neither a sum nor one of OpenMP's; use a "
-                "plain load and store, in a critical section if threads share them");
+    S.refuse(I, "this atomic operation computes on the bits of active data, or is shared by threads "
+                "and is neither a sum nor one of OpenMP's; use a plain load and store, in a "
+                "critical section if threads share them");
   }
 
   void allocate(CallBase &Call, const KnownFunction &Allocator) {
@@ -323,13 +340,13 @@ private:
           "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
           "would be lost; give outputs their final size before the request");
       S.callRuntime(Before, "check_seedless", Before.getVoidTy(),
-                    {Shadow, Block, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
+                    {S.context(), Shadow, Block, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
                      Before.CreateGlobalString(Text, "ligase.refusal")});
     }
     Value *IsAllocated =
         S.callRuntime(Before, "is_allocated", B.getInt1Ty(),
                       {IsReverse ? S.context() : Constant::getNullValue(B.getPtrTy()), S.context(),
-                       B.getInt64(S.Lane), Shadow, Block});
+                       Shadow, Block});
     S.onlyIf(Before, IsAllocated, [&] {
       SmallVector<Value *> Operands(Primal.args());
       Operands[Freer.Block] = Shadow;

@@ -1,5 +1,7 @@
 #include "Emit/Sweep.h"
+#include "Emit/Checks.h"
 #include "Emit/CustomCalls.h"
+#include "Emit/Extents.h"
 #include "Emit/MpiBuilder.h"
 #include "Emit/Nesting.h"
 #include "Emit/Region.h"
@@ -178,7 +180,11 @@ void Sweep::callTrap(IRBuilderBase &B, StringRef Text) {
 }
 
 void Sweep::refuse(Instruction &I, const Twine &Cause, Value *Condition) {
-  stopAt(I, Shared.Told.refuse(I, Cause, !Condition), Condition);
+  // A function that has no rule is one cause, whatever it is given.
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const bool IsOpaque = Call && calleeOf(*Call) && !Known.P.effects(*Call).IsUnderstood;
+  stopAt(I, Shared.Told.refuse(I, Cause, !Condition, IsOpaque ? calleeOf(*Call)->getName() : ""),
+         Condition);
 }
 
 void Sweep::trap(Instruction &I, const Twine &Cause, Value *Condition) {
@@ -213,8 +219,11 @@ void Sweep::cloneBody() {
     if (Load && Load->isSimple() && Known.Overwrites) {
       const Content Held = Known.Typing.contentOf(I);
       const Value &Address = *Load->getPointerOperand();
-      if ((Held > Content::Real || !Known.Overwrites->laterWrite(I, Address, true)) &&
-          (containsFloat(I.getType()) || !Known.Overwrites->laterWrite(I, Address, false)))
+      // A piece of a float looks like a character.
+      const bool MayBeReal = Held <= Content::Real || I.getType()->getScalarType()->isIntegerTy(8) ||
+                             I.getType()->getScalarType()->isIntegerTy(16);
+      if ((!MayBeReal || !Known.Overwrites->laterWrite(I, Address, true)) &&
+          ((containsFloat(I.getType()) && !Known.Typing.isWord(I)) || !Known.Overwrites->laterWrite(I, Address, false)))
         Reloadable[Copy] = &Address;
     }
   });
@@ -305,6 +314,9 @@ void Sweep::buildReturns() {
 void Sweep::buildInstruction(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   const CallMeaning *Meaning = Call ? &Known.P.meaning(*Call) : nullptr;
+  checkInstruction(*this, I);
+  if (Call)
+    noteCall(*this, *Call);
   if (DerivedFunction *Callee = Shared.derivedCallee(I)) {
     if (Meaning->Is == CallMeaning::Kind::Custom)
       checkCustomCall(*this, *Call);
@@ -322,8 +334,6 @@ void Sweep::buildInstruction(Instruction &I) {
                          "' is called inside an OpenMP region; communicate between regions");
   if (Meaning && Meaning->Mpi)
     return buildMpiCall(*this, *Call);
-  if (Meaning && Meaning->Is == CallMeaning::Kind::Unknown && !Meaning->IsInactive)
-    checkOpaqueCall(*this, *Call);
 
   auto *Copy = cast<Instruction>(primal(&I));
   if (Meaning && Meaning->Known.HasOwner && Shared.isReverse())
@@ -348,6 +358,8 @@ void Sweep::buildInstruction(Instruction &I) {
 
 void Sweep::build() {
   cloneBody();
+  IRBuilder<> B(&Own.Forward->getEntryBlock(), Own.Forward->getEntryBlock().begin());
+  checkStack(*this, B, context());
   forEachLane([this] { buildPhis(/*Fill=*/false); });
   Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
     if (!isa<PHINode>(I) && (!I.isTerminator() || isa<InvokeInst>(I)))

@@ -141,9 +141,6 @@ void buildShadow(Sweep &S, IRBuilderBase &B, Instruction &I);
 /// Emits, at `B`, the tangent of `I` and what it does to tangents in memory.
 void buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I);
 
-/// Refuses a call with neither body nor rule, if it may meet active data.
-void checkOpaqueCall(Sweep &S, CallBase &Call);
-
 /// The flags of derivative arithmetic: it may fuse, and ignores the sign of zero.
 FastMathFlags derivativeFlags();
 

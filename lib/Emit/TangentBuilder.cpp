@@ -14,13 +14,6 @@ static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
 static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
   if (!storesActiveReals(S, Store) || S.Known.Typing.isWord(*Store.getValueOperand()))
     return;
-  if (S.Known.Typing.mayStoreFragment(Store)) {
-    // The caller's shadow of a character may be that character.
-    Value *Piece = S.tangent(Store.getValueOperand());
-    Value *IsMirrored = B.CreateICmpEQ(Piece, S.primal(Store.getValueOperand()));
-    checkFragment(S, B, Store,
-                  B.CreateSelect(IsMirrored, Constant::getNullValue(Piece->getType()), Piece));
-  }
   Value *Shadow = S.shadow(Store.getPointerOperand());
   S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()), [&] {
     S.Shared.Groups.tag(S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow), Store);

@@ -28,15 +28,6 @@ static bool leavesFloats(const Findings &Known, Instruction &I) {
          (Call && (Known.P.meaning(*Call).Math || Call->onlyAccessesInaccessibleMemory()));
 }
 
-static bool mayOverlap(const PointsTo &Pointers, const Value *X, const Value *Y) {
-  return Pointers.of(X).empty() || Pointers.of(Y).empty() || Pointers.any(X, [&](ObjectId A) {
-    return Pointers.any(Y, [&](ObjectId B) {
-      return A == B || (Pointers[A].Escapes && Pointers[B].Escapes &&
-                        (Pointers[A].isForeign() || Pointers[B].isForeign()));
-    });
-  });
-}
-
 void Tape::indexAccesses() {
   S.Known.P.forEachInstruction(S.Prepared, [this](Instruction &I) {
     if (isa<LoadInst>(I))
@@ -86,8 +77,8 @@ std::optional<Tape::Rivals> Tape::rivalsOf(LoadInst &Load, const Loop &Around) {
   for (Instruction *Write : scopeOf(&Around).Writes) {
     if (!isa<StoreInst, MemIntrinsic>(Write))
       return std::nullopt;
-    if (!mayOverlap(S.Known.Pointers, PreparedLoads.lookup(&Load)->getPointerOperand(),
-                    Write->getOperand(isa<StoreInst>(Write))))
+    if (!S.Known.Pointers.mayAlias(*PreparedLoads.lookup(&Load)->getPointerOperand(),
+                                   *Write->getOperand(isa<StoreInst>(Write))))
       continue;
     auto *Rival = cast<Instruction>(S.primal(Write));
     if (staysAhead(*Rival, Load, Around)) {

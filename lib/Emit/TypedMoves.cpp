@@ -17,19 +17,18 @@ public:
   /// Whole periods go in an order that is safe if the two ends overlap.
   void build(StringRef Granules) {
     HasSource = B.CreateIsNotNull(From);
-    Value *Period = B.getInt64(Granules.size() * rt::GranuleBytes);
+    Value *Period = B.getInt64(Granules.size());
     Value *Count = B.CreateUDiv(B.CreateAdd(Bytes, B.CreateSub(Period, B.getInt64(1))), Period);
     Value *Descends =
         Kind == ShadowMove::Adjoint ? B.CreateICmpULT(To, From) : B.CreateICmpUGT(To, From);
     createStepLoop(B, Count, [&](Value *Done) {
       Index = B.CreateSelect(Descends, B.CreateAdd(Count, B.CreateNot(Done)), Done);
-      Record = ArrayType::get(B.getInt8Ty(), Granules.size() * rt::GranuleBytes);
+      Record = ArrayType::get(B.getInt8Ty(), Granules.size());
       Left = B.CreateSub(Bytes, B.CreateMul(Index, Period));
       for (size_t At = 0, End = 0; At < Granules.size(); At = End) {
-        const char Run =
-            Granule(Granules[At]) == Granule::Mirrored ? Granules[At] : char(Granule::Rest);
-        End = std::min(Granules.find_first_not_of(Run, At + 1), Granules.size());
-        buildEntry(Granule(Granules[At]), At * rt::GranuleBytes, (End - At) * rt::GranuleBytes);
+        const bool IsMirrored = Granule(Granules[At]) == Granule::Mirrored;
+        End = std::min(Granules.find_first_not_of(IsMirrored ? "m." : ".", At + 1), Granules.size());
+        buildEntry(Granule(Granules[At]), At, End - At);
       }
     });
     B.CreateRetVoid();

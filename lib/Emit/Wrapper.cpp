@@ -1,8 +1,10 @@
 #include "Emit/Wrapper.h"
+#include "Emit/Extents.h"
 #include "Prepare/Cloner.h"
 
 #include "Interface.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/xxhash.h"
@@ -126,7 +128,8 @@ private:
     return Shared.Support.call(B, Entry, Result, Passed);
   }
   Value *reserve(Type *Ty);
-  void shadowGlobals();
+  void bindGlobals();
+  Value *shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Lane);
   void bindGlobal(GlobalVariable &Global, const RequestArgument &Given);
   DerivedParameters parameters();
   SmallVector<Value *> runReverse(SmallVector<Value *> Passed, ArrayRef<Value *> Seeds);
@@ -152,7 +155,8 @@ Value *Wrapper::reserve(Type *Ty) {
       {Context, B.getInt64(DL.getTypeAllocSize(Ty)), B.getInt64(DL.getPrefTypeAlign(Ty).value())});
 }
 
-/// A global that is also passed with a shadow uses that shadow, if it is as large.
+/// A global that is also passed with a shadow uses that shadow, if it is as large. If not, the
+/// program stops should the function find by name what it was passed.
 void Wrapper::bindGlobal(GlobalVariable &Global, const RequestArgument &Given) {
   const DataLayout &DL = Global.getDataLayout();
   const uint64_t Bytes = DL.getTypeAllocSize(Global.getValueType());
@@ -167,47 +171,70 @@ void Wrapper::bindGlobal(GlobalVariable &Global, const RequestArgument &Given) {
   };
   if (GetPointerBaseWithConstantOffset(Given.Primal, At, DL) != &Global ||
       !all_of(Given.Shadows, Mirrors))
-    return Shared.Told.Messages.push_back(
-        {Message::Severity::Warning,
-         "part of the global '" + sourceName(Global) + "' is passed with a shadow, and " +
-             describeTarget(*R.Target) +
-             " also uses the global by name, where that shadow does not apply; pass the whole "
-             "global, with a shadow of the same type",
-         {}});
+    return;
   for (const auto [Lane, Shadow] : enumerate(Given.Shadows))
     call("bind_global", B.getVoidTy(),
          {Context, B.CreatePtrAdd(inside(Shadow), B.getInt64(-At)), B.getInt64(Lane), &Global,
           B.getInt64(Bytes)});
 }
 
-void Wrapper::shadowGlobals() {
+/// Any other global gets its shadow from a window, when the function first asks.
+void Wrapper::bindGlobals() {
   const Findings &Known = Shared.Known;
   for (ObjectId Id = 0; Id < Known.Pointers.size(); ++Id) {
     if (Known.Pointers[Id].Is != MemoryObject::Kind::Global || !Known.Active.isShadowedObject(Id))
       continue;
     auto &Global = *cast<GlobalVariable>(Known.Pointers[Id].Site);
-    // One of unknown size is treated like the heap behind a global.
-    Value *Bytes =
-        B.getInt64(Global.getValueType()->isSized()
-                       ? Known.P.Layout.getTypeAllocSize(Global.getValueType()).getFixedValue()
-                       : 0);
-    if (Bytes == B.getInt64(0))
+    if (!Global.getValueType()->isSized())
       continue;
     if (const RequestArgument *Given = R.argumentIn(&Global); Given && !Global.isThreadLocal())
       bindGlobal(Global, *Given);
-    Value *Address = Global.isThreadLocal() ? B.CreateThreadLocalAddress(&Global)
-                                            : static_cast<Value *>(&Global);
     if (auto *Named = namedBy<Constant>(Global, ShadowMetadata); Named && R.Width == 1)
-      call("bind_global", B.getVoidTy(), {Context, Named, B.getInt64(0), Address, Bytes});
+      call("bind_global", B.getVoidTy(),
+           {Context, Named, B.getInt64(0),
+            Global.isThreadLocal() ? B.CreateThreadLocalAddress(&Global)
+                                   : static_cast<Value *>(&Global),
+            B.getInt64(Known.P.Layout.getTypeAllocSize(Global.getValueType()))});
     else if (Named)
       Shared.Told.Messages.push_back(
           {Message::Severity::Error,
            "the global '" + sourceName(Global) +
                "' names one shadow, but each lane needs its own; pass it as an argument",
            {}});
-    for (unsigned Lane = 0; Lane < R.Width; ++Lane)
-      call("shadow_global", B.getVoidTy(), {Context, B.getInt64(Lane), Address, Bytes});
   }
+}
+
+/// The shadow of an argument in one lane. Memory that may serve as scratch space gets one from the
+/// context if the caller has given it none.
+Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Lane) {
+  const Findings &Known = Shared.Known;
+  Value *Passed = Given.Shadows.empty() ? nullptr : Given.Shadows[Lane];
+  Value *Shadow = Passed ? inside(Passed) : nullptr;
+  if (!Parameter.getType()->isPointerTy())
+    return Shadow;
+  const bool IsAnotherBlock = Passed && isIdentifiedObject(getUnderlyingObject(Passed)) &&
+                              !isa<Argument>(getUnderlyingObject(Passed)) &&
+                              isIdentifiedObject(getUnderlyingObject(Given.Primal)) &&
+                              getUnderlyingObject(Passed) != getUnderlyingObject(Given.Primal);
+  Value *Primal = inside(Given.Primal);
+  if (!Parameter.use_empty() && Known.Active.mayNeedMadeShadow(&Parameter) && !IsAnotherBlock)
+    Shadow = call("shadow_or_made", B.getPtrTy(),
+                  {Context, B.getInt64(Lane), Shadow ? Shadow : Constant::getNullValue(B.getPtrTy()),
+                   Primal});
+  else if (Passed && !IsAnotherBlock)
+    Shadow = B.CreateSelect(B.CreateIsNull(Shadow), Primal, Shadow);
+
+  // The caller has said that this memory is active, also where the function does not read it so.
+  if (Passed && Known.Crossed.isWatched(Parameter)) {
+    uint64_t Bytes = 1, ShadowBytes = 1;
+    if (!getObjectSize(Given.Primal, Bytes, Known.P.Layout, nullptr) ||
+        !getObjectSize(Passed, ShadowBytes, Known.P.Layout, nullptr))
+      Bytes = ShadowBytes = 1;
+    noteRoute(Shared, B, Context,
+              {Primal, Shadow, Lane, rt::RouteIsDuplicated | rt::RouteIsArgument}, Primal,
+              B.CreatePtrAdd(Primal, B.getInt64(std::min(Bytes, ShadowBytes))));
+  }
+  return Shadow;
 }
 
 DerivedParameters Wrapper::parameters() {
@@ -225,12 +252,7 @@ DerivedParameters Wrapper::parameters() {
       B.CreateMemSet(Shadows.emplace_back(reserve(Hidden)), B.getInt8(0),
                      Shared.Known.P.Layout.getTypeAllocSize(Hidden), Align(1));
     for (const RequestArgument &A : R.Arguments)
-      if (A.Is == Marking::Unmarked && is_contained(Root.Shadowed, Shadows.size()) &&
-          !Shared.Known.P.root().getArg(Shadows.size())->use_empty())
-        Shadows.push_back(
-            call("shadow_of", B.getPtrTy(), {Context, B.getInt64(Lane), inside(A.Primal)}));
-      else
-        Shadows.push_back(A.Shadows.empty() ? nullptr : inside(A.Shadows[Lane]));
+      Shadows.push_back(shadowOf(A, *Shared.Known.P.root().getArg(Shadows.size()), Lane));
   }
   Given.Tangents = Given.Shadows;
   return Given;
@@ -299,12 +321,24 @@ Value *Wrapper::suspend(ArrayRef<Value *> Passed) {
 Function &Wrapper::build() {
   Context = createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::ContextWords));
   call("open", B.getVoidTy(), {Context});
-  shadowGlobals();
+  const bool MayMakeShadows = Shared.Known.Active.mayMakeShadows();
+  if (R.isSplit() && MayMakeShadows)
+    call("share_windows", B.getVoidTy(), {Context});
+  bindGlobals();
   const DerivedParameters Given = parameters();
   const SmallVector<Value *> Passed = Shared.operandsFor(Root, Given);
-  const auto Close = [this] { call("close", B.getVoidTy(), {Context}); };
+  const auto Close = [&] {
+    // An outer derivative must see that the windows are cleared.
+    if (R.IsNested && MayMakeShadows)
+      call("wipe_windows", B.getVoidTy(), {Context});
+    call("close", B.getVoidTy(), {Context});
+  };
   const ReturnedParts Parts =
       Shared.unpack(B, Shared.callGuarded(B, *Root.Forward, Passed, Close), Root);
+  if (Shared.Known.Crossed.watchesAny())
+    call("check_routes", B.getVoidTy(),
+         {Context, B.CreateGlobalString(prefixOf(R) + cannotDifferentiate(*R.Target, R.Direction),
+                                        "ligase.refusal")});
 
   SmallVector<Value *> Results;
   Value *Primal = Hidden ? B.CreateLoad(Hidden, Given.Primals[0]) : Parts.Primal;

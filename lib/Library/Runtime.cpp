@@ -104,7 +104,8 @@ void Runtime::markLibraryCalls(Function &Model) const {
         Callee && !Callee->isDeclaration() && !Callee->hasFnAttribute(ModelAttribute))
       markLibraryCalls(*Callee);
     else if (Callee && Callee->isDeclaration() &&
-             (isFlangRuntime(*Callee) || ModelNames->contains(Callee->getName())))
+             (isFlangRuntime(*Callee) || ModelNames->contains(Callee->getName()) ||
+              Callee->getName() == "syscall"))
       Call->addFnAttr(Attribute::get(M.getContext(), InertAttribute));
 }
 
@@ -132,6 +133,7 @@ Function *Runtime::modelFor(CallBase &Call) {
       linkNeeded(M, load());
       markLibraryCalls(*M.getFunction(Symbol));
     }
+    // A function of the user's may have a name of the C library's, and other types.
     Function *Model = M.getFunction(Symbol);
     return isFlangRuntime(Declaration) || Model->arg_size() == Call.arg_size() ? Model : nullptr;
   }

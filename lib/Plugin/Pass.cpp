@@ -13,6 +13,7 @@
 #include "Emit/Driver.h"
 #include "Plugin/Polish.h"
 #include "Prepare/Shield.h"
+#include "Prepare/Threads.h"
 #include "Request/Fortran.h"
 #include "Request/Protect.h"
 #include "Request/Registrations.h"
@@ -71,6 +72,10 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   else if (!releaseProtected(M) && !Changed)
     return PreservedAnalyses::all();
   return PreservedAnalyses::none();
+}
+
+PreservedAnalyses ShieldUpdatePass::run(Function &F, FunctionAnalysisManager &) {
+  return updateShields(F) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
 }
 
 /// It forgets a function that is erased, whose address a new one may get.
@@ -197,6 +202,8 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   defineRuntimeCalls(M, Support);
 
   const SmallVector<Function *> Derived = newFunctions(M, Seen);
+  for (Function *F : Derived)
+    finishAtomics(*F);
   if (!verify(Derived)) {
     for (Function *F : Derived)
       F->deleteBody();

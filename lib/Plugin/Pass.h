@@ -19,6 +19,11 @@ private:
   std::shared_ptr<const ThinOrFullLTOPhase> Phase;
 };
 
+/// Runs between the simplifier's passes, to the same end.
+struct ShieldUpdatePass : PassInfoMixin<ShieldUpdatePass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses);
+};
+
 /// Answers the requests of a module.
 class LigasePass : public PassInfoMixin<LigasePass> {
 public:

@@ -17,6 +17,8 @@ static void registerPasses(PassBuilder &Builder) {
   const auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
   Builder.registerPipelineStartEPCallback(
       [Phase](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(ShieldPass(Phase)); });
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(ShieldUpdatePass()); });
   // Code is simplified by now but not yet vectorised, and the optimiser has yet to run.
   Builder.registerOptimizerEarlyEPCallback(
       [Phase, &Builder](ModulePassManager &Passes, OptimizationLevel Level, auto... PhaseIfTold) {

@@ -1,9 +1,11 @@
 // Atomic sums commute, so their adjoints need no order. Any other atomic operation on a float is
-// made a critical section, which the reverse sweep replays in the opposite order.
+// made a critical section, which the reverse sweep replays in the opposite order. A request that
+// starts no threads needs neither: to it, an atomic operation is a load and a store.
 #include "Prepare/Program.h"
 #include "Prepare/Threads.h"
 
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
@@ -137,6 +139,53 @@ static void makeSection(Instruction &I) {
     lowerAtomicRMWInst(cast<AtomicRMWInst>(&I));
 }
 
+/// do old = *p, new = f(old) while (!cmpxchg(p, old, new));  *p = new
+///
+/// Other threads of the program may use the same variable, so the primal stays atomic.
+static void makeLoadAndStore(Instruction &I) {
+  auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I);
+  auto *Update = dyn_cast<AtomicRMWInst>(&I);
+  Value *Address = I.getOperand(0), *Given = I.getOperand(I.getNumOperands() - 1);
+  const Align Alignment = Update ? Update->getAlign() : Exchange->getAlign();
+  const AtomicOrdering Order = Update ? Update->getOrdering() : Exchange->getMergedOrdering();
+  const AtomicOrdering ReadOrder = AtomicCmpXchgInst::getStrongestFailureOrdering(Order);
+  BasicBlock *Retry = SplitBlock(I.getParent(), &I), *Done = SplitBlock(Retry, &I);
+  BasicBlock *Try = BasicBlock::Create(I.getContext(), "", I.getFunction(), Done),
+             *Show = BasicBlock::Create(I.getContext(), "", I.getFunction(), Done);
+  Retry->getTerminator()->eraseFromParent();
+
+  IRBuilder<> B(Retry);
+  B.SetCurrentDebugLocation(I.getDebugLoc());
+  LoadInst *Old = B.CreateAlignedLoad(Given->getType(), Address, Alignment);
+  Old->setAtomic(ReadOrder);
+  Value *New = Update ? buildAtomicRMWValue(Update->getOperation(), B, Old, Given) : Given;
+  Value *Matches = Update ? B.getTrue() : B.CreateICmpEQ(Old, Exchange->getCompareOperand());
+  Value *Result = Update ? Old : createStruct(B, {Old, Matches});
+  Update ? B.CreateBr(Try) : B.CreateCondBr(Matches, Try, Done);
+
+  B.SetInsertPoint(Try);
+  const auto Bits = [&](Value *V) {
+    return containsFloat(V->getType())
+               ? B.CreateBitCast(V, B.getIntNTy(V->getType()->getPrimitiveSizeInBits()))
+               : V;
+  };
+  Instruction *Real = B.CreateAtomicCmpXchg(Address, Bits(Old), Bits(New), Alignment, Order, ReadOrder);
+  B.CreateCondBr(B.CreateExtractValue(Real, 1), Show, Retry);
+  B.SetInsertPoint(Show);
+  for (Instruction *Each : {Real, static_cast<Instruction *>(B.CreateAlignedStore(New, Address, Alignment))})
+    Each->setMetadata(ExchangeMetadata, MDNode::get(I.getContext(), {}));
+  B.CreateBr(Done);
+  I.replaceAllUsesWith(Result);
+  I.eraseFromParent();
+}
+
+static bool mayMoveFloats(const Instruction &I) {
+  const auto *Update = dyn_cast<AtomicRMWInst>(&I);
+  return Update ? !isAtomicSum(I) &&
+                      (Update->getOperation() == AtomicRMWInst::Xchg || containsFloat(I.getType()))
+                : isa<AtomicCmpXchgInst>(I) && !I.hasMetadata(ExchangeMetadata);
+}
+
 void ligase::lowerAtomics(ArrayRef<Function *> Functions) {
   SmallVector<WeakVH> Atomics;
   for (Function *F : Functions) {
@@ -144,16 +193,26 @@ void ligase::lowerAtomics(ArrayRef<Function *> Functions) {
       if (const auto Retry = RetryLoop::find(*Exchange))
         Retry->becomeSum();
     for (Instruction &I : instructions(*F))
-      if (I.isAtomic() && !isa<FenceInst>(I))
+      if (I.isAtomic() && !isa<FenceInst>(I) && !I.hasMetadata(ExchangeMetadata))
         Atomics.emplace_back(&I);
   }
   // The lock is libomp's.
-  if (!Functions.front()->getParent()->getModuleFlag("openmp") ||
-      none_of(Atomics, [](Value *I) { return needsSection(*cast<Instruction>(I)); }))
-    return;
-  // A loop takes its first load with it.
-  partition(Atomics, [](Value *I) { return isa<AtomicCmpXchgInst>(I); });
-  for (Value *I : Atomics)
-    if (I)
-      makeSection(*cast<Instruction>(I));
+  if (Functions.front()->getParent()->getModuleFlag("openmp") &&
+      any_of(Atomics, [](Value *I) { return needsSection(*cast<Instruction>(I)); })) {
+    // A loop takes its first load with it.
+    partition(Atomics, [](Value *I) { return isa<AtomicCmpXchgInst>(I); });
+    for (Value *I : Atomics)
+      if (I)
+        makeSection(*cast<Instruction>(I));
+  }
+  for (Value *Remaining : Atomics)
+    if (auto *I = cast_or_null<Instruction>(Remaining);
+        I && mayMoveFloats(*I) && !I->getFunction()->hasFnAttribute(ParallelAttribute))
+      makeLoadAndStore(*I);
+}
+
+void ligase::finishAtomics(Function &F) {
+  for (StoreInst *Shown : instructionsOf<StoreInst>(F))
+    if (Shown->hasMetadata(ExchangeMetadata))
+      Shown->eraseFromParent();
 }

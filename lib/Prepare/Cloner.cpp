@@ -2,6 +2,7 @@
 #include "Library/CustomRule.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Threads.h"
+#include "Prepare/Variadics.h"
 #include "Request/Protect.h"
 
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -44,11 +45,23 @@ static bool hasOpaqueBody(const Function &F) {
   const bool HasOddControl = any_of(F, [](const BasicBlock &Block) {
     return Block.hasAddressTaken() || isa<CallBrInst>(Block.getTerminator());
   });
-  return readsVariableArguments(F) || F.hasFnAttribute(Attribute::Naked) || HasOddControl ||
+  return F.isInterposable() || F.hasFnAttribute(Attribute::Naked) || HasOddControl ||
          F.callsFunctionThatReturnsTwice() ||
          any_of(ArrayRef<StringRef>{DerivativeAttribute, OpaqueAttribute, LikeAttribute,
                                     AllocatorAttribute, DeallocatorAttribute, HintAttribute},
                 [&](StringRef Mark) { return F.hasFnAttribute(Mark); });
+}
+
+/// Returns what takes the place of a call whose callee reads variable arguments.
+CallBase &Cloner::fixArguments(CallBase &Call) {
+  Function *Callee = calleeOf(Call);
+  if (!Callee || Call.doesNotReturn() || !readsVariableArguments(*Callee) || hasOpaqueBody(*Callee))
+    return Call;
+  Function *&Fixed = FixedVersions[Callee];
+  if (!Fixed)
+    Clones.push_back(Fixed = &createFixedVersion(*Callee));
+  CallBase *Direct = passInBuffer(Call, *Fixed);
+  return Direct ? *Direct : Call;
 }
 
 /// The function whose body stands for the callee, or null if that must stay opaque.
@@ -61,7 +74,7 @@ Function *Cloner::bodyFor(CallBase &Call) {
     return Support.modelFor(Call);
   const auto [Known, IsNew] = IsOpaque.try_emplace(Callee);
   if (IsNew)
-    Known->second = hasOpaqueBody(*Callee);
+    Known->second = hasOpaqueBody(*Callee) || readsVariableArguments(*Callee);
   return Known->second ? nullptr : Callee;
 }
 
@@ -258,6 +271,7 @@ bool Cloner::redirectCalls(Function &Clone) {
       Changed = true;
       continue;
     }
+    Call = &fixArguments(*Call);
     Function *Prepared = preparedFor(*Call);
     CallBase *Direct = Prepared ? redirect(*Call, *Prepared) : nullptr;
     if (!Direct)
@@ -313,11 +327,15 @@ static bool isAddressTaken(const Function &F) {
 }
 
 void Cloner::expandIndirectCall(CallBase &Call) {
-  if (!AddressTaken)
+  if (!AddressTaken) {
     AddressTaken = filter_to_vector(make_pointer_range(M), [](const Function *F) {
       return !F->isIntrinsic() && !isRequestFunction(*F) && !F->getName().starts_with("ligase.") &&
              !F->getName().starts_with("_ZN6ligase2rt") && isAddressTaken(*F);
     });
+    for (Function *Method : declareLibraryMethods(M))
+      if (!is_contained(*AddressTaken, Method))
+        AddressTaken->push_back(Method);
+  }
   for (Function *Candidate : *AddressTaken)
     if (Candidate->getFunctionType() == Call.getFunctionType() &&
         hasHiddenResult(*Candidate) == Call.hasStructRetAttr())
@@ -335,6 +353,7 @@ SmallVector<Function *> Cloner::finish(Function &Root) {
         expandIndirectCall(*Call);
     // Without inlining: a callee's own indirect calls would be expanded twice.
     for (CallBase *Call : instructionsOf<CallBase>(F)) {
+      Call = &fixArguments(*Call);
       Function *Callee = calleeOf(*Call);
       if (Function *Prepared = preparedFor(*Call); Prepared && redirect(*Call, *Prepared))
         Callee = Prepared;

@@ -41,6 +41,7 @@ private:
   };
 
   bool applyCustomRule(CallBase &Call) const;
+  CallBase &fixArguments(CallBase &Call);
   Function *bodyFor(CallBase &Call);
   Function *preparedFor(CallBase &Call);
   void adopt(Function &Clone, Realm &In);
@@ -64,6 +65,7 @@ private:
   /// The sizes of the clones that are complete and do not call themselves.
   DenseMap<const Function *, size_t> InlinableSize;
   DenseMap<const Function *, bool> IsOpaque;
+  DenseMap<const Function *, Function *> FixedVersions;
   std::optional<SmallVector<Function *>> AddressTaken;
 };
 

@@ -75,8 +75,11 @@ Program::~Program() {
 }
 
 void Program::index(Function &F) {
+  if (Open.contains(&F))
+    Recursive.insert(&F);
   if (!Blocks.try_emplace(&F).second)
     return;
+  Open.insert(&F);
   const DenseSet<const BasicBlock *> Returning = blocksThatReturn(F);
   SmallVector<BasicBlock *> Ordered;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
@@ -87,13 +90,16 @@ void Program::index(Function &F) {
     for (Instruction &I : *Block) {
       if (auto *Return = dyn_cast<ReturnInst>(&I))
         Returned[&F] = Return->getReturnValue();
-      if (auto *Call = dyn_cast<CallBase>(&I))
-        Meanings.try_emplace(Call, CallMeaning::of(*Call));
+      if (auto *Call = dyn_cast<CallBase>(&I)) {
+        const CallMeaning Meaning = CallMeaning::of(*Call);
+        Calls.try_emplace(Call, Meaning, CallEffects::of(*Call, Meaning));
+      }
       if (Function *Callee = preparedCallee(I))
         index(*Callee);
     }
   }
   Blocks[&F] = std::move(Ordered);
+  Open.erase(&F);
   Functions.push_back(&F);
 }
 

@@ -2,6 +2,7 @@
 //
 //   - values in registers and small functions inlined, at every optimisation level;
 //   - floats that an inner loop reuses in registers too, behind a test if need be;
+//   - no variable arguments, and outside regions no atomic exchange that is not also a store;
 //   - every call direct, but for a last resort behind each indirect one;
 //   - reducible control flow, simple loops and one return;
 //   - the requests that it holds answered, by code that can be differentiated again;
@@ -13,9 +14,11 @@
 #ifndef LIGASE_PREPARE_PROGRAM_H
 #define LIGASE_PREPARE_PROGRAM_H
 
-#include "Library/Calls.h"
+#include "Library/Effects.h"
 #include "Library/Runtime.h"
 #include "Request/Request.h"
+
+#include <unordered_map>
 
 namespace ligase {
 
@@ -40,6 +43,10 @@ constexpr StringLiteral EventAttribute = "ligase-event";
 inline bool isEvent(const Instruction &I) {
   return isa<CallInst>(I) && cast<CallInst>(I).hasFnAttr(EventAttribute);
 }
+
+/// On a compare-and-swap that makes an atomic operation happen, and on the plain store after it that
+/// shows the analyses what it did. That store is erased once all derivatives are built.
+constexpr StringLiteral ExchangeMetadata = "ligase.exchange";
 
 /// Whether `I` adds to a float atomically, or subtracts, and nothing uses the old value.
 bool isAtomicSum(const Instruction &I);
@@ -71,9 +78,19 @@ public:
   /// The same for all functions, callers first.
   void forEachInstruction(function_ref<void(Instruction &)> Visit) const;
 
-  const CallMeaning &meaning(const CallBase &Call) const { return Meanings.find(&Call)->second; }
+  const CallMeaning &meaning(const CallBase &Call) const { return Calls.find(&Call)->second.first; }
+  const CallEffects &effects(const CallBase &Call) const {
+    return Calls.find(&Call)->second.second;
+  }
+  /// What `I` does to the memory at its operands, if it is a call.
+  ArrayRef<CallEffects::Access> accesses(const Instruction &I) const {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call ? ArrayRef(effects(*Call).Accesses) : ArrayRef<CallEffects::Access>();
+  }
   /// The prepared function that `I` calls, if it calls one.
   Function *preparedCallee(const Instruction &I) const;
+  /// Every cycle of calls has a function of which this holds.
+  bool mayRecurse(const Function &F) const { return Recursive.contains(&F); }
   /// The value that `F` returns, if it returns one.
   Value *returnedValue(const Function &F) const { return Returned.lookup(&F); }
 
@@ -89,7 +106,8 @@ private:
   DenseMap<const Function *, SmallVector<BasicBlock *>> Blocks;
   DenseMap<const Function *, Value *> Returned;
   DenseSet<const BasicBlock *> Live;
-  DenseMap<const CallBase *, CallMeaning> Meanings;
+  DenseSet<const Function *> Open, Recursive;
+  std::unordered_map<const CallBase *, std::pair<CallMeaning, CallEffects>> Calls;
 };
 
 /// Whether `V` is computed in, or passed to, a function whose values carry no derivatives.

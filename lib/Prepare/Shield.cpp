@@ -5,14 +5,64 @@ using namespace ligase;
 
 static constexpr StringLiteral ShieldAttribute = "ligase-shield";
 
-static void shield(FCmpInst &Test) {
-  IRBuilder<> B(&Test);
-  for (Use &Operand : Test.operands())
-    if (!isa<Constant>(Operand)) {
-      CallInst *Fence = B.CreateArithmeticFence(Operand, Operand->getType());
-      Fence->addFnAttr(Attribute::get(B.getContext(), ShieldAttribute));
-      Operand = Fence;
-    }
+static bool isShield(const Value *V) {
+  return isa<CallInst>(V) && cast<CallInst>(V)->getAttributes().hasFnAttr(ShieldAttribute);
+}
+
+/// An integer is fenced as the float of its width.
+static bool shield(Use &Operand) {
+  const auto *Cast = dyn_cast<BitCastInst>(Operand);
+  if (isa<Constant>(Operand) || isShield(Cast ? Cast->getOperand(0) : Operand.get()))
+    return false;
+  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
+  Type *Ty = Operand->getType(), *Real = Ty->isIntegerTy(64)   ? B.getDoubleTy()
+                                         : Ty->isIntegerTy(32) ? B.getFloatTy()
+                                                               : Ty;
+  CallInst *Fence = B.CreateArithmeticFence(B.CreateBitCast(Operand, Real), Real);
+  Fence->addFnAttr(Attribute::get(B.getContext(), ShieldAttribute));
+  Operand = B.CreateBitCast(Fence, Ty);
+  return true;
+}
+
+/// Whether the optimiser may make a float of the integer `V`, as it does when the same bytes are
+/// loaded as both.
+static bool mayBeFloatBits(const Value *V) {
+  const auto IsCast = [](const Value *Each) {
+    const auto *Cast = dyn_cast<BitCastInst>(Each);
+    return Cast && (containsFloat(Cast->getSrcTy()) || containsFloat(Cast->getDestTy()));
+  };
+  const Value *Address = isa<LoadInst>(V) ? getLoadStorePointerOperand(V) : nullptr;
+  const auto AccessesFloat = [](const User *By) {
+    return isa<LoadInst, StoreInst>(By) && containsFloat(getLoadStoreType(By));
+  };
+  return !isa<Constant>(V) && (V->getType()->isIntegerTy(64) || V->getType()->isIntegerTy(32)) &&
+         (IsCast(V) || any_of(V->users(), IsCast) ||
+          (Address && !isa<ConstantData>(Address) && any_of(Address->users(), AccessesFloat)));
+}
+
+static void unshield(Instruction &Fence) {
+  Fence.replaceAllUsesWith(Fence.getOperand(0));
+  Fence.eraseFromParent();
+}
+
+bool ligase::updateShields(Function &F) {
+  if (!F.hasFnAttribute(ShieldAttribute))
+    return false;
+  bool Changed = false;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    const auto *Test = dyn_cast<ICmpInst>(&I);
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    if (isShield(&I) && isa<Constant>(I.getOperand(0)))
+      unshield(I), Changed = true;
+    else if (isa<FCmpInst>(I))
+      Changed |= shield(I.getOperandUse(0)) | int(shield(I.getOperandUse(1)));
+    else if ((Call && Call->getIntrinsicID() == Intrinsic::is_fpclass) ||
+             (isa<SwitchInst>(I) && mayBeFloatBits(I.getOperand(0))))
+      Changed |= shield(I.getOperandUse(0));
+    else if (Test && Test->isEquality() && any_of(I.operand_values(), mayBeFloatBits))
+      Changed |= shield(I.getOperandUse(0)) | int(shield(I.getOperandUse(1)));
+  }
+  return Changed;
 }
 
 void ligase::addShields(Module &M) {
@@ -25,21 +75,21 @@ void ligase::addShields(Module &M) {
   for (Function &F : M) {
     if (isRequestFunction(F))
       F.addFnAttr(Attribute::NoMerge);
-    for (FCmpInst *Test : instructionsOf<FCmpInst>(F))
-      if (Test->isEquality())
-        shield(*Test);
+    if (!F.isDeclaration())
+      F.addFnAttr(ShieldAttribute);
+    updateShields(F);
   }
 }
 
 bool ligase::removeShields(Module &M) {
   bool Changed = false;
-  for (Function &F : M)
+  for (Function &F : M) {
+    Changed |= F.hasFnAttribute(ShieldAttribute);
+    F.removeFnAttr(ShieldAttribute);
     if (F.getIntrinsicID() == Intrinsic::arithmetic_fence)
-      for (User *U : make_early_inc_range(F.users()))
-        if (auto *Fence = cast<CallInst>(U); Fence->hasFnAttr(ShieldAttribute)) {
-          Fence->replaceAllUsesWith(Fence->getArgOperand(0));
-          Fence->eraseFromParent();
-          Changed = true;
-        }
+      for (User *Fence : make_early_inc_range(F.users()))
+        if (isShield(Fence))
+          unshield(*cast<Instruction>(Fence)), Changed = true;
+  }
   return Changed;
 }

@@ -1,7 +1,8 @@
 // Protects requests from the simplifier, which runs before they are answered.
 //
-// The simplifier keeps values but not derivatives: under `x == 1` it puts 1 in the
-// place of `x`. So the operands of equality tests pass through a fence until then.
+// The simplifier keeps values but not derivatives: under `x == 1` it puts 1 in the place of `x`, and
+// it makes that test out of others, such as `x >= 1 && x <= 1`. So until then the operands of every
+// comparison of floats, or of their bits, pass through a fence.
 #ifndef LIGASE_PREPARE_SHIELD_H
 #define LIGASE_PREPARE_SHIELD_H
 
@@ -10,6 +11,9 @@
 namespace ligase {
 
 void addShields(Module &M);
+/// Keeps the fences of a function up to date while it is simplified, and returns whether any changed.
+/// Only then do the bits of floats show for what they are, and a constant needs no fence.
+bool updateShields(Function &F);
 /// Returns whether there were any.
 bool removeShields(Module &M);
 

@@ -33,9 +33,12 @@ struct Fork {
 /// Has a function with `RegionAttribute` really start its threads, so that it can be called.
 void restoreFork(Function &Region);
 
-/// Leaves no atomic operation on floats but additions whose value is unused. If there are others,
-/// all atomic operations become sections under one lock, and those on floats plain ones.
+/// Leaves no atomic operation on floats but additions whose value is unused. If an OpenMP program has
+/// others, all atomic operations become sections under one lock, and those on floats plain ones.
+/// Outside regions the rest stay atomic, in the form that `ExchangeMetadata` describes.
 void lowerAtomics(ArrayRef<Function *> Functions);
+/// Erases the stores of that form.
+void finishAtomics(Function &F);
 
 /// Puts an event before all that may release what the thread has done, and after all that may
 /// acquire what others have. Outside regions only barriers get one.

@@ -218,7 +218,7 @@ static Error checkLikeness(Function &F) {
         return PoisonValue::get(A.getType());
       })));
   const auto Fits = [&](const Reading &Each) { return Routine::find(Each.Name); };
-  if (MathFunction::find(*Call) || KnownFunction::find(F) ||
+  if (MathFunction::find(*Call) || KnownFunction::find(*Call) ||
       any_of(Reading::of(libraryName(F)), Fits))
     return Error::success();
   return createStringError("it is said to be like '" + libraryName(F) +

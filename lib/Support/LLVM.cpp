@@ -1,6 +1,8 @@
 #include "Support/LLVM.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace ligase;
 
@@ -39,6 +41,53 @@ SmallVector<std::pair<uint64_t, Type *>> ligase::floatsIn(Type *Ty, const DataLa
       Found.emplace_back(At + Offset, Real);
   }
   return Found;
+}
+
+int64_t ligase::offsetOfMember(Type *Aggregate, ArrayRef<unsigned> Path, const DataLayout &DL) {
+  Type *Integer = Type::getInt32Ty(Aggregate->getContext());
+  SmallVector<Value *> Indices = {ConstantInt::get(Integer, 0)};
+  for (const unsigned Index : Path)
+    Indices.push_back(ConstantInt::get(Integer, Index));
+  return DL.getIndexedOffsetInType(Aggregate, Indices);
+}
+
+bool ligase::movesBytes(const Instruction &I) {
+  if (!I.getType()->isIntegerTy() || I.getType()->getIntegerBitWidth() % 8 != 0)
+    return false;
+  const unsigned Bits = I.getType()->getIntegerBitWidth();
+  const auto InEachByte = [&](function_ref<bool(unsigned)> Holds) {
+    return all_of(seq(Bits / 8), [&](unsigned Byte) { return Holds(8 * Byte); });
+  };
+  if (isa<TruncInst, ZExtInst>(I))
+    return I.getOperand(0)->getType()->getIntegerBitWidth() % 8 == 0;
+  if (I.getOpcode() == Instruction::Or) {
+    const APInt First = computeKnownBits(I.getOperand(0), I.getDataLayout()).Zero,
+                Second = computeKnownBits(I.getOperand(1), I.getDataLayout()).Zero;
+    return InEachByte([&](unsigned At) {
+      return First.extractBits(8, At).isAllOnes() || Second.extractBits(8, At).isAllOnes();
+    });
+  }
+  const auto *Fixed = I.isBinaryOp() ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
+  if (Fixed && I.isLogicalShift())
+    return Fixed->getValue().ult(Bits) && Fixed->getValue().urem(8) == 0;
+  return Fixed && I.getOpcode() == Instruction::And && InEachByte([&](unsigned At) {
+           const APInt Byte = Fixed->getValue().extractBits(8, At);
+           return Byte.isZero() || Byte.isAllOnes();
+         });
+}
+
+bool ligase::isAlignment(const Instruction &I) {
+  const auto *Mask =
+      I.getOpcode() == Instruction::And ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
+  return Mask && !Mask->getValue()[0] && Mask->getValue().countr_zero() < 32 &&
+         none_of(I.users(), [](const User *By) { return movesBytes(*cast<Instruction>(By)); });
+}
+
+StringRef ligase::taggedType(const MDNode *Tag) {
+  const auto *Access =
+      Tag && Tag->getNumOperands() > 1 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name = Access ? dyn_cast<MDString>(Access->getOperand(0)) : nullptr;
+  return Name ? Name->getString() : "";
 }
 
 Value *ligase::reinterpret(IRBuilderBase &B, Value *V, Type *Ty) {

@@ -79,6 +79,20 @@ CallBase *createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *>
 /// The offset and type of each float in `Ty`.
 SmallVector<std::pair<uint64_t, Type *>> floatsIn(Type *Ty, const DataLayout &DL);
 
+/// The offset of the member of an aggregate that `Path` leads to.
+int64_t offsetOfMember(Type *Aggregate, ArrayRef<unsigned> Path, const DataLayout &DL);
+
+/// Whether `I` only cuts whole bytes out of an integer, moves them, or puts them together.
+bool movesBytes(const Instruction &I);
+/// Whether `I` clears low bits of an integer for another purpose than to put others there.
+bool isAlignment(const Instruction &I);
+
+/// The name of the type that a TBAA tag gives to an access. It is empty if there is none.
+StringRef taggedType(const MDNode *Tag);
+inline StringRef taggedType(const Instruction &Access) {
+  return taggedType(Access.getMetadata(LLVMContext::MD_tbaa));
+}
+
 /// The first bytes of `V` as a value of type `Ty`.
 Value *reinterpret(IRBuilderBase &B, Value *V, Type *Ty);
 

@@ -2,6 +2,8 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 
+#include "llvm/IR/Dominators.h"
+
 using namespace ligase;
 
 /// A bound may visit each part of an expression twice for each loop that it depends on.
@@ -99,4 +101,26 @@ Value *LoopRanges::emitApart(const Range &A, const Range &B) {
   };
   Value *IsFirst = IsBelow(A, B);
   return At.CreateFreeze(At.CreateOr(IsFirst, IsBelow(B, A)));
+}
+
+HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
+                                const LoopInfo &Loops, const DominatorTree &Dominators) {
+  const Loop *Outermost = nullptr;
+  for (const Loop *L = Loops.getLoopFor(Access.getParent()); L; L = L->getParentLoop()) {
+    if (L->getExitingBlock() != L->getLoopLatch() ||
+        !Dominators.dominates(Access.getParent(), L->getLoopLatch()))
+      break;
+    if (const auto Range = LoopRanges(Evolution, *L).of(Access); !Range || !Range->IsTight)
+      break;
+    Outermost = L;
+  }
+  if (!Outermost)
+    return {&Access, getLoadStorePointerOperand(&Access),
+            ConstantInt::get(Type::getInt64Ty(Access.getContext()),
+                             Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access)))};
+  LoopRanges Ranges(Evolution, *Outermost);
+  const LoopRanges::Range Span = *Ranges.of(Access);
+  Value *Begin = Ranges.emit(Evolution.getAddExpr(Span.Base, Span.Begin));
+  return {Outermost->getLoopPreheader()->getTerminator(), Begin,
+          Ranges.emit(Evolution.getMinusSCEV(Span.End, Span.Begin))};
 }

@@ -47,6 +47,16 @@ private:
   bool IsLoose = false;
 };
 
+/// The bytes that a load or a store touches, as values that are there at `Before`.
+struct HoistedRange {
+  Instruction *Before;
+  Value *Begin, *Bytes;
+};
+
+/// An access in every iteration of some loops has one range, before the outermost of them.
+HoistedRange hoistRange(Instruction &Access, ScalarEvolution &Evolution, const LoopInfo &Loops,
+                        const DominatorTree &Dominators);
+
 } // namespace ligase
 
 #endif

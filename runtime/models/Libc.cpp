@@ -9,12 +9,19 @@
 #include <string.h>
 #include <unistd.h>
 
+/// Reverse mode keeps each block that was left behind, so a block that grows gets room to double. An
+/// allocator rounds sizes up, and a caller's shadow need not reach into what it added.
 LIGASE_MODEL(void *, realloc)(void *Old, size_t Bytes) {
-  void *New = Old && Bytes == 0 ? nullptr : malloc(Bytes);
-  if (Old && New) {
-    const size_t Held = malloc_usable_size(Old);
+  const size_t Held = Old ? malloc_usable_size(Old) : 0, Rounding = Held / 4 + 32;
+  if (Held > Rounding && Bytes <= Held - Rounding && Bytes > Held / 4)
+    return Old;
+  void *New = nullptr;
+  const bool GrowsLittle = Old && Bytes > Held / 4 && Bytes < 2 * Held;
+  for (size_t Wanted = GrowsLittle ? 2 * Bytes + 64 : Bytes; !Old || Bytes != 0; Wanted = Bytes)
+    if ((New = malloc(Wanted)) || Wanted == Bytes)
+      break;
+  if (Old && New)
     memcpy(New, Old, Held < Bytes ? Held : Bytes);
-  }
   if (New || Bytes == 0)
     free(Old);
   return New;

@@ -1,0 +1,109 @@
+#include "Analysis/Addresses.h"
+
+using namespace ligase;
+using EdgeKind = BitGraph::Edge::Kind;
+
+/// The top two bytes of a word are no part of a program's addresses, and may hold a tag.
+static constexpr ByteMask AddressInEachWord = 0x3F3F3F3F3F3F3F3F;
+
+Addresses::Addresses(const Program &P) {
+  do {
+    Pointers = std::make_unique<PointsTo>(P, Carriers);
+    Graph = std::make_unique<BitGraph>(P, *Pointers);
+  } while (findCarriers());
+}
+
+/// In a sum of two integers, one is the address and the other an offset. The address is the one
+/// that is more surely so.
+bool Addresses::mayBringAddress(const BitGraph::Edge &E) const {
+  const auto Rank = [this](const Value *V) {
+    const auto IsSure = [](ObjectId Id) {
+      return !PointsTo::isPlaceholder(Id) ||
+             Id == PointsTo::placeholder(MemoryObject::Kind::Distance);
+    };
+    return Pointers->any(V, IsSure) + !Pointers->of(V).empty();
+  };
+  if (E.Is == EdgeKind::Copy || !isa<BinaryOperator>(E.By))
+    return true;
+  if (E.By->getOpcode() == Instruction::Sub && E.From != E.By->getOperand(0))
+    return Rank(E.From) == 2;
+  return all_of(E.By->operand_values(), [&](const Value *V) { return Rank(V) <= Rank(E.From); });
+}
+
+BitFlow Addresses::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
+  BitFlow Flow(*Graph, BitFlow::Direction::Forward, /*IsOfFloats=*/false);
+  for (ObjectId Id = 0; Id < Pointers->size(); ++Id)
+    if (const MemoryObject &Object = (*Pointers)[Id];
+        !Object.isOwn() && IsOfInterest(Object.isForeign() ? PointsTo::placeholder(Object.Is) : Id))
+      Flow.markAll(Id);
+  for (const BitGraph::Edge &E : Graph->Edges)
+    if (E.Is != EdgeKind::Load && E.Is != EdgeKind::Move &&
+        (E.From->getType()->isPtrOrPtrVectorTy() || isa<Constant>(E.From)) &&
+        Pointers->any(E.From, IsOfInterest))
+      Flow.mark(*E.From);
+  Flow.propagate([](const BitGraph::Edge &E) { return !E.To->getType()->isPtrOrPtrVectorTy() ||
+                                                      E.Is == EdgeKind::Store || E.Is == EdgeKind::Move; });
+  return Flow;
+}
+
+/// Whether repeating the instruction on shadows need not give the shadow of its result. Memory
+/// must hold whole addresses, since a missing shadow is found from the address itself.
+static bool scrambles(const BitGraph::Edge &E, ByteMask Carried) {
+  if (E.Is == EdgeKind::Mix)
+    return E.By->getOpcode() != Instruction::Add && E.By->getOpcode() != Instruction::Sub;
+  if (E.Is != EdgeKind::Load && E.Is != EdgeKind::Store)
+    return false;
+  for (; Carried != 0; Carried >>= 8)
+    if (const uint8_t Word = Carried & AddressInEachWord; Word != 0 && Word != 0x3F)
+      return true;
+  return E.Length % 8 != 0;
+}
+
+bool Addresses::findCarriers() {
+  const auto MayHide = [](const Value *V) { return !containsPointer(V->getType()); };
+  BitFlow Uses(*Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/false);
+  for (const BitGraph::Edge &E : Graph->Edges)
+    if (E.Is != EdgeKind::Store && E.Is != EdgeKind::Move && E.To->getType()->isPtrOrPtrVectorTy())
+      Uses.mark(*E.To, AddressInEachWord);
+  Uses.propagate([this](const BitGraph::Edge &E) { return mayBringAddress(E); });
+  if (none_of(Graph->Edges,
+              [&](const BitGraph::Edge &E) { return MayHide(E.To) && Uses.of(*E.To); }))
+    return false;
+
+  const BitFlow Sources = flowFrom([](ObjectId) { return true; });
+  const auto Carried = [&](const Value *V) { return Sources.of(*V) & Uses.of(*V); };
+  BitFlow Decoded(*Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/false);
+  for (const BitGraph::Edge &E : Graph->Edges)
+    if (isa<IntToPtrInst>(E.By))
+      Decoded.mark(*E.From, AddressInEachWord);
+  Decoded.propagate([this](const BitGraph::Edge &E) { return E.Is <= EdgeKind::Mix && mayBringAddress(E); });
+  bool HasNews = false;
+  Scrambling.clear();
+  for (const BitGraph::Edge &E : Graph->Edges) {
+    const Value *Data = E.Is == EdgeKind::Store ? E.From : E.To;
+    if (E.Is == EdgeKind::Move || !MayHide(Data) || !Carried(Data))
+      continue;
+    const bool IsOnPath = E.Is == EdgeKind::Store  ? Carried(Data) & Uses.at(*E.By)
+                          : E.Is == EdgeKind::Load ? true
+                                                   : Sources.of(*E.From) && mayBringAddress(E);
+    if (IsOnPath && scrambles(E, Carried(Data))) {
+      Scrambling.push_back(E);
+      HasNews |= E.Is != EdgeKind::Store && Decoded.of(*Data) && Carriers.Scrambled.insert(Data).second;
+    }
+    const auto [Known, IsNew] = Carriers.Bytes.try_emplace(Data);
+    Known->second |= Carried(Data);
+    HasNews |= IsNew && !PointsTo::followsAnyway(*Data);
+  }
+  return HasNews;
+}
+
+SmallVector<BitGraph::Edge, 0> Addresses::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
+  SmallVector<BitGraph::Edge, 0> Found;
+  if (Scrambling.empty())
+    return Found;
+  const BitFlow Needed = flowFrom(IsNeeded);
+  for (const BitGraph::Edge &E : Scrambling)
+    if (Needed.of(E.Is == EdgeKind::Load ? *E.To : *E.From))
+      Found.push_back(E);
+  return Found;
+}

@@ -1,0 +1,30 @@
+// Can code that is out of sight find active memory without being given it?
+//
+// It can find any global, all that came without a shadow, and whatever it was handed before the
+// request. The memory behind a duplicated argument is safe only if the module shows where it was
+// allocated and every place that its address goes. When unsure, the answer is yes.
+#ifndef LIGASE_ANALYSIS_EXPOSURE_H
+#define LIGASE_ANALYSIS_EXPOSURE_H
+
+#include "Analysis/Activity.h"
+
+namespace ligase {
+
+class Exposure {
+public:
+  Exposure(const Program &P, const PointsTo &Pointers, const Activity &Active);
+
+  /// What active memory `Call` may reach beside its arguments, to follow "it may use". It is empty
+  /// if there is none, or if the call cannot affect the result.
+  std::string reachedBy(const CallBase &Call) const;
+
+private:
+  const Program &P;
+  std::string Published;
+  /// The first duplicated argument that others may know, from 1, or else 0.
+  mutable std::optional<unsigned> KnownArgument;
+};
+
+} // namespace ligase
+
+#endif

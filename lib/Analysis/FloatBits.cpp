@@ -1,0 +1,132 @@
+#include "Analysis/FloatBits.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+using namespace ligase;
+using namespace llvm::PatternMatch;
+using EdgeKind = BitGraph::Edge::Kind;
+
+/// What is left of a float without its fraction is constant between jumps.
+static bool dropsFraction(const Instruction &I) {
+  const APInt *Shift = nullptr;
+  if (!match(&I, m_Shr(m_Value(), m_APInt(Shift))) || Shift->getBitWidth() > 64)
+    return false;
+  const bool IsHighWord = match(I.getOperand(0), m_Trunc(m_LShr(m_Value(), m_SpecificInt(32))));
+  return Shift->uge(Shift->getBitWidth() != 32 ? 52 : IsHighWord ? 20 : 23);
+}
+
+bool ligase::passesDerivatives(const Instruction &I) {
+  return !dropsFraction(I) && !I.getType()->isVoidTy() && !I.getType()->isIntOrIntVectorTy(1) &&
+         !isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst, GetElementPtrInst>(I);
+}
+
+static const Value *floatBehind(const Value &V, unsigned Depth) {
+  constexpr unsigned Deepest = 8;
+  const auto *I = dyn_cast<Instruction>(&V);
+  if (!I || Depth == Deepest || !V.getType()->isIntOrIntVectorTy() || !passesDerivatives(*I))
+    return nullptr;
+  if (isa<LoadInst>(I))
+    return is_contained({"float", "double"}, taggedType(*I)) ? I : nullptr;
+  // A choice, or a number that comes from memory, may be an integer that shares a union.
+  if (const Value *From = I->getOperand(0); isa<BitCastInst>(I) && containsFloat(From->getType()))
+    return isa<PHINode, SelectInst>(From) ||
+                   (isa<LoadInst>(From) && taggedType(*cast<LoadInst>(From)) == "omnipotent char")
+               ? nullptr
+               : From;
+  if (const APInt *Mask = nullptr; match(I, m_And(m_Value(), m_APInt(Mask))) &&
+                                   Mask->countr_zero() >= (Mask->getBitWidth() == 32 ? 20U : 52U))
+    return nullptr;
+  if (isa<BinaryOperator, CastInst, IntrinsicInst>(I))
+    for (const Value *Operand : I->operand_values())
+      if (const Value *Found = floatBehind(*Operand, Depth + 1))
+        return Found;
+  return nullptr;
+}
+
+const Value *ligase::floatBehind(const Value &V) { return ::floatBehind(V, 0); }
+
+static bool passes(const BitGraph::Edge &E) {
+  return E.Is == EdgeKind::Store || E.Is == EdgeKind::Move || isa<Argument>(E.To) ||
+         passesDerivatives(*E.By);
+}
+
+/// Marks each float that the program computes or accesses, and whose type `IsWanted`.
+static void markFloats(BitFlow &Flow, const BitGraph &Graph, function_ref<bool(Type *)> IsWanted) {
+  const Program &P = Graph.P;
+  const auto Mark = [&](const Value &V) {
+    if (!containsFloat(V.getType()) || isa<Constant>(V))
+      return;
+    ByteMask Bytes = 0;
+    for (const auto &[At, Real] : floatsIn(V.getType(), P.Layout))
+      if (IsWanted(Real))
+        Bytes |= maskTrailingOnes<ByteMask>(P.Layout.getTypeStoreSize(Real)) << At % 64;
+    // Bytes that may be an address count as floats only where they are computed with.
+    const bool IsComputedWith = any_of(V.users(), [&](const User *By) {
+      return isa<BinaryOperator, UnaryOperator, FCmpInst, FPExtInst, FPTruncInst, ReturnInst>(By) ||
+             (isa<CallBase>(By) && !P.preparedCallee(*cast<CallBase>(By)));
+    });
+    const ByteMask Address = IsComputedWith ? 0 : Graph.Pointers.addressBytes(V);
+    Flow.mark(V, Bytes & ~wholeWords(Address));
+  };
+  for (const Function *F : P.functions())
+    for_each(F->args(), Mark);
+  P.forEachInstruction([&](Instruction &I) {
+    Mark(I);
+    if (isa<LoadInst, StoreInst>(I) && !containsFloat(getLoadStoreType(&I)))
+      if (const StringRef Tag = taggedType(I);
+          (Tag == "float" && IsWanted(Type::getFloatTy(I.getContext()))) ||
+          (Tag == "double" && IsWanted(Type::getDoubleTy(I.getContext()))))
+        Flow.mark(isa<LoadInst>(I) ? I : *I.getOperand(0));
+    for (const CallEffects::Access &Each : P.accesses(I))
+      if (Each.Holds == CallEffects::Access::Data::Reals && IsWanted(nullptr))
+        for (const Pointee To : Graph.Pointers.of(Each.Address))
+          Flow.mark(To, Each.Length, /*IsArray=*/true);
+  });
+}
+
+BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
+  BitFlow Flow(Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/true);
+  markFloats(Flow, Graph, IsWanted);
+  // The caller reads as floats what was stored as floats, or made from one's bits.
+  const auto IsForeign = [this](ObjectId Id) { return !Graph.Pointers[Id].isOwn(); };
+  for (const BitGraph::Edge &E : Graph.Edges)
+    if (E.Is == EdgeKind::Store && Graph.Pointers.any(E.To, IsForeign)) {
+      const Value *Real = containsFloat(E.From->getType()) ? E.From : floatBehind(*E.From);
+      if (Real && IsWanted(Real->getType()->getScalarType()) && !Graph.Pointers.addressBytes(*Real))
+        for (const Pointee To : Graph.Pointers.of(E.To))
+          if (IsForeign(To.Object))
+            Flow.mark(To, E.Length, To.Where.Stride != 0);
+    }
+  Flow.propagate(passes);
+  return Flow;
+}
+
+FloatBits::FloatBits(const BitGraph &Graph)
+    : Graph(Graph), Sources(Graph, BitFlow::Direction::Forward, /*IsOfFloats=*/true),
+      Uses(flowTo([](Type *) { return true; })) {
+  for (ObjectId Id = 0; Id < Graph.Pointers.size(); ++Id)
+    if (!Graph.Pointers[Id].isOwn())
+      Sources.markAll(Id);
+  markFloats(Sources, Graph, [](Type *) { return true; });
+  Sources.propagate(passes);
+}
+
+bool FloatBits::isMoved(const MemIntrinsic &Move, int64_t At, int64_t Length) const {
+  const auto IsMarked = [&](const BitFlow &Flow, const Value *Address) {
+    return any_of(Graph.Pointers.of(Address), [&](Pointee Place) {
+      return Flow.isMarked({Place.Object, Place.Where + Offset{At, 0}}, Length);
+    });
+  };
+  return IsMarked(Uses, Move.getRawDest()) &&
+         IsMarked(Sources, Move.getArgOperand(isa<MemTransferInst>(Move)));
+}
+
+Type *FloatBits::typeIn(const Value &Pointer) const {
+  if (!Narrow) {
+    Narrow.emplace(flowTo([](Type *Real) { return Real && Real->isFloatTy(); }));
+    Wide.emplace(flowTo([](Type *Real) { return Real && !Real->isFloatTy(); }));
+  }
+  return !Narrow->of(Pointer) ? Type::getDoubleTy(Pointer.getContext())
+         : !Wide->of(Pointer) ? Type::getFloatTy(Pointer.getContext())
+                              : nullptr;
+}

@@ -1,0 +1,236 @@
+#include "Analysis/Leaks.h"
+#include "Library/Flang.h"
+
+using namespace ligase;
+using Access = CallEffects::Access;
+using Kind = MemoryObject::Kind;
+
+class Leaks::Finder {
+public:
+  Finder(Leaks &Result, const BitGraph &Graph, const Types &Typing, const Activity &Active)
+      : Result(Result), P(Graph.P), Pointers(Graph.Pointers), Typing(Typing), Active(Active),
+        Text(Graph, BitFlow::Direction::Forward, true),
+        Bytes(Graph, BitFlow::Direction::Forward, true) {}
+
+  void run() {
+    SmallVector<CallBase *> Calls;
+    P.forEachInstruction([&](Instruction &I) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call || isInInactive(I) ||
+          (P.meaning(*Call).Is == CallMeaning::Kind::Inert ? P.meaning(*Call).Known.IsRuntime
+                                                           : P.effects(*Call).IsUnderstood))
+        return;
+      Calls.push_back(Call);
+      if (const Value *Stream = operandIn(*Call, OperandRole::Opened))
+        for (const Pointee To : Pointers.of(Stream))
+          FileStreams.insert(To.Object);
+    });
+    // A wide load of characters only moves them, unless it is of the lengths beside them.
+    const auto MovesText = [](const BitGraph::Edge &E) {
+      return E.Is != BitGraph::Edge::Kind::Load || E.To->getType()->isIntOrIntVectorTy(8) ||
+             all_of(E.To->users(), IsaPred<StoreInst>);
+    };
+    for (bool Changed = true; Changed;) {
+      const Encoding Before = InFiles;
+      for (CallBase *Call : Calls)
+        passThrough(*Call);
+      Changed = Text.propagate(MovesText);
+      Changed |= Bytes.propagate([](const BitGraph::Edge &) { return true; }) || InFiles != Before;
+    }
+    if (!Result.Crossings.empty())
+      P.forEachInstruction([this](Instruction &I) {
+        if (!isInInactive(I) && makesFloat(I))
+          Result.Returns.insert(&I);
+      });
+    if (Result.Returns.empty())
+      Result.Crossings.clear();
+  }
+
+private:
+  struct Encoding {
+    bool IsText = false, IsBytes = false;
+
+    explicit operator bool() const { return IsText || IsBytes; }
+    void operator|=(Encoding Other) { IsText |= Other.IsText, IsBytes |= Other.IsBytes; }
+    bool operator==(const Encoding &) const = default;
+  };
+
+  Value *operandIn(const CallBase &Call, OperandRole Role) const {
+    const CallMeaning &Meaning = P.meaning(Call);
+    for (const Use &Operand : Call.args())
+      if (Meaning.Is == CallMeaning::Kind::Inert &&
+          Meaning.Known.roleOf(Call, Operand.getOperandNo()) == Role)
+        return Operand;
+    return nullptr;
+  }
+
+  /// The standard streams, by their names in C and C++ or their units in Fortran.
+  bool isStandard(ObjectId Id) const {
+    const Value *Site = Pointers[Id].Site;
+    if (Pointers[Id].Is != Kind::Library || !Site)
+      return false;
+    if (const auto *Load = dyn_cast<LoadInst>(Site))
+      Site = Load->getPointerOperand();
+    const auto *Begin = dyn_cast<CallBase>(Site);
+    if (!Begin || !calleeOf(*Begin)->getName().starts_with("_FortranAioBeginExternal"))
+      return isa<GlobalVariable>(Site);
+    const unsigned Position = calleeOf(*Begin)->getName().contains("Formatted") ? 3 : 0;
+    const auto *Unit = dyn_cast<ConstantInt>(Begin->getArgOperand(Position));
+    return Unit && is_contained({0, 5, 6}, Unit->getSExtValue());
+  }
+
+  bool mayBeFile(const Value &Stream) const {
+    if (!Stream.getType()->isPointerTy())
+      return !isa<ConstantInt>(Stream) || cast<ConstantInt>(Stream).getZExtValue() > 2;
+    return Pointers.any(&Stream, [this](ObjectId Id) {
+      return Pointers[Id].isOwn() ? FileStreams.contains(Id) : !isStandard(Id);
+    });
+  }
+
+  /// Characters beside an array of floats are not taken for floats.
+  bool holdsActiveFloats(Pointee Place, int64_t Length) const {
+    if (!Active.isActiveObject(Place.Object))
+      return false;
+    const unsigned Kinds = Typing.kindsIn(Place.Object);
+    return Typing.at(Place, Length).Firm & RealKinds || (Kinds && !(Kinds & ~RealKinds)) ||
+           (!Kinds && Pointers[Place.Object].Is == Kind::Duplicated);
+  }
+
+  /// The active values that a call is given.
+  Encoding activeIn(const CallBase &Call) const {
+    Encoding Found;
+    for (const Value *Operand : Call.args()) {
+      Found.IsText |= Active.isVaried(Operand);
+      const auto *Wide = dyn_cast<CastInst>(Operand);
+      const auto *Piece = dyn_cast<LoadInst>(Wide ? Wide->getOperand(0) : Operand);
+      if (Operand->getType()->isIntegerTy())
+        Found.IsBytes |= Active.isVaried(Operand) ||
+                         (Piece && Piece->getType()->isIntegerTy(8) &&
+                          any_of(Pointers.of(Piece->getPointerOperand()),
+                                 [this](Pointee From) { return holdsActiveFloats(From, 1); }));
+    }
+    for (const Access &Each : P.accesses(Call))
+      if (Each.Reads && Each.Holds != Access::Data::Integers)
+        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+          const bool IsListed = Each.Reaches == Access::Depth::Everything;
+          const bool Holds =
+              IsListed ? Active.isActiveObject(Place.Object) && Typing.kindsIn(Place.Object) & RealKinds
+                       : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
+                             holdsActiveFloats(Place, Length);
+          // A list of arguments is printed, but Fortran may write a descriptor's floats unformatted.
+          Found |= {Holds && IsListed, Holds && (!IsListed || !Call.getFunctionType()->isVarArg())};
+        });
+    return Found;
+  }
+
+  /// The text and the bytes that a call is given, which have left before.
+  Encoding encodedIn(const CallBase &Call) const {
+    Encoding Found;
+    for (const Value *Operand : Call.args())
+      if (!Operand->getType()->isPointerTy())
+        Found |= {Text.of(*Operand) != 0, Bytes.of(*Operand) != 0};
+    for (const Access &Each : P.accesses(Call))
+      if (Each.Reads)
+        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+          Found |= {Text.isMarked(Place, Length), Bytes.isMarked(Place, Length)};
+        });
+    return Found;
+  }
+
+  void passThrough(CallBase &Call) {
+    using Crossed = Crossing::Kind;
+    const CallMeaning &Meaning = P.meaning(Call);
+    const bool IsKnown = Meaning.Is == CallMeaning::Kind::Inert;
+    const auto Identifiable = [&](Value *Stream) {
+      return calleeOf(Call)->getName().starts_with("_Z") || isFlangRuntime(*calleeOf(Call)) ? nullptr
+                                                                                            : Stream;
+    };
+    // A call that is not known is refused if it is given anything active.
+    const Encoding Fresh = IsKnown ? activeIn(Call) : Encoding();
+    Encoding Carried = encodedIn(Call);
+    Carried |= Fresh;
+    SmallVector<Crossing, 1> Crossings;
+    Value *Input = operandIn(Call, OperandRole::Input), *Output = operandIn(Call, OperandRole::Output);
+    if (Input && InFiles && mayBeFile(*Input)) {
+      Carried |= InFiles;
+      Crossings.push_back({Crossed::FromFile, Identifiable(Input)});
+    }
+    if (!Carried)
+      return;
+    if (Output && mayBeFile(*Output)) {
+      InFiles |= Carried;
+      Crossings.push_back({Crossed::ToFile, Identifiable(Output)});
+    }
+
+    Carried.IsBytes |= Carried.IsText && (Meaning.Known.Parses || !IsKnown);
+    bool ReachesMemory = false;
+    for (const Access &Each : P.accesses(Call))
+      if (Each.Writes && Each.Address != Input)
+        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+          if (Each.Address == Output && !Pointers[Place.Object].isOwn() &&
+              !Pointers.any(Output, [this](ObjectId Id) { return Pointers[Id].isOwn(); }) &&
+              (Identifiable(Output) || !mayBeFile(*Output)))
+            return;
+          ReachesMemory = true;
+          if (Carried.IsText)
+            Text.mark(Place, Length, /*IsArray=*/true);
+          if (Carried.IsBytes)
+            Bytes.mark(Place, Length, /*IsArray=*/false);
+        });
+    for (ObjectId Id = 0; isModSet(P.effects(Call).OnEscaped) && Id < Pointers.size(); ++Id)
+      if (Pointers[Id].IsPublished)
+        Bytes.markAll(Id);
+    if (Carried.IsBytes && !Call.getType()->isPointerTy() && !Call.getType()->isVoidTy())
+      Bytes.mark(Call);
+    if (Carried.IsText && Input && Call.arg_size() == 1 && Call.getType()->isIntegerTy())
+      Text.mark(Call);
+    if (Fresh && ReachesMemory)
+      Crossings.push_back({Crossed::ToMemory});
+    if (!Crossings.empty())
+      Result.Crossings[&Call] = Crossings;
+  }
+
+  /// The caller's floats count too, since the caller will read them.
+  bool makesFloat(const Instruction &I) const {
+    if (isa<SIToFPInst, UIToFPInst>(I))
+      return Text.of(*I.getOperand(0));
+    if (containsFloat(I.getType()) && isa<LoadInst, BitCastInst, CallBase>(I) && !P.preparedCallee(I))
+      if (Bytes.of(I))
+        return true;
+    const auto IsCallers = [this](Pointee Place, int64_t Length) {
+      return Pointers[Place.Object].Is == Kind::Duplicated && Bytes.isMarked(Place, Length) &&
+             holdsActiveFloats(Place, Length);
+    };
+    if (const auto *Store = dyn_cast<StoreInst>(&I))
+      return Bytes.of(*Store->getValueOperand()) &&
+             any_of(Pointers.of(Store->getPointerOperand()),
+                    [&](Pointee To) { return IsCallers(To, 1); });
+    return any_of(P.accesses(I), [&](const Access &Each) {
+      return any_of(Pointers.of(Each.Address), [&](Pointee Place) {
+        return (Each.Writes && IsCallers(Place, Each.Length)) ||
+               (Each.Reads && Bytes.isMarked(Place, Each.Length) &&
+                (Each.Holds == Access::Data::Reals ||
+                 P.meaning(cast<CallBase>(I)).Is == CallMeaning::Kind::Custom));
+      });
+    });
+  }
+
+  Leaks &Result;
+  const Program &P;
+  const PointsTo &Pointers;
+  const Types &Typing;
+  const Activity &Active;
+  BitFlow Text, Bytes;
+  Encoding InFiles;
+  /// The request's own streams that are tied to files.
+  DenseSet<ObjectId> FileStreams;
+};
+
+Leaks::Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active) {
+  Finder(*this, Graph, Typing, Active).run();
+}
+
+ArrayRef<Leaks::Crossing> Leaks::crossingsAt(const Instruction &I) const {
+  const auto Found = Crossings.find(&I);
+  return Found == Crossings.end() ? ArrayRef<Crossing>() : Found->second;
+}

@@ -1,0 +1,41 @@
+// Where may an active value come back as a float, by a route that has no derivative?
+//
+// Libraries turn floats into text, and copy their bytes into strings, streams and files. That is
+// harmless until the program reads a float from there again. The analysis follows text and bytes
+// from where they leave to where they return. It is blind to order, and takes all files for one, so
+// the program also notes at run time what has left, and stops only if that comes back.
+#ifndef LIGASE_ANALYSIS_LEAKS_H
+#define LIGASE_ANALYSIS_LEAKS_H
+
+#include "Analysis/Activity.h"
+
+namespace ligase {
+
+class Leaks {
+public:
+  /// How a call passes text or bytes on.
+  struct Crossing {
+    enum class Kind : uint8_t { ToMemory, ToFile, FromFile };
+
+    Kind Is;
+    /// The `FILE` or the descriptor, if the run time can tell which file that is.
+    Value *File = nullptr;
+  };
+
+  Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active);
+
+  /// There are none unless something returns.
+  ArrayRef<Crossing> crossingsAt(const Instruction &I) const;
+  /// Whether `I` may make a float of what has left.
+  bool returnsAt(const Instruction &I) const { return Returns.contains(&I); }
+
+private:
+  class Finder;
+
+  DenseMap<const Instruction *, SmallVector<Crossing, 1>> Crossings;
+  DenseSet<const Instruction *> Returns;
+};
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,85 @@
+#include "Analysis/Members.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+using namespace ligase;
+
+static constexpr size_t MostMembers = 256;
+
+/// Whether a TBAA tag is that of an integer or a pointer that is reached as a member.
+static bool namesMember(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  return !is_contained({"", "omnipotent char", "float", "double", "long double"},
+                       taggedType(Access)) &&
+         Tag->getOperand(0) != Tag->getOperand(1);
+}
+
+void Members::add(ObjectId Id, Offset Where, int64_t Bytes) {
+  auto &Known = OfObject[Id];
+  if (Known.size() < MostMembers && none_of(Known, [&](const Member &M) {
+        return M.Where.Stride == Where.Stride && M.Where.contains(Where.At) && M.Bytes == Bytes;
+      }))
+    Known.push_back({Where, Bytes});
+}
+
+/// A union shows one member alone, and a literal structure may be the ABI's disguise of anything.
+void Members::declare(ObjectId Id, Offset Where, Type *Ty) {
+  for (; Ty->isArrayTy(); Ty = Ty->getArrayElementType())
+    Where = Where + Offset{0, int64_t(Layout.getTypeAllocSize(Ty->getArrayElementType()))};
+  auto *Struct = dyn_cast<StructType>(Ty);
+  if (!Struct || Struct->isOpaque() || !Struct->hasName() ||
+      Struct->getName().starts_with("union."))
+    return;
+  for (const auto [I, Inner] : enumerate(Struct->elements())) {
+    const Offset At =
+        Where + Offset{int64_t(Layout.getStructLayout(Struct)->getElementOffset(I)), 0};
+    // An empty class has the type of one byte, and shares its place with a real member.
+    if (Inner->isIntOrPtrTy() && (Struct->getNumElements() > 1 || !Inner->isIntegerTy(8)))
+      add(Id, At, int64_t(Layout.getTypeStoreSize(Inner)));
+    else
+      declare(Id, At, Inner);
+  }
+}
+
+Members::Members(const Program &P, const PointsTo &Pointers)
+    : Layout(P.Layout), OfObject(Pointers.size()) {
+  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+    if (const auto *Slot = dyn_cast_or_null<AllocaInst>(Pointers[Id].Site))
+      declare(Id, {}, Slot->getAllocatedType());
+    else if (const auto *Global = dyn_cast_or_null<GlobalVariable>(Pointers[Id].Site))
+      declare(Id, {}, Global->getValueType());
+
+  DenseSet<std::tuple<ObjectId, int64_t, int64_t, Type *>> Seen;
+  P.forEachInstruction([&](Instruction &I) {
+    if (const auto *Step = dyn_cast<GetElementPtrInst>(&I);
+        Step && Step->getSourceElementType()->isStructTy()) {
+      Type *Struct = Step->getSourceElementType();
+      const bool IsIndexed = !PatternMatch::match(Step->getOperand(1), PatternMatch::m_Zero());
+      const Offset Shift = {0, IsIndexed ? int64_t(Layout.getTypeAllocSize(Struct)) : 0};
+      for (const Pointee To : Pointers.of(Step->getPointerOperand()))
+        if (const Offset Where = To.Where + Shift;
+            Seen.insert({To.Object, Where.At, Where.Stride, Struct}).second)
+          declare(To.Object, Where, Struct);
+    }
+    if (const Value *Address = getLoadStorePointerOperand(&I);
+        Address && getLoadStoreType(&I)->isIntOrPtrTy() &&
+        namesMember(I))
+      for (const Pointee To : Pointers.of(Address))
+        add(To.Object, To.Where, int64_t(Layout.getTypeStoreSize(getLoadStoreType(&I))));
+  });
+}
+
+bool Members::isBesideArray(Pointee Place, int64_t Length, int64_t Step) const {
+  return any_of(OfObject[Place.Object], [&](const Member &M) {
+    Offset Both = M.Where;
+    // Members that follow each other as closely as the entries may be those very entries.
+    return Length <= M.Bytes && !Both.absorb(Place.Where) &&
+           (M.Where.Stride == 0 || M.Where.Stride > std::max(Step, M.Bytes));
+  });
+}
+
+bool Members::isAnyWithin(Pointee Place, int64_t Length) const {
+  return any_of(OfObject[Place.Object], [&](const Member &M) {
+    return Place.Where.overlaps(Length, M.Where, M.Bytes);
+  });
+}

@@ -1,0 +1,122 @@
+// What the points-to sets tell of whole objects: what leads to what, what has escaped, and which
+// objects may be the same memory.
+#include "Analysis/PointsTo.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
+
+using namespace ligase;
+using Kind = MemoryObject::Kind;
+
+const PointeeSet &PointsTo::of(const Value *V) const {
+  static const PointeeSet Nothing;
+  const auto Found = Sets.find(V);
+  return Found == Sets.end() ? Nothing : Found->second;
+}
+
+SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
+  auto Reached = collect<SmallSetVector<ObjectId, 8>>(Roots);
+  for (size_t Next = 0; Next < Reached.size(); ++Next)
+    for (const MemoryObject::Field &F : Objects[Reached[Next]].Fields)
+      for (const Pointee To : F.Held)
+        Reached.insert(To.Object);
+  return SmallVector<ObjectId>(Reached.getArrayRef());
+}
+
+void PointsTo::forEachPlace(const CallEffects::Access &Of,
+                            function_ref<void(Pointee, int64_t)> Visit) const {
+  using Depth = CallEffects::Access::Depth;
+  constexpr Offset Anywhere = {0, 1};
+  SmallVector<ObjectId> Roots;
+  for (const Pointee To : of(Of.Address))
+    if (!isPlaceholder(To.Object))
+      Roots.push_back(To.Object);
+  if (Of.Reaches == Depth::Everything) {
+    for (const ObjectId Id : reachableFrom(Roots))
+      Visit({Id, Anywhere}, 1);
+    return;
+  }
+  for (const Pointee To : of(Of.Address)) {
+    Visit(To, Of.Length);
+    for (const MemoryObject::Field &F : Objects[To.Object].Fields)
+      if (Of.Reaches == Depth::Buffers && To.Where.overlaps(Of.Length, F.Where, 1))
+        for (const Pointee Held : F.Held)
+          if (Held.Object != To.Object && !isPlaceholder(Held.Object) &&
+              (Objects[Held.Object].Is == Kind::Library || F.Where.meets(To.Where)))
+            Visit({Held.Object, Anywhere}, 1);
+  }
+}
+
+/// Whether a pointer that the request did not derive from `G` may lead to it.
+static bool isAddressTaken(const Value &G) {
+  return any_of(G.uses(), [](const Use &U) {
+    const User *By = U.getUser();
+    const auto *Intrinsic = dyn_cast<IntrinsicInst>(By);
+    if (isa<GEPOperator>(By) || (Intrinsic && !Intrinsic->getType()->isVoidTy()))
+      return isAddressTaken(*By);
+    return !isa<LoadInst, CmpInst, MemIntrinsic>(By) &&
+           !(isa<StoreInst>(By) && U.getOperandNo() == StoreInst::getPointerOperandIndex());
+  });
+}
+
+void PointsTo::markEscapes(const Program &P) {
+  SmallVector<ObjectId> Visible, OfCaller, Published;
+  for (const auto [Id, Object] : enumerate(Objects)) {
+    const bool IsNamed =
+        Object.Is == Kind::Global &&
+        (!cast<GlobalValue>(Object.Site)->hasLocalLinkage() || isAddressTaken(*Object.Site));
+    if (IsNamed || Object.isForeign())
+      Visible.push_back(Id);
+    if (Object.Is == Kind::Duplicated)
+      OfCaller.push_back(Id);
+    else if (IsNamed || (Object.isForeign() && Object.Is != Kind::Library))
+      Published.push_back(Id);
+  }
+  if (const Value *Returned = P.returnedValue(P.root()); Returned && P.Asked.IsResultActive)
+    for (const Pointee To : of(Returned))
+      OfCaller.push_back(To.Object);
+  P.forEachInstruction([&](Instruction &I) {
+    for (const CallEffects::Access &Each : P.accesses(I))
+      for (const Pointee To : of(Each.Address))
+        if (Each.Keeps && !isPlaceholder(To.Object)) {
+          const bool IsRule = P.meaning(cast<CallBase>(I)).Is == CallMeaning::Kind::Custom;
+          Visible.push_back(To.Object);
+          (IsRule ? OfCaller : Published).push_back(To.Object);
+        }
+  });
+  for (const ObjectId Id : reachableFrom(Visible))
+    Objects[Id].Escapes = true;
+  for (const ObjectId Id : reachableFrom(OfCaller))
+    Objects[Id].ReachesCaller = Objects[Id].isOwn() || Objects[Id].Is == Kind::Duplicated;
+  for (const ObjectId Id : reachableFrom(Published))
+    Objects[Id].IsPublished = true;
+}
+
+void PointsTo::identify(const Program &P) {
+  const unsigned Skipped = hasHiddenResult(*P.Asked.Target);
+  for (const MemoryObject &Object : Objects) {
+    const Value *Variable = Object.Site;
+    if (const auto *Parameter = dyn_cast_or_null<Argument>(Variable)) {
+      // The request makes the memory for a hidden result itself.
+      if (Parameter->getArgNo() >= Skipped)
+        Variable = getUnderlyingObject(P.Asked.Arguments[Parameter->getArgNo() - Skipped].Primal);
+      if (Variable != Parameter && !isIdentifiedObject(Variable))
+        Variable = nullptr;
+    } else if (Object.isForeign() && !isa_and_nonnull<GlobalVariable>(Variable)) {
+      Variable = nullptr;
+    }
+    Identities.push_back(Variable);
+  }
+}
+
+bool PointsTo::mayAlias(ObjectId First, ObjectId Second) const {
+  if (Identities[First] && Identities[Second])
+    return Identities[First] == Identities[Second];
+  return First == Second || (Objects[First].Escapes && Objects[Second].Escapes);
+}
+
+bool PointsTo::mayAlias(const Value &First, const Value &Second) const {
+  return of(&First).empty() || of(&Second).empty() || any(&First, [&](ObjectId One) {
+           return any(&Second, [&](ObjectId Other) { return mayAlias(One, Other); });
+         });
+}

@@ -1,0 +1,107 @@
+#include "Analysis/Routes.h"
+#include "Interface.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
+
+using namespace ligase;
+using Kind = MemoryObject::Kind;
+
+/// Whether the function finds an object by itself, so that the request does not say what it is.
+static bool isImplicit(const MemoryObject &Object) {
+  return Object.Is == Kind::Outside || Object.Is == Kind::Global;
+}
+
+SmallVector<Routes::Use, 2> Routes::usesIn(Instruction &I) const {
+  if (isInInactive(I))
+    return {};
+  if (auto *Load = dyn_cast<LoadInst>(&I); Load && Typing.contentOf(I) == Content::Real)
+    return {{Load->getPointerOperand(), false}};
+  if (auto *Store = dyn_cast<StoreInst>(&I); Store && Typing.contentOf(*Store) == Content::Real)
+    return {{Store->getPointerOperand(), true}};
+  if (isAtomicSum(I))
+    return {{I.getOperand(0), true}};
+  const auto *Move = dyn_cast<MemIntrinsic>(&I);
+  const MoveLayout Layout = Move ? Typing.layoutOf(*Move) : MoveLayout();
+  const bool MovesReals = Layout.Is != MoveLayout::Status::NoEvidence && Layout.hasReals();
+  SmallVector<Use, 2> Found;
+  for (const CallEffects::Access &Each : P.accesses(I))
+    if (MovesReals || Each.Holds == CallEffects::Access::Data::Reals)
+      Found.push_back({Each.Address, Each.Writes});
+  return Found;
+}
+
+/// Shadows that are variables or allocations of their own cannot overlap, but what they lead to can.
+bool Routes::mayLanesMeet() const {
+  SmallPtrSet<const Value *, 8> Blocks;
+  for (const RequestArgument &Given : P.Asked.Arguments)
+    for (const Value *Shadow : Given.Shadows)
+      if (const Value *Block = getUnderlyingObject(Shadow);
+          Shadow->getType()->isPointerTy() &&
+          (!isIdentifiedObject(Block) || !Blocks.insert(Block).second))
+        return true;
+  return false;
+}
+
+Routes::Routes(const Program &P, const PointsTo &Pointers, const Types &Typing,
+               const Activity &Active)
+    : P(P), Pointers(Pointers), Typing(Typing), Watched(Pointers.size()) {
+  BitVector IsUsed(Pointers.size()), IsWritten(Pointers.size());
+  P.forEachInstruction([&](Instruction &I) {
+    for (const Use Each : usesIn(I))
+      for (const Pointee To : Pointers.of(Each.Address))
+        if (const Kind Is = Pointers[To.Object].Is; Is <= Kind::Outside || Is == Kind::Global) {
+          IsUsed.set(To.Object);
+          IsWritten[To.Object] = IsWritten[To.Object] || Each.Writes;
+        }
+  });
+  // The caller has said that an argument is active, whether or not the function reads it there.
+  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+    if (Pointers[Id].Is == Kind::Duplicated && Pointers[Id].isArgument())
+      IsUsed.set(Id);
+
+  const auto IsMade = [&](ObjectId Id) {
+    return Active.isActiveObject(Id) && Active.isFoundByAddress(Id);
+  };
+  for (const ObjectId One : IsUsed.set_bits())
+    if (Active.isActiveObject(One))
+      for (const ObjectId Other : IsUsed.set_bits())
+        if (One != Other && !(IsMade(One) && IsMade(Other)) && Pointers.mayAlias(One, Other) &&
+            (IsWritten[One] || IsWritten[Other] ||
+             (Pointers[One].Is == Kind::Duplicated && isImplicit(Pointers[Other]))))
+          Watched.set(One), Watched.set(Other);
+
+  const SmallVector<ObjectId> Given = filter_to_vector(
+      IsUsed.set_bits(), [&](ObjectId Id) { return Pointers[Id].Is == Kind::Duplicated; });
+  const bool AreShadowsWritten = P.Asked.Direction == Mode::Reverse ||
+                                 any_of(Given, [&](ObjectId Id) { return IsWritten[Id]; });
+  if (P.Asked.Width > 1 && AreShadowsWritten &&
+      (mayLanesMeet() || any_of(Given, [&](ObjectId Id) { return !Pointers[Id].isArgument(); })))
+    for (const ObjectId Id : Given)
+      Watched.set(Id);
+}
+
+bool Routes::isWatched(const Value &Address) const {
+  return Pointers.any(&Address, [this](ObjectId Id) { return Watched[Id]; });
+}
+
+SmallVector<Routes::Use, 2> Routes::watchedIn(Instruction &I) const {
+  if (!watchesAny())
+    return {};
+  SmallVector<Use, 2> Found = usesIn(I);
+  erase_if(Found, [this](Use Each) { return !isWatched(*Each.Address); });
+  return Found;
+}
+
+unsigned Routes::flagsOf(Use Access) const {
+  const auto Any = [&](function_ref<bool(const MemoryObject &)> Test) {
+    return Pointers.any(Access.Address, [&](ObjectId Id) { return Test(Pointers[Id]); });
+  };
+  const bool WritesShadow = Access.Writes || P.Asked.Direction == Mode::Reverse;
+  return (Access.Writes ? rt::RouteWrites : 0) | (WritesShadow ? rt::RouteWritesShadow : 0) |
+         (Any(std::mem_fn(&MemoryObject::isOwn)) ? rt::RouteMayBeOwn : 0) |
+         (Any(isImplicit) ? rt::RouteIsImplicit : 0) |
+         (Any([](const MemoryObject &Object) { return Object.Is == Kind::Duplicated; })
+              ? rt::RouteIsDuplicated
+              : 0);
+}

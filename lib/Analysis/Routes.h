@@ -1,0 +1,43 @@
+// Which accesses may reach the same floats as another, but with another shadow?
+//
+// A shadow goes with a pointer, and the caller may have given two pointers to one array: two
+// arguments, or an argument and a global. That is harmless while both only read and each was given
+// as what it is. Otherwise a derivative would be lost, and so it would if two lanes wrote to one
+// shadow. The accesses that this analysis cannot tell apart note their ranges at run time.
+#ifndef LIGASE_ANALYSIS_ROUTES_H
+#define LIGASE_ANALYSIS_ROUTES_H
+
+#include "Analysis/Activity.h"
+
+namespace ligase {
+
+class Routes {
+public:
+  /// The floats that an instruction reads or writes through one operand.
+  struct Use {
+    Value *Address;
+    bool Writes;
+  };
+
+  Routes(const Program &P, const PointsTo &Pointers, const Types &Typing, const Activity &Active);
+
+  bool watchesAny() const { return Watched.any(); }
+  bool isWatched(const Value &Address) const;
+  /// Those of `I` that must note their ranges.
+  SmallVector<Use, 2> watchedIn(Instruction &I) const;
+  /// The flags of `rt::Route` for an access.
+  unsigned flagsOf(Use Access) const;
+
+private:
+  SmallVector<Use, 2> usesIn(Instruction &I) const;
+  bool mayLanesMeet() const;
+
+  const Program &P;
+  const PointsTo &Pointers;
+  const Types &Typing;
+  BitVector Watched;
+};
+
+} // namespace ligase
+
+#endif

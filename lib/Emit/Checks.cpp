@@ -1,0 +1,74 @@
+#include "Emit/Checks.h"
+
+using namespace ligase;
+
+/// A file is known to the runtime by its `FILE` or its descriptor, or else may be any.
+static void noteCrossing(Sweep &S, IRBuilderBase &B, const Leaks::Crossing &Each) {
+  using Kind = Leaks::Crossing::Kind;
+  if (Each.Is == Kind::ToMemory) {
+    S.callRuntime(B, "leak_to_memory", B.getVoidTy(), {S.context()});
+    return;
+  }
+  Value *File = Each.File ? S.primal(Each.File) : nullptr;
+  const bool IsStream = File && File->getType()->isPointerTy();
+  S.callRuntime(B, Each.Is == Kind::ToFile ? "leak_to_file" : "leak_from_file", B.getVoidTy(),
+                {S.context(), IsStream ? File : Constant::getNullValue(B.getPtrTy()),
+                 File && !IsStream ? File : B.getInt32(-1)});
+}
+
+static bool hasUnknownOrigin(const Findings &Known, Instruction &I) {
+  const Value *Address = getLoadStorePointerOperand(&I);
+  return Address && Known.Pointers.of(Address).empty() &&
+         Known.Active.isActive(isa<LoadInst>(I) ? &I : I.getOperand(0));
+}
+
+/// Whether the bits that `I` scrambles are really those of an address with a shadow. Only the data
+/// can tell, since integers that merely share memory with addresses look the same to the analysis.
+static Value *differsFromShadow(Sweep &S, IRBuilderBase &B, Instruction &I, Value &Held) {
+  Type *Integer = B.getIntNTy(S.Known.P.Layout.getTypeSizeInBits(Held.getType()));
+  const auto Bits = [&](Value *V) { return B.CreateBitOrPointerCast(V, Integer); };
+  if (&Held != &I)
+    return B.CreateICmpNE(Bits(S.shadow(&Held)), Bits(S.primal(&Held)));
+  Value *Twin = S.loadShadow(B, Integer, S.shadow(getLoadStorePointerOperand(&I)));
+  return B.CreateAnd(B.CreateIsNotNull(Twin), B.CreateICmpNE(Twin, Bits(S.primal(&I))));
+}
+
+void ligase::checkInstruction(Sweep &S, Instruction &I) {
+  const Findings &Known = S.Known;
+  IRBuilder<> B(cast<Instruction>(S.primal(&I)));
+  for (const Leaks::Crossing &Each : Known.Leaked.crossingsAt(I))
+    noteCrossing(S, B, Each);
+  if (Known.Leaked.returnsAt(I))
+    S.refuse(I,
+             "an active value has left as text or as bytes, through a string, a stream or a file, "
+             "and may come back here without its derivative; keep it in a variable or an array",
+             S.callRuntime(B, "leak_is_loose", B.getInt1Ty(), {S.context()}));
+  if (const Value *Held = Known.scrambledBy(I)) {
+    IRBuilder<> After(cast<Instruction>(S.primal(&I))->getNextNode());
+    S.onlyIf(After, differsFromShadow(S, After, I, *const_cast<Value *>(Held)), [&] {
+      S.callTrap(After, S.Shared.Told.trapText(
+                            I, "the address of active memory is encoded or cut into pieces, so its "
+                               "shadow cannot be found; keep addresses in pointers, with tags only in "
+                               "their unused bits"));
+    });
+  }
+  if (Known.convertsBits(I))
+    S.refuse(I, "the bits of an active float are converted to a number, which has no derivative; "
+                "write this with floating-point arithmetic");
+  if (hasUnknownOrigin(Known, I))
+    S.trap(I, "a float is accessed through a pointer of unknown origin; derive the pointer from an "
+              "argument, a global or an allocation");
+  if (auto *Call = dyn_cast<CallBase>(&I); Call && !Known.P.effects(*Call).IsUnderstood)
+    checkOpaqueCall(S, *Call);
+}
+
+void ligase::checkStack(Sweep &S, IRBuilderBase &B, Value *Context) {
+  if (!S.Known.P.mayRecurse(S.Prepared))
+    return;
+  const std::string Text = S.Shared.Told.trapText(
+      S.Prepared.getEntryBlock().front(),
+      "the derivative of this recursion has filled the thread's stack; give it a larger one, as "
+      "with 'ulimit -s', or write the recursion as a loop");
+  S.callRuntime(B, "check_stack", B.getVoidTy(),
+                {Context, B.CreateGlobalString(Text, "ligase.refusal")});
+}

@@ -1,0 +1,276 @@
+#include "Emit/Extents.h"
+#include "Emit/RoutineBuilder.h"
+#include "Interface.h"
+#include "Support/Ranges.h"
+
+#include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+
+using namespace ligase;
+
+void ligase::noteRoute(Derivation &Shared, IRBuilderBase &B, Value *Context,
+                       const RouteOrigin &Origin, Value *Begin, Value *End) {
+  Shared.Support.call(B, "note_route", B.getVoidTy(),
+                      {Context, Origin.Base, Origin.Shadow, Begin, End,
+                       B.getInt32(Origin.Lane << rt::RouteLaneShift | Origin.Flags),
+                       B.getInt32(Shared.RouteSites++)});
+}
+
+/// Notes a range that is reached from the prepared `Base`, in each lane.
+static void noteRange(Sweep &S, IRBuilderBase &B, Value *Base, unsigned Flags, Value *Begin,
+                      Value *End) {
+  S.forEachLane([&] {
+    noteRoute(S.Shared, B, S.context(), {S.primal(Base), S.shadow(Base), S.Lane, Flags}, Begin, End);
+  });
+}
+
+/// `Count` ranges of a shadow, each `Step` bytes after the one before.
+static void touch(Sweep &S, IRBuilderBase &B, Value *Shadow, Value *Bytes, Value *Step = nullptr,
+                  Value *Count = nullptr) {
+  S.callRuntime(B, "touch", B.getVoidTy(),
+                {S.context(), Shadow, Bytes, Step ? Step : B.getInt64(0),
+                 Count ? Count : B.getInt64(1)});
+}
+
+/// The pointer from which `Address` is derived by offsets alone, so that both lie in one block.
+static Value *baseOf(Value *Address) {
+  SmallVector<const Value *, 2> Bases;
+  getUnderlyingObjects(Address, Bases, nullptr, /*MaxLookup=*/0);
+  // Around a loop, a pointer may be loaded afresh in each turn.
+  const bool IsSteady = Bases.size() == 1 && isa<Argument, Constant>(Bases[0]);
+  Value *Base = IsSteady ? const_cast<Value *>(Bases[0]) : getUnderlyingObject(Address, 0);
+  return Base->getType() == Address->getType() ? Base : Address;
+}
+
+void ligase::noteCall(Sweep &S, CallBase &Call) {
+  const Findings &Known = S.Known;
+  const CallMeaning &Meaning = Known.P.meaning(Call);
+  const SmallVector<Routes::Use, 2> Watched = Known.Crossed.watchedIn(Call);
+  SmallPtrSet<const Value *, 4> Noted;
+  const auto Note = [&](IRBuilderBase &B, Value &Address, Value *Begin, Value *Bytes, bool Writes) {
+    if (any_of(Watched, [&](Routes::Use Each) { return Each.Address == &Address; }))
+      noteRange(S, B, baseOf(&Address), Known.Crossed.flagsOf({&Address, Writes}), Begin,
+                B.CreatePtrAdd(Begin, Bytes));
+    if (Known.Active.mayNeedMadeShadow(&Address))
+      S.forEachLane([&] {
+        Value *Ahead = B.CreatePtrDiff(B.getInt8Ty(), Begin, S.primal(&Address));
+        touch(S, B, B.CreatePtrAdd(S.shadow(&Address), Ahead), Bytes);
+      });
+    Noted.insert(&Address);
+  };
+  const auto Matters = [&](const Value &Address) {
+    return Known.Active.mayNeedMadeShadow(&Address) ||
+           any_of(Watched, [&](Routes::Use Each) { return Each.Address == &Address; });
+  };
+  const bool IsRule = Meaning.Routine || Meaning.Mpi || S.Shared.derivedCallee(Call);
+  const auto UsesShadow = [&](const CallEffects::Access &Each) {
+    return Each.Address->getType()->isPointerTy() && Matters(*Each.Address) &&
+           (isa<MemIntrinsic>(Call) || forgetsShadow(Each) ||
+            (IsRule && Each.Holds != CallEffects::Access::Data::Integers &&
+             (!Meaning.Routine || Each.Holds == CallEffects::Access::Data::Reals)));
+  };
+  if (Meaning.Is == CallMeaning::Kind::Free)
+    if (Value *Block = Call.getArgOperand(Meaning.Known.Block); Known.Crossed.isWatched(*Block)) {
+      IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
+      Block = S.primal(Block);
+      noteRoute(S.Shared, B, S.context(), {Block, Block, 0, rt::RouteIsFreed}, Block,
+                B.CreatePtrAdd(Block, B.getInt64(1)));
+    }
+  const auto Accesses = filter_to_vector(Known.P.accesses(Call), UsesShadow);
+  if (Meaning.Routine && !Accesses.empty())
+    RoutineBuilder(S, Call).listAccesses(
+        [&](const Value &Address, bool) {
+          return any_of(Accesses, [&](const auto &Each) { return Each.Address == &Address; });
+        },
+        Note);
+
+  IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
+  for (const CallEffects::Access &Each : Accesses) {
+    Value &Address = *Each.Address;
+    uint64_t Bytes = 0;
+    if (const auto *Move = dyn_cast<MemIntrinsic>(&Call)) {
+      Note(B, Address, S.primal(&Address), B.CreateZExt(S.primal(Move->getLength()), B.getInt64Ty()),
+           Each.Writes);
+    } else if (forgetsShadow(Each)) {
+      Note(B, Address, S.primal(&Address), B.getInt64(sizeof(void *)), true);
+    } else if (!Noted.contains(&Address)) {
+      // Nothing tells how far the call reaches, unless the variable does.
+      Note(B, Address, S.primal(&Address), B.getInt64(1), Each.Writes);
+      const bool IsSized = getObjectSize(&Address, Bytes, Known.P.Layout, nullptr);
+      if (Known.Active.mayNeedMadeShadow(&Address))
+        S.forEachLane([&] {
+          IsSized ? touch(S, B, S.shadow(&Address), B.getInt64(Bytes))
+                  : void(S.callRuntime(B, "touch_all", B.getVoidTy(),
+                                       {S.context(), S.shadow(&Address)}));
+        });
+    }
+  }
+}
+
+namespace {
+
+class AccessNoter {
+public:
+  explicit AccessNoter(Sweep &S)
+      : S(S), Known(S.Known),
+        Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
+        Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)),
+        Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(*S.Own.Forward)) {}
+
+  /// An inner loop that steps evenly says so once, also for the turns that skip the access.
+  void touchShadow(Instruction &I, Value &Address, uint64_t Bytes) {
+    auto &Access = *cast<Instruction>(S.primal(&I));
+    const SCEV *Where = Evolution.getSCEV(S.shadow(&Address));
+    const Loop *L = Loops.getLoopFor(Access.getParent());
+    const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Where);
+    const SCEV *Zero = Evolution.getZero(Evolution.getEffectiveSCEVType(Where->getType()));
+    const SCEV *First = Where, *Step = Zero, *Last = Zero;
+    if (Sequence && Sequence->getLoop() == L && Sequence->isAffine()) {
+      First = Sequence->getStart();
+      Step = Sequence->getStepRecurrence(Evolution);
+      Last = Evolution.getBackedgeTakenCount(L);
+    }
+    SCEVExpander Expander(LIGASE_EXPANDER_OF(Evolution), "touch", /*PreserveLCSSA=*/false);
+    Instruction *Before = L ? L->getLoopPreheader()->getTerminator() : nullptr;
+    if (!L || any_of(ArrayRef{First, Step, Last}, [&](const SCEV *Each) {
+          return isa<SCEVCouldNotCompute>(Each) || !Evolution.isLoopInvariant(Each, L) ||
+                 !Expander.isSafeToExpandAt(Each, Before);
+        })) {
+      IRBuilder<> B(&Access);
+      return touch(S, B, S.shadow(&Address), B.getInt64(Bytes));
+    }
+    if (!Touched.insert({L, Where, Bytes}).second)
+      return;
+    IRBuilder<> B(Before);
+    // The address of an access that never runs may be poison.
+    const auto Emit = [&](const SCEV *Of) {
+      return B.CreateFreeze(Expander.expandCodeFor(Of, nullptr, Before));
+    };
+    Value *Start = Emit(First), *Stride = Emit(Step);
+    touch(S, B, Start, B.getInt64(Bytes), Stride,
+          B.CreateAdd(B.CreateZExtOrTrunc(Emit(Last), B.getInt64Ty()), B.getInt64(1)));
+  }
+
+  /// Outside loops, accesses that lie side by side are one range. Within them, each access keeps
+  /// the hull of its ranges for as long as its base stays the same.
+  void watch(Instruction &I, Routes::Use Access, uint64_t Bytes) {
+    const unsigned Flags = Known.Crossed.flagsOf(Access);
+    auto &Primal = *cast<Instruction>(S.primal(&I));
+    Value *Base = baseOf(Access.Address);
+    HoistedRange Range = {&Primal, S.primal(Access.Address),
+                          ConstantInt::get(Type::getInt64Ty(I.getContext()), Bytes)};
+    if (isa<LoadInst, StoreInst>(I))
+      Range = hoistRange(Primal, Evolution, Loops, Dominators);
+    const auto IsThere = [&](Value *V) { return Dominators.dominates(V, Range.Before); };
+    // A pointer that steps through a loop starts from its base.
+    for (auto *Steps = dyn_cast<PHINode>(Base); Steps && !IsThere(S.primal(Base));
+         Steps = dyn_cast<PHINode>(Base)) {
+      const Loop *Own = Loops.getLoopFor(cast<BasicBlock>(S.primal(Steps->getParent())));
+      const auto *Start = find_if(Steps->blocks(), [&](BasicBlock *From) {
+        return S.primal(From) == Own->getLoopPreheader();
+      });
+      if (Start == Steps->block_end())
+        break;
+      Base = baseOf(Steps->getIncomingValueForBlock(*Start));
+    }
+    if (!IsThere(S.primal(Base)))
+      Range = {&Primal, S.primal(Access.Address), ConstantInt::get(Range.Bytes->getType(), Bytes)};
+
+    const Loop *Outermost = nullptr;
+    for (const Loop *L = Loops.getLoopFor(Range.Before->getParent());
+         L && L->isLoopInvariant(S.primal(Base)); L = L->getParentLoop())
+      Outermost = L;
+    IRBuilder<> B(Range.Before);
+    if (Outermost)
+      return keepHull(B, *Outermost, Base, Flags, Range);
+    if (Range.Before != &Primal)
+      return noteRange(S, B, Base, Flags, Range.Begin, B.CreatePtrAdd(Range.Begin, Range.Bytes));
+    int64_t At = 0;
+    Value *Start = GetPointerBaseWithConstantOffset(Range.Begin, At, Known.P.Layout);
+    Run &Own = Runs.try_emplace({Primal.getParent(), Start, Flags}, Run{&Primal, Base, {}})
+                   .first->second;
+    Own.Ranges.emplace_back(At, At + int64_t(Bytes));
+  }
+
+  void finish() {
+    for (auto &[Key, Each] : Runs) {
+      const auto [Block, Start, Flags] = Key;
+      IRBuilder<> B(Each.First);
+      sort(Each.Ranges);
+      for (const auto *Next = Each.Ranges.begin(); Next != Each.Ranges.end();) {
+        auto [Begin, End] = *Next;
+        for (; Next != Each.Ranges.end() && Next->first <= End; ++Next)
+          End = std::max(End, Next->second);
+        noteRange(S, B, Each.Base, Flags, B.CreatePtrAdd(Start, B.getInt64(Begin)),
+                  B.CreatePtrAdd(Start, B.getInt64(End)));
+      }
+    }
+  }
+
+private:
+  /// The accesses of one block at constant distances from one pointer.
+  struct Run {
+    Instruction *First;
+    Value *Base;
+    SmallVector<std::pair<int64_t, int64_t>> Ranges;
+  };
+
+  void keepHull(IRBuilderBase &B, const Loop &L, Value *Base, unsigned Flags,
+                const HoistedRange &Range) {
+    Type *Integer = B.getInt64Ty();
+    AllocaInst *Low = createEntrySlot(B, Integer), *High = createEntrySlot(B, Integer);
+    Value *Begin = B.CreatePtrDiff(B.getInt8Ty(), Range.Begin, S.primal(Base));
+    B.CreateStore(B.CreateBinaryIntrinsic(Intrinsic::smin, B.CreateLoad(Integer, Low), Begin), Low);
+    B.CreateStore(B.CreateBinaryIntrinsic(Intrinsic::smax, B.CreateLoad(Integer, High),
+                                          B.CreateAdd(Begin, Range.Bytes)),
+                  High);
+    // An empty hull ends before it begins.
+    constexpr int64_t Far = int64_t(1) << 40;
+    B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
+    B.CreateStore(B.getInt64(Far), Low);
+    B.CreateStore(B.getInt64(-Far), High);
+    SmallVector<BasicBlock *> Exits;
+    L.getUniqueExitBlocks(Exits);
+    for (BasicBlock *Exit : Exits) {
+      if (!Dominators.dominates(L.getHeader(), Exit))
+        continue;
+      B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
+      Value *First = B.CreatePtrAdd(S.primal(Base), B.CreateLoad(Integer, Low));
+      noteRange(S, B, Base, Flags, First,
+                B.CreatePtrAdd(S.primal(Base), B.CreateLoad(Integer, High)));
+    }
+  }
+
+  Sweep &S;
+  const Findings &Known;
+  DominatorTree &Dominators;
+  LoopInfo &Loops;
+  ScalarEvolution &Evolution;
+  DenseSet<std::tuple<const Loop *, const SCEV *, uint64_t>> Touched;
+  MapVector<std::tuple<BasicBlock *, Value *, unsigned>, Run> Runs;
+};
+
+} // namespace
+
+void ligase::noteAccesses(Sweep &S) {
+  const Findings &Known = S.Known;
+  std::optional<AccessNoter> Noter;
+  const auto Get = [&]() -> AccessNoter & { return Noter ? *Noter : Noter.emplace(S); };
+  Known.P.forEachInstruction(S.Prepared, [&](Instruction &I) {
+    if (!isa<LoadInst, StoreInst>(I) && !isAtomicSum(I))
+      return;
+    Value &Address = *I.getOperand(isa<StoreInst>(I));
+    const Value &Data = isa<LoadInst>(I) ? I : *I.getOperand(!isa<StoreInst>(I));
+    const uint64_t Bytes = Known.P.Layout.getTypeStoreSize(Data.getType());
+    const bool UsesShadow =
+        isa<LoadInst>(I) ? Known.Active.isActive(&I) || Known.scrambledBy(I) || Known.Active.hasShadow(&I)
+                         : isAtomicSum(I) || Known.Active.reachesCaller(&Address) ||
+                               Known.Typing.contentOf(cast<StoreInst>(I)) != Content::Integer;
+    if (UsesShadow && Known.Active.mayNeedMadeShadow(&Address))
+      S.forEachLane([&] { Get().touchShadow(I, Address, Bytes); });
+    for (const Routes::Use Each : Known.Crossed.watchedIn(I))
+      Get().watch(I, Each, Bytes);
+  });
+  if (Noter)
+    Noter->finish();
+}

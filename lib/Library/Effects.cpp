@@ -1,0 +1,264 @@
+#include "Library/Effects.h"
+#include "Library/CustomRule.h"
+
+#include "llvm/IR/InlineAsm.h"
+
+using namespace ligase;
+using Access = CallEffects::Access;
+
+int64_t ligase::lengthOf(const MemIntrinsic &Move) {
+  const auto *Length = dyn_cast<ConstantInt>(Move.getLength());
+  return Length ? int64_t(Length->getLimitedValue(UnknownLength)) : UnknownLength;
+}
+
+/// The effects of a call that touches no memory.
+static CallEffects noEffects() {
+  CallEffects Effects;
+  Effects.OnEscaped = ModRefInfo::NoModRef;
+  Effects.WritesGlobals = Effects.WritesLibrary = false;
+  Effects.IsUnderstood = true;
+  return Effects;
+}
+
+static Access plainAccess(Value *Address, int64_t Length, Access::Data Holds, bool Reads,
+                          bool Writes) {
+  return {Address, Length, Access::Depth::Bytes, Holds, Reads,
+          Writes,  false,  Access::Stored::Nothing};
+}
+
+/// The worst case, less what LLVM's attributes rule out.
+static CallEffects ofUnknown(CallBase &Call) {
+  CallEffects Effects;
+  const MemoryEffects Declared = Call.getMemoryEffects();
+  Effects.OnEscaped = Declared.getModRef(IRMemLocation::Other);
+  Effects.WritesGlobals = isModSet(Effects.OnEscaped);
+  Effects.WritesLibrary = !Call.onlyReadsMemory();
+  const ModRefInfo OnArguments = Declared.getModRef(IRMemLocation::ArgMem) | Effects.OnEscaped;
+  for (Value *Operand : Call.args()) {
+    if (isa<ConstantData>(Operand) || Operand->getType()->isFPOrFPVectorTy())
+      continue;
+    Access &Each = Effects.Accesses.emplace_back(Access{Operand});
+    Each.Reads = isRefSet(OnArguments);
+    Each.Writes = isModSet(OnArguments);
+    Each.Keeps = !Call.onlyAccessesInaccessibleMemory() || containsPointer(Call.getType());
+    if (!Each.Writes)
+      Each.Addresses = Access::Stored::Nothing;
+  }
+  append_range(Effects.ResultSources, Call.args());
+  return Effects;
+}
+
+/// Assembly names the memory that it touches, unless it says that it clobbers all.
+static CallEffects ofAssembly(CallBase &Call, const InlineAsm &Assembly) {
+  CallEffects Effects = ofUnknown(Call);
+  if (!StringRef(Assembly.getConstraintString()).contains("~{memory}")) {
+    Effects.OnEscaped = ModRefInfo::NoModRef;
+    Effects.WritesGlobals = false;
+  }
+  return Effects;
+}
+
+/// The rule vouches for the derivatives, but the function is still free to touch anything.
+static CallEffects ofCustom(CallBase &Call) {
+  CallEffects Effects = ofUnknown(Call);
+  Effects.IsUnderstood = true;
+  for (Access &Each : Effects.Accesses) {
+    const auto IsWritten = [&](const Argument &Parameter) {
+      return Call.getArgOperand(Parameter.getArgNo()) == Each.Address &&
+             Parameter.getType()->isPointerTy() && ParameterUse(Parameter).MayWrite;
+    };
+    const bool MayWrite = any_of(calleeOf(Call)->args(), IsWritten);
+    Each.Addresses = MayWrite ? Access::Stored::Shadowed : Access::Stored::Nothing;
+    if (MayWrite)
+      Each.Sources = Effects.ResultSources;
+  }
+  if (!containsFloat(Call.getType()))
+    Effects.ResultSources.clear();
+  return Effects;
+}
+
+static CallEffects ofMove(MemIntrinsic &Move) {
+  CallEffects Effects = noEffects();
+  Effects.Accesses.push_back(
+      plainAccess(Move.getRawDest(), lengthOf(Move), Access::Data::Anything, false, true));
+  if (auto *Transfer = dyn_cast<MemTransferInst>(&Move)) {
+    Effects.Accesses.back().Sources.push_back(Transfer->getRawSource());
+    Effects.Accesses.push_back(
+        plainAccess(Transfer->getRawSource(), lengthOf(Move), Access::Data::Anything, true, false));
+  }
+  return Effects;
+}
+
+static CallEffects ofRoutine(CallBase &Call, const RoutineCall &Decoded) {
+  using Role = Parameter::Role;
+  CallEffects Effects = noEffects();
+  const ArrayRef<Parameter> Formals = Decoded.Callee->Parameters;
+  for (const auto &[Formal, S] : zip(Formals, Decoded.Slots)) {
+    SmallVector<Value *, 2> Sources;
+    for (const auto &[I, Input, From] : enumerate(Formals, Decoded.Slots))
+      if (Formal.isOutput() && Formal.Sources >> I & 1 && Input.isOperand() && Input.Reads)
+        append_range(Sources, From.in(Call));
+    if (S.IsReturned)
+      append_range(Effects.ResultSources, Sources);
+    if (!S.Operand || !S.ByAddress)
+      continue;
+    const int64_t Length =
+        Formal.Kind == Role::Scalar
+            ? int64_t(Call.getDataLayout().getTypeAllocSize(
+                  Decoded.Callee->scalarType(Formal, Call.getContext())))
+        : Formal.Kind == Role::Flag              ? 1
+        : Formal.isSetting() || Formal.isOutcome() ? 4
+                                                 : UnknownLength;
+    const Access::Data Holds = Formal.Kind == Role::Work ? Access::Data::Anything
+                               : Formal.isOperand()      ? Access::Data::Reals
+                                                         : Access::Data::Integers;
+    Effects.Accesses.push_back(plainAccess(Call.getArgOperand(*S.Operand), Length, Holds,
+                                           Formal.isSetting() || Formal.Reads, Formal.isChanged()));
+    Effects.Accesses.back().Sources = Sources;
+  }
+  return Effects;
+}
+
+static CallEffects ofMpi(const MpiCall &Decoded) {
+  CallEffects Effects = noEffects();
+  for (const MpiCall::Buffer &Each : Decoded.Buffers) {
+    const Access::Data Holds = Each.realType()       ? Access::Data::Reals
+                               : Each.mayHoldReals() ? Access::Data::Anything
+                                                     : Access::Data::Integers;
+    Effects.Accesses.push_back(
+        plainAccess(Each.Address, UnknownLength, Holds, Each.IsSent, Each.IsReceived));
+    // What other ranks find active cannot be known here.
+    Effects.Accesses.back().IsAlwaysActive =
+        Each.IsReceived && Each.mayHoldReals() && !Decoded.IsInactive;
+  }
+  for (Value *Output : Decoded.Outputs)
+    Effects.Accesses.push_back(plainAccess(Output, 1, Access::Data::Integers, true, true));
+  return Effects;
+}
+
+static std::optional<Access> accessInRole(CallBase &Call, unsigned Position, OperandRole Role,
+                                          int64_t Bound) {
+  const auto Referenced = int64_t(Call.getParamDereferenceableBytes(Position));
+  Access Each = plainAccess(Call.getArgOperand(Position), Referenced ? Referenced : Bound,
+                            Access::Data::Integers, true, false);
+  switch (Role) {
+  case OperandRole::Integer:
+  case OperandRole::Float:
+  case OperandRole::Length:
+  case OperandRole::Handle:
+    return std::nullopt;
+  case OperandRole::Read:
+    Each.Length = Referenced ? Referenced : 1;
+    Each.Reaches = Referenced ? Access::Depth::Buffers : Access::Depth::Bytes;
+    return Each;
+  case OperandRole::Written:
+    Each.Writes = true;
+    return Each;
+  case OperandRole::Copied:
+    Each.Holds = Access::Data::Anything;
+    Each.Reaches = Referenced ? Access::Depth::Buffers : Access::Depth::Bytes;
+    return Each;
+  case OperandRole::Listed:
+    Each.Holds = Access::Data::Anything;
+    Each.Reaches = Access::Depth::Everything;
+    return Each;
+  case OperandRole::End:
+    Each.Length = sizeof(void *);
+    Each.Reads = false, Each.Writes = true;
+    Each.Addresses = Access::Stored::FirstOperand;
+    return Each;
+  case OperandRole::Owner:
+    if (Type *Whole = Call.getParamStructRetType(Position))
+      Each.Length = int64_t(Call.getDataLayout().getTypeAllocSize(Whole));
+    Each.Addresses = Access::Stored::Library;
+    break;
+  case OperandRole::Object:
+  case OperandRole::Opened:
+    Each.Addresses = Access::Stored::Library;
+    Each.Length = UnknownLength;
+    break;
+  case OperandRole::Output:
+  case OperandRole::Input:
+    // A stream's buffer lies after the base class that is passed.
+    Each.Length = UnknownLength;
+    break;
+  }
+  Each.Reaches = Access::Depth::Buffers;
+  Each.Holds = Access::Data::State;
+  Each.Writes = true;
+  return Each;
+}
+
+static CallEffects ofKnown(CallBase &Call, const KnownFunction &Known) {
+  CallEffects Effects = noEffects();
+  Effects.WritesLibrary = !Known.IsRuntime && !Call.onlyReadsMemory() &&
+                          !Call.onlyAccessesInaccessibleMemory() && !isa<IntrinsicInst>(Call);
+  const Function *Callee = calleeOf(Call);
+  Effects.WritesGlobals =
+      Callee && !Callee->isDeclaration() && Known.Kind <= KnownFunction::Effect::Frees;
+  if (Known.Destroys)
+    Effects.OnEscaped = ModRefInfo::Mod;
+
+  int64_t Bound = UnknownLength;
+  for (const Use &Operand : Call.args())
+    if (const auto *Fixed = dyn_cast<ConstantInt>(Operand);
+        Fixed && Known.roleOf(Call, Operand.getOperandNo()) == OperandRole::Length)
+      Bound = int64_t(Fixed->getLimitedValue(UnknownLength));
+  for (const Use &Operand : Call.args())
+    if (const unsigned Position = Operand.getOperandNo(); Operand->getType()->isPointerTy())
+      if (const auto Each = accessInRole(Call, Position, Known.roleOf(Call, Position), Bound))
+        Effects.Accesses.push_back(*Each);
+  return Effects;
+}
+
+CallEffects CallEffects::of(CallBase &Call, const CallMeaning &Meaning) {
+  using Kind = CallMeaning::Kind;
+  CallEffects Effects = noEffects();
+  switch (Meaning.Is) {
+  case Kind::Defined:
+    // The analyses read its body.
+    return Effects;
+  case Kind::Custom:
+    return ofCustom(Call);
+  case Kind::Routine:
+    return ofRoutine(Call, *Meaning.Routine);
+  case Kind::Mpi:
+    return ofMpi(*Meaning.Mpi);
+  case Kind::Move:
+  case Kind::Fill:
+    return ofMove(cast<MemIntrinsic>(Call));
+  case Kind::Math:
+    Effects.WritesLibrary = !Call.onlyReadsMemory();
+    if (Meaning.Math->Partials.empty())
+      return Effects;
+    [[fallthrough]];
+  case Kind::Operation:
+    append_range(Effects.ResultSources, Call.args());
+    return Effects;
+  case Kind::Allocate:
+  case Kind::Free:
+  case Kind::Inert:
+    return ofKnown(Call, Meaning.Known);
+  case Kind::Unknown:
+    break;
+  }
+  if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    return ofAssembly(Call, *Assembly);
+  Effects = ofUnknown(Call);
+  if (Meaning.Known.Kind == KnownFunction::Effect::Confined) {
+    Effects.OnEscaped = ModRefInfo::NoModRef;
+    Effects.WritesGlobals = false;
+    erase_if(Effects.Accesses, [&](const Access &Each) {
+      const auto Position = unsigned(find(Call.args(), Each.Address) - Call.arg_begin());
+      return Meaning.Known.roleOf(Call, Position) == OperandRole::Handle;
+    });
+    for (Access &Each : Effects.Accesses)
+      Each.Keeps = false;
+  }
+  // The user's mark says that no derivative passes.
+  if (Meaning.IsInactive) {
+    Effects.IsUnderstood = true;
+    Effects.ResultSources.clear();
+  }
+  return Effects;
+}

@@ -1,0 +1,403 @@
+#include "Library/KnownFunctions.h"
+#include "Library/Abi.h"
+#include "Library/Entries.h"
+#include "Library/MpiCalls.h"
+
+using namespace ligase;
+using Effect = KnownFunction::Effect;
+
+namespace {
+
+constexpr std::nullopt_t None = std::nullopt;
+
+struct Group {
+  KnownFunction Meaning;
+  /// Separated by spaces. A final * makes a name a prefix.
+  StringLiteral Names;
+};
+
+constexpr KnownFunction does(StringLiteral Signature, Effect Kind = Effect::Inert) {
+  return {Kind, Signature};
+}
+
+constexpr KnownFunction answers(StringLiteral Signature) {
+  return does(Signature, Effect::Queries);
+}
+
+constexpr KnownFunction allocates(StringLiteral Signature, uint8_t Size,
+                                  std::optional<uint8_t> Count, std::optional<uint8_t> Alignment) {
+  KnownFunction Known = does(Signature, Effect::Allocates);
+  Known.Size = Size, Known.Count = Count, Known.Alignment = Alignment;
+  return Known;
+}
+
+constexpr KnownFunction with(bool KnownFunction::*Property, KnownFunction Known) {
+  Known.*Property = true;
+  return Known;
+}
+
+constexpr KnownFunction parses(KnownFunction Known) { return with(&KnownFunction::Parses, Known); }
+
+constexpr KnownFunction releases(KnownFunction Known) {
+  return with(&KnownFunction::Releases, Known);
+}
+
+constexpr KnownFunction acquires(KnownFunction Known) {
+  return with(&KnownFunction::Acquires, Known);
+}
+
+constexpr KnownFunction returnsFirst(KnownFunction Known) {
+  Known.Returns = KnownFunction::Result::First;
+  return Known;
+}
+
+constexpr KnownFunction returnsStorage(KnownFunction Known) {
+  Known.Returns = KnownFunction::Result::Storage;
+  return Known;
+}
+
+// The first group that names a function decides.
+constexpr Group Groups[] = {
+    {allocates("pi", 0, None, None), "malloc valloc"},
+    {allocates("pi.p", 0, None, None), "_Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t"},
+    {allocates("pii", 1, 0, None), "calloc"},
+    {allocates("pii", 1, None, 0), "aligned_alloc memalign"},
+    {allocates("pii.p", 0, None, 1), "_ZnwmSt11align_val_t* _ZnamSt11align_val_t*"},
+    {does("?p", Effect::Frees), "free"},
+    {does("vp.p", Effect::Frees), "_ZdlPv* _ZdaPv*"},
+
+    // The C library's input and output.
+    {does("ir.r"), "printf"},
+    {does("ir"), "puts remove unlink"},
+    {does("irr"), "rename"},
+    {does("vr"), "perror"},
+    {does("irl"), "vprintf"},
+    {does("?i.r"), "syslog __printf_chk __vprintf_chk"},
+    {does("io.r"), "fprintf dprintf __fprintf_chk"},
+    {does("iorl"), "vfprintf vdprintf"},
+    {does("ioirl"), "__vfprintf_chk"},
+    {does("iro"), "fputs fputs_unlocked"},
+    {does("iio"), "putc fputc ungetc putc_unlocked fputc_unlocked"},
+    {does("ibiio"), "fwrite fwrite_unlocked"},
+    {does("iobn"), "write"},
+    {does("iobni"), "pwrite"},
+    {does("iu"), "getc fgetc getc_unlocked fgetc_unlocked"},
+    {returnsFirst(does("pwnu")), "fgets"},
+    {does("iwiiu"), "fread"},
+    {does("iuwn"), "read"},
+    {parses(does("iur.w")), "fscanf __isoc99_fscanf __isoc23_fscanf"},
+    {parses(does("irr.w")), "sscanf __isoc99_sscanf __isoc23_sscanf"},
+    {does("prr"), "fopen fopen64"},
+    {does("pir"), "fdopen"},
+    {does("p"), "tmpfile tmpfile64"},
+    {does("iw"), "mkstemp mkstemp64"},
+    {does("iri.p"), "open open64"},
+    {does("ip"), "fflush fclose feof ferror fileno ftell ftello"},
+    {does("vp"), "rewind clearerr flockfile funlockfile"},
+    {does("ipii"), "fseek fseeko"},
+    {does("iiii"), "lseek"},
+
+    // The rest of the C library.
+    {does("i"), "getchar rand random lrand48 mrand48 clock sched_yield pthread_self"},
+    {does("ii"), "putchar close fsync isatty sleep usleep fetestexcept feclearexcept feraiseexcept"},
+    {does("f"), "drand48"},
+    {does("vi"), "srand srandom srand48 exit _exit openblas_set_num_threads"},
+    {does("v"), "abort __stack_chk_fail"},
+    {does("?.p"), "__assert_fail __cxa_atexit __cxa_thread_atexit"},
+    {does("ip"), "atexit"},
+    {does("iw"), "time rand_r nrand48 jrand48"},
+    {does("fw"), "erand48"},
+    {does("iiw"), "clock_gettime getrusage"},
+    {does("iww"), "gettimeofday nanosleep"},
+    {does("iwi"), "timespec_get"},
+    {does("iwnrr"), "strftime"},
+    {does("pr"), "localtime gmtime ctime asctime"},
+    {returnsStorage(does("pr")), "strdup"},
+    {returnsStorage(does("pri")), "strndup"},
+    {does("iwr.r"), "sprintf"},
+    {does("iwnr.r"), "snprintf"},
+    {does("iwrl"), "vsprintf"},
+    {does("iwnrl"), "vsnprintf"},
+    {does("iw.r"), "__sprintf_chk __snprintf_chk"},
+    {does("iwniirl"), "__vsnprintf_chk"},
+    {returnsFirst(does("pwr")), "strcpy strcat stpcpy"},
+    {returnsFirst(does("pwri")), "strncpy strncat __strcpy_chk __strcat_chk"},
+    {does("pwr"), "strtok"},
+    {parses(does("fre")), "strtod strtof strtold"},
+    {does("irei"), "strtol strtoul strtoll strtoull __isoc23_strto*"},
+    {parses(answers("fr")), "atof"},
+    {answers("ir"), "strlen atoi atol atoll"},
+    {answers("iri"), "strnlen"},
+    {answers("irr"), "strcmp strcasecmp strspn strcspn"},
+    {answers("irri"), "strncmp strncasecmp memcmp bcmp"},
+    {returnsFirst(answers("pri")), "strchr strrchr"},
+    {returnsFirst(answers("prr")), "strstr strpbrk"},
+    {returnsFirst(answers("prii")), "memchr"},
+    {answers("ii"), "toupper tolower isalpha isalnum isdigit isspace isupper islower ispunct isprint "
+                    "isxdigit abs labs llabs sysconf"},
+    {answers("iii"), "div ldiv"},
+    {answers("i"), "getpid fegetround openblas_get_num_threads"},
+    {answers("ip"), "malloc_usable_size"},
+    {answers("fii"), "difftime"},
+    {answers("fr"), "nan nanf nanl"},
+    {answers("pi"), "strerror"},
+    {answers("pr"), "getenv"},
+    {answers("p"), "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc __errno_location"},
+    {answers("?.p"), "__ubsan_handle_*"},
+
+    // Threads. Fortran's names for OpenMP's functions may end in an underscore.
+    {releases(acquires(does("?.p"))), "__kmpc_barrier __kmpc_flush"},
+    {releases(does("?.p")), "__kmpc_end_critical __kmpc_end_ordered __kmpc_atomic_end omp_unset_* "
+                            "pthread_mutex_unlock pthread_rwlock_unlock pthread_spin_unlock"},
+    {acquires(does("?.p")),
+     "__kmpc_critical* __kmpc_ordered __kmpc_atomic_start omp_set_lock* omp_set_nest_lock* "
+     "omp_test_* pthread_mutex_lock pthread_mutex_trylock pthread_rwlock_rdlock "
+     "pthread_rwlock_wrlock pthread_spin_lock"},
+    {releases(answers("?p")), "__cxa_guard_release"},
+    {acquires(answers("?p")), "__cxa_guard_acquire"},
+    {does("?.p"),
+     "omp_get_wtime* omp_set_num_threads* omp_set_dynamic* omp_set_schedule* omp_set_nested* "
+     "omp_set_max_active_levels* __kmpc_push_num_threads* __kmpc_push_proc_bind "
+     "__kmpc_serialized_parallel __kmpc_end_serialized_parallel __kmpc_single __kmpc_end_single "
+     "__kmpc_master __kmpc_end_master __kmpc_masked __kmpc_end_masked __kmpc_for_static_fini "
+     "__kmpc_dispatch_init_* __kmpc_dispatch_fini_* __kmpc_dispatch_deinit pthread_mutex_init "
+     "pthread_mutex_destroy"},
+    {does("?.w"), "__kmpc_for_static_init_* __kmpc_dispatch_next_* omp_get_schedule* omp_init_lock* "
+                  "omp_init_nest_lock* omp_destroy_lock* omp_destroy_nest_lock*"},
+    {returnsStorage(answers("?.p")), "__kmpc_threadprivate_cached"},
+    {answers("?.p"), "__kmpc_global_thread_num omp_get_* omp_in_*"},
+
+    // The C++ runtime.
+    {returnsFirst(answers("pp.p")), "__dynamic_cast"},
+    {answers("?.r"), "__cxa_guard_* _ZSt11_Hash_bytes* _ZNKSt9type_info* _ZSt18uncaught_exceptionv "
+                     "_ZSt19uncaught_exceptionsv"},
+    {returnsStorage(does("?.p")),
+     "__cxa_allocate_exception __cxa_begin_catch __cxa_get_exception_ptr"},
+    {with(&KnownFunction::Destroys, does("?.p")), "__cxa_end_catch"},
+    {does("?.p"), "__cxa_free_exception __cxa_throw __cxa_rethrow __cxa_pure_virtual __cxa_bad_* "
+                  "__cxa_throw_bad_array_new_length _ZSt9terminatev"},
+
+    // libstdc++'s streams and strings.
+    {returnsFirst(does("?o.b")), "_ZNSo5write* _ZSt16__ostream_insert*"},
+    {returnsFirst(does("?o.r")), "_ZNSo* _ZStlsI* _ZSt4endl* _ZSt5flush*"},
+    {returnsFirst(parses(does("?u.w"))),
+     "_ZNSi10_M_extractI* _ZNSirsER* _ZNSi4read* _ZNSi3get* _ZNSi7getline*"},
+    {returnsFirst(does("?u.s")), "_ZSt7getline* _ZStrsIcSt11char_traitsIcESaIcEE*"},
+    {returnsFirst(does("?u.p")), "_ZNSi4peek* _ZNSi6ignore* _ZNSi5seekg* _ZNSi5tellg* _ZSt2wsI*"},
+    {does("?u.p"), "_ZNKSt7__cxx1119basic_ostringstream* _ZNKSt7__cxx1118basic_stringstream* "
+                   "_ZNKSt7__cxx1119basic_istringstream* _ZNKSt7__cxx1115basic_stringbuf*"},
+    {does("?c.b"), "_ZNSt7__cxx1119basic_ostringstream* _ZNSt7__cxx1118basic_stringstream* "
+                   "_ZNSt7__cxx1119basic_istringstream* _ZNSt7__cxx1115basic_stringbuf*"},
+    {does("?x.r"), "_ZNSt14basic_ofstream* _ZNSt14basic_ifstream* _ZNSt13basic_fstream* "
+                   "_ZNSt13basic_filebuf* _ZNSt12__basic_file*"},
+    {does("?r.w"), "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4copy*"},
+    {returnsFirst(does("?b.b")), "_ZNKSt7__cxx1112basic_stringI*"},
+    {returnsFirst(does("?s.b")), "_ZNSt7__cxx1112basic_stringI*"},
+    {does("?.p"), "_ZNSaIcE* _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* _ZNKSt9basic_ios* "
+                  "_ZNSt19_Sp_make_shared_tag* _ZNSt13random_device* _ZNKSt13runtime_error* "
+                  "_ZNKSt11logic_error* _ZNKSt9exception* _ZNKSt9bad_alloc* _ZNKSt6locale*"},
+    {does("?w"), "_ZNKSt8__detail20_Prime_rehash_policy*"},
+    {does("?c.r"),
+     "_ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* _ZNSt9exception* "
+     "_ZNSt13runtime_error* _ZNSt11logic_error* _ZNSt12domain_error* _ZNSt16invalid_argument* "
+     "_ZNSt12out_of_range* _ZNSt12length_error* _ZNSt11range_error* _ZNSt14overflow_error* "
+     "_ZNSt15underflow_error* _ZNSt9bad_alloc* _ZNSt8bad_cast*"},
+
+    // Flang's runtime. A statement of input or output is a stream.
+    {returnsFirst(does("pw.r")), "_FortranAioBeginInternal*"},
+    {does("?o.l"), "_FortranAioOutput*"},
+    {parses(does("?u.w")), "_FortranAioInputInteger _FortranAioInputAscii _FortranAioInputLogical"},
+    {does("?.r"), "_FortranAioBegin* _FortranAioEndIoStatement _FortranAioSet* "
+                  "_FortranAioEnableHandlers _FortranAStopStatement* _FortranAReportFatalUserError "
+                  "_FortranACpuTime _FortranASystemClock*"},
+    {answers("?.l"),
+     "_FortranAIsContiguous* _FortranASize* _FortranALboundDim "
+     "_FortranAClassIs _FortranASameTypeAs _FortranAExtendsTypeOf _FortranACharacterCompare* "
+     "_FortranAPointerIsAssociated* "
+     "_FortranAAll _FortranAAny _FortranACount _FortranASumInteger* _FortranAProductInteger* "
+     "_FortranAMaxvalInteger* _FortranAMinvalInteger* _FortranADotProductInteger* "
+     "_FortranAExponent*"},
+    {does("?s.r"), "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim "
+                   "_FortranAAnyDim _FortranACountDim"},
+    {does("?s.b"), "_FortranATrim _FortranARepeat _FortranAAdjust* "
+                   "_FortranAAssignExplicitLengthCharacter"},
+    {does("?.w"), "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold "
+                  "_FortranAPointerSet* _FortranAPointerNullify* _FortranAPointerApplyMold "
+                  "_FortranAioGet* _FortranARandomSeed* _FortranARandomInit"},
+
+    // Libraries that keep no address from one call to the next.
+    {does("?.w", Effect::Confined),
+     "_FortranA* LAPACKE_* cblas_* gsl_sf_* gsl_cdf_* _ZNSi*"},
+    {does("?p.w", Effect::Confined), "gsl_ran_* gsl_rng_*"},
+};
+
+} // namespace
+
+static bool matches(StringRef Names, StringRef Name) {
+  while (!Names.empty()) {
+    StringRef Pattern;
+    std::tie(Pattern, Names) = Names.split(' ');
+    if (Pattern.consume_back("*") ? Name.starts_with(Pattern) : Name == Pattern)
+      return true;
+  }
+  return false;
+}
+
+static bool isOfType(char Letter, Type *Ty) {
+  switch (Letter) {
+  case '?':
+    return true;
+  case 'v':
+    return Ty->isVoidTy();
+  case 'f':
+    return Ty->isFloatingPointTy();
+  case 'i':
+  case 'n':
+    return !Ty->isVoidTy() && !containsFloat(Ty) && !containsPointer(Ty);
+  case 'o':
+  case 'u':
+    return Ty->isPointerTy() || Ty->isIntegerTy(32);
+  default:
+    return Ty->isPointerTy();
+  }
+}
+
+/// A name that the standards do not reserve may be that of the user's own function. Old programs
+/// declare a function whose result they do not use as they like.
+static bool fits(StringRef Signature, const CallBase &Call) {
+  const auto [Fixed, Further] = Signature.drop_front().split('.');
+  return (isOfType(Signature.front(), Call.getType()) || Call.use_empty()) &&
+         (Further.empty() ? Call.arg_size() == Fixed.size() : Call.arg_size() >= Fixed.size()) &&
+         all_of(zip(Fixed, Call.args()), [](const auto &Pair) {
+           return isOfType(std::get<0>(Pair), std::get<1>(Pair)->getType());
+         });
+}
+
+/// The size of libstdc++'s string, by which a reference to one is told from its characters.
+static constexpr uint64_t StringBytes = 32;
+
+OperandRole KnownFunction::roleOf(const CallBase &Call, unsigned Position) const {
+  const bool HasHiddenResult = Call.hasStructRetAttr();
+  if (HasHiddenResult && Position == 0)
+    return OperandRole::Owner;
+  const auto [Fixed, Further] = Signature.drop_front().split('.');
+  const unsigned Place = Position - HasHiddenResult;
+  const char Letter = Place < Fixed.size() ? Fixed[Place] : Further.empty() ? 'w' : Further.front();
+  Type *Ty = Call.getArgOperand(Position)->getType();
+  if (!Ty->isPointerTy())
+    return containsFloat(Ty)                              ? OperandRole::Float
+           : Place < Fixed.size() && isOfType(Letter, Ty) ? OperandRole(Letter)
+                                                          : OperandRole::Integer;
+  const StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+  if (!Name.starts_with("_ZNSt7__cxx1112basic_stringI"))
+    return OperandRole(Letter);
+  // A string's members swap and move other strings, return sizes through references, and copy
+  // between plain characters.
+  const uint64_t Bytes = Call.getParamDereferenceableBytes(Position);
+  if (Place == 0)
+    return Bytes ? OperandRole::Owner : OperandRole::Written;
+  if (Bytes >= StringBytes)
+    return Name.contains("4swap") || Name.contains("OS4_") ? OperandRole::Owner
+                                                           : OperandRole::Copied;
+  return Bytes ? OperandRole::Written : OperandRole::Copied;
+}
+
+Value *KnownFunction::returnedOperand(const CallBase &Call) const {
+  if (Returns != Result::First || !Call.getType()->isPointerTy() || Call.arg_empty() ||
+      !Call.getArgOperand(0)->getType()->isPointerTy())
+    return nullptr;
+  // A string's members return the string, or else characters, which may lie in another block.
+  const bool ReturnsCharacters = calleeOf(Call)->getName().contains("12basic_stringI") &&
+                                 calleeOf(Call)->getName().starts_with("_ZN") &&
+                                 Call.getRetDereferenceableBytes() < StringBytes;
+  return ReturnsCharacters ? nullptr : Call.getArgOperand(0);
+}
+
+std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
+  KnownFunction Known = answers("?.p");
+  if (matches("allocate allocate_aligned", Entry))
+    Known = allocates("pp.p", 1, None, None);
+  else if (Entry == "defer")
+    Known.Kind = Effect::Frees, Known.Block = 2;
+  else if (Entry == "open")
+    Known.Signature = "vw";
+  else if (!matches("close mark rewind is_allocated is_just not_a_number integer_bytes find_routine "
+                    "check_seedless check_alone check_stack trap window_of touch touch_all "
+                    "next_touched touched_bytes note_route check_routes leak_*",
+                    Entry))
+    return std::nullopt;
+  Known.IsRuntime = true;
+  Known.HasOwner = matches("allocate allocate_aligned defer is_allocated", Entry);
+  return Known;
+}
+
+/// What the user has said that `F` does.
+static std::optional<KnownFunction> findByMark(const Function &F) {
+  const auto Position = [&](StringRef Mark) -> std::optional<uint8_t> {
+    uint8_t Number = 0;
+    const bool IsGiven = !F.getFnAttribute(Mark).getValueAsString().getAsInteger(10, Number);
+    return IsGiven && Number < F.arg_size() ? std::optional(Number) : None;
+  };
+  if (const std::optional<uint8_t> Size = Position(AllocatorAttribute))
+    return allocates("?.p", *Size, None, None);
+  if (const std::optional<uint8_t> Block = Position(DeallocatorAttribute)) {
+    KnownFunction Known = does("?.p", Effect::Frees);
+    Known.Block = *Block;
+    return Known;
+  }
+  if (F.hasFnAttribute(HintAttribute))
+    return answers("?.p");
+  const bool IsAboutTape =
+      entryPointOf(F) >= EntryPoint::TapePeak && entryPointOf(F) <= EntryPoint::DropTape;
+  return IsAboutTape ? std::optional(does("?.p")) : None;
+}
+
+/// A routine of BLAS or LAPACK without a record. A bare name may well be the user's own.
+static std::optional<KnownFunction> findRoutine(StringRef Symbol) {
+  for (const Reading &Each : Reading::of(Symbol))
+    if (Routine::isInquiry(Each.Name))
+      return answers("?.r");
+    else if (Each.Name != Symbol && Routine::nearestTo(Each.Name))
+      return does("?.w", Effect::Confined);
+  return std::nullopt;
+}
+
+std::optional<KnownFunction> KnownFunction::find(const CallBase &Call) {
+  const Function *Callee = calleeOf(Call);
+  if (!Callee || Call.arg_size() < Callee->arg_size())
+    return std::nullopt;
+  if (const std::optional<KnownFunction> Marked = findByMark(*Callee))
+    return Marked;
+  StringRef Name = libraryName(*Callee);
+  if (Name.empty())
+    return std::nullopt;
+  if (Name.consume_front("ligase."))
+    return ofRuntime(Name.split('.').first);
+  if (isHarmlessMpi(Name))
+    return does("?.w");
+  const auto *Found = find_if(Groups, [&](const Group &G) { return matches(G.Names, Name); });
+  if (Found == std::end(Groups))
+    return findRoutine(Name);
+  return Name.starts_with("_") || fits(Found->Meaning.Signature, Call)
+             ? std::optional(Found->Meaning)
+             : None;
+}
+
+SmallVector<Function *> ligase::declareLibraryMethods(Module &M) {
+  Type *Pointer = PointerType::getUnqual(M.getContext()), *Byte = Type::getInt8Ty(M.getContext());
+  SmallVector<Function *> Methods;
+  const auto Declare = [&](StringRef Name, Type *Result, ArrayRef<Type *> Parameters) {
+    if (!M.getFunction(Name))
+      Function::Create(FunctionType::get(Result, Parameters, false),
+                       GlobalValue::ExternalWeakLinkage, Name, M);
+    Methods.push_back(M.getFunction(Name));
+  };
+  // `std::endl` asks the stream's locale for its newline.
+  if (M.getFunction("_ZNKSt5ctypeIcE13_M_widen_initEv"))
+    Declare("_ZNKSt5ctypeIcE8do_widenEc", Byte, {Pointer, Byte});
+  if (M.getFunction("__cxa_begin_catch"))
+    for (const StringRef Name : {"_ZNKSt13runtime_error4whatEv", "_ZNKSt11logic_error4whatEv",
+                                 "_ZNKSt9exception4whatEv", "_ZNKSt9bad_alloc4whatEv"})
+      Declare(Name, Pointer, Pointer);
+  return Methods;
+}

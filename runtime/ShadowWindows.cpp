@@ -10,7 +10,7 @@ namespace ligase::rt {
 
 namespace {
 
-constexpr uintptr_t CardBytes = 256, SectionBytes = uintptr_t(1) << 20;
+constexpr uintptr_t CardBytes = 256, SectionBytes = uintptr_t(1) << 20, LeastReach = uintptr_t(1) << 30;
 constexpr unsigned CardWords = SectionBytes / CardBytes / 64;
 
 template <class T> T acquire(const T &Shared) { return __atomic_load_n(&Shared, __ATOMIC_ACQUIRE); }
@@ -75,10 +75,11 @@ struct Window {
   }
 
   /// Mapping its table claims a place far below the stack and the libraries, where the kernel puts
-  /// nothing. A sanitiser may own those addresses, and then the whole window is reserved instead.
+  /// nothing. Under a sanitiser or an emulator there is no such place, and the whole window is reserved instead.
   bool place() {
     const auto Top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-    for (uintptr_t Slot = Top / 8 * 5 / span(); Slot > Top / 8 / span(); --Slot)
+    const bool IsRoomy = Top >> 44 != 0;
+    for (uintptr_t Slot = Top / 8 * 5 / span(); IsRoomy && Slot > Top / 8 / span(); --Slot)
       if ((Begin = mapAt((Slot - 1) * span(), tableBytes())))
         return true;
     return IsReserved = (Begin = mapAt(0, span()));
@@ -143,11 +144,13 @@ struct WindowSet {
       struct sysinfo Machine = {};
       sysinfo(&Machine);
       Window &New = create<Window>();
-      New = {nullptr, Lane, Primal & -SectionBytes, uintptr_t(1) << 30, 0, false};
+      New = {nullptr, Lane, Primal & -SectionBytes, LeastReach, 0, false};
       while (New.Reach < (Machine.totalram + Machine.totalswap) * Machine.mem_unit)
         New.Reach *= 2;
-      if (!New.place())
-        stopWithoutRoom(Primal);
+      // An emulator may offer less address space than the machine has memory.
+      while (!New.place())
+        if ((New.Reach /= 2) < LeastReach)
+          stopWithoutRoom(Primal);
       Window **Last = &First;
       while (*Last)
         Last = &(*Last)->Next;
@@ -408,10 +411,11 @@ LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_window_of(Context *Ctx, Index Lane, c
   return reinterpret_cast<char *>(Address + (Found ? Found : Set->add(Lane, Address))->displacement());
 }
 
-LIGASE_ENTRY LIGASE_OUTLINE void __ligase_touch_windows(WindowSet *Set, char *First, Index Bytes,
+LIGASE_ENTRY LIGASE_OUTLINE void __ligase_touch_windows(Context *Ctx, char *First, Index Bytes,
                                                         Index Step, Index Count) {
   auto Begin = reinterpret_cast<uintptr_t>(First);
-  const Window *In = Set->holding(Begin);
+  WindowSet *Set = acquire(Ctx->root().Windows);
+  const Window *In = Set ? Set->holding(Begin) : nullptr;
   if (!In || Count <= 0)
     return;
   if (Step < 0)

@@ -31,7 +31,7 @@ void withWindows(Context &Ctx, RestingWindows Resting, void (*Run)(void *), void
 void dropIdleWindows();
 
 LIGASE_ENTRY char *__ligase_window_of(Context *Ctx, Index Lane, char *Primal);
-LIGASE_ENTRY void __ligase_touch_windows(WindowSet *Set, char *First, Index Bytes, Index Step,
+LIGASE_ENTRY void __ligase_touch_windows(Context *Ctx, char *First, Index Bytes, Index Step,
                                          Index Count);
 /// Takes a range that has been touched off the record, and returns it. Null if there is none left.
 LIGASE_ENTRY char *__ligase_next_touched(Context *Ctx);

@@ -75,8 +75,8 @@ LIGASE_INLINE_ENTRY char *__ligase_shadow_or_made(Context *Ctx, Index Lane, char
 /// The sweep is about to use `Count` ranges of a shadow, each `Step` bytes after the one before.
 LIGASE_INLINE_ENTRY void __ligase_touch(Context *Ctx, char *Shadow, Index Bytes, Index Step,
                                         Index Count) {
-  if (WindowSet *Set = __atomic_load_n(&Ctx->root().Windows, __ATOMIC_ACQUIRE))
-    __ligase_touch_windows(Set, Shadow, Bytes, Step, Count);
+  if (reinterpret_cast<uintptr_t>(Ctx->Parent) | reinterpret_cast<uintptr_t>(Ctx->Windows))
+    __ligase_touch_windows(Ctx, Shadow, Bytes, Step, Count);
 }
 
 /// Clears the windows in code that an outer derivative can read.

@@ -6,11 +6,10 @@ using EdgeKind = BitGraph::Edge::Kind;
 /// The top two bytes of a word are no part of a program's addresses, and may hold a tag.
 static constexpr ByteMask AddressInEachWord = 0x3F3F3F3F3F3F3F3F;
 
-Addresses::Addresses(const Program &P) {
-  do {
-    Pointers = std::make_unique<PointsTo>(P, Carriers);
-    Graph = std::make_unique<BitGraph>(P, *Pointers);
-  } while (findCarriers());
+Addresses::Addresses(const Program &P) : Pointers(P, Carriers) {
+  for (Graph = std::make_unique<BitGraph>(P, Pointers); findCarriers();
+       Graph = std::make_unique<BitGraph>(P, Pointers))
+    Pointers.update();
 }
 
 /// In a sum of two integers, one is the address and the other an offset. The address is the one
@@ -21,7 +20,7 @@ bool Addresses::mayBringAddress(const BitGraph::Edge &E) const {
       return !PointsTo::isPlaceholder(Id) ||
              Id == PointsTo::placeholder(MemoryObject::Kind::Distance);
     };
-    return Pointers->any(V, IsSure) + !Pointers->of(V).empty();
+    return Pointers.any(V, IsSure) + !Pointers.of(V).empty();
   };
   if (E.Is == EdgeKind::Copy || !isa<BinaryOperator>(E.By))
     return true;
@@ -31,15 +30,15 @@ bool Addresses::mayBringAddress(const BitGraph::Edge &E) const {
 }
 
 BitFlow Addresses::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
-  BitFlow Flow(*Graph, BitFlow::Direction::Forward, /*IsOfFloats=*/false);
-  for (ObjectId Id = 0; Id < Pointers->size(); ++Id)
-    if (const MemoryObject &Object = (*Pointers)[Id];
+  BitFlow Flow(*Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Addresses);
+  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+    if (const MemoryObject &Object = Pointers[Id];
         !Object.isOwn() && IsOfInterest(Object.isForeign() ? PointsTo::placeholder(Object.Is) : Id))
       Flow.markAll(Id);
   for (const BitGraph::Edge &E : Graph->Edges)
     if (E.Is != EdgeKind::Load && E.Is != EdgeKind::Move &&
         (E.From->getType()->isPtrOrPtrVectorTy() || isa<Constant>(E.From)) &&
-        Pointers->any(E.From, IsOfInterest))
+        Pointers.any(E.From, IsOfInterest))
       Flow.mark(*E.From);
   Flow.propagate([](const BitGraph::Edge &E) { return !E.To->getType()->isPtrOrPtrVectorTy() ||
                                                       E.Is == EdgeKind::Store || E.Is == EdgeKind::Move; });
@@ -61,7 +60,7 @@ static bool scrambles(const BitGraph::Edge &E, ByteMask Carried) {
 
 bool Addresses::findCarriers() {
   const auto MayHide = [](const Value *V) { return !containsPointer(V->getType()); };
-  BitFlow Uses(*Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/false);
+  BitFlow Uses(*Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Addresses);
   for (const BitGraph::Edge &E : Graph->Edges)
     if (E.Is != EdgeKind::Store && E.Is != EdgeKind::Move && E.To->getType()->isPtrOrPtrVectorTy())
       Uses.mark(*E.To, AddressInEachWord);
@@ -72,7 +71,7 @@ bool Addresses::findCarriers() {
 
   const BitFlow Sources = flowFrom([](ObjectId) { return true; });
   const auto Carried = [&](const Value *V) { return Sources.of(*V) & Uses.of(*V); };
-  BitFlow Decoded(*Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/false);
+  BitFlow Decoded(*Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Addresses);
   for (const BitGraph::Edge &E : Graph->Edges)
     if (isa<IntToPtrInst>(E.By))
       Decoded.mark(*E.From, AddressInEachWord);

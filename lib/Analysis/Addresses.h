@@ -15,7 +15,7 @@ class Addresses {
 public:
   explicit Addresses(const Program &P);
 
-  const PointsTo &pointers() const { return *Pointers; }
+  const PointsTo &pointers() const { return Pointers; }
   const BitGraph &graph() const { return *Graph; }
 
   /// Whether `V` is decoded from what may be an address, so that only the context has its shadow.
@@ -32,7 +32,7 @@ private:
 
   AddressCarriers Carriers;
   SmallVector<BitGraph::Edge, 0> Scrambling;
-  std::unique_ptr<PointsTo> Pointers;
+  PointsTo Pointers;
   std::unique_ptr<BitGraph> Graph;
 };
 

@@ -15,8 +15,8 @@ static ByteMask bytesBetween(int64_t Begin, int64_t End) {
   return Below(End) & ~Below(Begin);
 }
 
-BitFlow::BitFlow(const BitGraph &Graph, Direction Way, bool IsOfFloats)
-    : Graph(Graph), IsForward(Way == Direction::Forward), IsOfFloats(IsOfFloats),
+BitFlow::BitFlow(const BitGraph &Graph, Direction Way, Cargo Carries)
+    : Graph(Graph), IsForward(Way == Direction::Forward), Carries(Carries),
       OfObject(Graph.Pointers.size()), Visits(Graph.Edges.size()) {}
 
 int64_t BitFlow::bytesOf(const Value &V) const {
@@ -35,14 +35,14 @@ void BitFlow::mark(const Value &V, ByteMask Bytes) {
   }
 }
 
-void BitFlow::mark(Pointee Place, int64_t Length, bool IsArray) {
+void BitFlow::mark(Pointee Place, int64_t Length, unsigned Given) {
   if (Graph.Pointers[Place.Object].Is == MemoryObject::Kind::ReadOnly || Length <= 0)
     return;
-  Span New = {Place.Where, Length, IsArray};
+  Span New = {Place.Where, Length, Given};
   if (New.Where.Stride != 0)
     New.Length = std::min(Length, New.Where.Stride);
   const auto Covers = [&New](const Span &Old) {
-    if (Old.IsArray && !New.IsArray)
+    if (Old.Known & ~New.Known)
       return false;
     if (Old.Where.Stride == 0)
       return New.Where.Stride == 0 && New.Where.At >= Old.Where.At &&
@@ -56,7 +56,9 @@ void BitFlow::mark(Pointee Place, int64_t Length, bool IsArray) {
   if (any_of(Known.Spans, Covers))
     return;
   if (Known.Spans.size() >= MostSpans) {
-    New = {{0, 1}, 1, IsArray && all_of(Known.Spans, [](const Span &S) { return S.IsArray; })};
+    for (const Span &Old : Known.Spans)
+      Given &= Old.Known;
+    New = {{0, 1}, 1, Given};
     Known.Spans.clear();
   }
   Known.Spans.push_back(New);
@@ -65,15 +67,21 @@ void BitFlow::mark(Pointee Place, int64_t Length, bool IsArray) {
 
 /// Whether one side is an array, and the other a member that lies beside it.
 bool BitFlow::isSkipped(const Span &S, Pointee Place, int64_t Length, bool IsArray) const {
-  return (S.IsArray && Graph.Declared.isBesideArray(Place, Length, S.Where.Stride)) ||
+  return (S.Known & InArray && Graph.Declared.isBesideArray(Place, Length, S.Where.Stride)) ||
          (IsArray &&
           Graph.Declared.isBesideArray({Place.Object, S.Where}, S.Length, Place.Where.Stride));
 }
 
-ByteMask BitFlow::read(Pointee Place, int64_t Length, bool IsArray) const {
+ByteMask BitFlow::read(Pointee Place, int64_t Length, bool IsArray, bool IsOtherType) const {
   ByteMask Found = 0;
   for (const Span &S : OfObject[Place.Object].Spans) {
-    if (!Place.Where.overlaps(Length, S.Where, S.Length) || isSkipped(S, Place, Length, IsArray))
+    // A stride that is finer than the access shows that the points-to sets have merged the members
+    // of an object. Then only their types tell them apart.
+    const auto IsBlurred = [=](Offset Where) { return Where.Stride != 0 && Where.Stride < Length; };
+    const bool IsHidden =
+        S.Known & Typed || (S.Known & Undisguised && (IsBlurred(S.Where) || IsBlurred(Place.Where)));
+    if ((IsOtherType && IsHidden) || !Place.Where.overlaps(Length, S.Where, S.Length) ||
+        isSkipped(S, Place, Length, IsArray))
       continue;
     const int64_t Period = std::gcd(S.Where.Stride, Place.Where.Stride);
     const int64_t Start = modulo(S.Where.At - Place.Where.At, Period);
@@ -87,7 +95,7 @@ ByteMask BitFlow::read(Pointee Place, int64_t Length, bool IsArray) const {
 }
 
 bool BitFlow::isMarked(Pointee Place, int64_t Length) const {
-  return read(Place, Length, false) != 0;
+  return read(Place, Length, false, false) != 0;
 }
 
 bool BitFlow::isMarked(const Value &Address, int64_t Length) const {
@@ -98,28 +106,41 @@ bool BitFlow::isMarked(const Value &Address, int64_t Length) const {
 /// floats can a vector without a tag be taken for a part of an array.
 bool BitFlow::indexesArray(const Instruction &Access) const {
   Type *Ty = getLoadStoreType(&Access);
-  return Ty->isFloatingPointTy() ||
-         (Ty->isFPOrFPVectorTy() &&
-          (IsOfFloats || is_contained({"float", "double"}, taggedType(Access))));
+  return Ty->isFloatingPointTy() || sourceTypeOf(Access) == SourceType::Float ||
+         (Ty->isFPOrFPVectorTy() && Carries != Cargo::Addresses);
+}
+
+/// Programs read floats through pointers to integers, although the languages forbid it.
+bool BitFlow::hasOtherType(const Instruction &Access) const {
+  const SourceType Is = sourceTypeOf(Access);
+  return Carries == Cargo::Floats ? Is == SourceType::Pointer || Is == SourceType::IntegerMember
+                                  : Is != SourceType::Unknown && Is != SourceType::Pointer;
 }
 
 ByteMask BitFlow::at(const Instruction &Access) const {
   const auto Length = int64_t(Graph.P.Layout.getTypeStoreSize(getLoadStoreType(&Access)));
-  const bool IsArray = indexesArray(Access);
+  const bool IsArray = indexesArray(Access), IsOtherType = hasOtherType(Access);
   ByteMask Found = 0;
   for (const Pointee Place : Graph.Pointers.of(getLoadStorePointerOperand(&Access)))
-    Found |= read(Place, Length, IsArray && Place.Where.Stride != 0);
+    Found |= read(Place, Length, IsArray && Place.Where.Stride != 0, IsOtherType);
   return Found;
 }
 
 void BitFlow::write(const Instruction &Access, ByteMask Bytes) {
   const auto Size = int64_t(Graph.P.Layout.getTypeStoreSize(getLoadStoreType(&Access)));
   const bool IsArray = indexesArray(Access);
+  Type *Ty = getLoadStoreType(&Access);
+  // Whatever else an access carries, it has the cargo's type where it carries the cargo.
+  const bool IsTyped = Carries == Cargo::Floats
+                           ? Ty->isFPOrFPVectorTy()
+                           : Carries == Cargo::Addresses && sourceTypeOf(Access) == SourceType::Pointer;
   while (Bytes != 0) {
     const int64_t Begin = countr_zero(Bytes);
     const int64_t End = Size > MaskBytes ? Size : Begin + countr_one(Bytes >> Begin);
     for (const Pointee To : Graph.Pointers.of(getLoadStorePointerOperand(&Access)))
-      mark({To.Object, To.Where + Offset{Begin, 0}}, End - Begin, IsArray && To.Where.Stride != 0);
+      mark({To.Object, To.Where + Offset{Begin, 0}}, End - Begin,
+           (IsArray && To.Where.Stride != 0 ? InArray : Plain) | (IsTyped ? Typed : Plain) |
+               (hasOtherType(Access) ? Plain : Undisguised));
     Bytes &= ~bytesBetween(0, End);
   }
 }
@@ -129,14 +150,17 @@ void BitFlow::move(Pointee From, const PointeeSet &To, int64_t Length) {
   for (const Span &S : SmallVector<Span>(OfObject[From.Object].Spans)) {
     if (!From.Where.overlaps(Length, S.Where, S.Length) || isSkipped(S, From, Length, false))
       continue;
-    const bool HasMembers = S.IsArray && Graph.Declared.isAnyWithin(From, Length);
+    // A structure goes to one like it, but other bytes may go to any type.
+    const unsigned Kept = S.Known & (Graph.Declared.isAnyWithin(From, Length) ? ~0U : unsigned(Undisguised));
     const auto Put = [&](int64_t Begin, int64_t End, int64_t Period) {
       if (Period == 0)
         Begin = std::max<int64_t>(Begin, 0), End = std::min(End, Length);
       for (const Pointee Each : To)
         mark({Each.Object, Each.Where + Offset{Begin, Period}}, End - Begin,
-             HasMembers || (IsOfFloats && Each.Where.Stride != 0 && Period == 0 &&
-                            End - Begin >= Each.Where.Stride));
+             Kept | (Carries != Cargo::Addresses && Each.Where.Stride != 0 && Period == 0 &&
+                             End - Begin >= Each.Where.Stride
+                         ? InArray
+                         : Plain));
     };
     const int64_t Period = std::gcd(S.Where.Stride, From.Where.Stride);
     const int64_t Start = modulo(S.Where.At - From.Where.At, Period);

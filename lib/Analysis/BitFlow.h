@@ -51,14 +51,25 @@ public:
   enum class Direction : uint8_t { Forward, Backward };
   using Edge = BitGraph::Edge;
 
-  /// With `IsOfFloats`, what is marked in memory are arrays of floats or of characters, which leave
-  /// the members beside them alone.
-  BitFlow(const BitGraph &Graph, Direction Way, bool IsOfFloats);
+  enum class Cargo : uint8_t { Addresses, Floats, Bytes };
+
+  /// What is known of marks in memory, which lets some accesses pass them by.
+  enum Traits : uint8_t {
+    Plain = 0,
+    /// They are the entries of an array, and so are not in the members of a structure beside it.
+    InArray = 1,
+    /// They have the type of the cargo, so an access that the source gives another does not see them.
+    Typed = 2,
+    /// They were not accessed with such another type.
+    Undisguised = 4,
+  };
+
+  BitFlow(const BitGraph &Graph, Direction Way, Cargo Carries);
 
   void mark(const Value &V, ByteMask Bytes = AllBytes);
-  /// `IsArray` says that an access with a stride cannot reach the members of a structure.
-  void mark(Pointee Place, int64_t Length, bool IsArray);
-  void markAll(ObjectId Id) { mark({Id, {0, 1}}, 1, IsOfFloats); }
+  void mark(Pointee Place, int64_t Length, unsigned Known);
+  /// All of an object, as if it were an array of the cargo.
+  void markAll(ObjectId Id) { mark({Id, {0, 1}}, 1, (Carries == Cargo::Floats ? InArray : Plain) | Typed | Undisguised); }
   /// Follows the edges that `Passes` until nothing changes. Returns whether there was any news since
   /// the last time.
   bool propagate(function_ref<bool(const Edge &)> Passes);
@@ -75,7 +86,7 @@ private:
   struct Span {
     Offset Where;
     int64_t Length;
-    bool IsArray;
+    unsigned Known;
   };
 
   struct Marks {
@@ -85,15 +96,17 @@ private:
   };
 
   void follow(const Edge &E, unsigned Since);
-  ByteMask read(Pointee Place, int64_t Length, bool IsArray) const;
+  ByteMask read(Pointee Place, int64_t Length, bool IsArray, bool IsOtherType) const;
   void write(const Instruction &Access, ByteMask Bytes);
   void move(Pointee From, const PointeeSet &To, int64_t Length);
   bool indexesArray(const Instruction &Access) const;
+  bool hasOtherType(const Instruction &Access) const;
   bool isSkipped(const Span &S, Pointee Place, int64_t Length, bool IsArray) const;
   int64_t bytesOf(const Value &V) const;
 
   const BitGraph &Graph;
-  const bool IsForward, IsOfFloats;
+  const bool IsForward;
+  const Cargo Carries;
   DenseMap<const Value *, ByteMask> OfValue;
   std::vector<Marks> OfObject;
   /// When each edge was last followed, and what it then found in a value.

@@ -80,12 +80,12 @@ static void markFloats(BitFlow &Flow, const BitGraph &Graph, function_ref<bool(T
     for (const CallEffects::Access &Each : P.accesses(I))
       if (Each.Holds == CallEffects::Access::Data::Reals && IsWanted(nullptr))
         for (const Pointee To : Graph.Pointers.of(Each.Address))
-          Flow.mark(To, Each.Length, /*IsArray=*/true);
+          Flow.mark(To, Each.Length, BitFlow::InArray | BitFlow::Typed | BitFlow::Undisguised);
   });
 }
 
 BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
-  BitFlow Flow(Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/true);
+  BitFlow Flow(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats);
   markFloats(Flow, Graph, IsWanted);
   // The caller reads as floats what was stored as floats, or made from one's bits.
   const auto IsForeign = [this](ObjectId Id) { return !Graph.Pointers[Id].isOwn(); };
@@ -95,14 +95,14 @@ BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
       if (Real && IsWanted(Real->getType()->getScalarType()) && !Graph.Pointers.addressBytes(*Real))
         for (const Pointee To : Graph.Pointers.of(E.To))
           if (IsForeign(To.Object))
-            Flow.mark(To, E.Length, To.Where.Stride != 0);
+            Flow.mark(To, E.Length, BitFlow::Typed | BitFlow::Undisguised | (To.Where.Stride ? BitFlow::InArray : BitFlow::Plain));
     }
   Flow.propagate(passes);
   return Flow;
 }
 
 FloatBits::FloatBits(const BitGraph &Graph)
-    : Graph(Graph), Sources(Graph, BitFlow::Direction::Forward, /*IsOfFloats=*/true),
+    : Graph(Graph), Sources(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Floats),
       Uses(flowTo([](Type *) { return true; })) {
   for (ObjectId Id = 0; Id < Graph.Pointers.size(); ++Id)
     if (!Graph.Pointers[Id].isOwn())

@@ -9,8 +9,8 @@ class Leaks::Finder {
 public:
   Finder(Leaks &Result, const BitGraph &Graph, const Types &Typing, const Activity &Active)
       : Result(Result), P(Graph.P), Pointers(Graph.Pointers), Typing(Typing), Active(Active),
-        Text(Graph, BitFlow::Direction::Forward, true),
-        Bytes(Graph, BitFlow::Direction::Forward, true) {}
+        Text(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes),
+        Bytes(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes) {}
 
   void run() {
     SmallVector<CallBase *> Calls;
@@ -96,6 +96,17 @@ private:
            (!Kinds && Pointers[Place.Object].Is == Kind::Duplicated);
   }
 
+  /// The same for a function that is meant for text. Where the points-to sets have merged a string
+  /// with its neighbours, so that floats and addresses seem to share a place, it holds characters.
+  bool copiesFloats(Pointee Place, int64_t Length) const {
+    constexpr int64_t Farthest = 256;
+    for (int64_t At = 0; At < (Length <= Farthest ? Length : 1); At += 4)
+      if (const Pointee Word = {Place.Object, Place.Where + Offset{At, 0}};
+          holdsActiveFloats(Word, 1) && !(Typing.at(Word, 1).All & AddressKind))
+        return true;
+    return false;
+  }
+
   /// The active values that a call is given.
   Encoding activeIn(const CallBase &Call) const {
     Encoding Found;
@@ -109,6 +120,7 @@ private:
                           any_of(Pointers.of(Piece->getPointerOperand()),
                                  [this](Pointee From) { return holdsActiveFloats(From, 1); }));
     }
+    const bool IsBinary = calleeOf(Call) && calleeOf(Call)->getName().contains("write");
     for (const Access &Each : P.accesses(Call))
       if (Each.Reads && Each.Holds != Access::Data::Integers)
         Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
@@ -116,7 +128,7 @@ private:
           const bool Holds =
               IsListed ? Active.isActiveObject(Place.Object) && Typing.kindsIn(Place.Object) & RealKinds
                        : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
-                             holdsActiveFloats(Place, Length);
+                             (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
           // A list of arguments is printed, but Fortran may write a descriptor's floats unformatted.
           Found |= {Holds && IsListed, Holds && (!IsListed || !Call.getFunctionType()->isVarArg())};
         });
@@ -173,9 +185,9 @@ private:
             return;
           ReachesMemory = true;
           if (Carried.IsText)
-            Text.mark(Place, Length, /*IsArray=*/true);
+            Text.mark(Place, Length, BitFlow::InArray | BitFlow::Undisguised);
           if (Carried.IsBytes)
-            Bytes.mark(Place, Length, /*IsArray=*/false);
+            Bytes.mark(Place, Length, BitFlow::Plain);
         });
     for (ObjectId Id = 0; isModSet(P.effects(Call).OnEscaped) && Id < Pointers.size(); ++Id)
       if (Pointers[Id].IsPublished)

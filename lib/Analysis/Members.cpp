@@ -6,12 +6,35 @@ using namespace ligase;
 
 static constexpr size_t MostMembers = 256;
 
-/// Whether a TBAA tag is that of an integer or a pointer that is reached as a member.
+/// Whether the access names a member of a structure, in its address or in its TBAA tag.
 static bool namesMember(const Instruction &Access) {
   const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  return !is_contained({"", "omnipotent char", "float", "double", "long double"},
-                       taggedType(Access)) &&
-         Tag->getOperand(0) != Tag->getOperand(1);
+  if (Tag)
+    return !is_contained({"", "omnipotent char", "float", "double", "long double"}, taggedType(Tag)) &&
+           Tag->getOperand(0) != Tag->getOperand(1);
+  const auto *Member = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&Access));
+  const auto *Whole = Member ? dyn_cast<StructType>(Member->getSourceElementType()) : nullptr;
+  return Whole && Whole->hasName() && Whole->getName().contains('.') &&
+         !Whole->getName().starts_with("union.") && Member->getNumIndices() == 2 &&
+         Member->getResultElementType() == getLoadStoreType(&Access);
+}
+
+SourceType ligase::sourceTypeOf(const Instruction &Access) {
+  Type *Ty = getLoadStoreType(&Access)->getScalarType();
+  const StringRef Tag = taggedType(Access);
+  const bool IsUntouched = Access.hasMetadata(TypedMetadata);
+  if (Ty->isFloatingPointTy())
+    return IsUntouched || Tag == "float" || Tag.ends_with("double") ? SourceType::Float
+                                                                    : SourceType::Unknown;
+  if (Ty->isPointerTy())
+    return IsUntouched || Tag.ends_with(" pointer") || (Tag.starts_with("p") && Tag.substr(2, 1) == " ")
+               ? SourceType::Pointer
+               : SourceType::Unknown;
+  if (!is_contained({"", "int", "long", "long long", "short", "bool", "_Bool"}, Tag))
+    return SourceType::Unknown;
+  return namesMember(Access) ? SourceType::IntegerMember
+         : Tag.empty()       ? SourceType::Unknown
+                             : SourceType::Integer;
 }
 
 void Members::add(ObjectId Id, Offset Where, int64_t Bytes) {
@@ -62,7 +85,7 @@ Members::Members(const Program &P, const PointsTo &Pointers)
           declare(To.Object, Where, Struct);
     }
     if (const Value *Address = getLoadStorePointerOperand(&I);
-        Address && getLoadStoreType(&I)->isIntOrPtrTy() &&
+        Address && getLoadStoreType(&I)->isIntOrPtrTy() && I.hasMetadata(LLVMContext::MD_tbaa) &&
         namesMember(I))
       for (const Pointee To : Pointers.of(Address))
         add(To.Object, To.Where, int64_t(Layout.getTypeStoreSize(getLoadStoreType(&I))));

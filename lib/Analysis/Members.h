@@ -11,6 +11,11 @@
 
 namespace ligase {
 
+/// What the source says that a load or a store accesses.
+enum class SourceType : uint8_t { Unknown, Float, Pointer, Integer, IntegerMember };
+
+SourceType sourceTypeOf(const Instruction &Access);
+
 class Members {
 public:
   Members(const Program &P, const PointsTo &Pointers);

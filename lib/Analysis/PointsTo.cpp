@@ -31,8 +31,16 @@ bool PointeeSet::add(Pointee New) {
 bool PointeeSet::add(const PointeeSet &Others, Offset Shift) {
   bool Changed = false;
   // By index: `Others` may be this set, which then gains no entry.
-  for (size_t I = 0; I < Others.Entries.size(); ++I)
-    Changed |= add(Pointee{Others.Entries[I].Object, Others.Entries[I].Where + Shift});
+  for (size_t I = 0, Own = 0; I < Others.Entries.size(); ++I) {
+    Pointee New = Others.Entries[I];
+    New.Where = PointsTo::isPlaceholder(New.Object) ? Offset() : New.Where + Shift;
+    while (Own < Entries.size() && Entries[Own].Object < New.Object)
+      ++Own;
+    if (Own < Entries.size() && Entries[Own].Object == New.Object)
+      Changed |= Entries[Own].Where.absorb(New.Where);
+    else
+      Entries.insert(Entries.begin() + Own, New), Changed = true;
+  }
   return Changed;
 }
 
@@ -46,27 +54,35 @@ bool PointsTo::followsAnyway(const Value &V) {
 /// Visits every instruction until nothing changes.
 class PointsTo::Solver : public InstVisitor<Solver> {
 public:
-  Solver(PointsTo &Result, const Program &P) : Objects(Result.Objects), Result(Result), P(P) {}
-
-  void solve() {
+  Solver(PointsTo &Result, const Program &P) : Objects(Result.Objects), Result(Result), P(P) {
     for (const unsigned Foreign : seq_inclusive(0U, unsigned(Kind::Distance)))
       objectAt(nullptr, Kind(Foreign));
     seedArguments();
-    do {
-      Changed = false;
-      P.forEachInstruction([this](Instruction &I) {
-        for (Value *Operand : I.operand_values())
-          if (const auto *Call = dyn_cast<CallBase>(&I);
-              !Call || Operand != Call->getCalledOperand())
-            if (auto *Fixed = dyn_cast<Constant>(Operand))
-              seedConstant(*Fixed);
-        visit(I);
-        if (Result.Carriers.Scrambled.contains(&I))
-          add(I, placeholder(Kind::Outside));
-      });
-      if (!Changed)
+    P.forEachInstruction([this](Instruction &I) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      for (Value *Operand : I.operand_values())
+        if (auto *Fixed = dyn_cast<Constant>(Operand);
+            Fixed && (!Call || Operand != Call->getCalledOperand()))
+          seedConstant(*Fixed);
+    });
+  }
+
+  void solve() {
+    std::vector<std::pair<Instruction *, unsigned>> Visits;
+    P.forEachInstruction([&](Instruction &I) { Visits.emplace_back(&I, 0); });
+    for (unsigned Settled = 0; Settled != Time;) {
+      Settled = Time;
+      for (auto &[I, Since] : Visits)
+        if (Since == 0 || hasNews(*I, Since)) {
+          Since = Time;
+          visit(*I);
+          if (Result.Carriers.Scrambled.contains(I))
+            add(*I, placeholder(Kind::Outside));
+        }
+      if (Settled == Time)
         exposePublished();
-    } while (Changed);
+    }
+    Result.identify(P);
   }
 
   void visitAllocaInst(AllocaInst &I) { add(I, objectAt(&I, Kind::Stack)); }
@@ -164,6 +180,16 @@ public:
   }
 
 private:
+  bool hasNews(const Instruction &I, unsigned Since) const {
+    if (isa<CallBase>(I) && !isa<MemIntrinsic>(I))
+      return true;
+    const Value *Read = isa<MemTransferInst>(I)                       ? I.getOperand(1)
+                        : I.mayReadFromMemory() && I.getNumOperands() ? I.getOperand(0)
+                                                                      : nullptr;
+    return any_of(I.operand_values(), [&](const Value *V) { return Result.of(V).Time > Since; }) ||
+           (Read && Result.any(Read, [&](ObjectId Id) { return Objects[Id].Time > Since; }));
+  }
+
   /// Narrower integers cannot hold an address, but may hold a float from foreign memory.
   bool isFollowed(const Value &V) const {
     return Result.addressBytes(V) || containsType(V.getType(), [](Type *T) {
@@ -206,9 +232,10 @@ private:
       Held.add(Result.of(Call.getArgOperand(0)), Anywhere);
     else if (Of.Addresses == Stored::Library)
       Held.add(Pointee{libraryObject(Call), Anywhere});
+    else if (Of.Addresses == Stored::Shadowed)
+      Held.add(Pointee{objectAt(&Call, Kind::Duplicated), {}});
     else
-      Held.add(
-          Pointee{placeholder(Of.Addresses == Stored::Shadowed ? Kind::Duplicated : Kind::Outside), {}});
+      Held.add(Pointee{placeholder(Kind::Outside), {}});
     SmallVector<Pointee> Places(Result.of(Of.Address).begin(), Result.of(Of.Address).end());
     if (Of.Addresses == Stored::Anything)
       Result.forEachPlace(Of, [&](Pointee Place, int64_t) { Places.push_back(Place); });
@@ -259,14 +286,25 @@ private:
       New = {objectAt(&To, Objects[New.Object].Is), {}};
     // Half of an address leads nowhere.
     if (isPlaceholder(New.Object) || !To.getType()->isIntegerTy(32) || Result.addressBytes(To))
-      Changed |= Result.Sets[&To].add(New);
+      if (PointeeSet &Set = Result.Sets[&To]; Set.add(New))
+        Set.Time = ++Time;
   }
   void add(Value &To, ObjectId Object) { add(To, Pointee{Object, {}}); }
 
   void flow(Value &To, const Value *From, Offset Shift = {}) {
-    if (&To != From || Shift.At != 0 || Shift.Stride != 0)
-      for (const Pointee Source : PointeeSet(Result.of(From)))
+    const PointeeSet &Sources = Result.of(From);
+    if (Sources.empty() || (&To == From && Shift.At == 0 && Shift.Stride == 0))
+      return;
+    addAll(To, Sources, Shift);
+  }
+
+  void addAll(Value &To, const PointeeSet &Sources, Offset Shift) {
+    if (!To.getType()->isPointerTy() || isPlaceholder(Sources.begin()->Object)) {
+      for (const Pointee Source : PointeeSet(Sources))
         add(To, Pointee{Source.Object, Source.Where + Shift});
+    } else if (PointeeSet &Set = Result.Sets[&To]; Set.add(Sources, Shift)) {
+      Set.Time = ++Time;
+    }
   }
 
   /// Rounds an address down. Offsets are reckoned as if every object were aligned: a
@@ -410,9 +448,9 @@ private:
     });
     if (Found == Fields.end() && Fields.size() < MostFields)
       Found = &Fields.emplace_back(MemoryObject::Field{Where, {}});
-    if (Found == Fields.end())
-      Changed |= (--Found)->Where.absorb(Where);
-    Changed |= Found->Held.add(Held);
+    const bool IsWidened = Found == Fields.end() && (--Found)->Where.absorb(Where);
+    if (Found->Held.add(Held) || IsWidened)
+      Objects[Id].Time = ++Time;
   }
 
   Offset wordsOf(Type *Ty) const {
@@ -422,7 +460,8 @@ private:
   void load(Instruction &I, const Value *Address) {
     if (!isFollowed(I))
       return;
-    for (const Pointee From : PointeeSet(Result.of(Address))) {
+    PointeeSet All;
+    for (const Pointee From : Result.of(Address)) {
       const Offset Where = From.Where + wordsOf(I.getType());
       const MemoryObject &Object = Objects[From.Object];
       PointeeSet Loaded = heldAt({From.Object, Where});
@@ -434,13 +473,14 @@ private:
                    return Objects[To.Object].Is == Objects[*Earlier].Is;
                  })) {
         PointeeSet Named;
-        Named.add(Pointee{objectAt(&I, Objects[*Earlier].Is), {}});
+        Named.add(Pointee{objectAt(Object.isMadeByRule() ? Object.Site : &I, Objects[*Earlier].Is), {}});
         hold(From.Object, Where, Named);
         Loaded.add(Named);
       }
-      for (const Pointee To : Loaded)
-        add(I, To);
+      All.add(Loaded);
     }
+    if (!All.empty())
+      addAll(I, All, {});
   }
 
   void store(const Value *Stored, const Value *Address) {
@@ -484,10 +524,15 @@ private:
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
   DenseSet<const Constant *> Seeded;
   std::array<size_t, unsigned(Kind::Distance) + 1> ForeignSites = {};
-  bool Changed = false;
+  /// It counts the changes.
+  unsigned Time = 1;
 };
 
 PointsTo::PointsTo(const Program &P, const AddressCarriers &Carriers) : Carriers(Carriers) {
-  Solver(*this, P).solve();
-  identify(P);
+  State = std::make_unique<Solver>(*this, P);
+  update();
 }
+
+PointsTo::~PointsTo() = default;
+
+void PointsTo::update() { State->solve(); }

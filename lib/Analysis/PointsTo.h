@@ -33,6 +33,9 @@ public:
   const Pointee *end() const { return Entries.end(); }
   bool empty() const { return Entries.empty(); }
 
+  /// When the solver last added to it.
+  unsigned Time = 0;
+
 private:
   SmallVector<Pointee, 1> Entries;
 };
@@ -72,10 +75,14 @@ struct MemoryObject {
   /// It can be found from memory that came without a shadow, or by code that is out of sight.
   bool IsPublished = false;
   SmallVector<Field, 0> Fields;
+  /// When the solver last added to those.
+  unsigned Time = 0;
 
   bool isForeign() const { return Is <= Kind::Distance; }
   /// Whether it is what an argument of the request points to, rather than leads to.
   bool isArgument() const { return isa_and_nonnull<Argument>(Site); }
+  /// Whether a custom rule has given it, with its shadow.
+  bool isMadeByRule() const { return Is == Kind::Duplicated && isa_and_nonnull<CallBase>(Site) && cast<CallBase>(Site)->hasFnAttr(CustomAttribute); }
   bool isOwn() const { return Is >= Kind::Stack; }
 };
 
@@ -89,6 +96,9 @@ struct AddressCarriers {
 class PointsTo {
 public:
   PointsTo(const Program &P, const AddressCarriers &Carriers);
+  ~PointsTo();
+  /// Takes in the carriers that have been added.
+  void update();
 
   /// Whether the analysis follows addresses through `V` even if it is no carrier.
   static bool followsAnyway(const Value &V);
@@ -127,6 +137,7 @@ private:
   void identify(const Program &P);
 
   const AddressCarriers &Carriers;
+  std::unique_ptr<Solver> State;
   SmallVector<const Value *, 0> Identities;
 
   std::deque<MemoryObject> Objects;

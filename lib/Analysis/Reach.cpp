@@ -94,6 +94,7 @@ void PointsTo::markEscapes(const Program &P) {
 
 void PointsTo::identify(const Program &P) {
   const unsigned Skipped = hasHiddenResult(*P.Asked.Target);
+  Identities.clear();
   for (const MemoryObject &Object : Objects) {
     const Value *Variable = Object.Site;
     if (const auto *Parameter = dyn_cast_or_null<Argument>(Variable)) {

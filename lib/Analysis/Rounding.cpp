@@ -105,8 +105,8 @@ Rounding::Rounding(const BitGraph &Graph) {
   if (Candidates.empty())
     return;
 
-  BitFlow Subtracted(Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/true),
-      Read(Graph, BitFlow::Direction::Backward, /*IsOfFloats=*/true);
+  BitFlow Subtracted(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats),
+      Read(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats);
   for (const Instruction *I : Candidates)
     for (const Value *Term : termsOf(*I))
       Subtracted.mark(*Term);

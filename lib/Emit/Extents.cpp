@@ -136,8 +136,7 @@ public:
           return isa<SCEVCouldNotCompute>(Each) || !Evolution.isLoopInvariant(Each, L) ||
                  !Expander.isSafeToExpandAt(Each, Before);
         })) {
-      IRBuilder<> B(&Access);
-      return touch(S, B, S.shadow(&Address), B.getInt64(Bytes));
+      return addToRun(Touches, Access, S.shadow(&Address), Bytes, nullptr, 0);
     }
     if (!Touched.insert({L, Where, Bytes}).second)
       return;
@@ -185,26 +184,18 @@ public:
       return keepHull(B, *Outermost, Base, Flags, Range);
     if (Range.Before != &Primal)
       return noteRange(S, B, Base, Flags, Range.Begin, B.CreatePtrAdd(Range.Begin, Range.Bytes));
-    int64_t At = 0;
-    Value *Start = GetPointerBaseWithConstantOffset(Range.Begin, At, Known.P.Layout);
-    Run &Own = Runs.try_emplace({Primal.getParent(), Start, Flags}, Run{&Primal, Base, {}})
-                   .first->second;
-    Own.Ranges.emplace_back(At, At + int64_t(Bytes));
+    addToRun(Notes, Primal, Range.Begin, Bytes, Base, Flags);
   }
 
   void finish() {
-    for (auto &[Key, Each] : Runs) {
-      const auto [Block, Start, Flags] = Key;
-      IRBuilder<> B(Each.First);
-      sort(Each.Ranges);
-      for (const auto *Next = Each.Ranges.begin(); Next != Each.Ranges.end();) {
-        auto [Begin, End] = *Next;
-        for (; Next != Each.Ranges.end() && Next->first <= End; ++Next)
-          End = std::max(End, Next->second);
-        noteRange(S, B, Each.Base, Flags, B.CreatePtrAdd(Start, B.getInt64(Begin)),
-                  B.CreatePtrAdd(Start, B.getInt64(End)));
-      }
-    }
+    // To touch a few bytes in between does no harm.
+    constexpr int64_t WidestGap = 256;
+    forEachRange(Touches, WidestGap, [this](IRBuilderBase &B, const Run &, Value *Begin, int64_t Bytes) {
+      touch(S, B, Begin, B.getInt64(Bytes));
+    });
+    forEachRange(Notes, 0, [this](IRBuilderBase &B, const Run &Each, Value *Begin, int64_t Bytes) {
+      noteRange(S, B, Each.Base, Each.Flags, Begin, B.CreatePtrAdd(Begin, B.getInt64(Bytes)));
+    });
   }
 
 private:
@@ -212,8 +203,32 @@ private:
   struct Run {
     Instruction *First;
     Value *Base;
+    unsigned Flags;
     SmallVector<std::pair<int64_t, int64_t>> Ranges;
   };
+  using Runs = MapVector<std::tuple<BasicBlock *, Value *, unsigned>, Run>;
+
+  void addToRun(Runs &All, Instruction &Access, Value *Address, uint64_t Bytes, Value *Base,
+                unsigned Flags) const {
+    int64_t At = 0;
+    Value *Start = GetPointerBaseWithConstantOffset(Address, At, Known.P.Layout);
+    Run &Own = All.insert({{Access.getParent(), Start, Flags}, {&Access, Base, Flags, {}}}).first->second;
+    Own.Ranges.emplace_back(At, At + int64_t(Bytes));
+  }
+
+  static void forEachRange(Runs &All, int64_t WidestGap,
+                           function_ref<void(IRBuilderBase &, const Run &, Value *, int64_t)> Visit) {
+    for (auto &[Key, Each] : All) {
+      IRBuilder<> B(Each.First);
+      sort(Each.Ranges);
+      for (const auto *Next = Each.Ranges.begin(); Next != Each.Ranges.end();) {
+        auto [Begin, End] = *Next;
+        for (; Next != Each.Ranges.end() && Next->first <= End + WidestGap; ++Next)
+          End = std::max(End, Next->second);
+        Visit(B, Each, B.CreatePtrAdd(std::get<1>(Key), B.getInt64(Begin)), End - Begin);
+      }
+    }
+  }
 
   void keepHull(IRBuilderBase &B, const Loop &L, Value *Base, unsigned Flags,
                 const HoistedRange &Range) {
@@ -247,7 +262,7 @@ private:
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
   DenseSet<std::tuple<const Loop *, const SCEV *, uint64_t>> Touched;
-  MapVector<std::tuple<BasicBlock *, Value *, unsigned>, Run> Runs;
+  Runs Touches, Notes;
 };
 
 } // namespace

@@ -258,7 +258,13 @@ private:
 
   void checkAtomic(Instruction &I, Value &Operand) {
     Value *Address = I.getOperand(0);
-    const bool IsReal = Known.Typing.at(*Address, 1).best() & RealKinds;
+    // A count goes up and down by constants, and may only seem to share its place with floats.
+    const auto *Update = dyn_cast<AtomicRMWInst>(&I);
+    const bool Counts = Update && isa<ConstantInt>(Operand) &&
+                        is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, Update->getOperation());
+    const bool IsReal = any_of(Known.Pointers.of(Address), [&](Pointee To) {
+      return Known.Typing.at(To, 1).best() & RealKinds && !(Counts && Known.Typing.at(To, 1).All & AddressKind);
+    });
     const bool IsWide = Known.P.Layout.getTypeStoreSize(Operand.getType()) >= 8;
     if ((IsWide && (Active.hasShadow(&Operand) || Active.hasShadow(&I))) ||
         (Active.isActive(&Operand) && floatBehind(Operand)) ||

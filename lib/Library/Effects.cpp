@@ -136,6 +136,21 @@ static CallEffects ofMpi(const MpiCall &Decoded) {
   return Effects;
 }
 
+/// The product of the integers that follow a pointer, which is how many bytes are copied from there.
+static int64_t countAfter(const CallBase &Call, unsigned Position) {
+  constexpr uint64_t Largest = 1 << 20;
+  uint64_t Product = 0;
+  for (const Value *Next : drop_begin(Call.args(), Position + 1)) {
+    const auto *Fixed = dyn_cast<ConstantInt>(Next);
+    if (!Next->getType()->isIntegerTy(64))
+      break;
+    if (!Fixed || Fixed->isZero() || Fixed->getZExtValue() > Largest)
+      return UnknownLength;
+    Product = std::min(std::max<uint64_t>(Product, 1) * Fixed->getZExtValue(), Largest);
+  }
+  return Product == 0 || Product == Largest ? UnknownLength : int64_t(Product);
+}
+
 static std::optional<Access> accessInRole(CallBase &Call, unsigned Position, OperandRole Role,
                                           int64_t Bound) {
   const auto Referenced = int64_t(Call.getParamDereferenceableBytes(Position));
@@ -155,6 +170,8 @@ static std::optional<Access> accessInRole(CallBase &Call, unsigned Position, Ope
     Each.Writes = true;
     return Each;
   case OperandRole::Copied:
+    if (!Referenced)
+      Each.Length = countAfter(Call, Position);
     Each.Holds = Access::Data::Anything;
     Each.Reaches = Referenced ? Access::Depth::Buffers : Access::Depth::Bytes;
     return Each;

@@ -189,6 +189,19 @@ static void copyByValueArguments(Function &F) {
     }
 }
 
+/// The ABI passes a union as one of its members, whatever it holds.
+static bool hasSourceType(const Instruction &I) {
+  const Value *Address = getLoadStorePointerOperand(&I);
+  const auto *Member = dyn_cast_or_null<GEPOperator>(Address);
+  const auto *Slot = dyn_cast_or_null<AllocaInst>(Address);
+  const auto *Whole = dyn_cast_or_null<StructType>(Member ? Member->getSourceElementType()
+                                                   : Slot ? Slot->getAllocatedType()
+                                                          : nullptr);
+  return Address &&
+         (getLoadStoreType(&I)->isPointerTy() || getLoadStoreType(&I)->isFloatingPointTy()) &&
+         (!Whole || (Whole->hasName() && !Whole->getName().starts_with("union.")));
+}
+
 Function &Cloner::cloneOf(Function &Original, Realm &In) {
   if (Function *Known = In.CloneOf.lookup(&Original))
     return *Known;
@@ -208,6 +221,8 @@ Function &Cloner::cloneOf(Function &Original, Realm &In) {
   MDNode *Origin = MDNode::get(M.getContext(), MDString::get(M.getContext(), sourceName(Original)));
   for (Instruction &I : instructions(*Clone)) {
     I.dropDbgRecords();
+    if ((Original.hasOptNone() || Original.hasFnAttribute(ModelAttribute)) && hasSourceType(I))
+      I.setMetadata(TypedMetadata, MDNode::get(M.getContext(), {}));
     // Each level of differentiation lengthens the count of `__enzyme_iter` once.
     if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(IterAttribute)) {
       Value *Step = Call->getArgOperand(1);

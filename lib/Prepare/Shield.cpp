@@ -3,7 +3,7 @@
 
 using namespace ligase;
 
-static constexpr StringLiteral ShieldAttribute = "ligase-shield";
+static constexpr StringLiteral ShieldAttribute = "ligase-was-shielded";
 
 static bool isShield(const Value *V) {
   return isa<CallInst>(V) && cast<CallInst>(V)->getAttributes().hasFnAttr(ShieldAttribute);

@@ -42,6 +42,9 @@ enum class Granule : char {
   Rest = '.',          ///< The rest of the entry before it.
 };
 
+/// The exponent of a double, and the bits of a word that an address uses.
+constexpr uint64_t ExponentBits = uint64_t(0x7FF) << 52, AddressBits = (uint64_t(1) << 48) - 1;
+
 /// A range of a shadow that a thread is about to add to, along with others.
 struct Claim {
   /// Twice the type, as 0 for `float`, 1 for `double` and 2 for `long double`, and one more if the

@@ -17,8 +17,11 @@ template <class T> T load(const char *From) {
 
 template <class T> void store(char *To, T Value) { memcpy(To, &Value, sizeof Value); }
 
-/// No address has any of these bits, and every double has but the denormal ones.
-bool isAddressOrZero(const char *Word) { return load<uint64_t>(Word) >> 52 == 0; }
+/// As a double, an address is denormal, or else the payload of a NaN.
+bool isAddressOrZero(const char *Word) {
+  const auto Bits = load<uint64_t>(Word);
+  return Bits >> 52 == 0 || ((Bits & ExponentBits) == ExponentBits && (Bits & AddressBits) != 0);
+}
 
 /// Calls `Visit(kind, offset, bytes)` on the entries of a move from `From` to
 /// `To`, in an order that is safe if they overlap, or in the opposite one.
@@ -38,8 +41,9 @@ LIGASE_INLINE void forEachEntry(const char *To, const char *From, Index Bytes, c
       Edge = Descends ? First : End;
       const auto Kind = Granule(Layout[First]);
       const Index Width = End - First, Left = Bytes - Start - First;
-      if (Width <= Left || (Kind == Granule::Mirrored && Left > 0))
-        Visit(Kind, Start + First, size_t(Width < Left ? Width : Left));
+      if (Left > 0)
+        Visit(Width <= Left || Kind == Granule::Mirrored ? Kind : Granule::Unknown, Start + First,
+              size_t(Width < Left ? Width : Left));
     }
   }
 }
@@ -51,18 +55,20 @@ template <class T> LIGASE_INLINE void moveAdjoint(char *To, char *From) {
     store(From, load<T>(From) + Seed);
 }
 
-/// A sum with zero needs no type. Without a `Refusal`, the word is one float or one double.
-void moveUntypedAdjoint(char *To, char *From, const char *Refusal) {
-  const auto Seed = load<uint64_t>(To), Old = From && From != To ? load<uint64_t>(From) : 0;
-  if (Seed == 0 || Old == 0) {
-    store<uint64_t>(To, 0);
-    if (From)
-      store(From, Seed | Old);
-  } else if (Refusal) {
-    stop("%s", Refusal);
-  } else {
-    (Seed | Old) >> 32 == 0 ? moveAdjoint<float>(To, From) : moveAdjoint<double>(To, From);
-  }
+bool isZero(const char *Bytes, size_t Count) {
+  return Count == 0 || (Bytes[0] == 0 && memcmp(Bytes, Bytes + 1, Count - 1) == 0);
+}
+
+/// A sum with zero needs no type. Returns whether this was one.
+bool moveUntypedAdjoints(char *To, char *From, size_t Bytes) {
+  if (To == From || isZero(To, Bytes))
+    return true;
+  if (From && (!isZero(From, Bytes) || (From < To + Bytes && To < From + Bytes)))
+    return false;
+  if (From)
+    memcpy(From, To, Bytes);
+  memset(To, 0, Bytes);
+  return true;
 }
 
 template <class T> LIGASE_INLINE void moveAdjoints(char *To, char *From, Index Bytes) {
@@ -122,19 +128,42 @@ LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char 
   });
 }
 
-/// The reverse sweep: from += to, and to = 0.
+/// The reverse sweep: from += to, and to = 0. If the move `MayCut` a float, its entries begin where
+/// both addresses are aligned.
 LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, const char *Layout,
-                                         Index Period, const char *Refusal) {
-  forEachEntry(To, From, Bytes, Layout, Period, true, [=](Granule Kind, Index At, size_t) {
+                                         Index Period, bool MayCut, const char *Refusal) {
+  const auto MoveUntyped = [&](Index At, size_t Width) {
+    if (!moveUntypedAdjoints(To + At, From ? From + At : nullptr, Width))
+      stop("%s", Refusal);
+  };
+  const auto Beyond = [=](const char *Address) {
+    return Index(-reinterpret_cast<uintptr_t>(Address) % (Period % 8 == 0 ? 8 : 4));
+  };
+  if (MayCut && From && Beyond(To) != Beyond(From))
+    return MoveUntyped(0, size_t(Bytes));
+  if (const Index Head = Beyond(To) < Bytes ? Beyond(To) : Bytes; MayCut && Head > 0) {
+    MoveUntyped(0, size_t(Head));
+    To += Head, From = From ? From + Head : nullptr, Bytes -= Head;
+  }
+  const Granule Only = Period == 4 || Period == 8 ? Granule(Layout[0]) : Granule::Rest;
+  if (Only == Granule::Double && Bytes % 8 == 0)
+    return moveAdjoints<double>(To, From, Bytes);
+  if (Only == Granule::Float && Period == 4 && Bytes % 4 == 0)
+    return moveAdjoints<float>(To, From, Bytes);
+  forEachEntry(To, From, Bytes, Layout, Period, true, [&](Granule Kind, Index At, size_t Width) {
     char *Source = From ? From + At : nullptr;
+    // The adjoint of a double has bits in its high half, or is too small to matter.
+    if (Kind == Granule::FloatOrDouble)
+      Kind = (load<uint64_t>(To + At) | (From ? load<uint64_t>(Source) : 0)) >> 32 ? Granule::Double
+                                                                                   : Granule::Float;
     if (Kind == Granule::Float || Kind == Granule::FloatOrHalf)
       moveAdjoint<float>(To + At, Source);
     else if (Kind == Granule::LongDouble)
       moveAdjoint<long double>(To + At, Source);
     else if (Kind == Granule::Double || (Kind == Granule::Word && !isAddressOrZero(To + At)))
       moveAdjoint<double>(To + At, Source);
-    else if (Kind == Granule::FloatOrDouble || Kind == Granule::Unknown)
-      moveUntypedAdjoint(To + At, Source, Kind == Granule::Unknown ? Refusal : nullptr);
+    else if (Kind == Granule::Unknown)
+      MoveUntyped(At, Width);
   });
 }
 

@@ -30,9 +30,9 @@ struct RouteLog {
   uint32_t Count, Capacity;
   /// The route that each place in the code has noted last.
   uint32_t Latest[Sites];
-  /// The displacements of the first arguments.
-  uintptr_t Given[Few];
+  /// The first arguments, each with the hull of what has been reached from it.
   uint32_t GivenCount;
+  Route Given[Few];
 
   /// Joins the routes that overlap and are alike.
   void compact() {
@@ -75,7 +75,8 @@ Context &keeperOf(Context &Ctx) { return Ctx.Parent && !Ctx.isWorker() ? keeperO
 
 RouteLog &logOf(Context &Keeper) {
   if (!Keeper.Routes)
-    *(Keeper.Routes = Keeper.allocateArray<RouteLog>(1)) = {};
+    memset(static_cast<void *>(Keeper.Routes = Keeper.allocateArray<RouteLog>(1)), 0,
+           offsetof(RouteLog, Given));
   return *Keeper.Routes;
 }
 
@@ -127,16 +128,24 @@ LIGASE_ENTRY LIGASE_OUTLINE void __ligase_note_route(Context *Ctx, char *Base, c
     return;
   Context &Keeper = keeperOf(*Ctx);
   RouteLog &Log = logOf(Keeper);
-  if (Tag & RouteIsArgument && Log.GivenCount < RouteLog::Few)
-    Log.Given[Log.GivenCount++] = New.Displacement;
-  // An argument's displacement shows whose the memory is. Any other but a window's is the request's.
-  if (Tag & RouteMayBeOwn && New.Displacement != 0) {
-    const RouteLog *Root = Ctx->root().Routes;
-    if (Root && std::count(Root->Given, Root->Given + Root->GivenCount, New.Displacement) > 0)
-      New.Tag &= ~RouteMayBeOwn;
-    else if (!isInWindow(*Ctx, Shadow))
-      return;
+  if (Tag & RouteIsArgument && Log.GivenCount < RouteLog::Few) {
+    Log.Given[Log.GivenCount++] = New;
+    return;
   }
+  RouteLog *Root = Ctx->root().Routes;
+  for (uint32_t I = 0; Root && I < Root->GivenCount; ++I) {
+    Route &Given = Root->Given[I];
+    // An argument's displacement shows that the memory is not the request's.
+    if (Given.Displacement == New.Displacement && New.Displacement != 0)
+      New.Tag &= ~RouteMayBeOwn;
+    // What is reached from an argument's very address is that argument's, by whichever route.
+    if (Given.Base == New.Base && Given.Displacement == New.Displacement && Root == &Log)
+      Given.cover(New.Begin, New.End);
+    else if (Given.Base == New.Base && Tag & RouteIsImplicit && New.Begin > New.Base)
+      New.Begin = New.Base;
+  }
+  if (New.Tag & RouteMayBeOwn && New.Displacement != 0 && !isInWindow(*Ctx, Shadow))
+    return;
   // Two places that use one base may leave what lies between them to others.
   uint32_t &Latest = Log.Latest[Site % RouteLog::Sites];
   Route *Known = Latest < Log.Count ? Log.Routes + Latest : nullptr;
@@ -152,6 +161,8 @@ LIGASE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
   if (!Ctx->Routes)
     return;
   RouteLog &Log = *Ctx->Routes;
+  for (uint32_t I = 0; I < Log.GivenCount; ++I)
+    Log.add(*Ctx, Log.Given[I]);
   if (Log.Count > RouteLog::Few)
     Log.compact();
   forEachOverlap(Log, [&](const Route &A, const Route &B) {

@@ -15,12 +15,16 @@ Addresses::Addresses(const Program &P) : Pointers(P, Carriers) {
 /// In a sum of two integers, one is the address and the other an offset. The address is the one
 /// that is more surely so.
 bool Addresses::mayBringAddress(const BitGraph::Edge &E) const {
-  const auto Rank = [this](const Value *V) {
+  const auto Rank = [&](const Value *V) {
     const auto IsSure = [](ObjectId Id) {
       return !PointsTo::isPlaceholder(Id) ||
              Id == PointsTo::placeholder(MemoryObject::Kind::Distance);
     };
-    return Pointers.any(V, IsSure) + !Pointers.of(V).empty();
+    const auto *Literal = dyn_cast<ConstantInt>(V);
+    return Literal && E.By->getOpcode() == Instruction::Add && Literal->getSExtValue() >> 32 > 0 &&
+                   Pointers.of(E.From).empty()
+               ? 1
+               : Pointers.any(V, IsSure) + !Pointers.of(V).empty();
   };
   if (E.Is == EdgeKind::Copy || !isa<BinaryOperator>(E.By))
     return true;
@@ -45,17 +49,11 @@ BitFlow Addresses::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
   return Flow;
 }
 
-/// Whether repeating the instruction on shadows need not give the shadow of its result. Memory
-/// must hold whole addresses, since a missing shadow is found from the address itself.
-static bool scrambles(const BitGraph::Edge &E, ByteMask Carried) {
-  if (E.Is == EdgeKind::Mix)
-    return E.By->getOpcode() != Instruction::Add && E.By->getOpcode() != Instruction::Sub;
-  if (E.Is != EdgeKind::Load && E.Is != EdgeKind::Store)
-    return false;
-  for (; Carried != 0; Carried >>= 8)
-    if (const uint8_t Word = Carried & AddressInEachWord; Word != 0 && Word != 0x3F)
-      return true;
-  return E.Length % 8 != 0;
+bool Addresses::isWhole(const Value &V) const {
+  for (ByteMask Bytes = Carriers.Bytes.lookup(&V); Bytes != 0; Bytes >>= 8)
+    if (const uint8_t Word = Bytes & AddressInEachWord; Word != 0 && Word != 0x3F)
+      return false;
+  return Graph->P.Layout.getTypeStoreSize(V.getType()) % 8 == 0;
 }
 
 bool Addresses::findCarriers() {
@@ -77,18 +75,14 @@ bool Addresses::findCarriers() {
       Decoded.mark(*E.From, AddressInEachWord);
   Decoded.propagate([this](const BitGraph::Edge &E) { return E.Is <= EdgeKind::Mix && mayBringAddress(E); });
   bool HasNews = false;
-  Scrambling.clear();
   for (const BitGraph::Edge &E : Graph->Edges) {
     const Value *Data = E.Is == EdgeKind::Store ? E.From : E.To;
     if (E.Is == EdgeKind::Move || !MayHide(Data) || !Carried(Data))
       continue;
-    const bool IsOnPath = E.Is == EdgeKind::Store  ? Carried(Data) & Uses.at(*E.By)
-                          : E.Is == EdgeKind::Load ? true
-                                                   : Sources.of(*E.From) && mayBringAddress(E);
-    if (IsOnPath && scrambles(E, Carried(Data))) {
-      Scrambling.push_back(E);
-      HasNews |= E.Is != EdgeKind::Store && Decoded.of(*Data) && Carriers.Scrambled.insert(Data).second;
-    }
+    // Repeating such an instruction on shadows need not give the shadow of its result.
+    if (E.Is == EdgeKind::Mix && E.By->getOpcode() != Instruction::Add &&
+        E.By->getOpcode() != Instruction::Sub && Decoded.of(*Data))
+      HasNews |= Carriers.Scrambled.insert(Data).second;
     const auto [Known, IsNew] = Carriers.Bytes.try_emplace(Data);
     Known->second |= Carried(Data);
     HasNews |= IsNew && !PointsTo::followsAnyway(*Data);
@@ -96,13 +90,13 @@ bool Addresses::findCarriers() {
   return HasNews;
 }
 
-SmallVector<BitGraph::Edge, 0> Addresses::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
-  SmallVector<BitGraph::Edge, 0> Found;
-  if (Scrambling.empty())
+SmallVector<const Instruction *> Addresses::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
+  SmallVector<const Instruction *> Found;
+  if (Carriers.Scrambled.empty())
     return Found;
   const BitFlow Needed = flowFrom(IsNeeded);
-  for (const BitGraph::Edge &E : Scrambling)
-    if (Needed.of(E.Is == EdgeKind::Load ? *E.To : *E.From))
-      Found.push_back(E);
+  for (const Value *Decoded : Carriers.Scrambled)
+    if (Needed.of(*Decoded))
+      Found.push_back(cast<Instruction>(Decoded));
   return Found;
 }

@@ -20,9 +20,10 @@ public:
 
   /// Whether `V` is decoded from what may be an address, so that only the context has its shadow.
   bool isScrambled(const Value &V) const { return Carriers.Scrambled.contains(&V); }
-  /// The edges on such a path that a shadow cannot follow, although the address may be one
-  /// whose shadow `IsNeeded`.
-  SmallVector<BitGraph::Edge, 0> scramblers(function_ref<bool(ObjectId)> IsNeeded) const;
+  /// The instructions that decode what may be an address whose shadow `IsNeeded`.
+  SmallVector<const Instruction *> scramblers(function_ref<bool(ObjectId)> IsNeeded) const;
+  /// Whether a carrier holds whole addresses in their usual place, and not pieces of them.
+  bool isWhole(const Value &V) const;
 
 private:
   /// Returns whether the points-to analysis has more to follow.
@@ -31,7 +32,6 @@ private:
   BitFlow flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const;
 
   AddressCarriers Carriers;
-  SmallVector<BitGraph::Edge, 0> Scrambling;
   PointsTo Pointers;
   std::unique_ptr<BitGraph> Graph;
 };

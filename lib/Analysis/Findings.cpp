@@ -49,7 +49,7 @@ bool Findings::takesPart(Instruction &I) const {
       return true;
   }
   const auto IsInvolved = [&](const Value *V) { return Active.isActive(V) || Active.hasShadow(V); };
-  return IsInvolved(&I) || any_of(I.operand_values(), IsInvolved) || scrambledBy(I) ||
+  return IsInvolved(&I) || any_of(I.operand_values(), IsInvolved) || losesShadow(I) ||
          convertsBits(I) || Leaked.returnsAt(I) || !Leaked.crossingsAt(I).empty() ||
          !Crossed.watchedIn(I).empty();
 }
@@ -78,10 +78,8 @@ Findings::Findings(const Program &P)
       Rounded(Followed.graph()), Typing(inferTypes(P, Pointers, Bits, Rounded)),
       Active(P, Pointers, Typing, Rounded), Leaked(Followed.graph(), Typing, Active),
       Exposed(P, Pointers, Active), Crossed(P, Pointers, Typing, Active), Sure(P, Active) {
-  for (const BitGraph::Edge &E : Followed.scramblers([this](ObjectId Id) {
-         return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id);
-       }))
-    Scrambled[E.By] = E.Is == BitGraph::Edge::Kind::Load ? E.To : E.From;
+  Scramblers = collect<DenseSet<const Instruction *>>(Followed.scramblers(
+      [this](ObjectId Id) { return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id); }));
   markDifferentiated();
   if (P.Asked.Direction == Mode::Reverse) {
     Overwrites.emplace(P, Pointers, Typing);

@@ -17,8 +17,8 @@ struct Findings {
 
   /// Whether `F` has a derivative version; if not, it is called as it is.
   bool isDifferentiated(const Function &F) const { return Differentiated.contains(&F); }
-  /// If `I` may encode an address so that its shadow is lost: the value that would hold it.
-  const Value *scrambledBy(const Instruction &I) const { return Scrambled.lookup(&I); }
+  /// Whether `I` decodes an address whose shadow was lost when it was encoded.
+  bool losesShadow(const Instruction &I) const { return Scramblers.contains(&I); }
   /// Whether `I` converts the bits of an active float, read as an integer, to a number.
   bool convertsBits(const Instruction &I) const;
 
@@ -43,7 +43,7 @@ private:
   bool takesPart(Instruction &I) const;
   void markDifferentiated();
 
-  DenseMap<const Instruction *, const Value *> Scrambled;
+  DenseSet<const Instruction *> Scramblers;
   DenseSet<const Function *> Differentiated;
 };
 

@@ -20,30 +20,49 @@ bool ligase::passesDerivatives(const Instruction &I) {
          !isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst, GetElementPtrInst>(I);
 }
 
-static const Value *floatBehind(const Value &V, unsigned Depth) {
+/// `Wanted` are the bits of `V` that count.
+static const Value *floatBehind(const Value &V, APInt Wanted, unsigned Depth) {
   constexpr unsigned Deepest = 8;
   const auto *I = dyn_cast<Instruction>(&V);
-  if (!I || Depth == Deepest || !V.getType()->isIntOrIntVectorTy() || !passesDerivatives(*I))
+  if (!I || Depth == Deepest || !passesDerivatives(*I) || I->getNumOperands() == 0)
     return nullptr;
+  const auto HasFraction = [&](bool IsSingle) {
+    return Wanted.intersects(APInt::getLowBitsSet(Wanted.getBitWidth(),
+                                                  std::min(Wanted.getBitWidth(), IsSingle ? 23U : 52U)));
+  };
   if (isa<LoadInst>(I))
-    return is_contained({"float", "double"}, taggedType(*I)) ? I : nullptr;
-  // A choice, or a number that comes from memory, may be an integer that shares a union.
+    return is_contained({"float", "double"}, taggedType(*I)) && HasFraction(taggedType(*I) == "float")
+               ? I
+               : nullptr;
+  // A choice, or a number that comes from a union, may be an integer.
   if (const Value *From = I->getOperand(0); isa<BitCastInst>(I) && containsFloat(From->getType()))
-    return isa<PHINode, SelectInst>(From) ||
+    return isa<PHINode, SelectInst>(From) || !HasFraction(From->getType()->getScalarType()->isFloatTy()) ||
                    (isa<LoadInst>(From) && taggedType(*cast<LoadInst>(From)) == "omnipotent char")
                ? nullptr
                : From;
-  if (const APInt *Mask = nullptr; match(I, m_And(m_Value(), m_APInt(Mask))) &&
-                                   Mask->countr_zero() >= (Mask->getBitWidth() == 32 ? 20U : 52U))
-    return nullptr;
+  const APInt *Fixed = nullptr;
+  if (match(I, m_And(m_Value(), m_APInt(Fixed))))
+    Wanted &= *Fixed;
+  else if (match(I, m_Shl(m_Value(), m_APInt(Fixed))))
+    Wanted.lshrInPlace(*Fixed);
+  else if (match(I, m_Shr(m_Value(), m_APInt(Fixed))))
+    Wanted <<= *Fixed;
+  else if (!I->isBitwiseLogicOp() && !isa<TruncInst, ZExtInst, SExtInst>(I))
+    Wanted.setAllBits();
   if (isa<BinaryOperator, CastInst, IntrinsicInst>(I))
     for (const Value *Operand : I->operand_values())
-      if (const Value *Found = floatBehind(*Operand, Depth + 1))
-        return Found;
+      if (Type *Ty = Operand->getType(); Ty->isIntOrIntVectorTy())
+        if (const Value *Found =
+                floatBehind(*Operand, Wanted.zextOrTrunc(Ty->getScalarSizeInBits()), Depth + 1))
+          return Found;
   return nullptr;
 }
 
-const Value *ligase::floatBehind(const Value &V) { return ::floatBehind(V, 0); }
+const Value *ligase::floatBehind(const Value &V) {
+  return V.getType()->isIntOrIntVectorTy()
+             ? ::floatBehind(V, APInt::getAllOnes(V.getType()->getScalarSizeInBits()), 0)
+             : nullptr;
+}
 
 static bool passes(const BitGraph::Edge &E) {
   return E.Is == EdgeKind::Store || E.Is == EdgeKind::Move || isa<Argument>(E.To) ||

@@ -43,6 +43,10 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
   const ArrayRef<Fact> Known = OfValue.at(&Move).all();
   if (Length == 0)
     return {MoveLayout::Status::Known, {char(Granule::Mirrored)}};
+  const bool HasPieces = Length < 8 && !P.Asked.IsNested && Bits.isMoved(Move, 0, Length) &&
+                         at(*Move.getRawDest(), Length).All & RealKinds;
+  if (Known.empty() && HasPieces)
+    return {MoveLayout::Status::Known, {char(Granule::Unknown)}};
   if (Known.empty())
     return {MoveLayout::Status::NoEvidence, "f..."};
 
@@ -60,6 +64,21 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     });
   });
   MoveLayout Result;
+  const auto IsBlurred = [this](const Value *Address) {
+    return all_of(Pointers.of(Address), [](Pointee To) { return To.Where.Stride % 4 != 0; });
+  };
+  Result.MayCut = isa<MemTransferInst>(Move) && IsBlurred(Move.getArgOperand(0)) &&
+                  IsBlurred(Move.getArgOperand(1));
+  // The first or the last bytes may be a part of a float that lies across the edge.
+  const auto IsCut = [&](size_t At) {
+    const auto IsInFloat = [&](Pointee Place) {
+      return Place.Where.Stride % 4 == 0 &&
+             at(Pointee{Place.Object, Place.Where + Offset{int64_t(At), 0}}, 1).All & RealKinds;
+    };
+    return Length <= LongestPattern && !P.Asked.IsNested && (At < 7 || Starts.size() - At < 8) &&
+           !Starts[At].All && any_of(Pointers.of(Move.getRawDest()), IsInFloat) &&
+           Bits.isMoved(Move, int64_t(At), 1);
+  };
   const auto Put = [&](Granule Kind, size_t Bytes) {
     Result.Granules += char(Kind);
     Result.Granules.append(Bytes - 1, char(Granule::Rest));
@@ -91,7 +110,9 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
       Result.Is = MoveLayout::Status::Conflict;
     // Bytes that nothing touches are taken to be like their neighbours.
     const bool IsUntouched = !Here.All && !Next.All;
-    if (MayBeAddress) {
+    if (IsCut(At) && !IsFree(8)) {
+      Put(Granule::Unknown, 1);
+    } else if (MayBeAddress) {
       Put(Granule::FloatOrHalf, 4);
       Put(Granule::FloatOrHalf, 4);
     } else if (Left >= 8 && (HasWidths || IsOverlapped)) {

@@ -209,7 +209,8 @@ private:
     if (Meaning.Is == CallMeaning::Kind::Custom)
       return Pointee{placeholder(Kind::Duplicated), {}};
     if (Meaning.Is == CallMeaning::Kind::Unknown || Meaning.Known.Returns == Result::Storage)
-      return Pointee{placeholder(Call.hasFnAttr(OpaqueAttribute) ? Kind::Inactive : Kind::Outside),
+      return Pointee{placeholder(Call.hasFnAttr(OpaqueAttribute) ? Kind::Inactive
+ : Call.isIndirectCall() && !Meaning.IsInactive ? Kind::Library : Kind::Outside),
                      {}};
     if (Meaning.Is != CallMeaning::Kind::Inert || !containsPointer(Call.getType()) ||
         Meaning.Known.returnedOperand(Call))
@@ -235,7 +236,7 @@ private:
     else if (Of.Addresses == Stored::Shadowed)
       Held.add(Pointee{objectAt(&Call, Kind::Duplicated), {}});
     else
-      Held.add(Pointee{placeholder(Kind::Outside), {}});
+      Held.add(Pointee{placeholder(Of.Addresses == Stored::Unrelated ? Kind::Library : Kind::Outside), {}});
     SmallVector<Pointee> Places(Result.of(Of.Address).begin(), Result.of(Of.Address).end());
     if (Of.Addresses == Stored::Anything)
       Result.forEachPlace(Of, [&](Pointee Place, int64_t) { Places.push_back(Place); });

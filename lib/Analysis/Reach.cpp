@@ -81,7 +81,8 @@ void PointsTo::markEscapes(const Program &P) {
         if (Each.Keeps && !isPlaceholder(To.Object)) {
           const bool IsRule = P.meaning(cast<CallBase>(I)).Is == CallMeaning::Kind::Custom;
           Visible.push_back(To.Object);
-          (IsRule ? OfCaller : Published).push_back(To.Object);
+          if (Each.Addresses != CallEffects::Access::Stored::Unrelated)
+            (IsRule ? OfCaller : Published).push_back(To.Object);
         }
   });
   for (const ObjectId Id : reachableFrom(Visible))

@@ -105,3 +105,22 @@ unsigned Routes::flagsOf(Use Access) const {
               ? rt::RouteIsDuplicated
               : 0);
 }
+
+SmallVector<int64_t> Routes::publishedOffsets(const Value &Passed) const {
+  // Without optimisation, each use of a variable loads it again.
+  const auto OriginOf = [this](const Value *Address, int64_t &At) {
+    const Value *Base = GetPointerBaseWithConstantOffset(Address, At, P.Layout);
+    const Value *Slot = getLoadStorePointerOperand(Base);
+    return std::pair(isa_and_nonnull<AllocaInst>(Slot) ? Slot : Base, isa<LoadInst>(Base));
+  };
+  int64_t Start = 0;
+  const auto Origin = OriginOf(&Passed, Start);
+  SmallVector<int64_t> Found;
+  for (const StoreInst *Store : instructionsOf<StoreInst>(*P.Asked.Call->getFunction()))
+    if (int64_t At = 0; Store->getValueOperand()->getType()->isPointerTy() &&
+                        !isIdentifiedObject(getUnderlyingObject(&Passed)) &&
+                        isa<GlobalVariable>(getUnderlyingObject(Store->getPointerOperand())) &&
+                        OriginOf(Store->getValueOperand(), At) == Origin && At > Start)
+      Found.push_back(At - Start);
+  return Found;
+}

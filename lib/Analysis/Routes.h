@@ -25,6 +25,8 @@ public:
   bool isWatched(const Value &Address) const;
   /// Those of `I` that must note their ranges.
   SmallVector<Use, 2> watchedIn(Instruction &I) const;
+  /// The offsets from an argument that the requesting function is seen to store in a global.
+  SmallVector<int64_t> publishedOffsets(const Value &Passed) const;
   /// The flags of `rt::Route` for an access.
   unsigned flagsOf(Use Access) const;
 

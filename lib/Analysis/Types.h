@@ -29,6 +29,9 @@ struct MoveLayout {
   /// One `rt::Granule` for each byte, repeated over the move.
   std::string Granules;
 
+  /// Both ends have offsets that are counted in bytes, so the move may begin inside a float.
+  bool MayCut = false;
+
   bool hasReals() const { return Granules.find_first_of("fdxwhvu") != std::string::npos; }
   bool hasOthers() const { return Granules.find_first_of("mwh") != std::string::npos; }
 };

@@ -1,4 +1,5 @@
 #include "Emit/Bits.h"
+#include "Interface.h"
 #include "Emit/Linear.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
@@ -30,7 +31,10 @@ Value *ligase::holdsAddress(const Sweep &S, IRBuilderBase &B, const Value &V, Va
 }
 
 Value *ligase::isAddressOrZero(IRBuilderBase &B, Value *Word) {
-  return B.CreateIsNull(B.CreateLShr(Word, 52));
+  const auto Fixed = [&](uint64_t Bits) { return ConstantInt::get(Word->getType(), Bits); };
+  Value *IsBoxed = B.CreateAnd(B.CreateICmpEQ(B.CreateAnd(Word, rt::ExponentBits), Fixed(rt::ExponentBits)),
+                               B.CreateIsNotNull(B.CreateAnd(Word, rt::AddressBits)));
+  return B.CreateOr(B.CreateIsNull(B.CreateLShr(Word, 52)), IsBoxed);
 }
 
 namespace {
@@ -119,7 +123,7 @@ Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Po
     const auto AsReals = [&](Value *V) { return B.CreateBitCast(V, L.Reals); };
     Value *Factor = B.CreateFDiv(AsReals(S.primal(&I)),
                                  AsReals(S.primal(cast<Instruction>(Own)->getOperand(0))));
-    return B.CreateBitCast(keepZero(B, AsReals(Seed), B.CreateFMul(AsReals(Seed), Factor)),
+    return B.CreateBitCast(keepZero(S, B, AsReals(Seed), B.CreateFMul(AsReals(Seed), Factor)),
                            I.getType());
   }
 

@@ -20,7 +20,8 @@ Value *fromWords(IRBuilderBase &B, Value *Words, Type *Ty);
 /// Word by word, whether the prepared `V` holds an address. `Test` decides where the types do not.
 Value *holdsAddress(const Sweep &S, IRBuilderBase &B, const Value &V, Value *Test);
 
-/// Lane by lane, whether a 64-bit word may be an address: as a double, it is denormal or zero.
+/// Lane by lane, whether a 64-bit word may be an address: as a double, it is denormal or zero, or a
+/// NaN with an address for its payload.
 Value *isAddressOrZero(IRBuilderBase &B, Value *Word);
 
 } // namespace ligase

@@ -22,17 +22,6 @@ static bool hasUnknownOrigin(const Findings &Known, Instruction &I) {
          Known.Active.isActive(isa<LoadInst>(I) ? &I : I.getOperand(0));
 }
 
-/// Whether the bits that `I` scrambles are really those of an address with a shadow. Only the data
-/// can tell, since integers that merely share memory with addresses look the same to the analysis.
-static Value *differsFromShadow(Sweep &S, IRBuilderBase &B, Instruction &I, Value &Held) {
-  Type *Integer = B.getIntNTy(S.Known.P.Layout.getTypeSizeInBits(Held.getType()));
-  const auto Bits = [&](Value *V) { return B.CreateBitOrPointerCast(V, Integer); };
-  if (&Held != &I)
-    return B.CreateICmpNE(Bits(S.shadow(&Held)), Bits(S.primal(&Held)));
-  Value *Twin = S.loadShadow(B, Integer, S.shadow(getLoadStorePointerOperand(&I)));
-  return B.CreateAnd(B.CreateIsNotNull(Twin), B.CreateICmpNE(Twin, Bits(S.primal(&I))));
-}
-
 void ligase::checkInstruction(Sweep &S, Instruction &I) {
   const Findings &Known = S.Known;
   IRBuilder<> B(cast<Instruction>(S.primal(&I)));
@@ -43,15 +32,9 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
              "an active value has left as text or as bytes, through a string, a stream or a file, "
              "and may come back here without its derivative; keep it in a variable or an array",
              S.callRuntime(B, "leak_is_loose", B.getInt1Ty(), {S.context()}));
-  if (const Value *Held = Known.scrambledBy(I)) {
-    IRBuilder<> After(cast<Instruction>(S.primal(&I))->getNextNode());
-    S.onlyIf(After, differsFromShadow(S, After, I, *const_cast<Value *>(Held)), [&] {
-      S.callTrap(After, S.Shared.Told.trapText(
-                            I, "the address of active memory is encoded or cut into pieces, so its "
-                               "shadow cannot be found; keep addresses in pointers, with tags only in "
-                               "their unused bits"));
-    });
-  }
+  if (Known.losesShadow(I))
+    S.refuse(I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "
+                "keep addresses whole, with tags only in their unused bits");
   if (Known.convertsBits(I))
     S.refuse(I, "the bits of an active float are converted to a number, which has no derivative; "
                 "write this with floating-point arithmetic");

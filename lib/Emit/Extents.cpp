@@ -278,7 +278,7 @@ void ligase::noteAccesses(Sweep &S) {
     const Value &Data = isa<LoadInst>(I) ? I : *I.getOperand(!isa<StoreInst>(I));
     const uint64_t Bytes = Known.P.Layout.getTypeStoreSize(Data.getType());
     const bool UsesShadow =
-        isa<LoadInst>(I) ? Known.Active.isActive(&I) || Known.scrambledBy(I) || Known.Active.hasShadow(&I)
+        isa<LoadInst>(I) ? Known.Active.isActive(&I) || Known.Active.hasShadow(&I)
                          : isAtomicSum(I) || Known.Active.reachesCaller(&Address) ||
                                Known.Typing.contentOf(cast<StoreInst>(I)) != Content::Integer;
     if (UsesShadow && Known.Active.mayNeedMadeShadow(&Address))

@@ -2,6 +2,8 @@
 #include "Emit/Bits.h"
 #include "Emit/Partials.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 using namespace ligase;
 
 static bool isZero(const Value *V) {
@@ -49,10 +51,19 @@ Value *ligase::addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of,
                     Y);
 }
 
-Value *ligase::keepZero(IRBuilderBase &B, Value *Seed, Value *Product) {
-  Value *Zero = Constant::getNullValue(Product->getType());
-  return B.CreateSelect(B.CreateAnd(B.CreateFCmpOEQ(Seed, Zero), B.CreateFCmpUNO(Product, Zero)),
-                        Zero, Product);
+Value *ligase::keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product) {
+  Value *Zero = Constant::getNullValue(Product->getType()), *IsUnused = B.CreateFCmpOEQ(Seed, Zero);
+  if (S.Shared.isNested())
+    IsUnused = B.CreateAnd(IsUnused, B.CreateFCmpUNO(Product, Zero));
+  return B.CreateSelect(IsUnused, Zero, Product);
+}
+
+/// The lanes of a vector that the program does not use may be poison, which no test can find.
+Value *Linearization::primal(unsigned Position) const {
+  Value *V = S.primal(I.getOperand(Position));
+  return S.Shared.isNested() && V->getType()->isVectorTy() && !isGuaranteedNotToBeUndefOrPoison(V)
+             ? B.CreateFreeze(V)
+             : V;
 }
 
 /// Whether `I` is how an inner derivative's rule makes a NaN of something that has no derivative.
@@ -220,7 +231,7 @@ Value *Linearization::scale(unsigned Position, Value *Seed) {
     Value *Times = B.CreateFDiv(B.CreateFSub(S.primal(&I), primal(0)), primal(1));
     Product = B.CreateFMul(Seed, B.CreateUnaryIntrinsic(Intrinsic::round, Times));
   }
-  return Product && Product != Seed && IsStrongZero ? keepZero(B, Seed, Product) : Product;
+  return Product && Product != Seed && IsStrongZero ? keepZero(S, B, Seed, Product) : Product;
 }
 
 /// A sum that rounds has no derivative, and here only the run time can tell whether it does.

@@ -28,7 +28,7 @@ private:
   Value *scale(unsigned Position, Value *Seed);
 
   Value *transposeShuffle(unsigned Position, Value *Seed);
-  Value *primal(unsigned Position) const { return S.primal(I.getOperand(Position)); }
+  Value *primal(unsigned Position) const;
 
   Sweep &S;
   IRBuilderBase &B;
@@ -44,9 +44,10 @@ private:
 /// integer that carries floats of an unknown width.
 Value *addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X, Value *Y);
 
-/// `Product`, or zero where it is NaN only because its factor `Seed` is zero. The
-/// test leaves a finite product alone, so it can itself be differentiated.
-Value *keepZero(IRBuilderBase &B, Value *Seed, Value *Product);
+/// `Product`, or zero where its factor `Seed` is zero, although the other may be a NaN or poison. In
+/// a derivative that is differentiated again, a finite product is left alone, since a zero seed may
+/// have a tangent.
+Value *keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product);
 
 } // namespace ligase
 

@@ -1,13 +1,11 @@
 #include "Emit/Moves.h"
-#include "Interface.h"
 #include "Emit/Footprints.h"
 #include "Emit/TypedMoves.h"
 
-using namespace ligase;
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/KnownBits.h"
 
-static constexpr StringLiteral SeveralWidths =
-    "these bytes hold numbers of different widths at different times; move them through a pointer to "
-    "the type that they hold here";
+using namespace ligase;
 
 bool ligase::storesActiveReals(const Sweep &S, const StoreInst &Store) {
   return S.Known.Active.isActiveMemory(Store.getPointerOperand()) &&
@@ -29,12 +27,27 @@ void ligase::refuseUntyped(Sweep &S, Instruction &Move) {
                  "them through a pointer to their type");
 }
 
+/// Whether the length of a move is sure to be a multiple of `Width`.
+static bool isWhole(const MemIntrinsic &Move, size_t Width) {
+  return computeKnownBits(Move.getLength(), Move.getDataLayout()).countMinTrailingZeros() >=
+         Log2_64(Width);
+}
+
 void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move,
                          Value *From) {
-  const std::string Granules = S.Known.Typing.layoutOf(Move).Granules;
+  const MoveLayout Carried = S.Known.Typing.layoutOf(Move);
+  const std::string &Granules = Carried.Granules;
+  const auto Refusal = [&] {
+    return B.CreateGlobalString(
+        S.Shared.Told.trapText(Move, "these bytes hold pieces of floats, or floats of different "
+                                     "widths at different times, so their derivatives cannot be added "
+                                     "up; move them whole, through a pointer to their type"),
+        "ligase.refusal");
+  };
   Value *To = S.shadow(Move.getRawDest()), *Primal = S.primal(Move.getRawDest());
   Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
-  if (Kind == ShadowMove::Adjoint && (Granules == "f..." || Granules == "d.......")) {
+  if (Kind == ShadowMove::Adjoint && (Granules == "f..." || Granules == "d.......") &&
+      (S.Shared.isNested() || (!Carried.MayCut && isWhole(Move, Granules.size())))) {
     S.callRuntime(B, Granules == "f..." ? "move_float_adjoints" : "move_double_adjoints",
                   B.getVoidTy(), {To, From, Bytes});
     return;
@@ -58,10 +71,7 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
     S.callRuntime(B, "move_mirrored", B.getVoidTy(),
                   {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1)});
   else
-    S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period,
-                   StringRef(Granules).contains(char(rt::Granule::Unknown))
-                       ? B.CreateGlobalString(S.Shared.Told.trapText(Move, SeveralWidths), "ligase.refusal")
-                       : Constant::getNullValue(B.getPtrTy())});
+    S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period, B.getInt1(Carried.MayCut), Refusal()});
 }
 
 void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {
@@ -75,7 +85,8 @@ void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Va
                     ? Transfer->getRawSource()
                     : nullptr;
   if (From && Layout.Is == MoveLayout::Status::Conflict)
-    return S.refuse(Move, SeveralWidths);
+    return S.refuse(Move, "these bytes hold numbers of different widths at different times; move "
+                          "them through a pointer to the type that they hold here");
   if (From && Layout.Is == MoveLayout::Status::NoEvidence && Active.reachesCaller(To) &&
       Active.holdsBytesFromCaller(From))
     return refuseUntyped(S, Move);

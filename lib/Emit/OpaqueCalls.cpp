@@ -112,7 +112,14 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
     if (!IsTested)
       return;
   }
-  if (const std::string Reached = Known.Exposed.reachedBy(Call); !Reached.empty())
-    Refuse("it may use " + Reached, nullptr,
-           "mark it inactive if it has no part in the derivative");
+  const std::string Reached = Known.Exposed.reachedBy(Call);
+  if (Reached.empty())
+    return;
+  // The virtual functions of the standard libraries keep no address of the program's.
+  IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
+  Refuse("it may use " + Reached,
+         Call.isIndirectCall() ? B.CreateNot(S.callRuntime(B, "is_standard", B.getInt1Ty(),
+                                                           {S.primal(Call.getCalledOperand())}))
+                               : nullptr,
+         "mark it inactive if it has no part in the derivative");
 }

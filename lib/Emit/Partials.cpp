@@ -273,7 +273,7 @@ Partials::Number Partials::strongProduct(Number Seed, Number Factor, bool IsStro
   Value *Either = Seed.Im ? B.CreateSelect(B.CreateFCmpOEQ(Seed.Re, Constant::getNullValue(Real)),
                                            Seed.Im, Seed.Re)
                           : Seed.Re;
-  return {keepZero(B, Either, Product.Re), keepZero(B, Either, imaginary(Product))};
+  return {keepZero(S, B, Either, Product.Re), keepZero(S, B, Either, imaginary(Product))};
 }
 
 /// dr = the sum of p dz.

@@ -55,6 +55,9 @@ public:
     if (!Active.hasShadow(I.getOperand(0)))
       return resolve(I, Constant::getNullValue(I.getType()));
     visitInstruction(I);
+    // Pieces of an address come from memory as they are, and may add up to "none yet".
+    if (!isa<PtrToIntInst>(I.getOperand(0)) && !Active.isShadowCertain(&I) && Active.hasShadow(&I))
+      resolve(I, S.shadow(&I));
   }
 
   void visitAllocaInst(AllocaInst &I) {
@@ -103,7 +106,8 @@ public:
     // A float beside a zero looks like an address, so there the shadow must tell.
     const auto [Addresses, Reals] = Known.Typing.addressesAndRealsIn(*Stored);
     const bool IsPair = Known.Typing.isWord(*Stored) && Known.Typing.realsIn(*Stored)->isFloatTy();
-    if ((Known.Typing.isAmbiguous(*Stored) && Active.hasShadow(Stored)) ||
+    if ((Known.Typing.isAmbiguous(*Stored) && Active.hasShadow(Stored) &&
+         Known.P.Layout.getTypeStoreSize(Stored->getType()) >= 8) ||
         (IsPair && Addresses & Reals && Active.hasShadow(Stored) && Active.reachesCaller(Address)))
       return S.refuse(I, "this integer holds floats at some times and an address at others; move "
                          "each through a variable of its own type");
@@ -121,7 +125,8 @@ public:
         S.storeShadow(B, Constant::getNullValue(Stored->getType()), S.shadow(Address));
       });
     }
-    if (Held != Content::Address && (Held != Content::Integer || !IsSeen || There.All & RealKinds))
+    const bool IsPiece = S.Shared.isReverse() && !IsSeen && Known.Pointers.addressBytes(*Stored);
+    if (Held != Content::Address && !IsPiece && (Held != Content::Integer || !IsSeen || There.All & RealKinds))
       return;
     Value *Mirrored = S.shadow(Stored), *Shadow = S.shadow(Address);
     if (S.Shared.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds) {
@@ -231,9 +236,9 @@ private:
     Value *Primal = S.primal(&I);
     if (Active.isShadowCertain(&I) && !Active.mayNeedMadeShadow(&I) && I.getType()->isPointerTy())
       return S.setShadow(I, Found);
-    // A piece of an address has no shadow of its own.
-    if (Known.P.Layout.getTypeStoreSize(I.getType()) % 8 != 0)
-      return S.setShadow(I, Primal);
+    if (Known.P.Layout.getTypeStoreSize(I.getType()) % 8 != 0 ||
+        (isa<LoadInst>(I) && !Known.Followed.isWhole(I) && !Known.Typing.isWord(I)))
+      return S.setShadow(I, isa<LoadInst>(I) ? Found : Primal);
     if (!I.getType()->isPtrOrPtrVectorTy())
       Found = toWords(B, Found), Primal = toWords(B, Primal);
     if (!Active.mayNeedMadeShadow(&I))

@@ -233,6 +233,13 @@ Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter
     noteRoute(Shared, B, Context,
               {Primal, Shadow, Lane, rt::RouteIsDuplicated | rt::RouteIsArgument}, Primal,
               B.CreatePtrAdd(Primal, B.getInt64(std::min(Bytes, ShadowBytes))));
+    for (const int64_t At : Known.Crossed.publishedOffsets(*Given.Primal)) {
+      Value *Place = B.CreatePtrAdd(Primal, B.getInt64(At));
+      noteRoute(Shared, B, Context,
+                {Place, B.CreatePtrAdd(Shadow, B.getInt64(At)), Lane,
+                 rt::RouteIsDuplicated | rt::RouteIsArgument},
+                Place, B.CreatePtrAdd(Place, B.getInt64(1)));
+    }
   }
   return Shadow;
 }

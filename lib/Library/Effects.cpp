@@ -262,6 +262,11 @@ CallEffects CallEffects::of(CallBase &Call, const CallMeaning &Meaning) {
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
     return ofAssembly(Call, *Assembly);
   Effects = ofUnknown(Call);
+  // The last resort of an indirect call runs only if it can reach nothing active, so what it stores
+  // is nothing that the request knows by another name.
+  for (Access &Each : Effects.Accesses)
+    if (Call.isIndirectCall() && !Meaning.IsInactive && Each.Addresses == Access::Stored::Anything)
+      Each.Addresses = Access::Stored::Unrelated;
   if (Meaning.Known.Kind == KnownFunction::Effect::Confined) {
     Effects.OnEscaped = ModRefInfo::NoModRef;
     Effects.WritesGlobals = false;

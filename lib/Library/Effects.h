@@ -39,7 +39,7 @@ struct CallEffects {
     };
 
     /// What an address that the call stores there may lead to.
-    enum class Stored : uint8_t { Nothing, Library, FirstOperand, Shadowed, Anything };
+    enum class Stored : uint8_t { Nothing, Library, FirstOperand, Shadowed, Unrelated, Anything };
 
     Value *Address;
     int64_t Length = UnknownLength;

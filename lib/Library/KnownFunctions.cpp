@@ -173,9 +173,11 @@ constexpr Group Groups[] = {
                      "_ZSt19uncaught_exceptionsv"},
     {returnsStorage(does("?.p")),
      "__cxa_allocate_exception __cxa_begin_catch __cxa_get_exception_ptr"},
-    {with(&KnownFunction::Destroys, does("?.p")), "__cxa_end_catch"},
+    {with(&KnownFunction::Destroys, does("?.p")), "__cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv"},
     {does("?.p"), "__cxa_free_exception __cxa_throw __cxa_rethrow __cxa_pure_virtual __cxa_bad_* "
-                  "__cxa_throw_bad_array_new_length _ZSt9terminatev"},
+                  "__cxa_throw_bad_array_new_length _ZSt9terminatev _ZSt17rethrow_exception* "
+                  "__cxa_init_primary_exception _ZNSt15__exception_ptr13exception_ptr9_M_addrefEv"},
+    {does("?.w"), "_ZSt17current_exceptionv _ZNSt15__exception_ptr13exception_ptrC*"},
 
     // libstdc++'s streams and strings.
     {returnsFirst(does("?o.b")), "_ZNSo5write* _ZSt16__ostream_insert*"},
@@ -321,7 +323,7 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
     Known.Kind = Effect::Frees, Known.Block = 2;
   else if (Entry == "open")
     Known.Signature = "vw";
-  else if (!matches("close mark rewind is_allocated is_just not_a_number integer_bytes find_routine "
+  else if (!matches("close mark rewind is_allocated is_just is_standard not_a_number integer_bytes find_routine "
                     "check_seedless check_alone check_stack trap window_of touch touch_all "
                     "next_touched touched_bytes note_route check_routes leak_*",
                     Entry))
@@ -375,6 +377,9 @@ std::optional<KnownFunction> KnownFunction::find(const CallBase &Call) {
     return ofRuntime(Name.split('.').first);
   if (isHarmlessMpi(Name))
     return does("?.w");
+  // The functions by which libstdc++ throws its exceptions.
+  if (Name.starts_with("_ZSt") && Name.drop_front(4).ltrim("0123456789").starts_with("__throw_"))
+    return does("?.p");
   const auto *Found = find_if(Groups, [&](const Group &G) { return matches(G.Names, Name); });
   if (Found == std::end(Groups))
     return findRoutine(Name);

@@ -7,6 +7,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -272,6 +273,24 @@ static void expandCall(CallBase &Given) {
   expandLibraryMove(*Plain, Callee->getName());
 }
 
+/// Two shifts that only clear bits become a mask, as they do under the optimiser. Programs align
+/// addresses and take tags off them so.
+static Value *asMask(IRBuilderBase &B, Instruction &I) {
+  using namespace PatternMatch;
+  Value *X = nullptr;
+  const APInt *First = nullptr, *Second = nullptr;
+  if (!I.getType()->isIntegerTy(64) || !I.isBinaryOp() || !match(I.getOperand(1), m_APInt(Second)))
+    return nullptr;
+  const APInt Ones = APInt::getAllOnes(64);
+  if (match(&I, m_Shl(m_Shr(m_Value(X), m_APInt(First)), m_Value())) && *First == *Second)
+    return B.CreateAnd(X, Ones.shl(*First));
+  if (match(&I, m_LShr(m_Shl(m_Value(X), m_APInt(First)), m_Value())) && *First == *Second)
+    return B.CreateAnd(X, Ones.lshr(*First));
+  if (match(&I, m_Mul(m_UDiv(m_Value(X), m_Power2(First)), m_Value())) && *First == *Second)
+    return B.CreateAnd(X, -*First);
+  return nullptr;
+}
+
 void ligase::expandInstructions(Function &F) {
   const auto All = to_vector_of<WeakVH>(instructionsOf<Instruction>(F));
   for (Value *Remaining : All) {
@@ -288,6 +307,8 @@ void ligase::expandInstructions(Function &F) {
       I->setMetadata(LLVMContext::MD_loop, nullptr);
     if (auto *Call = dyn_cast<CallBase>(I))
       expandCall(*Call);
+    else if (Value *Masked = asMask(B, *I))
+      replace(*I, Masked);
     else if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->getType()->isAggregateType())
       replace(*Load, loadByMembers(B, Load->getType(), Load->getPointerOperand()));
     else if (auto *Store = dyn_cast<StoreInst>(I);

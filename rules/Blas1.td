@@ -19,7 +19,7 @@ def swap : Blas<"sdcz", (args Size:$n, (InOut (Vector $n)):$x, (InOut (Vector $n
   let tangent = [(define $u, (D $x)), (set (D $x), (D $y)), (set (D $y), $u)];
 }
 
-def axpy : Blas<"sdcz", (args Size:$n, (In Scalar):$alpha, (In (Vector $n)):$x,
+def axpy : Blas<"sdcz", (args Size:$n, (In Weight):$alpha, (In (Vector $n)):$x,
                               (InOut (Vector $n)):$y)> {
   let summary = "y := alpha x + y";
   let tangent = [(set (D $y), (Add (D $y), (Mul $alpha, (D $x)), (Mul (D $alpha), $x)))];
@@ -36,12 +36,15 @@ class Dot<string precisions, Turn turn, Shape result = Scalar, dag first = (args
 def dot : Dot<"sd", T>;
 def dotu : Dot<"cz", T>;
 def dotc : Dot<"cz", H>;
-def dsdot : Dot<"s", T, DoubleScalar> { let names = ["dsdot"]; }
 
-def sdsdot : Dot<"s", T, Scalar, (args (In Scalar):$sb)> {
-  let names = ["sdsdot"];
-  let summary = "sb + x^T y";
-  let tangent = [(set (D $r), (Add (D $sb), product))];
+let isExtended = 1 in {
+  def dsdot : Dot<"s", T, DoubleScalar> { let names = ["dsdot"]; }
+
+  def sdsdot : Dot<"s", T, Scalar, (args (In Scalar):$sb)> {
+    let names = ["sdsdot"];
+    let summary = "sb + x^T y";
+    let tangent = [(set (D $r), (Add (D $sb), product))];
+  }
 }
 
 // Libraries that skip a vector with a negative increment return 0 from these two,

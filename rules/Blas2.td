@@ -1,30 +1,48 @@
 // BLAS level 2: a matrix and vectors. Dense, band and packed storage share each formula.
 
+// OpenBLAS's O, U, S and D are N, T, R and C with the vector conjugated.
+def VectorTrans : Flag<"NTCROUSD", Trans.codes, "TCUD", "CRSD"> {
+  let extensions = "ROUSD";
+  let complexOnly = "OUSD";
+}
+
+defvar Given = (ConjIf $x, (Is $trans, "OUSD"));
+
 class GeneralOnVector<dag widths, dag shape>
-    : Blas<"sdcz", !con((args Trans:$trans, Size:$m, Size:$n), widths,
-                        (args (In Scalar):$alpha, (In shape):$A,
+    : Blas<"sdcz", !con((args VectorTrans:$trans, Size:$m, Size:$n), widths,
+                        (args (In Weight):$alpha, (In shape):$A,
                               (In (Vector (Either $trans, $n, $m))):$x, (In Scalar):$beta,
                               (InOut (Vector (Either $trans, $m, $n))):$y))> {
   let summary = "y := alpha op(A) x + beta y";
   let returnsEarly = (IsEmpty shape);
   let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
-                                   (Mul (D $alpha), (Op $trans, $A), $x),
-                                   (Mul $alpha, (Op $trans, (D $A)), $x),
-                                   (Mul $alpha, (Op $trans, $A), (D $x))))];
+                                   (Mul (D $alpha), (Op $trans, $A), Given),
+                                   (Mul $alpha, (Op $trans, (D $A)), Given),
+                                   (Mul $alpha, (Op $trans, $A),
+                                        (ConjIf (D $x), (Is $trans, "OUSD")))))];
 }
 
 def gemv : GeneralOnVector<(args), (Matrix $m, $n)>;
 def gbmv : GeneralOnVector<(args Size:$kl, Size:$ku), (Band (Matrix $m, $n), $kl, $ku)>;
 
+// OpenBLAS's V and M are U and L with the matrix conjugated.
+def ConjugatingUplo : Flag<"ULVM", Uplo.codes> {
+  let kind = "Uplo";
+  let extensions = "VM";
+  let complexOnly = "VM";
+}
+
 class HermitianOnVector<string real, dag widths, dag shape>
-    : Blas<"sdcz", !con((args Uplo:$uplo, Size:$n), widths,
-                        (args (In Scalar):$alpha, (In shape):$A, (In (Vector $n)):$x,
+    : Blas<"sdcz", !con((args ConjugatingUplo:$uplo, Size:$n), widths,
+                        (args (In Weight):$alpha, (In shape):$A, (In (Vector $n)):$x,
                               (In Scalar):$beta, (InOut (Vector $n)):$y))> {
   let realName = real;
   let summary = "y := alpha A x + beta y";
+  defvar M = (ConjIf $A, (Is $uplo, "VM"));
   let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
-                                   (Mul (D $alpha), $A, $x), (Mul $alpha, (D $A), $x),
-                                   (Mul $alpha, $A, (D $x))))];
+                                   (Mul (D $alpha), M, $x),
+                                   (Mul $alpha, (ConjIf (D $A), (Is $uplo, "VM")), $x),
+                                   (Mul $alpha, M, (D $x))))];
 }
 
 def hemv : HermitianOnVector<"symv", (args), (Hermitian $n, $uplo)>;
@@ -59,7 +77,7 @@ def tpsv : TriangleIntoVector<(args), (Packed (Triangular $n, $uplo, $diag))>;
 //===--- Updates ----------------------------------------------------------===//
 
 class RankOneUpdate<string precisions, Turn turn>
-    : Blas<precisions, (args Size:$m, Size:$n, (In Scalar):$alpha, (In (Vector $m)):$x,
+    : Blas<precisions, (args Size:$m, Size:$n, (In Weight):$alpha, (In (Vector $m)):$x,
                              (In (Vector $n)):$y, (InOut (Matrix $m, $n)):$A)> {
   let summary = "A := alpha x y^" # turn # " + A";
   let tangent = [(set (D $A), (Add (D $A), (Mul (D $alpha), $x, (turn $y)),
@@ -75,7 +93,7 @@ def gerc : RankOneUpdate<"cz", H>;
 defvar MakeDiagonalReal = (If (Not (Holds $alpha, 0)), (DropImaginaryDiagonal (D $A)));
 
 class HermitianRankOne<string real, dag shape>
-    : Blas<"sdcz", (args Uplo:$uplo, Size:$n, (In RealScalar):$alpha, (In (Vector $n)):$x,
+    : Blas<"sdcz", (args Uplo:$uplo, Size:$n, (In RealWeight):$alpha, (In (Vector $n)):$x,
                          (InOut shape):$A)> {
   let realName = real;
   let summary = "A := alpha x x^H + A, in one triangle";
@@ -88,7 +106,7 @@ def her : HermitianRankOne<"syr", (RealDiagonalTriangle $n, $uplo)>;
 def hpr : HermitianRankOne<"spr", (Packed (RealDiagonalTriangle $n, $uplo))>;
 
 class HermitianRankTwo<string real, dag shape>
-    : Blas<"sdcz", (args Uplo:$uplo, Size:$n, (In Scalar):$alpha, (In (Vector $n)):$x,
+    : Blas<"sdcz", (args Uplo:$uplo, Size:$n, (In Weight):$alpha, (In (Vector $n)):$x,
                          (In (Vector $n)):$y, (InOut shape):$A)> {
   let realName = real;
   let summary = "A := alpha x y^H + conj(alpha) y x^H + A, in one triangle";

@@ -6,15 +6,16 @@ defvar GeneralProduct = (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $
                                           (Mul $alpha, (Op $transa, $A), (Op $transb, (D $B)))));
 
 def gemm : Blas<"sdcz", (args Trans:$transa, Trans:$transb, Size:$m, Size:$n, Size:$k,
-                              (In Scalar):$alpha, (In (Op $transa, (Matrix $m, $k))):$A,
+                              (In Weight):$alpha, (In (Op $transa, (Matrix $m, $k))):$A,
                               (In (Op $transb, (Matrix $k, $n))):$B, (In Scalar):$beta,
                               (InOut (Matrix $m, $n)):$C)> {
   let summary = "C := alpha op(A) op(B) + beta C";
   let tangent = [GeneralProduct];
+  let hasDirectKernel = 1;
 }
 
 class MirroredOnMatrix<string precisions, Shape mirrored>
-    : Blas<precisions, (args Side:$side, Uplo:$uplo, Size:$m, Size:$n, (In Scalar):$alpha,
+    : Blas<precisions, (args Side:$side, Uplo:$uplo, Size:$m, Size:$n, (In Weight):$alpha,
                              (In (mirrored (Either $side, $m, $n), $uplo)):$A,
                              (In (Matrix $m, $n)):$B, (In Scalar):$beta,
                              (InOut (Matrix $m, $n)):$C)> {
@@ -30,24 +31,25 @@ def hemm : MirroredOnMatrix<"cz", Hermitian>;
 //===--- Updates ----------------------------------------------------------===//
 
 // What tells a symmetric update from a Hermitian one.
-class Symmetry<string precisions_, Turn turn_, Flag trans_, Shape real_, Shape triangle_,
-               list<dag> last_> {
+class Symmetry<string precisions_, Turn turn_, Flag trans_, Shape real_, Shape weight_,
+               Shape triangle_, list<dag> last_> {
   string precisions = precisions_;
   Turn turn = turn_;
   Flag trans = trans_;
   Shape real = real_;
+  Shape weight = weight_;
   Shape triangle = triangle_;
   list<dag> last = last_;
 }
 
-def Symmetrical : Symmetry<"sdcz", T, PlainTrans, Scalar, Triangle, []>;
+def Symmetrical : Symmetry<"sdcz", T, PlainTrans, Scalar, Weight, Triangle, []>;
 // Unless they return at once, these zero the imaginary parts of the diagonal.
-def SelfAdjoint : Symmetry<"cz", H, Adjoint, RealScalar, RealDiagonalTriangle,
+def SelfAdjoint : Symmetry<"cz", H, Adjoint, RealScalar, RealWeight, RealDiagonalTriangle,
     [(If (Not (And (Holds $beta, 1), (Or (Holds $alpha, 0), (Equal $k, 0)))),
          (DropImaginaryDiagonal (D $C)))]>;
 
 class RankKUpdate<Symmetry s, Turn turn = s.turn>
-    : Blas<s.precisions, (args Uplo:$uplo, s.trans:$trans, Size:$n, Size:$k, (In s.real):$alpha,
+    : Blas<s.precisions, (args Uplo:$uplo, s.trans:$trans, Size:$n, Size:$k, (In s.weight):$alpha,
                                (In (Op $trans, (Matrix $n, $k))):$A, (In s.real):$beta,
                                (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
   let summary = "C := alpha op(A) op(A)^" # turn # " + beta C, in one triangle";
@@ -61,7 +63,7 @@ def syrk : RankKUpdate<Symmetrical>;
 def herk : RankKUpdate<SelfAdjoint>;
 
 class RankTwoKUpdate<Symmetry s, Turn turn = s.turn>
-    : Blas<s.precisions, (args Uplo:$uplo, s.trans:$trans, Size:$n, Size:$k, (In Scalar):$alpha,
+    : Blas<s.precisions, (args Uplo:$uplo, s.trans:$trans, Size:$n, Size:$k, (In Weight):$alpha,
                                (In (Op $trans, (Matrix $n, $k))):$A,
                                (In (Op $trans, (Matrix $n, $k))):$B, (In s.real):$beta,
                                (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
@@ -82,20 +84,27 @@ def her2k : RankTwoKUpdate<SelfAdjoint>;
 
 class TriangleOnMatrix
     : Blas<"sdcz", (args Side:$side, Uplo:$uplo, Trans:$transa, Diag:$diag, Size:$m, Size:$n,
-                         (In Scalar):$alpha,
+                         (In Weight):$alpha,
                          (In (Triangular (Either $side, $m, $n), $uplo, $diag)):$A,
                          (InOut (Matrix $m, $n)):$B)>;
 
+// With a weight of zero the triangle is not read, and may be singular.
+class UnlessZero<dag unweighted, dag general> {
+  list<dag> tangent = [(Sided $side, (If (Vanishes $alpha),
+                                         (set (D $B), (Mul (D $alpha), unweighted)),
+                                         (set (D $B), general)))];
+}
+
 def trmm : TriangleOnMatrix {
   let summary = "B := alpha op(A) B, or alpha B op(A)";
-  let tangent = [(Sided $side, (set (D $B),
-                    (Add (Mul (Op $transa, $A), (Add (Mul $alpha, (D $B)), (Mul (D $alpha), $B))),
-                         (Mul $alpha, (Op $transa, (D $A)), $B))))];
+  let tangent = UnlessZero<(Mul (Op $transa, $A), $B),
+      (Add (Mul (Op $transa, $A), (Add (Mul $alpha, (D $B)), (Mul (D $alpha), $B))),
+           (Mul $alpha, (Op $transa, (D $A)), $B))>.tangent;
 }
 
 def trsm : TriangleOnMatrix {
   let summary = "B := alpha inv(op(A)) B, or alpha B inv(op(A))";
-  let tangent = [(Sided $side, (set (D $B),
-                    (Solve (Op $transa, $A), (Sub (Add (Mul $alpha, (D $B)), (Mul (D $alpha), $B)),
-                                                  (Mul (Op $transa, (D $A)), (After $B))))))];
+  let tangent = UnlessZero<(Solve (Op $transa, $A), $B),
+      (Solve (Op $transa, $A), (Sub (Add (Mul $alpha, (D $B)), (Mul (D $alpha), $B)),
+                                    (Mul (Op $transa, (D $A)), (After $B))))>.tangent;
 }

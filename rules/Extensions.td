@@ -1,6 +1,6 @@
 // Routines that several libraries add to BLAS. No rule calls them.
 
-def axpby : Blas<"sdcz", (args Size:$n, (In Scalar):$alpha, (In (Vector $n)):$x, (In Scalar):$beta,
+def axpby : Blas<"sdcz", (args Size:$n, (In Weight):$alpha, (In (Vector $n)):$x, (In Scalar):$beta,
                                (InOut (Vector $n)):$y)> {
   let summary = "y := alpha x + beta y";
   let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
@@ -9,7 +9,7 @@ def axpby : Blas<"sdcz", (args Size:$n, (In Scalar):$alpha, (In (Vector $n)):$x,
 
 class ProductInTriangle
     : Blas<"sdcz", (args Uplo:$uplo, Trans:$transa, Trans:$transb, Size:$n, Size:$k,
-                         (In Scalar):$alpha, (In (Op $transa, (Matrix $n, $k))):$A,
+                         (In Weight):$alpha, (In (Op $transa, (Matrix $n, $k))):$A,
                          (In (Op $transb, (Matrix $k, $n))):$B, (In Scalar):$beta,
                          (InOut (Triangle $n, $uplo)):$C)> {
   let summary = "C := alpha op(A) op(B) + beta C, in one triangle";
@@ -19,10 +19,13 @@ class ProductInTriangle
 def gemmt : ProductInTriangle;
 def gemmtr : ProductInTriangle;
 
+// Every library that has these routines takes R.
+def CopyTrans : Flag<Trans.letters, Trans.codes, Trans.transposes, Trans.conjugates>;
+
 // Row-major order transposes both matrices, which leaves the formula as it is.
 class MatrixCopy<Access target>
-    : Blas<"sdcz", (args Order:$order, Trans:$trans, Size:$rows, Size:$cols, (In Scalar):$alpha,
-                         (In (Op $order, (Matrix $rows, $cols))):$A,
+    : Blas<"sdcz", (args Order:$order, CopyTrans:$trans, Size:$rows, Size:$cols,
+                         (In Weight):$alpha, (In (Op $order, (Matrix $rows, $cols))):$A,
                          (target (Op $trans, (Op $order, (Matrix $rows, $cols)))):$B)> {
   let isCopy = 1;
   let tangent = [(set (D $B), (Add (Mul $alpha, (Op $trans, (D $A))),

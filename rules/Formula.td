@@ -33,7 +33,7 @@ let inManaged = 0 in {
   def ComplexWorkSize : Plain<"WorkSize"> { let inReal = 0; }
 }
 
-// A flag's legal letters and their CBLAS codes, and the letters at which `Op`
+// A flag's letters, the CBLAS codes of the leading ones, and the letters at which `Op`
 // transposes and conjugates.
 class Flag<string letters_, list<int> codes_ = [], string transposes_ = "", string conjugates_ = "">
     : Plain<"Flag"> {
@@ -44,12 +44,14 @@ class Flag<string letters_, list<int> codes_ = [], string transposes_ = "", stri
   // Letters that only the real precisions accept, and only the complex ones.
   string realOnly = "";
   string complexOnly = "";
-  // Letters that only some libraries accept.
+  // Letters that only some libraries accept. The rule finds out whether the user's does.
   string extensions = "";
   // Any other letter means what the last one does.
   bit isOpen = 0;
   // It takes the place of the layout that the C interfaces add.
   bit isLayout = 0;
+  // The flag in whose place a shape takes it.
+  string kind = NAME;
 }
 
 def Uplo : Flag<"UL", [121, 122], "U", "U">;
@@ -59,7 +61,10 @@ def Order : Flag<"CR", [102, 101], "R"> { let isLayout = 1; }
 // R, for conjugation alone, is OpenBLAS's.
 def Trans : Flag<"NTCR", [111, 112, 113, 114], "TC", "CR"> { let extensions = "R"; }
 // Of a symmetric update, which cannot conjugate.
-def PlainTrans : Flag<"NTC", [111, 112, 113], "TC"> { let realOnly = "C"; }
+def PlainTrans : Flag<"NTCR", [111, 112, 113, 114], "TC"> {
+  let realOnly = "CR";
+  let extensions = "R";
+}
 // Of a Hermitian update or a unitary factor, which must.
 def Adjoint : Flag<"NTC", [111, 112, 113], "TC", "TC"> {
   let realOnly = "T";
@@ -105,11 +110,18 @@ class Shape<string function, int arity, string rows, string cols, list<Flag> fla
   // What an entry is: a "Number" of the routine's type, a "Real", a "Double" or an "Integer".
   string holds = "Number";
   bit hasStride = 1;
+  bit isWeight = 0;
 }
 
 def Scalar : Shape<"", 0, "1", "1">;
 def RealScalar : Shape<"", 0, "1", "1"> { let holds = "Real"; }
 def DoubleScalar : Shape<"", 0, "1", "1"> { let holds = "Double"; }
+// Where a weight is zero, the routine does not read the arrays between it and the next scalar.
+// Every term of the formula that reads one must have the weight or its tangent as a factor.
+let isWeight = 1 in {
+  def Weight : Shape<"", 0, "1", "1">;
+  def RealWeight : Shape<"", 0, "1", "1"> { let holds = "Real"; }
+}
 
 def Vector : Shape<"vector", 1, "#0", "1">;
 // What `scal` takes: empty in most libraries, unless its increment is positive.
@@ -157,6 +169,8 @@ def Plus : Test<"plus", 2>;
 def Minus : Test<"minus", 2>;
 def IsEmpty : Test<"isEmpty", 1>; // Of a shape.
 def Holds : Test<"holds", 2>;     // (Holds $x, n): the first entry of x is the integer n.
+// (Vanishes $x): the scalar x is zero, and no outer derivative needs the terms that it scales.
+def Vanishes : Test<"vanishes", 1>;
 def IsBelowOne : Test<"isBelowOne", 1>;
 
 def Wanted; // (Wanted $A): false if the compiler can tell that nothing reads this output.
@@ -172,6 +186,7 @@ def Block : Window<"block", 5, "#3", "#4">;      // (Block X, row, column, rows,
 
 def Diagonal : Window<"diagonal", 1, "?", "1">;  // As a vector.
 def Broadcast : Window<"broadcast", 3, "#1", "#2">; // (Broadcast scalar, rows, columns)
+def ConjIf : Window<"conjugatedIf", 2>;          // (ConjIf X, condition)
 let isStructured = 1 in {
   def StrictLower : Window<"strictLower">;
   def AsHermitian : Window<"asHermitian">; // Of a triangle.
@@ -219,6 +234,8 @@ class Procedure<string function, int arity> : Operator<function, arity>;
 def Undefine : Procedure<"undefine", 1>;
 // (Taint Y, X): Y has no derivative by X, and becomes NaN unless X is zero.
 def Taint : Procedure<"taint", 2>;
+// (Abandon Y, X): the routine may have overwritten any of Y with unfinished work on X.
+def Abandon : Procedure<"abandon", 2>;
 def DropImaginaryDiagonal : Procedure<"dropImaginaryDiagonal", 1>;
 
 //===--- Formulas ---------------------------------------------------------===//
@@ -278,6 +295,10 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   // BLAS forbids an input to overlap an output. But routines on vectors alone work entry by entry,
   // as do those that copy a matrix, and programs rely on that. Their rules read every input first.
   bit isCopy = 0;
+  // It computes in double precision, although its numbers are floats.
+  bit isExtended = 0;
+  // A library has a kernel for it that comes before the checks: see runtime/Legality.h.
+  bit hasDirectKernel = 0;
   // Its outputs are estimates, fit to steer branches and for nothing else.
   bit isEstimate = 0;
   // Reverse mode fuses a solve with the factorisation before it: see runtime/Factorisation.h. A

@@ -20,7 +20,10 @@ def laset : Lapack<"sdcz", (args Half:$uplo, Size:$m, Size:$n, (In Scalar):$alph
 
 def RowsReached : Test<"rowsReached", 1>;
 
-def laswp : Lapack<"sdcz", (args Size:$n, (InOut (Matrix (RowsReached $ipiv), $n)):$A, Int:$k1,
+// With no columns, the pivots are not read.
+defvar RowsExchanged = (Pick (Less 0, $n), (RowsReached $ipiv), 0);
+
+def laswp : Lapack<"sdcz", (args Size:$n, (InOut (Matrix RowsExchanged, $n)):$A, Int:$k1,
                                  Int:$k2, (In (Interchanges $k1, $k2)):$ipiv, Status:$info)> {
   let summary = "A := P A";
   let tangent = [(set (D $A), (Permute $ipiv, (D $A)))];
@@ -29,6 +32,7 @@ def laswp : Lapack<"sdcz", (args Size:$n, (InOut (Matrix (RowsReached $ipiv), $n
 // runtime/procedures/Norms.h
 def Rescale : Procedure<"rescale", 3>;
 def MatrixNorm : Procedure<"matrixNorm", 5>;
+def Estimate : Procedure<"estimate", 2>; // runtime/procedures/Estimates.h
 
 def MatrixType : Flag<"GLUHBQZ">;
 def OfType : Shape<"ofType", 5, "#1", "#2"> { let isStructured = 1; }
@@ -43,6 +47,10 @@ def lascl : Lapack<"sdcz", (args MatrixType:$type, Int:$kl, Int:$ku, (In RealSca
 }
 
 def NormKind : Flag<"M1OIFE">;
+def OpenUplo : Flag<"UL"> {
+  let kind = "Uplo";
+  let isOpen = 1;
+}
 
 class Norm<dag sizes, dag shape, string precisions = "sdcz">
     : Lapack<precisions, !con((args NormKind:$norm), sizes,
@@ -52,8 +60,8 @@ class Norm<dag sizes, dag shape, string precisions = "sdcz">
 }
 
 def lange : Norm<(args Size:$m, Size:$n), (Matrix $m, $n)>;
-def lansy : Norm<(args Uplo:$uplo, Size:$n), (Symmetric $n, $uplo)>;
-def lanhe : Norm<(args Uplo:$uplo, Size:$n), (Hermitian $n, $uplo), "cz">;
+def lansy : Norm<(args OpenUplo:$uplo, Size:$n), (Symmetric $n, $uplo)>;
+def lanhe : Norm<(args OpenUplo:$uplo, Size:$n), (Hermitian $n, $uplo), "cz">;
 def langb : Norm<(args Size:$n, Size:$kl, Size:$ku), (ByRows (Band (Matrix $n, $n), $kl, $ku))>;
 
 def OperatorNorm : Flag<"1OI">;
@@ -63,12 +71,13 @@ class Condition<dag first, dag shape, dag more, list<dag> byMore>
                           (args (Out RealScalar):$rcond, Work:$work, Work:$work2, Info:$info))> {
   let summary = "rcond := an estimate that has no derivative, and may only steer branches";
   let isEstimate = 1;
-  let tangent = [(set (D $rcond), 0), (Taint (D $rcond), (D $A))] # byMore;
+  let tangent = [(set (D $rcond), 0), (Estimate (D $rcond), (D $A))] # byMore;
+  let tangentOnFailure = tangent;
 }
 
 class ConditionOfFactors<dag first, dag shape, dag pivots = (args)>
     : Condition<first, shape, !con(pivots, (args (In RealScalar):$anorm)),
-                [(Taint (D $rcond), (D $anorm))]>;
+                [(Estimate (D $rcond), (D $anorm))]>;
 
 def gecon : ConditionOfFactors<(args OperatorNorm:$norm, Size:$n), (Matrix $n, $n)>;
 def pocon : ConditionOfFactors<(args Uplo:$uplo, Size:$n), (Triangle $n, $uplo)>;

@@ -33,7 +33,7 @@ def LeastSquaresByQr : Procedure<"leastSquaresByQr", 8>;
 def LeastSquares : Procedure<"leastSquares", 5>;
 
 defvar Solutions = (InOut (Matrix (Max $m, $n), $nrhs));
-defvar NoSolution = [(Taint (D $B), (D $A)), (Undefine (D $B))];
+defvar NoSolution = [(Abandon (D $B), (D $A))];
 
 def gels : Lapack<"sdcz", (args Adjoint:$trans, Size:$m, Size:$n, Size:$nrhs,
                                 (InOut (Matrix $m, $n)):$A, Solutions:$B, Work:$work,
@@ -55,5 +55,5 @@ def gelsd : Lapack<"sdcz", (args Size:$m, Size:$n, Size:$nrhs, (InOut (Matrix $m
   let tangent = [(If (Less $rank, (Min $m, $n)), NoSolution,
                      (LeastSquares $A, $B, (After $B), (D $A), (D $B))),
                  (SingularValues $A, (D $A), (D (After $S))), (Undefine (D $A))];
-  let tangentOnFailure = NoSolution # [(Taint (D (After $S)), (D $A)), (Undefine (D $A))];
+  let tangentOnFailure = NoSolution # [(Abandon (D (After $S)), (D $A)), (Undefine (D $A))];
 }

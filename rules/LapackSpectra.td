@@ -16,7 +16,10 @@ def HalfDiagonal : LinearMap<"halfDiagonal">;
 defvar IntoVectors = (InOut (Hermitian $n, $uplo), (Matrix $n, $n));
 defvar Simple = (args Work:$work, WorkSize:$lwork, ComplexWork:$rwork);
 defvar Divide = !con(Simple, (args ComplexWorkSize:$lrwork, Work:$iwork, WorkSize:$liwork));
-defvar NoSpectrum = [(Taint (D (After $w)), (D $A)), (Undefine (D $A))];
+defvar NoValues = (Abandon (D (After $w)), (D $A));
+// The other triangle is overwritten only by vectors.
+defvar NoSpectrum = [NoValues, (If WantsVectors, (Undefine (D (After $A))),
+                                   (Undefine (Lower (AsLower $uplo, (D (After $A))))))];
 
 // F is V^H dA V. Going through half of dA saves a quarter of its flops.
 class HermitianSpectrum<string real, dag space>
@@ -55,7 +58,7 @@ def heevr : Lapack<"sdcz", !con((args Job:$jobz, Selection:$range, Uplo:$uplo, S
       (If WantsVectors,
           (set (D $Z), (FreePhase $X, (Mul $V, (OverGaps $all, (After $w), (Mul (H $V), $G)))))),
       (Undefine (D $A))];
-  let tangentOnFailure = [(Taint (D (After $Z)), (D $A))] # NoSpectrum;
+  let tangentOnFailure = [(Abandon (D (After $Z)), (D $A)), NoValues, (Undefine (D $A))];
 }
 
 // One of the three generalised problems. F is inv(Z) dM Z for the matrix M whose eigenvectors
@@ -124,8 +127,8 @@ class Singular<dag jobs, dag allU, dag someU, dag uInA, dag allV, dag someV, dag
           (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)), (D $A)),
           (SingularSystem $pairs, (After $S), (D $A), (D (After $S)), (D (After $U)),
                           (D (After $VT)))))];
-  let tangentOnFailure = [(Taint (D (After $S)), (D $A)), (Taint (D (After $U)), (D $A)),
-                          (Taint (D (After $VT)), (D $A)), (Undefine (D $A))];
+  let tangentOnFailure = [(Abandon (D (After $S)), (D $A)), (Abandon (D (After $U)), (D $A)),
+                          (Abandon (D (After $VT)), (D $A)), (Undefine (D $A))];
 }
 
 def Vectors : Flag<"ASON">;
@@ -157,12 +160,15 @@ class GeneralSpectrum<string precisions, dag values>
   let returnsEarly = (Equal $n, 0);
 }
 
+defvar NoEigenpairs = [(Abandon (D (After $VL)), (D $A)), (Abandon (D (After $VR)), (D $A)),
+                       NoValues, (Undefine (D $A))];
+
 def geev : GeneralSpectrum<"sd", (args (Out (List $n)):$w, (Out (List $n)):$wi)> {
   let summary = "w + i wi := the eigenvalues of A, and VL and VR := its eigenvectors";
   let tangent = [(RealEigenpairs $A, (After $w), (After $wi), (After $VL), (After $VR), (D $A),
                                  (D (After $w)), (D (After $wi)), (D (After $VL)), (D (After $VR))),
                  (Undefine (D $A))];
-  let tangentOnFailure = [(Taint (D (After $wi)), (D $A))] # NoSpectrum;
+  let tangentOnFailure = [(Abandon (D (After $wi)), (D $A))] # NoEigenpairs;
 }
 
 def complexGeev : GeneralSpectrum<"cz", (args (Out (List $n)):$w)> {
@@ -170,5 +176,5 @@ def complexGeev : GeneralSpectrum<"cz", (args (Out (List $n)):$w)> {
   let summary = "w := the eigenvalues of A, and VL and VR := its eigenvectors";
   let tangent = [(Eigenpairs $A, (After $w), (After $VL), (After $VR), (D $A), (D (After $w)),
                              (D (After $VL)), (D (After $VR))), (Undefine (D $A))];
-  let tangentOnFailure = NoSpectrum;
+  let tangentOnFailure = NoEigenpairs;
 }

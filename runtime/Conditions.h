@@ -15,6 +15,11 @@ template <size_t N> LIGASE_INLINE bool isOneOf(Index Flag, const char (&Letters)
   return Found;
 }
 
+/// The letter that an open flag stands for.
+template <size_t N> LIGASE_INLINE Index letterOrLast(Index Flag, const char (&Letters)[N]) {
+  return isOneOf(Flag, Letters) ? Flag : Letters[N - 2];
+}
+
 LIGASE_INLINE bool isEqual(Index A, Index B) { return A == B; }
 LIGASE_INLINE bool isLess(Index A, Index B) { return A < B; }
 LIGASE_INLINE bool both(bool A, bool B) { return A && B; }
@@ -27,6 +32,8 @@ LIGASE_INLINE bool isEmpty(const Shape &S) { return S.Rows <= 0 || S.Cols <= 0; 
 template <class T> LIGASE_INLINE bool holds(const View<T> &X, Index Value) {
   return isJust(X.get(0, 0), double(Value), /*IsLenient=*/true);
 }
+
+template <class T> LIGASE_INLINE bool vanishes(const View<T> &X) { return isJust(X.get(0, 0), 0); }
 
 template <class T> LIGASE_INLINE bool isBelowOne(const View<T> &X) {
   return magnitude(X.get(0, 0)) < 1;

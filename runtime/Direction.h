@@ -133,7 +133,7 @@ template <class Step> LIGASE_INLINE auto when(bool Condition, Step Then) {
 
 } // namespace step
 
-// The linear maps and procedures of Formula.td. All but the first two are their own transposes.
+// The linear maps and procedures of Formula.td.
 
 template <class Way, class T> void taint(Way Do, const View<T> &Y, const View<T> &X) {
   Do(step::taint(Y, X));
@@ -147,6 +147,10 @@ template <class Way, class T> void divide(Way, const View<T> &Divisor, const Vie
 template <class Way, class T> void undefine(Way, const View<T> &X) {
   if (!seemsZero(X))
     makeNotANumber(X);
+}
+
+template <class Way, class T> void abandon(Way Do, const View<T> &Y, const View<T> &X) {
+  Do(step::taint(Y, X), [&] { undefine(Do, Y); });
 }
 
 template <class Way, class T> void keepRealPart(Way, const View<T> &X) {

@@ -123,6 +123,17 @@ template <class T> LIGASE_OUTLINE void makeNotANumber(const View<T> &X) {
   forEachStored(X, [](T &Entry) { Entry = spoilt(Entry); });
 }
 
+template <class T> T firstEntry(const View<T> &X) { return X.isEmpty() ? T(0) : X.raw(0, 0); }
+
+/// Makes each NaN in `X` a function of `Value`. An outer derivative would otherwise take one that
+/// stands for "no derivative" for a constant, and give it the derivative zero.
+template <class T> LIGASE_OUTLINE void tieNotANumbers(const View<T> &X, T Value) {
+  forEachStored(X, [Value](T &Entry) {
+    if (__builtin_isnan(realPart(Entry)))
+      Entry = spoilt(Entry + Value);
+  });
+}
+
 /// With an increment of 0 a routine writes one place again and again, which is not the
 /// linear map that its formula gives.
 template <class T> LIGASE_INLINE void requireDistinctEntries(const View<T> &Y) {

@@ -1,6 +1,7 @@
-// The user's BLAS as the runtime calls it: column-major, flags as letters,
-// integers by value and scalars by address. The declarations come from the
-// records, and the pass binds each to the ABI family that the user called.
+// The user's BLAS as the runtime calls it: flags as letters, integers by value,
+// scalars by address, and last the layout, which is column-major unless the user's
+// call shows that the family has another. The declarations come from the records,
+// and the pass binds each to the ABI family that the user called.
 #ifndef LIGASE_RUNTIME_LIBRARY_H
 #define LIGASE_RUNTIME_LIBRARY_H
 

@@ -38,6 +38,11 @@ public:
     return Given.Shadow.Stride >= OnEntry.lines(Order).Length;
   }
 
+  LIGASE_INLINE Index stride() const { return Given.Shadow.Stride; }
+  LIGASE_INLINE bool isEmpty() const { return OnExit.Rows <= 0 || OnExit.Cols <= 0; }
+  /// Whether no two entries share their place, which a routine that checks nothing cannot ensure.
+  LIGASE_INLINE bool isSpreadOut() const { return isLegal() || OnEntry.lines(Order).Count <= 1; }
+
   LIGASE_INLINE bool isActive() const { return Given.Shadow.Data; }
   LIGASE_INLINE bool isWanted() const { return !Given.IsUnread; }
   LIGASE_INLINE bool isUnused() const { return !isWanted() || isZero(shadowAfter()); }
@@ -46,10 +51,21 @@ public:
   LIGASE_INLINE View<T> shadow() const { return shadowOf(OnEntry); }
   LIGASE_INLINE View<T> shadowAfter() const { return shadowOf(OnExit); }
 
-  /// Gives an output that has no shadow a zeroed one for the length of the rule.
+  /// Readies one of several outputs. If it has no shadow, it gets a zeroed one for the length of
+  /// the rule. The others read it, so even adding to it is wrong with an increment of 0.
   LIGASE_INLINE void lendShadow(Scratch &Room) {
+    if (isVector())
+      requireDistinctEntries(shadowAfter());
     if (!isActive())
       Given.Shadow = zeroedLike(Room);
+  }
+
+  /// An input whose weight is zero may be null. The derivative by the weight is then NaN.
+  LIGASE_INLINE void standInIfNull(Scratch &Room) {
+    if (Given.Before.Data)
+      return;
+    Given.Before = zeroedLike(Room);
+    makeNotANumber(before());
   }
 
   /// If an input's shadow may overlap `Output`, gives it another for the length of the rule.
@@ -69,6 +85,8 @@ public:
   /// Points the argument's value on entry or on exit at a copy on the tape.
   LIGASE_INLINE void keep(Context &Ctx, bool IsAfter, bool MayRepeat) {
     Location &Value = IsAfter ? Given.After : Given.Before;
+    if (!Value.Data)
+      return;
     const View<T> V = arrayOf(Value, IsAfter ? OnExit : OnEntry);
     const View<char> Bytes = {
         reinterpret_cast<char *>(V.Data), V.Rows, V.Cols, V.RowStep, V.ColStep, V.Form, false};
@@ -77,6 +95,8 @@ public:
 
   /// The memory that the routine may access, given the operand's address as its value on entry.
   LIGASE_INLINE Range span() const {
+    if (!Given.Before.Data)
+      return {};
     const Range In = spanOf(arrayOf(Given.Before, OnEntry)),
                 Out = spanOf(arrayOf(Given.Before, OnExit));
     return In.size() > Out.size() ? In : Out;
@@ -127,42 +147,55 @@ private:
   Location Own = {};
 };
 
-/// A real vector of a complex routine. The rule works on complex copies.
-template <class R> class ArrayOperand<Complex<R>, R> : public ArrayOperand<R> {
-  using Stored = ArrayOperand<R>;
+/// A real vector of a complex routine, or a vector of floats in a rule that works with doubles. The
+/// rule works on wider copies.
+template <class T, class S> class ArrayOperand : public ArrayOperand<S> {
+  using Stored = ArrayOperand<S>;
 
 public:
   using Stored::Stored;
 
-  LIGASE_INLINE View<Complex<R>> before() { return widened(Stored::before(), Before); }
-  LIGASE_INLINE View<Complex<R>> after() { return widened(Stored::after(), After); }
-  LIGASE_INLINE View<Complex<R>> shadow() const { return Shadow; }
-  LIGASE_INLINE View<Complex<R>> shadowAfter() const { return Shadow; }
+  LIGASE_INLINE View<T> before() { return widened(Stored::before(), Before); }
+  LIGASE_INLINE View<T> after() { return widened(Stored::after(), After); }
+  LIGASE_INLINE View<T> shadow() const { return Shadow; }
+  LIGASE_INLINE View<T> shadowAfter() const { return Shadow; }
 
   LIGASE_INLINE void stage(Scratch &Space, bool Loads) {
     Room = &Space;
-    Shadow = Space.zeros<Complex<R>>(Stored::shadow().Rows, 1);
     if (Loads && this->isActive())
-      add(realParts(Shadow), R(1), Stored::shadow());
+      widened(Stored::shadow(), Shadow);
+    else
+      Shadow = Space.zeros<T>(Stored::shadow().Rows, 1);
   }
   LIGASE_INLINE void storeShadow() {
     clear(Stored::shadow());
     addToShadow();
   }
   LIGASE_INLINE void addToShadow() {
-    if (this->isActive())
-      add(Stored::shadow(), R(1), realParts(Shadow));
+    if (!this->isActive())
+      return;
+    const View<S> Own = Stored::shadow();
+    // With an increment of 0, all the shares of the one entry are rounded together.
+    RealOf<T> Share = 0;
+    for (Index I = 0; I < Own.Rows; ++I) {
+      Share += realPart(Shadow.raw(I, 0));
+      if (Own.RowStep != 0 || I + 1 == Own.Rows)
+        Own.raw(I, 0) = S(Own.raw(I, 0) + Share), Share = 0;
+    }
   }
 
 private:
-  View<Complex<R>> widened(const View<R> &Value, View<Complex<R>> &Copy) {
-    if (Copy.Cols == 0)
-      add(realParts(Copy = Room->zeros<Complex<R>>(Value.Rows, 1)), R(1), Value);
+  View<T> widened(const View<S> &Value, View<T> &Copy) {
+    if (Copy.Cols != 0)
+      return Copy;
+    Copy = Room->uninitialized<T>(Value.Rows, 1);
+    for (Index I = 0; I < Value.Rows; ++I)
+      Copy.Data[I] = T(Value.raw(I, 0));
     return Copy;
   }
 
   Scratch *Room = nullptr;
-  View<Complex<R>> Before, After, Shadow;
+  View<T> Before, After, Shadow;
 };
 
 /// A scalar that is stored as an `S`. The rule works on copies of type `T`.
@@ -176,6 +209,13 @@ public:
   LIGASE_INLINE View<T> after() { return viewOf(After = load(Given.After)); }
   LIGASE_INLINE View<T> shadow() { return viewOf(Shadow); }
   LIGASE_INLINE View<T> shadowAfter() { return shadow(); }
+
+  /// Whether the rule needs nothing that this weight scales.
+  LIGASE_INLINE bool cancelsTerms() const { return !isActive() && isJust(load(Given.Before), 0); }
+  /// Whether the rule needs what this weight scales although the routine does not.
+  LIGASE_INLINE bool passesThroughZero() const {
+    return Given.Before.Data && load(Given.Before) == T(0) && !cancelsTerms();
+  }
 
   LIGASE_INLINE void stage(Scratch &, bool Loads) {
     if (Loads && isActive())

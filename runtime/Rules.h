@@ -4,10 +4,12 @@
 
 #include "Conditions.h"
 #include "Factorisation.h"
+#include "Legality.h"
 
 #include "procedures/Bands.h"
 #include "procedures/Cholesky.h"
 #include "procedures/Eigenvectors.h"
+#include "procedures/Estimates.h"
 #include "procedures/Indefinite.h"
 #include "procedures/LeastSquares.h"
 #include "procedures/Norms.h"

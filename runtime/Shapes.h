@@ -64,7 +64,9 @@ struct Shape {
 
 namespace shapes {
 
-LIGASE_INLINE Part partOf(Index Uplo) { return Uplo == 'L' ? Part::Lower : Part::Upper; }
+LIGASE_INLINE Part partOf(Index Uplo) {
+  return Uplo == 'L' || Uplo == 'M' ? Part::Lower : Part::Upper;
+}
 
 LIGASE_INLINE Shape vector(Index N) { return {Storage::Vector, greatest<Index>(N, 0), 1, {}}; }
 LIGASE_INLINE Shape ascendingVector(Index N) {

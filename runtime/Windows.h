@@ -1,4 +1,5 @@
-// The windows of Formula.td: other views of what a view stores. None takes a packed one.
+// The windows of Formula.td: other views of what a view stores. Only `conjugatedIf` takes a packed
+// one.
 #ifndef LIGASE_RUNTIME_WINDOWS_H
 #define LIGASE_RUNTIME_WINDOWS_H
 
@@ -33,6 +34,10 @@ template <class T> View<T> asHermitian(const View<T> &Triangle) {
 
 template <class T> View<T> broadcast(const View<T> &Scalar, Index Rows, Index Cols) {
   return {Scalar.Data, Rows, Cols, 0, 0, {}, Scalar.Conjugated};
+}
+
+template <class T> LIGASE_INLINE View<T> conjugatedIf(const View<T> &X, bool Condition) {
+  return X.turned(false, IsComplex<T> && Condition);
 }
 
 // Square matrices with a vector on one diagonal.

@@ -167,7 +167,10 @@ void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target
   SmallVector<Value *, 24> Operands, Lengths;
   Value *Returned = nullptr;
   if (Layout.hasLayout())
-    Operands.push_back(B.getInt32(ColumnMajorCode));
+    Operands.push_back(
+        B.CreateSelect(B.CreateICmpEQ(Thunk.getArg(Thunk.arg_size() - 1),
+                                      B.getInt64(static_cast<int64_t>(rt::Layout::ColumnMajor))),
+                       B.getInt32(ColumnMajorCode), B.getInt32(RowMajorCode)));
   Argument *Given = Thunk.arg_begin();
   for (const auto &[P, S] : zip(R.Parameters, Layout.Slots)) {
     Value *Next = Given++;

@@ -203,7 +203,8 @@ ExprRef Parser::applied(const Record &Operator, const DagInit &Dag) {
     const auto Flags = Operator.getValueAsListOfDefs("flags");
     for (const auto [I, Flag] : enumerate(Flags)) {
       const Argument &A = Sig[Sig.namedFlag(Dag, Dag.getNumArgs() - Flags.size() + I, At)];
-      At.require(A.Def == Flag, "'$" + A.Name + "' is not of the kind " + Flag->getName());
+      At.require(A.Def->getValueAsString("kind") == Flag->getName(),
+                 "'$" + A.Name + "' is not of the kind " + Flag->getName());
     }
   }
   auto Applied = node(Kind, Operands);

@@ -1,18 +1,11 @@
 // Prints each rule as a C++ class template over the runtime's views.
-#include "Rule.h"
+#include "Legality.h"
 #include "Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace ligase::tblgen;
-
-/// The C++ type of an operand's entries, in a routine whose numbers are `Number`.
-static std::string entryType(const Argument &A, StringRef Number) {
-  return A.holds() == "Real"     ? ("RealOf<" + Number + ">").str()
-         : A.holds() == "Double" ? "double"
-                                 : Number.str();
-}
 
 namespace {
 
@@ -29,13 +22,13 @@ private:
   std::string addTerms(bool IsReverse) const;
 
   void printMembers();
-  void printLegality();
   void printKeep();
   void printSpan();
   void printFuse();
   void printMode(bool IsReverse);
   void printOpening(bool IsReverse);
   void printCases(bool IsReverse);
+  void printTies(bool IsReverse);
   void printClosing(bool IsReverse);
   void printProgram(const Program &Steps, const std::string &Indent);
 
@@ -106,53 +99,26 @@ void RulePrinter::printProgram(const Program &Steps, const std::string &Indent) 
 void RulePrinter::printMembers() {
   OS << "  Argument *Given;\n  Layout Lines;\n";
   for (const auto [I, A] : enumerate(Sig.Arguments))
-    if (!A.hasShape() && A.Role != "Work")
+    if (A.isFlag() && A.Def->getValueAsBit("isOpen"))
+      OS << formatv("  Index {0} = letterOrLast(Given[{1}].Integer, \"{2}\");\n", A.Name, I,
+                    A.Def->getValueAsString("letters"));
+    else if (!A.hasShape() && A.Role != "Work")
       OS << formatv("  Index {0} = Given[{1}].Integer;\n", A.Name, I);
   for (const auto [I, A] : enumerate(Sig.Arguments))
     if (A.Role == "Pivots")
       OS << formatv("  PivotOperand {0}{{Given[{1}], {2}};\n", A.Name, I, Spell.term(*A.OnEntry));
   for (const auto [I, A] : enumerate(Sig.Arguments)) {
     if (A.Role == "Scalar")
-      OS << formatv("  ScalarOperand<T, {0}> {1}{{Given[{2}]};\n", entryType(A, "T"), A.Name, I);
+      OS << formatv("  ScalarOperand<T, {0}> {1}{{Given[{2}]};\n", A.entryType("Number"), A.Name,
+                    I);
     if (A.Role == "Array")
       OS << formatv("  ArrayOperand<T, {0}> {1}{{Given[{2}], Lines, {3}, {4}};\n",
-                    entryType(A, "T"), A.Name, I, Spell.term(*A.OnEntry), Spell.term(*A.OnExit));
+                    A.entryType("Number"), A.Name, I, Spell.term(*A.OnEntry),
+                    Spell.term(*A.OnExit));
   }
   OS << formatv("\n  LIGASE_INLINE {0}(Argument *Given, Layout Lines)"
                 " : Given(Given), Lines(Lines) {{}\n",
                 Sig.Def->getName());
-}
-
-/// Routines that take a matrix check their arguments, and do nothing if one is illegal.
-void RulePrinter::printLegality() {
-  SmallVector<std::string> Tests, Outputs;
-  // LAPACK's auxiliary routines, which have no info, take any leading dimension.
-  const bool ChecksStrides =
-      !Sig.Def->getValueAsBit("isLapack") || (Sig.info() && Sig.info()->isPresent("inFortran"));
-  if (Sig.hasLayout())
-    Tests.push_back("Lines != Layout::Illegal");
-  for (const auto [I, A] : enumerate(Sig.Arguments)) {
-    if (A.isOutput())
-      Outputs.push_back((A.Name + ".isActive()").str());
-    if (A.Role == "WorkSize")
-      Tests.push_back((A.Name + " != -1").str());
-    if (!Sig.hasMatrix())
-      continue;
-    if (A.isFlag() && !A.Def->getValueAsBit("isOpen"))
-      Tests.push_back(Spell.flagTest(I, "letters"));
-    if (A.isFlag() && !A.Def->getValueAsString("realOnly").empty())
-      Tests.push_back(formatv("!(IsComplex<T> ? {0} : {1})", Spell.flagTest(I, "realOnly"),
-                              Spell.flagTest(I, "complexOnly")));
-    if (A.Role == "Size")
-      Tests.push_back((A.Name + " >= 0").str());
-    if (A.Role == "Array" && ChecksStrides)
-      Tests.push_back((A.Name + ".isLegal()").str());
-  }
-  Tests.push_back(Outputs.empty() ? "false" : "(" + join(Outputs, " || ") + ")");
-  if (R.ReturnsEarly)
-    Tests.push_back("!" + Spell.term(*R.ReturnsEarly));
-  OS << formatv("\n  LIGASE_INLINE bool applies() const {{\n    return {0};\n  }\n",
-                join(Tests, " && "));
 }
 
 std::string RulePrinter::onPaths(const Need &When) const {
@@ -173,11 +139,17 @@ void RulePrinter::printKeep() {
         "                          [[maybe_unused]] bool IsAfter, [[maybe_unused]] bool MayRepeat) "
         "{\n";
   const std::string Ran = Sig.info() ? " && " + Sig.info()->Name.str() + " >= 0" : "";
-  for (const auto [I, A] : enumerate(Sig.Arguments))
-    if (A.Role != "Scalar" && (R.NeedsBefore[I].Guard || R.NeedsAfter[I].Guard))
-      OS << formatv("    if (Which == {0} && applies(){1} && (IsAfter ? {2} : {3}))\n"
-                    "      {4}.keep(Ctx, IsAfter, MayRepeat);\n",
-                    I, Ran, onPaths(R.NeedsAfter[I]), onPaths(R.NeedsBefore[I]), A.Name);
+  for (const auto [I, A] : enumerate(Sig.Arguments)) {
+    if (A.Role == "Scalar" || !(R.NeedsBefore[I].Guard || R.NeedsAfter[I].Guard))
+      continue;
+    const std::string Weighs =
+        A.Weight ? (" && !" + Sig[*A.Weight].Name + ".cancelsTerms()").str() : "";
+    const std::string Failed = R.Anchors >> I & 1 ? (Sig.info()->Name + " > 0 || ").str() : "";
+    OS << formatv("    if (Which == {0} && applies(){1}{2} && (IsAfter ? {3}{4} : {5}))\n"
+                  "      {6}.keep(Ctx, IsAfter, MayRepeat);\n",
+                  I, Ran, Weighs, Failed, onPaths(R.NeedsAfter[I]), onPaths(R.NeedsBefore[I]),
+                  A.Name);
+  }
   OS << "  }\n";
 }
 
@@ -216,8 +188,9 @@ void RulePrinter::printFuse() {
 }
 
 /// Operands of another type than the rule's work on copies.
-static bool isStaged(const Argument &A) {
-  return A.isOperand() && (A.Role == "Scalar" || A.holds() != "Number");
+static bool isStaged(const Signature &Sig, const Argument &A) {
+  return A.isOperand() &&
+         (A.Role == "Scalar" || A.holds() != "Number" || Sig.Def->getValueAsBit("isExtended"));
 }
 
 static bool mayBeSetApart(const Signature &Sig, const Argument &A) {
@@ -234,17 +207,18 @@ std::string RulePrinter::addTerms(bool IsReverse) const {
 
 /// Readies the operands' shadows, unless there is nothing to do.
 void RulePrinter::printOpening(bool IsReverse) {
-  OS << "    if (!applies()) return;\n";
-  if (const Argument *Info = Sig.info())
-    OS << formatv("    if ({0} {1} 0) return;\n", Info->Name, R.TangentOnFailure ? "<" : "!=");
+  OS << "    if (!wasCarriedOut()) return;\n";
   OS << formatv("    Scratch Room(Ctx);\n    [[maybe_unused]] const Direction<{0}> Do{{Ctx};\n",
                 IsReverse);
   SmallVector<std::string> Unused;
   for (const Argument &A : Sig.Arguments) {
     if (A.Role == "Array" && A.Writes && !has_single_bit(Sig.outputs()))
       OS << formatv("    {0}.lendShadow(Room);\n", A.Name);
-    if (isStaged(A))
+    if (isStaged(Sig, A))
       OS << formatv("    {0}.stage(Room, {1});\n", A.Name, A.Writes || !IsReverse);
+    if (A.Weight && !A.Writes)
+      OS << formatv("    if ({0}.passesThroughZero()) {1}.standInIfNull(Room);\n",
+                    Sig[*A.Weight].Name, A.Name);
     // Later outputs tend to be smaller, and to be the ones that are used.
     if (A.isOutput())
       Unused.insert(Unused.begin(), (A.Name + ".isUnused()").str());
@@ -278,14 +252,31 @@ void RulePrinter::printCases(bool IsReverse) {
   PrintCase("{", R.Tangent, "\n");
 }
 
+void RulePrinter::printTies(bool IsReverse) {
+  SmallVector<std::string> Values;
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (R.Anchors >> I & 1)
+      Values.push_back(("firstEntry(" + A.Name + ".after())").str());
+  OS << formatv("    if ({0}) {{\n      const T Anchor = {1};\n",
+                Sig.Def->getValueAsBit("isEstimate") ? "true" : Sig.info()->Name.str() + " > 0",
+                join(Values, " + "));
+  for (const Argument &A : Sig.Arguments)
+    if (A.isOutput() || (A.isOperand() && IsReverse))
+      OS << formatv("      if ({0}.isActive()) tieNotANumbers({0}.shadowAfter(), Anchor);\n",
+                    A.Name);
+  OS << "    }\n";
+}
+
 void RulePrinter::printClosing(bool IsReverse) {
+  if (R.Anchors)
+    printTies(IsReverse);
   if (const std::string Terms = addTerms(IsReverse); !Terms.empty())
     OS << "    " << Terms << ";\n";
   for (const Argument &A : Sig.Arguments)
     if (IsReverse && mayBeSetApart(Sig, A))
       OS << formatv("    {0}.rejoin();\n", A.Name);
   for (const Argument &A : Sig.Arguments)
-    if (isStaged(A) && (A.Writes || IsReverse))
+    if (isStaged(Sig, A) && (A.Writes || IsReverse))
       OS << formatv("    {0}.{1}();\n", A.Name, A.Writes ? "storeShadow" : "addToShadow");
 }
 
@@ -298,10 +289,12 @@ void RulePrinter::printMode(bool IsReverse) {
 }
 
 void RulePrinter::print() {
-  OS << formatv("/// {0}\ntemplate <class T, bool IsTuned = true> struct {1} {{\n",
-                Sig.Def->getValueAsString("summary"), Sig.Def->getName());
+  OS << formatv("/// {0}\ntemplate <class Number, bool IsTuned = true> struct {1} {{\n"
+                "  using T = {2};\n",
+                Sig.Def->getValueAsString("summary"), Sig.Def->getName(),
+                Sig.Def->getValueAsBit("isExtended") ? "double" : "Number");
   printMembers();
-  printLegality();
+  printLegality(R, OS);
   printKeep();
   printSpan();
   if (R.Factors)
@@ -338,7 +331,7 @@ void ligase::tblgen::printLibrary(const RecordKeeper &Records, raw_ostream &OS) 
       SmallVector<std::string> Parameters;
       for (const Argument &A : R.Sig.Arguments) {
         if (A.isOperand() && !A.SharesAddress)
-          Parameters.push_back((A.Writes ? "" : "const ") + entryType(A, P.Type) + " *");
+          Parameters.push_back((A.Writes ? "" : "const ") + A.entryType(P.Type) + " *");
         else if (A.Role == "Work" || A.Role == "Pivots")
           Parameters.push_back("void *");
         else if (!A.isOperand())
@@ -346,6 +339,8 @@ void ligase::tblgen::printLibrary(const RecordKeeper &Records, raw_ostream &OS) 
         if (A.hasStride())
           Parameters.push_back("Index");
       }
+      if (R.Sig.hasLayout())
+        Parameters.push_back("Layout = Layout::ColumnMajor");
       OS << formatv("void {0}({1}) __asm__(\"__ligase_library_{2}\");\n", R.Sig.Def->getName(),
                     join(Parameters, ", "), P.Name);
     }

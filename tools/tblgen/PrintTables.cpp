@@ -14,8 +14,8 @@ static void printFlagValues(const RecordKeeper &Records, raw_ostream &OS) {
     if (Codes.empty())
       continue;
     OS << formatv("constexpr FlagValue ValuesOf{0}[] = {{", Flag->getName());
-    Place(*Flag).require(Codes.size() == Flag->getValueAsString("letters").size(),
-                         "give one code for each letter");
+    Place(*Flag).require(Codes.size() <= Flag->getValueAsString("letters").size(),
+                         "give at most one code for each letter");
     for (const auto [Letter, Code] : zip(Flag->getValueAsString("letters"), Codes))
       OS << formatv("{{'{0}', {1}}, ", Letter, Code);
     OS << "};\n";
@@ -106,9 +106,11 @@ static json::Object describe(const Signature &Sig, const Argument &A) {
   if (A.isFlag()) {
     for (const StringRef Field : {"letters", "transposes", "realOnly", "complexOnly", "extensions"})
       Result[Field] = A.Def->getValueAsString(Field);
+    Result["isOpen"] = A.Def->getValueAsBit("isOpen");
     Result["codes"] = A.Def->getValueAsListOfInts("codes");
   }
   if (A.hasShape()) {
+    Result["weight"] = A.Weight ? Sig[*A.Weight].Name : "";
     Result["shape"] = describe(Sig, *A.OnEntry);
     Result["shapeAfter"] = describe(Sig, *A.OnExit);
   }
@@ -127,6 +129,7 @@ void ligase::tblgen::printSignatures(const RecordKeeper &Records, raw_ostream &O
     All.push_back(json::Object{{"record", R.Sig.Def->getName()},
                                {"lapack", R.Sig.Def->getValueAsBit("isLapack")},
                                {"estimate", R.Sig.Def->getValueAsBit("isEstimate")},
+                               {"writesOnFailure", R.TangentOnFailure.has_value()},
                                {"layout", R.Sig.hasLayout()},
                                {"names", std::move(Names)},
                                {"arguments", std::move(Arguments)}});

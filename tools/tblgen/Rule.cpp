@@ -117,6 +117,15 @@ Rule::Rule(const Record &Def)
       need(*Steps, {});
       findSources(*Steps, OfTemporary);
     }
+  for (const auto [I, A] : enumerate(Sig.Arguments)) {
+    if (A.isOutput() && Def.getValueAsBit("isEstimate"))
+      NeedsAfter[I].Guard = Always;
+    Anchors |= ArgumentSet(TangentOnFailure && A.isOutput() && NeedsAfter[I].Guard == Always) << I;
+  }
+  // A weight decides whether its arrays are saved.
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (A.Weight)
+      NeedsBefore[*A.Weight].Guard |= NeedsBefore[I].Guard | NeedsAfter[I].Guard;
 }
 
 std::vector<const Record *> ligase::tblgen::inSourceOrder(const RecordKeeper &Records,

@@ -3,6 +3,12 @@
 
 using namespace ligase::tblgen;
 
+std::string Argument::entryType(StringRef Number) const {
+  return holds() == "Real"     ? ("RealOf<" + Number + ">").str()
+         : holds() == "Double" ? "double"
+                               : Number.str();
+}
+
 unsigned Signature::named(const DagInit &Dag, unsigned Position, const Place &At) const {
   const StringRef Name = Dag.getArgNameStr(Position);
   At.require(!Name.empty(), "expected an argument's name in " + Dag.getAsString());
@@ -87,6 +93,7 @@ Signature::Signature(const Record &Def) : Def(&Def), Precisions(parsePrecisions(
   const DagInit &Dag = *Def.getValueAsDag("signature");
   At.require(!Dag.arg_empty() && Dag.getNumArgs() <= 8 * sizeof(ArgumentSet),
              "a signature has from 1 to 32 arguments");
+  std::optional<unsigned> Weight;
   for (unsigned I = 0; I < Dag.getNumArgs(); ++I) {
     Argument Next;
     Next.Name = Dag.getArgNameStr(I);
@@ -106,6 +113,10 @@ Signature::Signature(const Record &Def) : Def(&Def), Precisions(parsePrecisions(
                "'$" + Next.Name + "' must come last");
     At.require(!Next.SharesAddress || (I > 0 && Arguments.back().Role == "Array"),
                "'$" + Next.Name + "' has no array before it");
+    if (Next.Role == "Scalar")
+      Weight = Next.Def->getValueAsBit("isWeight") ? std::optional(I) : std::nullopt;
+    else if (Next.Role == "Array")
+      Next.Weight = Weight;
     Arguments.push_back(Next);
   }
   // Shapes may name arguments that come later, so they wait for a second round.

@@ -16,6 +16,8 @@ struct Argument {
   const Record *Def = nullptr;
   bool Reads = false, Writes = false, IsResult = false, SharesAddress = false;
   ExprRef OnEntry, OnExit;
+  /// For an array, the scalar at whose zero the routine does not read it.
+  std::optional<unsigned> Weight;
 
   bool isFlag() const { return Role == "Flag"; }
   bool hasShape() const { return isOperand() || Role == "Pivots"; }
@@ -28,6 +30,8 @@ struct Argument {
   bool hasStride() const {
     return hasShape() && Role != "Scalar" && Def->getValueAsBit("hasStride");
   }
+  /// The C++ type of an operand's entries, in a routine whose numbers are `Number`.
+  std::string entryType(StringRef Number) const;
   /// One of the fields of `Plain` that say which interfaces have it.
   bool isPresent(StringRef Field) const { return hasShape() || Def->getValueAsBit(Field); }
 };
@@ -42,6 +46,8 @@ struct Signature {
   const Argument &operator[](unsigned Position) const { return Arguments[Position]; }
   const Argument *info() const;
   bool hasMatrix() const;
+  /// Whether the Fortran routine says in `info` that it has rejected its arguments.
+  bool reportsErrors() const { return info() && info()->isPresent("inFortran"); }
   bool mayOverlap() const { return !hasMatrix() || Def->getValueAsBit("isCopy"); }
   /// Whether the C interfaces put a layout in front.
   bool hasLayout() const;

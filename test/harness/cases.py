@@ -2,12 +2,13 @@
 
 import itertools
 import math
+import string
 from dataclasses import replace
 
 from harness.recipes import RECIPES, Recipe
 from harness.shapes import evaluate
 
-ROW_MAJOR, COLUMN_MAJOR = 101, 102
+ROW_MAJOR, COLUMN_MAJOR, NO_CODE = 101, 102, 150
 # Rectangular, with an empty or a single extent, and past the runtime's block sizes.
 SMALL_SIZES = [(5, 3, 4), (2, 5, 3), (1, 1, 1), (3, 1, 2), (1, 3, 1), (0, 2, 3), (3, 0, 2), (2, 3, 0), (13, 15, 14)]
 LARGE_SHARES = [(1, 0.75, 0.7), (0.7, 1, 0.5), (1, 0.6, 0.1)]
@@ -110,23 +111,69 @@ class Case:
             letter = settings[a.name]
             # Some builds of OpenBLAS take LAPACK's flags in upper case only.
             is_lower = not routine.is_lapack and rng.random() < 0.5
-            values[a.name] = a.codes[a.letters.index(letter)] if abi.style == "cblas" else ord(letter) + 32 * is_lower
+            code = dict(zip(a.letters, a.codes)).get(letter, NO_CODE)
+            values[a.name] = code if abi.style == "cblas" else ord(letter) + 32 * is_lower
         self.integers = [values.get(name, 0) for name in routine.integers()] + pivots
 
 
-def cases(rng, routine, abi):
-    """Every setting of the flags and layout, at several small sizes; and some at large ones."""
+def standard_letters(routine, flag):
+    others = flag.extensions + (flag.realOnly if routine.is_complex else flag.complexOnly)
+    return [letter for letter in flag.letters if letter not in others]
+
+
+def standard_settings(rng, routine, abi):
+    """Every setting of the flags and layout that all libraries accept, in a random order."""
     choices = {"layout": [COLUMN_MAJOR] + [ROW_MAJOR] * (abi.style != "fortran" and routine.has_layout)}
-    for a in routine.with_role("flag"):
-        illegal = a.extensions + (a.realOnly if routine.is_complex else a.complexOnly)
-        choices[a.name] = [letter for letter in a.letters if letter not in illegal]
+    choices.update({a.name: standard_letters(routine, a) for a in routine.with_role("flag")})
     settings = [dict(zip(choices, values)) for values in itertools.product(*choices.values())]
     rng.shuffle(settings)
-    names = [a.name for a in routine.with_role("size") if a.name not in WIDTHS]
+    return settings
+
+
+def sized_case(rng, routine, abi, setting, size):
+    names = [a.name for a in routine.with_role("size")]
+    widths = {name: rng.choice((0, 1, 2, 6, max(size))) for name in names if name in WIDTHS}
+    sizes = dict(zip((name for name in names if name not in WIDTHS), size))
+    return Case(rng, routine, abi, {**setting, **widths, **sizes})
+
+
+def cases(rng, routine, abi):
+    """Every standard setting at several small sizes, and some at large ones."""
+    settings = standard_settings(rng, routine, abi)
     largest = RECIPES.get(routine.record, Recipe()).largest
     sizes = itertools.cycle(SMALL_SIZES)
     plan = [(setting, next(sizes)) for setting in settings * max(3, 45 // len(settings))]
     plan += [(setting, [round(largest * s) for s in shares]) for setting, shares in zip(settings * 3, LARGE_SHARES)]
     for setting, size in plan:
-        widths = {a.name: rng.choice((0, 1, 2, 6, max(size))) for a in routine.with_role("size") if a.name in WIDTHS}
-        yield Case(rng, routine, abi, {**setting, **widths, **dict(zip(names, size))})
+        yield sized_case(rng, routine, abi, setting, size)
+
+
+def odd_letters(routine, abi, flag):
+    """A flag of LAPACK that is not open is either reported in `info`, or leaves the result undefined."""
+    if abi.style == "cblas":
+        tried = [*flag.letters[: len(flag.codes)], "X"]
+    else:
+        tried = flag.letters if routine.is_lapack and not flag.isOpen else string.ascii_uppercase
+    return [letter for letter in tried if letter not in standard_letters(routine, flag)]
+
+
+def odd_cases(rng, routine, abi):
+    """Arguments that the standard forbids. Each library carries out some of these calls."""
+    settings = standard_settings(rng, routine, abi)
+    for flag in routine.with_role("flag"):
+        for letter in odd_letters(routine, abi, flag):
+            for setting in settings[: 12 if letter in flag.letters else 1]:
+                # LAPACKE transposes a triangle only if it knows the letter.
+                layout = COLUMN_MAJOR if flag.isOpen else setting["layout"]
+                size = rng.choice(SMALL_SIZES[:2])
+                yield sized_case(rng, routine, abi, {**setting, "layout": layout, flag.name: letter}, size)
+    if routine.is_lapack or not routine.has_layout:
+        return
+    for setting, size in itertools.product(settings[:8], ((3, 4, 2), (3, 0, 0), (3, 2, 0))):
+        # Too short a stride in row-major order stops the derivative of sgemm.
+        if routine.name != "sgemm" or setting["layout"] == COLUMN_MAJOR:
+            for array in (a for a in routine.operands if a.hasStride):
+                case = sized_case(rng, routine, abi, setting, size)
+                case.integers[routine.integers().index("step_" + array.name)] = 0
+                case.label += f", but step_{array.name} is 0"
+                yield case

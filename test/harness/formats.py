@@ -109,30 +109,48 @@ class ProgramFormat(lit.formats.TestFormat):
 class RuleFormat(lit.formats.TestFormat):
     """One test for each record, precision and interface. Unless `everything` is asked for, each
     routine gets one interface in turn, and a record's precisions alternate between Fortran and C.
-    Estimates have no derivative to test. Second derivatives are tested in double precision."""
+
+    Under `second/`, each record also has a test of its second derivatives, in its double precisions by
+    turns. A slice has a few of those, and a run on one `library` none. `is_second` asks for them alone,
+    in each double precision."""
+
+    SECONDS_IN_SLICE = 4
 
     def __init__(self, everything, is_second, library, seed):
         self.everything, self.is_second, self.library, self.seed = everything, is_second, library, seed
 
+    def second_routines(self, records, lit_config):
+        doubles = [[each for each in kin if not each.is_single] or kin for kin in records.values()]
+        if self.is_second:
+            return [each for kin in doubles for each in variants(kin[0].record, kin, lit_config)]
+        chosen = [] if self.library else [kin[turn % len(kin)] for turn, kin in enumerate(doubles)]
+        step = len(records) // self.SECONDS_IN_SLICE
+        firsts = variants("second", range(step), lit_config)
+        return [each for turn, each in enumerate(chosen) if turn % step in firsts]
+
+    def interfaces_of(self, routine, turn):
+        offered = [abi for abi in interfaces(self.library) if abi.offers(routine)]
+        # Shifting every fourth turn gives each precision both styles.
+        wants_fortran = (turn + turn // 4) % 2 == 0
+        styled = [abi for abi in offered if (abi.style == "fortran") == wants_fortran] or offered
+        return offered if self.everything or not offered else [styled[turn // 2 % len(styled)]]
+
     def getTestsInDirectory(self, suite, path, lit_config, config):
-        routines = [each for each in read_routines(Path(config.build_dir)) if not each.is_estimate]
-        for turn, routine in enumerate(routines):
-            kin = [
-                each for each in routines if each.record == routine.record and not (self.is_second and each.is_single)
-            ]
-            if routine not in variants(routine.record, kin, lit_config):
-                continue
-            offered = [abi for abi in interfaces(self.library) if abi.offers(routine)]
-            # Shifting every fourth turn gives each precision both styles.
-            wants_fortran = (turn + turn // 4) % 2 == 0
-            styled = [abi for abi in offered if (abi.style == "fortran") == wants_fortran] or offered
-            for abi in offered if self.everything or not offered else [styled[turn // 2 % len(styled)]]:
-                yield lit.Test.Test(suite, (*path, routine.name, abi.name), config)
+        routines, records = read_routines(Path(config.build_dir)), {}
+        for routine in routines:
+            records.setdefault(routine.record, []).append(routine)
+        for turn, routine in enumerate([] if self.is_second else routines):
+            if routine in variants(routine.record, records[routine.record], lit_config):
+                for abi in self.interfaces_of(routine, turn):
+                    yield lit.Test.Test(suite, (*path, routine.name, abi.name), config)
+        for turn, routine in enumerate(self.second_routines(records, lit_config)):
+            for abi in self.interfaces_of(routine, turn):
+                yield lit.Test.Test(suite, (*path, "second", routine.name, abi.name), config)
 
     def execute(self, test, lit_config):
         routine, abi = test.path_in_suite[-2:]
         if not next(each for each in interfaces(self.library) if each.name == abi).library.paths():
             return lit.Test.UNSUPPORTED, "the library is not installed"
-        module = "harness.second" if self.is_second else "harness.rules"
+        module = "harness.second" if "second" in test.path_in_suite else "harness.rules"
         command = [sys.executable, "-m", module, test.config.build_dir, routine, abi, self.library, self.seed]
         return run_all([command], test)

@@ -16,6 +16,12 @@ class Recipe:
     settle: Callable = nothing  # Adjusts the sizes, and sets the other integers and the pivots.
     fill: Callable = nothing  # Adjusts the entries, and marks the outputs.
     largest: int = 71
+    spoil: Callable | None = None  # Changes the entries so that the routine ends with info > 0.
+    iterates: bool = False  # Even so, it may also fail to converge.
+
+    def pretends(self, routine):
+        """Whether the routine has a failure that no test's input brings about."""
+        return routine.writes_on_failure and (self.iterates or not self.spoil)
 
 
 def modified_rotation(c):
@@ -42,6 +48,10 @@ def quick_return_holds_diagonal(c):
     """Whether an update that adds nothing zeroes the imaginary diagonal is up to the library."""
     if c.alpha[0, 0] == 0 or c.alpha[0, 0].real == 0 or c.settings.get("k") == 0:
         (getattr(c, "C", None) or c.A).hold_imaginary_diagonal()
+
+
+def real_diagonal(c):
+    c.A.hold_imaginary_diagonal()
 
 
 def random_pivots(c):
@@ -216,29 +226,73 @@ def general_spectrum(c):
     c.eigenpairs = [([(array, j, 0, False) for array in values], column(c.VL, j) + column(c.VR, j)) for j in range(n)]
 
 
+def positive_norm(c):
+    c.anorm[0, 0] = c.rng.uniform(4, 6)
+
+
+def later_pivot(c, array):
+    """Any but the first, so that the routine has done some of its work. It is often the last."""
+    count = array.shape.rows if array.shape.cols == 1 else min(array.shape.rows, array.shape.cols)
+    return c.rng.choice((count - 1, c.rng.randrange(1, count)))
+
+
+def pivot_of(name, value):
+    def spoil(c):
+        array = getattr(c, name)
+        i = later_pivot(c, array)
+        array[i, i] = value
+
+    return spoil
+
+
+def zero_lines(*sides):
+    """Zeroes a row (0), a column (1), or both."""
+
+    def spoil(c):
+        line = later_pivot(c, c.A)
+        for entry in c.A.shape.entries():
+            if any(entry[side] == line for side in sides):
+                c.A[entry] = 0
+
+    return spoil
+
+
+def zero_tridiagonal_column(c):
+    j = later_pivot(c, c.d)
+    c.d[j, 0] = c.du[j - 1, 0] = 0
+    if j < c.dl.shape.rows:
+        c.dl[j, 0] = 0
+
+
 RECIPES = {
     "rotg": Recipe(fill=nonzero("a", "b")),
     "crotg": Recipe(fill=nonzero("a", "b")),
     "rotm": Recipe(fill=modified_rotation),
     "rotmg": Recipe(fill=rotation_weights),
     **dict.fromkeys(("her", "hpr", "her2", "hpr2", "herk", "her2k"), Recipe(fill=quick_return_holds_diagonal)),
-    **dict.fromkeys(("potri", "lauum"), Recipe(fill=lambda c: c.A.hold_imaginary_diagonal())),
-    **dict.fromkeys(("getrf", "gesv", "gbtrf", "gbsv"), Recipe(fill=needs_pivoting)),
+    **dict.fromkeys(("trtrs", "trtri"), Recipe(spoil=pivot_of("A", 0))),
+    **dict.fromkeys(("potrf", "pbtrf", "posv", "pbsv"), Recipe(spoil=pivot_of("A", -4))),
+    "lauum": Recipe(fill=real_diagonal),
+    "potri": Recipe(fill=real_diagonal, spoil=pivot_of("A", 0)),
+    **dict.fromkeys(("getrf", "gesv", "gbtrf", "gbsv"), Recipe(fill=needs_pivoting, spoil=zero_lines(1))),
     **dict.fromkeys(("getrs", "gbtrs"), Recipe(random_pivots)),
-    "getri": Recipe(inverse_pivots),
+    "getri": Recipe(inverse_pivots, spoil=pivot_of("A", 0)),
+    **dict.fromkeys(("gecon", "pocon"), Recipe(fill=positive_norm)),
+    "gbcon": Recipe(random_pivots, positive_norm),
     "lacpy": Recipe(fill=half_copy),
     "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),
-    "sysv": Recipe(fill=indefinite),
-    "gtsv": Recipe(at_least_one("nrhs"), tridiagonal),
-    "ptsv": Recipe(twins_agree, definite_tridiagonal),
+    "sysv": Recipe(fill=indefinite, spoil=zero_lines(0, 1)),
+    "gtsv": Recipe(at_least_one("nrhs"), tridiagonal, spoil=zero_tridiagonal_column),
+    "ptsv": Recipe(twins_agree, definite_tridiagonal, spoil=pivot_of("d", -4)),
     "lascl": Recipe(scaled_band, nonzero("cfrom")),
     "ungqr": Recipe(descending_sizes),
     "unmqr": Recipe(few_reflectors),
+    "gels": Recipe(spoil=zero_lines(0, 1)),
     "gelsd": Recipe(at_least_one("nrhs"), full_rank, 37),
     **dict.fromkeys(("heev", "heevd"), Recipe(fill=hermitian_spectrum, largest=37)),
     "heevr": Recipe(selection, selected_spectrum, 37),
-    "hegv": Recipe(lambda c: c.settings.update(itype=c.rng.randint(1, 3)), pencil, 37),
+    "hegv": Recipe(lambda c: c.settings.update(itype=c.rng.randint(1, 3)), pencil, 37, pivot_of("B", -4), True),
     "gesvd": Recipe(only_one_side_in_place, singular_vectors, 37),
     "gesdd": Recipe(fill=singular_vectors, largest=37),
     **dict.fromkeys(("geev", "complexGeev"), Recipe(at_least_one("n"), general_spectrum, 21)),

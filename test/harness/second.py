@@ -2,10 +2,12 @@
 
 The score is a weighted sum of the outputs' squares, which no sign or phase of a vector changes. Each
 nesting of the two modes must give v' H u for its Hessian H, as differences of the slope along v do.
+For an estimate it must give NaN where the slope is NaN.
 """
 
 import ctypes
 import itertools
+import math
 import random
 import sys
 from array import array
@@ -13,15 +15,15 @@ from pathlib import Path
 
 from harness.cases import cases
 from harness.libraries import interfaces
-from harness.rules import Vector, build_unit
+from harness.rules import build_unit
 from harness.signatures import read_routines
+from harness.trial import Vector
 from harness.units import wrapper
 
 MODES = ("forward", "reverse")
 PRELUDE = """
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 extern int enzyme_const, enzyme_dup;
 double __enzyme_fwddiff(void *, ...);
 void __enzyme_autodiff(void *, ...);
@@ -45,9 +47,10 @@ def unit_source(routine, abi):
     """Exports `<mode>_score` and `<mode>_<mode>_score`. They take the operands end to end."""
     names = [a.name for a in routine.operands]
     before, after = "", ""
-    for name in names:
+    for name, real in zip(names, map(routine.real_type, routine.operands)):
         count = f"integers[{routine.integers().index('reals_' + name)}]"
-        before += f"  double *{name}_ = memcpy(malloc(8 * {count}), x, 8 * {count});\n  x += {count};\n"
+        before += f"  {real} *{name}_ = malloc(8 * {count});\n"
+        before += f"  for (long i = 0; i < {count}; i++) {name}_[i] = *x++;\n"
         after += f"  for (long i = 0; i < {count}; i++, w++) if (*w) sum += *w * {name}_[i] * {name}_[i];\n"
         after += f"  free({name}_);\n"
     return f"""{PRELUDE}
@@ -84,7 +87,7 @@ def direction(case, rng):
     ]
 
 
-def check(unit, case, rng):
+def check(unit, routine, case, rng):
     x = [value for each in case.arrays for value in each.reals()]
     w, v, u = weights(case, rng), direction(case, rng), direction(case, rng)
 
@@ -95,12 +98,15 @@ def check(unit, case, rng):
         integers = (ctypes.c_long * len(case.integers))(*case.integers)
         return function(integers, ctypes.c_long(len(x)), *(ctypes.c_void_p(each.buffer_info()[0]) for each in lists))
 
-    h = 1e-6
-    want = (call("forward_score", h) - call("forward_score", -h)) / (2 * h)
-    allowed = 1e-6 * max(1, abs(want), abs(call("forward_score")))
+    def difference(h):
+        return (call("forward_score", h) - call("forward_score", -h)) / (2 * h)
+
+    # The routines that exist only in single precision have a cubic slope, for which extrapolation is exact.
+    want = (4 * difference(0.5) - difference(1)) / 3 if routine.is_single else difference(1e-6)
+    allowed = (2e-4 if routine.is_single else 1e-6) * max(1, abs(want), abs(call("forward_score")))
     for outer, inner in itertools.product(MODES, MODES):
         got = call(f"{outer}_{inner}_score")
-        if not abs(got - want) <= allowed:
+        if not (math.isnan(got) if routine.is_estimate and math.isnan(want) else abs(got - want) <= allowed):
             sys.exit(f"{case.label}\n{outer} over {inner} mode gives {got}, not {want}")
 
 
@@ -110,7 +116,7 @@ def main(build, routine_name, abi_name, library="", seed=""):
     unit = build_unit(Path(build), unit_source(routine, abi), abi)
     rng = random.Random(routine_name + abi_name + seed)
     for case in cases(rng, routine, abi):
-        check(unit, case, rng)
+        check(unit, routine, case, rng)
 
 
 if __name__ == "__main__":

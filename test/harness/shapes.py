@@ -49,7 +49,7 @@ class Shape:
 
 
 def half(m, n, uplo, diagonal="plain"):
-    limits = {"L": {"above": 0}, "U": {"below": 0}}.get(uplo, {})
+    limits = {"above": 0} if uplo in ("L", "M") else {"below": 0} if uplo in ("U", "V") else {}
     return Shape("dense", m, n, diagonal=diagonal, is_half=bool(limits), **limits)
 
 
@@ -68,7 +68,7 @@ def vector(n):
 
 
 OPERATORS = {
-    **dict.fromkeys(("Scalar", "RealScalar", "DoubleScalar"), lambda: vector(1)),
+    **dict.fromkeys(("Scalar", "RealScalar", "DoubleScalar", "Weight", "RealWeight"), lambda: vector(1)),
     **dict.fromkeys(("Vector", "AscendingVector", "List", "RealList", "Pivots"), vector),
     **dict.fromkeys(("Symmetric", "Triangle"), lambda n, uplo: half(n, n, uplo)),
     **dict.fromkeys(("Hermitian", "RealDiagonalTriangle"), lambda n, uplo: half(n, n, uplo, "real")),
@@ -96,8 +96,11 @@ OPERATORS = {
 
 
 def evaluate(tree, routine, settings):
+    if isinstance(tree, str):
+        flag = next((a for a in routine.with_role("flag") if a.name == tree and a.isOpen), None)
+        return flag.letters[-1] if flag and settings[tree] not in flag.letters else settings[tree]
     if not isinstance(tree, list):
-        return settings[tree] if isinstance(tree, str) else tree
+        return tree
     head, *rest = tree
     if head == "Letters":
         return rest[0]

@@ -13,6 +13,7 @@ class Routine:
     twin: str  # The same routine in double precision, if there is one.
     is_lapack: bool
     is_estimate: bool
+    writes_on_failure: bool
     has_layout: bool
     arguments: list
 
@@ -61,6 +62,7 @@ def read_routines(build):
             record["names"].get({"s": "d", "c": "z"}.get(precision, precision)),
             record["lapack"],
             record["estimate"],
+            record["writesOnFailure"],
             record["layout"],
             [SimpleNamespace(**argument) for argument in record["arguments"]],
         )

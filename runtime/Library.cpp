@@ -2,6 +2,7 @@
 #include "Library.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 namespace ligase::rt {
 
@@ -39,6 +40,38 @@ static LIGASE_OUTLINE void *lookUp(void **Known, const char *Symbol) {
 LIGASE_INLINE_ENTRY void *__ligase_find_routine(void **Known, const char *Symbol) {
   void *Address = __atomic_load_n(Known, __ATOMIC_RELAXED);
   return __builtin_expect(Address != nullptr, 1) ? Address : lookUp(Known, Symbol);
+}
+
+/// The file that defines a function, if that is loaded.
+static void *fileOf(void *Address, const char *Symbol) {
+  Dl_info Found = {};
+  void *Entry = nullptr;
+  dladdr1(Address, &Found, &Entry, RTLD_DL_SYMENT);
+  // A program that is not position-independent knows a library's function by a stub of its own.
+  if (Entry && static_cast<const ElfW(Sym) *>(Entry)->st_shndx == SHN_UNDEF &&
+      !dladdr(dlsym(RTLD_NEXT, Symbol), &Found))
+    return nullptr;
+  return Found.dli_fbase;
+}
+
+/// A library is known by `lsame`, which BLAS and LAPACK both have.
+static LIGASE_OUTLINE void checkRoutine(bool *IsChecked, void *Address, const char *Symbol) {
+  const char *Witness = *Symbol < 'a' ? "LSAME" : "lsame";
+  void *Library = fileOf(dlsym(RTLD_NEXT, Witness), Witness);
+  if (!Library || Library != fileOf(Address, Symbol))
+    stop(
+        "cannot differentiate '%s', which has no body here and is not the routine of a shared BLAS "
+        "or LAPACK; if it is the program's own, build with -flto or give it a rule, and if it is "
+        "a static library's, build with LIGASE_BARE_SYMBOLS=1 in the environment",
+        Symbol);
+  __atomic_store_n(IsChecked, true, __ATOMIC_RELAXED);
+}
+
+/// Stops unless the function at `Address`, whose name is a routine's without a suffix, is that.
+LIGASE_INLINE_ENTRY void __ligase_check_routine(bool *IsChecked, void *Address,
+                                                const char *Symbol) {
+  if (__builtin_expect(!__atomic_load_n(IsChecked, __ATOMIC_RELAXED), 0))
+    checkRoutine(IsChecked, Address, Symbol);
 }
 
 } // namespace ligase::rt

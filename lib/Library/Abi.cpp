@@ -78,8 +78,13 @@ bool RoutineCall::fits(Type *Returned, ArrayRef<Type *> Passed) const {
   if (Passed.size() < OperandCount || Passed.size() > OperandCount + Strings)
     return false;
   SmallVector<bool, 24> Fits = map_to_vector<24>(Passed, [](Type *T) { return T->isIntegerTy(); });
+  // Beside an array that is a pointer, an integer is a number and no address.
+  const bool HasPointers = any_of(zip(Callee->Parameters, Slots), [&](const auto &Pair) {
+    const auto &[P, S] = Pair;
+    return P.Kind == Role::Array && Passed[*S.Operand]->isPointerTy();
+  });
   for (const unsigned I : addressOperands())
-    Fits[I] = Passed[I]->isPointerTy() || Passed[I]->isIntegerTy(64);
+    Fits[I] = Passed[I]->isPointerTy() || (!HasPointers && Passed[I]->isIntegerTy(64));
   // A subroutine may be declared to return an int, as f2c has it, and nothing else.
   bool IsReturnRight = Returned->isVoidTy() || Returned->isIntegerTy();
   for (const auto &[P, S] : zip(Callee->Parameters, Slots)) {
@@ -117,10 +122,14 @@ std::optional<RoutineCall> RoutineCall::decode(const CallBase &Call) {
     if (!R || (!Each.Library.IsFortran && R->IsLapack == (Each.Passing == Interface::Cblas)))
       continue;
     const Parameter &Last = R->Parameters.back();
+    const bool HasComplexResult = Last.IsResult && R->isComplex(Last);
     ResultPlace Result = Each.IsSubroutine ? ResultPlace::LastArgument : ResultPlace::Returned;
-    if (Each.Passing == Interface::Fortran && Last.IsResult && R->isComplex(Last) &&
-        !containsFloat(Call.getType()))
+    if (Each.Passing == Interface::Fortran && HasComplexResult && !containsFloat(Call.getType()))
       Result = ResultPlace::FirstArgument;
+    // No routine takes or returns a struct, which the IR would show as an address too.
+    if (Call.hasByValArgument() ||
+        (!HasComplexResult && (Each.IsSubroutine || Call.hasStructRetAttr())))
+      continue;
     for (const bool SplitsComplex : {false, true})
       if (RoutineCall Decoded(*R, Each.Passing, Each.Library, Result, SplitsComplex);
           Decoded.fits(Call.getType(), Passed)) {
@@ -137,6 +146,8 @@ bool RoutineCall::canBe(const FunctionType &Type, const Routine &R, const Family
 }
 
 void RoutineCall::describe(Function &Declaration) const {
+  if (Abi.IsUnproven)
+    return;
   for (const unsigned Position : addressOperands()) {
     if (Position >= Declaration.arg_size() ||
         !Declaration.getArg(Position)->getType()->isPointerTy())

@@ -8,23 +8,27 @@ static cl::list<std::string> GivenPrefixes("ligase-symbol-prefix", cl::CommaSepa
                                            cl::desc("What a renamed BLAS puts before its symbols"));
 static cl::list<std::string> GivenSuffixes("ligase-symbol-suffix", cl::CommaSeparated,
                                            cl::desc("What a renamed BLAS puts after its symbols"));
+static cl::opt<bool> TrustsBareNames("ligase-bare-symbols",
+                                     cl::desc("A function with a routine's bare name is BLAS's"));
 
 static constexpr StringLiteral CblasPrefix = "cblas_", LapackePrefix = "LAPACKE_";
 static constexpr StringLiteral WideSuffixes[] = {"_64_", "64_", "_64"};
 
 /// Prefixes under which a library has only some routines. The rest have Fortran's names.
 static constexpr struct {
-  StringLiteral Prefix;
+  StringLiteral Prefix, Ending;
   Interface Passing;
   bool IsWrapper;
-} PartialPrefixes[] = {{"wrapper2_", Interface::Fortran, true},
-                       {"wrapper_", Interface::Fortran, true},
-                       {"mkl_", Interface::Fortran, false},
-                       {"MKL_", Interface::LapackeWork, false}};
+} PartialPrefixes[] = {{"wrapper2_", "_", Interface::Fortran, true},
+                       {"wrapper_", "_", Interface::Fortran, true},
+                       {"mkl_", "matcopy", Interface::Fortran, false},
+                       {"mkl_", "matcopy_", Interface::Fortran, false},
+                       {"MKL_", "matcopy", Interface::LapackeWork, false},
+                       {"MKL_", "MATCOPY", Interface::Fortran, false}};
 
 std::string Family::tag() const {
   return Prefix + (IsFortran ? "f" : "c" + std::to_string(IntegerBits)) + (IsUpperCase ? "u" : "") +
-         (IsBehindWrapper ? "w." : ".") + Suffix;
+         (IsUnproven ? "b" : "") + (IsBehindWrapper ? "w." : ".") + Suffix;
 }
 
 Interface Family::interfaceOf(const Routine &R) const {
@@ -45,6 +49,11 @@ static SmallVector<StringRef> settings(const cl::list<std::string> &Option, cons
   return Found;
 }
 
+static bool trustsBareNames() {
+  const StringRef Setting = getenv("LIGASE_BARE_SYMBOLS");
+  return TrustsBareNames || (!Setting.empty() && Setting != "0");
+}
+
 /// Adds the readings of what follows a family's prefix.
 static void read(StringRef Rest, StringRef Prefix, SmallVectorImpl<Reading> &Found) {
   const Interface Passing = Rest.consume_front(CblasPrefix)     ? Interface::Cblas
@@ -63,18 +72,20 @@ static void read(StringRef Rest, StringRef Prefix, SmallVectorImpl<Reading> &Fou
     const bool IsGivenWork = Passing == Interface::Lapacke && Name.consume_back("_work");
     const bool IsUpperCase = IsFortran && Name == Name.upper();
     const unsigned Bits = is_contained(WideSuffixes, Suffix) ? 64 : IsFortran ? 0 : 32;
-    Found.push_back({IsUpperCase ? Name.lower() : Name.str(),
-                     IsGivenWork ? Interface::LapackeWork : Passing, IsSubroutine,
-                     Family{IsFortran, Prefix.str(), Suffix, IsUpperCase, false, Bits}});
+    const bool IsUnproven = IsFortran && Prefix.empty() && Suffix.empty() && !trustsBareNames();
+    Found.push_back(
+        {IsUpperCase ? Name.lower() : Name.str(), IsGivenWork ? Interface::LapackeWork : Passing,
+         IsSubroutine,
+         Family{IsFortran, Prefix.str(), Suffix, IsUpperCase, false, Bits, IsUnproven}});
   }
 }
 
 SmallVector<Reading, 0> Reading::of(StringRef Symbol) {
   SmallVector<Reading, 0> Found;
-  for (const auto &[Prefix, Passing, IsWrapper] : PartialPrefixes)
-    if (StringRef Name = Symbol; Name.consume_front(Prefix))
-      Found.push_back(
-          {Name.rtrim('_').lower(), Passing, false, Family{true, "", "_", false, IsWrapper, 0}});
+  for (const auto &[Prefix, Ending, Passing, IsWrapper] : PartialPrefixes)
+    if (StringRef Name = Symbol; Name.consume_front(Prefix) && Name.ends_with(Ending))
+      Found.push_back({Name.drop_back(Name.ends_with("_")).lower(), Passing, false,
+                       Family{true, "", "_", false, IsWrapper, 0}});
   SmallVector<StringRef> Prefixes = settings(GivenPrefixes, "LIGASE_SYMBOL_PREFIX");
   Prefixes.append({"scipy_", ""});
   for (const StringRef Prefix : Prefixes)

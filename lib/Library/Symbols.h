@@ -23,6 +23,9 @@ struct Family {
   bool IsBehindWrapper = false;
   /// The width of the library's integers, or 0 if only the running library can tell.
   unsigned IntegerBits = 0;
+  /// Its symbols are names that any program might use, such as `ddot`. So the program checks that a
+  /// library defines the one that it calls, and looks up those that the rules call.
+  bool IsUnproven = false;
 
   /// A name that differs between families whose routines are called differently.
   std::string tag() const;

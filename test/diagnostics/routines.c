@@ -8,6 +8,13 @@ void __enzyme_autodiff(void *, ...);
 void dgeqp3_(double *);
 int LAPACKE_zhesv_work(double *);
 void dswap_(int, double *);
+void dcopy_(long, const double *, long, double *, long);
+void cblas_dscal_sub(int, double, double *, int);
+void mkl_dscal(const int *, const double *, double *, const int *);
+struct triple {
+  double a, b, c;
+};
+struct triple dscal_(const double *, double *, const double *);
 double acme_cblas_dnrm2_v3(int, const double *, int);
 int ilaenv_(const int *, const char *, const char *, const int *);
 void dtrcon_(const char *, const char *, const char *, const int *, const double *, const int *,
@@ -19,6 +26,14 @@ static void pivoted(double *a) { dgeqp3_(a); }
 static void hermitian(double *a) { LAPACKE_zhesv_work(a); }
 // CHECK: 'dswap_' has neither{{.*}}its arguments are not those of the routine 'dswap'
 static void misdeclared(double *a) { dswap_(2, a); }
+// CHECK: 'dcopy_' has neither{{.*}}its arguments are not those of the routine 'dcopy'
+static void sizes_by_value(double *a) { dcopy_(2, a, 1, a + 2, 1); }
+// CHECK: 'dscal_' has neither{{.*}}its arguments are not those of the routine 'dscal'
+static void returns_struct(double *a) { a[0] = dscal_(a, a + 1, a + 2).b; }
+// CHECK: 'cblas_dscal_sub' has neither a body nor a rule
+static void not_a_function(double *a) { cblas_dscal_sub(2, 3, a, 1); }
+// CHECK: 'mkl_dscal' has neither a body nor a rule
+static void not_an_extension(double *a) { mkl_dscal(&(int){2}, a, a + 1, &(int){1}); }
 // CHECK: 'dnrm2' of a renamed library, build with LIGASE_SYMBOL_PREFIX=acme_ LIGASE_SYMBOL_SUFFIX=_v3
 static void renamed(double *a) { a[0] = acme_cblas_dnrm2_v3(2, a, 1); }
 
@@ -47,6 +62,10 @@ void requests(double *a, double *da, struct problem *p, struct problem *dp) {
   __enzyme_autodiff((void *)pivoted, a, da);
   __enzyme_autodiff((void *)hermitian, a, da);
   __enzyme_autodiff((void *)misdeclared, a, da);
+  __enzyme_autodiff((void *)sizes_by_value, a, da);
+  __enzyme_autodiff((void *)returns_struct, a, da);
+  __enzyme_autodiff((void *)not_a_function, a, da);
+  __enzyme_autodiff((void *)not_an_extension, a, da);
   __enzyme_autodiff((void *)renamed, a, da);
   __enzyme_autodiff((void *)steered, p, dp);
   __enzyme_autodiff((void *)penalised, p, dp);

@@ -90,17 +90,19 @@ def interfaces(name):
         return own_interfaces(LIBRARIES[name])
     narrow, wide = LIBRARIES["openblas"], LIBRARIES["openblas64_"]
     renamed = ("-mllvm", "-ligase-symbol-prefix=my_", "-mllvm", "-ligase-symbol-suffix=v2")
+    # The test forwards the bare names, so they are not a shared library's.
+    bare = ("-mllvm", "-ligase-bare-symbols")
     return [
         *own_interfaces(narrow),
         Abi("fortran-no-lengths", "fortran", narrow, "_"),
         Abi("cblas64_", "cblas", wide, "64_"),
         Abi("lapacke-work", "lapacke", narrow, work=True),
         Abi("fortran-wide", "fortran", wide, "_", lengths=True),
-        Abi("fortran-no-suffix", "fortran", narrow),
+        Abi("fortran-no-suffix", "fortran", narrow, options=bare),
         Abi("cblas-wide", "cblas", wide),
         Abi("lapacke-wide", "lapacke", wide),
         Abi("fortran_64_", "fortran", wide, "_64_", lengths=True),
-        Abi("fortran-upper-case", "fortran", narrow, is_upper_case=True),
+        Abi("fortran-upper-case", "fortran", narrow, is_upper_case=True, options=bare),
         Abi("cblas_64", "cblas", wide, "_64"),
         Abi("lapacke64_", "lapacke", wide, "64_"),
         Abi("fortran_64", "fortran", wide, "_64"),

@@ -201,7 +201,23 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
   }
 }
 
+/// Stops the program if the callee only shares a routine's name. Such a function may also move
+/// floats where the routine would not.
+void RoutineBuilder::checkIdentity() {
+  if (!S.Known.Active.isActive(Call, Abi) &&
+      none_of(Call.args(), [&](const Value *Operand) { return S.Known.Active.hasShadow(Operand); }))
+    return;
+  IRBuilder<> B(cast<CallBase>(S.primal(&Call)));
+  Function &Callee = *calleeOf(Call);
+  auto *IsChecked = new GlobalVariable(*Callee.getParent(), B.getInt8Ty(), false,
+                                       GlobalValue::PrivateLinkage, B.getInt8(0), "ligase.checked");
+  S.callRuntime(B, "check_routine", B.getVoidTy(),
+                {IsChecked, &Callee, B.CreateGlobalString(Callee.getName())});
+}
+
 void RoutineBuilder::buildForward() {
+  if (Abi.Abi.IsUnproven && libraryName(*calleeOf(Call)) == calleeOf(Call)->getName())
+    checkIdentity();
   if (!S.Known.Active.isActive(Call, Abi))
     return;
   if (isInInactive(Call))

@@ -27,6 +27,7 @@ public:
           Note);
 
 private:
+  void checkIdentity();
   Value *integerBytes(IRBuilderBase &B);
   /// `Decoded` with the shadows of the current lane.
   DecodedCall inLane(IRBuilderBase &B, DecodedCall Decoded);

@@ -153,7 +153,7 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
   else if (matches("bind_global adopt", Entry))
     Known.Mirrored = Entry == "adopt" ? 0b10 : 0b11;
   else if (!matches("open close mark rewind is_allocated is_just not_a_number integer_bytes "
-                    "find_routine check_seedless check_alone trap",
+                    "find_routine check_routine check_seedless check_alone trap",
                     Entry))
     return std::nullopt;
   Known.IsRuntime = true;

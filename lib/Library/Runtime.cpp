@@ -158,8 +158,9 @@ void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const bool IsTaken = Named && !(Declared && Declared->isDeclaration() &&
                                   RoutineCall::canBe(*Declared->getFunctionType(), R, Abi));
   RoutineCall::encode(Thunk, R, Abi, [&](FunctionType *Signature) -> Value * {
-    return IsTaken || Abi.IsBehindWrapper ? &finderOf(Symbol, *Signature, Abi)
-                                          : M.getOrInsertFunction(Symbol, Signature).getCallee();
+    return IsTaken || Abi.IsBehindWrapper || Abi.IsUnproven
+               ? &finderOf(Symbol, *Signature, Abi)
+               : M.getOrInsertFunction(Symbol, Signature).getCallee();
   });
   Thunk.setLinkage(GlobalValue::InternalLinkage);
   Thunk.addFnAttr(Attribute::AlwaysInline);

@@ -105,7 +105,7 @@ Conditions LegalityPrinter::isDisputed() const {
   // Only routines with such flags can have an empty input and an output that is not.
   for (const Argument &A : Sig.Arguments)
     if (!Any.empty() && A.hasStride() && !A.Writes)
-      Any.push_back((A.Name + ".stride() == 0").str());
+      Any.push_back(formatv("({0}.isEmpty() && {0}.stride() == 0)", A.Name));
   return Any;
 }
 
@@ -120,7 +120,7 @@ std::string LegalityPrinter::printProbe() {
   const auto Take = [&](const Twine &Name, const Twine &Value, StringRef Through) {
     Parameters.push_back(("Index " + Name).str());
     Given.push_back(Value.str());
-    Passed.push_back((Through + "(" + Name + ")").str());
+    Passed.push_back(Through.empty() ? Name.str() : (Through + "(" + Name + ")").str());
   };
   for (const Argument &A : Sig.Arguments) {
     if (A.isSetting())

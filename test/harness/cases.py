@@ -26,6 +26,7 @@ class Array:
         self.parts, self.scale, self.held, self.loose = routine.parts(operand), 1, set(), set()
         is_vector = self.shape.storage == "vector"
         padding = rng.choice((1, 1, 2, -1, -3) if is_vector else (0, 2)) if operand.hasStride else 1
+        padding += case.padding * (not is_vector)
         if operand.name in ("U", "VT", "VL", "VR", "Z"):
             # LAPACKE checks the leading dimension even of an array that is not used.
             padding += max(settings.get("m", 0), settings["n"])
@@ -83,7 +84,7 @@ class Case:
 
     def __init__(self, rng, routine, abi, settings):
         self.rng, self.settings, self.spare, self.vectors, self.phases_are_free = rng, settings, {}, [], True
-        self.eigenpairs, self.is_single = [], routine.is_single
+        self.eigenpairs, self.is_single, self.padding = [], routine.is_single, 0
         recipe = RECIPES.get(routine.record, Recipe())
         recipe.settle(self)
         is_by_rows = abi.style == "cblas" or routine.record == "langb"

@@ -65,6 +65,11 @@ def inverse_pivots(c):
     random_pivots(c)
 
 
+def room_for_copy(c):
+    """OpenBLAS 0.3.21 sizes its buffer by the leading dimensions alone, and overruns it if they are short."""
+    c.padding = abs(c.settings["rows"] - c.settings["cols"])
+
+
 def half_copy(c):
     """In row-major order, LAPACKE fills the other half from uninitialised memory."""
     if c.order == "diagonals":
@@ -279,6 +284,7 @@ RECIPES = {
     "getri": Recipe(inverse_pivots, spoil=pivot_of("A", 0)),
     **dict.fromkeys(("gecon", "pocon"), Recipe(fill=positive_norm)),
     "gbcon": Recipe(random_pivots, positive_norm),
+    "imatcopy": Recipe(room_for_copy),
     "lacpy": Recipe(fill=half_copy),
     "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),

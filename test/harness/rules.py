@@ -46,7 +46,11 @@ def build_unit(build, source, abi, wrappers=()):
 
 
 def check_standard(unit, routine, case, rng):
+    complaints = ctypes.c_int.in_dll(unit, "complaints")
+    complaints.value = 0
     trial, masks = Trial(unit, routine, case, rng), subsets(routine)
+    # Some releases of OpenBLAS reject an empty matrix in the routines that copy one.
+    is_accepted = not complaints.value
     if trial.info:
         sys.exit(f"{case.label}\nthe routine reports a failure")
     if routine.is_estimate:
@@ -58,8 +62,8 @@ def check_standard(unit, routine, case, rng):
         trial.check("direct", masks[0], rng.choice(masks), False)
         trial.check("spoiling", masks[0], masks[0], True)
         check_unread(trial)
-    if ctypes.c_int.in_dll(unit, "complaints").value:
-        sys.exit(f"{case.label}\nthe library was given an illegal argument")
+    if is_accepted and complaints.value:
+        sys.exit(f"{case.label}\nthe derivative gave the library an illegal argument")
 
 
 def main(build, routine_name, abi_name, library="", seed=""):

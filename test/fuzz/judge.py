@@ -1,102 +1,192 @@
-"""Builds and runs random programs, and cuts a failing one down."""
+"""Builds and runs a batch of cases, and gives each a verdict."""
 
-import copy
 import os
+import re
+import resource
+import shlex
+import signal
 import subprocess
-import tempfile
-from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
-from fuzz.generate import Program, Statement
+from fuzz.case import Case, Kind, source
+from fuzz.configuration import Configuration
 
 HERE = Path(__file__).resolve().parent
-LEVELS = [["-O0"], ["-O3", "-march=native"]]
+CRASH = re.compile(r"Stack dump|PLEASE submit a bug report|LLVM ERROR|Broken module|invalid code")
+TRAP = re.compile(r"^ligase: (?!note:)", re.MULTILINE)
+# Limits are on processor time, so that a busy machine changes no verdict.
+SECONDS_TO_RUN, SECONDS_TO_BUILD, SECONDS_TO_BUILD_EACH = 30, 120, 10
 
 
-def blocks_of(block: list[Statement]) -> Iterator[list[Statement]]:
-    yield block
-    for statement in block:
-        for inner in statement.blocks:
-            yield from blocks_of(inner)
+class Outcome(Enum):
+    RIGHT = "right"
+    REFUSED = "refused"  # By Ligase's own error or trap.
+    WRONG = "wrong"
+    UNSURE = "unsure"  # Differences are no measure of this function.
+    INVALID = "invalid"  # The program itself does not compile or run, which is the generator's fault.
 
 
-def without(program: Program, number: int) -> Program | None:
-    """The program less its statement of that number, if it has so many."""
-    smaller = copy.deepcopy(program)
-    for block in [*blocks_of(smaller.main), *blocks_of(smaller.helper)]:
-        if number < len(block):
-            del block[number]
-            return smaller
-        number -= len(block)
-    return None
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    detail: str = ""
+
+    def fails(self, case: Case) -> bool:
+        if self.outcome is Outcome.REFUSED:
+            return not case.may_refuse
+        return self.outcome in (Outcome.WRONG, Outcome.INVALID)
+
+
+@dataclass(frozen=True)
+class Tools:
+    clang: str
+    plugin: Path | None  # Without one, only the plain functions are built and run.
+    judge: Path  # Where the object file of `judge.c` is kept.
+
+    def judge_command(self, output: str) -> list[str]:
+        return [self.clang, "-O2", "-c", str(HERE / "judge.c"), "-o", output]
+
+
+def summary(text: str) -> str:
+    """The first line and the last note, which in Ligase's messages is the cause."""
+    lines = text.strip().splitlines() or [""]
+    return " ... ".join(line[:300] for line in [lines[0], *[line for line in lines[1:] if "note: " in line][-1:]])
+
+
+def blame(output: str, cases: list[Case]) -> dict[int, Verdict]:
+    """The verdicts of those cases that the errors of a failed build name."""
+    found: dict[int, Verdict] = {}
+    for message in re.split(r"^(?=.*\b(?:error|warning): )", output, flags=re.MULTILINE):
+        first = message.partition("\n")[0]
+        if "error: " not in first:
+            continue
+        if CRASH.search(message):
+            outcome, place = Outcome.WRONG, first
+        elif "cannot differentiate" in first or "may be incomplete" in first:
+            outcome, place = Outcome.REFUSED, first
+        elif re.match(r"\S+:\d+:\d+: ", first):
+            outcome, place = Outcome.INVALID, message
+        else:
+            outcome, place = Outcome.WRONG, first
+        named = {int(seed) for seed in re.findall(r"(?:\bf|\bcase|gradient|tangent)_(\d+)", place)}
+        for case in cases:
+            if (case.seed in named or len(cases) == 1) and (case.seed not in found or outcome is Outcome.WRONG):
+                found[case.seed] = Verdict(outcome, summary(message))
+    return found
 
 
 class Judge:
-    def __init__(self, plugin: Path) -> None:
-        self.plugin = plugin
+    """For one kind in one configuration. It works in `folder`."""
 
-    def source(self, programs: list[Program]) -> str:
-        calls = "".join("judge(@, value@, gradient@, tangent@);\n".replace("@", str(p.seed)) for p in programs)
-        return '#include "prelude.h"\n' + "".join(map(str, programs)) + f"\nint main(void) {{\n{calls}}}\n"
+    def __init__(self, tools: Tools, kind: Kind, configuration: Configuration, folder: Path) -> None:
+        self.tools, self.kind, self.configuration, self.folder = tools, kind, configuration, folder
+        self.builds = 0
+        self.settings = {"OPENBLAS_NUM_THREADS": "1"} | ({"LIGASE_STRICT": "1"} if kind.is_strict else {})
+        self.driver = [tools.clang, *["--driver-mode=g++"] * (kind.suffix == ".cpp"), *configuration.flags()]
+        self.compiler = [*self.driver, *kind.flags, f"-I{HERE}", "-ferror-limit=0", "-fno-crash-diagnostics"]
+        self.compiler.append(f"-fpass-plugin={tools.plugin}" if tools.plugin else "-DFUZZ_PLAIN")
 
-    def run(self, programs: list[Program], level: list[str]) -> list[list[str]] | str:
-        """The words of each program's line, or what went wrong with them all."""
-        build = [
-            "clang-22",
-            *level,
-            f"-fpass-plugin={self.plugin}",
-            "-mllvm",
-            "-ligase-strict",
-            "-fno-crash-diagnostics",
+    def execute(self, command: list[str], seconds: int) -> tuple[int, str]:
+        """The exit status and the output. A process that sleeps for ever is ended too."""
+        with subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=os.environ | self.settings,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        ) as process:
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds, seconds + 1))
+            resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
+            try:
+                output = process.communicate(timeout=30 * seconds)[0]
+            except subprocess.TimeoutExpired:
+                process.kill()
+                return -signal.SIGXCPU, process.communicate()[0]
+        return process.returncode, output
+
+    def commands(self, file: str, parts: list[str], judge: str, header: list[str]) -> list[list[str]]:
+        objects = [f"{part.lower()}.o" for part in parts]
+        steps = [
+            [*self.compiler, *header * (part == "FUNCTIONS"), f"-DPART_{part}", "-c", file, "-o", output]
+            for part, output in zip(parts, objects)
         ]
-        build += [f"-I{HERE}", f"-I{HERE.parent / 'programs'}", "fuzz.c", "-lopenblas", "-lm"]
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "fuzz.c").write_text(self.source(programs))
-            for command in (build, ["./a.out"]):
-                try:
-                    done = subprocess.run(
-                        command,
-                        cwd=folder,
-                        capture_output=True,
-                        text=True,
-                        timeout=300,
-                        check=False,
-                        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-                    )
-                except subprocess.TimeoutExpired:
-                    return f"{command[0]} hangs at {level[0]}"
-                if done.returncode != 0:
-                    lines = [line for line in done.stderr.splitlines() if "warning" not in line]
-                    return f"{command[0]} exits with {done.returncode} at {level[0]}: {' '.join(lines)[:300]}"
-        return [line.split() for line in done.stdout.splitlines()]
+        link = [*self.driver, "-fuse-ld=lld", "-Wl,--error-limit=0,--threads=1", *objects, judge, *self.kind.libraries]
+        if self.tools.plugin and self.configuration.lto != "off":
+            link.append(f"-Wl,--load-pass-plugin={self.tools.plugin}")
+        return [*steps, [*link, "-o", "program"]]
 
-    def faults(self, programs: list[Program]) -> list[tuple[Program, str]]:
-        runs = []
-        for level in LEVELS:
-            lines = self.run(programs, level)
-            if isinstance(lines, list):
-                runs.append(lines)
-            elif len(programs) == 1:
-                return [(programs[0], lines)]
-            else:
-                half = len(programs) // 2
-                return self.faults(programs[:half]) + self.faults(programs[half:])
-        found = []
-        for program, low, high in zip(programs, *runs, strict=True):
-            pairs = [(float(a), float(b)) for a, b in zip(low[2:], high[2:])]
-            scale = max(1, *(abs(a) for a, _ in pairs))
-            if low[1] != "ok" or high[1] != "ok":
-                found.append((program, f"{low[1]} at -O0, {high[1]} at -O3"))
-            elif not all(abs(a - b) < 1e-8 * scale for a, b in pairs):
-                found.append((program, "the optimisation levels disagree"))
+    def run_command(self, case: Case) -> list[str]:
+        return ["./program", str(case.seed), *["plain"] * (not self.tools.plugin)]
+
+    def source(self, cases: list[Case]) -> tuple[str, list[str]]:
+        return source(self.kind, cases, self.configuration.lto == "apart")
+
+    def standalone(self, cases: list[Case], failing: Case, verdict: Verdict, file: str) -> str:
+        """A file that starts with the commands that build and run it."""
+        text, parts = self.source(cases)
+        commands = [self.tools.judge_command("judge.o"), *self.commands(file, parts, "judge.o", [])]
+        script = " &&\n".join(map(shlex.join, [*commands, self.run_command(failing)]))
+        settings = " ".join(f"{name}={value}" for name, value in self.settings.items())
+        return f"// {verdict.outcome.value}: {verdict.detail}\n/*\nexport {settings}\n{script}\n*/\n{text}"
+
+    def precompiled_header(self) -> list[str]:
+        """A header is precompiled for one configuration, so that pays only from the second build."""
+        self.builds += 1
+        if self.kind.suffix != ".cpp" or self.builds == 1:
+            return []
+        if self.builds == 2:
+            header = str(HERE / "kinds" / f"{self.kind.name}.h")
+            subprocess.run([*self.compiler, "-xc++-header", header, "-o", "header.pch"], cwd=self.folder, check=True)
+        return ["-include-pch", "header.pch"]
+
+    def build(self, cases: list[Case]) -> tuple[int, str]:
+        text, parts = self.source(cases)
+        file = "cases" + self.kind.suffix
+        (self.folder / file).write_text(text)
+        for command in self.commands(file, parts, str(self.tools.judge), self.precompiled_header()):
+            status, output = self.execute(command, SECONDS_TO_BUILD + SECONDS_TO_BUILD_EACH * len(cases))
+            if status != 0:
+                break
+        return status, output
+
+    def run(self, case: Case) -> Verdict:
+        """Each case has a process of its own, so that a trap ends no other."""
+        status, output = self.execute(self.run_command(case), SECONDS_TO_RUN)
+        word, _, detail = output.rstrip().rpartition("\n")[2].partition(": ")
+        if (status, word) in ((0, "right"), (1, "wrong"), (1, "unsure")):
+            return Verdict(Outcome(word), detail)
+        if status == -signal.SIGABRT and (trap := TRAP.search(output)):
+            return Verdict(Outcome.REFUSED, summary(output[trap.start() :]))
+        ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        _, has_run, rest = output.partition("the plain function gives")
+        if has_run:
+            return Verdict(Outcome.WRONG, f"{ending} {summary(rest.partition(chr(10))[2])}")
+        return Verdict(Outcome.INVALID, f"{ending} in the plain function {summary(output)}")
+
+    def verdicts(self, cases: list[Case]) -> dict[int, Verdict]:
+        """By seed. Cases that an error names are left out of the next build; failing that, the batch is halved."""
+        if not cases:
+            return {}
+        status, output = self.build(cases)
+        if status == 0:
+            return {case.seed: self.run(case) for case in cases}
+        crash = CRASH.search(output)
+        fault = Verdict(
+            Outcome.WRONG, f"the build ends with {status}: {summary(output[crash.start() if crash else 0 :])}"
+        )
+        is_killed = status < 0 or "Stack dump" in output
+        if not is_killed and (named := blame(output, cases)):
+            return named | self.verdicts([case for case in cases if case.seed not in named])
+        if len(cases) == 1:
+            return {cases[0].seed: fault}
+        half = len(cases) // 2
+        found = self.verdicts(cases[:half]) | self.verdicts(cases[half:])
+        if not any(found[case.seed].fails(case) for case in cases):
+            # It takes both halves to break the build.
+            found[cases[0].seed] = fault
         return found
-
-    def reduce(self, program: Program) -> Program:
-        """Removes statements one by one for as long as the program still fails."""
-        number = 0
-        while (smaller := without(program, number)) is not None:
-            if self.faults([smaller]):
-                program = smaller
-            else:
-                number += 1
-        return program

@@ -6,7 +6,10 @@ of those; q, which may also point to the input or to constants; and the records 
 """
 
 import random
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+
+from fuzz.case import Kind
+from fuzz.tree import Node
 
 WRITABLE = ["u", "v", "w", "g@", "p"]
 READABLE = [*WRITABLE, "x", "x", "q", "table", "r.source"]
@@ -14,58 +17,35 @@ SCALARS = ["a", "b", "c", "r.value", "s.value", "r.pair[0]", "s.pair[1]"]
 LAYOUTS = ["CblasColMajor", "CblasRowMajor"]
 TRANSPOSES = ["CblasNoTrans", "CblasTrans"]
 
-
-@dataclass
-class Statement:
-    text: str  # Each `$` stands for one of the blocks, and `@` for the seed.
-    blocks: list[list["Statement"]] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        first, *rest = self.text.split("$")
-        return first + "".join("{\n" + render(block) + "}" + piece for block, piece in zip(self.blocks, rest))
-
-
-def render(block: list[Statement]) -> str:
-    return "".join(f"{statement}\n" for statement in block)
-
-
-@dataclass
-class Program:
-    seed: int
-    helper: list[Statement]
-    main: list[Statement]
-    inlining: str
-
-    def __str__(self) -> str:
-        return TEMPLATE.format(self.inlining, render(self.helper), render(self.main)).replace("@", str(self.seed))
-
-
-TEMPLATE = """
-static double g@[N];
+HELPER = """static double g@[N];
 
 {0} static double helper@(const double *x, double *u, double *v, double *w, double a, int depth) {{
 double b = x[1], c = 0.5, *p = v;
 const double *q = x;
 struct record r = {{1, a, u, {{b, c}}}}, s = {{2, b, x, {{c, a}}}};
-{1}return sin(a + b * c + r.value - s.pair[1]);
+$
+return sin(a + b * c + r.value - s.pair[1]);
 }}
-
-static double value@(const double *x) {{
-const int depth = 2;
+"""
+MAIN = """const int depth = 2;
 double a = x[0], b = x[4], c = x[8], u[N], v[knobs[0] * 3], *w = calloc(N, sizeof *w), *p = u;
 const double *q = table;
-struct record r = {{3, a, x, {{b, c}}}}, s = {{0, 0.25, table, {{a, 0.75}}}};
+struct record r = {3, a, x, {b, c}}, s = {0, 0.25, table, {a, 0.75}};
 memcpy(u, x, sizeof u);
 for (int i = 0; i < N; i++) v[i] = table[i], g@[i] = 0.1 * i + 0.05;
-{2}double sum = a + sin(b) * c + r.value * s.value + r.pair[1] + s.pair[0] * r.count;
+$
+double sum = a + sin(b) * c + r.value * s.value + r.pair[1] + s.pair[0] * r.count;
 for (int i = 0; i < N; i++) sum += sin(u[i] + i) + cos(v[i] * w[i] + i) + 0.3 * g@[i] * q[i];
-free(w);
-return sum;
-}}
+free(w);"""
 
-static void gradient@(const double *x, double *g) {{ __enzyme_autodiff((void *)value@, x, g); }}
-static double tangent@(const double *x, const double *v) {{ return __enzyme_fwddiff((void *)value@, x, v); }}
-"""
+
+def braced(block: list[Node]) -> Node:
+    return Node("{\n" + "$\n" * len(block) + "}", tuple(block))
+
+
+def removable(text: str, blocks: Sequence[list[Node]] = ()) -> Node:
+    """A statement, in which each `$` stands for one of the blocks."""
+    return Node(text, tuple(map(braced, blocks)), simplest=lambda: Node(""))
 
 
 class Generator:
@@ -111,10 +91,10 @@ class Generator:
         on_reals = f"{self.value(depth)} > {self.value(0)} + 0.0117"
         return self.pick(on_reals, on_reals, f"{self.integer()} % 2", f"{self.integer()} < {self.integer()}")
 
-    def block(self, depth: int, least: int = 1, most: int = 3) -> list[Statement]:
+    def block(self, depth: int, least: int = 1, most: int = 3) -> list[Node]:
         return [self.statement(depth) for _ in range(self.rng.randint(least, most))]
 
-    def loop(self, depth: int) -> Statement:
+    def loop(self, depth: int) -> Node:
         i = f"i{len(self.counters)}"
         bound = self.pick("3", "N" if depth == 1 else "2", "knobs[0]", "knobs[1]", "knobs[3] - 1")
         self.counters.append(i)
@@ -127,11 +107,11 @@ class Generator:
         body = self.block(depth - 1)
         if self.rng.random() < 0.4:
             leave = self.pick("break", "continue", "return b * c" if self.in_helper else "break")
-            body.insert(self.rng.randint(0, len(body)), Statement(f"if ({self.condition()}) {leave};"))
+            body.insert(self.rng.randint(0, len(body)), removable(f"if ({self.condition()}) {leave};"))
         self.counters.pop()
-        return Statement(head, [body])
+        return removable(head, [body])
 
-    def control(self, depth: int) -> Statement:
+    def control(self, depth: int) -> Node:
         if self.rng.random() < 0.55:
             return self.loop(depth)
         text = self.pick(
@@ -139,7 +119,7 @@ class Generator:
             f"if ({self.condition()}) $ else $",
             f"switch ({self.integer()} % 4) {{ case 0: $ case 1: $ break; case 3: $ }}",
         )
-        return Statement(text, [self.block(depth - 1, 1, 2) for _ in range(text.count("$"))])
+        return removable(text, [self.block(depth - 1, 1, 2) for _ in range(text.count("$"))])
 
     def move(self) -> str:
         to, source, count = self.pick(*WRITABLE), self.pick(*READABLE), self.pick("1", "2", "4", "knobs[2]")
@@ -176,25 +156,30 @@ class Generator:
         to = self.pick(*WRITABLE)
         return f"{{ double t[N]; memcpy(t, {to}, sizeof t); {call} for (int k = 0; k < N; k++) {to}[k] = atan(t[k]); }}"
 
-    def statement(self, depth: int) -> Statement:
+    def statement(self, depth: int) -> Node:
         choice = self.rng.random()
         if depth > 0 and choice < 0.35:
             return self.control(depth)
         if choice < 0.65:
-            return Statement(f"{self.place()} = {self.pick('sin', 'tanh')}({self.value()});")
+            return removable(f"{self.place()} = {self.pick('sin', 'tanh')}({self.value()});")
         if choice < 0.72:
-            return Statement(f"{self.place()} {self.pick('+= 0.1 *', '*=')} cos({self.value(1)});")
+            return removable(f"{self.place()} {self.pick('+= 0.1 *', '*=')} cos({self.value(1)});")
         if choice < 0.86:
-            return Statement(self.move())
+            return removable(self.move())
         if choice < 0.93 and len(self.counters) < 2:
             arrays = ", ".join([self.pick(*READABLE), *(self.pick(*WRITABLE) for _ in range(3))])
             call = f"helper@({arrays}, {self.value(1)}, depth - 1)"
-            return Statement(f"if (depth > 0) {{ const double got = {call}; {self.place()} = got; }}")
-        return Statement(self.blas())
+            return removable(f"if (depth > 0) {{ const double got = {call}; {self.place()} = got; }}")
+        return removable(self.blas())
 
 
-def generate(seed: int) -> Program:
+def generate(seed: int) -> Node:
     generator = Generator(seed)
-    main = generator.block(3, 2, 4)
+    main = Node(MAIN, (braced(generator.block(3, 2, 4)),), section="local")
     generator.in_helper = True
-    return Program(seed, generator.block(2, 1, 3), main, generator.pick("", "__attribute__((noinline))"))
+    body = braced(generator.block(2, 1, 3))
+    helper = Node(HELPER.format(generator.pick("", "__attribute__((noinline))")), (body,), section="top")
+    return Node("sum", needs=(helper, main), inputs=9)
+
+
+KIND = Kind("control", ".c", generate, libraries=("-lopenblas", "-lm"), is_strict=True)

@@ -1,0 +1,107 @@
+"""A case is a function of an array of doubles, with the requests that differentiate it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fuzz.tree import Node
+
+# So many consecutive seeds share a configuration, and are compiled together.
+BLOCK = 50
+
+# The sections that a node's needs may stand in are the fields of these templates, and two more.
+# A `global` is a definition that every part can see. `far` is code in a part of its own, which
+# Ligase sees only under LTO.
+FUNCTION = """{top}{linkage}double f_@(const double *x{parameter}) {{
+{local}const double result = {result};
+{cleanup}return result;
+}}
+"""
+REQUESTS = """static double value_@(const double *x) {{
+{before}const double result = f_@(x{argument});
+{after}return result;
+}}
+static void gradient_@(const double *x, double *d, double *primal) {{
+{before}{shadow}{reverse}((void *)f_@, {reverse_marker}enzyme_dup, x, d{marked});
+{after}}}
+static double tangent_@(const double *x, double *d, double *primal) {{
+{before}{shadow}{forward}((void *)f_@, {forward_marker}enzyme_dup, x, d{marked});
+{after}return {tangent};
+}}
+"""
+# Asking for the primal changes what a derivative must compute, so each case asks in one mode.
+PRIMAL_IN_REVERSE = {
+    "reverse": "*primal = __enzyme_autodiff_primal",
+    "reverse_marker": "enzyme_primal_return, ",
+    "forward": "const double tangent = __enzyme_fwddiff",
+    "tangent": "tangent",
+}
+PRIMAL_IN_FORWARD = {
+    "reverse": "__enzyme_autodiff",
+    "forward": "const struct fuzz_pair both = __enzyme_fwddiff_primal",
+    "forward_marker": "enzyme_primal_return, ",
+    "tangent": "*primal = both.value, both.tangent",
+}
+IN_A_LIST = ("parameter", "argument", "marked")
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A fuzzer. Its cases start with the header `kinds/NAME.h`."""
+
+    name: str
+    suffix: str
+    generate: Callable[[int], Node]  # From a seed, the expression that the function returns.
+    flags: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    is_strict: bool = False  # Ligase's warnings count as refusals.
+
+
+@dataclass(frozen=True)
+class Case:
+    seed: int
+    root: Node
+
+    @property
+    def may_refuse(self) -> bool:
+        return any(node.may_refuse for node in self.root.walk())
+
+    def sections(self) -> defaultdict[str, str]:
+        found = defaultdict(str, PRIMAL_IN_FORWARD if self.seed % 2 else PRIMAL_IN_REVERSE, result=str(self.root))
+        for node in self.root.walk():
+            if node.section == "global":
+                found["shared"] += f"extern {str(node).rstrip(';').split(' = ')[0]};\n"
+                found["top"] += f"{node}\n"
+            elif node.section:
+                found[node.section] += f", {node}" if node.section in IN_A_LIST else f"{node}\n"
+        return found
+
+    def entry(self) -> str:
+        """Its row in the judge's table."""
+        nodes = self.root.walk()
+        inputs, is_single = max(1, *(node.inputs for node in nodes)), any(node.is_single for node in nodes)
+        return f"{{@, {inputs}, {is_single:d}, value_@, gradient_@, tangent_@}},\n".replace("@", str(self.seed))
+
+
+def source(kind: Kind, cases: list[Case], is_apart: bool) -> tuple[str, list[str]]:
+    """One file, and its parts. It is compiled once for each, with the macro PART_NAME defined.
+
+    With `is_apart` the requests are in another part than the functions, and so are left to the linker.
+    """
+    parts = {"FUNCTIONS": f'#include "kinds/{kind.name}.h"\n', "REQUESTS": "", "FAR": ""}
+    requests = "REQUESTS" if is_apart else "FUNCTIONS"
+    shared = '#include "judge.h"\n'
+    for case in cases:
+        sections = case.sections()
+        sections["linkage"] = "" if is_apart else "static "
+        seed = str(case.seed)
+        # The compiler's own errors then name the case.
+        line = f'#line 1 "case_{seed}"\n' * (len(cases) > 1)
+        declaration = f"double f_@(const double *x{sections['parameter']});\n" * is_apart
+        shared += (sections["shared"] + declaration).replace("@", seed)
+        parts["FUNCTIONS"] += "\n" + line + FUNCTION.format_map(sections).replace("@", seed)
+        parts[requests] += REQUESTS.format_map(sections).replace("@", seed)
+        parts["FAR"] += sections["far"].replace("@", seed)
+    parts[requests] += "\nconst struct fuzz_case fuzz_cases[] = {\n" + "".join(map(Case.entry, cases)) + "{-1}};\n"
+    used = {name: text for name, text in parts.items() if text}
+    return shared + "".join(f"\n#ifdef PART_{name}\n{text}#endif\n" for name, text in used.items()), list(used)

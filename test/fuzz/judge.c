@@ -1,0 +1,191 @@
+/* Judges the case whose seed is the argument, and prints the verdict as its last line.
+   This file is compiled without the plugin. A second argument leaves the requests out. */
+#include "judge.h"
+#include <float.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { POINTS_NEEDED = 2, POINTS_TRIED = 24 };
+
+/* Errors in derivatives are relative to the largest entry of the gradient, or to `least_scale`
+   times the function's value if that is more, since terms may cancel. */
+struct precision {
+  double epsilon, first_step, last_step, least_scale;
+  double tolerance; /* Against differences. */
+  double agreement; /* Between two computations of the same number. */
+};
+static const struct precision doubles = {DBL_EPSILON, 2e-3, 1e-7, 1e-3, 1e-7, 1e-9};
+static const struct precision singles = {FLT_EPSILON, 8e-2, 1e-3, 1e-1, 2e-3, 2e-4};
+
+static const struct fuzz_case *judged;
+static const struct precision *precision;
+static int point;
+static double left;
+double *fuzz_point;
+
+void fuzz_leave(const double *values, int count) {
+  for (int i = 0; i < count; i++)
+    left += values[i] * (1 + 0.1 * i);
+}
+
+/* Between 0.2 and 1.2 in magnitude, and the same sequence for a seed on every platform. */
+static double draw(void) {
+  static unsigned long long count;
+  unsigned long long bits = (judged->seed * 1000003 + ++count) * 0x9E3779B97F4A7C15ULL;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9ULL;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EBULL;
+  return (bits >> 8 & 1 ? -1 : 1) * (0.2 + (double)(bits >> 11) * 0x1p-53);
+}
+
+static void expect(double got, double want, double allowed, const char *what, ...) {
+  if (fabs(got - want) <= allowed)
+    return;
+  va_list arguments;
+  va_start(arguments, what);
+  printf("wrong: ");
+  vprintf(what, arguments);
+  va_end(arguments);
+  printf(" is %.10g, not %.10g, at point %d\n", got, want, point);
+  exit(1);
+}
+
+struct estimate {
+  double slope, error;
+};
+
+/* Extrapolates central differences over shrinking steps. The error of an estimate is the most of
+   its distance from the one before, the rounding error, and the jump between the slopes on the
+   two sides, which is what a kink leaves after extrapolation. */
+static struct estimate difference(double *x, int i, double value, double least_scale) {
+  const double at = x[i], ratio = 2.2;
+  struct estimate best = {0, INFINITY};
+  double central = NAN, bend = NAN, slope = NAN;
+  for (double h = precision->first_step; h > precision->last_step; h /= ratio) {
+    x[i] = at + h;
+    const double above = judged->value(x);
+    x[i] = at - h;
+    const double below = judged->value(x);
+    const double new_central = (above - below) / (2 * h),
+                 new_bend = (above - 2 * value + below) / h;
+    const double new_slope = (ratio * ratio * new_central - central) / (ratio * ratio - 1);
+    const double jump = fabs(ratio * new_bend - bend) / (ratio - 1),
+                 moved = fabs(new_slope - slope);
+    const double error = fmax(fmax(moved, jump / 2), precision->epsilon * fabs(value) / h);
+    if (isfinite(moved) && error < best.error)
+      best = (struct estimate){new_slope, error};
+    if (best.error < precision->tolerance / 10 * fmax(fabs(best.slope), least_scale))
+      break;
+    central = new_central, bend = new_bend, slope = new_slope;
+  }
+  x[i] = at;
+  return best;
+}
+
+/* What the plain function does at a point. */
+struct reference {
+  double value, left, scale, *gradient;
+  int is_reliable, is_flat;
+};
+
+static struct reference refer(double *x) {
+  struct reference found = {.gradient = calloc(judged->inputs, sizeof(double))};
+  left = 0;
+  found.value = judged->value(x);
+  found.left = left;
+  const double least_scale = precision->least_scale * fmax(1, fabs(found.value));
+  double largest = 0, error = 0;
+  for (int i = 0; i < judged->inputs; i++) {
+    const struct estimate each = difference(x, i, found.value, least_scale);
+    found.gradient[i] = each.slope;
+    largest = fmax(largest, fabs(each.slope)), error = fmax(error, each.error);
+  }
+  found.scale = fmax(largest, least_scale);
+  found.is_reliable = isfinite(found.value) && error < precision->tolerance / 4 * found.scale;
+  found.is_flat = largest < 50 * precision->tolerance * found.scale;
+  return found;
+}
+
+static void expect_effects(const char *mode, const double *x, double primal,
+                           const struct reference *want) {
+  const double allowed = precision->agreement * fmax(want->scale, fmax(1, fabs(want->value)));
+  expect(primal, want->value, allowed, "the primal of %s mode", mode);
+  expect(left, want->left, allowed + precision->agreement * fabs(want->left),
+         "the memory left by %s mode", mode);
+  for (int i = 0; i < judged->inputs; i++)
+    expect(x[i], fuzz_point[i], 0, "after %s mode, input %d", mode, i);
+}
+
+static void hold_against(const double *x, const struct reference *want) {
+  const int n = judged->inputs;
+  const double allowed = precision->tolerance * want->scale;
+  const double close = precision->agreement * want->scale;
+  double reverse[n], again[n], start[n], direction[n], primal = want->value;
+  memset(reverse, 0, sizeof reverse);
+  left = 0;
+  judged->gradient(x, reverse, &primal);
+  expect_effects("reverse", x, primal, want);
+  for (int i = 0; i < n; i++)
+    expect(reverse[i], want->gradient[i], allowed, "in reverse mode, derivative %d", i);
+
+  for (int i = 0; i < n; i++) {
+    memset(direction, 0, sizeof direction);
+    direction[i] = 1, left = 0;
+    const double forward = judged->tangent(x, direction, &primal);
+    expect_effects("forward", x, primal, want);
+    expect(forward, want->gradient[i], allowed, "in forward mode, derivative %d", i);
+    expect(forward, reverse[i], close, "against reverse mode, forward derivative %d", i);
+  }
+
+  /* The second calls start from shadows that are nowhere zero. */
+  double along = 0;
+  for (int i = 0; i < n; i++)
+    direction[i] = draw(), again[i] = start[i] = want->scale * draw();
+  for (int i = 0; i < n; i++)
+    along += reverse[i] * direction[i];
+  judged->gradient(x, again, &primal);
+  for (int i = 0; i < n; i++)
+    expect(again[i] - start[i], reverse[i], close, "in a second call, derivative %d", i);
+  expect(judged->tangent(x, direction, &primal), along, close * n, "a directional derivative");
+}
+
+/* Where the numbers cannot be judged, a crash or a refusal still can. */
+static void run_requests(const double *x) {
+  double shadow[judged->inputs], primal;
+  memset(shadow, 0, sizeof shadow);
+  judged->tangent(x, shadow, &primal);
+  judged->gradient(x, shadow, &primal);
+}
+
+int main(int count, char **arguments) {
+  for (judged = fuzz_cases; count < 2 || judged->seed != atol(arguments[1]); judged++)
+    if (judged->seed < 0)
+      return fprintf(stderr, "usage: %s SEED [plain]\n", arguments[0]), 2;
+  precision = judged->is_single ? &singles : &doubles;
+  const int is_plain = count > 2;
+  const size_t bytes = judged->inputs * sizeof(double);
+  double *x = malloc(bytes);
+  fuzz_point = malloc(bytes);
+  int good = 0, flat = 0;
+  for (point = 0; point < POINTS_TRIED && good < POINTS_NEEDED; point++) {
+    for (int i = 0; i < judged->inputs; i++)
+      x[i] = i ? draw() : FUZZ_FIRST;
+    memcpy(fuzz_point, x, bytes);
+    const struct reference want = refer(x);
+    if (point == 0)
+      printf("the plain function gives %.12g\n", want.value), fflush(stdout);
+    if (!is_plain && want.is_reliable)
+      hold_against(x, &want);
+    else if (!is_plain && point == 0)
+      run_requests(x);
+    good += want.is_reliable && !want.is_flat, flat += want.is_reliable && want.is_flat;
+    free(want.gradient);
+  }
+  free(x);
+  if (good == POINTS_NEEDED)
+    return puts("right"), 0;
+  puts(2 * flat > POINTS_TRIED ? "unsure: the function is flat" : "unsure: differences disagree");
+  return 1;
+}

@@ -1,0 +1,5 @@
+"""The generators. Each has a header that its cases start with, and most have a grammar."""
+
+from fuzz.kinds import control, eigen
+
+KINDS = {module.KIND.name: module.KIND for module in (eigen, control)}

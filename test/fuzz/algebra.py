@@ -88,4 +88,4 @@ class Algebra(Generator, ABC):
             result = self.variable("t", sort, {})
             definition = Node(f"const {self.type_of(sort[1])} {result} = $;", (value,), section="local")
             value = Node(result, needs=(definition,))
-        return Node("weigh($)", (value,), is_single=self.real == "float")
+        return Node("weigh($)", (value,), marks=("single",) * (self.real == "float"))

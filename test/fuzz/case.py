@@ -15,7 +15,7 @@ BLOCK = 50
 FUNCTION = """{top}{linkage}double f_@(const double *x{parameter}) {{
 {local}const double result = {result};
 {cleanup}return result;
-}}
+{ending}}}
 """
 REQUESTS = """static double value_@(const double *x) {{
 {before}const double result = f_@(x{argument});
@@ -61,10 +61,14 @@ class Kind:
 class Case:
     seed: int
     root: Node
+    has_lto: bool
+
+    def is_marked(self, mark: str) -> bool:
+        return any(mark in node.marks for node in self.root.walk())
 
     @property
     def may_refuse(self) -> bool:
-        return any(node.may_refuse for node in self.root.walk())
+        return self.is_marked("refusable") or self.is_marked("far") and not self.has_lto
 
     def sections(self) -> defaultdict[str, str]:
         found = defaultdict(str, PRIMAL_IN_FORWARD if self.seed % 2 else PRIMAL_IN_REVERSE, result=str(self.root))
@@ -78,8 +82,7 @@ class Case:
 
     def entry(self) -> str:
         """Its row in the judge's table."""
-        nodes = self.root.walk()
-        inputs, is_single = max(1, *(node.inputs for node in nodes)), any(node.is_single for node in nodes)
+        inputs, is_single = max(1, *(node.inputs for node in self.root.walk())), self.is_marked("single")
         return f"{{@, {inputs}, {is_single:d}, value_@, gradient_@, tangent_@}},\n".replace("@", str(self.seed))
 
 
@@ -88,9 +91,11 @@ def source(kind: Kind, cases: list[Case], is_apart: bool) -> tuple[str, list[str
 
     With `is_apart` the requests are in another part than the functions, and so are left to the linker.
     """
-    parts = {"FUNCTIONS": f'#include "kinds/{kind.name}.h"\n', "REQUESTS": "", "FAR": ""}
+    # A C++ header takes seconds to read, and only the functions need it.
+    header, is_c = f'#include "kinds/{kind.name}.h"\n', kind.suffix == ".c"
+    parts = {"FUNCTIONS": header * (not is_c), "REQUESTS": "", "FAR": ""}
     requests = "REQUESTS" if is_apart else "FUNCTIONS"
-    shared = '#include "judge.h"\n'
+    shared = '#include "judge.h"\n' + header * is_c
     for case in cases:
         sections = case.sections()
         sections["linkage"] = "" if is_apart else "static "

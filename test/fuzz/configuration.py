@@ -44,10 +44,15 @@ class Processors:
             found = re.findall(r'"target-cpu"="(.*?)" "target-features"="(.*?)"', ask(text, *flags).stdout)
             return {cpu: set(re.findall(r"\+([^,]+)", listed)) for cpu, listed in found}
 
-        listed = re.search(r"valid target CPU values are: (.*)", ask("", "-march=unknown").stderr)
-        self.known = listed[1].split(", ") if listed else []
+        def valid_values(flag: str) -> list[str]:
+            listed = re.search(r"valid target CPU values are: (.*)", ask("", f"{flag}=unknown").stderr)
+            return listed[1].split(", ") if listed else []
+
+        known = valid_values("-march")
+        # Code that is tuned for any processor runs here.
+        self.tunable = sorted(set(known) & set(valid_values("-mtune")))
         native = set().union(*features("void f(void) {}", "-march=native").values())
-        probes = (f'__attribute__((target("arch={cpu}"))) void f{i}(void) {{}}' for i, cpu in enumerate(self.known))
+        probes = (f'__attribute__((target("arch={cpu}"))) void f{i}(void) {{}}' for i, cpu in enumerate(known))
         # Most processors differ little, so they are grouped by their widest vectors.
         self.runnable: dict[str, list[str]] = {}
         for cpu, needed in sorted(features("\n".join(probes)).items()):
@@ -60,6 +65,6 @@ class Processors:
         rng = random.Random(f"configuration {kind} {block}")
         lto = ("off", "apart", "off", rng.choice(LTO[1:]), "off")[(block + block // len(LEVELS)) % 5]
         march = rng.choice(rng.choice([["default", "default", "native"], *self.runnable.values()]))
-        mtune = rng.choice(rng.choice([["default"], ["generic", *self.known]]))
+        mtune = rng.choice(rng.choice([["default"], ["generic", *self.tunable]]))
         extras = [flag for flag, share in (("-DNDEBUG", 0.6), ("-g", 0.1)) if rng.random() < share]
         return Configuration(LEVELS[block % len(LEVELS)], lto, march, mtune, tuple(extras))

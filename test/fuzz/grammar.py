@@ -76,6 +76,9 @@ class Generator:
         self.names += 1
         return f"t{self.names}" if name == "t" else f"g{self.names}_@"
 
+    def pick(self, choices: str) -> str:
+        return self.rng.choice(choices.split(" | "))
+
     def constant(self) -> str:
         return f"{self.rng.choice([*range(31, 50), *range(51, 98), *range(110, 160)]) / 100}"
 
@@ -126,7 +129,7 @@ class Generator:
             return sum(math.prod(int(each if each.isdigit() else value(each)) for each in term) for term in terms)
 
         def spell(text: str) -> str:
-            text = CHOICE.sub(lambda found: self.rng.choice(found[1].split(" | ")), text)
+            text = CHOICE.sub(lambda found: self.pick(found[1]), text)
             return VARIABLE.sub(lambda found: value(found[1]), text)
 
         def build(text: str, section: str) -> Node:
@@ -148,9 +151,8 @@ class Generator:
         for section, text in rule.sections:
             if section == "let":
                 name, _, choices = text.partition(" = ")
-                bound[name] = spell(self.rng.choice(choices.split(" | ")))
+                bound[name] = spell(self.pick(choices))
             else:
                 needs.append(build(text, section))
         node = build(rule.text, "")
-        is_single, may_refuse = "single" in rule.marks, "refusable" in rule.marks
-        return replace(node, needs=tuple(needs), inputs=reach, is_single=is_single, may_refuse=may_refuse)
+        return replace(node, needs=tuple(needs), inputs=reach, marks=tuple(rule.marks))

@@ -51,7 +51,7 @@ class Tools:
 
 def summary(text: str) -> str:
     """The first line and the last note, which in Ligase's messages is the cause."""
-    lines = text.strip().splitlines() or [""]
+    lines = [line for line in text.strip().splitlines() if "the original source location" not in line] or [""]
     return " ... ".join(line[:300] for line in [lines[0], *[line for line in lines[1:] if "note: " in line][-1:]])
 
 

@@ -1,5 +1,7 @@
 """Cuts a failing case down for as long as it fails in the same way."""
 
+from dataclasses import replace
+
 from fuzz.case import Case
 from fuzz.judge import Judge, Verdict
 from fuzz.tree import Node
@@ -46,7 +48,7 @@ class Reducer:
             tried.add(node)
             for smaller in node.substitutes():
                 known = set(self.case.root.walk())
-                if self.attempt(Case(self.case.seed, self.case.root.replaced(node, smaller)), self.company):
+                if self.attempt(replace(self.case, root=self.case.root.replaced(node, smaller)), self.company):
                     # The nodes above it are new copies of ones that have had their turn.
                     tried |= set(self.case.root.walk()) - known
                     break

@@ -19,8 +19,9 @@ class Node:
     sort: Sort | None = None  # Any node of the same sort can take this one's place.
     simplest: Callable[[], "Node"] | None = None  # So can the node that this makes.
     inputs: int = 0  # How much of the input array the text reads.
-    is_single: bool = False  # It rounds active values to single precision.
-    may_refuse: bool = False  # Ligase may refuse it.
+    # "single" rounds active values to single precision. Ligase may refuse what is "refusable", and
+    # without LTO what is "far".
+    marks: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         first, *rest = self.text.split("$")

@@ -18,7 +18,10 @@ struct record {
 };
 
 /* The compiler cannot know these. */
+extern int knobs[4];
+#ifdef PART_FUNCTIONS
 int knobs[4] = {3, 2, 5, 1};
-const double table[N] = {0.3, -0.8, 0.5, 0.9, -0.2, 0.4, -0.6, 0.1, 0.7};
+#endif
+static const double table[N] = {0.3, -0.8, 0.5, 0.9, -0.2, 0.4, -0.6, 0.1, 0.7};
 
 #endif

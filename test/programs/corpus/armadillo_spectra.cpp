@@ -1,0 +1,42 @@
+// flags: -DARMA_DONT_USE_WRAPPER -lopenblas
+// Eigenvalues, singular values, QR and the matrix exponential in Armadillo.
+#include <armadillo>
+
+#include "corpus.h"
+
+using namespace arma;
+
+static double symmetric(const double *x) {
+  vec values;
+  mat vectors;
+  eig_sym(values, vectors, mat(x, 5, 5) + mat(x, 5, 5).t());
+  return weigh(values) + weigh(square(vectors));
+}
+static double general(const double *x) { return accu(abs(eig_gen(mat(x, 5, 5)))); }
+static double singular(const double *x) {
+  return weigh(svd(mat(x, 6, 5))) + weigh(pinv(mat(x, 6, 3)));
+}
+static double orthogonal(const double *x) {
+  mat q, r;
+  qr_econ(q, r, mat(x, 6, 5));
+  return weigh(q) + weigh(r);
+}
+static double exponential(const double *x) { return weigh(expmat(mat(x, 5, 5))); }
+
+DERIVE(symmetric)
+DERIVE(general)
+DERIVE(singular)
+DERIVE(orthogonal)
+DERIVE(exponential)
+
+int main() {
+  double x[30];
+  check_fill(30, x);
+  int failures = 0;
+  failures += CHECK(symmetric, 30, x);
+  failures += CHECK(general, 30, x);
+  failures += CHECK(singular, 30, x);
+  failures += CHECK(orthogonal, 30, x);
+  failures += CHECK(exponential, 30, x);
+  return failures != 0;
+}

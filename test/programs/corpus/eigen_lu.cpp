@@ -1,0 +1,27 @@
+// LU with partial and with full pivoting.
+#include <Eigen/LU>
+
+#include "corpus.h"
+
+using namespace Eigen;
+
+static double partial(const double *x) {
+  const PartialPivLU<MatrixXd> lu(MatrixXd::Map(x, 5, 5) + 2 * MatrixXd::Identity(5, 5));
+  return weigh(VectorXd(lu.solve(VectorXd::Map(x + 25, 5)))) + 0.1 * lu.determinant();
+}
+static double full(const double *x) {
+  const FullPivLU<Matrix3d> lu(Matrix3d(x) + Matrix3d(Vector3d(4, 3, 2).asDiagonal()));
+  return weigh(Vector3d(lu.solve(Vector3d(x + 9)))) + lu.determinant();
+}
+
+DERIVE(partial)
+DERIVE(full)
+
+int main() {
+  double x[30];
+  check_fill(30, x);
+  int failures = 0;
+  failures += CHECK(partial, 30, x);
+  failures += CHECK(full, 30, x);
+  return failures != 0;
+}

@@ -1,0 +1,26 @@
+// EigenSolver, on a matrix whose eigenvalues are distinct. No result depends on their order.
+#include <Eigen/Eigenvalues>
+
+#include "corpus.h"
+
+using namespace Eigen;
+
+static double radius(const double *x) {
+  return EigenSolver<Matrix3d>(Matrix3d(x), false).eigenvalues().cwiseAbs().maxCoeff();
+}
+static double with_vectors(const double *x) {
+  const EigenSolver<Matrix4d> solver{Matrix4d(x)};
+  return weigh(solver.eigenvectors().cwiseAbs2() * solver.eigenvalues().cwiseAbs());
+}
+
+DERIVE(radius)
+DERIVE(with_vectors)
+
+int main() {
+  double x[16];
+  check_fill(16, x);
+  int failures = 0;
+  failures += CHECK(radius, 16, x);
+  failures += CHECK(with_vectors, 16, x);
+  return failures != 0;
+}

@@ -1,5 +1,6 @@
 """A case is a function of an array of doubles, with the requests that differentiate it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ static void gradient_@(const double *x, double *d, double *primal) {{
 {before}{shadow}{reverse}((void *)f_@, {reverse_marker}enzyme_dup, x, d{marked});
 {after}}}
 static double tangent_@(const double *x, double *d, double *primal) {{
-{before}{shadow}{forward}((void *)f_@, {forward_marker}enzyme_dup, x, d{marked});
+{before}{shadow}{forward}((void *)f_@, {forward_marker}enzyme_dup, x, {directions}{marked_in_lanes});
 {after}return {tangent};
 }}
 """
@@ -34,14 +35,25 @@ PRIMAL_IN_REVERSE = {
     "reverse": "*primal = __enzyme_autodiff_primal",
     "reverse_marker": "enzyme_primal_return, ",
     "forward": "const double tangent = __enzyme_fwddiff",
+    "directions": "d",
     "tangent": "tangent",
 }
 PRIMAL_IN_FORWARD = {
     "reverse": "__enzyme_autodiff",
-    "forward": "const struct fuzz_pair both = __enzyme_fwddiff_primal",
+    "forward": "const struct fuzz_pair both = __enzyme_fwddiff_pair",
     "forward_marker": "enzyme_primal_return, ",
-    "tangent": "*primal = both.value, both.tangent",
+    "directions": "d",
+    "tangent": "*primal = both.first, both.second",
 }
+# Some cases have two lanes, of which one is judged. The other has a direction that must not leak into it.
+LANES = PRIMAL_IN_REVERSE | {
+    "forward": "const struct fuzz_pair both = __enzyme_fwddiff_pair",
+    "forward_marker": "enzyme_width, 2, ",
+}
+FIRST_LANE = LANES | {"directions": "d, fuzz_point", "tangent": "both.first"}
+SECOND_LANE = LANES | {"directions": "fuzz_point, d", "tangent": "both.second"}
+# The seed picks among these.
+STYLES = [*[PRIMAL_IN_REVERSE, PRIMAL_IN_FORWARD] * 7, FIRST_LANE, SECOND_LANE]
 IN_A_LIST = ("parameter", "argument", "marked")
 
 
@@ -68,16 +80,22 @@ class Case:
 
     @property
     def may_refuse(self) -> bool:
-        return self.is_marked("refusable") or self.is_marked("far") and not self.has_lto
+        sections = self.sections()
+        shares_shadows = sections["marked_in_lanes"] != sections["marked"]
+        return shares_shadows or self.is_marked("refusable") or self.is_marked("far") and not self.has_lto
 
     def sections(self) -> defaultdict[str, str]:
-        found = defaultdict(str, PRIMAL_IN_FORWARD if self.seed % 2 else PRIMAL_IN_REVERSE, result=str(self.root))
+        style = STYLES[self.seed % len(STYLES)]
+        found = defaultdict(str, style, result=str(self.root))
         for node in self.root.walk():
             if node.section == "global":
                 found["shared"] += f"extern {str(node).rstrip(';').split(' = ')[0]};\n"
                 found["top"] += f"{node}\n"
             elif node.section:
                 found[node.section] += f", {node}" if node.section in IN_A_LIST else f"{node}\n"
+        # Both lanes get the same shadow for any further argument.
+        doubled = re.sub(r"enzyme_dup, [^,]+(, [^,]+)", r"\g<0>\1", found["marked"])
+        found["marked_in_lanes"] = doubled if style in (FIRST_LANE, SECOND_LANE) else found["marked"]
         return found
 
     def entry(self) -> str:

@@ -7,20 +7,20 @@ extern "C" {
 #endif
 
 struct fuzz_pair {
-  double value, tangent;
+  double first, second;
 };
 
 #ifdef FUZZ_PLAIN
 #define __enzyme_autodiff(...) (void)0
 #define __enzyme_autodiff_primal(...) 0
 #define __enzyme_fwddiff(...) 0
-#define __enzyme_fwddiff_primal(...) {0, 0}
+#define __enzyme_fwddiff_pair(...) {0, 0}
 #else
-extern int enzyme_const, enzyme_dup, enzyme_primal_return;
+extern int enzyme_const, enzyme_dup, enzyme_primal_return, enzyme_width;
 void __enzyme_autodiff(void *, ...);
 double __enzyme_autodiff_primal(void *, ...);
 double __enzyme_fwddiff(void *, ...);
-struct fuzz_pair __enzyme_fwddiff_primal(void *, ...);
+struct fuzz_pair __enzyme_fwddiff_pair(void *, ...);
 #endif
 
 /* One of the two requests stores the function's value in `primal`. */

@@ -24,8 +24,9 @@ MISTAKES = [
 
 
 def plant(seed: int, root: Node) -> Node:
-    """The seed picks one of the mistakes, or a call that Ligase must refuse."""
-    choice = seed % (len(MISTAKES) + 1)
-    if choice == len(MISTAKES):
-        return Node("planted_@($)", (root,), (Node("double planted_@(double);", section="top"),))
-    return Node("planted_@($)", (root,), (Node(RULES.format_map(RIGHT | MISTAKES[choice]), section="top"),))
+    """The seed picks one of the mistakes, a call that Ligase must refuse, or a kink at every point."""
+    declarations = [*(RULES.format_map(RIGHT | mistake) for mistake in MISTAKES), "double planted_@(double);"]
+    choice = seed % (len(declarations) + 1)
+    if choice == len(declarations):
+        return Node("$ + __builtin_fabs(x[0] - FUZZ_FIRST)", (root,))
+    return Node("planted_@($)", (root,), (Node(declarations[choice], section="top"),))

@@ -22,6 +22,11 @@ extern int count, zero;
 int count = N, zero = 0;
 #endif
 
+double maximum(double a, double b);
+#ifdef PART_FAR
+double maximum(double a, double b) { return log(exp(a) + exp(b)); }
+#endif
+
 typedef double two_doubles __attribute__((vector_size(16)));
 typedef int64_t two_longs __attribute__((vector_size(16)));
 typedef float four_floats __attribute__((vector_size(16)));

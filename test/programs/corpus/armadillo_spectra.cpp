@@ -1,5 +1,5 @@
 // flags: -DARMA_DONT_USE_WRAPPER -lopenblas
-// Eigenvalues, singular values, QR and the matrix exponential in Armadillo.
+// Eigenvalues and singular values in Armadillo.
 #include <armadillo>
 
 #include "corpus.h"
@@ -16,18 +16,10 @@ static double general(const double *x) { return accu(abs(eig_gen(mat(x, 5, 5))))
 static double singular(const double *x) {
   return weigh(svd(mat(x, 6, 5))) + weigh(pinv(mat(x, 6, 3)));
 }
-static double orthogonal(const double *x) {
-  mat q, r;
-  qr_econ(q, r, mat(x, 6, 5));
-  return weigh(q) + weigh(r);
-}
-static double exponential(const double *x) { return weigh(expmat(mat(x, 5, 5))); }
 
 DERIVE(symmetric)
 DERIVE(general)
 DERIVE(singular)
-DERIVE(orthogonal)
-DERIVE(exponential)
 
 int main() {
   double x[30];
@@ -36,7 +28,5 @@ int main() {
   failures += CHECK(symmetric, 30, x);
   failures += CHECK(general, 30, x);
   failures += CHECK(singular, 30, x);
-  failures += CHECK(orthogonal, 30, x);
-  failures += CHECK(exponential, 30, x);
   return failures != 0;
 }

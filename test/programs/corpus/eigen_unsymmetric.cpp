@@ -9,7 +9,7 @@ static double radius(const double *x) {
   return EigenSolver<Matrix3d>(Matrix3d(x), false).eigenvalues().cwiseAbs().maxCoeff();
 }
 static double with_vectors(const double *x) {
-  const EigenSolver<Matrix4d> solver{Matrix4d(x)};
+  const EigenSolver<Matrix3d> solver{Matrix3d(x)};
   return weigh(solver.eigenvectors().cwiseAbs2() * solver.eigenvalues().cwiseAbs());
 }
 
@@ -17,10 +17,10 @@ DERIVE(radius)
 DERIVE(with_vectors)
 
 int main() {
-  double x[16];
-  check_fill(16, x);
+  double x[9];
+  check_fill(9, x);
   int failures = 0;
-  failures += CHECK(radius, 16, x);
-  failures += CHECK(with_vectors, 16, x);
+  failures += CHECK(radius, 9, x);
+  failures += CHECK(with_vectors, 9, x);
   return failures != 0;
 }

@@ -1,0 +1,26 @@
+// flags: -DARMA_DONT_USE_WRAPPER -lopenblas
+// QR and the matrix exponential in Armadillo.
+#include <armadillo>
+
+#include "corpus.h"
+
+using namespace arma;
+
+static double orthogonal(const double *x) {
+  mat q, r;
+  qr_econ(q, r, mat(x, 6, 5));
+  return weigh(q) + weigh(r);
+}
+static double exponential(const double *x) { return weigh(expmat(mat(x, 5, 5))); }
+
+DERIVE(orthogonal)
+DERIVE(exponential)
+
+int main() {
+  double x[30];
+  check_fill(30, x);
+  int failures = 0;
+  failures += CHECK(orthogonal, 30, x);
+  failures += CHECK(exponential, 30, x);
+  return failures != 0;
+}

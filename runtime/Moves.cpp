@@ -105,12 +105,15 @@ LIGASE_ENTRY void __ligase_move_constant(char *To, const char *Primal, Index Byt
 /// replayed gives the primal of each end whose shadow is to be noted.
 LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char *Primal,
                                          Index Bytes, const char *Layout, Index Period,
-                                         Context *Step, const char *Written, const char *Read) {
+                                         Context *Step, const char *Written, const char *Read, const char *Refusal) {
   forEachEntry(To, From, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
     static constexpr char Zeros[8] = {};
     const char *Source = Kind == Granule::Mirrored ? (From ? From : Primal) + At
                          : From                    ? From + At
                                                    : Zeros;
+    // What is neither zero nor a mirrored integer may be a piece of an address.
+    if (Kind == Granule::Unknown && !isZero(Source, Width) && memcmp(Source, Primal + At, Width) != 0)
+      stop("%s", Refusal);
     if (Kind == Granule::Word && !isAddressOrZero(Source))
       Source = Zeros;
     if (Kind != Granule::Mirrored && Kind != Granule::FloatOrHalf &&

@@ -43,9 +43,9 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
   const ArrayRef<Fact> Known = OfValue.at(&Move).all();
   if (Length == 0)
     return {MoveLayout::Status::Known, {char(Granule::Mirrored)}};
-  const bool HasPieces = Length < 8 && !P.Asked.IsNested && Bits.isMoved(Move, 0, Length) &&
-                         at(*Move.getRawDest(), Length).All & RealKinds;
-  if (Known.empty() && HasPieces)
+  // A short move may write a piece of a float, whose shadow must not be given a mirrored integer.
+  if (Length < 8 && !P.Asked.IsNested && at(*Move.getRawDest(), Length).All & RealKinds &&
+      none_of(Known, [](const Fact &F) { return F.Kind & RealKinds; }))
     return {MoveLayout::Status::Known, {char(Granule::Unknown)}};
   if (Known.empty())
     return {MoveLayout::Status::NoEvidence, "f..."};

@@ -33,7 +33,7 @@ struct MoveLayout {
   bool MayCut = false;
 
   bool hasReals() const { return Granules.find_first_of("fdxwhvu") != std::string::npos; }
-  bool hasOthers() const { return Granules.find_first_of("mwh") != std::string::npos; }
+  bool hasOthers() const { return Granules.find_first_of("mwhu") != std::string::npos; }
 };
 
 class Types {

@@ -69,7 +69,7 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
     S.callRuntime(B, "move_constant", B.getVoidTy(), {To, Primal, Bytes, Layout, Period});
   else if (Kind == ShadowMove::Mirrored)
     S.callRuntime(B, "move_mirrored", B.getVoidTy(),
-                  {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1)});
+                  {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1), Refusal()});
   else
     S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period, B.getInt1(Carried.MayCut), Refusal()});
 }

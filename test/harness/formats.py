@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -24,8 +25,15 @@ LEVELS = {
 }
 
 
-def run_all(commands, test):
-    """Runs commands in a new folder until one fails."""
+def is_refusal(done, cause):
+    """Whether a command ended in Ligase's own error or trap, with a message that matches `cause`."""
+    is_error = done.returncode == 1 and "error: " in done.stdout and "cannot differentiate" in done.stdout
+    is_trap = done.returncode == -signal.SIGABRT and re.search("^ligase: ", done.stdout, re.MULTILINE)
+    return (is_error or is_trap) and re.search(cause, done.stdout) and "invalid code" not in done.stdout
+
+
+def run_all(commands, test, refusal=None):
+    """Runs commands in a new folder until one fails, which it may do by a refusal that matches `refusal`."""
     with tempfile.TemporaryDirectory() as folder:
         for command in commands:
             done = subprocess.run(
@@ -39,6 +47,8 @@ def run_all(commands, test):
                 text=True,
                 errors="replace",
             )
+            if refusal and is_refusal(done, refusal):
+                break
             if done.returncode != 0:
                 return lit.Test.FAIL, f"{shlex.join(command)}\nexit {done.returncode}\n{done.stdout[-6000:]}"
     return lit.Test.PASS, ""
@@ -52,9 +62,9 @@ def variants(name, choices, lit_config):
 
 
 def directive(name, sources):
-    """The words of the lines `// name: ...`."""
+    """The text of the lines `// name: ...`."""
     text = "\n".join(source.read_text() for source in sources)
-    return shlex.split(" ".join(re.findall(rf"^(?://|!) {name}: (.*)$", text, re.MULTILINE)))
+    return " ".join(re.findall(rf"^(?://|!) {name}: (.*)$", text, re.MULTILINE))
 
 
 def sources_of(program):
@@ -65,8 +75,7 @@ def sources_of(program):
 
 class ProgramFormat(lit.formats.TestFormat):
     """A source file, or a folder with a main.* whose files are joined by LTO, must build and
-    exit with 0 at each optimisation level. A line `// flags: ...` adds to its commands, and
-    `// levels: ...` chooses among LEVELS."""
+    exit with 0 at each optimisation level. docs/testing.md lists the comments that change this."""
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
         folder = Path(suite.getSourcePath(path))
@@ -75,25 +84,29 @@ class ProgramFormat(lit.formats.TestFormat):
         else:
             programs = [(*path, file.name) for file in sorted(folder.iterdir()) if file.suffix in COMPILERS]
         for program in programs:
-            levels = directive("levels", sources_of(Path(suite.getSourcePath(program)))) or ["O0", "O2", "O3"]
+            sources = sources_of(Path(suite.getSourcePath(program)))
+            levels = directive("levels", sources).split() or ["O0", "O2", "O3"]
             for level in variants(program[-1], levels, lit_config):
-                yield lit.Test.Test(suite, (*program, level), config)
+                test = lit.Test.Test(suite, (*program, level), config)
+                test.xfails = ["*"] * bool(directive("known failure", sources))
+                yield test
 
     def execute(self, test, lit_config):
         program = Path(test.getSourcePath()).parent
         sources = sources_of(program)
-        flags = directive("flags", sources)
+        flags = shlex.split(directive("flags", sources))
         libraries = [flag for flag in flags if flag.startswith(("-l", "-Wl,"))]
         options = [flag for flag in flags if flag not in libraries]
         options += [f"-I{test.config.source_dir}/{folder}" for folder in ("include", "test/programs")]
         options.append("-isystem/usr/include/eigen3")
-        common = LEVELS[test.path_in_suite[-1]] + ["-flto"] * program.is_dir() + ["-fopenmp"] * ("-fopenmp" in flags)
+        is_joined = program.is_dir() and directive("link", sources) != "without LTO"
+        common = LEVELS[test.path_in_suite[-1]] + ["-flto"] * is_joined + ["-fopenmp"] * ("-fopenmp" in flags)
         plugin = test.config.plugin
 
         commands = []
         for source in sources:
             compiler = COMPILERS[source.suffix]
-            own = options * (compiler != "flang")
+            own = options if compiler != "flang" else [f"-I{test.config.build_dir}/lib/ligase"]
             commands.append(
                 [compiler, *common, *own, f"-fpass-plugin={plugin}", "-c", str(source), "-o", source.name + ".o"]
             )
@@ -103,7 +116,7 @@ class ProgramFormat(lit.formats.TestFormat):
         link += [f"-Wl,--load-pass-plugin={plugin}"] * ("-flto" in common)
         # A request that waits for the linker is warned about there.
         link += ["-Wl,--fatal-warnings"] * ("-Werror" in flags)
-        return run_all([*commands, [*link, "-o", "program"], ["./program"]], test)
+        return run_all([*commands, [*link, "-o", "program"], ["./program"]], test, directive("may refuse", sources))
 
 
 class RuleFormat(lit.formats.TestFormat):

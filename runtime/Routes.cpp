@@ -166,8 +166,10 @@ LIGASE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
   if (Log.Count > RouteLog::Few)
     Log.compact();
   forEachOverlap(Log, [&](const Route &A, const Route &B) {
+    // An argument's own route covers its whole variable, which it need not access.
+    const bool IsWritten = (A.Tag | B.Tag) & RouteWrites && !((A.Tag | B.Tag) & RouteIsArgument);
     if (A.lane() != B.lane() || A.Displacement == B.Displacement ||
-        !((A.Tag | B.Tag) & RouteWrites || bypasses(A, B) || bypasses(B, A)) ||
+        !(IsWritten || bypasses(A, B) || bypasses(B, A)) ||
         !areContemporary(Log, A, B))
       return;
     const size_t At = std::max(A.Begin, B.Begin);

@@ -27,9 +27,7 @@ LIGASE_OUTLINE static void findFloor(Context &Ctx, uintptr_t Here, const char *M
     stop("%s", Message);
 }
 
-LIGASE_INLINE_ENTRY void __ligase_check_stack(Context *Ctx, const char *Message) {
-  uintptr_t Here = 0;
-  __asm__("mov %%rsp, %0" : "=r"(Here));
+LIGASE_INLINE_ENTRY void __ligase_check_stack(Context *Ctx, uintptr_t Here, const char *Message) {
   if (__builtin_expect(Here < Ctx->StackFloor, 0))
     findFloor(*Ctx, Here, Message);
 }

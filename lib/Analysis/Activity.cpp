@@ -230,6 +230,10 @@ void Activity::propagateBetweenObjects() {
         if (Class && Active[To.Object])
           activate(Id);
       }
+    if (Object.Is == Kind::Characters && Shadowed[Id])
+      Active[Id] ? activate(Object.Whole) : shadow(Object.Whole);
+    if (Object.Is == Kind::Characters && Shadowed[Object.Whole])
+      shadow(Id);
     if (Active[Id] && Object.Is == Kind::Global && Object.Escapes)
       activate(Outside);
     if (Class && Shadowed[Id])

@@ -100,7 +100,7 @@ public:
           Edges.push_back({Kind::Copy, &Call, &Passed, &Parameter, bytesOf(Parameter)});
       if (Value *Returned = P.returnedValue(*Callee))
         copy(Call, *Returned, 0, 0, bytesOf(Call));
-    } else if (Call.getIntrinsicID() == Intrinsic::arithmetic_fence) {
+    } else if (Call.getIntrinsicID() == Intrinsic::arithmetic_fence || Call.isLaunderOrStripInvariantGroup()) {
       copyAll(Call, Call.args());
     } else if (P.meaning(Call).Is == CallMeaning::Kind::Operation) {
       mixOperands(Call);

@@ -187,7 +187,9 @@ Clobbers::Clobbers(const Program &P, const PointsTo &Pointers, const Types &Typi
 
 const Instruction *Clobbers::laterWrite(const Instruction &Reader, const Value &Address,
                                         bool IsReal) const {
-  if (Pointers.of(&Address).empty())
+  // Nothing keeps the block around a short string alive for the sake of its characters.
+  if (Pointers.of(&Address).empty() ||
+      Pointers.any(&Address, [this](ObjectId Id) { return Pointers[Id].Is == Kind::Characters; }))
     return &Reader;
   const Summary &Here = Summaries.find(Reader.getFunction())->second;
   const auto WriteOf = [&](unsigned Region) {

@@ -110,7 +110,11 @@ private:
   /// The active values that a call is given.
   Encoding activeIn(const CallBase &Call) const {
     Encoding Found;
+    // A whole word is a size or a position, unless the call prints.
+    const bool Prints = Call.getFunctionType()->isVarArg() || operandIn(Call, OperandRole::Output);
     for (const Value *Operand : Call.args()) {
+      if (!Prints && (Operand->getType()->isIntegerTy(64) || Operand->getType()->isPointerTy()))
+        continue;
       Found.IsText |= Active.isVaried(Operand);
       const auto *Wide = dyn_cast<CastInst>(Operand);
       const auto *Piece = dyn_cast<LoadInst>(Wide ? Wide->getOperand(0) : Operand);

@@ -67,7 +67,8 @@ void Members::declare(ObjectId Id, Offset Where, Type *Ty) {
 Members::Members(const Program &P, const PointsTo &Pointers)
     : Layout(P.Layout), OfObject(Pointers.size()) {
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (const auto *Slot = dyn_cast_or_null<AllocaInst>(Pointers[Id].Site))
+    if (const auto *Slot = dyn_cast_or_null<AllocaInst>(Pointers[Id].Site);
+        Slot && Pointers[Id].Is == MemoryObject::Kind::Stack)
       declare(Id, {}, Slot->getAllocatedType());
     else if (const auto *Global = dyn_cast_or_null<GlobalVariable>(Pointers[Id].Site))
       declare(Id, {}, Global->getValueType());

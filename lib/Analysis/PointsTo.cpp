@@ -1,4 +1,5 @@
 #include "Analysis/PointsTo.h"
+#include "Prepare/Strings.h"
 #include "Support/Options.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -87,7 +88,7 @@ public:
 
   void visitAllocaInst(AllocaInst &I) { add(I, objectAt(&I, Kind::Stack)); }
   void visitLoadInst(LoadInst &I) { load(I, I.getPointerOperand()); }
-  void visitStoreInst(StoreInst &I) { store(I.getValueOperand(), I.getPointerOperand()); }
+  void visitStoreInst(StoreInst &I) { store(I, I.getValueOperand(), I.getPointerOperand()); }
   void visitAtomicRMWInst(AtomicRMWInst &I) {
     exchange(I, I.getValOperand(), I.getPointerOperand());
   }
@@ -154,7 +155,10 @@ public:
     case CallMeaning::Kind::Move:
       return move(cast<MemTransferInst>(Call));
     case CallMeaning::Kind::Operation:
-      if (const APInt *Mask = nullptr;
+      if (isShortString(Call))
+        for (const Pointee Buffer : PointeeSet(Result.of(Call.getArgOperand(0))))
+          add(Call, charactersAt(Buffer));
+      else if (const APInt *Mask = nullptr;
           match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
         align(Call, Call.getArgOperand(0), Mask->getSExtValue());
       else if ((Call.getType()->isPtrOrPtrVectorTy() || Result.addressBytes(Call)) &&
@@ -181,7 +185,7 @@ public:
 
 private:
   bool hasNews(const Instruction &I, unsigned Since) const {
-    if (isa<CallBase>(I) && !isa<MemIntrinsic>(I))
+    if (isa<CallBase>(I) ? !isa<MemIntrinsic>(I) : Choosers.contains(&I))
       return true;
     const Value *Read = isa<MemTransferInst>(I)                       ? I.getOperand(1)
                         : I.mayReadFromMemory() && I.getNumOperands() ? I.getOperand(0)
@@ -195,6 +199,15 @@ private:
     return Result.addressBytes(V) || containsType(V.getType(), [](Type *T) {
              return T->isPointerTy() || (T->isIntegerTy() && T->getIntegerBitWidth() >= 32);
            });
+  }
+
+  Pointee charactersAt(Pointee Buffer) {
+    const MemoryObject &Whole = Objects[Buffer.Object];
+    if (!is_contained({Kind::Stack, Kind::Heap}, Whole.Is))
+      return Buffer;
+    const ObjectId Id = objectAt(Whole.Site, Kind::Characters);
+    Objects[Id].Whole = Buffer.Object;
+    return {Id, Anywhere};
   }
 
   /// The runtime's windows are one object, since any two calls may return the same address.
@@ -242,6 +255,11 @@ private:
       Result.forEachPlace(Of, [&](Pointee Place, int64_t) { Places.push_back(Place); });
     // A stream has pointers all over, and a string or a descriptor in its first word.
     const int64_t Extent = Of.Length < UnknownLength ? AddressBytes : extentOf(Call, Of);
+    // A library may leave a string pointing to its own buffer.
+    for (const Pointee To : Places)
+      if (const auto Inner = Known.find({Objects[To.Object].Site, unsigned(Kind::Characters)});
+          Of.Addresses == Stored::Library && Inner != Known.end())
+        Held.add(Pointee{Inner->second, Anywhere});
     for (const Pointee To : Places)
       if (isPlaceholder(To.Object) || Objects[To.Object].Is == Kind::ReadOnly)
         continue;
@@ -255,7 +273,7 @@ private:
   /// The size of a library's object, as far as the call tells it.
   static int64_t extentOf(const CallBase &Call, const CallEffects::Access &Of) {
     const auto Position = unsigned(find(Call.args(), Of.Address) - Call.arg_begin());
-    return std::max<int64_t>(int64_t(Call.getParamDereferenceableBytes(Position)), AddressBytes);
+    return std::max(referencedBytes(Call, Position), AddressBytes);
   }
 
   /// What others can find, they can store addresses in.
@@ -458,11 +476,37 @@ private:
     return P.Layout.getTypeStoreSize(Ty) > AddressBytes ? EveryWord : Offset();
   }
 
+  /// The optimiser makes one access out of those to two members, such as the children of a node. The
+  /// set of its address has a stride, which takes in the other members too, so this looks behind it.
+  SmallVector<Pointee> placesOf(const Instruction &Access, const Value *Address) {
+    const auto *Step = dyn_cast<GetElementPtrInst>(Address);
+    const Value *Choice = Step && Step->getNumIndices() == 1 ? Step->getOperand(1) : Address;
+    SmallVector<const Value *> Options;
+    if (const auto *Select = dyn_cast<SelectInst>(Choice))
+      Options = {Select->getTrueValue(), Select->getFalseValue()};
+    else if (const auto *Phi = dyn_cast<PHINode>(Choice))
+      append_range(Options, Phi->incoming_values());
+    const bool IsIndex = Choice != Address;
+    if (Options.empty() || Result.Carriers.Scrambled.contains(Address) ||
+        (IsIndex && !all_of(Options, IsaPred<ConstantInt>)))
+      return to_vector(Result.of(Address));
+    Choosers.insert(&Access);
+    SmallVector<Pointee> Places;
+    for (const Value *Each : Options)
+      for (Pointee To : Result.of(IsIndex ? Step->getPointerOperand() : Each)) {
+        if (IsIndex)
+          To.Where.At += cast<ConstantInt>(Each)->getSExtValue() *
+                         int64_t(P.Layout.getTypeAllocSize(Step->getSourceElementType()));
+        Places.push_back(To);
+      }
+    return Places;
+  }
+
   void load(Instruction &I, const Value *Address) {
     if (!isFollowed(I))
       return;
     PointeeSet All;
-    for (const Pointee From : Result.of(Address)) {
+    for (const Pointee From : placesOf(I, Address)) {
       const Offset Where = From.Where + wordsOf(I.getType());
       const MemoryObject &Object = Objects[From.Object];
       PointeeSet Loaded = heldAt({From.Object, Where});
@@ -484,15 +528,15 @@ private:
       addAll(I, All, {});
   }
 
-  void store(const Value *Stored, const Value *Address) {
-    for (const Pointee To : Result.of(Address))
+  void store(const Instruction &I, const Value *Stored, const Value *Address) {
+    for (const Pointee To : placesOf(I, Address))
       if (Objects[To.Object].Is != Kind::ReadOnly)
         hold(To.Object, To.Where + wordsOf(Stored->getType()), Result.of(Stored));
   }
 
   void exchange(Instruction &I, const Value *Stored, const Value *Address) {
     load(I, Address);
-    store(Stored, Address);
+    store(I, Stored, Address);
   }
 
   void move(MemTransferInst &Move) {
@@ -524,6 +568,8 @@ private:
   const Program &P;
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
   DenseSet<const Constant *> Seeded;
+  /// The accesses that depend on more sets than their operands'.
+  DenseSet<const Instruction *> Choosers;
   std::array<size_t, unsigned(Kind::Distance) + 1> ForeignSites = {};
   /// It counts the changes.
   unsigned Time = 1;

@@ -57,6 +57,8 @@ struct MemoryObject {
     ReadOnly, ///< A constant global, or a function.
     Stack,
     Heap,
+    /// The short strings in one object of the stack or the heap, whose site it shares.
+    Characters,
   };
 
   /// The addresses that it may hold at some offsets.
@@ -77,6 +79,9 @@ struct MemoryObject {
   SmallVector<Field, 0> Fields;
   /// When the solver last added to those.
   unsigned Time = 0;
+
+  /// For characters, the object that they lie in.
+  ObjectId Whole = 0;
 
   bool isForeign() const { return Is <= Kind::Distance; }
   /// Whether it is what an argument of the request points to, rather than leads to.

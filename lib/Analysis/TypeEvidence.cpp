@@ -389,7 +389,7 @@ private:
   void seedObject(ObjectId Id) {
     const MemoryObject &Object = T.Pointers[Id];
     const auto *Parameter = dyn_cast_or_null<Argument>(Object.Site);
-    if (Object.Site && !Object.isForeign())
+    if (Object.Site && !Object.isForeign() && Object.Is != MemoryObject::Kind::Characters)
       declareVariable(T.OfObject[Id], Object.Site, 0);
     if (!Parameter || Parameter->getParent() != &T.P.root())
       return;

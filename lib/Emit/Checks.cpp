@@ -53,5 +53,5 @@ void ligase::checkStack(Sweep &S, IRBuilderBase &B, Value *Context) {
       "the derivative of this recursion has filled the thread's stack; give it a larger one, as "
       "with 'ulimit -s', or write the recursion as a loop");
   S.callRuntime(B, "check_stack", B.getVoidTy(),
-                {Context, B.CreateGlobalString(Text, "ligase.refusal")});
+                {Context, B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty()), B.CreateGlobalString(Text, "ligase.refusal")});
 }

@@ -44,7 +44,7 @@ static StringRef adviceOnThreads(StringRef Symbol) {
        "number in a derivative that is differentiated again; leave this one serial"},
       {"__kmpc_omp_task __kmpc_task __kmpc_omp_wait_deps",
        "OpenMP tasks are not supported; share the work with 'for' or 'sections'"},
-      {"__tgt_ __kmpc_fork_teams __kmpc_omp_target",
+      {"__tgt_ __kmpc_fork_teams __kmpc_push_num_teams __kmpc_omp_target",
        "OpenMP offloading and teams are not supported; use 'parallel' on the host"},
       {"pthread_create thrd_create _ZNSt6thread15_M_start_thread",
        "threads that the program starts itself are not supported; use OpenMP, or make a request "

@@ -15,6 +15,7 @@ static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::threadlocal_address:
   case Intrinsic::ptrmask:
+  case Intrinsic::strip_invariant_group:
     Result.Is = Kind::Operation;
     return Result;
   case Intrinsic::stacksave:

@@ -153,7 +153,7 @@ static int64_t countAfter(const CallBase &Call, unsigned Position) {
 
 static std::optional<Access> accessInRole(CallBase &Call, unsigned Position, OperandRole Role,
                                           int64_t Bound) {
-  const auto Referenced = int64_t(Call.getParamDereferenceableBytes(Position));
+  const int64_t Referenced = referencedBytes(Call, Position);
   Access Each = plainAccess(Call.getArgOperand(Position), Referenced ? Referenced : Bound,
                             Access::Data::Integers, true, false);
   switch (Role) {

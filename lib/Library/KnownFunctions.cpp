@@ -114,6 +114,7 @@ constexpr Group Groups[] = {
     {does("pr"), "localtime gmtime ctime asctime"},
     {returnsStorage(does("pr")), "strdup"},
     {returnsStorage(does("pri")), "strndup"},
+    {does("vwbn"), "ligase_move_text"},
     {does("iwr.r"), "sprintf"},
     {does("iwnr.r"), "snprintf"},
     {does("iwrl"), "vsprintf"},
@@ -295,13 +296,17 @@ OperandRole KnownFunction::roleOf(const CallBase &Call, unsigned Position) const
     return OperandRole(Letter);
   // A string's members swap and move other strings, return sizes through references, and copy
   // between plain characters.
-  const uint64_t Bytes = Call.getParamDereferenceableBytes(Position);
+  const auto Bytes = uint64_t(referencedBytes(Call, Position));
   if (Place == 0)
     return Bytes ? OperandRole::Owner : OperandRole::Written;
   if (Bytes >= StringBytes)
     return Name.contains("4swap") || Name.contains("OS4_") ? OperandRole::Owner
                                                            : OperandRole::Copied;
   return Bytes ? OperandRole::Written : OperandRole::Copied;
+}
+
+int64_t ligase::referencedBytes(const CallBase &Call, unsigned Position) {
+  return calleeOf(Call) ? int64_t(calleeOf(Call)->getParamDereferenceableBytes(Position)) : 0;
 }
 
 Value *KnownFunction::returnedOperand(const CallBase &Call) const {

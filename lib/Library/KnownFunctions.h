@@ -87,6 +87,10 @@ struct KnownFunction {
   static std::optional<KnownFunction> ofRuntime(StringRef Entry);
 };
 
+/// The size of the object that a callee's parameter refers to, or 0 if it is a plain pointer. The call
+/// itself may claim more, as the optimiser learns what lies around a member.
+int64_t referencedBytes(const CallBase &Call, unsigned Position);
+
 /// Declares the virtual functions of the C++ library that an indirect call in `M` may reach and
 /// that are known.
 SmallVector<Function *> declareLibraryMethods(Module &M);

@@ -1,6 +1,7 @@
 // Rewrites single instructions into plainer ones, so that the analyses and the
 // builders meet each idea in one spelling.
 #include "Library/Calls.h"
+#include "Prepare/Strings.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Program.h"
 
@@ -112,9 +113,10 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   case Intrinsic::expect:
   case Intrinsic::expect_with_probability:
   case Intrinsic::launder_invariant_group:
-  case Intrinsic::strip_invariant_group:
   case Intrinsic::ptr_annotation:
     return replace(Call, Operand(0));
+  case Intrinsic::strip_invariant_group:
+    return isShortString(Call) ? void() : replace(Call, Operand(0));
   case SinCosId:
     return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
   case ModfId: {
@@ -305,7 +307,9 @@ void ligase::expandInstructions(Function &F) {
     if (MDNode *Hints = I->getMetadata(LLVMContext::MD_loop);
         Hints && findOptionMDForLoopID(Hints, "llvm.loop.vectorize.enable"))
       I->setMetadata(LLVMContext::MD_loop, nullptr);
-    if (auto *Call = dyn_cast<CallBase>(I))
+    if (auto *Move = dyn_cast<MemTransferInst>(I))
+      outlineTextMove(*Move);
+    else if (auto *Call = dyn_cast<CallBase>(I))
       expandCall(*Call);
     else if (Value *Masked = asMask(B, *I))
       replace(*I, Masked);

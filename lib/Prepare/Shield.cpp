@@ -1,4 +1,5 @@
 #include "Prepare/Shield.h"
+#include "Prepare/Strings.h"
 #include "Request/Request.h"
 
 using namespace ligase;
@@ -78,11 +79,12 @@ void ligase::addShields(Module &M) {
     if (!F.isDeclaration())
       F.addFnAttr(ShieldAttribute);
     updateShields(F);
+    markStrings(F);
   }
 }
 
 bool ligase::removeShields(Module &M) {
-  bool Changed = false;
+  bool Changed = unmarkStrings(M);
   for (Function &F : M) {
     Changed |= F.hasFnAttribute(ShieldAttribute);
     F.removeFnAttr(ShieldAttribute);

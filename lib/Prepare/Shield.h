@@ -2,7 +2,8 @@
 //
 // The simplifier keeps values but not derivatives: under `x == 1` it puts 1 in the place of `x`, and
 // it makes that test out of others, such as `x >= 1 && x <= 1`. So until then the operands of every
-// comparison of floats, or of their bits, pass through a fence.
+// comparison of floats, or of their bits, pass through a fence. The marks of short strings come and
+// go with the fences.
 #ifndef LIGASE_PREPARE_SHIELD_H
 #define LIGASE_PREPARE_SHIELD_H
 

@@ -6,7 +6,7 @@
 #include "mpi/Ledger.h"
 
 namespace ligase::rt {
-LIGASE_ENTRY void __ligase_shadow_global(Context *Ctx, Index Lane, char *Global, size_t Bytes);
+LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Shadow, Index Lane, char *Global, size_t Bytes);
 LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, Index Lane, char *Primal);
 } // namespace ligase::rt
 
@@ -31,7 +31,10 @@ struct Transfer {
 class Session {
 public:
   /// A request finds its session as it would the shadow of a global.
-  static void open(Context &Ctx) { __ligase_shadow_global(&Ctx, NoLane, &Key, sizeof(Session)); }
+  static void open(Context &Ctx) {
+    void *Own = __builtin_memset(Ctx.allocate(sizeof(Session)), 0, sizeof(Session));
+    __ligase_bind_global(&Ctx, static_cast<char *>(Own), NoLane, &Key, sizeof(Session));
+  }
 
   static Session &of(Context &Ctx) {
     auto &Own = *reinterpret_cast<Session *>(__ligase_shadow_of(&Ctx, NoLane, &Key));

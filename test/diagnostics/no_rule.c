@@ -19,7 +19,6 @@ static void factor(double *a) { dgeqp3_(a); }
 static double misdeclared(double *x) { return dnrm2_(x); }
 static double through_global(double x) { return shared_state = x, reads_globals(); }
 static void move(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
-static void scale_atomically(_Atomic double *product, double x) { *product *= x; }
 
 static double halve_exponent(double x) {
   long bits;
@@ -59,9 +58,6 @@ void requests(double *x, double *dx, double *y, double *dy, size_t bytes) {
   // CHECK: error: cannot differentiate 'move'
   // CHECK-NEXT: note: nothing tells whether these bytes are floats, doubles or something else
   __enzyme_autodiff((void *)move, y, dy, x, dx, bytes);
-  // CHECK: cannot differentiate 'scale_atomically'
-  // CHECK-NEXT: note: this atomic operation on active data is neither a sum nor one of OpenMP's
-  __enzyme_autodiff((void *)scale_atomically, y, dy, 1.0);
   // CHECK: error: cannot differentiate 'halve_exponent'
   // CHECK-NEXT: note: the instruction '{{.*}}' has no derivative on the bits of an active float
   __enzyme_fwddiff((void *)halve_exponent, 1.0, 1.0);

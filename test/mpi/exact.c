@@ -74,6 +74,17 @@ static void inactive(void) {
   }
 }
 
+static double total_in(double x, double *work) {
+  MPI_Allreduce(&x, work, 1, D, MPI_SUM, WORLD);
+  return *work;
+}
+
+// Constant memory may receive active values.
+static void scratch(void) {
+  double work;
+  EXPECT(__enzyme_fwddiff((void *)total_in, 1.0, 2.0, enzyme_const, &work), 2 * size);
+}
+
 static double extremes(const double *x) {
   double most, least = 0;
   MPI_Allreduce(x, &most, 1, D, MPI_MAX, WORLD);
@@ -267,7 +278,7 @@ int main(void) {
   start();
   if (size == 1)
     return no_growth(), finish();
-  disagree(), drop(), inactive(), ties(), wildcards();
+  disagree(), drop(), inactive(), ties(), scratch(), wildcards();
   MPI_Barrier(WORLD);
   overtake(), tapes(), straddle(), checkpoint();
   return finish();

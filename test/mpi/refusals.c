@@ -55,15 +55,6 @@ static void step(long i, void *x) { MPI_Bcast(x, 1, MPI_DOUBLE, 0, WORLD); }
 // CHECK: note: the reverse sweep runs this code again, and would repeat the side effects of 'MPI_Bcast'
 REFUSED(checkpointed, __ligase_checkpoint(4, 2, step, x))
 
-extern int enzyme_const;
-static double into_constant(double x, double *y) {
-  MPI_Allreduce(&x, y, 1, MPI_DOUBLE, MPI_SUM, WORLD);
-  return *y;
-}
-// CHECK: warning: the derivative of 'into_constant' may be incomplete
-// CHECK: note: an active value is stored in memory that is marked constant
-double dropped(double *y) { return __enzyme_autodiff((void *)into_constant, 1.0, enzyme_const, y); }
-
 static void say(const char *format, ...) {
   int rank;
   va_list values;

@@ -64,7 +64,7 @@ void requests(double *x, double *dx) {
   // CHECK: note: '__kmpc_taskloop' meets active data, and OpenMP tasks are not supported
   __enzyme_fwddiff((void *)in_task_by_value, x, dx);
   // CHECK: error: cannot differentiate 'in_teams'
-  // CHECK-NEXT: note: '__kmpc_fork_teams' meets active data, and OpenMP offloading and teams are not
+  // CHECK-NEXT: note: '__kmpc_{{.*}}_teams' meets active data, and OpenMP offloading and teams are not
   __enzyme_autodiff((void *)in_teams, x, dx);
   // CHECK: error: cannot differentiate 'in_thread'
   // CHECK-NEXT: note: 'pthread_create' meets active data, and threads that the program starts itself

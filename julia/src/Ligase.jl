@@ -7,6 +7,8 @@ module Ligase
 
 using Libdl: Libdl
 using LinearAlgebra: LinearAlgebra
+using Printf: Printf
+using Random: Random
 
 export autodiff, gradient, gradient!, hessian, hvp, jacobian, make_zero
 export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal
@@ -21,6 +23,8 @@ const Inexact = Union{Float,Complex{<:Float}}
 
 # From a function to a shared library that holds its derivative.
 include("ir.jl")
+include("guards.jl")
+include("accesses.jl")
 include("internals.jl")
 include("math.jl")
 include("shortcuts.jl")
@@ -33,6 +37,12 @@ include("compile.jl")
 include("shadows.jl")
 include("mirror.jl")
 include("collector.jl")
+include("reach.jl")
+include("aliases.jl")
+include("series.jl")
+include("monitor.jl")
+include("text.jl")
+include("tasks.jl")
 include("sweep.jl")
 
 # What users call.

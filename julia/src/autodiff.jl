@@ -43,7 +43,12 @@ direction. In reverse mode the gradient is added to the arrays and mutable objec
 struct Duplicated{T} <: Annotation{T}
     val::T
     dval::T
-    Duplicated(x::Any, dx::Any) = (check_shapes(x, dx); new{typeof(x)}(x, dx))
+    function Duplicated(x::Any, dx::Any)
+        check_shapes(x, dx)
+        x isa Array{<:Inexact} && x === dx &&
+            throw(ArgumentError("$(describe(x)) is its own shadow; pass a copy or zeros, or mark it Const"))
+        return new{typeof(x)}(x, dx)
+    end
 end
 
 "The same as [`Duplicated`](@ref)."

@@ -4,7 +4,9 @@
 struct Request
     kind::Symbol # :forward, :reverse, or :second for forward over reverse.
     width::Int
+    checks::Checks
 end
+Request(kind::Symbol, width::Int) = Request(kind, width, NO_ACCESSES)
 
 """
 The text of `ligase_request`, which differentiates `root(result, constants, actives)`. It is given
@@ -60,21 +62,22 @@ struct Derivative
     code::CodeInstance
     "Keeps alive what the library refers to."
     constants::Dict{UInt,Any}
+    globals::Vector{Any}
     call::Ptr{Cvoid}
     finish::Ptr{Cvoid}
     unwind::Ptr{Cvoid}
 end
 
 function request_module(emitted::Emitted, request::Request)
-    m, libraries = lower(emitted)
+    m, libraries = lower(emitted, request.checks)
     return link!(m, request_ir(request, symbol_of(m, evaluate))), libraries
 end
 
 function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)
     emitted = emit(signature)
     library = build(request_module(emitted, request)...)
-    unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_fail)), @cfunction(fail, Cvoid, (Cstring,)))
-    return Derivative(emitted.root, emitted.constants,
+    unsafe_store!(Ptr{NTuple{3,Ptr{Cvoid}}}(Libdl.dlsym(library, :ligase_julia)), callbacks())
+    return Derivative(emitted.root, emitted.constants, emitted.globals,
                       Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind))...)
 end
 

@@ -8,7 +8,7 @@ end
 vary(x::Const) = x
 vary(x::Annotation) = throw(ArgumentError("pass the argument itself, or Const(x); $(nameof(typeof(x))) is for autodiff"))
 function vary(x::Any)
-    x isa Union{Real,AbstractArray{<:Real}} && !holds_floats(typeof(x)) &&
+    x isa Union{Number,AbstractArray{<:Number},Tuple{Number,Vararg{Number}}} && !holds_floats(typeof(x)) &&
         throw(ArgumentError("cannot differentiate by $(describe(x)); convert it with float, or mark it Const"))
     x isa AbstractRange &&
         throw(ArgumentError("a range cannot hold the derivatives by its elements; collect it, or mark it Const"))
@@ -27,8 +27,8 @@ function answer(::Mode{with_primal}, parts::Tuple, derivatives::Tuple, value::An
     return with_primal ? (; derivs, val=value) : derivs
 end
 
-"For each of several sweeps, since the function may write to its arguments."
-fresh_copy(actives::Tuple) = map_floats(identity, actives)
+"For each of several runs, since the function may write to its arguments."
+fresh_copy(values::Tuple) = map_floats(identity, values)
 
 "The lanes of a sweep that is one of several."
 const WIDTH = 8
@@ -40,15 +40,18 @@ last value that it gave, and its result for each direction.
 function in_batches(sweep_along::F, direction::D, count::Int) where {F,D}
     batch(first::Int, width::Val) = sweep_along(ntuple(lane -> direction(first + lane - 1), width))
     sweeps = count <= 1 ? [batch(1, Val(1))] : [batch(first, Val(WIDTH)) for first in 1:WIDTH:count]
+    all(sweep -> is_same_value(sweep[1], first(sweeps)[1]), sweeps) || unrepeatable()
     return last(sweeps)[1], resize!([result for (_, lanes) in sweeps for result in lanes], count)
 end
 
-"`in_batches` for each float of `actives`, with the results split by active value."
-function along_each_float(sweep_along::F, actives::Tuple) where {F}
+"`in_batches` of a `sweep` of `call` for each float of `actives`, with the results split by active value."
+function along_each_float(sweep::F, call::Call, actives::Tuple) where {F}
     counts = map(count_floats, actives)
+    total = sum(counts; init=0)
+    series = runs_on_copies(total > WIDTH, (call, actives))
     starts = cumsum(counts) .- counts
     unit(k::Int) = map((x, start) -> with_floats(i -> start + i == k, x), actives, starts)
-    value, results = in_batches(sweep_along, unit, sum(counts; init=0))
+    value, results = in_batches(lanes -> sweep(call, actives, lanes, series), unit, total)
     return value, map((start, count) -> results[start.+(1:count)], starts, counts)
 end
 
@@ -60,7 +63,8 @@ The gradient of the real function `f` by each argument, with that argument's typ
 or `nothing` for a [`Const`](@ref) one. For a complex number it is d/dRe + i d/dIm. With
 `ReverseWithPrimal` or `ForwardWithPrimal` the result is `(; derivs, val)`.
 
-Reverse mode runs `f` once. Forward mode runs it on copies of the arguments, for each of their floats.
+Reverse mode runs `f` once. Forward mode runs it on copies of the arguments, for each of their floats,
+and each time from the same state.
 """
 function gradient(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     parts, call, actives = prepare(Val(:seeded), f, arguments)
@@ -71,7 +75,7 @@ end
 
 function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     parts, call, actives = prepare(Val(:tangent), f, arguments)
-    value, slopes = along_each_float(lanes -> forward_sweep(call, fresh_copy(actives), lanes), actives)
+    value, slopes = along_each_float(forward_sweep, call, actives)
     check_scalar(value)
     gradients = map((x, slope) -> with_floats(k -> slope[k] isa Float ? slope[k] : 0, x), actives, slopes)
     return answer(mode, parts, gradients, value)
@@ -84,6 +88,7 @@ Overwrites the array `dx` with the gradient of `f` at `x`.
 """
 function gradient!(mode::ReverseMode{with_primal}, dx::AbstractArray, f::F, x::AbstractArray) where {with_primal,F}
     shadowed = Duplicated(x, dx)
+    Base.mightalias(x, dx) && throw(ArgumentError("the gradient would overwrite the argument; give it an array of its own"))
     map!(make_zero, dx, x)
     _, value = autodiff(ReverseWithPrimal, f, Active, shadowed)
     return with_primal ? (; derivs=(dx,), val=value) : (dx,)
@@ -146,11 +151,11 @@ The Jacobian of `y = f(arguments...)` by each argument `x`, of size `(size(y)...
 `nothing` for a [`Const`](@ref) one. Both are floats or arrays of them, and one may be complex.
 
 `f` runs on copies of the arguments: in forward mode for each of their floats, and in reverse mode
-for each of the result's.
+for each of the result's. Each run starts from the same state, random generators included.
 """
 function jacobian(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     parts, call, actives = prepare(Val(:tangent), Plain(primal_of(annotate(f))), arguments)
-    y, columns = along_each_float(lanes -> forward_sweep(call, fresh_copy(actives), lanes), actives)
+    y, columns = along_each_float(forward_sweep, call, actives)
     check_numbers(y, actives)
     return answer(mode, parts, map((x, of_x) -> from_columns(y, x, of_x), actives, columns), y)
 end
@@ -158,15 +163,20 @@ end
 function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     plain = Plain(primal_of(annotate(f)))
     parts, call, actives = prepare(Val(:constant), plain, arguments)
+    # A plain call tells the result's size.
+    series = runs_on_copies(true, (call, actives))
     y = apply(call.parts, fresh_copy(actives))
+    series.runs += 1
     check_numbers(y, actives)
     output = collect(y)
+    push!(series.kept, output)
     _, writing, operands = prepare(Val(:constant), Into(plain), (output, arguments...))
     seed(k::Int) = (with_floats(==(k), output), map(make_zero, actives)...)
-    _, rows = in_batches(lanes -> reverse_sweep(writing, fresh_copy(operands), lanes), seed, count_floats(output))
+    sweep(lanes::Tuple) = (shadows = reverse_sweep(writing, operands, lanes, series)[2]; (copy(output), shadows))
+    written, rows = in_batches(sweep, seed, count_floats(output))
     rank = ranks(output)
     tables = ntuple(a -> tabulate((i, j) -> at_rank(k -> rows[k][1+a][j], rank[i]), y, actives[a]), Val(length(actives)))
-    return answer(mode, parts, tables, y)
+    return answer(mode, parts, tables, y isa Number ? only(written) : written)
 end
 
 """
@@ -179,7 +189,7 @@ times the cost of its gradient. `v` and the result have the type and structure o
 function hvp(f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N}
     check_shapes(x, v)
     _, call, actives = prepare(Val(:seeded), f, (x, constants...))
-    value, ((product,),) = second_sweep(call, fresh_copy(actives), (fresh_copy((v,)),))
+    value, ((product,),) = second_sweep(call, actives, (fresh_copy((v,)),), Series(; is_copied=true))
     check_scalar(value)
     return product
 end
@@ -194,7 +204,7 @@ function hessian(f::F, x::Any, constants::Vararg{Const,N}) where {F,N}
     x isa Numbers{Float} || throw(ArgumentError(
         "a Hessian needs a real float or an array of them, and this function takes $(describe(x)); use hvp"))
     _, call, actives = prepare(Val(:seeded), f, (x, constants...))
-    value, (columns,) = along_each_float(lanes -> second_sweep(call, fresh_copy(actives), lanes), actives)
+    value, (columns,) = along_each_float(second_sweep, call, actives)
     check_scalar(value)
     return from_columns(x, x, map(only, columns))
 end

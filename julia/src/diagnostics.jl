@@ -14,19 +14,21 @@ fail(message::Cstring)::Cvoid = throw(refusal(unsafe_string(message)))
 
 "Functions whose refusal has a cause that their names do not tell."
 const CAUSES = [
-    DYNAMIC_CALLS => "dynamic dispatch on active data; make this call type-stable (@code_warntype shows how), " *
-                     "and pass global variables as arguments or declare them const",
-    NEW_TASK => "active data goes to another task; use a plain loop, or call gradient in each task",
+    "ligase_assume_constant_dynamic" =>
+        "dynamic dispatch on active data, or on data that may lead to it; make this call type-stable " *
+        "(@code_warntype shows how), and pass global variables as arguments or declare them const",
+    "ligase_assume_constant_runtime" => "Julia's runtime or one of its C libraries may read active data here; keep " *
+                                        "that in arrays, tuples and structs of concrete types",
+    "ligase_assume_constant_task" => "active data may go to another task; use a plain loop, or call gradient in each task",
     "ligase_assume_symmetric" => "this takes a matrix for symmetric because its values are, which its " *
                                  "derivative need not be; wrap it in Symmetric or Hermitian",
-    "ligase_assume_narrow" => "an active value becomes a BigFloat, which has no derivative; keep it a Float64",
+    "ligase_assume_narrow" => "an active value becomes a BigFloat or a Rational, which has no derivative; keep it a Float64",
     "ligase_assume_whole" => "this takes an active exponent for an integer because its value is one; convert it to Int",
 ]
 
 function reword_cause(cause::AbstractString)
-    callee = match(r"^'([^']*)' has neither a body nor a rule", cause)
     for (name, reworded) in CAUSES
-        callee !== nothing && occursin(name, callee[1]) && return reworded
+        occursin(name, cause) && return reworded
     end
     return replace(cause, r"if it is defined in another file, .* or else " => "",
                    r"write it in plain code.*" => "write it in Julia, or mark the data Const")

@@ -3,14 +3,43 @@
 // tasks may run there in between.
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /// Tells the tasks apart.
 void *ligase_task(void);
 
-/// Throws a `DifferentiationError`. Julia sets it.
-void (*ligase_fail)(const char *message);
+/// The objects that differentiated code has allocated on a thread, since no call ran there.
+typedef struct {
+  void **objects;
+  size_t count, room, calls;
+} Allocations;
+
+/// Ranges of addresses, in order and apart.
+typedef struct {
+  const struct {
+    uintptr_t first, last;
+  } *spans;
+  size_t count;
+} SpanList;
+
+/// The start of Julia's object of this name, which each call has.
+typedef struct {
+  SpanList unwritable, unreadable;
+  uint64_t fingerprint;
+  Allocations *allocations;
+  size_t cursor;
+} Monitor;
+
+/// Julia sets these.
+struct {
+  /// Throws a `DifferentiationError`.
+  void (*fail)(const char *message);
+  uint64_t (*inspect)(Monitor *monitor, int32_t sight, void **objects, int32_t count);
+  void (*review)(Monitor *monitor, void *result);
+} ligase_julia;
 
 /// Something that a task's derivative must give back. Without a `release` it is only a note, as of
 /// the start of a call or of a `try` block.
@@ -21,18 +50,19 @@ typedef struct Held {
 } Held;
 
 static _Thread_local Held *latest;
+static _Thread_local Allocations allocations;
 static char call_mark, try_mark;
 
 void __ligase_host_stop(const char *format, va_list values) {
   static _Thread_local char message[1 << 14];
   vsnprintf(message, sizeof message, format, values);
-  ligase_fail(message);
+  ligase_julia.fail(message);
 }
 
 void __ligase_host_hold(void (*release)(void *, void *), void *block, void *more) {
   Held *held = malloc(sizeof *held);
   if (!held) {
-    ligase_fail("out of memory");
+    ligase_julia.fail("out of memory");
     return;
   }
   *held = (Held){latest, ligase_task(), block, more, release};
@@ -65,26 +95,58 @@ void ligase_leave_try(int count) {
 
 void ligase_request(void **arguments);
 
-void ligase_call(void **arguments) {
-  __ligase_host_hold(NULL, &call_mark, NULL);
+/// The answer of `ligase_monitor` for the task that asked last.
+static _Thread_local struct {
+  void *task;
+  Monitor *monitor;
+} running;
+
+void ligase_call(void **arguments, Monitor *monitor) {
+  __ligase_host_hold(NULL, &call_mark, monitor);
+  running.task = NULL;
+  ++allocations.calls;
+  monitor->allocations = &allocations;
+  monitor->cursor = allocations.count;
   ligase_request(arguments);
 }
 
-int __real_munmap(void *address, size_t bytes);
-
-/// The runtime maps a window to shadow memory that came without a shadow. A pointer into it may
-/// outlive it, so its range is noted.
-int __wrap_munmap(void *address, size_t bytes) {
-  __ligase_host_hold(NULL, address, (char *)address + bytes - 1);
-  return __real_munmap(address, bytes);
+static void end_call(void) {
+  running.task = NULL;
+  if (--allocations.calls > 0)
+    return;
+  free((void *)allocations.objects);
+  allocations = (Allocations){0};
 }
 
-/// Ends the call that has just returned, unless there is another window to report.
-bool ligase_finish(void *window[2]) {
-  const Held held = take(NULL);
-  window[0] = held.block;
-  window[1] = held.more;
-  return held.block != &call_mark;
+Monitor *ligase_monitor(void) {
+  void *task = ligase_task();
+  for (const Held *held = latest; held && running.task != task; held = held->earlier)
+    if (held->task == task && held->block == &call_mark) {
+      running.task = task;
+      running.monitor = held->more;
+    }
+  return running.monitor;
+}
+
+void *ligase_note_allocation(void *object) {
+  Allocations *list = &allocations;
+  if (list->count == list->room) {
+    const size_t room = 2 * list->room + 64;
+    void **grown = (void **)realloc((void *)list->objects, room * sizeof *grown);
+    if (!grown) {
+      ligase_julia.fail("out of memory");
+      return object;
+    }
+    list->objects = grown;
+    list->room = room;
+  }
+  return list->objects[list->count++] = object;
+}
+
+/// Ends the call that has just returned.
+void ligase_finish(void) {
+  take(&call_mark);
+  end_call();
 }
 
 /// Releases what the call that an exception has just left still held. Returns whether the
@@ -96,16 +158,73 @@ bool ligase_unwind(void) {
     if (held.release)
       held.release(held.block, held.more);
   }
+  end_call();
   return was_in_try;
 }
 
+uint64_t ligase_inspect(int32_t sight, void **objects, int32_t count) {
+  return ligase_julia.inspect(ligase_monitor(), sight, objects, count);
+}
+
+void ligase_review(void *result) { ligase_julia.review(ligase_monitor(), result); }
+
+void ligase_admit(bool reaches_argument) {
+  if (reaches_argument)
+    ligase_julia.fail("dynamic dispatch, or another call into Julia's runtime, can reach an active "
+                      "argument through a global or a constant; make the call type-stable, or "
+                      "differentiate at a copy of the argument");
+}
+
+void ligase_refuse_opaque_closure(void) {
+  ligase_julia.fail("an opaque closure is called, whose code is hidden; use a plain closure");
+}
+
+void ligase_note_result(double result) {
+  uint64_t bits = 0;
+  memcpy(&bits, &result, sizeof bits);
+  Monitor *monitor = ligase_monitor();
+  const uint64_t mixed = (monitor->fingerprint ^ bits) * 0x9E3779B97F4A7C15U;
+  monitor->fingerprint = mixed ^ mixed >> 32;
+}
+
+static bool contains(const SpanList *list, const void *address) {
+  size_t low = 0, high = list->count;
+  while (low < high) {
+    const size_t middle = (low + high) / 2;
+    if (list->spans[middle].last < (uintptr_t)address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low < list->count && list->spans[low].first <= (uintptr_t)address;
+}
+
+void ligase_check_read(const void *address) {
+  if (contains(&ligase_monitor()->unreadable, address))
+    ligase_julia.fail("the function reaches an active argument through a global, or a shadow "
+                      "through its constants; pass a copy of that argument, or a new shadow");
+}
+
+void ligase_check_write(const void *address) {
+  ligase_check_read(address);
+  if (contains(&ligase_monitor()->unwritable, address))
+    ligase_julia.fail("the function writes to memory that it can reach twice, through its "
+                      "arguments, what it captures or a global, and not with one shadow; pass a "
+                      "copy, or give both arguments the same shadow");
+}
+
 // What the plugin must not see through.
+static double some_float;
+double *ligase_some_memory = &some_float;
 void *ligase_outside(void *address) { return address; }
 double ligase_detach(double x) { return x; }
 void ligase_deliver_double(double *to, double x) { *to = x; }
 void ligase_deliver_float(float *to, float x) { *to = x; }
 
 // The plugin has no rules for these, and so refuses their active arguments.
+void ligase_assume_constant_dynamic(const void *object, double x) { (void)object, (void)x; }
+void ligase_assume_constant_task(const void *object, double x) { (void)object, (void)x; }
+void ligase_assume_constant_runtime(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_symmetric(const void *matrix) { (void)matrix; }
 void ligase_assume_narrow(double x) { (void)x; }
 void ligase_assume_whole(double exponent) { (void)exponent; }

@@ -1,5 +1,5 @@
-# All that depends on the internals of Julia 1.12: its compiler, the IR that this emits, its
-# runtime, the layout of its objects, and private names of its standard library.
+# What depends on the internals of Julia 1.12: its compiler, the IR that this emits, its runtime and
+# the layout of its objects. Elsewhere only `guards.jl` and the overlays use its private names.
 
 const Compiler = Base.Compiler
 using Core: CodeInfo, CodeInstance, MethodInstance
@@ -59,6 +59,8 @@ function Compiler.InferenceState(result::Compiler.InferenceResult, mode::UInt8, 
     source = Compiler.retrieve_code_info(result.linfo, interp.world)
     source === nothing && return nothing
     method = result.linfo.def
+    # Unless it is inlined, Julia's runtime makes a tuple of the parts of "$untyped $active".
+    method isa Method && method.sig === Tuple{typeof(string),Vararg{Any}} && (source.inlining = 0x01)
     if method isa Method && method.module === LinearAlgebra
         # The body of a method with keywords is called #name#number.
         name = replace(String(method.name), r"^#|#\d+$" => "")
@@ -67,6 +69,16 @@ function Compiler.InferenceState(result::Compiler.InferenceResult, mode::UInt8, 
         end
     end
     return Compiler.InferenceState(result, source, mode, interp)
+end
+
+# After `x === 1.0` Julia would put the constant for `x`, which has the value but not the derivative.
+function Compiler.abstract_call_builtin(interp::Interpreter, f::Core.Builtin, call::Compiler.ArgInfo, state::Compiler.AbsIntState)
+    @nospecialize f
+    type = @invoke Compiler.abstract_call_builtin(interp::Compiler.AbstractInterpreter, f::Core.Builtin,
+                                                  call::Compiler.ArgInfo, state::Compiler.AbsIntState)
+    pins_float = f === (===) && type isa Compiler.Conditional && type.thentype isa Core.Const &&
+                 !ismutable(type.thentype.val) && holds_floats(typeof(type.thentype.val))
+    return pins_float ? Compiler.widenconditional(type) : type
 end
 
 "What Julia infers for the result of `f` on arguments of these types."
@@ -81,6 +93,8 @@ struct Emitted
     root::CodeInstance
     "The objects whose addresses are in the text."
     constants::Dict{UInt,Any}
+    "The global variables and objects that the code names, if they may lead to floats."
+    globals::Vector{Any}
 end
 
 is_current(code::CodeInstance) = code.min_world <= Base.tls_world_age() <= code.max_world
@@ -134,7 +148,7 @@ function reachable_code(interp::Interpreter, root::CodeInstance)
         source = instance.inferred
         source = source isa CodeInfo ? copy(source) : Base._uncompressed_ir(instance, source::String)
         for (statement, type, returns) in zip(source.code, source.ssavaluetypes::Vector{Any}, can_return(source.code))
-            Meta.isexpr(statement, :invoke) || continue
+            Meta.isexpr(statement, (:invoke, :invoke_modify)) || continue
             edge = statement.args[1]
             method = edge isa CodeInstance ? Compiler.get_ci_mi(edge) : edge::MethodInstance
             callee = returns || !is_replaceable(method, type) ? infer(method) : nothing
@@ -143,6 +157,15 @@ function reachable_code(interp::Interpreter, root::CodeInstance)
         push!(found, instance, source)
     end
     return found
+end
+
+function globals_of(code::Vector{Any})
+    found = Base.IdSet{Any}()
+    for source in code, x in (source isa CodeInfo ? values_named(source.code) : ())
+        x === :storage || x === Core.current_scope ? push!(found, TaskStorage()) :
+            (x isa Union{Core.Binding,Ptr} || !(isbits(x) || x isa Union{Sealed,Core.SimpleVector})) && push!(found, x)
+    end
+    return collect(Any, found)
 end
 
 function print_module(text::Ptr{Cstring}, llvm_module::Ptr{Cvoid})
@@ -157,6 +180,7 @@ function emit(@nospecialize(signature::Type{<:Tuple}))
     method = Compiler.specialize_method(Base._which(signature; interp.world))
     root = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)::CodeInstance
     code = reachable_code(interp, root)
+    globals = globals_of(code)
     line_tables_only = Cint(2)
     options = Base.CodegenParams(; prefer_specsig=true, gcstack_arg=false, safepoint_on_entry=false,
                                  track_allocations=false, code_coverage=false,
@@ -173,23 +197,70 @@ function emit(@nospecialize(signature::Type{<:Tuple}))
         text = unsafe_string(printed[])
         @ccall "libLLVM-18jl".LLVMDisposeMessage(printed[]::Cstring)::Cvoid
         addresses = [parse(UInt, found[3]) for found in eachmatch(CONSTANT, text)]
-        Emitted(text, root, Dict{UInt,Any}(a => unsafe_pointer_to_objref(Ptr{Cvoid}(a)) for a in addresses))
+        Emitted(text, root, Dict{UInt,Any}(a => unsafe_pointer_to_objref(Ptr{Cvoid}(a)) for a in addresses), globals)
     end
 end
+
+## What code names
+
+"The value of a constant, or the binding that holds the value of a variable."
+function resolve(name::GlobalRef)
+    isconst(name.mod, name.name) && isdefinedglobal(name.mod, name.name) && return getglobal(name.mod, name.name)
+    binding, world = convert(Core.Binding, name), Base.tls_world_age()
+    _, (owner, _) = Compiler.walk_binding_partition(binding, Base.lookup_binding_partition(world, binding), world)
+    return owner::Core.Binding
+end
+
+"""
+The objects and the resolved globals in lowered or inferred code. A module is among them only if the
+code does more than look up a literal name in it.
+"""
+function values_named(code::Vector{Any})
+    found, modules = Any[], Dict{Int,Module}()
+    # Notes what is in `x`, and returns what it stands for if that is known.
+    function scan(@nospecialize(x))
+        x isa GlobalRef && return resolve(x)
+        x isa QuoteNode && return x.value
+        x isa Core.SSAValue && return get(modules, x.id, nothing)
+        x isa Union{Core.GotoIfNot,Core.EnterNode,LineNumberNode} && return nothing
+        x isa Union{Expr,Core.ReturnNode,Core.PiNode,Core.UpsilonNode,Core.PhiNode} || return x
+        parts = x isa Expr ? x.args : x isa Core.PhiNode ? x.values : isdefined(x, :val) ? Any[x.val] : Any[]
+        values = Any[isassigned(parts, i) ? scan(parts[i]) : nothing for i in eachindex(parts)]
+        if length(values) >= 3 && values[2] isa Module && values[3] isa Symbol
+            member = resolve(GlobalRef(values[2], values[3]))
+            append!(found, values[4:end])
+            return member
+        end
+        append!(found, values)
+        return nothing
+    end
+    for (i, statement) in enumerate(code)
+        value = scan(statement)
+        value isa Module ? (modules[i] = value) : push!(found, value)
+    end
+    return found
+end
+
+"Likewise for a method. Each symbol in the generator of one may become a global's name."
+function values_named(method::Method)
+    source(m::Method) = isdefined(m, :source) ? Base.uncompressed_ir(m).code : Any[]
+    found = values_named(source(method))
+    # A message to the log names its module, and the level below which nothing is logged.
+    any(x -> x === Base.CoreLogging.current_logger_for_env, found) &&
+        filter!(x -> x !== method.module && x !== Base.CoreLogging._min_enabled_level, found)
+    isdefined(method, :generator) && method.generator isa Core.GeneratedFunctionStub || return found
+    quoted(@nospecialize(x)) = x isa Symbol ? push!(found, resolve(GlobalRef(method.module, x))) :
+                               x isa Expr ? foreach(quoted, x.args) : push!(found, x isa GlobalRef ? resolve(x) : x)
+    foreach(generator -> foreach(quoted, values_named(source(generator))), methods(method.generator.gen))
+    return found
+end
+
+each_method(visit::Function) = Base.visit(visit, Core.methodtable)
 
 ## From Julia's IR to that of a C program
 
 "The name of the method that a symbol stands for."
 method_name(symbol::AbstractString) = replace(symbol, r"^(?:julia|japi\d)_(.*)_\d+$" => s"\1", r";$" => "")
-
-"Calling one of these is dynamic dispatch."
-const DYNAMIC_CALLS = r"ijl_apply_generic|ijl_invoke|tojlinvoke\d*|jl_f_\w+|ijl_new_structv?|ijl_[gs]et_nth_field\w*|jl_field_isdefined\w*|ijl_checked_assign\w+"
-
-"What makes a task."
-const NEW_TASK = "ijl_new_task"
-
-"The functions of the runtime that take no derivative and write no floats."
-const OBSERVERS = r"^@(ijl_(box_u?int\d+|box_char|subtype|isa|types_equal|object_id_?|hrtime|excstack_state|get_binding_value_seqcst|gc_collect)|jl_egal__unboxed|lbt_\w+)$"
 
 "A `memmove` that tells the plugin what it carries, as clang's would."
 function typed_move(type::String)
@@ -200,6 +271,20 @@ function typed_move(type::String)
           ret void
         }"""
 end
+
+"Boxes a number in the plugin's sight. An integer may be a float's bits."
+function boxing(T::Type)
+    type = T === Float32 ? "float" : "i$(8sizeof(T))"
+    return """
+        define ptr @ijl_box_$(lowercase(string(T)))($type %x) alwaysinline {
+          %box = call ptr @ligase_new_object(i64 $(sizeof(T)), ptr inttoptr (i64 $(type_tag(zero(T))) to ptr))
+          store $type %x, ptr %box
+          ret ptr %box
+        }"""
+end
+
+"The functions of the runtime that the prelude defines."
+const LOWERED = r"^@ijl_(box_(float32|u?int(32|64))|pop_handler\w*)$"
 
 "What Julia's own passes would have lowered, and what the overlays below call."
 prelude() = """
@@ -233,11 +318,7 @@ define ptr @julia.gc_alloc_obj(ptr %task, i64 %bytes, ptr %type) alwaysinline {
   %object = call ptr @ligase_new_object(i64 %bytes, ptr %type)
   ret ptr %object
 }
-define ptr @ijl_box_float32(float %x) alwaysinline {
-  %box = call ptr @ligase_new_object(i64 4, ptr inttoptr (i64 $(UInt(pointer_from_objref(Float32))) to ptr))
-  store float %x, ptr %box
-  ret ptr %box
-}
+$(join(map(boxing, (Float32, Int32, UInt32, Int64, UInt64)), '\n'))
 define ptr @julia.get_pgcstack() alwaysinline {
   %stack = call ptr @ligase_task()
   ret ptr %stack
@@ -284,6 +365,7 @@ void *ijl_gc_allocobj(size_t bytes);
 Memory *jl_alloc_genericmemory(void *type, size_t length);
 void ijl_gc_queue_root(const void *object);
 void *ijl_apply_generic(void *function, void **arguments, uint32_t count);
+void *ligase_note_allocation(void *object);
 
 void *ligase_task(void) { return ijl_get_pgcstack(); }
 uintptr_t ligase_type_tag(const uintptr_t *object) { return object[-1] & ~(uintptr_t)15; }
@@ -291,7 +373,7 @@ void *ligase_observe(void *function, void *argument) { return ijl_apply_generic(
 
 // A shadow comes from here too. No object ever refers to one, so the collector just frees it.
 void *ligase_new_object(size_t bytes, void *type) {
-  return ijl_gc_alloc_typed(ijl_get_ptls_states(), bytes, type);
+  return ligase_note_allocation(ijl_gc_alloc_typed(ijl_get_ptls_states(), bytes, type));
 }
 
 // The write barrier. Its timing does not matter while the collector is paused.
@@ -305,7 +387,7 @@ void ligase_remember(const uintptr_t *parent) {
 // together and taken in turn. The call that follows each, if any, is for its shadow.
 static _Thread_local struct { void *header, *data; } reserved;
 void ligase_reserve(void *type, size_t length) {
-  Memory *memory = jl_alloc_genericmemory(type, length);
+  Memory *memory = ligase_note_allocation(jl_alloc_genericmemory(type, length));
   reserved.header = memory;
   reserved.data = memory->data;
 }
@@ -406,10 +488,10 @@ function drop_handlers!(f::IRFunction)
 end
 
 """
-Moves to the stack each object that is only read, written and handed to C. Every scalar argument
-of a BLAS call is one, and the plugin needs to see its value.
+Moves to the stack each object that is only read, written and handed to BLAS or LAPACK. Every scalar
+argument of theirs is one, and the plugin needs to see its value. Any other use keeps it on the heap.
 """
-function allocate_on_stack!(f::IRFunction)
+function allocate_on_stack!(f::IRFunction, foreign::Dict{String,String})
     allocations = findall(contains("@julia.gc_alloc_obj("), f.body)
     isempty(allocations) && return f
     users = Dict{String,Vector{String}}()
@@ -417,9 +499,12 @@ function allocate_on_stack!(f::IRFunction)
         used.match == result_of(line) || push!(get!(Vector{String}, users, used.match), line)
     end
     stays_local(value::String) = all(get(Vector{String}, users, value)) do line
-        occursin(r" = (bitcast|getelementptr) ", line) && return stays_local(result_of(line)::String)
-        startswith(line, "  store ") && return !occursin("$value, ptr ", line)
-        return occursin(r" = load |@llvm\.mem(cpy|move|set)\.|@julia\.pointer_from_objref\(", line)
+        callee = something(callee_of(line), "")
+        (occursin(r"^  \S+ = (bitcast ptr .* to ptr\b|getelementptr )", line) || callee == "@julia.pointer_from_objref") &&
+            return stays_local(result_of(line)::String)
+        startswith(line, "  store ") && return value_of(first(split_operands(line, 9)[1])) != value
+        return occursin(r"^  \S+ = load ", line) || occursin(r"^@llvm\.mem(cpy|move|set)\.", callee) ||
+               is_linear_algebra(get(foreign, callee, ""))
     end
     slots = String[]
     for i in allocations
@@ -433,41 +518,67 @@ function allocate_on_stack!(f::IRFunction)
 end
 
 """
-Calls each C function by its name, and not through a stub that looks it up, so that the plugin
-knows it. Returns the libraries of those functions.
+The symbol that a call of `ijl_load_and_lookup` finds and the path of its library, which is "" for the
+process's own. If either is missing this is `nothing`, and the call throws when it runs.
+"""
+function looked_up(line::String, strings::Dict{String,String})
+    library, symbol = (get(strings, last(split(argument)), nothing) for argument in split_call(line, "@ijl_load_and_lookup")[2])
+    library === nothing && return "@$symbol" => ""
+    handle = Libdl.dlopen(library; throw_error=false)
+    handle !== nothing && Libdl.dlsym(handle, symbol; throw_error=false) !== nothing || return nothing
+    return "@$symbol" => Libdl.dlpath(handle)
+end
+
+"""
+Calls each C function by its name, and not through a pointer that is looked up, so that the plugin
+knows it. Returns the library of each.
 """
 function bind_foreign_calls!(m::IRModule)
-    strings = Dict(name_of(line) => found[1] for line in m.globals
-                   for found in eachmatch(r" x i8\] c\"([^\"\\]*)\\00\"", line))
+    strings = Dict{String,String}(name_of(line) => found[1] for line in m.globals
+                                  for found in eachmatch(r" x i8\] c\"([^\"\\]*)\\00\"", line))
     declared = Set(name_of(f) for f in m.functions)
-    targets, libraries = Dict{String,String}(), String[]
+    targets, libraries = Dict{String,String}(), Dict{String,String}()
     for stub in m.functions
         lookup = findfirst(contains("@ijl_load_and_lookup("), stub.body)
-        startswith(name_of(stub), "@jlplt_") && lookup !== nothing || continue
-        library, symbol = (get(strings, last(split(argument)), nothing)
-                           for argument in split_call(stub.body[lookup], "@ijl_load_and_lookup")[2])
-        if library !== nothing
-            # If either is missing, the stub throws when it runs.
-            handle = Libdl.dlopen(library; throw_error=false)
-            handle !== nothing && Libdl.dlsym(handle, symbol; throw_error=false) !== nothing || continue
-            push!(libraries, Libdl.dlpath(handle))
-        end
-        targets[name_of(stub) * "_got"] = "@$symbol"
-        "@$symbol" in declared && continue
-        push!(declared, "@$symbol")
+        found = startswith(name_of(stub), "@jlplt_") && lookup !== nothing ? looked_up(stub.body[lookup], strings) : nothing
+        found === nothing && continue
+        push!(libraries, found)
+        symbol = targets[name_of(stub)*"_got"] = first(found)
+        in!(symbol, declared) && continue
         result, parameters, _ = split_call(stub.header, name_of(stub))
-        stub.header = replace(result, r"^define( private| internal)?" => "declare") *
-                      "@$symbol($(join(parameters, ", ")))"
+        stub.header = replace(result, r"^define( private| internal)?" => "declare") * "$symbol($(join(parameters, ", ")))"
         empty!(stub.body)
     end
     filter!(line -> !(startswith(line, "@jlplt_") && haskey(targets, name_of(line))), m.globals)
-    for f in m.functions, (i, line) in enumerate(f.body)
-        found = match(r"^(.* = )load .*, ptr (@jlplt_\w+_got)", line)
-        found !== nothing && haskey(targets, found[2]) || continue
-        f.body[i] = "$(found[1])bitcast ptr $(targets[found[2]]) to ptr"
+    for f in filter(f -> !startswith(name_of(f), "@jlplt_"), m.functions)
+        loaded = Dict{String,String}()
+        for (i, line) in enumerate(f.body)
+            stub = match(r"^  (.*) = load .*, ptr (@jlplt_\w+_got)", line)
+            if stub !== nothing && haskey(targets, stub[2])
+                f.body[i] = "  $(stub[1]) = bitcast ptr $(loaded[stub[1]] = targets[stub[2]]) to ptr"
+            elseif occursin("@ijl_load_and_lookup(", line)
+                # A variadic function has no stub. Its address comes from here, or from an earlier visit.
+                found = looked_up(line, strings)
+                found === nothing || (push!(libraries, found); loaded[result_of(line)] = first(found))
+            elseif !isempty(loaded)
+                either = match(r"^  (\S+) = phi ptr \[[^]]*\], \[ (%\w+),", line)
+                either !== nothing && haskey(loaded, either[2]) && (loaded[either[1]] = loaded[either[2]])
+            end
+        end
+        isempty(loaded) || map!(f.body, f.body) do line
+            callee = callee_of(line)
+            haskey(loaded, callee) || return line
+            type = match(r"call (.*?) (\(.*\.\.\.\)) %", line)
+            type === nothing || in!(loaded[callee], declared) ||
+                push!(m.functions, IRFunction("declare $(type[1]) $(loaded[callee])$(type[2])", []))
+            return replace(line, "$callee(" => "$(loaded[callee])("; count=1)
+        end
     end
-    return unique!(libraries)
+    return libraries
 end
+
+"Whether a library is the one through which Julia calls BLAS and LAPACK."
+is_linear_algebra(library::String) = occursin("libblastrampoline", library)
 
 """
 Folds the addresses of types, names and the like. The plugin must take any other constant for
@@ -482,22 +593,23 @@ function bind_constant(line::String, constants::Dict{UInt,Any})
 end
 
 "The module as a C compiler might have emitted it, and the libraries that it calls."
-function lower(emitted::Emitted)
+function lower(emitted::Emitted, checks::Checks)
     m = parse(IRModule, emitted.text)
+    any(f -> name_of(f) == "@julia.get_pgcstack_or_new", m.functions) && throw(DifferentiationError(
+        "the function or a library that it calls uses @cfunction, and callbacks from C cannot be differentiated"))
     tags = alias_tags(m)
     map!(line -> bind_constant(line, emitted.constants), m.globals, m.globals)
     filter!(f -> !occursin(r"^@(\"?jfptr_|llvm\.julia\.)", name_of(f)), m.functions)
+    foreign = bind_foreign_calls!(m)
+    guard_calls!(m, symbol_of(m, evaluate), foreign)
     for f in m.functions
         f.header = replace(plain_instruction(f.header, tags), r"^define (internal |private )?" => "define internal ")
         filter!(!isempty, map!(line -> plain_instruction(line, tags), f.body, f.body))
-        is_definition(f) && fence_bits!(expand_generic_calls!(allocate_on_stack!(drop_handlers!(f))))
+        is_definition(f) && fence_bits!(expand_generic_calls!(allocate_on_stack!(drop_handlers!(f), foreign)))
     end
-    libraries = bind_foreign_calls!(m)
-    for f in m.functions
-        occursin(OBSERVERS, name_of(f)) && (f.header *= " \"enzyme_inactive\"")
-    end
-    link!(m, replace(prelude(), r"^define "m => "define internal "))
-    return m, [libraries; runtime_libraries()]
+    check_accesses!(m, checks)
+    link!(m, replace(prelude() * guard_prelude(), r"^define "m => "define internal "))
+    return m, [filter!(!isempty, unique(values(foreign))); runtime_libraries()]
 end
 
 "The symbol of the one instance of `f` in a module."
@@ -555,28 +667,20 @@ perform(call::Vector{Any}) = first(call)(call[2:end]...)
     return ccall("extern ligase_observe", llvmcall, Any, (Any, Any), perform, call)
 end
 
-for f in (:print, :println, :show, :display)
-    @eval @overlay @inline Base.$f(arguments...) = (observe($f, arguments...); nothing)
-end
-@overlay @inline Base.print_to_string(parts...) = observe(Base.print_to_string, parts...)::String
-@overlay @inline Base.string(x::Base.IEEEFloat) = observe(string, x)::String
-@overlay @inline Base.fixup_stdlib_path(path::String) = observe(Base.fixup_stdlib_path, path)::String
-@overlay @inline Base.CoreLogging.current_logger_for_env(arguments...) =
-    observe(Base.CoreLogging.current_logger_for_env, arguments...)
-const log_message = Base.CoreLogging.handle_message_nothrow
-@overlay @inline Base.CoreLogging.handle_message_nothrow(arguments...) = (observe(log_message, arguments...); nothing)
-@overlay @inline Core.kwcall(keywords::NamedTuple, ::typeof(log_message), arguments...) =
-    (observe(Core.kwcall, keywords, log_message, arguments...); nothing)
-@overlay @inline Base.repr(x) = observe(repr, x)::String
-
-# A `BigFloat` is made from a float's bits, out of the plugin's sight.
-@inline function widen_constant(x::Float64, call...)
+# A `BigFloat` or a `Rational` is made from a float's bits, out of the plugin's sight.
+@inline function widen_constant(::Type{T}, x::Float, call...) where {T}
     ccall("extern ligase_assume_narrow", llvmcall, Cvoid, (Float64,), x)
-    return observe(call...)::BigFloat
+    return observe(call...)::T
 end
-@overlay Base.BigFloat(x::Float64, rounding::Base.MPFR.MPFRRoundingMode...) = widen_constant(x, BigFloat, x, rounding...)
+@overlay Base.Rational{T}(x::Float) where {T<:Integer} = widen_constant(Rational{T}, x, Rational{T}, x)
+@overlay Base.rationalize(::Type{T}, x::Float, tolerance::Real) where {T<:Integer} =
+    widen_constant(Rational{T}, x, rationalize, T, x, tolerance)
+@overlay Base.BigFloat(x::Float64, rounding::Base.MPFR.MPFRRoundingMode...) = widen_constant(BigFloat, x, BigFloat, x, rounding...)
 @overlay Core.kwcall(keywords::NamedTuple, ::Type{BigFloat}, x::Float64, rounding::Base.MPFR.MPFRRoundingMode...) =
-    widen_constant(x, Core.kwcall, keywords, BigFloat, x, rounding...)
+    widen_constant(BigFloat, x, Core.kwcall, keywords, BigFloat, x, rounding...)
+
+# The C library that fills a generator's cache sees nothing else.
+@overlay Random.gen_rand(generator::Random.MersenneTwister) = (observe(Random.gen_rand, generator); nothing)
 
 ## Ranges
 
@@ -615,6 +719,78 @@ storage_offset(::Memory) = 0
 
 "The bytes that each element takes, apart from the tag of a union."
 element_stride(x::Union{Array,Memory}) = Base.elsize(x)
+
+# The following are compiled once for all types, since they meet whatever a program can reach.
+
+word_of(@nospecialize(x), i::Int) = GC.@preserve x unsafe_load(Ptr{UInt}(address_of(x)), i)
+
+storage_in(@nospecialize(x)) = unsafe_pointer_to_objref(Ptr{Cvoid}(word_of(x, 2)))
+
+object_bytes(@nospecialize(x)) = @inline Base.datatype_layoutsize(typeof(x)::DataType)
+
+length_of(@nospecialize(x::GenericMemory)) = word_of(x, 1) % Int
+
+field_types(@nospecialize(T::Type)) = Base.datatype_fieldtypes(Base.unwrap_unionall(T)::DataType)
+
+"Where the elements of an array start, and their bytes. For a union, that is all of its storage."
+function elements_in(@nospecialize(x))
+    storage = x isa Array ? storage_in(x) : x
+    stride, has_tags = object_bytes(storage), @inline(Base.datatype_arrayelem(typeof(storage)::DataType)) == 2
+    x isa Array && !has_tags || return Ptr{Cvoid}(word_of(storage, 2)), word_of(storage, 1) * (stride + has_tags)
+    count = UInt(1)
+    for i in 3:object_bytes(x)÷sizeof(UInt)
+        count *= word_of(x, i)
+    end
+    return Ptr{Cvoid}(word_of(x, 1)), count * stride
+end
+
+element_type(@nospecialize(x)) = (typeof(x)::DataType).parameters[x isa Array ? 1 : 2]
+
+element_of(x::GenericMemory, i::Int) = Core.memoryrefget(memoryref(x, i), x isa Memory ? :not_atomic : :monotonic, false)
+
+"Whether these are the bytes of a string, as those of an `IOBuffer` are."
+is_in_string(@nospecialize(x)) = x isa Memory{UInt8} && @ccall(jl_genericmemory_owner(x::Any)::Any) isa String
+
+"The address of an object, or of the box that an immutable value is in."
+address_of(@nospecialize(x)) = ccall(:jl_value_ptr, Ptr{Cvoid}, (Any,), x)
+
+"The word before a boxed value, which tells its type."
+type_tag(@nospecialize(x)) = word_of(x, 0) & ~UInt(15)
+
+"Objects whose insides belong to Julia's runtime."
+const Sealed = Union{String,Symbol,Type,TypeVar,Core.TypeName,Module,Method,MethodInstance,CodeInstance,Core.MethodTable,
+                     Task,Base.AbstractLock,Base.GenericCondition,Base.LibuvStream,IOStream,Base.Filesystem.File,Regex}
+
+is_type(@nospecialize(x)) = x isa DataType || x isa Union || x isa UnionAll || x === Union{}
+
+"`x isa Sealed`, but sooner for what is common."
+is_sealed(@nospecialize(x)) = !(isbitstype(typeof(x)) || x isa Array || x isa GenericMemory) && x isa Sealed
+
+"All the bytes of a mutable object that the program can change."
+mutable_bytes(@nospecialize(x)) =
+    x isa Core.SimpleVector ? NOWHERE : x isa GenericMemory ? span(elements_in(x)...) :
+    x isa Core.Binding ? span(address_of(x) + fieldoffset(Core.Binding, 2), sizeof(UInt)) : span(address_of(x), object_bytes(x))
+
+"Puts earlier contents back in an object if they differ, and tells the collector of the references among them."
+function restore_bytes!(@nospecialize(x), bytes::UnitRange{UInt}, contents::Memory{UInt8})
+    target, count = Ptr{Cvoid}(first(bytes)), length(contents)
+    owner = x isa GenericMemory ? @ccall(jl_genericmemory_owner(x::Any)::Any) : x
+    GC.@preserve owner contents begin
+        Libc.memcmp(target, pointer(contents), count) == 0 && return nothing
+        Libc.memcpy(target, pointer(contents), count)
+        old_and_marked = 3
+        word_of(owner, 0) & 3 == old_and_marked && @ccall jl_gc_queue_root(owner::Any)::Cvoid
+    end
+    return nothing
+end
+
+"What the running task keeps for the program."
+task_state() = Any[task_local_storage(), Core.current_scope()]
+
+"The state of the task's own generator, and of the one that seeds the tasks it starts."
+const GENERATOR = (:rngState0, :rngState1, :rngState2, :rngState3, :rngState4)
+task_generator() = map(field -> getfield(current_task(), field)::UInt64, GENERATOR)
+set_task_generator!(state::NTuple{5,UInt64}) = foreach((field, word) -> setfield!(current_task(), field, word), GENERATOR, state)
 
 "The words of the header of a `Memory`, and of an `Array` that lies in it, with this data."
 storage_header(x::Memory, data::Ptr) = (UInt(length(x)), UInt(data), UInt(0))

@@ -36,26 +36,61 @@ function location_of(line::AbstractString)
     return found === nothing ? "" : String(found.match)
 end
 
+"The operands from `start` to a closing parenthesis or the end of the line, and the text after them."
+function split_operands(line::String, start::Int)
+    operands = String[]
+    depth, quoted = 0, false
+    for i in start:ncodeunits(line)
+        c = Char(codeunit(line, i))
+        quoted ⊻= c == '"'
+        quoted && continue
+        if depth == 0 && c in ",)"
+            i > start && push!(operands, strip(line[start:prevind(line, i)]))
+            c == ')' && return operands, line[i+1:end]
+            start = i + 1
+        end
+        depth += (c in "([{<") - (c in ")]}>")
+    end
+    return push!(operands, strip(line[start:end])), ""
+end
+
 """
 Splits a call of `callee`, or its header, into the text before that name, the arguments, and
 the text after them.
 """
 function split_call(line::String, callee::String)
     name = findfirst(callee * "(", line)::UnitRange{Int}
-    arguments = String[]
-    depth, quoted, start = 0, false, last(name) + 1
-    for i in start:ncodeunits(line)
-        c = Char(codeunit(line, i))
-        quoted ⊻= c == '"'
-        quoted && continue
-        if depth == 0 && c in ",)"
-            i > start && push!(arguments, strip(line[start:prevind(line, i)]))
-            c == ')' && return line[1:prevind(line, first(name))], arguments, line[i+1:end]
-            start = i + 1
+    return line[1:prevind(line, first(name))], split_operands(line, last(name) + 1)...
+end
+
+"The function or the pointer that an instruction calls, or `nothing`."
+function callee_of(line::AbstractString)
+    found = match(r"^  (?:%.+? = )?(?:\w*tail )?call .*?([@%](?:[-\w.$]+|\"[^\"]*\"))\(", line)
+    return found === nothing ? nothing : String(found[1]::SubString)
+end
+
+"An operand without its type and attributes."
+value_of(operand::AbstractString) =
+    String((match(r"(?:(?:inttoptr|getelementptr|addrspacecast|bitcast) .*|[@%]\"[^\"]*\"|\S+)$", operand)::RegexMatch).match)
+
+"Whether the function can return from the block of each line."
+function can_return(f::IRFunction)
+    labels, predecessors, pending = String[], Dict{String,Vector{String}}(), String[]
+    label = ""
+    for line in f.body
+        startswith(line, ' ') || (label = "%" * (match(r"^(?:\"[^\"]*\"|[^:]*)", line)::RegexMatch).match)
+        push!(labels, label)
+        startswith(line, "  ret ") && push!(pending, label)
+        occursin("label %", line) && for target in eachmatch(r"label (%(?:[-\w.$]+|\"[^\"]*\"))", line)
+            push!(get!(Vector{String}, predecessors, target[1]), label)
         end
-        depth += (c in "([{<") - (c in ")]}>")
     end
-    error("unbalanced parentheses in LLVM IR: $line")
+    returning = Set{String}()
+    while !isempty(pending)
+        block = pop!(pending)
+        in!(block, returning) || append!(pending, get(Vector{String}, predecessors, block))
+    end
+    return in.(labels, Ref(returning))
 end
 
 "Adds instructions to the start of the entry block, where stack slots belong."

@@ -5,6 +5,20 @@
 # are nearly all of the bytes, stay where they are. What the derivative allocates is good until
 # the collector next runs.
 
+"The objects that a derivative has allocated. The latest are looked at first, since a result is among them."
+struct Made
+    unread::Vector{Ptr{Cvoid}}
+    read::Set{Ptr{Cvoid}}
+end
+
+function Base.in(object::Ptr{Cvoid}, made::Made)
+    while !(object in made.read)
+        isempty(made.unread) && return false
+        push!(made.read, pop!(made.unread))
+    end
+    return true
+end
+
 struct Mirror
     "For each shadow that the caller gave, the address that stands for it."
     addresses::IdDict{Any,Ptr{Cvoid}}
@@ -13,17 +27,22 @@ struct Mirror
     "The addresses that have been read back, with the result."
     restored::Dict{Ptr{Cvoid},Any}
     blocks::Vector{Memory{UInt}}
+    "The elements that stand for those of a shadow, by `mirror_key`."
+    storages::IdDict{Any,Ptr{Cvoid}}
     "Each address or size that was written, and where."
     links::Vector{Pair{Ptr{UInt},UInt}}
-    "Where the shadows were that have ended with the derivative."
-    lost::Vector{UnitRange{UInt}}
+    "Where each block starts, and each storage that has stayed in place."
+    starts::Set{Ptr{Cvoid}}
+    "Set after a forward sweep, which may have changed the structure."
+    made::Base.RefValue{Made}
 end
 
-Mirror() = Mirror(IdDict(), Dict(), Dict(), [], [], [])
+Mirror() = Mirror(ntuple(i -> fieldtype(Mirror, i)(), Val(fieldcount(Mirror)))...)
 
 function zeroed_block(m::Mirror, bytes::Integer)
     block = fill!(Memory{UInt}(undef, cld(bytes, 8) + 1), 0)
     push!(m.blocks, block)
+    push!(m.starts, Ptr{Cvoid}(pointer(block)))
     return Ptr{Cvoid}(pointer(block))
 end
 
@@ -54,6 +73,7 @@ end
 "Writes `dx`, the shadow of `x`, to a field or an element whose declared type is `Slot`."
 function write_slot!(m::Mirror, p::Ptr{Cvoid}, ::Type{Slot}, x::T, dx::Any) where {Slot,T}
     holds_floats(T) || return nothing
+    hides_floats(T) && unsupported(x)
     check_shapes(x, dx)
     is_inline(Slot) ? write_value!(m, p, x, dx::T) : write_link!(m, p, UInt(mirror!(m, x, dx::T)))
     return nothing
@@ -84,15 +104,22 @@ function mirror!(m::Mirror, x::T, dx::T) where {T}
     return block
 end
 
+"Whether a shadow's elements can stay where they are. A vector may grow into the rest of its storage, so they need as much room."
+is_in_place(x::Dense{E}, dx::Dense{E}) where {E} =
+    isbitstype(E) && storage_offset(x) == storage_offset(dx) && length(storage_of(x)) <= length(storage_of(dx))
+
+"The same for arrays whose elements are shared, and their shadows' likewise."
+mirror_key(x::Dense, dx::Dense) = (storage_of(x), storage_of(dx), storage_offset(x) - storage_offset(dx))
+
 function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
     storage, stride = storage_of(x), element_stride(x)
     (E isa Union && is_inline(E) || E <: Union{Float16,ComplexF16}) && unsupported(x)
-    # A vector may grow into the rest of its storage, so its shadow needs as much room.
-    is_in_place = isbitstype(E) && storage_offset(x) == storage_offset(dx) && length(storage) <= length(storage_of(dx))
-    data = is_in_place ? Ptr{Cvoid}(pointer(storage_of(dx))) : zeroed_block(m, length(storage) * stride)
+    data = is_in_place(x, dx) ? Ptr{Cvoid}(pointer(storage_of(dx))) :
+           get!(() -> zeroed_block(m, length(storage) * stride), m.storages, mirror_key(x, dx))
+    push!(m.starts, data)
     header = block_of(m, storage_header(storage, data))
     header = remember!(m, dx, x isa Array ? block_of(m, array_header(x, data, header)) : header)
-    is_in_place && return header
+    is_in_place(x, dx) && return header
     elements = data_behind(x, header)
     for i in eachindex(x)
         isassigned(x, i) && write_slot!(m, elements + (i - 1) * stride, E, x[i], dx[i])
@@ -109,12 +136,30 @@ end
 Base.:+(at::Place, bytes::Integer) = Place(at.primal + bytes, at.shadow + bytes)
 is_constant(at::Place) = at.shadow == C_NULL || at.shadow == at.primal
 
-"Where the address that `load` finds at a place leads. `x` is what lies there."
-function follow(load::F, m::Mirror, at::Place, x::Any) where {F}
-    target = Place(load(at.primal), load(at.shadow))
-    any(range -> UInt(target.shadow) in range, m.lost) && throw(DifferentiationError(
+"""
+Throws unless the shadow of `object`, which begins at `start`, is still there. One that the plugin's
+runtime made for constant memory has ended with the derivative.
+"""
+function check_lasting(m::Mirror, object::Ptr{Cvoid}, start::Ptr{Cvoid}, x::Any)
+    !isassigned(m.made) || start in m.starts || object in m.made[] || throw(DifferentiationError(
         "the result or a Duplicated argument now refers to a constant $(typeof(x)) that may hold active " *
         "values, whose tangents are lost; store a copy of it, or make it Duplicated"))
+    return nothing
+end
+
+"Where the reference at a place leads. `x` is what lies there."
+function follow_reference(m::Mirror, at::Place, x::Any)
+    target = Place(unsafe_load(Ptr{Ptr{Cvoid}}(at.primal)), unsafe_load(Ptr{Ptr{Cvoid}}(at.shadow)))
+    x isa Memory && isempty(x) && return Place(target.primal, C_NULL)
+    is_constant(target) || check_lasting(m, target.primal, target.shadow, x)
+    return target
+end
+
+"Where the elements are of the array `x`, whose header is at a place."
+function follow_elements(m::Mirror, at::Place, x::Dense)
+    target = Place(data_behind(x, at.primal), data_behind(x, at.shadow))
+    is_constant(target) || isempty(x) ||
+        check_lasting(m, address_of(storage_of(x)), target.shadow - storage_offset(x) * element_stride(x), x)
     return target
 end
 
@@ -122,7 +167,7 @@ end
 function read_slot(m::Mirror, at::Place, ::Type{Slot}, x::T)::T where {Slot,T}
     holds_floats(T) || return x
     is_inline(Slot) && return read_value(m, at, x)
-    return restore!(m, follow(p -> unsafe_load(Ptr{Ptr{Cvoid}}(p)), m, at, x), x)
+    return restore!(m, follow_reference(m, at, x), x)
 end
 
 read_field(m::Mirror, at::Place, x::T, i::Int) where {T} =
@@ -142,7 +187,7 @@ function restore!(m::Mirror, at::Place, x::T)::T where {T}
     ismutable(x) || return read_value(m, at, x)
     haskey(m.restored, at.shadow) && return m.restored[at.shadow]
     dx::T = m.restored[at.shadow] = get(() -> x isa Dense ? similar(x) : construct(T), m.shadows, at.shadow)
-    x isa Dense && return restore_array!(m, follow(p -> data_behind(x, p), m, at, x), x, dx)
+    x isa Dense && return restore_array!(m, follow_elements(m, at, x), x, dx)
     map_fields(i -> isdefined(x, i) && set_field!(dx, i, read_field(m, at, x, i)), x)
     return dx
 end

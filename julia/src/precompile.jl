@@ -9,6 +9,16 @@ let
         sprint(print, first(request_module(emit(signature_of(boxes)), Request(:reverse, 1))))
         precompile(derivative, (DataType, Request))
         precompile(Toolchain, ())
+        precompile(inspect, (Monitor, Sight, Ptr{Ptr{Cvoid}}, Int32))
+        precompile(review, (Monitor, Ptr{Cvoid}))
+        precompile(MethodIndex, (UInt,))
+        precompile(search_names, (MethodIndex, Any))
+        precompile(rewind!, (Snapshot,))
+        precompile(Snapshot, (Vector{Any},))
+        hazards = find_hazards(actives, map(make_zero, actives), call.parts, Any[], true)
+        Monitor(Series(), hazards, actives)
+        precompile(find_hazards, (Routes, Vector{Any}, Vector{Any}))
+        precompile(isolate!, (Hazards, Tuple, Bool, Vector{Any}))
         infer_in_this_world()
     end
 end

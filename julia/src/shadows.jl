@@ -3,8 +3,13 @@
 "Types whose insides are not the program's data."
 const Opaque = Union{AbstractString,Symbol,Module,Type,Task,IO,Ptr,Integer}
 
+"Whether a `T` has floats in memory of no type or of another, where they cannot be given a shadow."
+Base.@assume_effects :foldable hides_floats(@nospecialize(T::Type)) =
+    T <: Ptr{<:Inexact} || T <: Base.ReinterpretArray{<:Inexact} && isconcretetype(T) && !holds_floats(fieldtype(T, :parent))
+
 function search_floats(@nospecialize(T), seen::Vector{Any}=[])
     T isa Union && return any(member -> search_floats(member, seen), (T.a, T.b))
+    T !== Union{} && hides_floats(T) && return true
     (T <: Opaque || any(known -> known === T, seen)) && return false
     (T <: AbstractFloat || !isconcretetype(T)) && return true
     push!(seen, T)
@@ -28,13 +33,18 @@ shared with `x`, and what occurs twice in `x` is copied once.
 """
 function map_floats(f::F, x::T, copies::IdDict{Any,Any}=IdDict{Any,Any}()) where {F,T}
     holds_floats(T) || return x
+    hides_floats(T) && unsupported(x)
     x isa AbstractFloat && return x isa Float ? convert(T, f(x)) : unsupported(x)
     ismutable(x) || return construct(T, map_fields(i -> map_floats(f, getfield(x, i), copies), x))::T
     haskey(copies, x) && return copies[x]::T
     copy = copies[x] = construct(T)
-    map_fields(i -> isdefined(x, i) && set_field!(copy, i, map_floats(f, getfield(x, i), copies)), x)
+    map_fields(i -> isdefined(x, i) && set_field!(copy, i, map_field(f, getfield(x, i), copies)), x)
     return copy
 end
+
+# The keys of a `Dict` hold no floats, but must not change with those of the original.
+map_field(f::F, x::Any, copies::IdDict{Any,Any}) where {F} =
+    x isa Memory && !holds_floats(typeof(x)) ? copy(x) : map_floats(f, x, copies)
 
 function map_floats(f::F, x::Memory, copies::IdDict{Any,Any}=IdDict{Any,Any}()) where {F}
     holds_floats(typeof(x)) || return x

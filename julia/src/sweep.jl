@@ -85,17 +85,17 @@ end
 
 signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(evaluate),R,C,A}
 
-"Returns the addresses at which the derivative had shadows for constant memory."
-@noinline function call_derivative(compiled::Derivative, arguments::Vector{Ptr{Cvoid}})
+"Returns the objects that the derivative has allocated."
+@noinline function call_derivative(compiled::Derivative, arguments::Vector{Ptr{Cvoid}}, monitor::Monitor)
     try
-        @ccall $(compiled.call)(arguments::Ptr{Ptr{Cvoid}})::Cvoid
-        windows, window = UnitRange{UInt}[], Ref(UInt(1):UInt(0))
-        while @ccall $(compiled.finish)(window::Ref{UnitRange{UInt}})::Bool
-            push!(windows, window[])
-        end
-        return windows
+        @ccall $(compiled.call)(arguments::Ptr{Ptr{Cvoid}}, monitor::Any)::Cvoid
+        (; objects, count) = unsafe_load(monitor.allocations)
+        made = Made(copy(unsafe_wrap(Array, objects, count)), Set{Ptr{Cvoid}}())
+        @ccall $(compiled.finish)()::Cvoid
+        return made
     catch e
         was_in_try = @ccall $(compiled.unwind)()::Bool
+        foreach(unlock, monitor.locks)
         was_in_try && !(e isa Union{DifferentiationError,InterruptException}) && throw(DifferentiationError(
             "a $(typeof(e)) was thrown inside a try block, whose catch and finally do not run in " *
             "differentiated code; test for the failure instead, as with cholesky(A; check=false)"))
@@ -104,28 +104,37 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
 end
 
 """
-Runs a derivative of `call` on `actives`. `use(run, result, primal)` makes the mirrors and reads
-them back, and in between calls `run` with the addresses of the shadows.
+Runs a derivative of `call` on `actives`, or on copies, whose shadows are like `shadows`. `use(run, result, primal)`
+makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows.
 """
-function with_derivative(use::F, request::Request, call::Call, actives::Tuple) where {F}
-    boxes = result, _, primal = result_box(call, actives), Box(call), Box(actives)
-    compiled = derivative(signature_of(boxes), request)
-    run(shadows::Ptr{Cvoid}...) = call_derivative(compiled, [map(pointer_from_objref, boxes)..., shadows...])
-    return GC.@preserve boxes without_collector(() -> use(run, result, primal))
+function with_derivative(use::F, kind::Symbol, width::Int, series::Series, call::Call, actives::A, shadows::A) where {F,A<:Tuple}
+    begin_run!(series)
+    result, constants = result_box(call, actives), Box(call)
+    signature = signature_of((result, constants, Box(actives)))
+    compiled = derivative(signature, Request(kind, width))
+    hazards = find_hazards(actives, shadows, call.parts, compiled.globals, kind == :reverse)
+    primal = Box(isolate!(hazards, actives, series.is_copied, series.kept)::A)
+    checks, monitor = checks_for(hazards), Monitor(series, hazards, (actives, primal.value))
+    chosen = checks == NO_ACCESSES ? compiled : derivative(signature, Request(kind, width, checks))
+    boxes = result, constants, primal
+    run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor)
+    answer = GC.@preserve boxes without_collector(() -> use(run, result, primal))
+    end_run!(series, monitor.fingerprint)
+    return answer
 end
 
 """
 Runs `call` with one tuple of tangents for `actives` in each lane. Returns its value, and that
 value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
 """
-function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tuple,W}
-    return with_derivative(Request(:forward, W), call, actives) do run, result, primal
+function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series=Series()) where {A<:Tuple,W}
+    return with_derivative(:forward, W, series, call, actives, first(lanes)) do run, result, primal
         mirrors = map(_ -> Mirror(), lanes)
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
         GC.@preserve mirrors begin
-            windows = run(outputs..., inputs...)
-            foreach(m -> append!(m.lost, windows), mirrors)
+            made = run(outputs..., inputs...)
+            foreach(m -> m.made[] = made, mirrors)
             foreach((m, p) -> read_box(m, p, primal), mirrors, inputs)
             result.value, map((m, p) -> read_box(m, p, result), mirrors, outputs)
         end
@@ -145,8 +154,8 @@ end
 Runs `call` and reverses it, with one tuple of shadows for `actives` in each lane. Returns its
 value, and the shadows of each lane. What is mutable in those is the caller's own.
 """
-function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tuple,W}
-    return with_derivative(Request(:reverse, W), call, actives) do run, result, primal
+function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series=Series()) where {A<:Tuple,W}
+    return with_derivative(:reverse, W, series, call, actives, first(lanes)) do run, result, primal
         mirrors = map(_ -> Mirror(), lanes)
         shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         run(shadows...)
@@ -158,8 +167,8 @@ end
 Differentiates the gradient of `call` along one tuple of tangents for `actives` in each lane.
 Returns the function's value, and the product of its Hessian with each lane.
 """
-function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}) where {A<:Tuple,W}
-    return with_derivative(Request(:second, W), call, actives) do run, result, primal
+function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series=Series()) where {A<:Tuple,W}
+    return with_derivative(:second, W, series, call, actives, first(lanes)) do run, result, primal
         products = map(_ -> map(make_zero, actives), lanes)
         shadows = (map(make_zero, actives), lanes..., products...)
         mirrors = map(_ -> Mirror(), shadows)

@@ -87,7 +87,7 @@ function build(m::IRModule, libraries::Vector{String})
     open(file -> print(file, m), source, "w")
     # What may not run is a warning, and an error when it does. Most of LinearAlgebra has such paths.
     command = `$clang -O2 -march=native -fPIC -shared -w -fpass-plugin=$plugin -o $library $source
-               $support $libraries -lm -Wl,-Bsymbolic,--wrap=munmap,-z,now`
+               $support $libraries -lm -Wl,-Bsymbolic,-z,now`
     run_clang(addenv(command, "LIGASE_STRICT" => "0"))
     isempty(kept) && rm(source)
     return Libdl.dlopen(library)

@@ -1,6 +1,8 @@
 using Ligase
 using LinearAlgebra
+using Printf
 using Random
+using Serialization
 using Test
 
 "One number that depends on each part of a value, with a weight of its own."

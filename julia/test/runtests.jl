@@ -1,7 +1,8 @@
 # Runs all the test files, those that the arguments name, or with `k/n` every nth from the kth.
 include("harness.jl")
 
-const FILES = ["dense", "safety", "interface", "language", "structured", "second", "wrappers", "manual", "functions"]
+const FILES = ["dense", "safety", "interface", "language", "structured", "second", "wrappers", "manual", "functions",
+               "aliases", "atomics", "series", "opaque"]
 
 function chosen(argument::String)
     share = match(r"^(\d+)/(\d+)$", argument)

@@ -33,7 +33,8 @@ descend(x::Float64, n::Int) = n == 0 ? x : sin(descend(x, n - 1))
     @test_throws BoundsError gradient(Reverse, (x, i) -> x[i], y, Const(5))
     @test GC.enable(true)
 
-    @test_throws StackOverflowError redirect_stderr(() -> gradient(Reverse, descend, 0.0, Const(-1)), devnull)
+    # The plugin stops a recursion that fills the stack, unless Julia's guard page comes first.
+    @test_throws Union{StackOverflowError,DifferentiationError} redirect_stderr(() -> gradient(Reverse, descend, 0.0, Const(-1)), devnull)
     @test gradient(Reverse, descend, 0.0, Const(100))[1] == 1
     @test occursin("inside a try block", refusal_of(() -> gradient(Reverse, x -> try log(x) catch; 0.0 end, -1.0)))
 end

@@ -19,9 +19,10 @@ an array of those three boxes, and then of shadows:
 | second | The gradient, then the direction in each lane, then the gradient's tangent in each |
 
 The constants come through a call, so that the plugin takes them for memory from outside. That
-gets a shadow if active values are stored there, as in a closure's scratch array.
+gets a shadow if active values are stored there, as in a closure's scratch array. But such memory may
+not be an active argument too, so a derivative that checks its accesses gets them as they are.
 """
-function request_ir((; kind, width)::Request, root::String)
+function request_ir((; kind, width, checks)::Request, root::String)
     count = 0
     next(n::Int=1) = join(("ptr %argument$(count += 1)" for _ in 1:n), ", ")
     constant(value::String) = "metadata !\"enzyme_const\", $value"
@@ -44,7 +45,7 @@ function request_ir((; kind, width)::Request, root::String)
         declare void @ligase_deliver_float(ptr, float) memory(inaccessiblemem: write) nounwind willreturn "enzyme_inactive"
         define internal double @ligase_root(ptr %result, ptr %constants, ptr %actives) {
           %outside = call ptr @ligase_outside(ptr %constants)
-          %value = call double $root(ptr %result, ptr %outside, ptr %actives)
+          %value = call double $root(ptr %result, ptr $(checks == NO_ACCESSES ? "%outside" : "%constants"), ptr %actives)
           ret double %value
         }
         define internal void @ligase_gradient(ptr %result, ptr %constants, ptr %actives, ptr %gradient) {

@@ -77,6 +77,19 @@ typed_start::Vector{Float64} = [1.0, 2.0]
     @test occursin("a new shadow", refusal_of(() -> into_problem(3)))
 end
 
+const SPARE = zeros(2)
+
+@testset "scratch beside an alias" begin
+    x = [1.0, 2.0]
+    function spared(y::Vector, c::Vector, scratch::Vector, is_dynamic::Bool)
+        scratch .= y .* c
+        return is_dynamic ? invokelatest(() -> sum(abs2, SPARE))::Float64 : sum(abs2, scratch)
+    end
+    slope(is_dynamic::Bool) = gradient(Reverse, spared, x, Const(x), Const(SPARE), Const(is_dynamic))[1]
+    @test slope(false) == [2, 16]
+    @test startswith(refusal_of(() -> slope(true)), "dynamic dispatch")
+end
+
 @testset "a gradient keeps the keys that its argument loses" begin
     @test gradient(Reverse, table -> pop!(table, 1) * table[2], Dict(1 => 2.0, 2 => 3.0)) == (Dict(1 => 3.0, 2 => 2.0),)
 end

@@ -416,10 +416,11 @@ function plain_instruction(line::String, tags::Dict{String,String})
     end
     tag = match(r", !tbaa (!\d+)", line)
     name = tag === nothing ? "" : get(tags, tag[1], "")
-    if name == "const"
-        line = replace(line, r", !(tbaa|alias\.scope|noalias) !\d+" => "")
-    elseif tag !== nothing && !occursin(r"^(array|ptrarraybuf|memory)", name)
+    if name == "mutab"
         line = replace(line, tag.match => "")
+    elseif !occursin(r"^(array|ptrarraybuf|memory)", name) && occursin(", !", line)
+        # A caller and its callee may put one returned struct in scopes that exclude each other.
+        line = replace(line, r", !(tbaa|alias\.scope|noalias) !\d+" => "")
     end
     if occursin("@julia.write_barrier(", line) && !startswith(line, "declare")
         parent = first(split_call(line, "@julia.write_barrier")[2])

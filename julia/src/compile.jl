@@ -21,6 +21,7 @@ an array of those three boxes, and then of shadows:
 The constants come through a call, so that the plugin takes them for memory from outside. That
 gets a shadow if active values are stored there, as in a closure's scratch array. But such memory may
 not be an active argument too, so a derivative that checks its accesses gets them as they are.
+It shows them to the guards, which ask about all memory from outside.
 """
 function request_ir((; kind, width, checks)::Request, root::String)
     count = 0
@@ -45,6 +46,7 @@ function request_ir((; kind, width, checks)::Request, root::String)
         declare void @ligase_deliver_float(ptr, float) memory(inaccessiblemem: write) nounwind willreturn "enzyme_inactive"
         define internal double @ligase_root(ptr %result, ptr %constants, ptr %actives) {
           %outside = call ptr @ligase_outside(ptr %constants)
+          $(checks == NO_ACCESSES ? "" : "store ptr %constants, ptr @ligase_some_constants")
           %value = call double $root(ptr %result, ptr $(checks == NO_ACCESSES ? "%outside" : "%constants"), ptr %actives)
           ret double %value
         }

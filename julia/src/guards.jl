@@ -85,6 +85,8 @@ function assumption_ir(name::String)
           %outside = load ptr, ptr @ligase_some_memory
           %float = load double, ptr %outside
           call void @ligase_assume_constant_$name(ptr %outside, double %float)
+          %constants = load ptr, ptr @ligase_some_constants
+          call void @ligase_assume_constant_$name(ptr %constants, double 0.0)
           br label %done
         done:
           ret void
@@ -95,6 +97,7 @@ end
 "What the guards call. `host.c` has the other half."
 guard_prelude() = """
     @ligase_some_memory = external global ptr
+    @ligase_some_constants = internal global ptr null
     declare i64 @ligase_inspect(i32, ptr nocapture readonly, i32) "enzyme_inactive"
     declare void @ligase_admit(i1 zeroext) memory(inaccessiblemem: readwrite) "enzyme_inactive"
     declare void @ligase_refuse_opaque_closure() noreturn "enzyme_inactive"

@@ -4,7 +4,9 @@
 struct Request
     kind::Symbol # :forward, :reverse, or :second for forward over reverse.
     width::Int
+    checks::Checks
 end
+Request(kind::Symbol, width::Int) = Request(kind, width, NO_ACCESSES)
 
 """
 The text of `ligase_request`, which differentiates `root(result, constants, actives)`. It is given
@@ -17,9 +19,11 @@ an array of those three boxes, and then of shadows:
 | second | The gradient, then the direction in each lane, then the gradient's tangent in each |
 
 The constants come through a call, so that the plugin takes them for memory from outside. That
-gets a shadow if active values are stored there, as in a closure's scratch array.
+gets a shadow if active values are stored there, as in a closure's scratch array. But such memory may
+not be an active argument too, so a derivative that checks its accesses gets them as they are.
+It shows them to the guards, which ask about all memory from outside.
 """
-function request_ir((; kind, width)::Request, root::String)
+function request_ir((; kind, width, checks)::Request, root::String)
     count = 0
     next(n::Int=1) = join(("ptr %argument$(count += 1)" for _ in 1:n), ", ")
     constant(value::String) = "metadata !\"enzyme_const\", $value"
@@ -42,7 +46,8 @@ function request_ir((; kind, width)::Request, root::String)
         declare void @ligase_deliver_float(ptr, float) memory(inaccessiblemem: write) nounwind willreturn "enzyme_inactive"
         define internal double @ligase_root(ptr %result, ptr %constants, ptr %actives) {
           %outside = call ptr @ligase_outside(ptr %constants)
-          %value = call double $root(ptr %result, ptr %outside, ptr %actives)
+          $(checks == NO_ACCESSES ? "" : "store ptr %constants, ptr @ligase_some_constants")
+          %value = call double $root(ptr %result, ptr $(checks == NO_ACCESSES ? "%outside" : "%constants"), ptr %actives)
           ret double %value
         }
         define internal void @ligase_gradient(ptr %result, ptr %constants, ptr %actives, ptr %gradient) {
@@ -60,21 +65,22 @@ struct Derivative
     code::CodeInstance
     "Keeps alive what the library refers to."
     constants::Dict{UInt,Any}
+    globals::Vector{Any}
     call::Ptr{Cvoid}
     finish::Ptr{Cvoid}
     unwind::Ptr{Cvoid}
 end
 
 function request_module(emitted::Emitted, request::Request)
-    m, libraries = lower(emitted)
+    m, libraries = lower(emitted, request.checks)
     return link!(m, request_ir(request, symbol_of(m, evaluate))), libraries
 end
 
 function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)
     emitted = emit(signature)
     library = build(request_module(emitted, request)...)
-    unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_fail)), @cfunction(fail, Cvoid, (Cstring,)))
-    return Derivative(emitted.root, emitted.constants,
+    unsafe_store!(Ptr{NTuple{3,Ptr{Cvoid}}}(Libdl.dlsym(library, :ligase_julia)), callbacks())
+    return Derivative(emitted.root, emitted.constants, emitted.globals,
                       Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind))...)
 end
 

@@ -128,6 +128,7 @@ class RuleFormat(lit.formats.TestFormat):
     in each double precision."""
 
     SECONDS_IN_SLICE = 4
+    IN_EVERY_SLICE = "dgemm|dpotrf|dgetrf"
 
     def __init__(self, everything, is_second, library, seed):
         self.everything, self.is_second, self.library, self.seed = everything, is_second, library, seed
@@ -149,16 +150,22 @@ class RuleFormat(lit.formats.TestFormat):
         return offered if self.everything or not offered else [styled[turn // 2 % len(styled)]]
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
+        def make_test(abi, *names):
+            test = lit.Test.Test(suite, (*path, *names, abi.name), config)
+            test.xfails = ["*"] * ("no-options" in lit_config.params and "-mllvm" in abi.options)
+            return test
+
         routines, records = read_routines(Path(config.build_dir)), {}
         for routine in routines:
             records.setdefault(routine.record, []).append(routine)
+        always = lit_config.params.get("always", self.IN_EVERY_SLICE).split("|")
         for turn, routine in enumerate([] if self.is_second else routines):
-            if routine in variants(routine.record, records[routine.record], lit_config):
+            if routine.name in always or routine in variants(routine.record, records[routine.record], lit_config):
                 for abi in self.interfaces_of(routine, turn):
-                    yield lit.Test.Test(suite, (*path, routine.name, abi.name), config)
+                    yield make_test(abi, routine.name)
         for turn, routine in enumerate(self.second_routines(records, lit_config)):
             for abi in self.interfaces_of(routine, turn):
-                yield lit.Test.Test(suite, (*path, "second", routine.name, abi.name), config)
+                yield make_test(abi, "second", routine.name)
 
     def execute(self, test, lit_config):
         routine, abi = test.path_in_suite[-2:]

@@ -10,5 +10,9 @@ passed = codes.count("PASS")
 skipped = 0 if os.environ.get("CI") else codes.count("UNSUPPORTED")
 known = codes.count("XFAIL")
 failed = len(codes) - passed - skipped - known - codes.count("EXCLUDED")
-print(f"{passed} passed, {failed} failed" + f", {known} known to fail" * bool(known) + f", {skipped} skipped" * bool(skipped))
+print(
+    f"{passed} passed, {failed} failed"
+    + f", {known} known to fail" * bool(known)
+    + f", {skipped} skipped" * bool(skipped)
+)
 sys.exit(1 if failed or not passed else 0)

@@ -118,7 +118,8 @@ inline SpinLock TapeLock __asm__("__ligase_tape_lock");
 
 static_assert(sizeof(Context) <= ContextWords * sizeof(void *));
 
-/// A host that may leave a request by `longjmp` is told what it must then release, and when no more.
+/// A host that may leave a request by `longjmp` is told what it must then release, and when no
+/// more.
 void holdForHost(Releaser Release, void *Block, void *More = nullptr);
 void dropFromHost(void *Block);
 

@@ -28,8 +28,8 @@ struct Argument {
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.
 };
 
-/// What an untyped move carries, as a string with one letter for each byte, repeated over the length
-/// of the move.
+/// What an untyped move carries, as a string with one letter for each byte, repeated over the
+/// length of the move.
 enum class Granule : char {
   Float = 'f',
   Double = 'd',
@@ -38,7 +38,7 @@ enum class Granule : char {
   Word = 'w',          ///< A double or a pointer: its shadow tells which.
   FloatOrHalf = 'h',   ///< A float or half of an address, in a shadow that holds no seed.
   FloatOrDouble = 'v', ///< A double, or a float and nothing beside it: its adjoint tells which.
-  Unknown = 'u',       ///< Floats of any width, whose adjoint can be moved but not added to another.
+  Unknown = 'u',       ///< An address, or floats whose adjoint can be moved but not added to.
   Rest = '.',          ///< The rest of the entry before it.
 };
 
@@ -67,7 +67,9 @@ constexpr unsigned RouteIsImplicit = 4, RouteIsDuplicated = 8;
 constexpr unsigned RouteMayBeOwn = 16;
 /// It is no access, but says that an argument begins there, or that a block was freed.
 constexpr unsigned RouteIsArgument = 32, RouteIsFreed = 64;
-constexpr unsigned RouteLaneShift = 7;
+/// The access ignores the shadow.
+constexpr unsigned RouteIsBlind = 128;
+constexpr unsigned RouteLaneShift = 8;
 
 /// The room that a request sets aside for its context, in pointers.
 constexpr unsigned ContextWords = 17;

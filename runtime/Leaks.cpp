@@ -2,6 +2,7 @@
 #include "Context.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 namespace ligase::rt {
@@ -25,6 +26,24 @@ static LeakedFile identify(FILE *Stream, int Descriptor) {
   return {nullptr, Status.st_dev, IsKnown ? Status.st_ino : 0};
 }
 
+/// The `FILE` behind one of libstdc++'s streams, or null if it has another kind of buffer. The
+/// offsets belong to that library's ABI.
+LIGASE_ENTRY FILE *__ligase_leak_file_of(const char *Stream) {
+  const auto At = []<class T>(T, const char *Object, Index Offset) {
+    return *reinterpret_cast<const T *>(Object + Offset);
+  };
+  constexpr const char *Address = nullptr;
+  constexpr Index BaseInTable = -24, BufferInBase = 232, TypeInTable = -8, NameInType = 8,
+                  FileInBuffer = 104;
+  const char *Base = Stream + At(Index(), At(Address, Stream, 0), BaseInTable);
+  const char *Buffer = At(Address, Base, BufferInBase);
+  const char *Type = Buffer ? At(Address, At(Address, Buffer, 0), TypeInTable) : nullptr;
+  return Type && strcmp(At(Address, Type, NameInType), "St13basic_filebufIcSt11char_traitsIcEE") ==
+                     0
+             ? At(static_cast<FILE *>(nullptr), Buffer, FileInBuffer)
+             : nullptr;
+}
+
 LIGASE_ENTRY void __ligase_leak_to_memory(Context *Ctx) {
   __atomic_store_n(&Ctx->root().HasLooseValues, true, __ATOMIC_RELAXED);
 }
@@ -34,6 +53,8 @@ LIGASE_ENTRY bool __ligase_leak_is_loose(Context *Ctx) {
 }
 
 LIGASE_ENTRY void __ligase_leak_to_file(Context *Ctx, FILE *Stream, int Descriptor) {
+  if (Stream == stdout || Stream == stderr)
+    return;
   const LeakedFile File = identify(Stream, Descriptor);
   LeakedFile *New = nullptr, *&First = Ctx->root().Leaked;
   for (LeakedFile *Each = __atomic_load_n(&First, __ATOMIC_ACQUIRE); Each; Each = Each->Next)

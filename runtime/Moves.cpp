@@ -23,6 +23,11 @@ bool isAddressOrZero(const char *Word) {
   return Bits >> 52 == 0 || ((Bits & ExponentBits) == ExponentBits && (Bits & AddressBits) != 0);
 }
 
+/// Whether `Width` bytes are an address rather than floats of any width, which would be denormal.
+bool isSureAddress(const char *Word, size_t Width) {
+  return Width == 8 && load<uint64_t>(Word) >> 48 == 0 && load<uint64_t>(Word) >> 32 != 0;
+}
+
 /// Calls `Visit(kind, offset, bytes)` on the entries of a move from `From` to
 /// `To`, in an order that is safe if they overlap, or in the opposite one.
 template <class Visitor>
@@ -105,14 +110,19 @@ LIGASE_ENTRY void __ligase_move_constant(char *To, const char *Primal, Index Byt
 /// replayed gives the primal of each end whose shadow is to be noted.
 LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char *Primal,
                                          Index Bytes, const char *Layout, Index Period,
-                                         Context *Step, const char *Written, const char *Read, const char *Refusal) {
+                                         Context *Step, const char *Written, const char *Read,
+                                         const char *Refusal) {
   forEachEntry(To, From, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
     static constexpr char Zeros[8] = {};
     const char *Source = Kind == Granule::Mirrored ? (From ? From : Primal) + At
                          : From                    ? From + At
                                                    : Zeros;
+    if (Kind == Granule::Unknown &&
+        (isSureAddress(Source, Width) || (isSureAddress(To + At, Width) && isZero(Source, Width))))
+      Kind = Granule::Mirrored;
     // What is neither zero nor a mirrored integer may be a piece of an address.
-    if (Kind == Granule::Unknown && !isZero(Source, Width) && memcmp(Source, Primal + At, Width) != 0)
+    if (Kind == Granule::Unknown && !isZero(Source, Width) &&
+        memcmp(Source, Primal + At, Width) != 0)
       stop("%s", Refusal);
     if (Kind == Granule::Word && !isAddressOrZero(Source))
       Source = Zeros;
@@ -165,7 +175,7 @@ LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, cons
       moveAdjoint<long double>(To + At, Source);
     else if (Kind == Granule::Double || (Kind == Granule::Word && !isAddressOrZero(To + At)))
       moveAdjoint<double>(To + At, Source);
-    else if (Kind == Granule::Unknown)
+    else if (Kind == Granule::Unknown && !isSureAddress(To + At, Width))
       MoveUntyped(At, Width);
   });
 }
@@ -180,12 +190,9 @@ LIGASE_ENTRY void __ligase_move_double_adjoints(char *To, char *From, Index Byte
 
 /// Stops if the shadow of a caller's block that is being freed holds any float. A
 /// negative size is unknown; malloc rounds sizes up by less than 24 bytes.
-LIGASE_ENTRY void __ligase_check_seedless(Context *Ctx, const char *Shadow, char *Primal, Index Bytes,
-                                          const char *Message) {
-  if (!Primal || Shadow == Primal || isInWindow(*Ctx, Shadow))
-    return;
+LIGASE_ENTRY void __ligase_check_seedless(char *Shadow, Index Bytes, const char *Message) {
   if (Bytes < 0)
-    Bytes = Index(malloc_usable_size(Primal)) - 16;
+    Bytes = Index(malloc_usable_size(Shadow)) - 16;
   for (Index At = 0; At + 8 <= Bytes; At += 8)
     if (!isAddressOrZero(Shadow + At))
       stop("%s", Message);

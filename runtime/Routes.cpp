@@ -1,5 +1,5 @@
-// Finds out whether a request has reached the same floats with two shadows, or the same shadow in two
-// lanes. The forward sweep notes ranges, and they are compared when it ends.
+// Finds out whether a request has reached the same floats with two shadows, or the same shadow in
+// two lanes. The forward sweep notes ranges, and they are compared when it ends.
 #include "ShadowWindows.h"
 
 #include <algorithm>
@@ -71,7 +71,9 @@ struct RouteLog {
 namespace {
 
 /// A step's own tape does not last.
-Context &keeperOf(Context &Ctx) { return Ctx.Parent && !Ctx.isWorker() ? keeperOf(*Ctx.Parent) : Ctx; }
+Context &keeperOf(Context &Ctx) {
+  return Ctx.Parent && !Ctx.isWorker() ? keeperOf(*Ctx.Parent) : Ctx;
+}
 
 RouteLog &logOf(Context &Keeper) {
   if (!Keeper.Routes)
@@ -124,6 +126,8 @@ LIGASE_ENTRY LIGASE_OUTLINE void __ligase_note_route(Context *Ctx, char *Base, c
                                                      uint32_t Site) {
   const auto Number = [](const char *Address) { return reinterpret_cast<uintptr_t>(Address); };
   Route New = {Number(Base), Number(Shadow) - Number(Base), Number(First), Number(Last), Tag, Site};
+  if (Tag & RouteIsBlind)
+    New.Displacement = 0;
   if (intptr_t(New.End - New.Begin) <= 0)
     return;
   Context &Keeper = keeperOf(*Ctx);
@@ -169,18 +173,19 @@ LIGASE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
     // An argument's own route covers its whole variable, which it need not access.
     const bool IsWritten = (A.Tag | B.Tag) & RouteWrites && !((A.Tag | B.Tag) & RouteIsArgument);
     if (A.lane() != B.lane() || A.Displacement == B.Displacement ||
-        !(IsWritten || bypasses(A, B) || bypasses(B, A)) ||
-        !areContemporary(Log, A, B))
+        !(IsWritten || bypasses(A, B) || bypasses(B, A)) || !areContemporary(Log, A, B))
       return;
     const size_t At = std::max(A.Begin, B.Begin);
     if (bypasses(A, B) || bypasses(B, A))
-      stop("%s: the memory at %#zx is passed with a shadow, and the function also reaches it through "
-           "a global, where that shadow does not apply; reach it through the argument alone, or pass "
+      stop("%s: the memory at %#zx is passed with a shadow, and the function also reaches it "
+           "through "
+           "a global, where that shadow does not apply; reach it through the argument alone, or "
+           "pass "
            "the whole global with a shadow",
            Request, At);
     stop("%s: the memory at %#zx is written, and is reached by two pointers that have different "
-           "shadows; give both the same shadow, or pass a copy",
-           Request, At);
+         "shadows; give both the same shadow, or pass a copy",
+         Request, At);
   });
 
   Route *const End = Log.Routes + Log.Count;

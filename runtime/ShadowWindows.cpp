@@ -10,7 +10,8 @@ namespace ligase::rt {
 
 namespace {
 
-constexpr uintptr_t CardBytes = 256, SectionBytes = uintptr_t(1) << 20, LeastReach = uintptr_t(1) << 30;
+constexpr uintptr_t CardBytes = 256, SectionBytes = uintptr_t(1) << 20,
+                    LeastReach = uintptr_t(1) << 30;
 constexpr unsigned CardWords = SectionBytes / CardBytes / 64;
 
 template <class T> T acquire(const T &Shared) { return __atomic_load_n(&Shared, __ATOMIC_ACQUIRE); }
@@ -67,7 +68,9 @@ struct Window {
   uintptr_t span() const { return 4 * Reach; }
   uintptr_t displacement() const { return Begin + 2 * Reach - Centre; }
   bool answersFor(uintptr_t Primal) const { return Primal - (Centre - Reach) < 2 * Reach; }
-  bool contains(uintptr_t Shadow) const { return Shadow - Begin - tableBytes() < span() - tableBytes(); }
+  bool contains(uintptr_t Shadow) const {
+    return Shadow - Begin - tableBytes() < span() - tableBytes();
+  }
   /// The window starts with a table of its sections.
   uintptr_t tableBytes() const { return span() / SectionBytes * sizeof(Section *); }
   Section *&sectionAt(uintptr_t Shadow) const {
@@ -75,7 +78,8 @@ struct Window {
   }
 
   /// Mapping its table claims a place far below the stack and the libraries, where the kernel puts
-  /// nothing. Under a sanitiser or an emulator there is no such place, and the whole window is reserved instead.
+  /// nothing. Under a sanitiser or an emulator there is no such place, and the whole window is
+  /// reserved instead.
   bool place() {
     const auto Top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     const bool IsRoomy = Top >> 44 != 0;
@@ -408,7 +412,8 @@ LIGASE_ENTRY LIGASE_OUTLINE char *__ligase_window_of(Context *Ctx, Index Lane, c
       release(Shared, Set = takeSet(false));
   }
   const Window *Found = Set->answering(Lane, Address);
-  return reinterpret_cast<char *>(Address + (Found ? Found : Set->add(Lane, Address))->displacement());
+  return reinterpret_cast<char *>(Address +
+                                  (Found ? Found : Set->add(Lane, Address))->displacement());
 }
 
 LIGASE_ENTRY LIGASE_OUTLINE void __ligase_touch_windows(Context *Ctx, char *First, Index Bytes,
@@ -421,7 +426,8 @@ LIGASE_ENTRY LIGASE_OUTLINE void __ligase_touch_windows(Context *Ctx, char *Firs
   if (Step < 0)
     Begin += uintptr_t(Step) * uintptr_t(Count - 1), Step = -Step;
   if (uintptr_t(Step) <= CardBytes)
-    return Set->touch(*In, Begin, Begin + uintptr_t(Step) * uintptr_t(Count - 1) + uintptr_t(Bytes));
+    return Set->touch(*In, Begin,
+                      Begin + uintptr_t(Step) * uintptr_t(Count - 1) + uintptr_t(Bytes));
   for (; Count > 0; --Count, Begin += uintptr_t(Step))
     Set->touch(*In, Begin, Begin + uintptr_t(Bytes));
 }

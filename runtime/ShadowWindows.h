@@ -1,9 +1,10 @@
 // Shadows for memory that came without one, and whose size nobody knows.
 //
-// A window is a stretch of address space that lies a fixed distance from a stretch of the program's.
-// It is several times as large as the machine's memory, but only the megabytes that a request
-// touches are mapped. The request marks each card of 256 bytes before it uses it, and clears those
-// cards when it ends. Windows are kept for later requests, so the steady state makes no system call.
+// A window is a stretch of address space that lies a fixed distance from a stretch of the
+// program's. It is several times as large as the machine's memory, but only the megabytes that a
+// request touches are mapped. The request marks each card of 256 bytes before it uses it, and
+// clears those cards when it ends. Windows are kept for later requests, so the steady state makes
+// no system call.
 #ifndef LIGASE_RUNTIME_SHADOWWINDOWS_H
 #define LIGASE_RUNTIME_SHADOWWINDOWS_H
 

@@ -130,7 +130,8 @@ LIGASE_ENTRY void __ligase_resume(void *Handle, uint64_t Signature, bool Keeps, 
         Tape.Ctx, Tape.Windows,
         [](void *Data) {
           const auto &[Of, Exchange] = *static_cast<Sweep *>(Data);
-          (*static_cast<void (**)(Context *, void *, void *)>(Of.Record))(&Of.Ctx, Of.Record, Exchange);
+          (*static_cast<void (**)(Context *, void *, void *)>(Of.Record))(&Of.Ctx, Of.Record,
+                                                                          Exchange);
         },
         &Asked);
   };

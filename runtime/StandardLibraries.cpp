@@ -7,7 +7,8 @@
 namespace ligase::rt {
 
 LIGASE_ENTRY bool __ligase_is_standard(const void *Code) {
-  static constexpr const char *Names[] = {"/libstdc++.so", "/libc++.so", "/libc++abi.so", "/libm.so"};
+  static constexpr const char *Names[] = {"/libstdc++.so", "/libc++.so", "/libc++abi.so",
+                                          "/libm.so"};
   Dl_info Found = {};
   if (dladdr(Code, &Found) != 0 && Found.dli_fname)
     for (const char *Name : Names)

@@ -52,7 +52,6 @@ public:
   bool isActiveObject(ObjectId Id) const { return Active[Id]; }
   bool isShadowedObject(ObjectId Id) const { return Shadowed[Id]; }
 
-
 private:
   void seed();
   void propagateForward(Instruction &I);

@@ -6,6 +6,9 @@ using EdgeKind = BitGraph::Edge::Kind;
 /// The top two bytes of a word are no part of a program's addresses, and may hold a tag.
 static constexpr ByteMask AddressInEachWord = 0x3F3F3F3F3F3F3F3F;
 
+/// An address fits in the fraction of a double, so some programs keep it there as a number.
+static bool isConvertedFloat(const Value &V) { return isa<FPToUIInst, FPToSIInst>(V); }
+
 Addresses::Addresses(const Program &P) : Pointers(P, Carriers) {
   for (Graph = std::make_unique<BitGraph>(P, Pointers); findCarriers();
        Graph = std::make_unique<BitGraph>(P, Pointers))
@@ -44,8 +47,10 @@ BitFlow Addresses::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
         (E.From->getType()->isPtrOrPtrVectorTy() || isa<Constant>(E.From)) &&
         Pointers.any(E.From, IsOfInterest))
       Flow.mark(*E.From);
-  Flow.propagate([](const BitGraph::Edge &E) { return !E.To->getType()->isPtrOrPtrVectorTy() ||
-                                                      E.Is == EdgeKind::Store || E.Is == EdgeKind::Move; });
+  Flow.propagate([](const BitGraph::Edge &E) {
+    return !E.To->getType()->isPtrOrPtrVectorTy() || E.Is == EdgeKind::Store ||
+           E.Is == EdgeKind::Move;
+  });
   return Flow;
 }
 
@@ -63,8 +68,9 @@ bool Addresses::findCarriers() {
     if (E.Is != EdgeKind::Store && E.Is != EdgeKind::Move && E.To->getType()->isPtrOrPtrVectorTy())
       Uses.mark(*E.To, AddressInEachWord);
   Uses.propagate([this](const BitGraph::Edge &E) { return mayBringAddress(E); });
-  if (none_of(Graph->Edges,
-              [&](const BitGraph::Edge &E) { return MayHide(E.To) && Uses.of(*E.To); }))
+  if (none_of(Graph->Edges, [&](const BitGraph::Edge &E) {
+        return (MayHide(E.To) && Uses.of(*E.To)) || (isConvertedFloat(*E.From) && Uses.of(*E.From));
+      }))
     return false;
 
   const BitFlow Sources = flowFrom([](ObjectId) { return true; });
@@ -73,9 +79,12 @@ bool Addresses::findCarriers() {
   for (const BitGraph::Edge &E : Graph->Edges)
     if (isa<IntToPtrInst>(E.By))
       Decoded.mark(*E.From, AddressInEachWord);
-  Decoded.propagate([this](const BitGraph::Edge &E) { return E.Is <= EdgeKind::Mix && mayBringAddress(E); });
+  Decoded.propagate(
+      [this](const BitGraph::Edge &E) { return E.Is <= EdgeKind::Mix && mayBringAddress(E); });
   bool HasNews = false;
   for (const BitGraph::Edge &E : Graph->Edges) {
+    if (isConvertedFloat(*E.From) && Decoded.of(*E.From))
+      HasNews |= Carriers.Scrambled.insert(E.From).second;
     const Value *Data = E.Is == EdgeKind::Store ? E.From : E.To;
     if (E.Is == EdgeKind::Move || !MayHide(Data) || !Carried(Data))
       continue;
@@ -90,13 +99,18 @@ bool Addresses::findCarriers() {
   return HasNews;
 }
 
-SmallVector<const Instruction *> Addresses::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
+SmallVector<const Instruction *>
+Addresses::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
   SmallVector<const Instruction *> Found;
   if (Carriers.Scrambled.empty())
     return Found;
   const BitFlow Needed = flowFrom(IsNeeded);
+  bool IsAnyConverted = false;
+  Graph->P.forEachInstruction([&](Instruction &I) {
+    IsAnyConverted |= isa<UIToFPInst, SIToFPInst>(I) && Needed.of(*I.getOperand(0));
+  });
   for (const Value *Decoded : Carriers.Scrambled)
-    if (Needed.of(*Decoded))
+    if (Needed.of(*Decoded) || (IsAnyConverted && isConvertedFloat(*Decoded)))
       Found.push_back(cast<Instruction>(Decoded));
   return Found;
 }

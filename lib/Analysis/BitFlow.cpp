@@ -77,9 +77,12 @@ ByteMask BitFlow::read(Pointee Place, int64_t Length, bool IsArray, bool IsOther
   for (const Span &S : OfObject[Place.Object].Spans) {
     // A stride that is finer than the access shows that the points-to sets have merged the members
     // of an object. Then only their types tell them apart.
-    const auto IsBlurred = [=](Offset Where) { return Where.Stride != 0 && Where.Stride < Length; };
-    const bool IsHidden =
-        S.Known & Typed || (S.Known & Undisguised && (IsBlurred(S.Where) || IsBlurred(Place.Where)));
+    const auto IsBlurred = [&](Offset Where) {
+      return Where.Stride != 0 && Where.Stride < Length &&
+             (Carries != Cargo::Bytes || Graph.Declared.isAnyWithin({Place.Object, {0, 1}}, 1));
+    };
+    const bool IsHidden = S.Known & Typed ||
+                          (S.Known & Undisguised && (IsBlurred(S.Where) || IsBlurred(Place.Where)));
     if ((IsOtherType && IsHidden) || !Place.Where.overlaps(Length, S.Where, S.Length) ||
         isSkipped(S, Place, Length, IsArray))
       continue;
@@ -131,9 +134,9 @@ void BitFlow::write(const Instruction &Access, ByteMask Bytes) {
   const bool IsArray = indexesArray(Access);
   Type *Ty = getLoadStoreType(&Access);
   // Whatever else an access carries, it has the cargo's type where it carries the cargo.
-  const bool IsTyped = Carries == Cargo::Floats
-                           ? Ty->isFPOrFPVectorTy()
-                           : Carries == Cargo::Addresses && sourceTypeOf(Access) == SourceType::Pointer;
+  const bool IsTyped = Carries == Cargo::Floats ? Ty->isFPOrFPVectorTy()
+                                                : Carries == Cargo::Addresses &&
+                                                      sourceTypeOf(Access) == SourceType::Pointer;
   while (Bytes != 0) {
     const int64_t Begin = countr_zero(Bytes);
     const int64_t End = Size > MaskBytes ? Size : Begin + countr_one(Bytes >> Begin);
@@ -151,13 +154,14 @@ void BitFlow::move(Pointee From, const PointeeSet &To, int64_t Length) {
     if (!From.Where.overlaps(Length, S.Where, S.Length) || isSkipped(S, From, Length, false))
       continue;
     // A structure goes to one like it, but other bytes may go to any type.
-    const unsigned Kept = S.Known & (Graph.Declared.isAnyWithin(From, Length) ? ~0U : unsigned(Undisguised));
+    const unsigned Kept =
+        S.Known & (Graph.Declared.isAnyWithin(From, Length) ? ~0U : unsigned(Undisguised));
     const auto Put = [&](int64_t Begin, int64_t End, int64_t Period) {
       if (Period == 0)
         Begin = std::max<int64_t>(Begin, 0), End = std::min(End, Length);
       for (const Pointee Each : To)
         mark({Each.Object, Each.Where + Offset{Begin, Period}}, End - Begin,
-             Kept | (Carries != Cargo::Addresses && Each.Where.Stride != 0 && Period == 0 &&
+             Kept | (Carries != Cargo::Addresses && Each.Where.Stride >= 4 && Period == 0 &&
                              End - Begin >= Each.Where.Stride
                          ? InArray
                          : Plain));
@@ -184,7 +188,8 @@ void BitFlow::follow(const Edge &E, unsigned Since) {
   case Edge::Kind::Logic: {
     if (bytesOf(Source) > MaskBytes || bytesOf(Target) > MaskBytes)
       return mark(Target);
-    const int32_t SourceAt = IsForward ? E.FromAt : E.ToAt, TargetAt = IsForward ? E.ToAt : E.FromAt;
+    const int32_t SourceAt = IsForward ? E.FromAt : E.ToAt,
+                  TargetAt = IsForward ? E.ToAt : E.FromAt;
     return mark(Target, (of(Source) >> SourceAt & bytesBetween(0, E.Length) & E.Kept) << TargetAt);
   }
   case Edge::Kind::Mix:

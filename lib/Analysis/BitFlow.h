@@ -58,7 +58,8 @@ public:
     Plain = 0,
     /// They are the entries of an array, and so are not in the members of a structure beside it.
     InArray = 1,
-    /// They have the type of the cargo, so an access that the source gives another does not see them.
+    /// They have the type of the cargo, so an access that the source gives another does not see
+    /// them.
     Typed = 2,
     /// They were not accessed with such another type.
     Undisguised = 4,
@@ -69,9 +70,11 @@ public:
   void mark(const Value &V, ByteMask Bytes = AllBytes);
   void mark(Pointee Place, int64_t Length, unsigned Known);
   /// All of an object, as if it were an array of the cargo.
-  void markAll(ObjectId Id) { mark({Id, {0, 1}}, 1, (Carries == Cargo::Floats ? InArray : Plain) | Typed | Undisguised); }
-  /// Follows the edges that `Passes` until nothing changes. Returns whether there was any news since
-  /// the last time.
+  void markAll(ObjectId Id) {
+    mark({Id, {0, 1}}, 1, (Carries == Cargo::Floats ? InArray : Plain) | Typed | Undisguised);
+  }
+  /// Follows the edges that `Passes` until nothing changes. Returns whether there was any news
+  /// since the last time.
   bool propagate(function_ref<bool(const Edge &)> Passes);
 
   ByteMask of(const Value &V) const { return OfValue.lookup(&V); }

@@ -34,8 +34,8 @@ public:
     Value &From = *I.getOperand(0);
     if (isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst, FPExtInst, FPTruncInst>(I))
       return;
-    const bool KeepsPlaces = !isa<SExtInst>(I) && (bytesOf(I) == bytesOf(From) ||
-                                                   !I.getType()->isVectorTy());
+    const bool KeepsPlaces =
+        !isa<SExtInst>(I) && (bytesOf(I) == bytesOf(From) || !I.getType()->isVectorTy());
     KeepsPlaces ? copy(I, From, 0, 0, std::min(bytesOf(I), bytesOf(From))) : mix(I, From);
   }
 
@@ -49,7 +49,8 @@ public:
           Kept &= ~(ByteMask(Fixed->extractBits(8, 8 * Byte).isZero()) << Byte);
       for (Value *Operand : I.operand_values())
         if (isFollowed(I, *Operand))
-          Edges.push_back({movesBytes(I) ? Kind::Copy : Kind::Logic, &I, Operand, &I, bytesOf(I), 0, 0, Kept});
+          Edges.push_back(
+              {movesBytes(I) ? Kind::Copy : Kind::Logic, &I, Operand, &I, bytesOf(I), 0, 0, Kept});
     } else if (movesBytes(I)) {
       const auto By = int64_t(Fixed->getZExtValue() / 8);
       const bool IsLeft = I.getOpcode() == Instruction::Shl;
@@ -100,7 +101,8 @@ public:
           Edges.push_back({Kind::Copy, &Call, &Passed, &Parameter, bytesOf(Parameter)});
       if (Value *Returned = P.returnedValue(*Callee))
         copy(Call, *Returned, 0, 0, bytesOf(Call));
-    } else if (Call.getIntrinsicID() == Intrinsic::arithmetic_fence || Call.isLaunderOrStripInvariantGroup()) {
+    } else if (Call.getIntrinsicID() == Intrinsic::arithmetic_fence ||
+               Call.isLaunderOrStripInvariantGroup()) {
       copyAll(Call, Call.args());
     } else if (P.meaning(Call).Is == CallMeaning::Kind::Operation) {
       mixOperands(Call);

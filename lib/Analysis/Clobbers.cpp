@@ -23,7 +23,8 @@ void Clobbers::assignRegions() {
     if (Pointers[Id].Is == Kind::Library)
       Identity.back() = OfLibraries;
     else if (const Value *Variable = Pointers.identityOf(Id))
-      Identity.back() = Regions.try_emplace(Variable, OfLibraries + 1 + Regions.size()).first->second;
+      Identity.back() =
+          Regions.try_emplace(Variable, OfLibraries + 1 + Regions.size()).first->second;
   }
 }
 
@@ -108,7 +109,8 @@ void Clobbers::collectWrites(const CallBase &Call, Writes &Found) const {
     collectWrite(Call, PointsTo::placeholder(Kind::Library), IntegerKind, Found, true);
   for (ObjectId Id = 0; Effects.WritesGlobals && Id < Pointers.size(); ++Id)
     if (Pointers[Id].Is == Kind::Global)
-      collectWrite(Call, Id, ~0U, Found, /*IsLibraryState=*/Effects.OnEscaped == ModRefInfo::NoModRef);
+      collectWrite(Call, Id, ~0U, Found,
+                   /*IsLibraryState=*/Effects.OnEscaped == ModRefInfo::NoModRef);
 }
 
 void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
@@ -119,10 +121,10 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
     return;
   // A write counts against every kind of number that the program keeps in those bytes.
   const Value *Stored = Store ? Store->getValueOperand() : nullptr;
-  const unsigned Kinds = !Store || Typing.isWord(*Stored)             ? ~0U
-                         : containsFloat(Stored->getType())           ? unsigned(RealKinds)
+  const unsigned Kinds = !Store || Typing.isWord(*Stored)            ? ~0U
+                         : containsFloat(Stored->getType())          ? unsigned(RealKinds)
                          : Typing.contentOf(*Store) <= Content::Real ? ~0U
-                                                                      : unsigned(IntegerKind);
+                                                                     : unsigned(IntegerKind);
   const auto Length = Store ? int64_t(P.Layout.getTypeStoreSize(Stored->getType())) : 1;
   for (const Pointee To : Pointers.of(I.getOperand(Store != nullptr)))
     collectWrite(I, To.Object, Kinds | Typing.at(To, Length).All, Found);

@@ -7,12 +7,14 @@
 #define LIGASE_ANALYSIS_EXPOSURE_H
 
 #include "Analysis/Activity.h"
+#include "Analysis/ModuleEscapes.h"
 
 namespace ligase {
 
 class Exposure {
 public:
-  Exposure(const Program &P, const PointsTo &Pointers, const Activity &Active);
+  Exposure(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
+           const Activity &Active, ModuleEscapes &Escapes);
 
   /// What active memory `Call` may reach beside its arguments, to follow "it may use". It is empty
   /// if there is none, or if the call cannot affect the result.
@@ -20,6 +22,8 @@ public:
 
 private:
   const Program &P;
+  const FloatBits &Bits;
+  ModuleEscapes &Escapes;
   std::string Published;
   /// The first duplicated argument that others may know, from 1, or else 0.
   mutable std::optional<unsigned> KnownArgument;

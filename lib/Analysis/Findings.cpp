@@ -1,17 +1,22 @@
 #include "Analysis/Findings.h"
+#include "Analysis/Conversions.h"
 
 using namespace ligase;
 
-/// Whether bytes of no type in sight may go from the caller's memory back to it.
-static bool returnsCallersBytes(const Program &P, const Activity &Active) {
+/// Whether the caller may get untyped bytes that are its own, or that are floats. The shadows of
+/// those must not be mirrored.
+static bool givesBytesToCaller(const Program &P, const Types &Typing, const Activity &Active) {
   bool Returns = false;
   P.forEachInstruction([&](Instruction &I) {
     if (const auto *Move = dyn_cast<MemTransferInst>(&I))
-      Returns |= Active.holdsBytesFromCaller(Move->getRawSource()) &&
-                 Active.reachesCaller(Move->getRawDest());
+      Returns |= Active.reachesCaller(Move->getRawDest()) &&
+                 (Active.holdsBytesFromCaller(Move->getRawSource()) ||
+                  Typing.at(*Move->getRawSource(), lengthOf(*Move)).All & FloatKind);
     if (const auto *Store = dyn_cast<StoreInst>(&I))
-      Returns |= Active.isFromCaller(Store->getValueOperand()) &&
-                 Active.reachesCaller(Store->getPointerOperand());
+      Returns |= Active.reachesCaller(Store->getPointerOperand()) &&
+                 (Active.isFromCaller(Store->getValueOperand()) ||
+                  (Store->getValueOperand()->getType()->isIntOrIntVectorTy() &&
+                   Typing.contentOf(*Store) == Content::Real));
   });
   return Returns;
 }
@@ -25,14 +30,9 @@ static Types inferTypes(const Program &P, const PointsTo &Pointers, const FloatB
   if (none_of(seq(Pointers.size()), [&](ObjectId Id) { return First.kindsIn(Id) & FloatKind; }))
     return First;
   const Activity Active(P, Pointers, First, Rounded);
-  if (returnsCallersBytes(P, Active))
+  if (givesBytesToCaller(P, First, Active))
     return First;
   return {P, Pointers, Bits, [&](const Value *V) { return Active.isActive(V); }};
-}
-
-bool Findings::convertsBits(const Instruction &I) const {
-  const Value *Real = isa<SIToFPInst, UIToFPInst>(I) ? floatBehind(*I.getOperand(0)) : nullptr;
-  return Real && Active.isVaried(Real) && !isInInactive(I);
 }
 
 bool Findings::takesPart(Instruction &I) const {
@@ -50,7 +50,8 @@ bool Findings::takesPart(Instruction &I) const {
   }
   const auto IsInvolved = [&](const Value *V) { return Active.isActive(V) || Active.hasShadow(V); };
   return IsInvolved(&I) || any_of(I.operand_values(), IsInvolved) || losesShadow(I) ||
-         convertsBits(I) || Leaked.returnsAt(I) || !Leaked.crossingsAt(I).empty() ||
+         BitConversion::find(I, Typing, Active) || Leaked.returnsAt(I) ||
+         Leaked.overwritesFloatsAt(I) || !Leaked.crossingsAt(I).empty() ||
          !Crossed.watchedIn(I).empty();
 }
 
@@ -73,11 +74,12 @@ void Findings::markDifferentiated() {
       Differentiated.insert(P.preparedCallee(F->getEntryBlock().front()));
 }
 
-Findings::Findings(const Program &P)
+Findings::Findings(const Program &P, ModuleEscapes &Escapes)
     : P(P), Followed(P), Pointers(Followed.pointers()), Bits(Followed.graph()),
       Rounded(Followed.graph()), Typing(inferTypes(P, Pointers, Bits, Rounded)),
       Active(P, Pointers, Typing, Rounded), Leaked(Followed.graph(), Typing, Active),
-      Exposed(P, Pointers, Active), Crossed(P, Pointers, Typing, Active), Sure(P, Active) {
+      Exposed(P, Pointers, Bits, Active, Escapes), Crossed(P, Pointers, Typing, Active),
+      Sure(P, Active) {
   Scramblers = collect<DenseSet<const Instruction *>>(Followed.scramblers(
       [this](ObjectId Id) { return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id); }));
   markDifferentiated();

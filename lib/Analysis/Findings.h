@@ -13,14 +13,12 @@
 namespace ligase {
 
 struct Findings {
-  explicit Findings(const Program &P);
+  Findings(const Program &P, ModuleEscapes &Escapes);
 
   /// Whether `F` has a derivative version; if not, it is called as it is.
   bool isDifferentiated(const Function &F) const { return Differentiated.contains(&F); }
   /// Whether `I` decodes an address whose shadow was lost when it was encoded.
   bool losesShadow(const Instruction &I) const { return Scramblers.contains(&I); }
-  /// Whether `I` converts the bits of an active float, read as an integer, to a number.
-  bool convertsBits(const Instruction &I) const;
 
   const Program &P;
   const Addresses Followed;

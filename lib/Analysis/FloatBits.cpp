@@ -8,6 +8,8 @@ using EdgeKind = BitGraph::Edge::Kind;
 
 /// What is left of a float without its fraction is constant between jumps.
 static bool dropsFraction(const Instruction &I) {
+  if (const APInt *Mask = nullptr; match(&I, m_And(m_Value(), m_APInt(Mask))))
+    return Mask->isSignMask() && Mask->getBitWidth() >= 32;
   const APInt *Shift = nullptr;
   if (!match(&I, m_Shr(m_Value(), m_APInt(Shift))) || Shift->getBitWidth() > 64)
     return false;
@@ -27,16 +29,18 @@ static const Value *floatBehind(const Value &V, APInt Wanted, unsigned Depth) {
   if (!I || Depth == Deepest || !passesDerivatives(*I) || I->getNumOperands() == 0)
     return nullptr;
   const auto HasFraction = [&](bool IsSingle) {
-    return Wanted.intersects(APInt::getLowBitsSet(Wanted.getBitWidth(),
-                                                  std::min(Wanted.getBitWidth(), IsSingle ? 23U : 52U)));
+    return Wanted.intersects(APInt::getLowBitsSet(
+        Wanted.getBitWidth(), std::min(Wanted.getBitWidth(), IsSingle ? 23U : 52U)));
   };
   if (isa<LoadInst>(I))
-    return is_contained({"float", "double"}, taggedType(*I)) && HasFraction(taggedType(*I) == "float")
+    return is_contained({"float", "double"}, taggedType(*I)) &&
+                   HasFraction(taggedType(*I) == "float")
                ? I
                : nullptr;
   // A choice, or a number that comes from a union, may be an integer.
   if (const Value *From = I->getOperand(0); isa<BitCastInst>(I) && containsFloat(From->getType()))
-    return isa<PHINode, SelectInst>(From) || !HasFraction(From->getType()->getScalarType()->isFloatTy()) ||
+    return isa<PHINode, SelectInst>(From) ||
+                   !HasFraction(From->getType()->getScalarType()->isFloatTy()) ||
                    (isa<LoadInst>(From) && taggedType(*cast<LoadInst>(From)) == "omnipotent char")
                ? nullptr
                : From;
@@ -80,9 +84,12 @@ static void markFloats(BitFlow &Flow, const BitGraph &Graph, function_ref<bool(T
       if (IsWanted(Real))
         Bytes |= maskTrailingOnes<ByteMask>(P.Layout.getTypeStoreSize(Real)) << At % 64;
     // Bytes that may be an address count as floats only where they are computed with.
+    const auto IsPrepared = [](const Function *F) {
+      return F && F->hasFnAttribute(PreparedAttribute);
+    };
     const bool IsComputedWith = any_of(V.users(), [&](const User *By) {
       return isa<BinaryOperator, UnaryOperator, FCmpInst, FPExtInst, FPTruncInst, ReturnInst>(By) ||
-             (isa<CallBase>(By) && !P.preparedCallee(*cast<CallBase>(By)));
+             (isa<CallBase>(By) && !IsPrepared(calleeOf(*cast<CallBase>(By))));
     });
     const ByteMask Address = IsComputedWith ? 0 : Graph.Pointers.addressBytes(V);
     Flow.mark(V, Bytes & ~wholeWords(Address));
@@ -114,7 +121,9 @@ BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
       if (Real && IsWanted(Real->getType()->getScalarType()) && !Graph.Pointers.addressBytes(*Real))
         for (const Pointee To : Graph.Pointers.of(E.To))
           if (IsForeign(To.Object))
-            Flow.mark(To, E.Length, BitFlow::Typed | BitFlow::Undisguised | (To.Where.Stride ? BitFlow::InArray : BitFlow::Plain));
+            Flow.mark(To, E.Length,
+                      BitFlow::Typed | BitFlow::Undisguised |
+                          (To.Where.Stride ? BitFlow::InArray : BitFlow::Plain));
     }
   Flow.propagate(passes);
   return Flow;
@@ -122,7 +131,7 @@ BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
 
 FloatBits::FloatBits(const BitGraph &Graph)
     : Graph(Graph), Sources(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Floats),
-      Uses(flowTo([](Type *) { return true; })) {
+      Uses(flowTo([](Type *) { return true; })), InFloats(Graph) {
   for (ObjectId Id = 0; Id < Graph.Pointers.size(); ++Id)
     if (!Graph.Pointers[Id].isOwn())
       Sources.markAll(Id);
@@ -140,12 +149,14 @@ bool FloatBits::isMoved(const MemIntrinsic &Move, int64_t At, int64_t Length) co
          IsMarked(Sources, Move.getArgOperand(isa<MemTransferInst>(Move)));
 }
 
-Type *FloatBits::typeIn(const Value &Pointer) const {
+Type *FloatBits::typeIn(const Value &V) const {
+  if (V.getType()->isFPOrFPVectorTy())
+    return InFloats.of(V);
   if (!Narrow) {
     Narrow.emplace(flowTo([](Type *Real) { return Real && Real->isFloatTy(); }));
     Wide.emplace(flowTo([](Type *Real) { return Real && !Real->isFloatTy(); }));
   }
-  return !Narrow->of(Pointer) ? Type::getDoubleTy(Pointer.getContext())
-         : !Wide->of(Pointer) ? Type::getFloatTy(Pointer.getContext())
-                              : nullptr;
+  return !Narrow->of(V) ? Type::getDoubleTy(V.getContext())
+         : !Wide->of(V) ? Type::getFloatTy(V.getContext())
+                        : nullptr;
 }

@@ -6,7 +6,7 @@
 #ifndef LIGASE_ANALYSIS_FLOATBITS_H
 #define LIGASE_ANALYSIS_FLOATBITS_H
 
-#include "Analysis/BitFlow.h"
+#include "Analysis/Widths.h"
 
 namespace ligase {
 
@@ -16,18 +16,21 @@ public:
 
   /// The bytes of `V` that may be those of floats.
   ByteMask in(const Value &V) const { return Sources.of(V) & Uses.of(V); }
+  bool mayBecomeFloat(const Value &V) const { return Uses.of(V); }
   /// Whether `Store` may replace a float that is read again as one.
   bool overwritesFloats(const StoreInst &Store) const { return Sources.at(Store) & Uses.at(Store); }
   /// Whether the bytes at `At` in a move may be a float on such a way.
   bool isMoved(const MemIntrinsic &Move, int64_t At, int64_t Length) const;
-  /// The type of the floats in a pointer that carries some. Null if they have several widths.
-  Type *typeIn(const Value &Pointer) const;
+  /// The type of the floats in a value of floating-point type, or in a pointer that carries some.
+  /// Null if those of a pointer have several widths.
+  Type *typeIn(const Value &V) const;
 
 private:
   BitFlow flowTo(function_ref<bool(Type *)> IsWanted) const;
 
   const BitGraph &Graph;
   BitFlow Sources, Uses;
+  const Widths InFloats;
   /// The uses as `float`, and those as anything wider.
   mutable std::optional<BitFlow> Narrow, Wide;
 };

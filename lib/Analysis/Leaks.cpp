@@ -15,12 +15,21 @@ public:
   void run() {
     SmallVector<CallBase *> Calls;
     P.forEachInstruction([&](Instruction &I) {
+      if (encodesByTable(I)) {
+        Bytes.mark(I);
+        Result.Crossings[&I] = {{Crossing::Kind::ToMemory}};
+      }
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call || isInInactive(I) ||
           (P.meaning(*Call).Is == CallMeaning::Kind::Inert ? P.meaning(*Call).Known.IsRuntime
                                                            : P.effects(*Call).IsUnderstood))
         return;
       Calls.push_back(Call);
+      if (overwritesFloats(*Call))
+        Result.Overwrites.insert(Call);
+      if (calleeOf(*Call) && calleeOf(*Call)->getName() == "fmemopen")
+        for (const Pointee To : Pointers.of(Call->getArgOperand(0)))
+          Buffers.insert(To.Object);
       if (const Value *Stream = operandIn(*Call, OperandRole::Opened))
         for (const Pointee To : Pointers.of(Stream))
           FileStreams.insert(To.Object);
@@ -107,6 +116,40 @@ private:
     return false;
   }
 
+  bool overwritesFloats(const CallBase &Call) const {
+    const CallMeaning &Meaning = P.meaning(Call);
+    return Meaning.Is == CallMeaning::Kind::Inert && Meaning.Known.Parses &&
+           any_of(P.accesses(Call), [&](const Access &Each) {
+             return Each.Writes && Each.Holds == Access::Data::Integers &&
+                    any_of(Pointers.of(Each.Address), [&](Pointee Place) {
+                      const unsigned Kinds = Typing.at(Place, 1).All;
+                      return Active.isActiveObject(Place.Object) && Place.Where.Stride % 4 == 0 &&
+                             Kinds & RealKinds && !(Kinds & ~RealKinds);
+                    });
+           });
+  }
+
+  bool isPieceOfFloat(const Value &V, unsigned Depth = 0) const {
+    constexpr unsigned Deepest = 6;
+    if (const auto *Load = dyn_cast<LoadInst>(&V))
+      return V.getType()->isIntegerTy(8) &&
+             any_of(Pointers.of(Load->getPointerOperand()),
+                    [this](Pointee From) { return copiesFloats(From, 1); });
+    if (isa<BitCastInst>(V))
+      return Active.isVaried(&V);
+    return Depth < Deepest && isa<BinaryOperator, ZExtInst, SExtInst, TruncInst>(V) &&
+           any_of(
+               cast<User>(V).operand_values(),
+               [&](const Value *Operand) { return isPieceOfFloat(*Operand, Depth + 1); });
+  }
+
+  /// Whether `I` looks up a character for some bits of an active float, as a hexadecimal code does.
+  bool encodesByTable(const Instruction &I) const {
+    const auto *Entry = isa<LoadInst>(I) ? dyn_cast<GetElementPtrInst>(I.getOperand(0)) : nullptr;
+    return Entry && I.getType()->isIntegerTy(8) && !isInInactive(I) &&
+           any_of(Entry->indices(), [this](const Value *Index) { return isPieceOfFloat(*Index); });
+  }
+
   /// The active values that a call is given.
   Encoding activeIn(const CallBase &Call) const {
     Encoding Found;
@@ -130,10 +173,12 @@ private:
         Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
           const bool IsListed = Each.Reaches == Access::Depth::Everything;
           const bool Holds =
-              IsListed ? Active.isActiveObject(Place.Object) && Typing.kindsIn(Place.Object) & RealKinds
-                       : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
-                             (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
-          // A list of arguments is printed, but Fortran may write a descriptor's floats unformatted.
+              IsListed
+                  ? Active.isActiveObject(Place.Object) && Typing.kindsIn(Place.Object) & RealKinds
+                  : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
+                        (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
+          // A list of arguments is printed, but Fortran may write a descriptor's floats
+          // unformatted.
           Found |= {Holds && IsListed, Holds && (!IsListed || !Call.getFunctionType()->isVarArg())};
         });
     return Found;
@@ -157,51 +202,77 @@ private:
     using Crossed = Crossing::Kind;
     const CallMeaning &Meaning = P.meaning(Call);
     const bool IsKnown = Meaning.Is == CallMeaning::Kind::Inert;
-    const auto Identifiable = [&](Value *Stream) {
-      return calleeOf(Call)->getName().starts_with("_Z") || isFlangRuntime(*calleeOf(Call)) ? nullptr
-                                                                                            : Stream;
+    const StringRef Name = IsKnown ? calleeOf(Call)->getName() : "";
+    const bool IsOfC = IsKnown && !Name.starts_with("_Z") && !isFlangRuntime(*calleeOf(Call));
+    // The others are functions of wide streams, or members of a stream's other classes.
+    const bool IsIostream = Name.starts_with("_ZNSo") || Name.starts_with("_ZNSi") ||
+                            (Name.starts_with("_ZSt") && Name.contains("St11char_traitsIcE"));
+    const auto Through = [&](Crossed Way, Value *Stream) {
+      return Crossing{Way, IsOfC || IsIostream ? Stream : nullptr, IsIostream && Stream};
     };
     // A call that is not known is refused if it is given anything active.
     const Encoding Fresh = IsKnown ? activeIn(Call) : Encoding();
     Encoding Carried = encodedIn(Call);
     Carried |= Fresh;
     SmallVector<Crossing, 1> Crossings;
-    Value *Input = operandIn(Call, OperandRole::Input), *Output = operandIn(Call, OperandRole::Output);
-    if (Input && InFiles && mayBeFile(*Input)) {
+    Value *Input = operandIn(Call, OperandRole::Input),
+          *Output = operandIn(Call, OperandRole::Output);
+    // Code that is out of sight may use any file, and all text that has escaped.
+    const bool ReadsEscaped =
+        !IsKnown && isRefSet(P.effects(Call).OnEscaped) && !Call.isIndirectCall();
+    if (InFiles && (Input ? mayBeFile(*Input) : ReadsEscaped)) {
       Carried |= InFiles;
-      Crossings.push_back({Crossed::FromFile, Identifiable(Input)});
+      Crossings.push_back(Through(Crossed::FromFile, Input));
     }
+    for (ObjectId Id = 0; ReadsEscaped && Id < Pointers.size(); ++Id)
+      if (Pointers[Id].IsPublished)
+        Carried |= {Text.isMarked({Id, {0, 1}}, 1), Bytes.isMarked({Id, {0, 1}}, 1)};
     if (!Carried)
       return;
-    if (Output && mayBeFile(*Output)) {
+    const bool WritesFile = Output ? mayBeFile(*Output) : ReadsEscaped;
+    if (WritesFile) {
       InFiles |= Carried;
-      Crossings.push_back({Crossed::ToFile, Identifiable(Output)});
+      Crossings.push_back(Through(Crossed::ToFile, Output));
     }
 
     Carried.IsBytes |= Carried.IsText && (Meaning.Known.Parses || !IsKnown);
     bool ReachesMemory = false;
+    const auto Reach = [&](Pointee Place, int64_t Length) {
+      ReachesMemory = true;
+      if (Carried.IsText)
+        Text.mark(Place, Length, BitFlow::InArray | BitFlow::Undisguised);
+      if (Carried.IsBytes)
+        Bytes.mark(Place, Length, BitFlow::Plain);
+    };
     for (const Access &Each : P.accesses(Call))
       if (Each.Writes && Each.Address != Input)
         Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
           if (Each.Address == Output && !Pointers[Place.Object].isOwn() &&
               !Pointers.any(Output, [this](ObjectId Id) { return Pointers[Id].isOwn(); }) &&
-              (Identifiable(Output) || !mayBeFile(*Output)))
+              (IsOfC || !mayBeFile(*Output)))
             return;
-          ReachesMemory = true;
-          if (Carried.IsText)
-            Text.mark(Place, Length, BitFlow::InArray | BitFlow::Undisguised);
-          if (Carried.IsBytes)
-            Bytes.mark(Place, Length, BitFlow::Plain);
+          Reach(Place, Length);
         });
+    if (Call.getType()->isPointerTy() && !Meaning.Known.returnedOperand(Call))
+      for (const Pointee Place : Pointers.of(&Call))
+        if (!Pointers[Place.Object].isOwn())
+          Reach(Place, UnknownLength);
+    // A `FILE` may stand for a buffer of the program's.
+    const Module &M = *Call.getModule();
+    if (IsOfC && WritesFile && (M.getFunction("fmemopen") || M.getFunction("open_memstream")))
+      for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+        if (Pointers[Id].IsPublished || Buffers.contains(Id))
+          Reach({Id, {0, 1}}, 1);
     for (ObjectId Id = 0; isModSet(P.effects(Call).OnEscaped) && Id < Pointers.size(); ++Id)
       if (Pointers[Id].IsPublished)
         Bytes.markAll(Id);
     if (Carried.IsBytes && !Call.getType()->isPointerTy() && !Call.getType()->isVoidTy())
       Bytes.mark(Call);
-    if (Carried.IsText && Input && Call.arg_size() == 1 && Call.getType()->isIntegerTy())
+    if (Carried.IsText && Call.getType()->isIntegerTy() &&
+        (Input ? Call.arg_size() == 1 : Name.starts_with("ato") || Name.contains("strto")))
       Text.mark(Call);
     if (Fresh && ReachesMemory)
-      Crossings.push_back({Crossed::ToMemory});
+      Crossings.push_back(Through(Crossed::ToMemory, IsIostream ? Output : nullptr));
     if (!Crossings.empty())
       Result.Crossings[&Call] = Crossings;
   }
@@ -210,7 +281,8 @@ private:
   bool makesFloat(const Instruction &I) const {
     if (isa<SIToFPInst, UIToFPInst>(I))
       return Text.of(*I.getOperand(0));
-    if (containsFloat(I.getType()) && isa<LoadInst, BitCastInst, CallBase>(I) && !P.preparedCallee(I))
+    if (containsFloat(I.getType()) && isa<LoadInst, BitCastInst, CallBase>(I) &&
+        !P.preparedCallee(I))
       if (Bytes.of(I))
         return true;
     const auto IsCallers = [this](Pointee Place, int64_t Length) {
@@ -240,6 +312,8 @@ private:
   Encoding InFiles;
   /// The request's own streams that are tied to files.
   DenseSet<ObjectId> FileStreams;
+  /// The memory that a `FILE` is seen to be tied to.
+  DenseSet<ObjectId> Buffers;
 };
 
 Leaks::Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active) {

@@ -20,6 +20,8 @@ public:
     Kind Is;
     /// The `FILE` or the descriptor, if the run time can tell which file that is.
     Value *File = nullptr;
+    /// Or that is a stream of C++.
+    bool IsIostream = false;
   };
 
   Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active);
@@ -29,11 +31,15 @@ public:
   /// Whether `I` may make a float of what has left.
   bool returnsAt(const Instruction &I) const { return Returns.contains(&I); }
 
+  /// Whether `I` is a call that puts text or bytes in the place of active floats, whose shadows
+  /// stay.
+  bool overwritesFloatsAt(const Instruction &I) const { return Overwrites.contains(&I); }
+
 private:
   class Finder;
 
   DenseMap<const Instruction *, SmallVector<Crossing, 1>> Crossings;
-  DenseSet<const Instruction *> Returns;
+  DenseSet<const Instruction *> Returns, Overwrites;
 };
 
 } // namespace ligase

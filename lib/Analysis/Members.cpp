@@ -10,7 +10,8 @@ static constexpr size_t MostMembers = 256;
 static bool namesMember(const Instruction &Access) {
   const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
   if (Tag)
-    return !is_contained({"", "omnipotent char", "float", "double", "long double"}, taggedType(Tag)) &&
+    return !is_contained({"", "omnipotent char", "float", "double", "long double"},
+                         taggedType(Tag)) &&
            Tag->getOperand(0) != Tag->getOperand(1);
   const auto *Member = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&Access));
   const auto *Whole = Member ? dyn_cast<StructType>(Member->getSourceElementType()) : nullptr;
@@ -27,7 +28,8 @@ SourceType ligase::sourceTypeOf(const Instruction &Access) {
     return IsUntouched || Tag == "float" || Tag.ends_with("double") ? SourceType::Float
                                                                     : SourceType::Unknown;
   if (Ty->isPointerTy())
-    return IsUntouched || Tag.ends_with(" pointer") || (Tag.starts_with("p") && Tag.substr(2, 1) == " ")
+    return IsUntouched || Tag.ends_with(" pointer") ||
+                   (Tag.starts_with("p") && Tag.substr(2, 1) == " ")
                ? SourceType::Pointer
                : SourceType::Unknown;
   if (!is_contained({"", "int", "long", "long long", "short", "bool", "_Bool"}, Tag))
@@ -91,6 +93,16 @@ Members::Members(const Program &P, const PointsTo &Pointers)
       for (const Pointee To : Pointers.of(Address))
         add(To.Object, To.Where, int64_t(Layout.getTypeStoreSize(getLoadStoreType(&I))));
   });
+
+  // A function that is given objects of several types seems to find its members in all of them.
+  P.forEachInstruction([&](Instruction &I) {
+    if (const Value *Address = getLoadStorePointerOperand(&I);
+        Address && getLoadStoreType(&I)->isFloatingPointTy())
+      for (const Pointee To : Pointers.of(Address))
+        if (To.Where.Stride == 0)
+          erase_if(OfObject[To.Object],
+                   [&](const Member &M) { return M.Where.contains(To.Where.At); });
+  });
 }
 
 bool Members::isBesideArray(Pointee Place, int64_t Length, int64_t Step) const {
@@ -103,7 +115,6 @@ bool Members::isBesideArray(Pointee Place, int64_t Length, int64_t Step) const {
 }
 
 bool Members::isAnyWithin(Pointee Place, int64_t Length) const {
-  return any_of(OfObject[Place.Object], [&](const Member &M) {
-    return Place.Where.overlaps(Length, M.Where, M.Bytes);
-  });
+  return any_of(OfObject[Place.Object],
+                [&](const Member &M) { return Place.Where.overlaps(Length, M.Where, M.Bytes); });
 }

@@ -47,8 +47,16 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
   if (Length < 8 && !P.Asked.IsNested && at(*Move.getRawDest(), Length).All & RealKinds &&
       none_of(Known, [](const Fact &F) { return F.Kind & RealKinds; }))
     return {MoveLayout::Status::Known, {char(Granule::Unknown)}};
-  if (Known.empty())
-    return {MoveLayout::Status::NoEvidence, "f..."};
+  // Foreign memory may also be read under another name. With no type for these bytes, their
+  // adjoints can be added only if all floats are of one width.
+  if (Known.empty()) {
+    unsigned Reals = 0;
+    for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+      Reals |= kindsIn(Id) & RealKinds;
+    return {MoveLayout::Status::NoEvidence, Reals == DoubleKind                ? "w......."
+                                            : (Reals | FloatKind) == FloatKind ? "f..."
+                                                                               : "u......."};
+  }
 
   const SmallVector<Evidence> Starts = foldFacts(Known, Length);
   Evidence Anywhere;
@@ -89,8 +97,8 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     // In a packed structure a number may start at any byte.
     const auto IsFree = [&](size_t Bytes) {
       return Left >= Bytes && all_of(seq<size_t>(1, Bytes), [&](size_t Ahead) {
-               const unsigned Seen = Here.All & ~IntegerKind ? Starts[At + Ahead].Firm
-                                                             : Starts[At + Ahead].All;
+               const unsigned Seen =
+                   Here.All & ~IntegerKind ? Starts[At + Ahead].Firm : Starts[At + Ahead].All;
                return Ahead == 4 || !(Seen & ~IntegerKind);
              });
     };
@@ -101,22 +109,26 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     if (InWord.All & AddressKind && InWord.All & FloatKind && Bits.isMoved(Move, int64_t(At), 8))
       InWord.Firm |= AddressKind | FloatKind;
     const unsigned Best = InWord.best(RealKinds | AddressKind);
-    const bool MayBeAddress = Left >= 8 && Best & AddressKind && Best & FloatKind;
+    const bool MayBeAddress = Left >= 8 && Best == (AddressKind | FloatKind);
     const bool HasWidths = popcount(Best & RealKinds) > 1;
     const bool IsOverlapped = Best & RealKinds && Here.Firm & RealKinds && Left >= 8 &&
                               !IsFree(Best & DoubleKind ? 8 : 4);
-    if ((HasWidths && (Best & AddressKind || Left < 8)) || (MayBeAddress && HasSeeds) ||
+    if ((HasWidths && Left < 8) || (MayBeAddress && HasSeeds) ||
         ((HasWidths || IsOverlapped) && P.Asked.IsNested))
       Result.Is = MoveLayout::Status::Conflict;
     // Bytes that nothing touches are taken to be like their neighbours.
     const bool IsUntouched = !Here.All && !Next.All;
-    if (IsCut(At) && !IsFree(8)) {
+    if (IsCut(At) && (!IsFree(8) || Next.All & RealKinds & ~FloatKind)) {
       Put(Granule::Unknown, 1);
+    } else if (Left < 8 && Here.All & RealKinds & ~FloatKind && !(Here.All & FloatKind) &&
+               !P.Asked.IsNested && Bits.isMoved(Move, int64_t(At), 1)) {
+      Put(Granule::Unknown, Left);
     } else if (MayBeAddress) {
       Put(Granule::FloatOrHalf, 4);
       Put(Granule::FloatOrHalf, 4);
     } else if (Left >= 8 && (HasWidths || IsOverlapped)) {
-      const bool IsSingle = (Best & RealKinds) == (FloatKind | DoubleKind) && !(Next.All & FloatKind);
+      const bool IsSingle = (Best & RealKinds) == (FloatKind | DoubleKind) &&
+                            !(Best & AddressKind) && !(Next.All & FloatKind);
       Put(IsSingle && !IsOverlapped ? Granule::FloatOrDouble : Granule::Unknown, 8);
     } else if (Left >= 16 &&
                (Best & LongDoubleKind || (IsUntouched && Anywhere.All == LongDoubleKind))) {
@@ -125,7 +137,8 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
       const bool MayBeOther = Here.All & AddressKind || (HasSeeds && Here.Firm & IntegerKind);
       Put(MayBeOther ? Granule::Word : Granule::Double, 8);
     } else if (IsFree(8) && At % 8 == 0 && IsUntouched && Reals & DoubleKind) {
-      Put(Anywhere.All == DoubleKind && Starts.size() > 8 * 64 ? Granule::Double : Granule::Word, 8);
+      Put(Anywhere.All == DoubleKind && Starts.size() > 8 * 64 ? Granule::Double : Granule::Word,
+          8);
     } else if (IsFree(8) && Best == AddressKind) {
       Put(Granule::Mirrored, 8);
     } else if (IsFree(4) && (Here.All || At % 4 == 0)) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <numeric>
+#include <optional>
 
 namespace ligase {
 
@@ -33,6 +34,53 @@ struct Offset {
     const int64_t Old = Stride;
     Stride = std::gcd(std::gcd(Stride, Other.Stride), At - Other.At);
     return Stride != Old;
+  }
+};
+
+/// The words that begin at those offsets of `Starts` that lie from `Begin` up to `End`.
+struct Words {
+  static constexpr int64_t Bytes = 8, Far = int64_t(1) << 60;
+
+  Offset Starts;
+  int64_t Begin = -Far, End = Far;
+
+  /// Those in the first `Length` bytes.
+  static Words in(int64_t Length) {
+    return Length > Bytes ? Words{{0, Bytes}, 0, Length} : Words{{}, 0, 1};
+  }
+
+  Words shifted(Offset By) const {
+    const auto Shifted = [&](int64_t Bound) {
+      return std::abs(Bound) >= Far / 2 ? Bound : Bound + By.At;
+    };
+    return By.Stride == 0 ? Words{Starts + By, Shifted(Begin), Shifted(End)} : Words{Starts + By};
+  }
+
+  /// Those that lie from `From` up to `To`, if any do.
+  std::optional<Words> within(int64_t From, int64_t To) const {
+    From = std::max(From, Begin), To = std::min(To, End);
+    if (Starts.Stride != 0 && From <= -Far / 2)
+      return Words{Starts, From, To};
+    const int64_t First = From + modulo(Starts.At - From, Starts.Stride);
+    if (First < From || First >= To)
+      return std::nullopt;
+    const bool IsSingle = Starts.Stride == 0 || First + Starts.Stride >= To;
+    return IsSingle ? Words{{First, 0}, First, First + 1}
+                    : Words{{First, Starts.Stride}, First, To};
+  }
+
+  bool meets(Words Other) const {
+    const std::optional<Words> Own = within(Other.Begin, Other.End),
+                               Theirs = Other.within(Begin, End);
+    return Own && Theirs && Own->Starts.meets(Theirs->Starts);
+  }
+
+  /// Grows to contain `Other`, and returns whether it had to. A bound that has to move is dropped,
+  /// so that a loop cannot push it for ever.
+  bool absorb(Words Other) {
+    const bool Falls = Other.Begin<Begin, Rises = Other.End> End;
+    Begin = Falls ? -Far : Begin, End = Rises ? Far : End;
+    return Starts.absorb(Other.Starts) || Falls || Rises;
   }
 };
 

@@ -1,4 +1,5 @@
 #include "Analysis/PointsTo.h"
+#include "Analysis/Strides.h"
 #include "Prepare/Strings.h"
 #include "Support/Options.h"
 
@@ -18,32 +19,6 @@ static constexpr size_t MostFields = 128;
 /// Foreign memory of one kind is named after this many loads and calls. The rest is one
 /// object, which keeps the sets small.
 static constexpr size_t MostForeignSites = 24;
-
-bool PointeeSet::add(Pointee New) {
-  auto *Place = partition_point(Entries, [&](const Pointee &E) { return E.Object < New.Object; });
-  if (PointsTo::isPlaceholder(New.Object))
-    New.Where = {};
-  if (Place != Entries.end() && Place->Object == New.Object)
-    return Place->Where.absorb(New.Where);
-  Entries.insert(Place, New);
-  return true;
-}
-
-bool PointeeSet::add(const PointeeSet &Others, Offset Shift) {
-  bool Changed = false;
-  // By index: `Others` may be this set, which then gains no entry.
-  for (size_t I = 0, Own = 0; I < Others.Entries.size(); ++I) {
-    Pointee New = Others.Entries[I];
-    New.Where = PointsTo::isPlaceholder(New.Object) ? Offset() : New.Where + Shift;
-    while (Own < Entries.size() && Entries[Own].Object < New.Object)
-      ++Own;
-    if (Own < Entries.size() && Entries[Own].Object == New.Object)
-      Changed |= Entries[Own].Where.absorb(New.Where);
-    else
-      Entries.insert(Entries.begin() + Own, New), Changed = true;
-  }
-  return Changed;
-}
 
 bool PointsTo::followsAnyway(const Value &V) {
   const auto *I = dyn_cast<Instruction>(&V);
@@ -102,7 +77,11 @@ public:
   void visitExtractElementInst(ExtractElementInst &I) { flow(I, I.getVectorOperand()); }
 
   void visitGetElementPtrInst(GetElementPtrInst &I) {
-    flow(I, I.getPointerOperand(), offsetOf(cast<GEPOperator>(I)));
+    const auto IsNonNegative = [&](const Value *Index) {
+      return isa<ConstantInt>(Index) || isKnownNonNegative(Index, P.Layout);
+    };
+    flow(I, I.getPointerOperand(), offsetOf(cast<GEPOperator>(I)),
+         I.isInBounds() && (I.hasNoUnsignedWrap() || all_of(I.indices(), IsNonNegative)));
     if (isa<ConstantPointerNull>(I.getPointerOperand()) && I.getNumIndices() == 1)
       flow(I, I.getOperand(1), Anywhere);
   }
@@ -159,7 +138,7 @@ public:
         for (const Pointee Buffer : PointeeSet(Result.of(Call.getArgOperand(0))))
           add(Call, charactersAt(Buffer));
       else if (const APInt *Mask = nullptr;
-          match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
+               match(&Call, m_Intrinsic<Intrinsic::ptrmask>(m_Value(), m_APInt(Mask))))
         align(Call, Call.getArgOperand(0), Mask->getSExtValue());
       else if ((Call.getType()->isPtrOrPtrVectorTy() || Result.addressBytes(Call)) &&
                Call.arg_size() > 0)
@@ -222,12 +201,22 @@ private:
     if (Meaning.Is == CallMeaning::Kind::Custom)
       return Pointee{placeholder(Kind::Duplicated), {}};
     if (Meaning.Is == CallMeaning::Kind::Unknown || Meaning.Known.Returns == Result::Storage)
-      return Pointee{placeholder(Call.hasFnAttr(OpaqueAttribute) ? Kind::Inactive
- : Call.isIndirectCall() && !Meaning.IsInactive ? Kind::Library : Kind::Outside),
+      return Pointee{placeholder(Call.hasFnAttr(OpaqueAttribute)                ? Kind::Inactive
+                                 : Call.isIndirectCall() && !Meaning.IsInactive ? Kind::Library
+                                                                                : Kind::Outside),
                      {}};
+    if (Meaning.Is == CallMeaning::Kind::Inert && Call.getType()->isIntegerTy(64) &&
+        Call.arg_size() > 1 && Meaning.Known.roleOf(Call, 1) == OperandRole::End)
+      return Pointee{placeholder(Kind::Outside), {}};
     if (Meaning.Is != CallMeaning::Kind::Inert || !containsPointer(Call.getType()) ||
         Meaning.Known.returnedOperand(Call))
       return std::nullopt;
+    if (Meaning.Known.Returns == Result::AnyFirst) {
+      const ObjectId State = objectAt(calleeOf(Call), Kind::Library);
+      hold(State, {}, this->Result.of(Call.getArgOperand(0)));
+      for (const Pointee Held : heldAt({State, {}}))
+        add(Call, Pointee{Held.Object, Anywhere});
+    }
     // The characters of a string are wherever its first word may lead.
     if (Meaning.Known.Returns == Result::First && !Call.arg_empty())
       for (const Pointee String : PointeeSet(this->Result.of(Call.getArgOperand(0))))
@@ -249,7 +238,8 @@ private:
     else if (Of.Addresses == Stored::Shadowed)
       Held.add(Pointee{objectAt(&Call, Kind::Duplicated), {}});
     else
-      Held.add(Pointee{placeholder(Of.Addresses == Stored::Unrelated ? Kind::Library : Kind::Outside), {}});
+      Held.add(Pointee{
+          placeholder(Of.Addresses == Stored::Unrelated ? Kind::Library : Kind::Outside), {}});
     SmallVector<Pointee> Places(Result.of(Of.Address).begin(), Result.of(Of.Address).end());
     if (Of.Addresses == Stored::Anything)
       Result.forEachPlace(Of, [&](Pointee Place, int64_t) { Places.push_back(Place); });
@@ -264,10 +254,10 @@ private:
       if (isPlaceholder(To.Object) || Objects[To.Object].Is == Kind::ReadOnly)
         continue;
       else if (Of.Addresses >= Stored::Shadowed && Objects[To.Object].isOwn())
-        hold(To.Object, To.Where + EveryWord, Held);
+        hold(To.Object, {To.Where + EveryWord}, Held);
       else if (Of.Addresses < Stored::Shadowed)
         for (int64_t At = 0; At < Extent; At += AddressBytes)
-          hold(To.Object, To.Where + Offset{At, 0}, Held);
+          hold(To.Object, To.shifted({At, 0}).words(AddressBytes), Held);
   }
 
   /// The size of a library's object, as far as the call tells it.
@@ -283,7 +273,7 @@ private:
     Held.add(Pointee{placeholder(Kind::Outside), {}});
     for (ObjectId Id = 0; Id < Objects.size(); ++Id)
       if (Objects[Id].isOwn() && Objects[Id].IsPublished)
-        hold(Id, EveryWord, Held);
+        hold(Id, {EveryWord}, Held);
   }
 
   ObjectId objectAt(Value *Site, Kind Is) {
@@ -310,18 +300,18 @@ private:
   }
   void add(Value &To, ObjectId Object) { add(To, Pointee{Object, {}}); }
 
-  void flow(Value &To, const Value *From, Offset Shift = {}) {
+  void flow(Value &To, const Value *From, Offset Shift = {}, bool Rises = false) {
     const PointeeSet &Sources = Result.of(From);
     if (Sources.empty() || (&To == From && Shift.At == 0 && Shift.Stride == 0))
       return;
-    addAll(To, Sources, Shift);
+    addAll(To, Sources, Shift, Rises);
   }
 
-  void addAll(Value &To, const PointeeSet &Sources, Offset Shift) {
+  void addAll(Value &To, const PointeeSet &Sources, Offset Shift, bool Rises = false) {
     if (!To.getType()->isPointerTy() || isPlaceholder(Sources.begin()->Object)) {
       for (const Pointee Source : PointeeSet(Sources))
-        add(To, Pointee{Source.Object, Source.Where + Shift});
-    } else if (PointeeSet &Set = Result.Sets[&To]; Set.add(Sources, Shift)) {
+        add(To, Source.shifted(Shift, Rises));
+    } else if (PointeeSet &Set = Result.Sets[&To]; Set.add(Sources, Shift, Rises)) {
       Set.Time = ++Time;
     }
   }
@@ -334,10 +324,11 @@ private:
   }
 
   /// What the request itself, or an initialiser, has put at one place.
-  PointeeSet heldAt(Pointee Place) const {
+  PointeeSet heldAt(Pointee Place, int64_t Length = AddressBytes) const {
+    const Words Read = Place.words(Length);
     PointeeSet Held;
     for (const MemoryObject::Field &F : Objects[Place.Object].Fields)
-      if (F.Where.meets(Place.Where))
+      if (F.Where.meets(Read))
         Held.add(F.Held);
     return Held;
   }
@@ -375,7 +366,28 @@ private:
     return {0, std::abs(Scale) << std::min(Zeros, 12U)};
   }
 
-  Offset offsetOf(const GEPOperator &Step) const {
+  /// Two names for foreign memory may be any distance apart.
+  Offset positionOf(const Value &Pointer) const {
+    std::optional<Offset> All;
+    for (const Pointee To : Result.of(&Pointer))
+      if (Objects[To.Object].isForeign())
+        return Anywhere;
+      else
+        All ? void(All->absorb(To.Where)) : void(All = To.Where);
+    return All.value_or(Offset());
+  }
+
+  /// The offsets that one index of `Step` adds.
+  Offset stepsOf(const GEPOperator &Step, const Value &Index, int64_t Scale) {
+    if (Scale != 1)
+      return multiplesOf(Index, Scale);
+    return valuesOf(Index, P.Layout, [&](const Value &Pointer) {
+      Choosers.insert(dyn_cast<Instruction>(&Step));
+      return positionOf(Pointer);
+    });
+  }
+
+  Offset offsetOf(const GEPOperator &Step) {
     const unsigned Bits = P.Layout.getIndexSizeInBits(Step.getPointerAddressSpace());
     VariableOffsets Variables;
     APInt Fixed(Bits, 0);
@@ -384,7 +396,7 @@ private:
     Offset Total = {Fixed.getSExtValue(), 0};
     for (const auto &[Index, Scale] : Variables)
       Total =
-          Total + (Scale.isSignedIntN(48) ? multiplesOf(*Index, Scale.getSExtValue()) : Anywhere);
+          Total + (Scale.isSignedIntN(48) ? stepsOf(Step, *Index, Scale.getSExtValue()) : Anywhere);
     return Total;
   }
 
@@ -403,9 +415,10 @@ private:
   Kind kindOf(const GlobalVariable &G) const {
     if (G.isConstant())
       return Kind::ReadOnly;
-    if (G.isDeclaration() && is_contained({"stdin", "stdout", "stderr", "_ZSt3cin", "_ZSt4cout",
-                                           "_ZSt4cerr", "_ZSt4clog"},
-                                          G.getName()))
+    if (G.isDeclaration() &&
+        is_contained({"signgam", "timezone", "daylight", "tzname", "stdin", "stdout", "stderr",
+                      "_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"},
+                     G.getName()))
       return Kind::Library;
     const bool HasShadow = G.hasMetadata(ShadowMetadata) || P.Asked.argumentIn(&G);
     return G.hasMetadata(InactiveAttribute) || (options::areGlobalsInactive() && !HasShadow)
@@ -439,7 +452,7 @@ private:
   void seedInitializer(ObjectId Id, Constant &Part, int64_t At) {
     if (!isa<ConstantAggregate>(Part)) {
       seedConstant(Part);
-      return hold(Id, {At, 0}, Result.of(&Part));
+      return hold(Id, Pointee{Id, {At, 0}}.words(bytesOf(Part)), Result.of(&Part));
     }
     auto *Struct = dyn_cast<StructType>(Part.getType());
     for (const auto [I, Member] : enumerate(Part.operand_values()))
@@ -458,12 +471,13 @@ private:
     return std::nullopt;
   }
 
-  void hold(ObjectId Id, Offset Where, const PointeeSet &Held) {
+  void hold(ObjectId Id, Words Where, const PointeeSet &Held) {
     if (Held.empty())
       return;
     auto &Fields = Objects[Id].Fields;
     auto *Found = find_if(Fields, [&](const MemoryObject::Field &F) {
-      return F.Where.Stride == Where.Stride && F.Where.contains(Where.At);
+      return F.Where.Starts.Stride == Where.Starts.Stride && !Words(F.Where).absorb(Where) &&
+             F.Where.Begin == Where.Begin && F.Where.End == Where.End;
     });
     if (Found == Fields.end() && Fields.size() < MostFields)
       Found = &Fields.emplace_back(MemoryObject::Field{Where, {}});
@@ -472,12 +486,11 @@ private:
       Objects[Id].Time = ++Time;
   }
 
-  Offset wordsOf(Type *Ty) const {
-    return P.Layout.getTypeStoreSize(Ty) > AddressBytes ? EveryWord : Offset();
-  }
+  int64_t bytesOf(const Value &V) const { return int64_t(P.Layout.getTypeStoreSize(V.getType())); }
 
-  /// The optimiser makes one access out of those to two members, such as the children of a node. The
-  /// set of its address has a stride, which takes in the other members too, so this looks behind it.
+  /// The optimiser makes one access out of those to two members, such as the children of a node.
+  /// The set of its address has a stride, which takes in the other members too, so this looks
+  /// behind it.
   SmallVector<Pointee> placesOf(const Instruction &Access, const Value *Address) {
     const auto *Step = dyn_cast<GetElementPtrInst>(Address);
     const Value *Choice = Step && Step->getNumIndices() == 1 ? Step->getOperand(1) : Address;
@@ -507,9 +520,8 @@ private:
       return;
     PointeeSet All;
     for (const Pointee From : placesOf(I, Address)) {
-      const Offset Where = From.Where + wordsOf(I.getType());
       const MemoryObject &Object = Objects[From.Object];
-      PointeeSet Loaded = heldAt({From.Object, Where});
+      PointeeSet Loaded = heldAt(From, bytesOf(I));
       // The first pointer to be loaded from a foreign field names what it leads to.
       const std::optional<ObjectId> Earlier = earlierContents(Object);
       if (Earlier && !I.getType()->isPtrOrPtrVectorTy()) {
@@ -518,8 +530,9 @@ private:
                    return Objects[To.Object].Is == Objects[*Earlier].Is;
                  })) {
         PointeeSet Named;
-        Named.add(Pointee{objectAt(Object.isMadeByRule() ? Object.Site : &I, Objects[*Earlier].Is), {}});
-        hold(From.Object, Where, Named);
+        Named.add(
+            Pointee{objectAt(Object.isMadeByRule() ? Object.Site : &I, Objects[*Earlier].Is), {}});
+        hold(From.Object, From.words(bytesOf(I)), Named);
         Loaded.add(Named);
       }
       All.add(Loaded);
@@ -531,7 +544,7 @@ private:
   void store(const Instruction &I, const Value *Stored, const Value *Address) {
     for (const Pointee To : placesOf(I, Address))
       if (Objects[To.Object].Is != Kind::ReadOnly)
-        hold(To.Object, To.Where + wordsOf(Stored->getType()), Result.of(Stored));
+        hold(To.Object, To.words(bytesOf(*Stored)), Result.of(Stored));
   }
 
   void exchange(Instruction &I, const Value *Stored, const Value *Address) {
@@ -545,22 +558,18 @@ private:
     SmallVector<MemoryObject::Field> Carried;
     for (const Pointee From : Result.of(Move.getRawSource())) {
       const MemoryObject &Object = Objects[From.Object];
-      for (const MemoryObject::Field &F : Object.Fields) {
-        Offset Where = F.Where + Offset{-From.Where.At, From.Where.Stride};
-        if (Where.Stride != 0)
-          Where.At = (Where.At % Where.Stride + Where.Stride) % Where.Stride;
-        if (Where.At + Where.Stride >= Length)
-          Where.Stride = 0;
-        if (Where.At >= 0 && Where.At < Length)
-          Carried.push_back({Where, F.Held});
-      }
+      for (const MemoryObject::Field &F : Object.Fields)
+        if (const auto Where =
+                F.Where.shifted({-From.Where.At, From.Where.Stride}).within(0, Length);
+            Where && !From.staysAbove(F.Where.End))
+          Carried.push_back({*Where, F.Held});
       if (const std::optional<ObjectId> Earlier = earlierContents(Object))
-        Carried.emplace_back(MemoryObject::Field{Length > AddressBytes ? EveryWord : Offset(), {}})
+        Carried.emplace_back(MemoryObject::Field{Words::in(Length), {}})
             .Held.add(Pointee{*Earlier, {}});
     }
     for (const Pointee To : Result.of(Move.getRawDest()))
       for (const MemoryObject::Field &F : Carried)
-        hold(To.Object, To.Where + F.Where, F.Held);
+        hold(To.Object, To.place(F.Where), F.Held);
   }
 
   std::deque<MemoryObject> &Objects;
@@ -568,7 +577,7 @@ private:
   const Program &P;
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
   DenseSet<const Constant *> Seeded;
-  /// The accesses that depend on more sets than their operands'.
+  /// The instructions that depend on more sets than their operands'.
   DenseSet<const Instruction *> Choosers;
   std::array<size_t, unsigned(Kind::Distance) + 1> ForeignSites = {};
   /// It counts the changes.

@@ -8,37 +8,13 @@
 #ifndef LIGASE_ANALYSIS_POINTSTO_H
 #define LIGASE_ANALYSIS_POINTSTO_H
 
-#include "Analysis/Offset.h"
+#include "Analysis/Pointees.h"
 #include "Prepare/Program.h"
 
 #include <deque>
 #include <unordered_map>
 
 namespace ligase {
-
-using ObjectId = unsigned;
-
-struct Pointee {
-  ObjectId Object;
-  Offset Where;
-};
-
-/// Sorted by object, each of which appears once.
-class PointeeSet {
-public:
-  bool add(Pointee New);
-  bool add(const PointeeSet &Others, Offset Shift = {});
-
-  const Pointee *begin() const { return Entries.begin(); }
-  const Pointee *end() const { return Entries.end(); }
-  bool empty() const { return Entries.empty(); }
-
-  /// When the solver last added to it.
-  unsigned Time = 0;
-
-private:
-  SmallVector<Pointee, 1> Entries;
-};
 
 /// All the memory that comes from one place in the program.
 struct MemoryObject {
@@ -61,9 +37,9 @@ struct MemoryObject {
     Characters,
   };
 
-  /// The addresses that it may hold at some offsets.
+  /// The addresses that it may hold in some words.
   struct Field {
-    Offset Where;
+    Words Where;
     PointeeSet Held;
   };
 
@@ -87,7 +63,10 @@ struct MemoryObject {
   /// Whether it is what an argument of the request points to, rather than leads to.
   bool isArgument() const { return isa_and_nonnull<Argument>(Site); }
   /// Whether a custom rule has given it, with its shadow.
-  bool isMadeByRule() const { return Is == Kind::Duplicated && isa_and_nonnull<CallBase>(Site) && cast<CallBase>(Site)->hasFnAttr(CustomAttribute); }
+  bool isMadeByRule() const {
+    return Is == Kind::Duplicated && isa_and_nonnull<CallBase>(Site) &&
+           cast<CallBase>(Site)->hasFnAttr(CustomAttribute);
+  }
   bool isOwn() const { return Is >= Kind::Stack; }
 };
 
@@ -113,7 +92,8 @@ public:
   /// Bytes that come from foreign memory may or may not be an address. Until they
   /// are used as one, they point to a placeholder for their kind of memory.
   static ObjectId placeholder(MemoryObject::Kind Foreign) { return static_cast<ObjectId>(Foreign); }
-  static bool isPlaceholder(ObjectId Id) { return Id <= placeholder(MemoryObject::Kind::Distance); }
+  static bool isPlaceholder(ObjectId Id) { return Id < PlaceholderCount; }
+  static_assert(unsigned(MemoryObject::Kind::Distance) + 1 == PlaceholderCount);
 
   const PointeeSet &of(const Value *V) const;
   const MemoryObject &operator[](ObjectId Id) const { return Objects[Id]; }
@@ -127,7 +107,8 @@ public:
   /// The objects in `Roots`, and all that they point to.
   SmallVector<ObjectId> reachableFrom(ArrayRef<ObjectId> Roots) const;
   /// Calls `Visit` with each place that a call may access through one operand, and its length.
-  void forEachPlace(const CallEffects::Access &Of, function_ref<void(Pointee, int64_t)> Visit) const;
+  void forEachPlace(const CallEffects::Access &Of,
+                    function_ref<void(Pointee, int64_t)> Visit) const;
   /// Whether two objects may be the same memory.
   bool mayAlias(ObjectId First, ObjectId Second) const;
   bool mayAlias(const Value &First, const Value &Second) const;

@@ -39,10 +39,10 @@ void PointsTo::forEachPlace(const CallEffects::Access &Of,
   for (const Pointee To : of(Of.Address)) {
     Visit(To, Of.Length);
     for (const MemoryObject::Field &F : Objects[To.Object].Fields)
-      if (Of.Reaches == Depth::Buffers && To.Where.overlaps(Of.Length, F.Where, 1))
+      if (Of.Reaches == Depth::Buffers && To.Where.overlaps(Of.Length, F.Where.Starts, 1))
         for (const Pointee Held : F.Held)
           if (Held.Object != To.Object && !isPlaceholder(Held.Object) &&
-              (Objects[Held.Object].Is == Kind::Library || F.Where.meets(To.Where)))
+              (Objects[Held.Object].Is == Kind::Library || F.Where.Starts.meets(To.Where)))
             Visit({Held.Object, Anywhere}, 1);
   }
 }

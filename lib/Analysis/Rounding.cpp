@@ -3,72 +3,106 @@
 #include "llvm/IR/PatternMatch.h"
 
 #include <cmath>
+#include <map>
 
 using namespace ligase;
 using namespace llvm::PatternMatch;
 
-double ligase::roundingThreshold(Type *Real) {
-  return std::ldexp(1.0, Real->getFPMantissaWidth() - 1);
+static int precisionOf(Type *Real) { return Real->getFPMantissaWidth(); }
+
+/// A constant that is meant to round is 1, 1.25, 1.5 or 1.75 times a power of two, and its last
+/// bits may hold the bias of an exponent. It has none of these bits, as a measured quantity would.
+static APInt middleBits(Type *Real) {
+  const auto Precision = unsigned(precisionOf(Real));
+  return APInt::getBitsSet(Real->getScalarSizeInBits(), Precision / 3, Precision - 3);
+}
+
+Value *ligase::createRoundingTest(IRBuilderBase &B, Value *Addend, Value *Result, bool MayVary) {
+  Type *Real = Addend->getType();
+  Type *Bits = Real->getWithNewType(B.getIntNTy(Real->getScalarSizeInBits()));
+  const int Precision = precisionOf(Real);
+  const auto Power = [&](int Exponent) { return ConstantFP::get(Real, std::ldexp(1.0, Exponent)); };
+  Value *Large = B.CreateUnaryIntrinsic(Intrinsic::fabs, Addend);
+  Value *Small = B.CreateUnaryIntrinsic(Intrinsic::fabs, Result);
+  Value *Middle = B.CreateAnd(B.CreateBitCast(Addend, Bits), middleBits(Real));
+  // Smaller powers of two also serve as offsets.
+  Value *IsRoundNumber = B.CreateAnd({B.CreateIsNull(Middle),
+                                      B.CreateFCmpOGE(Large, Power(std::max(20, Precision / 2))),
+                                      B.CreateFCmpOLT(Small, B.CreateFMul(Large, Power(-1)))});
+  // Any constant will do that leaves a whole number, with less than half of the digits.
+  Value *LeavesInteger = B.CreateAnd({B.CreateFCmpOGE(Large, Power(Precision - 1)),
+                                      B.CreateFCmpOLT(Large, Power(Precision + 1)),
+                                      B.CreateFCmpOLT(Small, Power(Precision / 2))});
+  return MayVary ? B.CreateAnd(IsRoundNumber, LeavesInteger)
+                 : B.CreateOr(IsRoundNumber, LeavesInteger);
 }
 
 namespace {
 
-/// How surely a constant is meant to round what it is added to.
-enum class Magic : uint8_t { No, IfBitsAreRead, IfUndone };
+/// An operand that an instruction adds or subtracts as it is.
+struct Summand {
+  Value *Operand;
+  bool IsSubtracted;
+};
+
+/// A large constant, whose sign may follow that of the number.
+struct Shift {
+  double Size;
+  bool MayRaise, MayLower;
+};
 
 } // namespace
 
-/// Tables are indexed by rounding to a multiple of a small power of two, with a constant of 1 or
-/// 1.5 times a power of two. Its last bits may hold the bias of an exponent.
-static Magic magicOf(const APFloat &Addend) {
-  const auto Precision = int(APFloat::semanticsPrecision(Addend.getSemantics()));
-  if (!Addend.isFiniteNonZero())
-    return Magic::No;
-  const int Exponent = ilogb(Addend);
-  APFloat Leading = scalbn(abs(Addend), -Exponent, APFloat::rmTowardZero);
-  bool IsInexact = false;
-  Leading.convert(APFloat::IEEEdouble(), APFloat::rmTowardZero, &IsInexact);
-  const double Fraction = Leading.convertToDouble();
-  const bool IsCentred = Fraction >= 1.5 && Fraction < 1.5 + std::ldexp(1.0, -2 * Precision / 3);
-  if (Exponent >= Precision - 1 || (IsCentred && Exponent > Precision / 2) ||
-      (Fraction == 1 && Exponent > 2 * Precision / 3))
-    return Magic::IfUndone;
-  return Fraction == 1 && Exponent > Precision / 2 ? Magic::IfBitsAreRead : Magic::No;
-}
-
-/// The addend may take its sign from the number.
-static Magic magicOf(const Value *Addend, unsigned Depth = 0) {
-  const APFloat *Fixed = nullptr;
-  if (match(Addend, m_APFloat(Fixed)))
-    return magicOf(*Fixed);
-  const auto *I = dyn_cast<Instruction>(Addend);
-  if (!I || Depth == 3)
-    return Magic::No;
-  if (match(I, m_CopySign(m_Value(), m_Value())) || isa<UnaryOperator>(I))
-    return magicOf(I->getOperand(0), Depth + 1);
-  if (!isa<PHINode, SelectInst>(I))
-    return Magic::No;
-  Magic Least = Magic::IfUndone;
-  for (const Value *Choice : drop_begin(I->operand_values(), isa<SelectInst>(I)))
-    Least = std::min(Least, magicOf(Choice, Depth + 1));
-  return Least;
-}
-
-/// The operands that `I` adds or subtracts as they are.
-static SmallVector<Value *, 2> termsOf(const Instruction &I) {
+static SmallVector<Summand, 2> termsOf(const Instruction &I) {
+  const auto Signed = [&](unsigned Position, bool IsSubtracted) {
+    Value *Operand = I.getOperand(Position);
+    const bool IsNegated = match(Operand, m_FNeg(m_Value(Operand)));
+    return Summand{Operand, IsSubtracted != IsNegated};
+  };
   if (I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub)
-    return {I.getOperand(0), I.getOperand(1)};
+    return {Signed(0, false), Signed(1, I.getOpcode() == Instruction::FSub)};
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
   if (Call && is_contained({Intrinsic::fma, Intrinsic::fmuladd}, Call->getIntrinsicID()))
-    return {I.getOperand(2)};
+    return {Signed(2, false)};
   return {};
 }
 
-static Magic magicIn(const Instruction &I) {
-  Magic Most = Magic::No;
-  for (const Value *Term : termsOf(I))
-    Most = std::max(Most, magicOf(Term));
-  return Most;
+/// The size of an addend, if that is a constant that can round.
+static std::optional<double> roundingSizeOf(const Value *Addend, unsigned Depth = 0) {
+  Type *Real = Addend->getType();
+  if (const APFloat *Fixed = nullptr; match(Addend, m_APFloat(Fixed))) {
+    const int Exponent = ilogb(*Fixed), Precision = precisionOf(Real);
+    const bool IsRound = !Fixed->bitcastToAPInt().intersects(middleBits(Real));
+    APFloat Size = abs(*Fixed);
+    bool IsInexact = false;
+    Size.convert(APFloat::IEEEdouble(), APFloat::rmTowardZero, &IsInexact);
+    const bool CanRound =
+        Fixed->isNormal() &&
+        (IsRound ? Exponent > Precision / 2 : Exponent == Precision - 1 || Exponent == Precision);
+    return CanRound ? std::optional(Size.convertToDouble()) : std::nullopt;
+  }
+  const auto *I = dyn_cast<Instruction>(Addend);
+  if (!I || Depth == 3)
+    return std::nullopt;
+  if (match(I, m_CopySign(m_Value(), m_Value())) || isa<UnaryOperator>(I))
+    return roundingSizeOf(I->getOperand(0), Depth + 1);
+  if (!isa<PHINode, SelectInst>(I))
+    return std::nullopt;
+  const auto Sizes =
+      map_to_vector(drop_begin(I->operand_values(), isa<SelectInst>(I)),
+                    [=](const Value *Choice) { return roundingSizeOf(Choice, Depth + 1); });
+  return all_equal(Sizes) && !Sizes.empty() ? Sizes.front() : std::nullopt;
+}
+
+bool ligase::hasRoundingSize(const Value &Addend) { return roundingSizeOf(&Addend).has_value(); }
+
+static std::optional<Shift> shiftBy(Summand Added) {
+  const std::optional<double> Size = roundingSizeOf(Added.Operand);
+  const APFloat *Fixed = nullptr;
+  if (!Size || !match(Added.Operand, m_APFloat(Fixed)))
+    return Size ? std::optional(Shift{*Size, true, true}) : std::nullopt;
+  const bool Lowers = Fixed->isNegative() != Added.IsSubtracted;
+  return Shift{*Size, !Lowers, Lowers};
 }
 
 /// What `V` was before a barrier against the optimiser, such as a volatile variable.
@@ -89,29 +123,23 @@ static bool areSame(const Value *X, const Value *Y) {
                     getLoadStorePointerOperand(X) == getLoadStorePointerOperand(Y));
 }
 
-Rounding::Rounding(const BitGraph &Graph) {
-  SmallVector<const Instruction *> Candidates;
-  Graph.P.forEachInstruction([&](Instruction &I) {
-    if (magicIn(I) != Magic::No)
-      return Candidates.push_back(&I);
-    const auto *Sum = I.getOpcode() == Instruction::FSub
-                          ? dyn_cast<Instruction>(behindBarrier(I.getOperand(0)))
-                          : nullptr;
-    for (Value *Term : Sum && Sum->getOpcode() != Instruction::FSub ? termsOf(*Sum)
-                                                                    : SmallVector<Value *, 2>())
-      if (!isa<Constant>(Term) && areSame(Term, I.getOperand(1)))
-        Undone[Sum] = Term;
-  });
-  if (Candidates.empty())
-    return;
+/// The variable that `I` takes off a sum that has just been made with it.
+static Value *undoneVariable(const Instruction &I) {
+  for (const Summand Sum : termsOf(I))
+    if (const auto *Made = dyn_cast<Instruction>(behindBarrier(Sum.Operand)))
+      for (const Summand Second : termsOf(I))
+        for (const Summand First : termsOf(*Made))
+          if (!isa<Constant>(Second.Operand) && areSame(First.Operand, Second.Operand) &&
+              (First.IsSubtracted != Sum.IsSubtracted) != Second.IsSubtracted)
+            return Second.Operand;
+  return nullptr;
+}
 
-  BitFlow Subtracted(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats),
-      Read(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats);
-  for (const Instruction *I : Candidates)
-    for (const Value *Term : termsOf(*I))
-      Subtracted.mark(*Term);
+/// The bytes whose bits the program computes with. Masks also give floats their signs and choose
+/// between them. Memory is left out, since a flow that is unsure must not drop a derivative.
+static BitFlow findReadBits(const BitGraph &Graph) {
+  BitFlow Read(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats);
   Graph.P.forEachInstruction([&](Instruction &I) {
-    // Masks also give floats their signs and choose between them.
     const APInt *Mask = nullptr;
     if (I.isBitwiseLogicOp() ? match(&I, m_And(m_Value(), m_APInt(Mask))) &&
                                    Mask->getActiveBits() < Mask->getBitWidth() - 1
@@ -120,9 +148,41 @@ Rounding::Rounding(const BitGraph &Graph) {
         if (Operand->getType()->isIntOrIntVectorTy())
           Read.mark(*Operand, 1);
   });
-  for (BitFlow *Flow : {&Subtracted, &Read})
-    Flow->propagate([](const BitGraph::Edge &E) { return E.Is != BitGraph::Edge::Kind::Mix; });
-  for (const Instruction *I : Candidates)
-    if (Read.of(*I) || (Subtracted.of(*I) && magicIn(*I) == Magic::IfUndone))
-      Rounded.insert(I);
+  Read.propagate([](const BitGraph::Edge &E) { return E.Is <= BitGraph::Edge::Kind::Logic; });
+  return Read;
+}
+
+Rounding::Rounding(const BitGraph &Graph) {
+  struct Candidate {
+    const Instruction *Sum;
+    Value *Addend;
+    Shift By;
+  };
+  std::map<double, SmallVector<Candidate>> BySize;
+  Graph.P.forEachInstruction([&](Instruction &I) {
+    if (Value *Addend = undoneVariable(I))
+      Undone[&I] = Addend;
+    for (const Summand Each : termsOf(I))
+      if (const std::optional<Shift> By = shiftBy(Each))
+        BySize[By->Size].push_back({&I, Each.Operand, *By});
+  });
+  if (BySize.empty())
+    return;
+
+  const BitFlow Read = findReadBits(Graph);
+  for (const auto &[Size, Candidates] : BySize)
+    for (const bool RaisesFirst : {false, true}) {
+      BitFlow Shifted(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Floats);
+      for (const auto &[Sum, Addend, By] : Candidates)
+        if (RaisesFirst ? By.MayRaise : By.MayLower)
+          Shifted.mark(*Sum);
+      Shifted.propagate([](const BitGraph::Edge &E) { return E.Is != BitGraph::Edge::Kind::Mix; });
+      for (const auto &[Sum, Addend, By] : Candidates)
+        if (Read.of(*Sum))
+          Rounded.insert(Sum);
+        else if ((RaisesFirst ? By.MayLower : By.MayRaise) &&
+                 any_of(termsOf(*Sum),
+                        [&](Summand Each) { return Shifted.of(*Each.Operand) != 0; }))
+          Undone[Sum] = Addend;
+    }
 }

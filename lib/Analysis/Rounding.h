@@ -1,8 +1,8 @@
 // Which additions round a number?
 //
 // Programs round without a call by adding a constant so large that the sum has no room for the
-// fraction. They then subtract it again, or read the sum's low bits as an integer. Such a sum is
-// constant between its jumps, like `rint`. An addition that is not undone is an ordinary one,
+// fraction. They then take the same constant off again, or read the sum's low bits as an integer.
+// The outcome is constant between its jumps, like `rint`. Any other addition is an ordinary one,
 // however large the constant.
 #ifndef LIGASE_ANALYSIS_ROUNDING_H
 #define LIGASE_ANALYSIS_ROUNDING_H
@@ -15,9 +15,10 @@ class Rounding {
 public:
   explicit Rounding(const BitGraph &Graph);
 
+  /// Whether `I` is a sum whose low bits are read.
   bool rounds(const Instruction &I) const { return Rounded.contains(&I); }
-  /// The addend of `I`, if it is subtracted again but known only at run time. Then `I` rounds if
-  /// that is at least `roundingThreshold`.
+  /// The addend that `I` takes off a sum again. `createRoundingTest` then tells whether that
+  /// rounds.
   Value *undoneAddend(const Instruction &I) const { return Undone.lookup(&I); }
 
 private:
@@ -25,8 +26,12 @@ private:
   DenseMap<const Instruction *, Value *> Undone;
 };
 
-/// The least number of a type whose neighbours are all integers.
-double roundingThreshold(Type *Real);
+/// Whether an addend is a constant that can round, whatever gives it its sign.
+bool hasRoundingSize(const Value &Addend);
+
+/// Whether `Result` has been rounded by adding `Addend` and taking it off again. Compensated sums
+/// do that with any number, so one that `MayVary` must leave no fraction at all.
+Value *createRoundingTest(IRBuilderBase &B, Value *Addend, Value *Result, bool MayVary);
 
 } // namespace ligase
 

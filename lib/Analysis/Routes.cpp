@@ -12,6 +12,10 @@ static bool isImplicit(const MemoryObject &Object) {
   return Object.Is == Kind::Outside || Object.Is == Kind::Global;
 }
 
+static bool isFromBefore(const MemoryObject &Object) {
+  return Object.Is <= Kind::Outside || Object.Is == Kind::Global;
+}
+
 SmallVector<Routes::Use, 2> Routes::usesIn(Instruction &I) const {
   if (isInInactive(I))
     return {};
@@ -23,7 +27,7 @@ SmallVector<Routes::Use, 2> Routes::usesIn(Instruction &I) const {
     return {{I.getOperand(0), true}};
   const auto *Move = dyn_cast<MemIntrinsic>(&I);
   const MoveLayout Layout = Move ? Typing.layoutOf(*Move) : MoveLayout();
-  const bool MovesReals = Layout.Is != MoveLayout::Status::NoEvidence && Layout.hasReals();
+  const bool MovesReals = Layout.hasReals();
   SmallVector<Use, 2> Found;
   for (const CallEffects::Access &Each : P.accesses(I))
     if (MovesReals || Each.Holds == CallEffects::Access::Data::Reals)
@@ -31,7 +35,8 @@ SmallVector<Routes::Use, 2> Routes::usesIn(Instruction &I) const {
   return Found;
 }
 
-/// Shadows that are variables or allocations of their own cannot overlap, but what they lead to can.
+/// Shadows that are variables or allocations of their own cannot overlap, but what they lead to
+/// can.
 bool Routes::mayLanesMeet() const {
   SmallPtrSet<const Value *, 8> Blocks;
   for (const RequestArgument &Given : P.Asked.Arguments)
@@ -43,14 +48,46 @@ bool Routes::mayLanesMeet() const {
   return false;
 }
 
+/// An address that is stored by one route takes its shadow along, and a load by another would miss
+/// that.
+std::optional<Routes::Use> Routes::addressUseIn(Instruction &I) const {
+  const auto IsTwinned = [this](ObjectId Id) {
+    return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id);
+  };
+  if (auto *Store = dyn_cast<StoreInst>(&I); Store && Active.hasShadow(Store->getValueOperand()) &&
+                                             Pointers.any(Store->getValueOperand(), IsTwinned))
+    return Use{Store->getPointerOperand(), true};
+  if (auto *Load = dyn_cast<LoadInst>(&I); Load && I.getType()->isPointerTy() && !isInInactive(I))
+    return Use{Load->getPointerOperand(), false, !Active.hasShadow(Load)};
+  return std::nullopt;
+}
+
+void Routes::watchAddresses() {
+  BitVector IsRead(Pointers.size()), IsWritten(Pointers.size());
+  P.forEachInstruction([&](Instruction &I) {
+    if (const std::optional<Use> Each = addressUseIn(I))
+      for (const Pointee To : Pointers.of(Each->Address))
+        if (isFromBefore(Pointers[To.Object]))
+          (Each->Writes ? IsWritten : IsRead).set(To.Object);
+  });
+  for (const ObjectId One : IsWritten.set_bits())
+    for (const ObjectId Other : IsRead.set_bits())
+      if (One != Other && Pointers.mayAlias(One, Other) &&
+          (Pointers[One].Is != Kind::Duplicated || Pointers[Other].Is != Kind::Duplicated))
+        Holders.set(One), Holders.set(Other);
+  Watched |= Holders;
+}
+
 Routes::Routes(const Program &P, const PointsTo &Pointers, const Types &Typing,
                const Activity &Active)
-    : P(P), Pointers(Pointers), Typing(Typing), Watched(Pointers.size()) {
+    : P(P), Pointers(Pointers), Typing(Typing), Active(Active), Watched(Pointers.size()),
+      Holders(Pointers.size()) {
+  watchAddresses();
   BitVector IsUsed(Pointers.size()), IsWritten(Pointers.size());
   P.forEachInstruction([&](Instruction &I) {
     for (const Use Each : usesIn(I))
       for (const Pointee To : Pointers.of(Each.Address))
-        if (const Kind Is = Pointers[To.Object].Is; Is <= Kind::Outside || Is == Kind::Global) {
+        if (isFromBefore(Pointers[To.Object])) {
           IsUsed.set(To.Object);
           IsWritten[To.Object] = IsWritten[To.Object] || Each.Writes;
         }
@@ -90,6 +127,9 @@ SmallVector<Routes::Use, 2> Routes::watchedIn(Instruction &I) const {
     return {};
   SmallVector<Use, 2> Found = usesIn(I);
   erase_if(Found, [this](Use Each) { return !isWatched(*Each.Address); });
+  if (const std::optional<Use> Each = addressUseIn(I);
+      Each && Pointers.any(Each->Address, [this](ObjectId Id) { return Holders[Id]; }))
+    Found.push_back(*Each);
   return Found;
 }
 
@@ -98,12 +138,32 @@ unsigned Routes::flagsOf(Use Access) const {
     return Pointers.any(Access.Address, [&](ObjectId Id) { return Test(Pointers[Id]); });
   };
   const bool WritesShadow = Access.Writes || P.Asked.Direction == Mode::Reverse;
-  return (Access.Writes ? rt::RouteWrites : 0) | (WritesShadow ? rt::RouteWritesShadow : 0) |
+  return (Access.IsBlind ? rt::RouteIsBlind : 0) | (Access.Writes ? rt::RouteWrites : 0) |
+         (WritesShadow ? rt::RouteWritesShadow : 0) |
          (Any(std::mem_fn(&MemoryObject::isOwn)) ? rt::RouteMayBeOwn : 0) |
          (Any(isImplicit) ? rt::RouteIsImplicit : 0) |
          (Any([](const MemoryObject &Object) { return Object.Is == Kind::Duplicated; })
               ? rt::RouteIsDuplicated
               : 0);
+}
+
+SmallVector<std::pair<Constant *, uint64_t>> Routes::globalArrays() const {
+  SmallVector<std::pair<Constant *, uint64_t>> Found;
+  SmallVector<std::pair<Constant *, Type *>> Parts;
+  for (const ObjectId Id : Watched.set_bits())
+    if (auto *Global = dyn_cast_or_null<GlobalVariable>(Pointers[Id].Site);
+        Global && !Global->isThreadLocal())
+      Parts.emplace_back(Global, Global->getValueType());
+  IRBuilder<> B(P.root().getContext());
+  while (!Parts.empty()) {
+    const auto [Address, Ty] = Parts.pop_back_val();
+    if (Ty->isArrayTy() && containsFloat(Ty))
+      Found.emplace_back(Address, P.Layout.getTypeAllocSize(Ty));
+    for (unsigned I = 0; Ty->isStructTy() && I < Ty->getStructNumElements(); ++I)
+      Parts.emplace_back(cast<Constant>(B.CreateStructGEP(Ty, Address, I)),
+                         Ty->getStructElementType(I));
+  }
+  return Found;
 }
 
 SmallVector<int64_t> Routes::publishedOffsets(const Value &Passed) const {

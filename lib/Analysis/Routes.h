@@ -13,10 +13,12 @@ namespace ligase {
 
 class Routes {
 public:
-  /// The floats that an instruction reads or writes through one operand.
+  /// The floats or the address that an instruction reads or writes through one operand.
   struct Use {
     Value *Address;
     bool Writes;
+    /// It loads an address, and does not look for the shadow that was stored with it.
+    bool IsBlind = false;
   };
 
   Routes(const Program &P, const PointsTo &Pointers, const Types &Typing, const Activity &Active);
@@ -27,17 +29,23 @@ public:
   SmallVector<Use, 2> watchedIn(Instruction &I) const;
   /// The offsets from an argument that the requesting function is seen to store in a global.
   SmallVector<int64_t> publishedOffsets(const Value &Passed) const;
+  /// The arrays of floats that are watched globals or their members, with their bytes.
+  SmallVector<std::pair<Constant *, uint64_t>> globalArrays() const;
   /// The flags of `rt::Route` for an access.
   unsigned flagsOf(Use Access) const;
 
 private:
   SmallVector<Use, 2> usesIn(Instruction &I) const;
+  std::optional<Use> addressUseIn(Instruction &I) const;
+  void watchAddresses();
   bool mayLanesMeet() const;
 
   const Program &P;
   const PointsTo &Pointers;
   const Types &Typing;
-  BitVector Watched;
+  const Activity &Active;
+  /// The second are those in which addresses are watched too.
+  BitVector Watched, Holders;
 };
 
 } // namespace ligase

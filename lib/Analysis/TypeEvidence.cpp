@@ -311,7 +311,10 @@ private:
 
   /// A value of floats or pointers is at `Where`, with whatever else it carries.
   void stateTyped(Facts &Into, Offset Where, const Value &V) const {
-    if (!T.isDisguised(V) || !T.isWord(V))
+    const bool IsWord = T.isDisguised(V) && T.isWord(V);
+    if (!IsWord && V.getType()->isFPOrFPVectorTy() && T.realsIn(V) != V.getType()->getScalarType())
+      return state(Into, kindOf(T.realsIn(V)), Where, bytesOf(V));
+    if (!IsWord)
       return state(Into, Where, V.getType(), false);
     const auto [Addresses, Reals] = T.addressesAndRealsIn(V);
     for (int64_t At = 0; At < bytesOf(V); At += 8) {

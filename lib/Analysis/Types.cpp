@@ -42,7 +42,18 @@ bool Types::isDisguised(const Value &V) const {
                                          : V.getType()->isPointerTy() && Bits.in(V);
 }
 
+/// Programs read half of a double through a pointer to `int`, although the languages forbid it.
+/// Where addresses are kept too, the memory is a union, and the source's type names one of its
+/// members.
+bool Types::isIntegerOfUnion(const Value &V) const {
+  const auto *Load = dyn_cast<LoadInst>(&V);
+  return Load && V.getType()->isIntegerTy(32) && sourceTypeOf(*Load) == SourceType::Integer &&
+         (at(*Load->getPointerOperand(), 4).All & (FloatKind | AddressKind)) == AddressKind;
+}
+
 Content Types::contentOf(const Value &V) const {
+  if (isIntegerOfUnion(V))
+    return Content::Integer;
   if (!isUntyped(V.getType()))
     return containsFloat(V.getType()) || isDisguised(V) ? Content::Real
            : containsPointer(V.getType())               ? Content::Address
@@ -74,8 +85,8 @@ bool Types::takesDerivative(const StoreInst &Store) const {
 
 bool Types::mayStoreFragment(const StoreInst &Store) const {
   const Value &Stored = *Store.getValueOperand();
-  return P.Layout.getTypeStoreSize(Stored.getType()) < 4 && Stored.getType()->isIntOrIntVectorTy() &&
-         Bits.in(Stored);
+  return P.Layout.getTypeStoreSize(Stored.getType()) < 4 &&
+         Stored.getType()->isIntOrIntVectorTy() && Bits.in(Stored);
 }
 
 bool Types::isWord(const Value &V) const {
@@ -106,9 +117,7 @@ bool Types::isAmbiguous(const Value &V) const {
 }
 
 Type *Types::realsIn(const Value &V) const {
-  if (V.getType()->isFPOrFPVectorTy())
-    return V.getType()->getScalarType();
-  if (V.getType()->isPointerTy())
+  if (V.getType()->isFPOrFPVectorTy() || V.getType()->isPointerTy())
     return Bits.typeIn(V);
   const unsigned Best = evidenceFor(V).best(RealKinds);
   return Best == FloatKind    ? Type::getFloatTy(V.getContext())
@@ -118,6 +127,7 @@ Type *Types::realsIn(const Value &V) const {
 
 bool Types::isFloatOrDouble(const Value &V) const {
   const Facts *Known = factsOf(V);
-  return V.getType()->isIntegerTy(64) && evidenceFor(V).best(RealKinds) == (FloatKind | DoubleKind) &&
+  return V.getType()->isIntegerTy(64) &&
+         evidenceFor(V).best(RealKinds) == (FloatKind | DoubleKind) &&
          !(Known->overlapping({4, 0}, 4).All & FloatKind);
 }

@@ -35,10 +35,9 @@ Accumulators::Accumulators(Sweep &S, const Tape &Saved, IRBuilderBase &B)
 
 /// The floats of a write count only if its own type shows them.
 Type *Accumulators::realsOf(Instruction &Access) const {
-  Type *Ty = valueOf(Access).getType()->getScalarType();
-  return Ty->isFloatingPointTy() ? Ty
-         : isa<LoadInst>(Access) ? S.Known.Typing.realsIn(Access)
-                                 : nullptr;
+  const Value &Data = valueOf(Access);
+  return Data.getType()->isFPOrFPVectorTy() || isa<LoadInst>(Access) ? S.Known.Typing.realsIn(Data)
+                                                                     : nullptr;
 }
 
 bool Accumulators::needsOwn(Instruction &Access) const {
@@ -197,12 +196,23 @@ Value *Accumulators::of(Instruction &Access) {
   Value *Bytes = B.getInt64(::bytesOf(Access));
   if (const std::optional<unsigned> Group = groupFor(Access, Address, realsOf(Access)))
     return claim(spanning(Address, B.getInt64(0), Bytes, *Group)).front();
-  if (isa<LoadInst>(Access))
-    S.refuse(Access, "the threads of an OpenMP region share these active bytes, which are not of "
-                     "type float, double or long double; read them through one of those");
-  else
-    settle(Address, B.getInt64(0), Bytes);
+  settle(Address, B.getInt64(0), Bytes);
   return nullptr;
+}
+
+/// The bytes may only share their memory with floats, and then have nothing to add.
+bool Accumulators::checkUntyped(LoadInst &Load, Value *Share) {
+  if (!needsOwn(Load) || groupFor(Load, addressOf(Load), realsOf(Load)))
+    return false;
+  constexpr StringLiteral Cause =
+      "the threads of an OpenMP region share these active bytes, which are not of type float, "
+      "double or long double; read them through one of those";
+  if (Share->getType()->isIntegerTy())
+    S.onlyIf(B, B.CreateIsNotNull(Share),
+             [&] { S.callTrap(B, S.Shared.Told.trapText(Load, Cause)); });
+  else
+    S.refuse(Load, Cause);
+  return true;
 }
 
 /// The one type of the floats in a move, if each lies at a multiple of its size.
@@ -298,7 +308,8 @@ void Accumulators::aroundRule(CallBase &Call, function_ref<void()> Emit) {
   for (const CallEffects::Access &Each : S.Known.P.accesses(Call))
     S.Known.Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
       MayShare |= S.Prepared.hasFnAttribute(ParallelAttribute) &&
-                  Threads.isSharedObject(Place.Object) && S.Known.Active.isActiveObject(Place.Object);
+                  Threads.isSharedObject(Place.Object) &&
+                  S.Known.Active.isActiveObject(Place.Object);
     });
   MayShare ? underLock(Emit) : Emit();
 }

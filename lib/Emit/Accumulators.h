@@ -21,6 +21,9 @@ public:
 
   /// The thread's accumulator for a load, a store or an atomic sum, or null if it needs none.
   Value *of(Instruction &Access);
+  /// If threads share what `Load` reads but it has no type to be summed in, this refuses any
+  /// `Share` that is not zero, and returns true.
+  bool checkUntyped(LoadInst &Load, Value *Share);
 
   // These surround what `Emit` emits for an adjoint.
 

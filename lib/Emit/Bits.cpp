@@ -1,6 +1,6 @@
 #include "Emit/Bits.h"
-#include "Interface.h"
 #include "Emit/Linear.h"
+#include "Interface.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/PatternMatch.h"
@@ -10,8 +10,8 @@ using namespace llvm::PatternMatch;
 
 Value *ligase::toWords(IRBuilderBase &B, Value *V) {
   const uint64_t Count = B.GetInsertBlock()->getDataLayout().getTypeStoreSize(V->getType()) / 8;
-  return B.CreateBitOrPointerCast(
-      V, Count == 1 ? static_cast<Type *>(B.getInt64Ty()) : FixedVectorType::get(B.getInt64Ty(), Count));
+  return B.CreateBitOrPointerCast(V, Count == 1 ? static_cast<Type *>(B.getInt64Ty())
+                                                : FixedVectorType::get(B.getInt64Ty(), Count));
 }
 
 Value *ligase::fromWords(IRBuilderBase &B, Value *Words, Type *Ty) {
@@ -32,8 +32,9 @@ Value *ligase::holdsAddress(const Sweep &S, IRBuilderBase &B, const Value &V, Va
 
 Value *ligase::isAddressOrZero(IRBuilderBase &B, Value *Word) {
   const auto Fixed = [&](uint64_t Bits) { return ConstantInt::get(Word->getType(), Bits); };
-  Value *IsBoxed = B.CreateAnd(B.CreateICmpEQ(B.CreateAnd(Word, rt::ExponentBits), Fixed(rt::ExponentBits)),
-                               B.CreateIsNotNull(B.CreateAnd(Word, rt::AddressBits)));
+  Value *IsBoxed =
+      B.CreateAnd(B.CreateICmpEQ(B.CreateAnd(Word, rt::ExponentBits), Fixed(rt::ExponentBits)),
+                  B.CreateIsNotNull(B.CreateAnd(Word, rt::AddressBits)));
   return B.CreateOr(B.CreateIsNull(B.CreateLShr(Word, 52)), IsBoxed);
 }
 
@@ -83,8 +84,8 @@ Value *ligase::holdsDerivative(const Sweep &S, IRBuilderBase &B, const Value &Of
     Value *IsThere = B.CreateIsNotNull(Whole(Bits));
     return S.Shared.isReverse()
                ? IsThere
-               : B.CreateAnd(IsThere,
-                             B.CreateICmpNE(Whole(Bits), Whole(S.primal(const_cast<Value *>(&Of)))));
+               : B.CreateAnd(IsThere, B.CreateICmpNE(Whole(Bits),
+                                                     Whole(S.primal(const_cast<Value *>(&Of)))));
   }
   return B.CreateOrReduce(
       B.createIsFPClass(B.CreateBitCast(Bits, Lanes(B, Bits->getType(), Real).Reals), fcNormal));

@@ -1,15 +1,17 @@
 #include "Emit/Checks.h"
+#include "Analysis/Conversions.h"
 
 using namespace ligase;
 
 /// A file is known to the runtime by its `FILE` or its descriptor, or else may be any.
 static void noteCrossing(Sweep &S, IRBuilderBase &B, const Leaks::Crossing &Each) {
   using Kind = Leaks::Crossing::Kind;
-  if (Each.Is == Kind::ToMemory) {
-    S.callRuntime(B, "leak_to_memory", B.getVoidTy(), {S.context()});
-    return;
-  }
   Value *File = Each.File ? S.primal(Each.File) : nullptr;
+  if (Each.IsIostream)
+    File = S.callRuntime(B, "leak_file_of", B.getPtrTy(), {File});
+  if (Each.Is == Kind::ToMemory)
+    return S.onlyIf(B, File ? B.CreateIsNull(File) : B.getTrue(),
+                    [&] { S.callRuntime(B, "leak_to_memory", B.getVoidTy(), {S.context()}); });
   const bool IsStream = File && File->getType()->isPointerTy();
   S.callRuntime(B, Each.Is == Kind::ToFile ? "leak_to_file" : "leak_from_file", B.getVoidTy(),
                 {S.context(), IsStream ? File : Constant::getNullValue(B.getPtrTy()),
@@ -33,11 +35,20 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
              "and may come back here without its derivative; keep it in a variable or an array",
              S.callRuntime(B, "leak_is_loose", B.getInt1Ty(), {S.context()}));
   if (Known.losesShadow(I))
-    S.refuse(I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "
-                "keep addresses whole, with tags only in their unused bits");
-  if (Known.convertsBits(I))
-    S.refuse(I, "the bits of an active float are converted to a number, which has no derivative; "
-                "write this with floating-point arithmetic");
+    S.refuse(
+        I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "
+           "keep addresses whole, with tags only in their unused bits");
+  if (const auto Converted = BitConversion::find(I, Known.Typing, Known.Active)) {
+    constexpr StringLiteral Cause = "the bits of an active float are taken for a number, or the "
+                                    "other way round, which has no derivative; write this with "
+                                    "floating-point arithmetic";
+    IRBuilder<> Before(cast<Instruction>(S.primal(&I)));
+    Converted->Tested ? S.trap(I, Cause, createExponentTest(Before, S.primal(Converted->Tested)))
+                      : S.refuse(I, Cause);
+  }
+  if (Known.Leaked.overwritesFloatsAt(I))
+    S.refuse(I, "a library writes over active floats here, and only it knows how many; give it an "
+                "array of its own, or scanf a literal format");
   if (hasUnknownOrigin(Known, I))
     S.trap(I, "a float is accessed through a pointer of unknown origin; derive the pointer from an "
               "argument, a global or an allocation");
@@ -53,5 +64,6 @@ void ligase::checkStack(Sweep &S, IRBuilderBase &B, Value *Context) {
       "the derivative of this recursion has filled the thread's stack; give it a larger one, as "
       "with 'ulimit -s', or write the recursion as a loop");
   S.callRuntime(B, "check_stack", B.getVoidTy(),
-                {Context, B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty()), B.CreateGlobalString(Text, "ligase.refusal")});
+                {Context, B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty()),
+                 B.CreateGlobalString(Text, "ligase.refusal")});
 }

@@ -131,8 +131,8 @@ void ligase::buildRuleAdapters(Derivation &Shared, Function &Of) {
   Adapter(Shared, Of, *Own.Reverse).buildSecond();
 }
 
-/// A global that `F` or its callees name, and that leads to active memory. A rule can name its shadow
-/// too, if the user has given it one.
+/// A global that `F` or its callees name, and that leads to active memory. A rule can name its
+/// shadow too, if the user has given it one.
 static const Value *activeGlobalIn(const Function &F, const Findings &Known) {
   const auto IsShadowNamed = [&](const Value &G) {
     return Known.P.Asked.argumentIn(&G) ||

@@ -56,7 +56,9 @@ Function *Driver::answer(const Request &R, Runtime &Support) {
   // Linking may bring a body, or a target of an indirect call.
   if (MayWait && makesUnknownCall(P))
     return nullptr;
-  const Findings Known(P);
+  // An inner request lies in a copy that the module has gained since.
+  ModuleEscapes WithCopies(*R.Call->getModule());
+  const Findings Known(P, R.IsNested ? WithCopies : Escapes);
   Derivation Shared(Known, Support, Analyses);
   Shared.build();
   Function &Lowered = buildWrapper(Shared);

@@ -2,6 +2,7 @@
 #ifndef LIGASE_EMIT_DRIVER_H
 #define LIGASE_EMIT_DRIVER_H
 
+#include "Analysis/ModuleEscapes.h"
 #include "Emit/Report.h"
 
 namespace ligase {
@@ -12,6 +13,7 @@ struct Driver {
   Function *answer(const Request &R, Runtime &Support);
 
   FunctionAnalysisManager &Analyses;
+  ModuleEscapes &Escapes;
   bool MayWait;
   /// Is given the request that a message is about, which may be an inner one.
   function_ref<void(const Request &, const Message &)> Tell;

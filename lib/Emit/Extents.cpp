@@ -20,16 +20,17 @@ void ligase::noteRoute(Derivation &Shared, IRBuilderBase &B, Value *Context,
 static void noteRange(Sweep &S, IRBuilderBase &B, Value *Base, unsigned Flags, Value *Begin,
                       Value *End) {
   S.forEachLane([&] {
-    noteRoute(S.Shared, B, S.context(), {S.primal(Base), S.shadow(Base), S.Lane, Flags}, Begin, End);
+    noteRoute(S.Shared, B, S.context(), {S.primal(Base), S.shadow(Base), S.Lane, Flags}, Begin,
+              End);
   });
 }
 
 /// `Count` ranges of a shadow, each `Step` bytes after the one before.
 static void touch(Sweep &S, IRBuilderBase &B, Value *Shadow, Value *Bytes, Value *Step = nullptr,
                   Value *Count = nullptr) {
-  S.callRuntime(B, "touch", B.getVoidTy(),
-                {S.context(), Shadow, Bytes, Step ? Step : B.getInt64(0),
-                 Count ? Count : B.getInt64(1)});
+  S.callRuntime(
+      B, "touch", B.getVoidTy(),
+      {S.context(), Shadow, Bytes, Step ? Step : B.getInt64(0), Count ? Count : B.getInt64(1)});
 }
 
 /// The pointer from which `Address` is derived by offsets alone, so that both lie in one block.
@@ -89,8 +90,8 @@ void ligase::noteCall(Sweep &S, CallBase &Call) {
     Value &Address = *Each.Address;
     uint64_t Bytes = 0;
     if (const auto *Move = dyn_cast<MemIntrinsic>(&Call)) {
-      Note(B, Address, S.primal(&Address), B.CreateZExt(S.primal(Move->getLength()), B.getInt64Ty()),
-           Each.Writes);
+      Note(B, Address, S.primal(&Address),
+           B.CreateZExt(S.primal(Move->getLength()), B.getInt64Ty()), Each.Writes);
     } else if (forgetsShadow(Each)) {
       Note(B, Address, S.primal(&Address), B.getInt64(sizeof(void *)), true);
     } else if (!Noted.contains(&Address)) {
@@ -190,9 +191,10 @@ public:
   void finish() {
     // To touch a few bytes in between does no harm.
     constexpr int64_t WidestGap = 256;
-    forEachRange(Touches, WidestGap, [this](IRBuilderBase &B, const Run &, Value *Begin, int64_t Bytes) {
-      touch(S, B, Begin, B.getInt64(Bytes));
-    });
+    forEachRange(Touches, WidestGap,
+                 [this](IRBuilderBase &B, const Run &, Value *Begin, int64_t Bytes) {
+                   touch(S, B, Begin, B.getInt64(Bytes));
+                 });
     forEachRange(Notes, 0, [this](IRBuilderBase &B, const Run &Each, Value *Begin, int64_t Bytes) {
       noteRange(S, B, Each.Base, Each.Flags, Begin, B.CreatePtrAdd(Begin, B.getInt64(Bytes)));
     });
@@ -212,12 +214,14 @@ private:
                 unsigned Flags) const {
     int64_t At = 0;
     Value *Start = GetPointerBaseWithConstantOffset(Address, At, Known.P.Layout);
-    Run &Own = All.insert({{Access.getParent(), Start, Flags}, {&Access, Base, Flags, {}}}).first->second;
+    Run &Own =
+        All.insert({{Access.getParent(), Start, Flags}, {&Access, Base, Flags, {}}}).first->second;
     Own.Ranges.emplace_back(At, At + int64_t(Bytes));
   }
 
-  static void forEachRange(Runs &All, int64_t WidestGap,
-                           function_ref<void(IRBuilderBase &, const Run &, Value *, int64_t)> Visit) {
+  static void
+  forEachRange(Runs &All, int64_t WidestGap,
+               function_ref<void(IRBuilderBase &, const Run &, Value *, int64_t)> Visit) {
     for (auto &[Key, Each] : All) {
       IRBuilder<> B(Each.First);
       sort(Each.Ranges);

@@ -32,7 +32,8 @@ Footprints::Footprints(const Findings &Known) : Known(Known), IsMixed(Known.Poin
 
 bool Footprints::isLocal(const Function &F, ObjectId Id) const {
   const MemoryObject &Object = Known.Pointers[Id];
-  return (Object.isOwn() || Object.isMadeByRule()) && stepOf(*cast<Instruction>(Object.Site)->getFunction()) == stepOf(F);
+  return (Object.isOwn() || Object.isMadeByRule()) &&
+         stepOf(*cast<Instruction>(Object.Site)->getFunction()) == stepOf(F);
 }
 
 bool Footprints::outlivesStep(const Function &F, const Value &Address) const {

@@ -15,7 +15,7 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
   Type *Ty = X->getType();
   if (isZero(X) || isZero(Y))
     return isZero(X) ? Y : X;
-  if (Ty->isFPOrFPVectorTy()) {
+  if (Ty->isFPOrFPVectorTy() && (!Lane || Lane == Ty->getScalarType())) {
     const IRBuilderBase::FastMathFlagGuard Restore(B);
     FastMathFlags Flags = derivativeFlags();
     Flags.setAllowReassoc(Flags.allowContract());
@@ -24,7 +24,9 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
   }
   if (Ty->isAggregateType()) {
     for (unsigned I = 0; I < memberCount(Ty); ++I)
-      if (Value *Sum = addMembers(B, Lane, B.CreateExtractValue(X, I), B.CreateExtractValue(Y, I)))
+      if (Value *Member = B.CreateExtractValue(X, I);
+          Value *Sum = addMembers(B, Member->getType()->isFPOrFPVectorTy() ? nullptr : Lane, Member,
+                                  B.CreateExtractValue(Y, I)))
         X = B.CreateInsertValue(X, Sum, I);
     return X;
   }
@@ -46,9 +48,9 @@ Value *ligase::addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of,
   // The derivative of a double has bits in its high half, or is too small to matter.
   if (S.Known.Typing.isFloatOrDouble(Of))
     return B.CreateSelect(B.CreateIsNull(B.CreateLShr(B.CreateOr(X, Y), 32)),
-                          addMembers(B, B.getFloatTy(), X, Y), addMembers(B, B.getDoubleTy(), X, Y));
-  return addMembers(B, Of.getType()->isFPOrFPVectorTy() ? nullptr : S.Known.Typing.realsIn(Of), X,
-                    Y);
+                          addMembers(B, B.getFloatTy(), X, Y),
+                          addMembers(B, B.getDoubleTy(), X, Y));
+  return addMembers(B, S.Known.Typing.realsIn(Of), X, Y);
 }
 
 Value *ligase::keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product) {
@@ -85,6 +87,13 @@ Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
       Inputs.push_back(Operand.getOperandNo());
 }
 
+/// The optimiser reads the integer of a union from the low bits of its double, before it knows
+/// which of the two is there. Those bits carry their part of a tangent, but no adjoint.
+bool Linearization::takesLowBits() const {
+  Type *Lane = S.Known.Typing.realsIn(I);
+  return isa<TruncInst>(I) && !(Lane && Lane->isFloatTy());
+}
+
 void Linearization::refuse(Value *Seed) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (Call && S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
@@ -95,7 +104,8 @@ void Linearization::refuse(Value *Seed) {
                             (containsFloat(I.getType()) ? "" : " on the bits of an active float") +
                             "; write it with floating-point arithmetic";
   if (!I.getType()->isIntOrIntVectorTy() ||
-      any_of(I.operand_values(), [](const Value *V) { return floatBehind(*V); }))
+      (!takesLowBits() &&
+       any_of(I.operand_values(), [](const Value *V) { return floatBehind(*V); })))
     return S.refuse(I, Cause);
   // The integer may only share its memory with floats. Then it has no derivative to lose.
   for (const unsigned Position : Inputs) {
@@ -109,6 +119,8 @@ void Linearization::refuse(Value *Seed) {
 
 /// Whether the instruction is itself a linear map of the operands that can be active.
 bool Linearization::isLinear() const {
+  if (!S.Shared.isReverse() && takesLowBits())
+    return true;
   if (isa<TruncInst, ZExtInst>(I) || I.isLogicalShift()) {
     // These must move whole floats.
     Type *Lane = S.Known.Typing.realsIn(*I.getOperand(0));
@@ -120,9 +132,9 @@ bool Linearization::isLinear() const {
   if (isa<InsertElementInst, ExtractElementInst>(I) && Inputs.back() == I.getNumOperands() - 1)
     return false;
   const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
-  return isa<SelectInst, FreezeInst, UnaryOperator, FPExtInst, FPTruncInst, BitCastInst, PtrToIntInst, IntToPtrInst,
-             ShuffleVectorInst, InsertElementInst, ExtractElementInst, InsertValueInst,
-             ExtractValueInst>(I) ||
+  return isa<SelectInst, FreezeInst, UnaryOperator, FPExtInst, FPTruncInst, BitCastInst,
+             PtrToIntInst, IntToPtrInst, ShuffleVectorInst, InsertElementInst, ExtractElementInst,
+             InsertValueInst, ExtractValueInst>(I) ||
          I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub ||
          (Intrinsic && is_contained({Intrinsic::vector_reduce_fadd, Intrinsic::vector_reverse},
                                     Intrinsic->getIntrinsicID()));
@@ -234,14 +246,13 @@ Value *Linearization::scale(unsigned Position, Value *Seed) {
   return Product && Product != Seed && IsStrongZero ? keepZero(S, B, Seed, Product) : Product;
 }
 
-/// A sum that rounds has no derivative, and here only the run time can tell whether it does.
+/// A number that has been rounded has no derivative, and only the run time can tell whether it was.
 Value *Linearization::unlessRounded(Value *Derivative) {
   Value *Addend = S.Known.Rounded.undoneAddend(I);
-  if (!Derivative || !Addend || S.Known.Active.isVaried(Addend))
+  if (!Derivative || !Addend)
     return Derivative;
-  Value *Rounds =
-      B.CreateFCmpOGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, S.primal(Addend)),
-                      ConstantFP::get(I.getType(), roundingThreshold(I.getType())));
+  Value *Rounds = createRoundingTest(B, S.primal(Addend), S.primal(&I),
+                                     S.Known.Active.isVaried(Addend) && !hasRoundingSize(*Addend));
   return B.CreateSelect(Rounds, Constant::getNullValue(I.getType()), Derivative);
 }
 

@@ -22,6 +22,7 @@ public:
 
 private:
   bool isLinear() const;
+  bool takesLowBits() const;
   Value *plainTangent();
   Value *unlessRounded(Value *Derivative);
   Value *transposeLinear(unsigned Position, Value *Seed);
@@ -44,9 +45,9 @@ private:
 /// integer that carries floats of an unknown width.
 Value *addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X, Value *Y);
 
-/// `Product`, or zero where its factor `Seed` is zero, although the other may be a NaN or poison. In
-/// a derivative that is differentiated again, a finite product is left alone, since a zero seed may
-/// have a tangent.
+/// `Product`, or zero where its factor `Seed` is zero, although the other may be a NaN or poison.
+/// In a derivative that is differentiated again, a finite product is left alone, since a zero seed
+/// may have a tangent.
 Value *keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product);
 
 } // namespace ligase

@@ -17,8 +17,8 @@ void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *
       Store,
       "an active float is moved in pieces of fewer than four bytes; move it whole, or with memcpy");
   S.onlyIf(B,
-           B.CreateIsNotNull(B.CreateBitCast(
-               Seed, B.getIntNTy(Seed->getType()->getPrimitiveSizeInBits()))),
+           B.CreateIsNotNull(
+               B.CreateBitCast(Seed, B.getIntNTy(Seed->getType()->getPrimitiveSizeInBits()))),
            [&] { S.callTrap(B, Text); });
 }
 
@@ -39,9 +39,10 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
   const std::string &Granules = Carried.Granules;
   const auto Refusal = [&] {
     return B.CreateGlobalString(
-        S.Shared.Told.trapText(Move, "these bytes hold pieces of floats, or floats of different "
-                                     "widths at different times, so their derivatives cannot be added "
-                                     "up; move them whole, through a pointer to their type"),
+        S.Shared.Told.trapText(Move,
+                               "these bytes hold pieces of floats, or floats of different "
+                               "widths at different times, so their derivatives cannot be added "
+                               "up; move them whole, through a pointer to their type"),
         "ligase.refusal");
   };
   Value *To = S.shadow(Move.getRawDest()), *Primal = S.primal(Move.getRawDest());
@@ -68,10 +69,12 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
   if (Kind == ShadowMove::Constant)
     S.callRuntime(B, "move_constant", B.getVoidTy(), {To, Primal, Bytes, Layout, Period});
   else if (Kind == ShadowMove::Mirrored)
-    S.callRuntime(B, "move_mirrored", B.getVoidTy(),
-                  {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1), Refusal()});
+    S.callRuntime(
+        B, "move_mirrored", B.getVoidTy(),
+        {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1), Refusal()});
   else
-    S.callRuntime(B, "move_adjoints", B.getVoidTy(), {To, From, Bytes, Layout, Period, B.getInt1(Carried.MayCut), Refusal()});
+    S.callRuntime(B, "move_adjoints", B.getVoidTy(),
+                  {To, From, Bytes, Layout, Period, B.getInt1(Carried.MayCut), Refusal()});
 }
 
 void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {

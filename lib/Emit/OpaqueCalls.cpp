@@ -62,21 +62,23 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
       !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
   const std::optional<std::string> Hint =
       Callee && MayHaveBody ? explainMissingRule(Callee->getName()) : std::nullopt;
-  const auto Refuse = [&](const Twine &Contact, Value *Condition,
-                          StringRef Remedy =
-                              "write it in plain code, give it a rule, or mark the data enzyme_const") {
-    if (const StringRef Advice = Callee ? adviceOnThreads(Callee->getName()) : ""; !Advice.empty())
-      return S.refuse(Call, "'" + sourceName(*Callee) + "' meets active data, and " + Advice,
-                      Condition);
-    const std::string Cause =
-        whyOpaque(Call) + ", and " + Contact.str() + "; " + (Hint ? *Hint + "; " : "") +
-        (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
-                       "-Wl,--load-pass-plugin=Ligase.so, or else "
-                     : "") +
-        Remedy.str();
-    // Every indirect call has this as its last resort.
-    Call.isIndirectCall() ? S.trap(Call, Cause, Condition) : S.refuse(Call, Cause, Condition);
-  };
+  const auto Refuse =
+      [&](const Twine &Contact, Value *Condition,
+          StringRef Remedy =
+              "write it in plain code, give it a rule, or mark the data enzyme_const") {
+        if (const StringRef Advice = Callee ? adviceOnThreads(Callee->getName()) : "";
+            !Advice.empty())
+          return S.refuse(Call, "'" + sourceName(*Callee) + "' meets active data, and " + Advice,
+                          Condition);
+        const std::string Cause =
+            whyOpaque(Call) + ", and " + Contact.str() + "; " + (Hint ? *Hint + "; " : "") +
+            (MayHaveBody ? "if it is defined in another file, build with -flto -fuse-ld=lld "
+                           "-Wl,--load-pass-plugin=Ligase.so, or else "
+                         : "") +
+            Remedy.str();
+        // Every indirect call has this as its last resort.
+        Call.isIndirectCall() ? S.trap(Call, Cause, Condition) : S.refuse(Call, Cause, Condition);
+      };
   const auto Position = [](const Use &U) {
     return "its argument " + std::to_string(U.getOperandNo() + 1);
   };
@@ -99,9 +101,8 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
     IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
     const bool IsTested =
         Each.Address->getType()->isPointerTy() && Known.Active.hasShadow(Each.Address) &&
-        Known.Pointers.any(Each.Address, [&](ObjectId Id) {
-          return !Known.Active.isShadowedObject(Id);
-        }) &&
+        Known.Pointers.any(Each.Address,
+                           [&](ObjectId Id) { return !Known.Active.isShadowedObject(Id); }) &&
         !Known.Pointers.any(Each.Address, [&](ObjectId Id) {
           return !Known.Active.isShadowedObject(Id) &&
                  any_of(Known.Pointers.reachableFrom(Id),

@@ -81,7 +81,10 @@ void ReverseBuilder::flush() {
 
 /// x = *p;  *dp += dx
 void ReverseBuilder::buildLoad(LoadInst &Load) {
-  Value *Address = Load.getPointerOperand(), *Share = take(Load), *Own = Sums->of(Load);
+  Value *Address = Load.getPointerOperand(), *Share = take(Load);
+  if (Sums->checkUntyped(Load, Share))
+    return;
+  Value *Own = Sums->of(Load);
   Value *Shadow = Own ? Own : S.shadow(Address);
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
     Value *Old = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
@@ -134,10 +137,10 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   if (S.Known.Typing.isWord(*Stored)) {
     Value *Words = toWords(B, Seed), *None = toWords(B, Zero);
     // A pair of floats may look like an address, but then its memory is the request's own.
-    Value *IsAddress = holdsAddress(S, B, *Stored,
-                                    S.Known.Typing.realsIn(*Stored)->isDoubleTy()
-                                        ? isAddressOrZero(B, Words)
-                                        : B.CreateIsNotNull(None));
+    Value *IsAddress =
+        holdsAddress(S, B, *Stored,
+                     S.Known.Typing.realsIn(*Stored)->isDoubleTy() ? isAddressOrZero(B, Words)
+                                                                   : B.CreateIsNotNull(None));
     Left = fromWords(B, B.CreateSelect(IsAddress, Words, None), Stored->getType());
     Seed = fromWords(B, B.CreateSelect(IsAddress, None, Words), Stored->getType());
   }

@@ -135,7 +135,7 @@ std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Po
 }
 
 bool RoutineBuilder::mayBeOutput(unsigned Position) const {
-    return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
+  return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
            return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
                   S.Known.Pointers.mayAlias(*passed(Output), *passed(Position));
          });

@@ -117,16 +117,17 @@ public:
     const bool IsSeen = Active.reachesCaller(Address);
     const Evidence There =
         Known.Typing.at(*Address, int64_t(Known.P.Layout.getTypeStoreSize(Stored->getType())));
-    // Half of an address that was here would pass for the adjoint of a `float`.
+    // Half of an address that was here would pass for the adjoint of a `float`, or of a piece.
     if (S.Shared.isReverse() && Held == Content::Real && !IsSeen && There.All & AddressKind &&
-        There.All & FloatKind) {
+        (There.All & FloatKind || Known.P.Layout.getTypeStoreSize(Stored->getType()) < 8)) {
       S.Steps.refuseUnion(S, I, *Address);
       S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
         S.storeShadow(B, Constant::getNullValue(Stored->getType()), S.shadow(Address));
       });
     }
     const bool IsPiece = S.Shared.isReverse() && !IsSeen && Known.Pointers.addressBytes(*Stored);
-    if (Held != Content::Address && !IsPiece && (Held != Content::Integer || !IsSeen || There.All & RealKinds))
+    if (Held != Content::Address && !IsPiece &&
+        (Held != Content::Integer || !IsSeen || There.All & RealKinds))
       return;
     Value *Mirrored = S.shadow(Stored), *Shadow = S.shadow(Address);
     if (S.Shared.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds) {
@@ -198,8 +199,8 @@ private:
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
     Value *Shadow = S.shadow(Address);
     Value *Primal = toWords(B, S.primal(Stored)), *Twin = toWords(B, S.shadow(Stored));
-    Value *IsAddress =
-        B.CreateAnd(B.CreateIsNotNull(Primal), isAddressOrZero(B, B.CreateOr(Primal, Twin)));
+    Value *IsAddress = B.CreateAnd(
+        {B.CreateIsNotNull(Primal), isAddressOrZero(B, Primal), isAddressOrZero(B, Twin)});
     if (IsPair)
       IsAddress = B.CreateAnd(IsAddress, B.CreateICmpNE(Twin, Primal));
     Value *Otherwise = toWords(B, S.tangent(Stored));
@@ -220,7 +221,8 @@ private:
   /// `I` points into the same block as `Source`, so its shadow is as far away.
   void followAddress(Instruction &I, Value &Source) {
     Type *Ty = I.getType();
-    Type *Integer = Ty->getWithNewType(B.getIntNTy(Known.P.Layout.getTypeSizeInBits(Ty->getScalarType())));
+    Type *Integer =
+        Ty->getWithNewType(B.getIntNTy(Known.P.Layout.getTypeSizeInBits(Ty->getScalarType())));
     const auto AsInteger = [&](Value *V) { return B.CreateBitOrPointerCast(V, Integer); };
     Value *Moved = B.CreateSub(AsInteger(S.primal(&I)), AsInteger(S.primal(&Source)));
     Value *Shadow = S.shadow(&Source);
@@ -265,10 +267,12 @@ private:
     Value *Address = I.getOperand(0);
     // A count goes up and down by constants, and may only seem to share its place with floats.
     const auto *Update = dyn_cast<AtomicRMWInst>(&I);
-    const bool Counts = Update && isa<ConstantInt>(Operand) &&
-                        is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, Update->getOperation());
+    const bool Counts =
+        Update && isa<ConstantInt>(Operand) &&
+        is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, Update->getOperation());
     const bool IsReal = any_of(Known.Pointers.of(Address), [&](Pointee To) {
-      return Known.Typing.at(To, 1).best() & RealKinds && !(Counts && Known.Typing.at(To, 1).All & AddressKind);
+      return Known.Typing.at(To, 1).best() & RealKinds &&
+             !(Counts && Known.Typing.at(To, 1).All & AddressKind);
     });
     const bool IsWide = Known.P.Layout.getTypeStoreSize(Operand.getType()) >= 8;
     if ((IsWide && (Active.hasShadow(&Operand) || Active.hasShadow(&I))) ||
@@ -278,9 +282,10 @@ private:
   }
 
   void refuseAtomic(Instruction &I) {
-    S.refuse(I, "this atomic operation computes on the bits of active data, or is shared by threads "
-                "and is neither a sum nor one of OpenMP's; use a plain load and store, in a "
-                "critical section if threads share them");
+    S.refuse(I,
+             "this atomic operation computes on the bits of active data, or is shared by threads "
+             "and is neither a sum nor one of OpenMP's; use a plain load and store, in a "
+             "critical section if threads share them");
   }
 
   void allocate(CallBase &Call, const KnownFunction &Allocator) {
@@ -292,10 +297,14 @@ private:
       Bytes = B.CreateMul(
           Bytes, B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Count), B.getInt64Ty()));
     Module &M = *Call.getModule();
-    if (S.Shared.UsesUsableSize && !Call.hasFnAttr(AllocatorAttribute) && !Allocator.IsRuntime &&
-        !calleeOf(Call)->getName().starts_with("_Z"))
-      Bytes = B.CreateCall(
-          M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()), &Primal);
+    const bool IsOfMalloc = !Call.hasFnAttr(AllocatorAttribute) && !Allocator.IsRuntime &&
+                            !calleeOf(Call)->getName().starts_with("_Z");
+    const auto UsableSize = [&](Value *Block) {
+      return B.CreateCall(M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()),
+                          Block);
+    };
+    if (S.Shared.UsesUsableSize && IsOfMalloc)
+      Bytes = UsableSize(&Primal);
     Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
 
     if (const std::optional<unsigned> Group = S.Shared.Groups.recycledGroupOf(Call))
@@ -310,6 +319,9 @@ private:
       if (Allocator.Count)
         Operands[*Allocator.Count] = ConstantInt::get(Operands[*Allocator.Count]->getType(), 1);
       Twin = repeat(B, Primal, Operands);
+      // When the block is freed, its size is no longer known, and all of it is searched for seeds.
+      if (S.Shared.isReverse() && IsOfMalloc && !S.Shared.isNested())
+        Bytes = UsableSize(Twin);
     }
     S.callRuntime(B, "clear_block", B.getVoidTy(), {Twin, Bytes});
     S.setShadow(Call, Twin);
@@ -342,23 +354,23 @@ private:
       return;
     IRBuilder<> Before(&Primal);
     Value *Shadow = S.shadow(Address);
-    if (MayWait && Known.Pointers.any(Address, IsNestedInCallers) &&
-        !Call.hasFnAttr(DeallocatorAttribute)) {
-      const bool IsSized = calleeOf(Call)->getName().starts_with("_Zd") &&
-                           calleeOf(Call)->getName().substr(6, 1) == "m";
-      const std::string Text = S.Shared.Told.trapText(
-          Call,
-          "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
-          "would be lost; give outputs their final size before the request");
-      S.callRuntime(Before, "check_seedless", Before.getVoidTy(),
-                    {S.context(), Shadow, Block, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
-                     Before.CreateGlobalString(Text, "ligase.refusal")});
-    }
     Value *IsAllocated =
         S.callRuntime(Before, "is_allocated", B.getInt1Ty(),
                       {IsReverse ? S.context() : Constant::getNullValue(B.getPtrTy()), S.context(),
                        Shadow, Block});
     S.onlyIf(Before, IsAllocated, [&] {
+      if (MayWait && Known.Pointers.any(Address, IsNestedInCallers) &&
+          !Call.hasFnAttr(DeallocatorAttribute)) {
+        const bool IsSized = calleeOf(Call)->getName().starts_with("_Zd") &&
+                             calleeOf(Call)->getName().substr(6, 1) == "m";
+        const std::string Text = S.Shared.Told.trapText(
+            Call,
+            "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
+            "would be lost; give outputs their final size before the request");
+        S.callRuntime(Before, "check_seedless", Before.getVoidTy(),
+                      {Shadow, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
+                       Before.CreateGlobalString(Text, "ligase.refusal")});
+      }
       SmallVector<Value *> Operands(Primal.args());
       Operands[Freer.Block] = Shadow;
       if (MayWait)

@@ -220,10 +220,12 @@ void Sweep::cloneBody() {
       const Content Held = Known.Typing.contentOf(I);
       const Value &Address = *Load->getPointerOperand();
       // A piece of a float looks like a character.
-      const bool MayBeReal = Held <= Content::Real || I.getType()->getScalarType()->isIntegerTy(8) ||
+      const bool MayBeReal = Held <= Content::Real ||
+                             I.getType()->getScalarType()->isIntegerTy(8) ||
                              I.getType()->getScalarType()->isIntegerTy(16);
       if ((!MayBeReal || !Known.Overwrites->laterWrite(I, Address, true)) &&
-          ((containsFloat(I.getType()) && !Known.Typing.isWord(I)) || !Known.Overwrites->laterWrite(I, Address, false)))
+          ((containsFloat(I.getType()) && !Known.Typing.isWord(I)) ||
+           !Known.Overwrites->laterWrite(I, Address, false)))
         Reloadable[Copy] = &Address;
     }
   });

@@ -27,7 +27,8 @@ public:
       Left = B.CreateSub(Bytes, B.CreateMul(Index, Period));
       for (size_t At = 0, End = 0; At < Granules.size(); At = End) {
         const bool IsMirrored = Granule(Granules[At]) == Granule::Mirrored;
-        End = std::min(Granules.find_first_not_of(IsMirrored ? "m." : ".", At + 1), Granules.size());
+        End =
+            std::min(Granules.find_first_not_of(IsMirrored ? "m." : ".", At + 1), Granules.size());
         buildEntry(Granule(Granules[At]), At, End - At);
       }
     });

@@ -219,8 +219,8 @@ Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter
   Value *Primal = inside(Given.Primal);
   if (!Parameter.use_empty() && Known.Active.mayNeedMadeShadow(&Parameter) && !IsAnotherBlock)
     Shadow = call("shadow_or_made", B.getPtrTy(),
-                  {Context, B.getInt64(Lane), Shadow ? Shadow : Constant::getNullValue(B.getPtrTy()),
-                   Primal});
+                  {Context, B.getInt64(Lane),
+                   Shadow ? Shadow : Constant::getNullValue(B.getPtrTy()), Primal});
   else if (Passed && !IsAnotherBlock)
     Shadow = B.CreateSelect(B.CreateIsNull(Shadow), Primal, Shadow);
 
@@ -230,9 +230,13 @@ Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter
     if (!getObjectSize(Given.Primal, Bytes, Known.P.Layout, nullptr) ||
         !getObjectSize(Passed, ShadowBytes, Known.P.Layout, nullptr))
       Bytes = ShadowBytes = 1;
+    Value *Extent = B.getInt64(std::min(Bytes, ShadowBytes));
+    if (Bytes == 1)
+      for (const auto &[Array, Length] : Known.Crossed.globalArrays())
+        Extent = B.CreateSelect(B.CreateICmpEQ(Primal, Array), B.getInt64(Length), Extent);
     noteRoute(Shared, B, Context,
               {Primal, Shadow, Lane, rt::RouteIsDuplicated | rt::RouteIsArgument}, Primal,
-              B.CreatePtrAdd(Primal, B.getInt64(std::min(Bytes, ShadowBytes))));
+              B.CreatePtrAdd(Primal, Extent));
     for (const int64_t At : Known.Crossed.publishedOffsets(*Given.Primal)) {
       Value *Place = B.CreatePtrAdd(Primal, B.getInt64(At));
       noteRoute(Shared, B, Context,

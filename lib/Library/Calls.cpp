@@ -1,6 +1,8 @@
 #include "Library/Calls.h"
 #include "Support/Options.h"
 
+#include "llvm/IR/IntrinsicsX86.h"
+
 using namespace ligase;
 using Effect = KnownFunction::Effect;
 
@@ -26,11 +28,16 @@ static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
   case Intrinsic::debugtrap:
   case Intrinsic::eh_typeid_for:
   case Intrinsic::readcyclecounter:
+  case Intrinsic::x86_rdtsc:
+  case Intrinsic::x86_rdtscp:
   case Intrinsic::get_rounding:
   case Intrinsic::instrprof_increment:
     Result.Is = Kind::Inert;
-    Result.Known = {Call.getIntrinsicID() == Intrinsic::readcyclecounter ? Effect::Inert
-                                                                         : Effect::Queries,
+    Result.Known = {is_contained<Intrinsic::ID>(
+                        {Intrinsic::readcyclecounter, Intrinsic::x86_rdtsc, Intrinsic::x86_rdtscp},
+                        Call.getIntrinsicID())
+                        ? Effect::Inert
+                        : Effect::Queries,
                     "?.p"};
     return Result;
   default:

@@ -22,7 +22,7 @@ static CallEffects noEffects() {
 
 static Access plainAccess(Value *Address, int64_t Length, Access::Data Holds, bool Reads,
                           bool Writes) {
-  return {Address, Length, Access::Depth::Bytes, Holds, Reads,
+  return {Address, Length, Access::Depth::Bytes,   Holds, Reads,
           Writes,  false,  Access::Stored::Nothing};
 }
 
@@ -102,13 +102,12 @@ static CallEffects ofRoutine(CallBase &Call, const RoutineCall &Decoded) {
       append_range(Effects.ResultSources, Sources);
     if (!S.Operand || !S.ByAddress)
       continue;
-    const int64_t Length =
-        Formal.Kind == Role::Scalar
-            ? int64_t(Call.getDataLayout().getTypeAllocSize(
-                  Decoded.Callee->scalarType(Formal, Call.getContext())))
-        : Formal.Kind == Role::Flag              ? 1
-        : Formal.isSetting() || Formal.isOutcome() ? 4
-                                                 : UnknownLength;
+    const int64_t Length = Formal.Kind == Role::Scalar
+                               ? int64_t(Call.getDataLayout().getTypeAllocSize(
+                                     Decoded.Callee->scalarType(Formal, Call.getContext())))
+                           : Formal.Kind == Role::Flag                ? 1
+                           : Formal.isSetting() || Formal.isOutcome() ? 4
+                                                                      : UnknownLength;
     const Access::Data Holds = Formal.Kind == Role::Work ? Access::Data::Anything
                                : Formal.isOperand()      ? Access::Data::Reals
                                                          : Access::Data::Integers;
@@ -136,7 +135,8 @@ static CallEffects ofMpi(const MpiCall &Decoded) {
   return Effects;
 }
 
-/// The product of the integers that follow a pointer, which is how many bytes are copied from there.
+/// The product of the integers that follow a pointer, which is how many bytes are copied from
+/// there.
 static int64_t countAfter(const CallBase &Call, unsigned Position) {
   constexpr uint64_t Largest = 1 << 20;
   uint64_t Product = 0;
@@ -225,6 +225,11 @@ static CallEffects ofKnown(CallBase &Call, const KnownFunction &Known) {
     if (const unsigned Position = Operand.getOperandNo(); Operand->getType()->isPointerTy())
       if (const auto Each = accessInRole(Call, Position, Known.roleOf(Call, Position), Bound))
         Effects.Accesses.push_back(*Each);
+  // An address may have been written as text.
+  for (Access &Each : Effects.Accesses)
+    if (Known.Parses && Each.Writes && Each.Holds == Access::Data::Integers &&
+        Each.Addresses == Access::Stored::Nothing)
+      Each.Addresses = Access::Stored::Parsed;
   return Effects;
 }
 

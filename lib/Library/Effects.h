@@ -39,7 +39,15 @@ struct CallEffects {
     };
 
     /// What an address that the call stores there may lead to.
-    enum class Stored : uint8_t { Nothing, Library, FirstOperand, Shadowed, Unrelated, Anything };
+    enum class Stored : uint8_t {
+      Nothing,
+      Library,
+      FirstOperand,
+      Parsed,
+      Shadowed,
+      Unrelated,
+      Anything
+    };
 
     Value *Address;
     int64_t Length = UnknownLength;

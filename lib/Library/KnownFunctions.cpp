@@ -5,6 +5,7 @@
 
 using namespace ligase;
 using Effect = KnownFunction::Effect;
+using Result = KnownFunction::Result;
 
 namespace {
 
@@ -46,14 +47,17 @@ constexpr KnownFunction acquires(KnownFunction Known) {
   return with(&KnownFunction::Acquires, Known);
 }
 
-constexpr KnownFunction returnsFirst(KnownFunction Known) {
-  Known.Returns = KnownFunction::Result::First;
+constexpr KnownFunction returning(Result Place, KnownFunction Known) {
+  Known.Returns = Place;
   return Known;
 }
 
+constexpr KnownFunction returnsFirst(KnownFunction Known) {
+  return returning(Result::First, Known);
+}
+
 constexpr KnownFunction returnsStorage(KnownFunction Known) {
-  Known.Returns = KnownFunction::Result::Storage;
-  return Known;
+  return returning(Result::Storage, Known);
 }
 
 // The first group that names a function decides.
@@ -89,25 +93,29 @@ constexpr Group Groups[] = {
     {parses(does("irr.w")), "sscanf __isoc99_sscanf __isoc23_sscanf"},
     {does("prr"), "fopen fopen64"},
     {does("pir"), "fdopen"},
+    {does("pwnr"), "fmemopen"},
     {does("p"), "tmpfile tmpfile64"},
     {does("iw"), "mkstemp mkstemp64"},
     {does("iri.p"), "open open64"},
     {does("ip"), "fflush fclose feof ferror fileno ftell ftello"},
     {does("vp"), "rewind clearerr flockfile funlockfile"},
     {does("ipii"), "fseek fseeko"},
+    {does("ippii"), "setvbuf"},
     {does("iiii"), "lseek"},
 
     // The rest of the C library.
-    {does("i"), "getchar rand random lrand48 mrand48 clock sched_yield pthread_self"},
-    {does("ii"), "putchar close fsync isatty sleep usleep fetestexcept feclearexcept feraiseexcept"},
+    {does("i"),
+     "getchar rand random lrand48 mrand48 clock sched_yield pthread_self arc4random sched_getcpu"},
+    {does("ii"),
+     "putchar close fsync isatty sleep usleep fetestexcept feclearexcept feraiseexcept fesetround"},
     {does("f"), "drand48"},
     {does("vi"), "srand srandom srand48 exit _exit openblas_set_num_threads"},
     {does("v"), "abort __stack_chk_fail"},
     {does("?.p"), "__assert_fail __cxa_atexit __cxa_thread_atexit"},
     {does("ip"), "atexit"},
-    {does("iw"), "time rand_r nrand48 jrand48"},
+    {does("iw"), "time times mktime rand_r nrand48 jrand48 fegetenv"},
     {does("fw"), "erand48"},
-    {does("iiw"), "clock_gettime getrusage"},
+    {does("iiw"), "clock_gettime getrusage getrlimit fstat fstat64"},
     {does("iww"), "gettimeofday nanosleep"},
     {does("iwi"), "timespec_get"},
     {does("iwnrr"), "strftime"},
@@ -123,7 +131,18 @@ constexpr Group Groups[] = {
     {does("iwniirl"), "__vsnprintf_chk"},
     {returnsFirst(does("pwr")), "strcpy strcat stpcpy"},
     {returnsFirst(does("pwri")), "strncpy strncat __strcpy_chk __strcat_chk"},
-    {does("pwr"), "strtok"},
+    {returning(Result::AnyFirst, does("pwr.w")), "strtok strtok_r"},
+    {does("isr.r"), "asprintf"},
+    {does("isrl"), "vasprintf"},
+    {does("iswu"), "getline"},
+    {does("iswiu"), "getdelim __getdelim"},
+    {does("prw"), "localtime_r gmtime_r ctime_r asctime_r"},
+    {does("?iwn"), "strerror_r __xpg_strerror_r"},
+    {does("iwn"), "gethostname"},
+    {does("pwn"), "getcwd"},
+    {does("irw"), "stat lstat stat64 lstat64"},
+    {does("iri"), "access mkdir"},
+    {parses(does("iww")), "drand48_r"},
     {parses(does("fre")), "strtod strtof strtold"},
     {does("irei"), "strtol strtoul strtoll strtoull __isoc23_strto*"},
     {parses(answers("fr")), "atof"},
@@ -134,8 +153,9 @@ constexpr Group Groups[] = {
     {returnsFirst(answers("pri")), "strchr strrchr"},
     {returnsFirst(answers("prr")), "strstr strpbrk"},
     {returnsFirst(answers("prii")), "memchr"},
-    {answers("ii"), "toupper tolower isalpha isalnum isdigit isspace isupper islower ispunct isprint "
-                    "isxdigit abs labs llabs sysconf"},
+    {answers("ii"),
+     "toupper tolower isalpha isalnum isdigit isspace isupper islower ispunct isprint "
+     "isxdigit abs labs llabs sysconf"},
     {answers("iii"), "div ldiv"},
     {answers("i"), "getpid fegetround openblas_get_num_threads"},
     {answers("ip"), "malloc_usable_size"},
@@ -148,10 +168,12 @@ constexpr Group Groups[] = {
 
     // Threads. Fortran's names for OpenMP's functions may end in an underscore.
     {releases(acquires(does("?.p"))), "__kmpc_barrier __kmpc_flush"},
-    {releases(does("?.p")), "__kmpc_end_critical __kmpc_end_ordered __kmpc_atomic_end omp_unset_* "
-                            "pthread_mutex_unlock pthread_rwlock_unlock pthread_spin_unlock"},
+    {releases(does("?.p")),
+     "__kmpc_end_critical __kmpc_end_ordered __kmpc_doacross_post __kmpc_atomic_end omp_unset_* "
+     "pthread_mutex_unlock pthread_rwlock_unlock pthread_spin_unlock"},
     {acquires(does("?.p")),
-     "__kmpc_critical* __kmpc_ordered __kmpc_atomic_start omp_set_lock* omp_set_nest_lock* "
+     "__kmpc_critical* __kmpc_ordered __kmpc_doacross_wait __kmpc_atomic_start omp_set_lock* "
+     "omp_set_nest_lock* "
      "omp_test_* pthread_mutex_lock pthread_mutex_trylock pthread_rwlock_rdlock "
      "pthread_rwlock_wrlock pthread_spin_lock"},
     {releases(answers("?p")), "__cxa_guard_release"},
@@ -161,10 +183,12 @@ constexpr Group Groups[] = {
      "omp_set_max_active_levels* __kmpc_push_num_threads* __kmpc_push_proc_bind "
      "__kmpc_serialized_parallel __kmpc_end_serialized_parallel __kmpc_single __kmpc_end_single "
      "__kmpc_master __kmpc_end_master __kmpc_masked __kmpc_end_masked __kmpc_for_static_fini "
-     "__kmpc_dispatch_init_* __kmpc_dispatch_fini_* __kmpc_dispatch_deinit pthread_mutex_init "
+     "__kmpc_dispatch_init_* __kmpc_dispatch_fini_* __kmpc_dispatch_deinit __kmpc_doacross_init "
+     "__kmpc_doacross_fini pthread_mutex_init "
      "pthread_mutex_destroy"},
-    {does("?.w"), "__kmpc_for_static_init_* __kmpc_dispatch_next_* omp_get_schedule* omp_init_lock* "
-                  "omp_init_nest_lock* omp_destroy_lock* omp_destroy_nest_lock*"},
+    {does("?.w"),
+     "__kmpc_for_static_init_* __kmpc_dispatch_next_* omp_get_schedule* omp_init_lock* "
+     "omp_init_nest_lock* omp_destroy_lock* omp_destroy_nest_lock*"},
     {returnsStorage(answers("?.p")), "__kmpc_threadprivate_cached"},
     {answers("?.p"), "__kmpc_global_thread_num omp_get_* omp_in_*"},
 
@@ -174,7 +198,8 @@ constexpr Group Groups[] = {
                      "_ZSt19uncaught_exceptionsv"},
     {returnsStorage(does("?.p")),
      "__cxa_allocate_exception __cxa_begin_catch __cxa_get_exception_ptr"},
-    {with(&KnownFunction::Destroys, does("?.p")), "__cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv"},
+    {with(&KnownFunction::Destroys, does("?.p")),
+     "__cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv"},
     {does("?.p"), "__cxa_free_exception __cxa_throw __cxa_rethrow __cxa_pure_virtual __cxa_bad_* "
                   "__cxa_throw_bad_array_new_length _ZSt9terminatev _ZSt17rethrow_exception* "
                   "__cxa_init_primary_exception _ZNSt15__exception_ptr13exception_ptr9_M_addrefEv"},
@@ -197,8 +222,14 @@ constexpr Group Groups[] = {
     {returnsFirst(does("?b.b")), "_ZNKSt7__cxx1112basic_stringI*"},
     {returnsFirst(does("?s.b")), "_ZNSt7__cxx1112basic_stringI*"},
     {does("?.p"), "_ZNSaIcE* _ZNSt6chrono* _ZNKSt5ctypeIcE* _ZSt9use_facet* _ZNKSt9basic_ios* "
-                  "_ZNSt19_Sp_make_shared_tag* _ZNSt13random_device* _ZNKSt13runtime_error* "
-                  "_ZNKSt11logic_error* _ZNKSt9exception* _ZNKSt9bad_alloc* _ZNKSt6locale*"},
+                  "_ZNSt19_Sp_make_shared_tag* _ZNSt13random_device* "
+                  "_ZNKSt9exception* _ZNKSt9bad_alloc* _ZNKSt6locale*"},
+    {returnsFirst(does("?w.p")), "_ZSt8to_charsPcS_*"},
+    {does("?.r"),
+     "_ZNSt6thread20hardware_concurrencyEv _ZNSt10filesystem6status* _ZNSt10filesystem9file_size* "
+     "_ZNSt10filesystem18create_directories* _ZNSt10filesystem16create_directory*"},
+    {does("?c.r"), "_ZNSt10filesystem7__cxx114path* _ZNKSt10filesystem7__cxx114path*"},
+    {does("?r"), "_ZNKSt13runtime_error* _ZNKSt11logic_error*"},
     {does("?w"), "_ZNKSt8__detail20_Prime_rehash_policy*"},
     {does("?c.r"),
      "_ZNSt8ios_base* _ZNSt9basic_ios* _ZNSt6locale* _ZNSt15basic_streambuf* _ZNSt9exception* "
@@ -222,15 +253,15 @@ constexpr Group Groups[] = {
      "_FortranAExponent*"},
     {does("?s.r"), "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim "
                    "_FortranAAnyDim _FortranACountDim"},
-    {does("?s.b"), "_FortranATrim _FortranARepeat _FortranAAdjust* "
+    {does("?c.c"), "_FortranATrim _FortranARepeat _FortranAAdjust* "
                    "_FortranAAssignExplicitLengthCharacter"},
-    {does("?.w"), "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold "
-                  "_FortranAPointerSet* _FortranAPointerNullify* _FortranAPointerApplyMold "
-                  "_FortranAioGet* _FortranARandomSeed* _FortranARandomInit"},
+    {does("?.w"),
+     "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold "
+     "_FortranAPointerSet* _FortranAPointerNullify* _FortranAPointerApplyMold "
+     "_FortranAioGet* _FortranARandomSeed* _FortranARandomInit"},
 
     // Libraries that keep no address from one call to the next.
-    {does("?.w", Effect::Confined),
-     "_FortranA* LAPACKE_* cblas_* gsl_sf_* gsl_cdf_* _ZNSi*"},
+    {does("?.w", Effect::Confined), "_FortranA* LAPACKE_* cblas_* gsl_sf_* gsl_cdf_* _ZNSi*"},
     {does("?p.w", Effect::Confined), "gsl_ran_* gsl_rng_*"},
 };
 
@@ -328,7 +359,8 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
     Known.Kind = Effect::Frees, Known.Block = 2;
   else if (Entry == "open")
     Known.Signature = "vw";
-  else if (!matches("close mark rewind is_allocated is_just is_standard not_a_number integer_bytes find_routine check_routine "
+  else if (!matches("close mark rewind is_allocated is_just is_standard not_a_number integer_bytes "
+                    "find_routine check_routine "
                     "check_seedless check_alone check_stack trap window_of touch touch_all "
                     "next_touched touched_bytes note_route check_routes leak_*",
                     Entry))

@@ -51,6 +51,8 @@ struct KnownFunction {
     Library,
     /// The object of its first operand.
     First,
+    /// That of this call or of an earlier one.
+    AnyFirst,
     /// Memory in which the program may keep anything.
     Storage,
   };
@@ -87,8 +89,8 @@ struct KnownFunction {
   static std::optional<KnownFunction> ofRuntime(StringRef Entry);
 };
 
-/// The size of the object that a callee's parameter refers to, or 0 if it is a plain pointer. The call
-/// itself may claim more, as the optimiser learns what lies around a member.
+/// The size of the object that a callee's parameter refers to, or 0 if it is a plain pointer. The
+/// call itself may claim more, as the optimiser learns what lies around a member.
 int64_t referencedBytes(const CallBase &Call, unsigned Position);
 
 /// Declares the virtual functions of the C++ library that an indirect call in `M` may reach and

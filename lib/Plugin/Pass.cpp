@@ -135,7 +135,7 @@ static SmallVector<Function *> onlyDifferentiated(Module &M) {
 }
 
 /// Returns whether any is left for the linker.
-static bool answerAll(ArrayRef<CallBase *> Calls, Runtime &Support,
+static bool answerAll(Module &M, ArrayRef<CallBase *> Calls, Runtime &Support,
                       FunctionAnalysisManager &Analyses, bool MayWait) {
   // An inner request has its say at the outermost one, and not again where it is written.
   CallBase *Outermost = nullptr;
@@ -145,7 +145,8 @@ static bool answerAll(ArrayRef<CallBase *> Calls, Runtime &Support,
     if (IsNew || Told.Is == Message::Severity::Remark || !(Earlier->second || About.IsNested))
       tell(*Outermost, Told);
   };
-  Driver Engine = {Analyses, MayWait, Tell};
+  ModuleEscapes Escapes(M);
+  Driver Engine = {Analyses, Escapes, MayWait, Tell};
   SmallVector<std::pair<Request, Function *>, 0> Answers;
   for (CallBase *Call : Calls) {
     Expected<Request> Decoded = Request::decode(*(Outermost = Call));
@@ -193,11 +194,11 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
     const SmallVector<Function *> Unneeded = onlyDifferentiated(M);
     const auto IsUnneeded = collect<SmallPtrSet<Function *, 16>>(Unneeded);
     erase_if(Requests, [&](CallBase *Call) { return IsUnneeded.contains(Call->getFunction()); });
-    answerAll(Requests, Support, Analyses, MayWait);
+    answerAll(M, Requests, Support, Analyses, MayWait);
     eraseUnused(Unneeded, Analyses);
     Requests = findRequests(M, Analyses);
   }
-  if (!answerAll(Requests, Support, Analyses, MayWait))
+  if (!answerAll(M, Requests, Support, Analyses, MayWait))
     defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
   defineRuntimeCalls(M, Support);
 

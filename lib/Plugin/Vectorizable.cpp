@@ -84,6 +84,8 @@ static void hideTripCount(const Loop &L) {
 }
 
 void ligase::makeVectorizable(Function &F, FunctionAnalysisManager &Analyses) {
+  // The function may have changed since its analyses were made.
+  Analyses.invalidate(F, PreservedAnalyses::none());
   Analyses.invalidate(F, LoopSimplifyPass().run(F, Analyses));
   LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
   const auto Innermost =

@@ -169,10 +169,12 @@ static void makeLoadAndStore(Instruction &I) {
                ? B.CreateBitCast(V, B.getIntNTy(V->getType()->getPrimitiveSizeInBits()))
                : V;
   };
-  Instruction *Real = B.CreateAtomicCmpXchg(Address, Bits(Old), Bits(New), Alignment, Order, ReadOrder);
+  Instruction *Real =
+      B.CreateAtomicCmpXchg(Address, Bits(Old), Bits(New), Alignment, Order, ReadOrder);
   B.CreateCondBr(B.CreateExtractValue(Real, 1), Show, Retry);
   B.SetInsertPoint(Show);
-  for (Instruction *Each : {Real, static_cast<Instruction *>(B.CreateAlignedStore(New, Address, Alignment))})
+  for (Instruction *Each :
+       {Real, static_cast<Instruction *>(B.CreateAlignedStore(New, Address, Alignment))})
     Each->setMetadata(ExchangeMetadata, MDNode::get(I.getContext(), {}));
   B.CreateBr(Done);
   I.replaceAllUsesWith(Result);

@@ -25,8 +25,8 @@ namespace ligase {
 /// On instructions without a line: the name of the function they were written in.
 constexpr StringLiteral OriginMetadata = "ligase.origin";
 
-/// On a load or a store of a pointer or a float that no optimiser has touched, so that it has the type
-/// which the source gave it.
+/// On a load or a store of a pointer or a float that no optimiser has touched, so that it has the
+/// type which the source gave it.
 constexpr StringLiteral TypedMetadata = "ligase.typed";
 
 /// On a function that calls one other, its step, which the reverse sweep is to run again. With
@@ -48,8 +48,8 @@ inline bool isEvent(const Instruction &I) {
   return isa<CallInst>(I) && cast<CallInst>(I).hasFnAttr(EventAttribute);
 }
 
-/// On a compare-and-swap that makes an atomic operation happen, and on the plain store after it that
-/// shows the analyses what it did. That store is erased once all derivatives are built.
+/// On a compare-and-swap that makes an atomic operation happen, and on the plain store after it
+/// that shows the analyses what it did. That store is erased once all derivatives are built.
 constexpr StringLiteral ExchangeMetadata = "ligase.exchange";
 
 /// Whether `I` adds to a float atomically, or subtracts, and nothing uses the old value.

@@ -6,7 +6,8 @@
 using namespace ligase;
 using namespace llvm::PatternMatch;
 
-static constexpr StringLiteral ShortStringAttribute = "ligase-short-string", TextAttribute = "ligase-text";
+static constexpr StringLiteral ShortStringAttribute = "ligase-short-string",
+                               TextAttribute = "ligase-text";
 static constexpr StringLiteral TextMoverName = "ligase_move_text";
 
 /// A string is a pointer, a length, and a union of the buffer and the capacity.

@@ -33,9 +33,9 @@ struct Fork {
 /// Has a function with `RegionAttribute` really start its threads, so that it can be called.
 void restoreFork(Function &Region);
 
-/// Leaves no atomic operation on floats but additions whose value is unused. If an OpenMP program has
-/// others, all atomic operations become sections under one lock, and those on floats plain ones.
-/// Outside regions the rest stay atomic, in the form that `ExchangeMetadata` describes.
+/// Leaves no atomic operation on floats but additions whose value is unused. If an OpenMP program
+/// has others, all atomic operations become sections under one lock, and those on floats plain
+/// ones. Outside regions the rest stay atomic, in the form that `ExchangeMetadata` describes.
 void lowerAtomics(ArrayRef<Function *> Functions);
 /// Erases the stores of that form.
 void finishAtomics(Function &F);

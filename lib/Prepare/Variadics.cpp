@@ -6,6 +6,28 @@ using namespace ligase;
 
 /// The bytes of the registers for integers, of those and the ones for floats, and of a list.
 static constexpr unsigned IntegerRegisterBytes = 48, RegisterBytes = 176, ListBytes = 24;
+/// Where the arguments begin that get no register. It is as aligned as any of them.
+static constexpr unsigned OverflowStart = 192;
+
+namespace {
+
+/// Hands out the places of registers in the area where a callee saves them.
+struct SavedRegisters {
+  unsigned NextInteger = 0, NextFloat = IntegerRegisterBytes;
+
+  std::optional<unsigned> take(Type *Ty, bool IsByValue, const DataLayout &Layout) {
+    const uint64_t Bytes = Layout.getTypeAllocSize(Ty);
+    const bool IsInteger = Ty->isIntOrPtrTy();
+    unsigned &Next = IsInteger ? NextInteger : NextFloat;
+    const unsigned End = Next + (IsInteger ? alignTo(Bytes, 8) : 16);
+    if (IsByValue || Ty->isX86_FP80Ty() || Bytes > 16 ||
+        End > (IsInteger ? IntegerRegisterBytes : RegisterBytes))
+      return std::nullopt;
+    return std::exchange(Next, End);
+  }
+};
+
+} // namespace
 
 bool ligase::readsVariableArguments(const Function &F) {
   return F.isVarArg() && any_of(instructions(F), IsaPred<VAStartInst>);
@@ -23,14 +45,18 @@ Function &ligase::createFixedVersion(Function &F) {
   CloneFunctionInto(&Fixed, &F, Map, CloneFunctionChangeType::LocalChangesOnly, Returns);
   Fixed.setLinkage(GlobalValue::InternalLinkage);
 
+  SavedRegisters Taken;
+  for (const Argument &Each : F.args())
+    Taken.take(Each.getType(), Each.hasByValAttr(), F.getDataLayout());
   for (IntrinsicInst *Call : instructionsOf<IntrinsicInst>(Fixed)) {
     if (!isa<VAStartInst, VACopyInst, VAEndInst>(Call))
       continue;
     IRBuilder<> B(Call);
     Value *List = Call->getArgOperand(0);
+    Value *Buffer = Fixed.getArg(F.arg_size());
     if (isa<VAStartInst>(Call))
-      B.CreateStore(createStruct(B, {B.getInt32(IntegerRegisterBytes), B.getInt32(RegisterBytes),
-                                     Fixed.getArg(F.arg_size()), Constant::getNullValue(B.getPtrTy())}),
+      B.CreateStore(createStruct(B, {B.getInt32(Taken.NextInteger), B.getInt32(Taken.NextFloat),
+                                     B.CreatePtrAdd(Buffer, B.getInt64(OverflowStart)), Buffer}),
                     List);
     else if (isa<VACopyInst>(Call))
       B.CreateMemCpy(List, Align(8), Call->getArgOperand(1), Align(8), ListBytes);
@@ -50,12 +76,22 @@ CallBase *ligase::passInBuffer(CallBase &Call, Function &Fixed) {
   const DataLayout &DL = Call.getDataLayout();
   IRBuilder<> B(&Call);
   AllocaInst *Buffer = createEntrySlot(B, B.getInt8Ty());
-  uint64_t Bytes = 0;
+  uint64_t Bytes = OverflowStart;
+  SavedRegisters Taken;
+  for (const Use &Operand : make_range(Call.arg_begin(), Call.arg_begin() + Named))
+    Taken.take(Operand->getType(), Call.isByValArgument(Operand.getOperandNo()), DL);
   Buffer->setAlignment(Align(16));
   for (const Use &Operand : drop_begin(Call.args(), Named)) {
     Type *Copied = Call.getParamByValType(Operand.getOperandNo());
     Type *Ty = Copied ? Copied : Operand->getType();
-    const Align Wanted = std::max(Align(8), DL.getABITypeAlign(Ty));
+    if (const std::optional<unsigned> Saved = Taken.take(Ty, Copied, DL)) {
+      B.CreateAlignedStore(Operand, B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Buffer, *Saved),
+                           Align(8));
+      continue;
+    }
+    const Align Wanted =
+        std::max({Align(8), DL.getABITypeAlign(Ty),
+                  Copied ? Call.getParamAlign(Operand.getOperandNo()).valueOrOne() : Align()});
     Buffer->setAlignment(std::max(Buffer->getAlign(), Wanted));
     Bytes = alignTo(Bytes, Wanted);
     Value *Place = B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Buffer, Bytes);
@@ -65,11 +101,12 @@ CallBase *ligase::passInBuffer(CallBase &Call, Function &Fixed) {
       B.CreateAlignedStore(Operand, Place, Align(8));
     Bytes += alignTo(DL.getTypeAllocSize(Ty), 8);
   }
-  Buffer->setAllocatedType(ArrayType::get(B.getInt8Ty(), std::max<uint64_t>(Bytes, 8)));
+  Buffer->setAllocatedType(ArrayType::get(B.getInt8Ty(), Bytes));
   Operands.push_back(Buffer);
   CallBase *Direct = createCallLike(Call, &Fixed, Operands);
   Direct->copyMetadata(Call);
-  Direct->setAttributes(AttributeList::get(Call.getContext(), Call.getAttributes().getFnAttrs(), {}, {}));
+  Direct->setAttributes(
+      AttributeList::get(Call.getContext(), Call.getAttributes().getFnAttrs(), {}, {}));
   Call.replaceAllUsesWith(Direct);
   Call.eraseFromParent();
   return Direct;

@@ -1,8 +1,8 @@
 // Gives a function with variable arguments a fixed signature, so that those can have shadows.
 //
-// The caller puts them in a buffer, laid out as the System V ABI for x86-64 lays out those that do
-// not fit in registers. The callee's list then says that all registers are used up, which leaves it
-// a real `va_list` that `vprintf` can read.
+// The caller puts them in a buffer, laid out as the System V ABI for x86-64 has a callee save its
+// registers, and then the rest. The callee's list points there, and so is a real `va_list` that
+// `vprintf` can read.
 #ifndef LIGASE_PREPARE_VARIADICS_H
 #define LIGASE_PREPARE_VARIADICS_H
 

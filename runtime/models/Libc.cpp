@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/// Reverse mode keeps each block that was left behind, so a block that grows gets room to double. An
-/// allocator rounds sizes up, and a caller's shadow need not reach into what it added.
+/// Reverse mode keeps each block that was left behind, so a block that grows gets room to double.
+/// An allocator rounds sizes up, and a caller's shadow need not reach into what it added.
 LIGASE_MODEL(void *, realloc)(void *Old, size_t Bytes) {
   const size_t Held = Old ? malloc_usable_size(Old) : 0, Rounding = Held / 4 + 32;
   if (Held > Rounding && Bytes <= Held - Rounding && Bytes > Held / 4)
@@ -117,6 +117,16 @@ LIGASE_MODEL(ssize_t, read)(int From, void *To, size_t Bytes) {
   return Got;
 }
 
+/// `istream::read`. The stream keeps the count of what it has read in its second word.
+extern "C" void *_ZNSi4readEPcl(void *, char *, long);
+LIGASE_MODEL(void *, _ZNSi4readEPcl)(void *Stream, char *To, long Bytes) {
+  char *Buffer = static_cast<char *>(malloc(size_t(Bytes > 0 ? Bytes : 0) + 1));
+  _ZNSi4readEPcl(Stream, Buffer, Buffer ? Bytes : 0);
+  memcpy(To, Buffer, static_cast<const size_t *>(Stream)[1]);
+  free(Buffer);
+  return Stream;
+}
+
 /// `istream >> x`, which leaves x alone if the stream has already failed.
 #define LIGASE_EXTRACTION_MODEL(T, Name)                                                           \
   extern "C" void *Name(void *, T *);                                                              \
@@ -130,5 +140,7 @@ LIGASE_MODEL(ssize_t, read)(int From, void *To, size_t Bytes) {
 
 LIGASE_EXTRACTION_MODEL(float, _ZNSi10_M_extractIfEERSiRT_)
 LIGASE_EXTRACTION_MODEL(double, _ZNSi10_M_extractIdEERSiRT_)
+LIGASE_EXTRACTION_MODEL(long double, _ZNSi10_M_extractIeEERSiRT_)
+LIGASE_EXTRACTION_MODEL(long double, _ZNSirsERe)
 LIGASE_EXTRACTION_MODEL(float, _ZNSirsERf)
 LIGASE_EXTRACTION_MODEL(double, _ZNSirsERd)

@@ -6,7 +6,8 @@
 #include "mpi/Ledger.h"
 
 namespace ligase::rt {
-LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Shadow, Index Lane, char *Global, size_t Bytes);
+LIGASE_ENTRY void __ligase_bind_global(Context *Ctx, char *Shadow, Index Lane, char *Global,
+                                       size_t Bytes);
 LIGASE_ENTRY char *__ligase_shadow_of(Context *Ctx, Index Lane, char *Primal);
 } // namespace ligase::rt
 

@@ -7,6 +7,7 @@
 #include <time.h>
 
 void __enzyme_autodiff(void *, ...);
+extern int enzyme_const;
 void keep(double *), run(void), complain(double);
 double lookup(int) __attribute__((const));
 __attribute__((weak)) double replaceable(double x) { return x * x; }
@@ -32,7 +33,17 @@ static double complains(double x) {
   return x;
 }
 
-void requests(double *work) {
+double integrate(double (*)(double));
+static double weights[1] = {2};
+static double integrand(double t) { return weights[0] * t; }
+static double calls_back(const double *w) { return w[0] * integrate(integrand); }
+
+static double scans(const double *x, const char *format) {
+  double w = x[0] * x[0];
+  return sscanf("2.5", format, &w) * w;
+}
+
+void requests(double *work, const char *format) {
   double private = 1, kept = 2, slope = 0;
   scratch = work;
   // Nothing outside the file can know the first variable.
@@ -51,4 +62,10 @@ void requests(double *work) {
   // CHECK: warning: cannot differentiate 'complains'
   // CHECK-NEXT: note: 'complain' has neither a body nor a rule
   __enzyme_autodiff((void *)complains, 1.0);
+  // CHECK: error: cannot differentiate 'calls_back'
+  // CHECK-NEXT: note: 'integrate' has neither a body nor a rule, and it may use
+  __enzyme_autodiff((void *)calls_back, weights, &slope);
+  // CHECK: error: cannot differentiate 'scans'
+  // CHECK-NEXT: note: a library writes over active floats here
+  __enzyme_autodiff((void *)scans, &private, &slope, enzyme_const, format);
 }

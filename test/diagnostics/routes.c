@@ -17,7 +17,9 @@ const double *current;
 static double product(const double *a, const double *b) { return a[0] * b[0]; }
 static double with_global(const double *a) { return a[0] * current[0]; }
 static void square(const double *in, double *out) { out[0] = in[0] * in[0]; }
-static double staged(const double *in, double *work) { return work[0] = 2 * in[0], work[0] * in[0]; }
+static double staged(const double *in, double *work) {
+  return work[0] = 2 * in[0], work[0] * in[0];
+}
 
 int main(int argc, char **argv) {
   const int fault = argc > 1 ? *argv[1] : 0;

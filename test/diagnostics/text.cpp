@@ -48,7 +48,8 @@ int main(int argc, char **argv) {
   fault = argc > 1 ? *argv[1] : 0;
   journal = tmpfile(), settings = tmpfile();
   fputs("4\n", settings);
-  const double slopes[] = {__enzyme_autodiff(through_printf, 0.5), __enzyme_autodiff(through_stream, 0.5),
+  const double slopes[] = {__enzyme_autodiff(through_printf, 0.5),
+                           __enzyme_autodiff(through_stream, 0.5),
                            __enzyme_autodiff(through_file, 0.5)};
   // FINE: at 0.5
   // FINE: 2 3 4

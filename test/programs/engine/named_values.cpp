@@ -7,7 +7,9 @@
 #include <vector>
 
 static std::string name_of(int i) {
-  return i == 2 ? "a name that is too long to be held in place" : i == 3 ? "x" : "key " + std::to_string(i);
+  return i == 2   ? "a name that is too long to be held in place"
+         : i == 3 ? "x"
+                  : "key " + std::to_string(i);
 }
 
 template <class Table> static double by_name(const double *x) {
@@ -39,7 +41,9 @@ static double records(const double *x) {
 }
 
 static double ordered(const double *x) { return by_name<std::map<std::string, double>>(x); }
-static double hashed(const double *x) { return by_name<std::unordered_map<std::string, double>>(x); }
+static double hashed(const double *x) {
+  return by_name<std::unordered_map<std::string, double>>(x);
+}
 
 DERIVE(ordered)
 DERIVE(hashed)

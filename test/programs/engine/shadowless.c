@@ -106,8 +106,8 @@ int main(void) {
   behind_global = calloc((size_t)N * SPREAD, sizeof *behind_global);
   behind_global[1] = 0.5;
   int failures = CHECK(stale, N, x) + CHECK(upwards, N, x) + CHECK(downwards, N, x) +
-                 CHECK(in_large_global, N, x) + CHECK(through_blas, N, x) + CHECK(in_threads, N, x) +
-                 CHECK(slope, N, x) + CHECK(weighted_gradient, N, x);
+                 CHECK(in_large_global, N, x) + CHECK(through_blas, N, x) +
+                 CHECK(in_threads, N, x) + CHECK(slope, N, x) + CHECK(weighted_gradient, N, x);
   for (passed = AS_CONSTANT; passed <= AS_EQUAL_MEMBER; passed++)
     failures += check(N, x, plain, passed_gradient, passed_tangent);
   return failures != 0;

@@ -47,13 +47,27 @@ static void report(const char *format, ...) {
   va_end(list);
 }
 
+typedef struct {
+  _Alignas(16) double first;
+  double second;
+} Aligned;
+
+static double weighed(int count, ...) {
+  va_list list;
+  va_start(list, count);
+  const double weight = va_arg(list, double);
+  const Aligned pair = va_arg(list, Aligned);
+  va_end(list);
+  return weight * pair.first * pair.second;
+}
+
 static double f(const double *x) {
   double place = x[3];
   report("%d %.1f %s", 7, 2.5, "fine");
   // More doubles than there are registers for them.
-  const double value = twice("diLtpddddddddd", x[0], 2, (long double)x[1], (Term){x[2], x[0]}, &place,
-                             x[1], x[2], 0.5, x[3], x[0], x[1], x[2], x[3], x[0]);
-  return value + place;
+  const double value = twice("diLtpddddddddd", x[0], 2, (long double)x[1], (Term){x[2], x[0]},
+                             &place, x[1], x[2], 0.5, x[3], x[0], x[1], x[2], x[3], x[0]);
+  return value + place + weighed(2, x[0], (Aligned){x[1], x[2]});
 }
 
 DERIVE(f)

@@ -20,7 +20,7 @@ static double scan(const double *x) {
   return y[3] * y[MANY - 1];
 }
 
-// These calls of libomp are opaque, so they are taken to synchronise.
+// These calls of libomp synchronise.
 static double pipeline(const double *x) {
   double y[MANY] = {x[0]};
 #pragma omp parallel for ordered(1) schedule(static, 1)

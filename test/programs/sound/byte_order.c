@@ -11,8 +11,10 @@ int count = SIZE;
 static double f(const double *x) {
   uint64_t message[SIZE], bits;
   double sum = 0, value;
-  for (int i = 0; i < count; i++) memcpy(&bits, x + i, 8), message[i] = htobe64(bits);
-  for (int i = 0; i < count; i++) bits = be64toh(message[i]), memcpy(&value, &bits, 8), sum += value * x[i];
+  for (int i = 0; i < count; i++)
+    memcpy(&bits, x + i, 8), message[i] = htobe64(bits);
+  for (int i = 0; i < count; i++)
+    bits = be64toh(message[i]), memcpy(&value, &bits, 8), sum += value * x[i];
   return sum;
 }
 

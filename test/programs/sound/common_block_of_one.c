@@ -3,15 +3,19 @@
 
 enum { SIZE = 4 };
 
-extern struct { double work[1]; } block;
+extern struct {
+  double work[1];
+} block;
 __asm__(".bss\n.globl block\n.p2align 4\nblock: .zero 4096\n.text");
 
 int count = 400;
 
 static double f(const double *x) {
   double *work = block.work, sum = 0;
-  for (int i = 0; i < count; i++) work[i] = sin(x[i % SIZE] + i);
-  for (int i = 0; i < count; i++) sum += work[i] * work[count - 1 - i];
+  for (int i = 0; i < count; i++)
+    work[i] = sin(x[i % SIZE] + i);
+  for (int i = 0; i < count; i++)
+    sum += work[i] * work[count - 1 - i];
   return sum;
 }
 

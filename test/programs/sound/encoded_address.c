@@ -4,15 +4,19 @@
 
 enum { SIZE = 4 };
 
-typedef struct { uint64_t tag : 16, address : 48; } Reference;
+typedef struct {
+  uint64_t tag : 16, address : 48;
+} Reference;
 
 int count = SIZE;
 
 static double f(const double *x) {
   Reference r[SIZE];
   double sum = 0;
-  for (int i = 0; i < count; i++) r[i].tag = i + 1, r[i].address = (uintptr_t)(x + i);
-  for (int i = 0; i < count; i++) sum += r[i].tag * x[i] * *(const double *)(uintptr_t)r[count - 1 - i].address;
+  for (int i = 0; i < count; i++)
+    r[i].tag = i + 1, r[i].address = (uintptr_t)(x + i);
+  for (int i = 0; i < count; i++)
+    sum += r[i].tag * x[i] * *(const double *)(uintptr_t)r[count - 1 - i].address;
   return sum;
 }
 

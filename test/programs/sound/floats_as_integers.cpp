@@ -15,7 +15,8 @@ static double f(const double *x) {
   std::sort(keys.begin(), keys.end());
   memcpy(sorted.data(), keys.data(), 8 * count);
   double sum = 0;
-  for (int i = 0; i < count; i++) sum += i * sorted[i] * x[i];
+  for (int i = 0; i < count; i++)
+    sum += i * sorted[i] * x[i];
   return sum;
 }
 

@@ -16,8 +16,12 @@ static double value(const double *x) {
   return integral;
 }
 
-static void gradient(const double *x, double *g) { __enzyme_autodiff((void *)value, enzyme_dup, x, g); }
-static double tangent(const double *x, const double *v) { return __enzyme_fwddiff((void *)value, enzyme_dup, x, v); }
+static void gradient(const double *x, double *g) {
+  __enzyme_autodiff((void *)value, enzyme_dup, x, g);
+}
+static double tangent(const double *x, const double *v) {
+  return __enzyme_fwddiff((void *)value, enzyme_dup, x, v);
+}
 
 int main() {
   const double x[] = {1.3};

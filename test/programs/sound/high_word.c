@@ -6,7 +6,12 @@
 enum { SIZE = 4 };
 
 static double times_eight(double x) {
-  union { double value; struct { uint32_t low, high; } words; } u = {x};
+  union {
+    double value;
+    struct {
+      uint32_t low, high;
+    } words;
+  } u = {x};
   u.words.high += 3 << 20;
   return u.value;
 }

@@ -15,7 +15,8 @@ static void prepare(void) {
 }
 
 static double f(const double *x) {
-  for (int i = 0; i < SIZE; i++) in[i] = sin(x[i]);
+  for (int i = 0; i < SIZE; i++)
+    in[i] = sin(x[i]);
   fftw_execute(plan);
   return out[0] * out[1] + out[2] * out[3] + x[0];
 }

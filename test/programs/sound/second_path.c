@@ -10,7 +10,9 @@ static double g(const double *x) { return x[0] * current[1] + current[2] * x[3];
 
 static double f(const double *x) { return current = x, g(x); }
 
-static void gradient(const double *x, double *dx) { current = x, __enzyme_autodiff((void *)g, enzyme_dup, x, dx); }
+static void gradient(const double *x, double *dx) {
+  current = x, __enzyme_autodiff((void *)g, enzyme_dup, x, dx);
+}
 
 static double tangent(const double *x, const double *v) {
   return current = x, __enzyme_fwddiff((void *)g, enzyme_dup, x, v);

@@ -7,9 +7,11 @@ enum { SIZE = 4 };
 static double f(const double *x) {
   FILE *file = tmpfile();
   double a[SIZE], b[SIZE];
-  for (int i = 0; i < SIZE; i++) a[i] = sin(x[i]);
+  for (int i = 0; i < SIZE; i++)
+    a[i] = sin(x[i]);
   fwrite(a, sizeof *a, SIZE, file), rewind(file);
-  if (fread(b, sizeof *b, SIZE, file) != SIZE) abort();
+  if (fread(b, sizeof *b, SIZE, file) != SIZE)
+    abort();
   fclose(file);
   return b[0] * b[1] + b[2] * x[3];
 }

@@ -3,16 +3,22 @@
 
 enum { SIZE = 4 };
 
-typedef struct __attribute__((packed)) { char kind; double value; short weight; } Record;
+typedef struct __attribute__((packed)) {
+  char kind;
+  double value;
+  short weight;
+} Record;
 
 int count = SIZE;
 
 static double f(const double *x) {
   Record a[SIZE], b[SIZE];
   double sum = 0;
-  for (int i = 0; i < count; i++) a[i] = (Record){i, sin(x[i]), i};
+  for (int i = 0; i < count; i++)
+    a[i] = (Record){i, sin(x[i]), i};
   memcpy(b, a, count * sizeof *a);
-  for (int i = 0; i < count; i++) sum += b[i].value * b[count - 1 - i].value * (b[i].kind + b[i].weight);
+  for (int i = 0; i < count; i++)
+    sum += b[i].value * b[count - 1 - i].value * (b[i].kind + b[i].weight);
   return sum;
 }
 

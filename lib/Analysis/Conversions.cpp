@@ -1,0 +1,78 @@
+#include "Analysis/Conversions.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+using namespace ligase;
+using namespace llvm::PatternMatch;
+
+static unsigned fractionBits(unsigned Width) { return Width == 32 ? 23 : 52; }
+
+static bool isAsWideAsFloat(const Value &V) {
+  return V.getType()->isIntegerTy(32) || V.getType()->isIntegerTy(64);
+}
+
+Value *ligase::createExponentTest(IRBuilderBase &B, Value *Bits) {
+  const unsigned Width = Bits->getType()->getIntegerBitWidth();
+  Value *High = B.CreateAShr(B.CreateFreeze(Bits), fractionBits(Width));
+  return B.CreateICmpUGT(B.CreateAdd(High, B.getIntN(Width, 1)), B.getIntN(Width, 1));
+}
+
+/// Looks back from the `Wanted` bits of `V` for a source, through steps that keep their order.
+static Value *findSource(Value &V, APInt Wanted,
+                         function_ref<bool(Value &, const APInt &)> IsSource) {
+  const APInt *Fixed = nullptr;
+  Value *From = nullptr;
+  if (Wanted.isZero() || IsSource(V, Wanted))
+    return Wanted.isZero() ? nullptr : &V;
+  if (match(&V, m_And(m_Value(From), m_APInt(Fixed))))
+    Wanted &= *Fixed;
+  else if (match(&V, m_Shl(m_Value(From), m_APInt(Fixed))))
+    Wanted.lshrInPlace(*Fixed);
+  else if (match(&V, m_Shr(m_Value(From), m_APInt(Fixed))))
+    Wanted <<= *Fixed;
+  else if (!match(&V, m_Add(m_Value(From), m_APInt(Fixed))) &&
+           !match(&V, m_Sub(m_Value(From), m_APInt(Fixed))) &&
+           !match(&V, m_ZExtOrSExt(m_Value(From))) && !match(&V, m_Trunc(m_Value(From))))
+    return nullptr;
+  return findSource(*From, Wanted.zextOrTrunc(From->getType()->getScalarSizeInBits()), IsSource);
+}
+
+std::optional<BitConversion> BitConversion::find(const Instruction &I, const Types &Typing,
+                                                 const Activity &Active) {
+  if (!isa<SIToFPInst, UIToFPInst, BitCastInst>(I) || isInInactive(I))
+    return std::nullopt;
+  Value &Given = *I.getOperand(0);
+  // The last bits of a double say nothing of its size.
+  if (!isa<BitCastInst>(I) && match(&Given, m_Trunc(m_BitCast(m_Value()))))
+    return std::nullopt;
+  if (const Value *Real = isa<BitCastInst>(I) ? nullptr : floatBehind(Given))
+    return Active.isVaried(Real) ? std::optional(BitConversion()) : std::nullopt;
+  if (!isAsWideAsFloat(Given) || !I.getType()->isFloatingPointTy())
+    return std::nullopt;
+
+  const unsigned Width = Given.getType()->getIntegerBitWidth();
+  if (isa<BitCastInst>(I)) {
+    const auto IsActiveNumber = [&](Value &V, const APInt &) {
+      return isa<FPToSIInst, FPToUIInst>(V) && Active.isVaried(cast<User>(V).getOperand(0));
+    };
+    const APInt Leading = APInt::getOneBitSet(Width, fractionBits(Width) - 1);
+    return findSource(Given, Leading, IsActiveNumber) ? std::optional(BitConversion{&Given})
+                                                      : std::nullopt;
+  }
+  // The optimiser computes both readings of a union, and then chooses.
+  if (all_of(I.users(), IsaPred<SelectInst, PHINode>))
+    return std::nullopt;
+  const auto MayBeActiveBits = [&](Value &V, const APInt &Wanted) {
+    const unsigned Own = Wanted.getBitWidth();
+    if (!isAsWideAsFloat(V) || !Wanted.intersects(APInt::getLowBitsSet(Own, fractionBits(Own))))
+      return false;
+    if (const auto *Load = dyn_cast<LoadInst>(&V))
+      return sourceTypeOf(*Load) == SourceType::Unknown &&
+             Active.isActiveMemory(Load->getPointerOperand()) &&
+             Typing.at(*Load->getPointerOperand(), 1).All & (Own == 32 ? FloatKind : DoubleKind);
+    return isa<BitCastInst>(V) && cast<User>(V).getOperand(0)->getType()->isFloatingPointTy() &&
+           Active.isVaried(cast<User>(V).getOperand(0));
+  };
+  Value *Source = findSource(Given, APInt::getAllOnes(Width), MayBeActiveBits);
+  return Source ? std::optional(BitConversion{Source}) : std::nullopt;
+}

@@ -224,7 +224,8 @@ void Activity::propagateBetweenObjects() {
       for (const Pointee To : F.Held) {
         if (!Shadowed[To.Object] || isFoundByAddress(To.Object))
           continue;
-        if (HoldsAddresses || !PointsTo::isPlaceholder(To.Object))
+        if (HoldsAddresses ||
+            !(PointsTo::isPlaceholder(To.Object) || Pointers[To.Object].isMadeByRule()))
           shadow(Id);
         // Another name for the holder would give that address as one of its own class.
         if (Class && Active[To.Object])

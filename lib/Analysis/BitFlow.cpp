@@ -67,7 +67,8 @@ void BitFlow::mark(Pointee Place, int64_t Length, unsigned Given) {
 
 /// Whether one side is an array, and the other a member that lies beside it.
 bool BitFlow::isSkipped(const Span &S, Pointee Place, int64_t Length, bool IsArray) const {
-  return (S.Known & InArray && Graph.Declared.isBesideArray(Place, Length, S.Where.Stride)) ||
+  return (S.Where.Stride == 0 && Place.staysAbove(S.Where.At + S.Length)) ||
+         (S.Known & InArray && Graph.Declared.isBesideArray(Place, Length, S.Where.Stride)) ||
          (IsArray &&
           Graph.Declared.isBesideArray({Place.Object, S.Where}, S.Length, Place.Where.Stride));
 }

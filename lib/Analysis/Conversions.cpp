@@ -37,7 +37,7 @@ static Value *findSource(Value &V, APInt Wanted,
   return findSource(*From, Wanted.zextOrTrunc(From->getType()->getScalarSizeInBits()), IsSource);
 }
 
-std::optional<BitConversion> BitConversion::find(const Instruction &I, const Types &Typing,
+static std::optional<BitConversion> conversionBy(const Instruction &I, const Types &Typing,
                                                  const Activity &Active) {
   if (!isa<SIToFPInst, UIToFPInst, BitCastInst>(I) || isInInactive(I))
     return std::nullopt;
@@ -59,8 +59,8 @@ std::optional<BitConversion> BitConversion::find(const Instruction &I, const Typ
     return findSource(Given, Leading, IsActiveNumber) ? std::optional(BitConversion{&Given})
                                                       : std::nullopt;
   }
-  // The optimiser computes both readings of a union, and then chooses.
-  if (all_of(I.users(), IsaPred<SelectInst, PHINode>))
+  // The optimiser computes both readings of a union, and then branches.
+  if (all_of(I.users(), IsaPred<PHINode>))
     return std::nullopt;
   const auto MayBeActiveBits = [&](Value &V, const APInt &Wanted) {
     const unsigned Own = Wanted.getBitWidth();
@@ -75,4 +75,43 @@ std::optional<BitConversion> BitConversion::find(const Instruction &I, const Typ
   };
   Value *Source = findSource(Given, APInt::getAllOnes(Width), MayBeActiveBits);
   return Source ? std::optional(BitConversion{Source}) : std::nullopt;
+}
+
+static constexpr unsigned LongestSpeculation = 4;
+
+static bool isSpeculated(const Value &V) {
+  return isa<BinaryOperator, UnaryOperator, CastInst, IntrinsicInst>(V) && V.hasOneUse() &&
+         V.getType()->isFloatingPointTy();
+}
+
+/// Whether the value of `I` only leads to one arm of a select.
+static bool isChosenLater(const Instruction &I) {
+  const Value *Step = &I;
+  for (unsigned Length = 0; Length < LongestSpeculation && isSpeculated(*Step); ++Length)
+    if (Step = Step->user_back(); isa<SelectInst>(Step))
+      return true;
+  return false;
+}
+
+static void findInArm(const Value &V, unsigned Length,
+                      function_ref<void(const Instruction &)> Visit) {
+  if (Length == LongestSpeculation || !isSpeculated(V))
+    return;
+  Visit(cast<Instruction>(V));
+  for (const Value *Operand : cast<User>(V).operand_values())
+    findInArm(*Operand, Length + 1, Visit);
+}
+
+SmallVector<BitConversion, 1>
+BitConversion::takingEffectAt(const Instruction &I, const Types &Typing, const Activity &Active) {
+  SmallVector<BitConversion, 1> Found;
+  if (const auto Own = conversionBy(I, Typing, Active); Own && !isChosenLater(I))
+    Found.push_back(*Own);
+  if (isa<SelectInst>(I))
+    for (const bool Arm : {false, true})
+      findInArm(*I.getOperand(Arm ? 1 : 2), 0, [&](const Instruction &Step) {
+        if (const auto Chosen = conversionBy(Step, Typing, Active))
+          Found.push_back({Chosen->Tested, Arm});
+      });
+  return Found;
 }

@@ -14,9 +14,11 @@ namespace ligase {
 struct BitConversion {
   /// The integer that must have an exponent for this to be one. Null if it surely is.
   Value *Tested = nullptr;
+  /// The optimiser may compute it in any case. It then counts if the condition of a select is this.
+  std::optional<bool> Arm = std::nullopt;
 
-  static std::optional<BitConversion> find(const Instruction &I, const Types &Typing,
-                                           const Activity &Active);
+  static SmallVector<BitConversion, 1> takingEffectAt(const Instruction &I, const Types &Typing,
+                                                      const Activity &Active);
 };
 
 Value *createExponentTest(IRBuilderBase &B, Value *Bits);

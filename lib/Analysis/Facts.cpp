@@ -62,9 +62,11 @@ static std::optional<Fact> seenThrough(Fact F, Offset Window, int64_t Length) {
   return F;
 }
 
-bool Facts::learn(Offset To, const Facts &Source, Offset From, int64_t Length) {
+bool Facts::learn(Offset To, const Facts &Source, Offset From, int64_t Length, int64_t Least) {
   bool Changed = false;
   for (const Fact &Known : Source.List) {
+    if (Known.End <= Least)
+      continue;
     std::optional<Fact> F = seenThrough(Known, From, Length);
     // A piece of a number says nothing of where the number starts.
     if (!F || (F->Where.Stride == 0 ? F->Where.At : 0) + bytesOfKind(F->Kind) > Length)

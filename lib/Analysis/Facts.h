@@ -13,6 +13,8 @@ enum Kinds : uint8_t {
   LongDoubleKind = 4,
   AddressKind = 8,
   IntegerKind = 16,
+  /// A float of another width, which is also taken for a float, a double and an address.
+  OddKind = 32,
   RealKinds = FloatKind | DoubleKind | LongDoubleKind,
 };
 
@@ -53,8 +55,10 @@ public:
   /// Returns whether it was news.
   bool add(Fact New);
 
-  /// Learns that its `Length` bytes at `To` are those of `Source` at `From`.
-  bool learn(Offset To, const Facts &Source, Offset From, int64_t Length);
+  /// Learns that its `Length` bytes at `To` are those of `Source` at `From`. Numbers that end at
+  /// `Least` or before are not among them.
+  bool learn(Offset To, const Facts &Source, Offset From, int64_t Length,
+             int64_t Least = -UnknownLength);
 
   /// The numbers that overlap the `Length` bytes at `Where`.
   Evidence overlapping(Offset Where, int64_t Length) const;

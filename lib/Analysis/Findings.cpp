@@ -50,7 +50,7 @@ bool Findings::takesPart(Instruction &I) const {
   }
   const auto IsInvolved = [&](const Value *V) { return Active.isActive(V) || Active.hasShadow(V); };
   return IsInvolved(&I) || any_of(I.operand_values(), IsInvolved) || losesShadow(I) ||
-         BitConversion::find(I, Typing, Active) || Leaked.returnsAt(I) ||
+         !BitConversion::takingEffectAt(I, Typing, Active).empty() || Leaked.returnsAt(I) ||
          Leaked.overwritesFloatsAt(I) || !Leaked.crossingsAt(I).empty() ||
          !Crossed.watchedIn(I).empty();
 }

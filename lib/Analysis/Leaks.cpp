@@ -167,6 +167,9 @@ private:
                           any_of(Pointers.of(Piece->getPointerOperand()),
                                  [this](Pointee From) { return holdsActiveFloats(From, 1); }));
     }
+    // Flang's runtime is told the types, and makes characters of floats only when it prints them.
+    if (!Prints && calleeOf(Call) && isFlangRuntime(*calleeOf(Call)))
+      return Found;
     const bool IsBinary = calleeOf(Call) && calleeOf(Call)->getName().contains("write");
     for (const Access &Each : P.accesses(Call))
       if (Each.Reads && Each.Holds != Access::Data::Integers)

@@ -113,7 +113,7 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     const bool HasWidths = popcount(Best & RealKinds) > 1;
     const bool IsOverlapped = Best & RealKinds && Here.Firm & RealKinds && Left >= 8 &&
                               !IsFree(Best & DoubleKind ? 8 : 4);
-    if ((HasWidths && Left < 8) || (MayBeAddress && HasSeeds) ||
+    if ((HasWidths && (Left < 8 || Here.All & OddKind)) || (MayBeAddress && HasSeeds) ||
         ((HasWidths || IsOverlapped) && P.Asked.IsNested))
       Result.Is = MoveLayout::Status::Conflict;
     // Bytes that nothing touches are taken to be like their neighbours.

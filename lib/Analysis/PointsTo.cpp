@@ -1,4 +1,5 @@
 #include "Analysis/PointsTo.h"
+#include "Analysis/Dispatch.h"
 #include "Analysis/Strides.h"
 #include "Prepare/Strings.h"
 #include "Support/Options.h"
@@ -124,8 +125,7 @@ public:
     const CallMeaning &Meaning = P.meaning(Call);
     switch (Meaning.Is) {
     case CallMeaning::Kind::Defined:
-      for (Argument &Parameter : calleeOf(Call)->args())
-        pass(Call, Parameter);
+      passArguments(Call);
       if (Value *Returned = P.returnedValue(*calleeOf(Call)))
         flow(Call, Returned);
       return;
@@ -342,23 +342,18 @@ private:
            });
   }
 
-  /// A virtual call has become `if (table(object)[slot] == method) method(object)`.
-  /// The method is given only those objects whose table has it.
-  void pass(CallBase &Call, Argument &Parameter) {
-    Value *Passed = Call.getArgOperand(Parameter.getArgNo()), *Entry = nullptr;
-    Constant *Method = nullptr;
-    const BasicBlock *Test = Call.getParent()->getSinglePredecessor();
-    const auto *Branch = Test ? dyn_cast<BranchInst>(Test->getTerminator()) : nullptr;
-    int64_t Slot = 0;
-    const bool IsVirtual =
-        Branch && Branch->isConditional() && Branch->getSuccessor(0) == Call.getParent() &&
-        match(Branch->getCondition(),
-              m_SpecificICmp(ICmpInst::ICMP_EQ, m_Load(m_Value(Entry)), m_Constant(Method))) &&
-        isa<Function>(Method) &&
-        match(GetPointerBaseWithConstantOffset(Entry, Slot, P.Layout), m_Load(m_Specific(Passed)));
-    for (const Pointee Self : PointeeSet(Result.of(Passed)))
-      if (!IsVirtual || mayDispatchTo(Self, Slot, *Method))
-        add(Parameter, Self);
+  /// The target of an indirect call is given nothing if the pointer cannot lead to it, and a method
+  /// only those objects whose table has it.
+  void passArguments(CallBase &Call) {
+    const std::optional<Dispatch> Guard = Dispatch::of(Call);
+    if (Guard && !Result.any(Guard->Called, [&](ObjectId Id) {
+          return Objects[Id].isForeign() || Objects[Id].Site == Guard->Target;
+        }))
+      return;
+    for (const auto &[Parameter, Passed] : zip(calleeOf(Call)->args(), Call.args()))
+      for (const Pointee Self : PointeeSet(Result.of(Passed)))
+        if (!Guard || Guard->Object != Passed || mayDispatchTo(Self, Guard->Slot, *Guard->Target))
+          add(Parameter, Self);
   }
 
   Offset multiplesOf(const Value &Index, int64_t Scale) const {

@@ -83,7 +83,7 @@ public:
       for (const auto &[Sum, Operand] : SameAddress)
         Changed |= passAddress(*Sum, *Operand) || passAddress(*Operand, *Sum);
       for (const Link &L : concat<const Link>(Links, reverse(Links))) {
-        Changed |= L.A->learn(L.InA, *L.B, L.InB, L.Length);
+        Changed |= L.A->learn(L.InA, *L.B, L.InB, L.Length, L.LeastInB);
         Changed |= L.B->learn(L.InB, *L.A, L.InA, L.Length);
       }
     }
@@ -193,6 +193,7 @@ private:
     Facts *A, *B;
     Offset InA, InB;
     int64_t Length;
+    int64_t LeastInB = -UnknownLength;
   };
 
   bool matters(Instruction &I) const {
@@ -263,7 +264,12 @@ private:
 
   void linkToMemory(Facts &Bytes, const Value &Address, int64_t Length) {
     for (const Pointee To : T.Pointers.of(&Address))
-      Links.push_back({&Bytes, &T.OfObject[To.Object], {}, To.Where, Length});
+      Links.push_back({&Bytes,
+                       &T.OfObject[To.Object],
+                       {},
+                       To.Where,
+                       Length,
+                       To.IsLeast ? To.Where.At : -UnknownLength});
   }
 
   /// Lanes go anywhere, so each learns of all the others. Lanes narrower than a
@@ -305,7 +311,7 @@ private:
       return state(Into, Kind, Where, Length);
     // Floats of any other width cannot be moved untyped, which a conflict ensures.
     if (Ty->isFPOrFPVectorTy())
-      for (const unsigned Each : {FloatKind, DoubleKind, AddressKind})
+      for (const unsigned Each : {FloatKind, DoubleKind, AddressKind, OddKind})
         state(Into, Each, Where, Length);
   }
 

@@ -38,13 +38,17 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
     S.refuse(
         I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "
            "keep addresses whole, with tags only in their unused bits");
-  if (const auto Converted = BitConversion::find(I, Known.Typing, Known.Active)) {
+  for (const BitConversion &Each : BitConversion::takingEffectAt(I, Known.Typing, Known.Active)) {
     constexpr StringLiteral Cause = "the bits of an active float are taken for a number, or the "
                                     "other way round, which has no derivative; write this with "
                                     "floating-point arithmetic";
     IRBuilder<> Before(cast<Instruction>(S.primal(&I)));
-    Converted->Tested ? S.trap(I, Cause, createExponentTest(Before, S.primal(Converted->Tested)))
-                      : S.refuse(I, Cause);
+    Value *Holds = Each.Tested ? createExponentTest(Before, S.primal(Each.Tested)) : nullptr;
+    if (Each.Arm) {
+      Value *IsChosen = Before.CreateICmpEQ(S.primal(I.getOperand(0)), Before.getInt1(*Each.Arm));
+      Holds = Holds ? Before.CreateAnd(Holds, IsChosen) : IsChosen;
+    }
+    Each.Tested ? S.trap(I, Cause, Holds) : S.refuse(I, Cause, Holds);
   }
   if (Known.Leaked.overwritesFloatsAt(I))
     S.refuse(I, "a library writes over active floats here, and only it knows how many; give it an "

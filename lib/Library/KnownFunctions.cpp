@@ -166,6 +166,9 @@ constexpr Group Groups[] = {
     {answers("p"), "__ctype_b_loc __ctype_toupper_loc __ctype_tolower_loc __errno_location"},
     {answers("?.p"), "__ubsan_handle_*"},
 
+    // What the runtime tells a host such as Julia.
+    {does("?.p"), "__ligase_host_hold __ligase_host_drop"},
+
     // Threads. Fortran's names for OpenMP's functions may end in an underscore.
     {releases(acquires(does("?.p"))), "__kmpc_barrier __kmpc_flush"},
     {releases(does("?.p")),
@@ -253,7 +256,7 @@ constexpr Group Groups[] = {
      "_FortranAExponent*"},
     {does("?s.r"), "_FortranAMaxloc* _FortranAMinloc* _FortranAFindloc* _FortranAAllDim "
                    "_FortranAAnyDim _FortranACountDim"},
-    {does("?c.c"), "_FortranATrim _FortranARepeat _FortranAAdjust* "
+    {does("?s.s"), "_FortranATrim _FortranARepeat _FortranAAdjust* "
                    "_FortranAAssignExplicitLengthCharacter"},
     {does("?.w"),
      "_FortranAAllocatableSet* _FortranAAllocatableInit* _FortranAAllocatableApplyMold "

@@ -79,7 +79,7 @@ static void nothing_leaks() {
     const struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
   };
-  const std::size_t before = use(1000);
+  const std::size_t before = use(100);
   EXPECT(use(1000) < before + 1000);
 }
 

@@ -347,7 +347,8 @@ private:
   void passArguments(CallBase &Call) {
     const std::optional<Dispatch> Guard = Dispatch::of(Call);
     if (Guard && !Result.any(Guard->Called, [&](ObjectId Id) {
-          return Objects[Id].isForeign() || Objects[Id].Site == Guard->Target;
+          return (Objects[Id].isForeign() && Objects[Id].Is != Kind::Library) ||
+                 Objects[Id].Site == Guard->Target;
         }))
       return;
     for (const auto &[Parameter, Passed] : zip(calleeOf(Call)->args(), Call.args()))

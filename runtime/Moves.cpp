@@ -180,6 +180,13 @@ LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, cons
   });
 }
 
+/// Clears the word of a shadow that `Byte` lies in, if that holds an address.
+LIGASE_ENTRY void __ligase_forget_address(char *Byte) {
+  char *Word = Byte - reinterpret_cast<uintptr_t>(Byte) % 8;
+  if (isSureAddress(Word, 8))
+    store(Word, uint64_t(0));
+}
+
 LIGASE_ENTRY void __ligase_move_float_adjoints(char *To, char *From, Index Bytes) {
   moveAdjoints<float>(To, From, Bytes);
 }

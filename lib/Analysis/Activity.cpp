@@ -64,8 +64,7 @@ bool Activity::isFromCaller(const Value *V) const {
 
 bool Activity::holdsBytesFromCaller(const Value *Address) const {
   return Pointers.any(Address, [&](ObjectId Id) {
-    return Pointers[Id].Is == Kind::Duplicated ||
-           any_of(Pointers[Id].Fields, [](const MemoryObject::Field &F) {
+    return Pointers[Id].Is == Kind::Duplicated || any_of(Pointers[Id].Fields, [](const Field &F) {
              return F.Held.begin()->Object == CallerBytes;
            });
   });
@@ -220,7 +219,7 @@ void Activity::propagateBetweenObjects() {
     const MemoryObject &Object = Pointers[Id];
     const std::optional<ObjectId> Class = classOf(Object);
     const bool HoldsAddresses = Typing.kindsIn(Id) & AddressKind;
-    for (const MemoryObject::Field &F : Object.Fields)
+    for (const Field &F : Object.Fields)
       for (const Pointee To : F.Held) {
         if (!Shadowed[To.Object] || isFoundByAddress(To.Object))
           continue;

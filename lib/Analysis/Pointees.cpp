@@ -50,3 +50,21 @@ bool PointeeSet::add(const PointeeSet &Others, Offset Shift, bool Rises) {
   }
   return Changed;
 }
+
+bool FieldList::add(Words Where, const PointeeSet &Held) {
+  constexpr size_t MostFields = 128, MostRangesOfStride = 3;
+  Field *Found = nullptr;
+  size_t Alike = 0;
+  bool IsSame = false;
+  for (Field &Each : Fields)
+    if (!IsSame && Each.Where.Starts.Stride == Where.Starts.Stride &&
+        Each.Where.Starts.contains(Where.Starts.At)) {
+      IsSame = Where.Starts.Stride == 0 ||
+               (Each.Where.Begin == Where.Begin && Each.Where.End == Where.End);
+      Found = &Each, ++Alike;
+    }
+  if (!IsSame && Alike < MostRangesOfStride)
+    Found = Fields.size() < MostFields ? &Fields.emplace_back(Field{Where, {}}) : &Fields.back();
+  const bool IsWidened = !IsSame && Found->Where.absorb(Where);
+  return Found->Held.add(Held) || IsWidened;
+}

@@ -39,6 +39,9 @@ struct Pointee {
 /// structure would take in other members as well.
 class PointeeSet {
 public:
+  PointeeSet() = default;
+  explicit PointeeSet(Pointee Only) { add(Only); }
+
   /// These return whether there was any news.
   bool add(Pointee New);
   bool add(const PointeeSet &Others, Offset Shift = {}, bool Rises = false);
@@ -54,6 +57,25 @@ private:
   bool addAt(size_t First, Pointee New);
 
   SmallVector<Pointee, 1> Entries;
+};
+
+/// The addresses that some words may hold.
+struct Field {
+  Words Where;
+  PointeeSet Held;
+};
+
+/// The addresses in one object. Where there would be too many fields, they are merged.
+class FieldList {
+public:
+  /// Returns whether there was any news.
+  bool add(Words Where, const PointeeSet &Held);
+
+  const Field *begin() const { return Fields.begin(); }
+  const Field *end() const { return Fields.end(); }
+
+private:
+  SmallVector<Field, 0> Fields;
 };
 
 } // namespace ligase

@@ -15,8 +15,6 @@ using Kind = MemoryObject::Kind;
 
 static constexpr int64_t AddressBytes = 8;
 static constexpr Offset EveryWord = {0, AddressBytes}, Anywhere = {0, 1};
-/// An object with more fields than this has them merged.
-static constexpr size_t MostFields = 128;
 /// Foreign memory of one kind is named after this many loads and calls. The rest is one
 /// object, which keeps the sets small.
 static constexpr size_t MostForeignSites = 24;
@@ -327,7 +325,7 @@ private:
   PointeeSet heldAt(Pointee Place, int64_t Length = AddressBytes) const {
     const Words Read = Place.words(Length);
     PointeeSet Held;
-    for (const MemoryObject::Field &F : Objects[Place.Object].Fields)
+    for (const Field &F : Objects[Place.Object].Fields)
       if (F.Where.meets(Read))
         Held.add(F.Held);
     return Held;
@@ -470,15 +468,7 @@ private:
   void hold(ObjectId Id, Words Where, const PointeeSet &Held) {
     if (Held.empty())
       return;
-    auto &Fields = Objects[Id].Fields;
-    auto *Found = find_if(Fields, [&](const MemoryObject::Field &F) {
-      return F.Where.Starts.Stride == Where.Starts.Stride && !Words(F.Where).absorb(Where) &&
-             F.Where.Begin == Where.Begin && F.Where.End == Where.End;
-    });
-    if (Found == Fields.end() && Fields.size() < MostFields)
-      Found = &Fields.emplace_back(MemoryObject::Field{Where, {}});
-    const bool IsWidened = Found == Fields.end() && (--Found)->Where.absorb(Where);
-    if (Found->Held.add(Held) || IsWidened)
+    if (Objects[Id].Fields.add(Where, Held))
       Objects[Id].Time = ++Time;
   }
 
@@ -551,20 +541,19 @@ private:
   void move(MemTransferInst &Move) {
     const int64_t Length = lengthOf(Move);
     // The fields of the bytes in transit, at offsets from the first of them.
-    SmallVector<MemoryObject::Field> Carried;
+    FieldList Carried;
     for (const Pointee From : Result.of(Move.getRawSource())) {
       const MemoryObject &Object = Objects[From.Object];
-      for (const MemoryObject::Field &F : Object.Fields)
+      for (const Field &F : Object.Fields)
         if (const auto Where =
                 F.Where.shifted({-From.Where.At, From.Where.Stride}).within(0, Length);
             Where && !From.staysAbove(F.Where.End))
-          Carried.push_back({*Where, F.Held});
+          Carried.add(*Where, F.Held);
       if (const std::optional<ObjectId> Earlier = earlierContents(Object))
-        Carried.emplace_back(MemoryObject::Field{Words::in(Length), {}})
-            .Held.add(Pointee{*Earlier, {}});
+        Carried.add(Words::in(Length), PointeeSet({*Earlier, {}}));
     }
     for (const Pointee To : Result.of(Move.getRawDest()))
-      for (const MemoryObject::Field &F : Carried)
+      for (const Field &F : Carried)
         hold(To.Object, To.place(F.Where), F.Held);
   }
 

@@ -37,12 +37,6 @@ struct MemoryObject {
     Characters,
   };
 
-  /// The addresses that it may hold in some words.
-  struct Field {
-    Words Where;
-    PointeeSet Held;
-  };
-
   Kind Is;
   /// The instruction, argument or global that it is known by.
   Value *Site;
@@ -52,7 +46,7 @@ struct MemoryObject {
   bool ReachesCaller = false;
   /// It can be found from memory that came without a shadow, or by code that is out of sight.
   bool IsPublished = false;
-  SmallVector<Field, 0> Fields;
+  FieldList Fields;
   /// When the solver last added to those.
   unsigned Time = 0;
 

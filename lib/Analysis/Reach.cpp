@@ -17,7 +17,7 @@ const PointeeSet &PointsTo::of(const Value *V) const {
 SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
   auto Reached = collect<SmallSetVector<ObjectId, 8>>(Roots);
   for (size_t Next = 0; Next < Reached.size(); ++Next)
-    for (const MemoryObject::Field &F : Objects[Reached[Next]].Fields)
+    for (const Field &F : Objects[Reached[Next]].Fields)
       for (const Pointee To : F.Held)
         Reached.insert(To.Object);
   return SmallVector<ObjectId>(Reached.getArrayRef());
@@ -38,7 +38,7 @@ void PointsTo::forEachPlace(const CallEffects::Access &Of,
   }
   for (const Pointee To : of(Of.Address)) {
     Visit(To, Of.Length);
-    for (const MemoryObject::Field &F : Objects[To.Object].Fields)
+    for (const Field &F : Objects[To.Object].Fields)
       if (Of.Reaches == Depth::Buffers && To.Where.overlaps(Of.Length, F.Where.Starts, 1))
         for (const Pointee Held : F.Held)
           if (Held.Object != To.Object && !isPlaceholder(Held.Object) &&

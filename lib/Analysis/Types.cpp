@@ -42,18 +42,7 @@ bool Types::isDisguised(const Value &V) const {
                                          : V.getType()->isPointerTy() && Bits.in(V);
 }
 
-/// Programs read half of a double through a pointer to `int`, although the languages forbid it.
-/// Where addresses are kept too, the memory is a union, and the source's type names one of its
-/// members.
-bool Types::isIntegerOfUnion(const Value &V) const {
-  const auto *Load = dyn_cast<LoadInst>(&V);
-  return Load && V.getType()->isIntegerTy(32) && sourceTypeOf(*Load) == SourceType::Integer &&
-         (at(*Load->getPointerOperand(), 4).All & (FloatKind | AddressKind)) == AddressKind;
-}
-
 Content Types::contentOf(const Value &V) const {
-  if (isIntegerOfUnion(V))
-    return Content::Integer;
   if (!isUntyped(V.getType()))
     return containsFloat(V.getType()) || isDisguised(V) ? Content::Real
            : containsPointer(V.getType())               ? Content::Address

@@ -87,7 +87,6 @@ private:
   Evidence evidenceFor(const Value &V) const;
   /// Whether a float carries an address, or a pointer a float.
   bool isDisguised(const Value &V) const;
-  bool isIntegerOfUnion(const Value &V) const;
 
   const Program &P;
   const PointsTo &Pointers;

@@ -131,6 +131,10 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Own = Sums->of(Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
+  // A later move may have left the shadow of an address here, half of which is no adjoint.
+  if (Stored->getType()->isIntegerTy(32) && !S.Shared.isNested() &&
+      !Active.reachesCaller(Address) && S.Known.Typing.at(*Address, 4).All & AddressKind)
+    S.onlyIf(B, HasShadow, [&] { S.callRuntime(B, "forget_address", B.getVoidTy(), {Shadow}); });
   Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   Seed = withOwn(*Stored, Seed, Own, HasShadow);
   // The shadow of an address stays, for the caller's sake.

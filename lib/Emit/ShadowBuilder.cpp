@@ -165,9 +165,8 @@ public:
       return;
     if (Call.getIntrinsicID() == Intrinsic::threadlocal_address)
       S.setShadow(Call, S.shadow(Call.getArgOperand(0)));
-    else if (Known.Followed.isScrambled(Call))
-      resolve(Call, Constant::getNullValue(Call.getType()));
-    else if (Meaning.Is == CallMeaning::Kind::Operation || Meaning.Known.returnedOperand(Call))
+    else if (!Known.Followed.isScrambled(Call) &&
+             (Meaning.Is == CallMeaning::Kind::Operation || Meaning.Known.returnedOperand(Call)))
       followAddress(Call, *Call.getArgOperand(0));
     else if (!Call.getType()->isAggregateType())
       resolve(Call, Constant::getNullValue(Call.getType()));

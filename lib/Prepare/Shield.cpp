@@ -55,13 +55,12 @@ bool ligase::updateShields(Function &F) {
     const auto *Call = dyn_cast<IntrinsicInst>(&I);
     if (isShield(&I) && isa<Constant>(I.getOperand(0)))
       unshield(I), Changed = true;
-    else if (isa<FCmpInst>(I))
+    else if (isa<FCmpInst>(I) ||
+             (Test && Test->isEquality() && any_of(I.operand_values(), mayBeFloatBits)))
       Changed |= shield(I.getOperandUse(0)) | int(shield(I.getOperandUse(1)));
     else if ((Call && Call->getIntrinsicID() == Intrinsic::is_fpclass) ||
              (isa<SwitchInst>(I) && mayBeFloatBits(I.getOperand(0))))
       Changed |= shield(I.getOperandUse(0));
-    else if (Test && Test->isEquality() && any_of(I.operand_values(), mayBeFloatBits))
-      Changed |= shield(I.getOperandUse(0)) | int(shield(I.getOperandUse(1)));
   }
   return Changed;
 }

@@ -1,5 +1,5 @@
 // Doubles are put in network byte order and taken out again.
-// may refuse: on the bits of an active float
+// may refuse: the bits of an active float
 #include "check.h"
 #include <endian.h>
 #include <stdint.h>

@@ -108,8 +108,9 @@ Routes::Routes(const Program &P, const PointsTo &Pointers, const Types &Typing,
              (Pointers[One].Is == Kind::Duplicated && isImplicit(Pointers[Other]))))
           Watched.set(One), Watched.set(Other);
 
-  const SmallVector<ObjectId> Given = filter_to_vector(
-      IsUsed.set_bits(), [&](ObjectId Id) { return Pointers[Id].Is == Kind::Duplicated; });
+  const SmallVector<ObjectId> Given =
+      filter_to_vector(to_vector_of<ObjectId>(IsUsed.set_bits()),
+                       [&](ObjectId Id) { return Pointers[Id].Is == Kind::Duplicated; });
   const bool AreShadowsWritten = P.Asked.Direction == Mode::Reverse ||
                                  any_of(Given, [&](ObjectId Id) { return IsWritten[Id]; });
   if (P.Asked.Width > 1 && AreShadowsWritten &&

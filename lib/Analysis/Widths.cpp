@@ -70,12 +70,12 @@ Widths::Widths(const BitGraph &Graph) {
     return Found;
   };
 
-  for (const BitGraph::Edge &E : Graph.Edges)
-    if (IsOfOtherWidth(E) && !OfWeb.lookup(Webs.getOrInsertLeaderValue(E.To)))
-      OfWeb[Webs.getLeaderValue(E.To)] = ThroughMemory(*E.To);
-  for (const auto *Member : Webs) {
-    const Value &V = *Member->getData();
-    const unsigned Held = OfWeb.lookup(Webs.getLeaderValue(&V));
+  for (const BitGraph::Edge &E : make_filter_range(Graph.Edges, IsOfOtherWidth)) {
+    const Value &V = *E.To;
+    const Value *Web = Webs.getOrInsertLeaderValue(&V);
+    if (!OfWeb.lookup(Web))
+      OfWeb[Web] = ThroughMemory(V);
+    const unsigned Held = OfWeb.lookup(Web);
     if (kindOf(V) == DoubleKind && Held == FloatKind)
       Disguised[&V] = Type::getFloatTy(V.getContext());
     else if (kindOf(V) == FloatKind && Held == DoubleKind &&

@@ -17,7 +17,10 @@ public:
   explicit Widths(const BitGraph &Graph);
 
   /// The scalar type of the floats in `V`, which is a float or a vector of them.
-  Type *of(const Value &V) const { return Disguised.lookup_or(&V, V.getType()->getScalarType()); }
+  Type *of(const Value &V) const {
+    Type *Held = Disguised.lookup(&V);
+    return Held ? Held : V.getType()->getScalarType();
+  }
 
 private:
   DenseMap<const Value *, Type *> Disguised;

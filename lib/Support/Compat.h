@@ -49,6 +49,10 @@ inline bool isCompiledForLinker(const llvm::Module &, llvm::ThinOrFullLTOPhase P
 using ComparePredicate = llvm::CmpInst::Predicate;
 using VariableOffsets = llvm::MapVector<llvm::Value *, llvm::APInt>;
 
+inline llvm::Type *getLoadStoreType(const llvm::Value *Access) {
+  return llvm::getLoadStoreType(const_cast<llvm::Value *>(Access));
+}
+
 // No call has these.
 constexpr llvm::Intrinsic::ID FakeUseId = -1U, SinCosId = -2U, ModfId = -3U;
 

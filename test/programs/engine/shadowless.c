@@ -32,7 +32,7 @@ static double stale(const double *x) {
   const double before = behind_global[1];
   behind_global[1] = x[1] * x[2];
   const double result = (before - 0.5 + behind_global[1]) * x[0];
-  behind_global[1] = x[3] - x[3] + 0.5 + 1e-30 * x[3];
+  behind_global[1] = 0.5 + 1e-30 * x[3];
   return result;
 }
 

@@ -5,6 +5,11 @@ using namespace ligase;
 using Access = CallEffects::Access;
 using Kind = MemoryObject::Kind;
 
+/// Assembly and indirect calls have no name.
+static StringRef calleeName(const CallBase &Call) {
+  return calleeOf(Call) ? calleeOf(Call)->getName() : "";
+}
+
 class Leaks::Finder {
 public:
   Finder(Leaks &Result, const BitGraph &Graph, const Types &Typing, const Activity &Active)
@@ -27,7 +32,7 @@ public:
       Calls.push_back(Call);
       if (overwritesFloats(*Call))
         Result.Overwrites.insert(Call);
-      if (calleeOf(*Call) && calleeOf(*Call)->getName() == "fmemopen")
+      if (calleeName(*Call) == "fmemopen")
         for (const Pointee To : Pointers.of(Call->getArgOperand(0)))
           Buffers.insert(To.Object);
       if (const Value *Stream = operandIn(*Call, OperandRole::Opened))
@@ -81,9 +86,9 @@ private:
     if (const auto *Load = dyn_cast<LoadInst>(Site))
       Site = Load->getPointerOperand();
     const auto *Begin = dyn_cast<CallBase>(Site);
-    if (!Begin || !calleeOf(*Begin)->getName().starts_with("_FortranAioBeginExternal"))
+    if (!Begin || !calleeName(*Begin).starts_with("_FortranAioBeginExternal"))
       return isa<GlobalVariable>(Site);
-    const unsigned Position = calleeOf(*Begin)->getName().contains("Formatted") ? 3 : 0;
+    const unsigned Position = calleeName(*Begin).contains("Formatted") ? 3 : 0;
     const auto *Unit = dyn_cast<ConstantInt>(Begin->getArgOperand(Position));
     return Unit && is_contained({0, 5, 6}, Unit->getSExtValue());
   }
@@ -170,7 +175,7 @@ private:
     // Flang's runtime is told the types, and makes characters of floats only when it prints them.
     if (!Prints && calleeOf(Call) && isFlangRuntime(*calleeOf(Call)))
       return Found;
-    const bool IsBinary = calleeOf(Call) && calleeOf(Call)->getName().contains("write");
+    const bool IsBinary = calleeName(Call).contains("write");
     for (const Access &Each : P.accesses(Call))
       if (Each.Reads && Each.Holds != Access::Data::Integers)
         Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
@@ -205,8 +210,8 @@ private:
     using Crossed = Crossing::Kind;
     const CallMeaning &Meaning = P.meaning(Call);
     const bool IsKnown = Meaning.Is == CallMeaning::Kind::Inert;
-    const StringRef Name = IsKnown ? calleeOf(Call)->getName() : "";
-    const bool IsOfC = IsKnown && !Name.starts_with("_Z") && !isFlangRuntime(*calleeOf(Call));
+    const StringRef Name = IsKnown ? calleeName(Call) : "";
+    const bool IsOfC = !Name.empty() && !Name.starts_with("_Z") && !isFlangRuntime(*calleeOf(Call));
     // The others are functions of wide streams, or members of a stream's other classes.
     const bool IsIostream = Name.starts_with("_ZNSo") || Name.starts_with("_ZNSi") ||
                             (Name.starts_with("_ZSt") && Name.contains("St11char_traitsIcE"));

@@ -70,6 +70,12 @@ def room_for_copy(c):
     c.padding = abs(c.settings["rows"] - c.settings["cols"])
 
 
+def conjugating_scale(c):
+    """OpenBLAS 0.3.21 forgets to conjugate in place if alpha is 1."""
+    if c.settings["trans"] == "R" and c.alpha[0, 0] == 1:
+        c.alpha[0, 0] = 1.5
+
+
 def half_copy(c):
     """In row-major order, LAPACKE fills the other half from uninitialised memory."""
     if c.order == "diagonals":
@@ -284,7 +290,7 @@ RECIPES = {
     "getri": Recipe(inverse_pivots, spoil=pivot_of("A", 0)),
     **dict.fromkeys(("gecon", "pocon"), Recipe(fill=positive_norm)),
     "gbcon": Recipe(random_pivots, positive_norm),
-    "imatcopy": Recipe(room_for_copy),
+    "imatcopy": Recipe(room_for_copy, conjugating_scale),
     "lacpy": Recipe(fill=half_copy),
     "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),

@@ -2,7 +2,6 @@
 #include "Context.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
 namespace ligase::rt {
@@ -24,24 +23,6 @@ static LeakedFile identify(FILE *Stream, int Descriptor) {
   const bool IsKnown =
       fstat(Stream ? fileno(Stream) : Descriptor, &Status) == 0 && !S_ISSOCK(Status.st_mode);
   return {nullptr, Status.st_dev, IsKnown ? Status.st_ino : 0};
-}
-
-/// The `FILE` behind one of libstdc++'s streams, or null if it has another kind of buffer. The
-/// offsets belong to that library's ABI.
-LIGASE_ENTRY FILE *__ligase_leak_file_of(const char *Stream) {
-  const auto At = []<class T>(T, const char *Object, Index Offset) {
-    return *reinterpret_cast<const T *>(Object + Offset);
-  };
-  constexpr const char *Address = nullptr;
-  constexpr Index BaseInTable = -24, BufferInBase = 232, TypeInTable = -8, NameInType = 8,
-                  FileInBuffer = 104;
-  const char *Base = Stream + At(Index(), At(Address, Stream, 0), BaseInTable);
-  const char *Buffer = At(Address, Base, BufferInBase);
-  const char *Type = Buffer ? At(Address, At(Address, Buffer, 0), TypeInTable) : nullptr;
-  return Type && strcmp(At(Address, Type, NameInType), "St13basic_filebufIcSt11char_traitsIcEE") ==
-                     0
-             ? At(static_cast<FILE *>(nullptr), Buffer, FileInBuffer)
-             : nullptr;
 }
 
 LIGASE_ENTRY void __ligase_leak_to_memory(Context *Ctx) {

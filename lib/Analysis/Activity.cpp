@@ -221,6 +221,10 @@ void Activity::propagateBetweenObjects() {
     const bool HoldsAddresses = Typing.kindsIn(Id) & AddressKind;
     for (const Field &F : Object.Fields)
       for (const Pointee To : F.Held) {
+        // A structure may point to scratch space within itself.
+        if (Object.Is == Kind::Constant && Pointers[To.Object].Is == Kind::Constant &&
+            Written[To.Object] && Typing.kindsIn(Id) & RealKinds)
+          activate(Id);
         if (!Shadowed[To.Object] || isFoundByAddress(To.Object))
           continue;
         if (HoldsAddresses ||

@@ -3,12 +3,13 @@
 using namespace ligase;
 
 Exposure::Exposure(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
-                   const Activity &Active, ModuleEscapes &Escapes)
-    : P(P), Bits(Bits), Escapes(Escapes) {
+                   const Activity &Active, const CustomStreams &Streams, ModuleEscapes &Escapes)
+    : P(P), Bits(Bits), Streams(Streams), Escapes(Escapes) {
+  const auto IsActive = [&](ObjectId Each) { return Active.isActiveObject(Each); };
+  IsBufferActive = any_of(Pointers.behindHoldersOf(Streams.Tables), IsActive);
   // A callback can name the module's private globals too.
   for (ObjectId Id = 0; Id < Pointers.size(); ++Id) {
     const MemoryObject &Object = Pointers[Id];
-    const auto IsActive = [&](ObjectId Each) { return Active.isActiveObject(Each); };
     if (Object.Is == MemoryObject::Kind::Global && IsActive(Id)) {
       Published = "the active global '" + sourceName(*Object.Site) + "'";
       return;
@@ -30,8 +31,22 @@ std::string Exposure::reachedBy(const CallBase &Call) const {
                          (isRefSet(Effects.OnEscaped) && !Call.use_empty() &&
                           (containsFloat(Call.getType()) || containsPointer(Call.getType()) ||
                            Bits.mayBecomeFloat(Call)));
-  if (Effects.IsUnderstood || !CanAffect)
+  // Every indirect call has a last resort, which seldom runs.
+  return Effects.IsUnderstood || !CanAffect ? "" : reachable(!Call.isIndirectCall());
+}
+
+std::string Exposure::reachedThroughStream(const CallBase &Call) const {
+  const std::optional<StreamOperand> Through = StreamOperand::of(Call, P.meaning(Call));
+  if (!Through || Through->Is == StreamOperand::Kind::Descriptor || isInInactive(Call))
     return "";
+  if (Through->Is == StreamOperand::Kind::File)
+    return Streams.CookiesStoreFloats ? reachable(true) : "";
+  return !Streams.BuffersStoreFloats ? ""
+         : IsBufferActive            ? "the active memory that its buffer leads to"
+                                     : reachable(true);
+}
+
+std::string Exposure::reachable(bool IsLikely) const {
   if (!Published.empty())
     return Published;
 
@@ -42,9 +57,8 @@ std::string Exposure::reachedBy(const CallBase &Call) const {
         return I + 1;
     return 0;
   };
-  // Every indirect call has a last resort, which seldom runs and is not worth the analysis.
   unsigned Position = FirstArgument([](Value &) { return true; });
-  if (Position && !Call.isIndirectCall()) {
+  if (Position && IsLikely) {
     if (!KnownArgument)
       KnownArgument = FirstArgument([this](Value &Passed) { return Escapes.mayBeKnown(Passed); });
     Position = *KnownArgument;

@@ -8,23 +8,31 @@
 
 #include "Analysis/Activity.h"
 #include "Analysis/ModuleEscapes.h"
+#include "Library/Streams.h"
 
 namespace ligase {
 
 class Exposure {
 public:
   Exposure(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
-           const Activity &Active, ModuleEscapes &Escapes);
+           const Activity &Active, const CustomStreams &Streams, ModuleEscapes &Escapes);
 
   /// What active memory `Call` may reach beside its arguments, to follow "it may use". It is empty
   /// if there is none, or if the call cannot affect the result.
   std::string reachedBy(const CallBase &Call) const;
+  /// The same for the program's own code behind the stream that `Call` uses.
+  std::string reachedThroughStream(const CallBase &Call) const;
 
 private:
+  /// `IsLikely` says that the code which may find it is worth an analysis of the module.
+  std::string reachable(bool IsLikely) const;
+
   const Program &P;
   const FloatBits &Bits;
+  const CustomStreams &Streams;
   ModuleEscapes &Escapes;
   std::string Published;
+  bool IsBufferActive = false;
   /// The first duplicated argument that others may know, from 1, or else 0.
   mutable std::optional<unsigned> KnownArgument;
 };

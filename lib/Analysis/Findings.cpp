@@ -45,7 +45,8 @@ bool Findings::takesPart(Instruction &I) const {
          P.Asked.Direction == Mode::Reverse) ||
         (Meaning.Is == CallMeaning::Kind::Free &&
          Crossed.isWatched(*Call->getArgOperand(Meaning.Known.Block))) ||
-        Meaning.Is == CallMeaning::Kind::Mpi || isEvent(I) || !Exposed.reachedBy(*Call).empty())
+        Meaning.Is == CallMeaning::Kind::Mpi || isEvent(I) || !Exposed.reachedBy(*Call).empty() ||
+        !Exposed.reachedThroughStream(*Call).empty())
       return true;
   }
   const auto IsInvolved = [&](const Value *V) { return Active.isActive(V) || Active.hasShadow(V); };
@@ -77,8 +78,9 @@ void Findings::markDifferentiated() {
 Findings::Findings(const Program &P, ModuleEscapes &Escapes)
     : P(P), Followed(P), Pointers(Followed.pointers()), Bits(Followed.graph()),
       Rounded(Followed.graph()), Typing(inferTypes(P, Pointers, Bits, Rounded)),
-      Active(P, Pointers, Typing, Rounded), Leaked(Followed.graph(), Typing, Active),
-      Exposed(P, Pointers, Bits, Active, Escapes), Crossed(P, Pointers, Typing, Active),
+      Active(P, Pointers, Typing, Rounded), Streams(*P.root().getParent()),
+      Leaked(Followed.graph(), Typing, Active, Streams),
+      Exposed(P, Pointers, Bits, Active, Streams, Escapes), Crossed(P, Pointers, Typing, Active),
       Sure(P, Active) {
   Scramblers = collect<DenseSet<const Instruction *>>(Followed.scramblers(
       [this](ObjectId Id) { return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id); }));

@@ -27,6 +27,7 @@ struct Findings {
   const Rounding Rounded;
   const Types Typing;
   const Activity Active;
+  const CustomStreams Streams;
   const Leaks Leaked;
   const Exposure Exposed;
   const Routes Crossed;

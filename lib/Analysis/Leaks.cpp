@@ -1,6 +1,8 @@
 #include "Analysis/Leaks.h"
 #include "Library/Flang.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 using namespace ligase;
 using Access = CallEffects::Access;
 using Kind = MemoryObject::Kind;
@@ -12,8 +14,10 @@ static StringRef calleeName(const CallBase &Call) {
 
 class Leaks::Finder {
 public:
-  Finder(Leaks &Result, const BitGraph &Graph, const Types &Typing, const Activity &Active)
+  Finder(Leaks &Result, const BitGraph &Graph, const Types &Typing, const Activity &Active,
+         const CustomStreams &Streams)
       : Result(Result), P(Graph.P), Pointers(Graph.Pointers), Typing(Typing), Active(Active),
+        InCustomBuffers(Pointers.behindHoldersOf(Streams.Tables)),
         Text(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes),
         Bytes(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes) {}
 
@@ -30,6 +34,7 @@ public:
                                                            : P.effects(*Call).IsUnderstood))
         return;
       Calls.push_back(Call);
+      IsAddressPrinted |= printsAddress(*Call);
       if (overwritesFloats(*Call))
         Result.Overwrites.insert(Call);
       if (calleeName(*Call) == "fmemopen")
@@ -45,15 +50,16 @@ public:
              all_of(E.To->users(), IsaPred<StoreInst>);
     };
     for (bool Changed = true; Changed;) {
-      const Encoding Before = InFiles;
+      const auto Before = progress();
       for (CallBase *Call : Calls)
         passThrough(*Call);
       Changed = Text.propagate(MovesText);
-      Changed |= Bytes.propagate([](const BitGraph::Edge &) { return true; }) || InFiles != Before;
+      Changed |=
+          Bytes.propagate([](const BitGraph::Edge &) { return true; }) || Before != progress();
     }
     if (!Result.Crossings.empty())
       P.forEachInstruction([this](Instruction &I) {
-        if (!isInInactive(I) && makesFloat(I))
+        if (!isInInactive(I) && (makesFloat(I) || makesAddress(I)))
           Result.Returns.insert(&I);
       });
     if (Result.Returns.empty())
@@ -68,6 +74,11 @@ private:
     void operator|=(Encoding Other) { IsText |= Other.IsText, IsBytes |= Other.IsBytes; }
     bool operator==(const Encoding &) const = default;
   };
+
+  /// All that is learnt beside the two flows.
+  std::tuple<Encoding, Encoding, size_t> progress() const {
+    return {InFiles, InEnvironment, WrittenByLibrary.size()};
+  }
 
   Value *operandIn(const CallBase &Call, OperandRole Role) const {
     const CallMeaning &Meaning = P.meaning(Call);
@@ -97,7 +108,8 @@ private:
     if (!Stream.getType()->isPointerTy())
       return !isa<ConstantInt>(Stream) || cast<ConstantInt>(Stream).getZExtValue() > 2;
     return Pointers.any(&Stream, [this](ObjectId Id) {
-      return Pointers[Id].isOwn() ? FileStreams.contains(Id) : !isStandard(Id);
+      return Pointers[Id].isOwn() ? FileStreams.contains(Id) || !InCustomBuffers.empty()
+                                  : !isStandard(Id);
     });
   }
 
@@ -155,11 +167,29 @@ private:
            any_of(Entry->indices(), [this](const Value *Index) { return isPieceOfFloat(*Index); });
   }
 
+  bool prints(const CallBase &Call) const {
+    return Call.getFunctionType()->isVarArg() || operandIn(Call, OperandRole::Output);
+  }
+
+  /// Whether a call prints an address that has a shadow, rather than the text there.
+  bool printsAddress(const CallBase &Call) const {
+    const auto ShowsPointers = [](const Value *Format) {
+      StringRef Text;
+      return getConstantStringInfo(Format, Text) && Text.contains("%p");
+    };
+    const bool TakesPointers =
+        calleeName(Call).contains("PKv") || any_of(Call.args(), ShowsPointers);
+    return P.meaning(Call).Is == CallMeaning::Kind::Inert && prints(Call) &&
+           any_of(drop_begin(Call.args()), [&](const Value *Operand) {
+             return (TakesPointers || isa<PtrToIntInst>(Operand)) && Active.hasShadow(Operand);
+           });
+  }
+
   /// The active values that a call is given.
   Encoding activeIn(const CallBase &Call) const {
-    Encoding Found;
+    Encoding Found = {printsAddress(Call), false};
     // A whole word is a size or a position, unless the call prints.
-    const bool Prints = Call.getFunctionType()->isVarArg() || operandIn(Call, OperandRole::Output);
+    const bool Prints = prints(Call);
     for (const Value *Operand : Call.args()) {
       if (!Prints && (Operand->getType()->isIntegerTy(64) || Operand->getType()->isPointerTy()))
         continue;
@@ -192,6 +222,11 @@ private:
     return Found;
   }
 
+  bool isOfProgram(ObjectId Id) const {
+    return !PointsTo::isPlaceholder(Id) && Pointers[Id].Is != Kind::Library &&
+           Pointers[Id].Is != Kind::ReadOnly;
+  }
+
   /// The text and the bytes that a call is given, which have left before.
   Encoding encodedIn(const CallBase &Call) const {
     Encoding Found;
@@ -202,7 +237,13 @@ private:
       if (Each.Reads)
         Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
           Found |= {Text.isMarked(Place, Length), Bytes.isMarked(Place, Length)};
+          // The memory may have been written under another name.
+          for (const ObjectId Other : WrittenByLibrary)
+            Found.IsText |= Other != Place.Object && Each.Holds == Access::Data::Integers &&
+                            isOfProgram(Place.Object) && Pointers.mayAlias(Place.Object, Other);
         });
+    if (calleeName(Call) == "getenv")
+      Found |= InEnvironment;
     return Found;
   }
 
@@ -211,13 +252,8 @@ private:
     const CallMeaning &Meaning = P.meaning(Call);
     const bool IsKnown = Meaning.Is == CallMeaning::Kind::Inert;
     const StringRef Name = IsKnown ? calleeName(Call) : "";
-    const bool IsOfC = !Name.empty() && !Name.starts_with("_Z") && !isFlangRuntime(*calleeOf(Call));
-    // The others are functions of wide streams, or members of a stream's other classes.
-    const bool IsIostream = Name.starts_with("_ZNSo") || Name.starts_with("_ZNSi") ||
-                            (Name.starts_with("_ZSt") && Name.contains("St11char_traitsIcE"));
-    const auto Through = [&](Crossed Way, Value *Stream) {
-      return Crossing{Way, IsOfC || IsIostream ? Stream : nullptr, IsIostream && Stream};
-    };
+    const std::optional<StreamOperand> Stream = StreamOperand::of(Call, Meaning);
+    const bool IsOfC = Stream && Stream->Is <= StreamOperand::Kind::File;
     // A call that is not known is refused if it is given anything active.
     const Encoding Fresh = IsKnown ? activeIn(Call) : Encoding();
     Encoding Carried = encodedIn(Call);
@@ -230,17 +266,19 @@ private:
         !IsKnown && isRefSet(P.effects(Call).OnEscaped) && !Call.isIndirectCall();
     if (InFiles && (Input ? mayBeFile(*Input) : ReadsEscaped)) {
       Carried |= InFiles;
-      Crossings.push_back(Through(Crossed::FromFile, Input));
+      Crossings.push_back({Crossed::FromFile, Stream});
     }
     for (ObjectId Id = 0; ReadsEscaped && Id < Pointers.size(); ++Id)
       if (Pointers[Id].IsPublished)
         Carried |= {Text.isMarked({Id, {0, 1}}, 1), Bytes.isMarked({Id, {0, 1}}, 1)};
     if (!Carried)
       return;
+    if (ReadsEscaped)
+      InEnvironment |= Carried;
     const bool WritesFile = Output ? mayBeFile(*Output) : ReadsEscaped;
     if (WritesFile) {
       InFiles |= Carried;
-      Crossings.push_back(Through(Crossed::ToFile, Output));
+      Crossings.push_back({Crossed::ToFile, Stream});
     }
 
     Carried.IsBytes |= Carried.IsText && (Meaning.Known.Parses || !IsKnown);
@@ -249,6 +287,8 @@ private:
       ReachesMemory = true;
       if (Carried.IsText)
         Text.mark(Place, Length, BitFlow::InArray | BitFlow::Undisguised);
+      if (Carried.IsText && isOfProgram(Place.Object) && Pointers[Place.Object].Escapes)
+        WrittenByLibrary.insert(Place.Object);
       if (Carried.IsBytes)
         Bytes.mark(Place, Length, BitFlow::Plain);
     };
@@ -265,6 +305,9 @@ private:
       for (const Pointee Place : Pointers.of(&Call))
         if (!Pointers[Place.Object].isOwn())
           Reach(Place, UnknownLength);
+    if (Stream && !IsOfC && Output)
+      for (const ObjectId Id : InCustomBuffers)
+        Reach({Id, {0, 1}}, 1);
     // A `FILE` may stand for a buffer of the program's.
     const Module &M = *Call.getModule();
     if (IsOfC && WritesFile && (M.getFunction("fmemopen") || M.getFunction("open_memstream")))
@@ -280,7 +323,7 @@ private:
         (Input ? Call.arg_size() == 1 : Name.starts_with("ato") || Name.contains("strto")))
       Text.mark(Call);
     if (Fresh && ReachesMemory)
-      Crossings.push_back(Through(Crossed::ToMemory, IsIostream ? Output : nullptr));
+      Crossings.push_back({Crossed::ToMemory, Output && !IsOfC ? Stream : std::nullopt});
     if (!Crossings.empty())
       Result.Crossings[&Call] = Crossings;
   }
@@ -311,21 +354,33 @@ private:
     });
   }
 
+  bool makesAddress(const Instruction &I) const {
+    return IsAddressPrinted &&
+           (isa<IntToPtrInst>(I) ? Text.of(*I.getOperand(0)) || Bytes.of(*I.getOperand(0))
+                                 : isa<LoadInst>(I) && I.getType()->isPointerTy() && Bytes.of(I));
+  }
+
   Leaks &Result;
   const Program &P;
   const PointsTo &Pointers;
   const Types &Typing;
   const Activity &Active;
+  /// Where the program's own classes of buffer may keep what a stream gives them.
+  const SmallVector<ObjectId> InCustomBuffers;
   BitFlow Text, Bytes;
-  Encoding InFiles;
+  Encoding InFiles, InEnvironment;
+  bool IsAddressPrinted = false;
+  /// The escaped objects in which a library has put text.
+  SmallSetVector<ObjectId, 4> WrittenByLibrary;
   /// The request's own streams that are tied to files.
   DenseSet<ObjectId> FileStreams;
   /// The memory that a `FILE` is seen to be tied to.
   DenseSet<ObjectId> Buffers;
 };
 
-Leaks::Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active) {
-  Finder(*this, Graph, Typing, Active).run();
+Leaks::Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active,
+             const CustomStreams &Streams) {
+  Finder(*this, Graph, Typing, Active, Streams).run();
 }
 
 ArrayRef<Leaks::Crossing> Leaks::crossingsAt(const Instruction &I) const {

@@ -8,6 +8,7 @@
 #define LIGASE_ANALYSIS_LEAKS_H
 
 #include "Analysis/Activity.h"
+#include "Library/Streams.h"
 
 namespace ligase {
 
@@ -18,17 +19,16 @@ public:
     enum class Kind : uint8_t { ToMemory, ToFile, FromFile };
 
     Kind Is;
-    /// The `FILE` or the descriptor, if the run time can tell which file that is.
-    Value *File = nullptr;
-    /// Or that is a stream of C++.
-    bool IsIostream = false;
+    /// The stream, if the run time can tell which file that is.
+    std::optional<StreamOperand> Through = {};
   };
 
-  Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active);
+  Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active,
+        const CustomStreams &Streams);
 
   /// There are none unless something returns.
   ArrayRef<Crossing> crossingsAt(const Instruction &I) const;
-  /// Whether `I` may make a float of what has left.
+  /// Whether `I` may make a float of what has left, or a pointer of an address that was printed.
   bool returnsAt(const Instruction &I) const { return Returns.contains(&I); }
 
   /// Whether `I` is a call that puts text or bytes in the place of active floats, whose shadows

@@ -100,6 +100,8 @@ public:
 
   /// The objects in `Roots`, and all that they point to.
   SmallVector<ObjectId> reachableFrom(ArrayRef<ObjectId> Roots) const;
+  /// The objects that hold the address of one of `Tables`, and all that they point to.
+  SmallVector<ObjectId> behindHoldersOf(ArrayRef<GlobalVariable *> Tables) const;
   /// Calls `Visit` with each place that a call may access through one operand, and its length.
   void forEachPlace(const CallEffects::Access &Of,
                     function_ref<void(Pointee, int64_t)> Visit) const;

@@ -23,6 +23,15 @@ SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
   return SmallVector<ObjectId>(Reached.getArrayRef());
 }
 
+SmallVector<ObjectId> PointsTo::behindHoldersOf(ArrayRef<GlobalVariable *> Tables) const {
+  const auto IsTable = [&](Pointee To) { return is_contained(Tables, Objects[To.Object].Site); };
+  SmallVector<ObjectId> Holders;
+  for (ObjectId Id = 0; !Tables.empty() && Id < size(); ++Id)
+    if (any_of(Objects[Id].Fields, [&](const Field &F) { return any_of(F.Held, IsTable); }))
+      Holders.push_back(Id);
+  return reachableFrom(Holders);
+}
+
 void PointsTo::forEachPlace(const CallEffects::Access &Of,
                             function_ref<void(Pointee, int64_t)> Visit) const {
   using Depth = CallEffects::Access::Depth;

@@ -3,12 +3,21 @@
 
 using namespace ligase;
 
+/// The `std::streambuf` behind a stream of C++, which may be null.
+static Value *bufferOf(Sweep &S, IRBuilderBase &B, StreamOperand Of) {
+  return Of.Is == StreamOperand::Kind::Buffer
+             ? S.primal(Of.Stream)
+             : S.callRuntime(B, "stream_buffer", B.getPtrTy(), {S.primal(Of.Stream)});
+}
+
 /// A file is known to the runtime by its `FILE` or its descriptor, or else may be any.
 static void noteCrossing(Sweep &S, IRBuilderBase &B, const Leaks::Crossing &Each) {
   using Kind = Leaks::Crossing::Kind;
-  Value *File = Each.File ? S.primal(Each.File) : nullptr;
-  if (Each.IsIostream)
-    File = S.callRuntime(B, "leak_file_of", B.getPtrTy(), {File});
+  Value *File = nullptr;
+  if (Each.Through)
+    File = Each.Through->Is <= StreamOperand::Kind::File
+               ? S.primal(Each.Through->Stream)
+               : S.callRuntime(B, "stream_file", B.getPtrTy(), {bufferOf(S, B, *Each.Through)});
   if (Each.Is == Kind::ToMemory)
     return S.onlyIf(B, File ? B.CreateIsNull(File) : B.getTrue(),
                     [&] { S.callRuntime(B, "leak_to_memory", B.getVoidTy(), {S.context()}); });
@@ -16,6 +25,29 @@ static void noteCrossing(Sweep &S, IRBuilderBase &B, const Leaks::Crossing &Each
   S.callRuntime(B, Each.Is == Kind::ToFile ? "leak_to_file" : "leak_from_file", B.getVoidTy(),
                 {S.context(), IsStream ? File : Constant::getNullValue(B.getPtrTy()),
                  File && !IsStream ? File : B.getInt32(-1)});
+}
+
+/// Stops the program if a library is about to call its code, where that may compute on active data.
+static void checkStream(Sweep &S, CallBase &Call) {
+  const std::string Reached = S.Known.Exposed.reachedThroughStream(Call);
+  const std::optional<StreamOperand> Through = StreamOperand::of(Call, S.Known.P.meaning(Call));
+  if (Reached.empty() || !Through)
+    return;
+  IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
+  Value *IsCustom = B.getFalse();
+  if (Through->Is == StreamOperand::Kind::File)
+    IsCustom = S.callRuntime(B, "stream_has_cookie", B.getInt1Ty(), {S.primal(Through->Stream)});
+  else
+    for (GlobalVariable *Table : S.Known.Streams.Tables)
+      IsCustom = B.CreateOr(
+          S.callRuntime(B, "stream_has_table", B.getInt1Ty(),
+                        {bufferOf(S, B, *Through), Table,
+                         B.getInt64(S.Known.P.Layout.getTypeAllocSize(Table->getValueType()))}),
+          IsCustom);
+  S.trap(Call,
+         "this stream calls the program's own code, which stores floats and may use " + Reached +
+             "; use the stream in a function that is marked inactive",
+         IsCustom);
 }
 
 static bool hasUnknownOrigin(const Findings &Known, Instruction &I) {
@@ -30,10 +62,14 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
   for (const Leaks::Crossing &Each : Known.Leaked.crossingsAt(I))
     noteCrossing(S, B, Each);
   if (Known.Leaked.returnsAt(I))
-    S.refuse(I,
-             "an active value has left as text or as bytes, through a string, a stream or a file, "
-             "and may come back here without its derivative; keep it in a variable or an array",
-             S.callRuntime(B, "leak_is_loose", B.getInt1Ty(), {S.context()}));
+    S.refuse(
+        I,
+        I.getType()->isPointerTy() && !isa<CallBase>(I)
+            ? "the address of active memory has left as text, and may come back here without "
+              "its shadow; keep it in a pointer"
+            : "an active value has left as text or as bytes, through a string, a stream or a file, "
+              "and may come back here without its derivative; keep it in a variable or an array",
+        S.callRuntime(B, "leak_is_loose", B.getInt1Ty(), {S.context()}));
   if (Known.losesShadow(I))
     S.refuse(
         I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "
@@ -56,8 +92,8 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
   if (hasUnknownOrigin(Known, I))
     S.trap(I, "a float is accessed through a pointer of unknown origin; derive the pointer from an "
               "argument, a global or an allocation");
-  if (auto *Call = dyn_cast<CallBase>(&I); Call && !Known.P.effects(*Call).IsUnderstood)
-    checkOpaqueCall(S, *Call);
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    Known.P.effects(*Call).IsUnderstood ? checkStream(S, *Call) : checkOpaqueCall(S, *Call);
 }
 
 void ligase::checkStack(Sweep &S, IRBuilderBase &B, Value *Context) {

@@ -274,7 +274,13 @@ private:
              !(Counts && Known.Typing.at(To, 1).All & AddressKind);
     });
     const bool IsWide = Known.P.Layout.getTypeStoreSize(Operand.getType()) >= 8;
-    if ((IsWide && (Active.hasShadow(&Operand) || Active.hasShadow(&I))) ||
+    // The old value need have no use that shows it to be an address.
+    const bool IsAddress = Active.hasShadow(Address) &&
+                           Known.Typing.at(*Address, 8).Firm & AddressKind &&
+                           Known.Pointers.any(&I, [&](ObjectId Id) {
+                             return !PointsTo::isPlaceholder(Id) && Active.isShadowedObject(Id);
+                           });
+    if ((IsWide && (IsAddress || Active.hasShadow(&Operand) || Active.hasShadow(&I))) ||
         (Active.isActive(&Operand) && floatBehind(Operand)) ||
         (IsReal && Active.isActiveMemory(Address)))
       refuseAtomic(I);

@@ -23,6 +23,10 @@ static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
   case Intrinsic::stacksave:
   case Intrinsic::stackrestore:
   case Intrinsic::prefetch:
+  case Intrinsic::x86_sse2_pause:
+  case Intrinsic::x86_sse_sfence:
+  case Intrinsic::x86_sse2_lfence:
+  case Intrinsic::x86_sse2_mfence:
   case Intrinsic::trap:
   case Intrinsic::ubsantrap:
   case Intrinsic::debugtrap:

@@ -365,7 +365,7 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
   else if (!matches("close mark rewind is_allocated is_just is_standard not_a_number integer_bytes "
                     "find_routine check_routine "
                     "check_seedless check_alone check_stack trap window_of touch touch_all "
-                    "next_touched touched_bytes note_route check_routes leak_*",
+                    "next_touched touched_bytes note_route check_routes leak_* stream_*",
                     Entry))
     return std::nullopt;
   Known.IsRuntime = true;

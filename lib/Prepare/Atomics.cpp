@@ -181,10 +181,11 @@ static void makeLoadAndStore(Instruction &I) {
   I.eraseFromParent();
 }
 
-static bool mayMoveFloats(const Instruction &I) {
+/// Arithmetic on a whole word may move an address, or change its tag.
+static bool mayNeedShadow(const Instruction &I) {
   const auto *Update = dyn_cast<AtomicRMWInst>(&I);
-  return Update ? !isAtomicSum(I) &&
-                      (Update->getOperation() == AtomicRMWInst::Xchg || containsFloat(I.getType()))
+  return Update ? !isAtomicSum(I) && (Update->getOperation() == AtomicRMWInst::Xchg ||
+                                      containsFloat(I.getType()) || I.getType()->isIntegerTy(64))
                 : isa<AtomicCmpXchgInst>(I) && !I.hasMetadata(ExchangeMetadata);
 }
 
@@ -209,7 +210,7 @@ void ligase::lowerAtomics(ArrayRef<Function *> Functions) {
   }
   for (Value *Remaining : Atomics)
     if (auto *I = cast_or_null<Instruction>(Remaining);
-        I && mayMoveFloats(*I) && !I->getFunction()->hasFnAttribute(ParallelAttribute))
+        I && mayNeedShadow(*I) && !I->getFunction()->hasFnAttribute(ParallelAttribute))
       makeLoadAndStore(*I);
 }
 

@@ -4,6 +4,7 @@
 #include "Prepare/Normalize.h"
 #include "Prepare/Program.h"
 #include "Prepare/Strings.h"
+#include "Prepare/Variadics.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -107,6 +108,11 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   case Intrinsic::sideeffect:
   case Intrinsic::var_annotation:
   case Intrinsic::experimental_noalias_scope_decl:
+    return replace(Call, nullptr);
+  case Intrinsic::vacopy:
+    B.CreateMemCpy(Operand(0), Align(8), Operand(1), Align(8), ArgumentListBytes);
+    [[fallthrough]];
+  case Intrinsic::vaend:
     return replace(Call, nullptr);
   case Intrinsic::invariant_start:
     return replace(Call, PoisonValue::get(Call.getType()));

@@ -4,8 +4,8 @@
 
 using namespace ligase;
 
-/// The bytes of the registers for integers, of those and the ones for floats, and of a list.
-static constexpr unsigned IntegerRegisterBytes = 48, RegisterBytes = 176, ListBytes = 24;
+/// The bytes of the registers for integers, and of those and the ones for floats.
+static constexpr unsigned IntegerRegisterBytes = 48, RegisterBytes = 176;
 /// Where the arguments begin that get no register. It is as aligned as any of them.
 static constexpr unsigned OverflowStart = 192;
 
@@ -48,19 +48,13 @@ Function &ligase::createFixedVersion(Function &F) {
   SavedRegisters Taken;
   for (const Argument &Each : F.args())
     Taken.take(Each.getType(), Each.hasByValAttr(), F.getDataLayout());
-  for (IntrinsicInst *Call : instructionsOf<IntrinsicInst>(Fixed)) {
-    if (!isa<VAStartInst, VACopyInst, VAEndInst>(Call))
-      continue;
-    IRBuilder<> B(Call);
-    Value *List = Call->getArgOperand(0);
+  for (VAStartInst *Start : instructionsOf<VAStartInst>(Fixed)) {
+    IRBuilder<> B(Start);
     Value *Buffer = Fixed.getArg(F.arg_size());
-    if (isa<VAStartInst>(Call))
-      B.CreateStore(createStruct(B, {B.getInt32(Taken.NextInteger), B.getInt32(Taken.NextFloat),
-                                     B.CreatePtrAdd(Buffer, B.getInt64(OverflowStart)), Buffer}),
-                    List);
-    else if (isa<VACopyInst>(Call))
-      B.CreateMemCpy(List, Align(8), Call->getArgOperand(1), Align(8), ListBytes);
-    Call->eraseFromParent();
+    B.CreateStore(createStruct(B, {B.getInt32(Taken.NextInteger), B.getInt32(Taken.NextFloat),
+                                   B.CreatePtrAdd(Buffer, B.getInt64(OverflowStart)), Buffer}),
+                  Start->getArgList());
+    Start->eraseFromParent();
   }
   return Fixed;
 }

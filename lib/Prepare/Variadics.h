@@ -10,6 +10,9 @@
 
 namespace ligase {
 
+/// The size of a `va_list`.
+constexpr unsigned ArgumentListBytes = 24;
+
 bool readsVariableArguments(const Function &F);
 
 /// A copy of `F` that takes the buffer as its last argument.

@@ -44,8 +44,10 @@ LIGASE_MODEL(int, posix_memalign)(void **Result, size_t Alignment, size_t Bytes)
 
 /// glibc's merge sort, with the same comparisons in the same order, so that the two agree even
 /// where `Compare` is no ordering. It sorts indices, and then moves each record once.
-LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
-                          int (*Compare)(const void *, const void *)) {
+template <class... Context>
+[[gnu::always_inline]] static void mergeSort(void *Base, size_t Count, size_t Size,
+                                             int (*Compare)(const void *, const void *, Context...),
+                                             Context... Passed) {
   if (Count < 2)
     return;
   char *Records = static_cast<char *>(Base), *Sorted = static_cast<char *>(malloc(Count * Size));
@@ -67,8 +69,9 @@ LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
     if (HasSortedHalves) {
       for (size_t Left = Start, Right = Middle, Out = Start; Out < End; ++Out) {
         const bool TakesLeft =
-            Right == End || (Left < Middle && Compare(Records + Order[Left] * Size,
-                                                      Records + Order[Right] * Size) <= 0);
+            Right == End ||
+            (Left < Middle &&
+             Compare(Records + Order[Left] * Size, Records + Order[Right] * Size, Passed...) <= 0);
         Merged[Out] = Order[TakesLeft ? Left++ : Right++];
       }
       memcpy(Order + Start, Merged + Start, (End - Start) * sizeof(size_t));
@@ -83,6 +86,16 @@ LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
   memcpy(Records, Sorted, Count * Size);
   free(Sorted);
   free(Indices);
+}
+
+LIGASE_MODEL(void, qsort)(void *Base, size_t Count, size_t Size,
+                          int (*Compare)(const void *, const void *)) {
+  mergeSort<>(Base, Count, Size, Compare);
+}
+
+LIGASE_MODEL(void, qsort_r)(void *Base, size_t Count, size_t Size,
+                            int (*Compare)(const void *, const void *, void *), void *Context) {
+  mergeSort<void *>(Base, Count, Size, Compare, Context);
 }
 
 LIGASE_MODEL(void *, bsearch)(const void *Key, const void *Base, size_t Count, size_t Size,

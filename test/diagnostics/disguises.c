@@ -78,12 +78,13 @@ static double address_as_number(const double *x) {
 
 // REDEFINE: %{case} = TEXT
 // RUN: %{stops}
-// TEXT: is passed with a shadow, and the function also reaches it through a global
+// TEXT: note: the address of active memory has left as text
 static double address_as_text(const double *x) {
-  char text[32];
+  char text[32] = "0x0";
   void *parsed = NULL;
-  snprintf(text, sizeof text, "%p", (void *)x);
-  return x[0] * square_at(IS_CHOSEN("TEXT") && sscanf(text, "%p", &parsed) == 1 ? parsed : x + 1);
+  if (IS_CHOSEN("TEXT"))
+    snprintf(text, sizeof text, "%p", (void *)x);
+  return x[0] * square_at(sscanf(text, "%p", &parsed) == 1 && parsed ? parsed : x + 1);
 }
 
 // REDEFINE: %{case} = SLOT

@@ -7,12 +7,17 @@
 // RUN: not --crash %t.0 stream 2>&1 | FileCheck %s
 // RUN: not --crash %t.2 stream 2>&1 | FileCheck %s
 // RUN: not --crash %t.2 file 2>&1 | FileCheck %s
+// RUN: not --crash %t.0 environment 2>&1 | FileCheck %s
+// RUN: not --crash %t.2 environment 2>&1 | FileCheck %s
+// RUN: not --crash %t.0 message 2>&1 | FileCheck %s
+// RUN: not --crash %t.2 message 2>&1 | FileCheck %s
 // CHECK: note: an active value has left as text or as bytes
 
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <sstream>
+#include <stdexcept>
 
 double __enzyme_autodiff(double (*)(double), double);
 
@@ -44,14 +49,32 @@ static double through_file(double x) {
   return fscanf(source, "%lf", &back) == 1 ? x * back : 0;
 }
 
+static double through_environment(double x) {
+  char text[32] = "5";
+  if (fault == 'e')
+    snprintf(text, sizeof text, "%.17g", x);
+  setenv("FACTOR", text, 1);
+  return x * strtod(getenv("FACTOR"), nullptr);
+}
+
+static double through_message(double x) {
+  try {
+    throw std::runtime_error(fault == 'm' ? std::to_string(x) : "6");
+  } catch (const std::exception &caught) {
+    return x * strtod(caught.what(), nullptr);
+  }
+}
+
 int main(int argc, char **argv) {
   fault = argc > 1 ? *argv[1] : 0;
   journal = tmpfile(), settings = tmpfile();
   fputs("4\n", settings);
-  const double slopes[] = {__enzyme_autodiff(through_printf, 0.5),
-                           __enzyme_autodiff(through_stream, 0.5),
-                           __enzyme_autodiff(through_file, 0.5)};
+  const double slopes[] = {
+      __enzyme_autodiff(through_printf, 0.5), __enzyme_autodiff(through_stream, 0.5),
+      __enzyme_autodiff(through_file, 0.5), __enzyme_autodiff(through_environment, 0.5),
+      __enzyme_autodiff(through_message, 0.5)};
   // FINE: at 0.5
-  // FINE: 2 3 4
-  std::cout << slopes[0] << ' ' << slopes[1] << ' ' << slopes[2] << '\n';
+  // FINE: 2 3 4 5 6
+  for (const double slope : slopes)
+    std::cout << slope << ' ';
 }

@@ -3,6 +3,7 @@
 #include "derive.h"
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
 static double updates(const double *x) {
@@ -34,6 +35,19 @@ static double published(const double *x) {
   return first * *current.load();
 }
 
+// The library keeps a lock in the lowest bit of an address, and changes it by atomic arithmetic.
+static double shared(const double *x) {
+  std::atomic<std::shared_ptr<double>> current = std::make_shared<double>(x[0] * x[1]);
+  const std::shared_ptr<double> before = current.exchange(std::make_shared<double>(sin(x[2])));
+  return *before * *current.load();
+}
+
+static double cursor(const double *x) {
+  std::atomic<const double *> next = x;
+  const double first = *next.fetch_add(2);
+  return first * *next.load();
+}
+
 static double once(const double *x) {
   std::once_flag flag;
   double scale = 0;
@@ -46,11 +60,14 @@ DERIVE(updates)
 DERIVE(product)
 DERIVE(failed_exchange)
 DERIVE(published)
+DERIVE(shared)
+DERIVE(cursor)
 DERIVE(once)
 
 int main() {
   const double x[3] = {0.9, 0.6, 0.4};
   return CHECK(updates, 3, x) + CHECK(product, 3, x) + CHECK(failed_exchange, 3, x) +
-             CHECK(published, 3, x) + CHECK(once, 3, x) !=
+             CHECK(published, 3, x) + CHECK(shared, 3, x) + CHECK(cursor, 3, x) +
+             CHECK(once, 3, x) !=
          0;
 }

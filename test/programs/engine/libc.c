@@ -45,6 +45,21 @@ static int by_value(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static int by_entry(const void *a, const void *b, void *entries) {
+  return by_value((double *)entries + *(const int *)a, (double *)entries + *(const int *)b);
+}
+
+static double sorted_with_context(const double *x) {
+  int order[SIZE];
+  double v[SIZE];
+  for (int i = 0; i < length; i++)
+    order[i] = i;
+  qsort_r(order, length, sizeof *order, by_entry, (void *)x);
+  for (int i = 0; i < length; i++)
+    v[i] = x[order[i]];
+  return weighed(v, length);
+}
+
 static double sorted(const double *x) {
   struct ranked records[SIZE];
   double v[SIZE], sum = 0;
@@ -151,6 +166,7 @@ static double statics(const double *x) {
 
 DERIVE(growing)
 DERIVE(sorted)
+DERIVE(sorted_with_context)
 DERIVE(input_and_output)
 DERIVE(unions)
 DERIVE(by_value_structs)
@@ -162,6 +178,7 @@ int main(void) {
   statics_gradient(x, first), statics_gradient(x, second);
   int failures =
       check_within("the call that allocates", check_distance(SIZE, first, second), 1e-14);
+  failures += CHECK(sorted_with_context, SIZE, x);
   failures += CHECK(growing, SIZE, x) + CHECK(sorted, SIZE, x) + CHECK(input_and_output, SIZE, x);
   failures +=
       CHECK(unions, SIZE, x) + CHECK_SINGLE(by_value_structs, SIZE, x) + CHECK(statics, SIZE, x);

@@ -86,6 +86,30 @@ static double passed_tangent(const double *x, const double *v) {
              : __enzyme_fwddiff((void *)of_model, enzyme_dup, &model, &shadow);
 }
 
+// A structure with room of its own, as a small vector has.
+typedef struct {
+  double *work, room[N];
+} SmallWork;
+
+static double in_small_work(const double *x, SmallWork *small) {
+  return use(x, small->work, 1) * small->room[1];
+}
+
+static double small_plain(const double *x) {
+  SmallWork small = {small.room};
+  return in_small_work(x, &small);
+}
+
+static void small_gradient(const double *x, double *dx) {
+  SmallWork small = {small.room};
+  __enzyme_autodiff((void *)in_small_work, enzyme_dup, x, dx, enzyme_const, &small);
+}
+
+static double small_tangent(const double *x, const double *v) {
+  SmallWork small = {small.room};
+  return __enzyme_fwddiff((void *)in_small_work, enzyme_dup, x, v, enzyme_const, &small);
+}
+
 // Second derivatives, as the gradient of one partial derivative.
 static double slope(const double *x) {
   const double v[N] = {1, 0, 2, 0};
@@ -108,6 +132,7 @@ int main(void) {
   int failures = CHECK(stale, N, x) + CHECK(upwards, N, x) + CHECK(downwards, N, x) +
                  CHECK(in_large_global, N, x) + CHECK(through_blas, N, x) +
                  CHECK(in_threads, N, x) + CHECK(slope, N, x) + CHECK(weighted_gradient, N, x);
+  failures += check(N, x, small_plain, small_gradient, small_tangent);
   for (passed = AS_CONSTANT; passed <= AS_EQUAL_MEMBER; passed++)
     failures += check(N, x, plain, passed_gradient, passed_tangent);
   return failures != 0;

@@ -30,11 +30,19 @@ static double fold(const char *kinds, va_list list) {
   return result;
 }
 
+__attribute__((noinline)) static double fold_copy(const char *kinds, va_list list) {
+  va_list copy;
+  va_copy(copy, list);
+  const double result = fold(kinds, copy);
+  va_end(copy);
+  return result;
+}
+
 static double twice(const char *kinds, ...) {
   va_list list, copy;
   va_start(list, kinds);
   va_copy(copy, list);
-  const double first = fold(kinds, list), second = fold(kinds, copy);
+  const double first = fold_copy(kinds, list) + fold(kinds, list), second = fold(kinds, copy);
   va_end(copy);
   va_end(list);
   return first * second;

@@ -4,136 +4,135 @@ using namespace ligase;
 using Kind = MemoryObject::Kind;
 using CallKind = CallMeaning::Kind;
 
-static const ObjectId CallerBytes = PointsTo::placeholder(Kind::Duplicated);
+static const ObjectId CallerBytes = PointsToInfo::placeholder(Kind::Duplicated);
 
 /// Memory without a shadow falls into classes, whose objects are taken to be one. An argument that
 /// is marked constant is in none. Two classes that meet at run time stop the program.
 static std::optional<ObjectId> classOf(const MemoryObject &Object) {
   if (Object.Is == Kind::Outside || Object.Is == Kind::Unmarked)
-    return PointsTo::placeholder(Kind::Outside);
+    return PointsToInfo::placeholder(Kind::Outside);
   if (Object.Is == Kind::Constant && !Object.isArgument())
-    return PointsTo::placeholder(Kind::Constant);
+    return PointsToInfo::placeholder(Kind::Constant);
   return std::nullopt;
 }
 
-bool Activity::hasShadow(const Value *V) const {
+bool ActivityInfo::hasShadow(const Value *V) const {
   if (!containsPointer(V->getType()) && !isa<Constant>(V) && !V->getType()->isAggregateType() &&
-      !Pointers.addressBytes(*V) &&
+      !PointsTo.addressBytes(*V) &&
       (V->getType()->getScalarSizeInBits() != 64 ||
-       (Typing.contentOf(*V) != Content::Address && !Typing.isWord(*V))))
+       (Types.contentOf(*V) != Content::Address && !Types.isWord(*V))))
     return false;
-  return Pointers.any(V, [&](ObjectId Id) { return Shadowed[Id]; });
+  return PointsTo.any(V, [&](ObjectId Id) { return Shadowed[Id]; });
 }
 
-bool Activity::isActiveMemory(const Value *Address) const {
-  return Pointers.any(Address, [&](ObjectId Id) { return Active[Id]; });
+bool ActivityInfo::isActiveMemory(const Value *Address) const {
+  return PointsTo.any(Address, [&](ObjectId Id) { return Active[Id]; });
 }
 
-bool Activity::isShadowCertain(const Value *V) const {
-  return !Pointers.any(V, [&](ObjectId Id) { return !Shadowed[Id] || Pointers[Id].isForeign(); });
+bool ActivityInfo::isShadowCertain(const Value *V) const {
+  return !PointsTo.any(V, [&](ObjectId Id) { return !Shadowed[Id] || PointsTo[Id].isForeign(); });
 }
 
-bool Activity::isFoundByAddress(ObjectId Id) const {
-  return !Pointers[Id].isOwn() && Pointers[Id].Is != Kind::Duplicated;
+bool ActivityInfo::isFoundByAddress(ObjectId Id) const {
+  return !PointsTo[Id].isOwn() && PointsTo[Id].Is != Kind::Duplicated;
 }
 
 /// The caller may leave a shadow null, or equal to its primal. That means constant, and costs
 /// nothing, unless the memory may serve as scratch space.
-bool Activity::mayNeedMadeShadow(ObjectId Id) const {
-  const MemoryObject &Object = Pointers[Id];
+bool ActivityInfo::mayNeedMadeShadow(ObjectId Id) const {
+  const MemoryObject &Object = PointsTo[Id];
   return Shadowed[Id] &&
          (Object.Is == Kind::Duplicated ? (Object.isArgument() ? Written[Id] : IsNestedWritten)
                                         : isFoundByAddress(Id));
 }
 
-bool Activity::mayNeedMadeShadow(const Value *V) const {
-  return Pointers.any(V, [this](ObjectId Id) { return mayNeedMadeShadow(Id); });
+bool ActivityInfo::mayNeedMadeShadow(const Value *V) const {
+  return PointsTo.any(V, [this](ObjectId Id) { return mayNeedMadeShadow(Id); });
 }
 
-bool Activity::mayMakeShadows() const {
-  return any_of(seq(Pointers.size()), [this](ObjectId Id) { return mayNeedMadeShadow(Id); });
+bool ActivityInfo::mayMakeShadows() const {
+  return any_of(seq(PointsTo.size()), [this](ObjectId Id) { return mayNeedMadeShadow(Id); });
 }
 
-bool Activity::reachesCaller(const Value *Address) const {
-  return Pointers.any(Address, [&](ObjectId Id) { return Pointers[Id].ReachesCaller; });
+bool ActivityInfo::reachesCaller(const Value *Address) const {
+  return PointsTo.any(Address, [&](ObjectId Id) { return PointsTo[Id].ReachesCaller; });
 }
 
-bool Activity::isFromCaller(const Value *V) const {
-  return Pointers.any(V, [](ObjectId Id) { return Id == CallerBytes; });
+bool ActivityInfo::isFromCaller(const Value *V) const {
+  return PointsTo.any(V, [](ObjectId Id) { return Id == CallerBytes; });
 }
 
-bool Activity::holdsBytesFromCaller(const Value *Address) const {
-  return Pointers.any(Address, [&](ObjectId Id) {
-    return Pointers[Id].Is == Kind::Duplicated || any_of(Pointers[Id].Fields, [](const Field &F) {
+bool ActivityInfo::holdsBytesFromCaller(const Value *Address) const {
+  return PointsTo.any(Address, [&](ObjectId Id) {
+    return PointsTo[Id].Is == Kind::Duplicated || any_of(PointsTo[Id].Fields, [](const Field &F) {
              return F.Held.begin()->Object == CallerBytes;
            });
   });
 }
 
-bool Activity::isActive(const CallBase &Call, const Slot &S) const {
+bool ActivityInfo::isActive(const CallBase &Call, const Slot &S) const {
   return any_of(S.in(Call), [&](const Value *Passed) {
     return S.ByAddress ? isActiveMemory(Passed) : isActive(Passed);
   });
 }
 
-bool Activity::isActive(const CallBase &Call, const RoutineCall &Decoded) const {
+bool ActivityInfo::isActive(const CallBase &Call, const RoutineCall &Decoded) const {
   return any_of(zip(Decoded.Callee->Parameters, Decoded.Slots), [&](const auto &Pair) {
     return std::get<0>(Pair).isOutput() && isActive(Call, std::get<1>(Pair));
   });
 }
 
-bool Activity::needsRule(const CallBase &Call) const {
+bool ActivityInfo::needsRule(const CallBase &Call) const {
   return isActive(&Call) || hasShadow(&Call) ||
          any_of(Call.args(), [this](const Value *V) { return isActive(V) || hasShadow(V); });
 }
 
-void Activity::shadow(ObjectId Id) {
-  if (is_contained({Kind::Inactive, Kind::Distance, Kind::ReadOnly}, Pointers[Id].Is) ||
+void ActivityInfo::shadow(ObjectId Id) {
+  if (is_contained({Kind::Inactive, Kind::Distance, Kind::ReadOnly}, PointsTo[Id].Is) ||
       Shadowed[Id])
     return;
   Shadowed.set(Id);
   Changed = true;
 }
 
-void Activity::noteWrite(ObjectId Id) {
+void ActivityInfo::noteWrite(ObjectId Id) {
   Written.set(Id);
-  IsOutsideWritten |= classOf(Pointers[Id]) == PointsTo::placeholder(Kind::Outside);
-  IsNestedWritten |= Pointers[Id].Is == Kind::Duplicated && !Pointers[Id].isArgument();
+  IsOutsideWritten |= classOf(PointsTo[Id]) == PointsToInfo::placeholder(Kind::Outside);
+  IsNestedWritten |= PointsTo[Id].Is == Kind::Duplicated && !PointsTo[Id].isArgument();
 }
 
-void Activity::activate(ObjectId Id) {
+void ActivityInfo::activate(ObjectId Id) {
   shadow(Id);
   Changed |= Shadowed[Id] && !Active[Id];
   Active[Id] = Shadowed[Id];
 }
 
-void Activity::activate(const Value *Address) {
-  for (const Pointee To : Pointers.of(Address)) {
+void ActivityInfo::activate(const Value *Address) {
+  for (const Pointee To : PointsTo.of(Address)) {
     activate(To.Object);
     noteWrite(To.Object);
   }
 }
 
-void Activity::seed() {
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (Pointers[Id].ReachesCaller || Id == CallerBytes || P.Asked.argumentIn(Pointers[Id].Site) ||
-        (Pointers[Id].Is == Kind::Global &&
-         cast<GlobalVariable>(Pointers[Id].Site)->hasMetadata(ShadowMetadata)))
+void ActivityInfo::seed() {
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+    if (PointsTo[Id].ReachesCaller || Id == CallerBytes || P.Req.argumentIn(PointsTo[Id].Site) ||
+        (PointsTo[Id].Is == Kind::Global &&
+         cast<GlobalVariable>(PointsTo[Id].Site)->hasMetadata(ShadowMetadata)))
       activate(Id);
-  const unsigned Skipped = hasHiddenResult(*P.Asked.Target);
-  for (const auto &[Parameter, Given] :
-       zip(drop_begin(P.root().args(), Skipped), P.Asked.Arguments))
+  const unsigned Skipped = hasHiddenResult(*P.Req.Target);
+  for (const auto &[Parameter, Given] : zip(drop_begin(P.root().args(), Skipped), P.Req.Arguments))
     if (Given.Is >= RequestArgument::Activity::Duplicated &&
-        (containsFloat(Parameter.getType()) || Typing.contentOf(Parameter) == Content::Real))
+        (containsFloat(Parameter.getType()) || Types.contentOf(Parameter) == Content::Real))
       vary(Parameter);
-  if (P.Asked.IsResultActive)
+  if (P.Req.IsResultActive)
     use(P.returnedValue(P.root()));
 }
 
-bool Activity::carriesReals(const MemTransferInst &Move) const {
+bool ActivityInfo::carriesReals(const MemTransferInst &Move) const {
   const auto [Entry, IsNew] = CarriesReals.try_emplace(&Move);
   if (IsNew && !isInInactive(Move)) {
-    const MoveLayout Layout = Typing.layoutOf(Move);
+    const MoveLayout Layout = Types.layoutOf(Move);
     Entry->second = Layout.Is == MoveLayout::Status::NoEvidence
                         ? holdsBytesFromCaller(Move.getRawSource())
                         : Layout.hasReals();
@@ -142,7 +141,7 @@ bool Activity::carriesReals(const MemTransferInst &Move) const {
 }
 
 /// A rule of the user's follows the pointers that it is given.
-bool Activity::bringsDerivative(const CallBase &Call, const Value &Source) const {
+bool ActivityInfo::bringsDerivative(const CallBase &Call, const Value &Source) const {
   if (const auto *Move = dyn_cast<MemTransferInst>(&Call))
     return isActiveMemory(&Source) && carriesReals(*Move);
   if (P.meaning(Call).Is == CallKind::Custom)
@@ -150,7 +149,7 @@ bool Activity::bringsDerivative(const CallBase &Call, const Value &Source) const
   return Source.getType()->isPointerTy() ? isActiveMemory(&Source) : Varied.contains(&Source);
 }
 
-void Activity::propagateCall(CallBase &Call) {
+void ActivityInfo::propagateCall(CallBase &Call) {
   if (const Function *Callee = P.preparedCallee(Call)) {
     for (const Argument &Parameter : Callee->args())
       if (Varied.contains(Call.getArgOperand(Parameter.getArgNo())))
@@ -170,40 +169,40 @@ void Activity::propagateCall(CallBase &Call) {
     // A rule takes a constant for its own shadow. One that is made for it would hold no pointers,
     // so only an array that the request reads as floats can have one.
     const auto IsPlainArray = [this](ObjectId Id) {
-      return Typing.kindsIn(Id) & RealKinds && !(Typing.kindsIn(Id) & AddressKind);
+      return Types.kindsIn(Id) & RealKinds && !(Types.kindsIn(Id) & AddressKind);
     };
     if (Each.Reaches == CallEffects::Access::Depth::Bytes)
       activate(Each.Address);
     else
-      for (const Pointee To : Pointers.of(Each.Address))
-        if (const Kind Is = Pointers[To.Object].Is;
+      for (const Pointee To : PointsTo.of(Each.Address))
+        if (const Kind Is = PointsTo[To.Object].Is;
             (Is != Kind::Constant && Is != Kind::Duplicated) || IsPlainArray(To.Object))
           activate(To.Object), noteWrite(To.Object);
   }
   if (any_of(Effects.ResultSources, Brings) && !Call.getType()->isPtrOrPtrVectorTy() &&
-      passesDerivatives(Call) && !Rounded.rounds(Call))
+      passesDerivatives(Call) && !Rounding.rounds(Call))
     vary(Call);
 }
 
-void Activity::propagateForward(Instruction &I) {
+void ActivityInfo::propagateForward(Instruction &I) {
   if (auto *Call = dyn_cast<CallBase>(&I))
     return propagateCall(*Call);
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
-    if (Varied.contains(Store->getValueOperand()) && Typing.takesDerivative(*Store))
+    if (Varied.contains(Store->getValueOperand()) && Types.takesDerivative(*Store))
       activate(Store->getPointerOperand());
   } else if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
     if (Varied.contains(Update->getValOperand()))
       activate(Update->getPointerOperand());
-  } else if (Varied.contains(&I) || !passesDerivatives(I) || Rounded.rounds(I) ||
+  } else if (Varied.contains(&I) || !passesDerivatives(I) || Rounding.rounds(I) ||
              isa<AtomicCmpXchgInst>(I) ||
-             (I.getType()->isPtrOrPtrVectorTy() && Typing.contentOf(I) != Content::Real)) {
+             (I.getType()->isPtrOrPtrVectorTy() && Types.contentOf(I) != Content::Real)) {
     return;
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
     const Value *Address = Load->getPointerOperand();
-    const bool IsUnknown = Pointers.of(Address).empty() && !isa<ConstantData>(Address);
+    const bool IsUnknown = PointsTo.of(Address).empty() && !isa<ConstantData>(Address);
     if (!isActiveMemory(Address) && !IsUnknown)
       return;
-    const Content Held = Typing.contentOf(I);
+    const Content Held = Types.contentOf(I);
     if (Held == Content::Real || (Held == Content::Unknown && isFromCaller(&I)))
       vary(I);
   } else if (any_of(I.operand_values(), [&](const Value *V) { return Varied.contains(V); })) {
@@ -213,22 +212,22 @@ void Activity::propagateForward(Instruction &I) {
 
 /// Memory that holds the address of something with a shadow needs one too. Outside memory may be
 /// any object that has escaped.
-void Activity::propagateBetweenObjects() {
-  const ObjectId Outside = PointsTo::placeholder(Kind::Outside);
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id) {
-    const MemoryObject &Object = Pointers[Id];
+void ActivityInfo::propagateBetweenObjects() {
+  const ObjectId Outside = PointsToInfo::placeholder(Kind::Outside);
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id) {
+    const MemoryObject &Object = PointsTo[Id];
     const std::optional<ObjectId> Class = classOf(Object);
-    const bool HoldsAddresses = Typing.kindsIn(Id) & AddressKind;
+    const bool HoldsAddresses = Types.kindsIn(Id) & AddressKind;
     for (const Field &F : Object.Fields)
       for (const Pointee To : F.Held) {
         // A structure may point to scratch space within itself.
-        if (Object.Is == Kind::Constant && Pointers[To.Object].Is == Kind::Constant &&
-            Written[To.Object] && Typing.kindsIn(Id) & RealKinds)
+        if (Object.Is == Kind::Constant && PointsTo[To.Object].Is == Kind::Constant &&
+            Written[To.Object] && Types.kindsIn(Id) & RealKinds)
           activate(Id);
         if (!Shadowed[To.Object] || isFoundByAddress(To.Object))
           continue;
         if (HoldsAddresses ||
-            !(PointsTo::isPlaceholder(To.Object) || Pointers[To.Object].isMadeByRule()))
+            !(PointsToInfo::isPlaceholder(To.Object) || PointsTo[To.Object].isMadeByRule()))
           shadow(Id);
         // Another name for the holder would give that address as one of its own class.
         if (Class && Active[To.Object])
@@ -245,42 +244,42 @@ void Activity::propagateBetweenObjects() {
     if (Class && Shadowed[*Class])
       Active[*Class] ? activate(Id) : shadow(Id);
     if (IsOutsideWritten && (Object.IsPublished && !Object.isForeign()) &&
-        Typing.kindsIn(Id) & RealKinds)
+        Types.kindsIn(Id) & RealKinds)
       activate(Id);
   }
 }
 
 /// A store of an address that has a shadow needs a place for that, as one of a derivative does.
-void Activity::findWritten() {
+void ActivityInfo::findWritten() {
   P.forEachInstruction([this](Instruction &I) {
     const auto *Store = dyn_cast<StoreInst>(&I);
     const auto *Move = dyn_cast<MemTransferInst>(&I);
     const auto IsTwinned = [this](ObjectId Id) { return Shadowed[Id] && !isFoundByAddress(Id); };
     const auto HoldsTwin = [&](ObjectId Id) {
-      return Typing.kindsIn(Id) & AddressKind && Shadowed[Id];
+      return Types.kindsIn(Id) & AddressKind && Shadowed[Id];
     };
     if (Store ? hasShadow(Store->getValueOperand()) &&
-                    Pointers.any(Store->getValueOperand(), IsTwinned)
-              : Move && Pointers.any(Move->getRawSource(), HoldsTwin))
-      for (const Pointee To : Pointers.of(I.getOperand(Store != nullptr)))
+                    PointsTo.any(Store->getValueOperand(), IsTwinned)
+              : Move && PointsTo.any(Move->getRawSource(), HoldsTwin))
+      for (const Pointee To : PointsTo.of(I.getOperand(Store != nullptr)))
         noteWrite(To.Object);
   });
 }
 
-void Activity::use(const Value *V) {
+void ActivityInfo::use(const Value *V) {
   if (V && Varied.contains(V))
     Changed |= Useful.insert(V).second;
 }
 
-void Activity::propagateBackward(Instruction &I) {
+void ActivityInfo::propagateBackward(Instruction &I) {
   const auto UseOperands = [&] {
     for (const Value *Operand : I.operand_values())
       use(Operand);
   };
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
-    if (Varied.contains(Store->getValueOperand()) && Typing.takesDerivative(*Store) &&
+    if (Varied.contains(Store->getValueOperand()) && Types.takesDerivative(*Store) &&
         (isActiveMemory(Store->getPointerOperand()) ||
-         Pointers.of(Store->getPointerOperand()).empty()))
+         PointsTo.of(Store->getPointerOperand()).empty()))
       use(Store->getValueOperand());
   } else if (const Function *Callee = P.preparedCallee(I)) {
     for (const Argument &Parameter : Callee->args())
@@ -292,20 +291,21 @@ void Activity::propagateBackward(Instruction &I) {
     UseOperands();
   } else if (auto *Call = dyn_cast<CallBase>(&I)) {
     const CallMeaning &Meaning = P.meaning(*Call);
-    if ((Meaning.Routine && isActive(*Call, *Meaning.Routine)) || callsRuntime(*Call, "is_just") ||
+    if ((Meaning.Routine && isActive(*Call, *Meaning.Routine)) ||
+        callsRuntime(*Call, RuntimeFn::IsJust) ||
         (Meaning.Is == CallKind::Custom && needsRule(*Call)))
       UseOperands();
     if (!P.effects(*Call).IsUnderstood && !Call->doesNotAccessMemory())
       for (const Value *Operand : Call->args())
-        if (containsFloat(Operand->getType()) || Typing.contentOf(*Operand) == Content::Real)
+        if (containsFloat(Operand->getType()) || Types.contentOf(*Operand) == Content::Real)
           use(Operand);
   }
 }
 
-Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Typing,
-                   const Rounding &Rounded)
-    : P(P), Pointers(Pointers), Typing(Typing), Rounded(Rounded), Active(Pointers.size()),
-      Shadowed(Pointers.size()), Written(Pointers.size()) {
+ActivityInfo::ActivityInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                           const TypeInfo &Types, const RoundingInfo &Rounding)
+    : P(P), PointsTo(PointsTo), Types(Types), Rounding(Rounding), Active(PointsTo.size()),
+      Shadowed(PointsTo.size()), Written(PointsTo.size()) {
   seed();
   do {
     Changed = false;

@@ -14,10 +14,10 @@
 
 namespace ligase {
 
-class Activity {
+class ActivityInfo {
 public:
-  Activity(const Program &P, const PointsTo &Pointers, const Types &Typing,
-           const Rounding &Rounded);
+  ActivityInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types,
+               const RoundingInfo &Rounding);
 
   /// Whether `V` has a tangent, or an adjoint.
   bool isActive(const Value *V) const { return Varied.contains(V) && Useful.contains(V); }
@@ -69,10 +69,10 @@ private:
   void noteWrite(ObjectId Id);
   bool mayNeedMadeShadow(ObjectId Id) const;
 
-  const Program &P;
-  const PointsTo &Pointers;
-  const Types &Typing;
-  const Rounding &Rounded;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
+  const TypeInfo &Types;
+  const RoundingInfo &Rounding;
   DenseSet<const Value *> Varied, Useful;
   BitVector Active, Shadowed, Written;
   /// Some memory that the caller's duplicated arguments lead to is written.

@@ -9,25 +9,25 @@ static constexpr ByteMask AddressInEachWord = 0x3F3F3F3F3F3F3F3F;
 /// An address fits in the fraction of a double, so some programs keep it there as a number.
 static bool isConvertedFloat(const Value &V) { return isa<FPToUIInst, FPToSIInst>(V); }
 
-Addresses::Addresses(const Program &P) : Pointers(P, Carriers) {
-  for (Graph = std::make_unique<BitGraph>(P, Pointers); findCarriers();
-       Graph = std::make_unique<BitGraph>(P, Pointers))
-    Pointers.update();
+AddressInfo::AddressInfo(const PreparedProgram &P) : PointsTo(P, Carriers) {
+  for (Graph = std::make_unique<BitGraph>(P, PointsTo); findCarriers();
+       Graph = std::make_unique<BitGraph>(P, PointsTo))
+    PointsTo.update();
 }
 
 /// In a sum of two integers, one is the address and the other an offset. The address is the one
 /// that is more surely so.
-bool Addresses::mayBringAddress(const BitGraph::Edge &E) const {
+bool AddressInfo::mayBringAddress(const BitGraph::Edge &E) const {
   const auto Rank = [&](const Value *V) {
     const auto IsSure = [](ObjectId Id) {
-      return !PointsTo::isPlaceholder(Id) ||
-             Id == PointsTo::placeholder(MemoryObject::Kind::Distance);
+      return !PointsToInfo::isPlaceholder(Id) ||
+             Id == PointsToInfo::placeholder(MemoryObject::Kind::Distance);
     };
     const auto *Literal = dyn_cast<ConstantInt>(V);
     return Literal && E.By->getOpcode() == Instruction::Add && Literal->getSExtValue() >> 32 > 0 &&
-                   Pointers.of(E.From).empty()
+                   PointsTo.of(E.From).empty()
                ? 1
-               : Pointers.any(V, IsSure) + !Pointers.of(V).empty();
+               : PointsTo.any(V, IsSure) + !PointsTo.of(V).empty();
   };
   if (E.Is == EdgeKind::Copy || !isa<BinaryOperator>(E.By))
     return true;
@@ -36,16 +36,17 @@ bool Addresses::mayBringAddress(const BitGraph::Edge &E) const {
   return all_of(E.By->operand_values(), [&](const Value *V) { return Rank(V) <= Rank(E.From); });
 }
 
-BitFlow Addresses::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
+BitFlow AddressInfo::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
   BitFlow Flow(*Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Addresses);
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (const MemoryObject &Object = Pointers[Id];
-        !Object.isOwn() && IsOfInterest(Object.isForeign() ? PointsTo::placeholder(Object.Is) : Id))
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+    if (const MemoryObject &Object = PointsTo[Id];
+        !Object.isOwn() &&
+        IsOfInterest(Object.isForeign() ? PointsToInfo::placeholder(Object.Is) : Id))
       Flow.markAll(Id);
   for (const BitGraph::Edge &E : Graph->Edges)
     if (E.Is != EdgeKind::Load && E.Is != EdgeKind::Move &&
         (E.From->getType()->isPtrOrPtrVectorTy() || isa<Constant>(E.From)) &&
-        Pointers.any(E.From, IsOfInterest))
+        PointsTo.any(E.From, IsOfInterest))
       Flow.mark(*E.From);
   Flow.propagate([](const BitGraph::Edge &E) {
     return !E.To->getType()->isPtrOrPtrVectorTy() || E.Is == EdgeKind::Store ||
@@ -54,14 +55,14 @@ BitFlow Addresses::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
   return Flow;
 }
 
-bool Addresses::isWhole(const Value &V) const {
+bool AddressInfo::isWhole(const Value &V) const {
   for (ByteMask Bytes = Carriers.Bytes.lookup(&V); Bytes != 0; Bytes >>= 8)
     if (const uint8_t Word = Bytes & AddressInEachWord; Word != 0 && Word != 0x3F)
       return false;
   return Graph->P.Layout.getTypeStoreSize(V.getType()) % 8 == 0;
 }
 
-bool Addresses::findCarriers() {
+bool AddressInfo::findCarriers() {
   const auto MayHide = [](const Value *V) { return !containsPointer(V->getType()); };
   BitFlow Uses(*Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Addresses);
   for (const BitGraph::Edge &E : Graph->Edges)
@@ -94,13 +95,13 @@ bool Addresses::findCarriers() {
       HasNews |= Carriers.Scrambled.insert(Data).second;
     const auto [Known, IsNew] = Carriers.Bytes.try_emplace(Data);
     Known->second |= Carried(Data);
-    HasNews |= IsNew && !PointsTo::followsAnyway(*Data);
+    HasNews |= IsNew && !PointsToInfo::followsAnyway(*Data);
   }
   return HasNews;
 }
 
 SmallVector<const Instruction *>
-Addresses::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
+AddressInfo::scramblers(function_ref<bool(ObjectId)> IsNeeded) const {
   SmallVector<const Instruction *> Found;
   if (Carriers.Scrambled.empty())
     return Found;

@@ -11,11 +11,11 @@
 
 namespace ligase {
 
-class Addresses {
+class AddressInfo {
 public:
-  explicit Addresses(const Program &P);
+  explicit AddressInfo(const PreparedProgram &P);
 
-  const PointsTo &pointers() const { return Pointers; }
+  const PointsToInfo &pointers() const { return PointsTo; }
   const BitGraph &graph() const { return *Graph; }
 
   /// Whether `V` is decoded from what may be an address, so that only the context has its shadow.
@@ -32,7 +32,7 @@ private:
   BitFlow flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const;
 
   AddressCarriers Carriers;
-  PointsTo Pointers;
+  PointsToInfo PointsTo;
   std::unique_ptr<BitGraph> Graph;
 };
 

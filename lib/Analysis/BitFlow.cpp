@@ -17,7 +17,7 @@ static ByteMask bytesBetween(int64_t Begin, int64_t End) {
 
 BitFlow::BitFlow(const BitGraph &Graph, Direction Way, Cargo Carries)
     : Graph(Graph), IsForward(Way == Direction::Forward), Carries(Carries),
-      OfObject(Graph.Pointers.size()), Visits(Graph.Edges.size()) {}
+      OfObject(Graph.PointsTo.size()), Visits(Graph.Edges.size()) {}
 
 int64_t BitFlow::bytesOf(const Value &V) const {
   return V.getType()->isSized() ? int64_t(Graph.P.Layout.getTypeStoreSize(V.getType())) : 0;
@@ -36,7 +36,7 @@ void BitFlow::mark(const Value &V, ByteMask Bytes) {
 }
 
 void BitFlow::mark(Pointee Place, int64_t Length, unsigned Given) {
-  if (Graph.Pointers[Place.Object].Is == MemoryObject::Kind::ReadOnly || Length <= 0)
+  if (Graph.PointsTo[Place.Object].Is == MemoryObject::Kind::ReadOnly || Length <= 0)
     return;
   Span New = {Place.Where, Length, Given};
   if (New.Where.Stride != 0)
@@ -103,7 +103,7 @@ bool BitFlow::isMarked(Pointee Place, int64_t Length) const {
 }
 
 bool BitFlow::isMarked(const Value &Address, int64_t Length) const {
-  return any_of(Graph.Pointers.of(&Address), [&](Pointee To) { return isMarked(To, Length); });
+  return any_of(Graph.PointsTo.of(&Address), [&](Pointee To) { return isMarked(To, Length); });
 }
 
 /// The optimiser makes vectors of floats out of whatever lies side by side, so only in a flow of
@@ -125,7 +125,7 @@ ByteMask BitFlow::at(const Instruction &Access) const {
   const auto Length = int64_t(Graph.P.Layout.getTypeStoreSize(getLoadStoreType(&Access)));
   const bool IsArray = indexesArray(Access), IsOtherType = hasOtherType(Access);
   ByteMask Found = 0;
-  for (const Pointee Place : Graph.Pointers.of(getLoadStorePointerOperand(&Access)))
+  for (const Pointee Place : Graph.PointsTo.of(getLoadStorePointerOperand(&Access)))
     Found |= read(Place, Length, IsArray && Place.Where.Stride != 0, IsOtherType);
   return Found;
 }
@@ -141,7 +141,7 @@ void BitFlow::write(const Instruction &Access, ByteMask Bytes) {
   while (Bytes != 0) {
     const int64_t Begin = countr_zero(Bytes);
     const int64_t End = Size > MaskBytes ? Size : Begin + countr_one(Bytes >> Begin);
-    for (const Pointee To : Graph.Pointers.of(getLoadStorePointerOperand(&Access)))
+    for (const Pointee To : Graph.PointsTo.of(getLoadStorePointerOperand(&Access)))
       mark({To.Object, To.Where + Offset{Begin, 0}}, End - Begin,
            (IsArray && To.Where.Stride != 0 ? InArray : Plain) | (IsTyped ? Typed : Plain) |
                (hasOtherType(Access) ? Plain : Undisguised));
@@ -199,13 +199,13 @@ void BitFlow::follow(const Edge &E, unsigned Since) {
   case Edge::Kind::Store:
     if (IsForward == (E.Is == Edge::Kind::Store))
       write(*E.By, of(Source));
-    else if (Graph.Pointers.any(&Source, IsNews))
+    else if (Graph.PointsTo.any(&Source, IsNews))
       mark(Target, at(*E.By));
     return;
   case Edge::Kind::Move:
-    for (const Pointee From : Graph.Pointers.of(&Source))
+    for (const Pointee From : Graph.PointsTo.of(&Source))
       if (IsNews(From.Object))
-        move(From, Graph.Pointers.of(&Target), E.Length);
+        move(From, Graph.PointsTo.of(&Target), E.Length);
     return;
   }
 }

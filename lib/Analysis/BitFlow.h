@@ -37,10 +37,10 @@ public:
     ByteMask Kept = AllBytes;
   };
 
-  BitGraph(const Program &P, const PointsTo &Pointers);
+  BitGraph(const PreparedProgram &P, const PointsToInfo &PointsTo);
 
-  const Program &P;
-  const PointsTo &Pointers;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
   const Members Declared;
   /// Callers first, and within a function in the order of execution.
   std::vector<Edge> Edges;

@@ -151,14 +151,14 @@ private:
         mix(I, *Operand);
   }
 
-  const Program &P;
+  const PreparedProgram &P;
   std::vector<BitGraph::Edge> &Edges;
 };
 
 } // namespace
 
-BitGraph::BitGraph(const Program &P, const PointsTo &Pointers)
-    : P(P), Pointers(Pointers), Declared(P, Pointers) {
+BitGraph::BitGraph(const PreparedProgram &P, const PointsToInfo &PointsTo)
+    : P(P), PointsTo(PointsTo), Declared(P, PointsTo) {
   EdgeCollector Collector(*this);
   P.forEachInstruction([&](Instruction &I) { Collector.visit(I); });
 }

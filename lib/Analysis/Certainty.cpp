@@ -12,7 +12,7 @@ namespace {
 /// LLVM's analyses run on a skeleton that has the live blocks alone.
 class Shape {
 public:
-  Shape(const Program &P, const Function &F)
+  Shape(const PreparedProgram &P, const Function &F)
       : Skeleton(Function::Create(FunctionType::get(Type::getVoidTy(F.getContext()), false),
                                   GlobalValue::InternalLinkage)) {
     for (const BasicBlock *Block : P.blocks(F))
@@ -63,13 +63,13 @@ private:
 
 } // namespace
 
-static bool chooses(const Program &P, const Instruction &I) {
+static bool chooses(const PreparedProgram &P, const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   const MathFunction *Math = Call ? P.meaning(*Call).Math : nullptr;
   return isa<SelectInst, ExtractElementInst, ShuffleVectorInst>(I) || (Math && Math->chooses());
 }
 
-Certainty::Certainty(const Program &P, const Activity &Active) {
+CertaintyInfo::CertaintyInfo(const PreparedProgram &P, const ActivityInfo &Activity) {
   std::map<const Function *, Shape> Shapes;
   for (Function *F : reverse(P.functions())) {
     const Shape &Own = Shapes.try_emplace(F, P, *F).first->second;
@@ -94,11 +94,11 @@ Certainty::Certainty(const Program &P, const Activity &Active) {
           !Shapes.at(From.getParent()).isSure(U, From))
         return false;
       if (const Function *Callee = P.preparedCallee(By))
-        return Active.isActive(Callee->getArg(U.getOperandNo())) &&
+        return Activity.isActive(Callee->getArg(U.getOperandNo())) &&
                !Unused.contains(Callee->getArg(U.getOperandNo()));
       if (isa<ReturnInst>(By))
         return !ResultUnused.contains(By.getFunction());
-      return By.getType()->isVoidTy() || (Active.isActive(&By) && !Unused.contains(&By));
+      return By.getType()->isVoidTy() || (Activity.isActive(&By) && !Unused.contains(&By));
     });
   };
   for (size_t Known = SIZE_MAX; Known != Unused.size() + ResultUnused.size();) {
@@ -106,14 +106,14 @@ Certainty::Certainty(const Program &P, const Activity &Active) {
     for (const Function *F : reverse(P.functions())) {
       for (const BasicBlock *Block : reverse(P.blocks(*F)))
         for (const Instruction &I : reverse(*Block)) {
-          if (Active.isActive(&I) && !IsUsed(I, *Block))
+          if (Activity.isActive(&I) && !IsUsed(I, *Block))
             Unused.insert(&I);
           if (const Function *Callee = P.preparedCallee(I);
-              Callee && (!Active.isActive(&I) || Unused.contains(&I)))
+              Callee && (!Activity.isActive(&I) || Unused.contains(&I)))
             ResultUnused.insert(Callee);
         }
       for (const Argument &Parameter : F->args())
-        if (Active.isActive(&Parameter) && !IsUsed(Parameter, F->getEntryBlock()))
+        if (Activity.isActive(&Parameter) && !IsUsed(Parameter, F->getEntryBlock()))
           Unused.insert(&Parameter);
     }
   }

@@ -10,9 +10,9 @@
 
 namespace ligase {
 
-class Certainty {
+class CertaintyInfo {
 public:
-  Certainty(const Program &P, const Activity &Active);
+  CertaintyInfo(const PreparedProgram &P, const ActivityInfo &Activity);
 
   /// Whether `I` runs in every request that finishes.
   bool isSureToRun(const Instruction &I) const { return SureToRun.contains(I.getParent()); }

@@ -37,8 +37,8 @@ static Value *findSource(Value &V, APInt Wanted,
   return findSource(*From, Wanted.zextOrTrunc(From->getType()->getScalarSizeInBits()), IsSource);
 }
 
-static std::optional<BitConversion> conversionBy(const Instruction &I, const Types &Typing,
-                                                 const Activity &Active) {
+static std::optional<BitConversion> conversionBy(const Instruction &I, const TypeInfo &Types,
+                                                 const ActivityInfo &Activity) {
   if (!isa<SIToFPInst, UIToFPInst, BitCastInst>(I) || isInInactive(I))
     return std::nullopt;
   Value &Given = *I.getOperand(0);
@@ -46,14 +46,14 @@ static std::optional<BitConversion> conversionBy(const Instruction &I, const Typ
   if (!isa<BitCastInst>(I) && match(&Given, m_Trunc(m_BitCast(m_Value()))))
     return std::nullopt;
   if (const Value *Real = isa<BitCastInst>(I) ? nullptr : floatBehind(Given))
-    return Active.isVaried(Real) ? std::optional(BitConversion()) : std::nullopt;
+    return Activity.isVaried(Real) ? std::optional(BitConversion()) : std::nullopt;
   if (!isAsWideAsFloat(Given) || !I.getType()->isFloatingPointTy())
     return std::nullopt;
 
   const unsigned Width = Given.getType()->getIntegerBitWidth();
   if (isa<BitCastInst>(I)) {
     const auto IsActiveNumber = [&](Value &V, const APInt &) {
-      return isa<FPToSIInst, FPToUIInst>(V) && Active.isVaried(cast<User>(V).getOperand(0));
+      return isa<FPToSIInst, FPToUIInst>(V) && Activity.isVaried(cast<User>(V).getOperand(0));
     };
     const APInt Leading = APInt::getOneBitSet(Width, fractionBits(Width) - 1);
     return findSource(Given, Leading, IsActiveNumber) ? std::optional(BitConversion{&Given})
@@ -68,10 +68,10 @@ static std::optional<BitConversion> conversionBy(const Instruction &I, const Typ
       return false;
     if (const auto *Load = dyn_cast<LoadInst>(&V))
       return sourceTypeOf(*Load) == SourceType::Unknown &&
-             Active.isActiveMemory(Load->getPointerOperand()) &&
-             Typing.at(*Load->getPointerOperand(), 1).All & (Own == 32 ? FloatKind : DoubleKind);
+             Activity.isActiveMemory(Load->getPointerOperand()) &&
+             Types.at(*Load->getPointerOperand(), 1).All & (Own == 32 ? FloatKind : DoubleKind);
     return isa<BitCastInst>(V) && cast<User>(V).getOperand(0)->getType()->isFloatingPointTy() &&
-           Active.isVaried(cast<User>(V).getOperand(0));
+           Activity.isVaried(cast<User>(V).getOperand(0));
   };
   Value *Source = findSource(Given, APInt::getAllOnes(Width), MayBeActiveBits);
   return Source ? std::optional(BitConversion{Source}) : std::nullopt;
@@ -102,15 +102,16 @@ static void findInArm(const Value &V, unsigned Length,
     findInArm(*Operand, Length + 1, Visit);
 }
 
-SmallVector<BitConversion, 1>
-BitConversion::takingEffectAt(const Instruction &I, const Types &Typing, const Activity &Active) {
+SmallVector<BitConversion, 1> BitConversion::takingEffectAt(const Instruction &I,
+                                                            const TypeInfo &Types,
+                                                            const ActivityInfo &Activity) {
   SmallVector<BitConversion, 1> Found;
-  if (const auto Own = conversionBy(I, Typing, Active); Own && !isChosenLater(I))
+  if (const auto Own = conversionBy(I, Types, Activity); Own && !isChosenLater(I))
     Found.push_back(*Own);
   if (isa<SelectInst>(I))
     for (const bool Arm : {false, true})
       findInArm(*I.getOperand(Arm ? 1 : 2), 0, [&](const Instruction &Step) {
-        if (const auto Chosen = conversionBy(Step, Typing, Active))
+        if (const auto Chosen = conversionBy(Step, Types, Activity))
           Found.push_back({Chosen->Tested, Arm});
       });
   return Found;

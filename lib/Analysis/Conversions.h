@@ -17,8 +17,8 @@ struct BitConversion {
   /// The optimiser may compute it in any case. It then counts if the condition of a select is this.
   std::optional<bool> Arm = std::nullopt;
 
-  static SmallVector<BitConversion, 1> takingEffectAt(const Instruction &I, const Types &Typing,
-                                                      const Activity &Active);
+  static SmallVector<BitConversion, 1> takingEffectAt(const Instruction &I, const TypeInfo &Types,
+                                                      const ActivityInfo &Activity);
 };
 
 Value *createExponentTest(IRBuilderBase &B, Value *Bits);

@@ -2,12 +2,12 @@
 
 using namespace ligase;
 
-bool ligase::reachesResult(const Findings &Known, const Value &Address) {
+bool ligase::reachesResult(const RequestInfo &Info, const Value &Address) {
   DenseSet<const Value *> Reached;
   DenseSet<ObjectId> Variables;
   const auto Fill = [&](const Value *Target) {
-    for (const Pointee To : Known.Pointers.of(Target))
-      if (const auto *Slot = dyn_cast_or_null<AllocaInst>(Known.Pointers[To.Object].Site);
+    for (const Pointee To : Info.PointsTo.of(Target))
+      if (const auto *Slot = dyn_cast_or_null<AllocaInst>(Info.PointsTo[To.Object].Site);
           Slot && !Slot->isArrayAllocation() && Slot->getAllocatedType()->isFloatingPointTy())
         Variables.insert(To.Object);
   };
@@ -17,21 +17,21 @@ bool ligase::reachesResult(const Findings &Known, const Value &Address) {
     if (const auto *Store = dyn_cast<StoreInst>(&I); Store && Flows)
       Fill(Store->getPointerOperand());
     if (const auto *Load = dyn_cast<LoadInst>(&I))
-      Flows = Known.Pointers.any(Load->getPointerOperand(),
-                                 [&](ObjectId Id) { return Variables.contains(Id); });
-    if (const Function *Callee = Known.P.preparedCallee(I)) {
+      Flows = Info.PointsTo.any(Load->getPointerOperand(),
+                                [&](ObjectId Id) { return Variables.contains(Id); });
+    if (const Function *Callee = Info.Program.preparedCallee(I)) {
       for (const Argument &Parameter : Callee->args())
         if (IsReached(I.getOperand(Parameter.getArgNo())))
           Reached.insert(&Parameter);
-      Flows = IsReached(Known.P.returnedValue(*Callee));
+      Flows = IsReached(Info.Program.returnedValue(*Callee));
     }
-    if (Flows && Known.Active.isActive(&I))
+    if (Flows && Info.Activity.isActive(&I))
       Reached.insert(&I);
   };
   Fill(&Address);
   for (size_t Found = 0; Found != Reached.size() + Variables.size();) {
     Found = Reached.size() + Variables.size();
-    Known.P.forEachInstruction(Follow);
+    Info.Program.forEachInstruction(Follow);
   }
-  return Reached.contains(Known.P.returnedValue(Known.P.root()));
+  return Reached.contains(Info.Program.returnedValue(Info.Program.root()));
 }

@@ -5,12 +5,12 @@
 #ifndef LIGASE_ANALYSIS_ESTIMATES_H
 #define LIGASE_ANALYSIS_ESTIMATES_H
 
-#include "Analysis/Findings.h"
+#include "Analysis/RequestInfo.h"
 
 namespace ligase {
 
 /// Whether what is stored at `Address` may be part of the value that the request differentiates.
-bool reachesResult(const Findings &Known, const Value &Address);
+bool reachesResult(const RequestInfo &Info, const Value &Address);
 
 } // namespace ligase
 

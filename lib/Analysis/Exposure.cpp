@@ -2,26 +2,27 @@
 
 using namespace ligase;
 
-Exposure::Exposure(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
-                   const Activity &Active, const CustomStreams &Streams, ModuleEscapes &Escapes)
+ExposureInfo::ExposureInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                           const FloatBits &Bits, const ActivityInfo &Activity,
+                           const CustomStreams &Streams, ModuleEscapes &Escapes)
     : P(P), Bits(Bits), Streams(Streams), Escapes(Escapes) {
-  const auto IsActive = [&](ObjectId Each) { return Active.isActiveObject(Each); };
-  IsBufferActive = any_of(Pointers.behindHoldersOf(Streams.Tables), IsActive);
+  const auto IsActive = [&](ObjectId Each) { return Activity.isActiveObject(Each); };
+  IsBufferActive = any_of(PointsTo.behindHoldersOf(Streams.Tables), IsActive);
   // A callback can name the module's private globals too.
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id) {
-    const MemoryObject &Object = Pointers[Id];
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id) {
+    const MemoryObject &Object = PointsTo[Id];
     if (Object.Is == MemoryObject::Kind::Global && IsActive(Id)) {
       Published = "the active global '" + sourceName(*Object.Site) + "'";
       return;
     }
-    if (Object.Is == MemoryObject::Kind::Global && any_of(Pointers.reachableFrom(Id), IsActive))
+    if (Object.Is == MemoryObject::Kind::Global && any_of(PointsTo.reachableFrom(Id), IsActive))
       Published = "the active memory behind the global '" + sourceName(*Object.Site) + "'";
     else if (Published.empty() && Object.IsPublished && IsActive(Id))
       Published = "active memory that came without a shadow, or whose address has escaped";
   }
 }
 
-std::string Exposure::reachedBy(const CallBase &Call) const {
+std::string ExposureInfo::reachedBy(const CallBase &Call) const {
   const CallEffects &Effects = P.effects(Call);
   bool HasCallback = false;
   for (const CallEffects::Access &Each : Effects.Accesses)
@@ -35,7 +36,7 @@ std::string Exposure::reachedBy(const CallBase &Call) const {
   return Effects.IsUnderstood || !CanAffect ? "" : reachable(!Call.isIndirectCall());
 }
 
-std::string Exposure::reachedThroughStream(const CallBase &Call) const {
+std::string ExposureInfo::reachedThroughStream(const CallBase &Call) const {
   const std::optional<StreamOperand> Through = StreamOperand::of(Call, P.meaning(Call));
   if (!Through || Through->Is == StreamOperand::Kind::Descriptor || isInInactive(Call))
     return "";
@@ -46,12 +47,12 @@ std::string Exposure::reachedThroughStream(const CallBase &Call) const {
                                      : reachable(true);
 }
 
-std::string Exposure::reachable(bool IsLikely) const {
+std::string ExposureInfo::reachable(bool IsLikely) const {
   if (!Published.empty())
     return Published;
 
   const auto FirstArgument = [this](function_ref<bool(Value &)> MayBeKnown) -> unsigned {
-    for (const auto [I, Given] : enumerate(P.Asked.Arguments))
+    for (const auto [I, Given] : enumerate(P.Req.Arguments))
       if (!Given.Shadows.empty() && containsPointer(Given.Primal->getType()) &&
           MayBeKnown(*Given.Primal))
         return I + 1;

@@ -12,10 +12,10 @@
 
 namespace ligase {
 
-class Exposure {
+class ExposureInfo {
 public:
-  Exposure(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
-           const Activity &Active, const CustomStreams &Streams, ModuleEscapes &Escapes);
+  ExposureInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const FloatBits &Bits,
+               const ActivityInfo &Activity, const CustomStreams &Streams, ModuleEscapes &Escapes);
 
   /// What active memory `Call` may reach beside its arguments, to follow "it may use". It is empty
   /// if there is none, or if the call cannot affect the result.
@@ -27,7 +27,7 @@ private:
   /// `IsLikely` says that the code which may find it is worth an analysis of the module.
   std::string reachable(bool IsLikely) const;
 
-  const Program &P;
+  const PreparedProgram &P;
   const FloatBits &Bits;
   const CustomStreams &Streams;
   ModuleEscapes &Escapes;

@@ -75,7 +75,7 @@ static bool passes(const BitGraph::Edge &E) {
 
 /// Marks each float that the program computes or accesses, and whose type `IsWanted`.
 static void markFloats(BitFlow &Flow, const BitGraph &Graph, function_ref<bool(Type *)> IsWanted) {
-  const Program &P = Graph.P;
+  const PreparedProgram &P = Graph.P;
   const auto Mark = [&](const Value &V) {
     if (!containsFloat(V.getType()) || isa<Constant>(V))
       return;
@@ -91,7 +91,7 @@ static void markFloats(BitFlow &Flow, const BitGraph &Graph, function_ref<bool(T
       return isa<BinaryOperator, UnaryOperator, FCmpInst, FPExtInst, FPTruncInst, ReturnInst>(By) ||
              (isa<CallBase>(By) && !IsPrepared(calleeOf(*cast<CallBase>(By))));
     });
-    const ByteMask Address = IsComputedWith ? 0 : Graph.Pointers.addressBytes(V);
+    const ByteMask Address = IsComputedWith ? 0 : Graph.PointsTo.addressBytes(V);
     Flow.mark(V, Bytes & ~wholeWords(Address));
   };
   for (const Function *F : P.functions())
@@ -105,7 +105,7 @@ static void markFloats(BitFlow &Flow, const BitGraph &Graph, function_ref<bool(T
         Flow.mark(isa<LoadInst>(I) ? I : *I.getOperand(0));
     for (const CallEffects::Access &Each : P.accesses(I))
       if (Each.Holds == CallEffects::Access::Data::Reals && IsWanted(nullptr))
-        for (const Pointee To : Graph.Pointers.of(Each.Address))
+        for (const Pointee To : Graph.PointsTo.of(Each.Address))
           Flow.mark(To, Each.Length, BitFlow::InArray | BitFlow::Typed | BitFlow::Undisguised);
   });
 }
@@ -114,12 +114,12 @@ BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
   BitFlow Flow(Graph, BitFlow::Direction::Backward, BitFlow::Cargo::Floats);
   markFloats(Flow, Graph, IsWanted);
   // The caller reads as floats what was stored as floats, or made from one's bits.
-  const auto IsForeign = [this](ObjectId Id) { return !Graph.Pointers[Id].isOwn(); };
+  const auto IsForeign = [this](ObjectId Id) { return !Graph.PointsTo[Id].isOwn(); };
   for (const BitGraph::Edge &E : Graph.Edges)
-    if (E.Is == EdgeKind::Store && Graph.Pointers.any(E.To, IsForeign)) {
+    if (E.Is == EdgeKind::Store && Graph.PointsTo.any(E.To, IsForeign)) {
       const Value *Real = containsFloat(E.From->getType()) ? E.From : floatBehind(*E.From);
-      if (Real && IsWanted(Real->getType()->getScalarType()) && !Graph.Pointers.addressBytes(*Real))
-        for (const Pointee To : Graph.Pointers.of(E.To))
+      if (Real && IsWanted(Real->getType()->getScalarType()) && !Graph.PointsTo.addressBytes(*Real))
+        for (const Pointee To : Graph.PointsTo.of(E.To))
           if (IsForeign(To.Object))
             Flow.mark(To, E.Length,
                       BitFlow::Typed | BitFlow::Undisguised |
@@ -132,8 +132,8 @@ BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
 FloatBits::FloatBits(const BitGraph &Graph)
     : Graph(Graph), Sources(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Floats),
       Uses(flowTo([](Type *) { return true; })), InFloats(Graph) {
-  for (ObjectId Id = 0; Id < Graph.Pointers.size(); ++Id)
-    if (!Graph.Pointers[Id].isOwn())
+  for (ObjectId Id = 0; Id < Graph.PointsTo.size(); ++Id)
+    if (!Graph.PointsTo[Id].isOwn())
       Sources.markAll(Id);
   markFloats(Sources, Graph, [](Type *) { return true; });
   Sources.propagate(passes);
@@ -141,7 +141,7 @@ FloatBits::FloatBits(const BitGraph &Graph)
 
 bool FloatBits::isMoved(const MemIntrinsic &Move, int64_t At, int64_t Length) const {
   const auto IsMarked = [&](const BitFlow &Flow, const Value *Address) {
-    return any_of(Graph.Pointers.of(Address), [&](Pointee Place) {
+    return any_of(Graph.PointsTo.of(Address), [&](Pointee Place) {
       return Flow.isMarked({Place.Object, Place.Where + Offset{At, 0}}, Length);
     });
   };

@@ -16,7 +16,7 @@ struct FactorCall {
 /// Walks backwards through the whole request, blind to calling context.
 class Walk {
 public:
-  Walk(const Program &P, const Clobbers &Overwrites, const Value &Factors)
+  Walk(const PreparedProgram &P, const OverwriteInfo &Overwrites, const Value &Factors)
       : P(P), Overwrites(Overwrites), Factors(Factors) {}
 
   /// Whether every path back from `Start` meets an `IsGoal` before any write to the factors but
@@ -61,8 +61,8 @@ private:
     }
   }
 
-  const Program &P;
-  const Clobbers &Overwrites;
+  const PreparedProgram &P;
+  const OverwriteInfo &Overwrites;
   const Value &Factors;
   SetVector<const Instruction *> Reached;
   /// The entry blocks whose callers have been followed.
@@ -72,8 +72,9 @@ private:
 } // namespace
 
 /// A context keeps track of its factors, so those that threads share are left out.
-static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity &Active,
-                                               const Sharing &Threads) {
+static SmallVector<FactorCall> findFactorCalls(const PreparedProgram &P,
+                                               const ActivityInfo &Activity,
+                                               const SharingInfo &Sharing) {
   SmallVector<FactorCall> Found;
   P.forEachInstruction([&](Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
@@ -81,23 +82,24 @@ static SmallVector<FactorCall> findFactorCalls(const Program &P, const Activity 
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
     const std::optional<unsigned> Position = Decoded.Callee->Factors;
-    if (Position && Active.isActive(*Call, Decoded) &&
-        Active.isActive(*Call, Decoded.Slots[*Position]) &&
-        !Threads.isShared(I, *Decoded.Slots[*Position].in(*Call).front()))
+    if (Position && Activity.isActive(*Call, Decoded) &&
+        Activity.isActive(*Call, Decoded.Slots[*Position]) &&
+        !Sharing.isShared(I, *Decoded.Slots[*Position].in(*Call).front()))
       Found.push_back({Call, Decoded.Slots[*Position].in(*Call).front(),
                        !Decoded.Callee->Parameters[*Position].Writes});
   });
   return Found;
 }
 
-Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Active,
-               const Clobbers &Overwrites, const Sharing &Threads) {
-  const SmallVector<FactorCall> Calls = findFactorCalls(P, Active, Threads);
+FusionInfo::FusionInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                       const ActivityInfo &Activity, const OverwriteInfo &Overwrites,
+                       const SharingInfo &Sharing) {
+  const SmallVector<FactorCall> Calls = findFactorCalls(P, Activity, Sharing);
   IntEqClasses Classes(Calls.size());
   DenseMap<ObjectId, unsigned> FirstUser;
   DenseMap<const Instruction *, unsigned> Factorisations, Solves;
   for (const auto [I, Each] : enumerate(Calls)) {
-    for (const Pointee To : Pointers.of(Each.Factors))
+    for (const Pointee To : PointsTo.of(Each.Factors))
       Classes.join(I, FirstUser.try_emplace(To.Object, I).first->second);
     (Each.IsSolve ? Solves : Factorisations)[Each.Call] = I;
   }
@@ -117,8 +119,8 @@ Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Activ
     // A write is known by its shadow, which a function that takes no part does not have.
     const auto CanWatch = [&](const Instruction &At) {
       const bool Can =
-          Solves.contains(&At) || (isa<MemIntrinsic>(At) && Active.hasShadow(At.getOperand(0)) &&
-                                   !Threads.isShared(At, *At.getOperand(0)));
+          Solves.contains(&At) || (isa<MemIntrinsic>(At) && Activity.hasShadow(At.getOperand(0)) &&
+                                   !Sharing.isShared(At, *At.getOperand(0)));
       if (Can)
         Watched.push_back(&At);
       return Can;
@@ -138,12 +140,12 @@ Fusion::Fusion(const Program &P, const PointsTo &Pointers, const Activity &Activ
       Groups[Call] = Classes[I];
 }
 
-std::optional<unsigned> Fusion::groupOf(const CallBase &Call) const {
+std::optional<unsigned> FusionInfo::groupOf(const CallBase &Call) const {
   const auto Found = Groups.find(&Call);
   return Found == Groups.end() ? std::nullopt : std::optional(Found->second);
 }
 
-ArrayRef<unsigned> Fusion::disturbedBy(const Instruction &I) const {
+ArrayRef<unsigned> FusionInfo::disturbedBy(const Instruction &I) const {
   const auto Found = Disturbed.find(&I);
   return Found == Disturbed.end() ? ArrayRef<unsigned>() : Found->second;
 }

@@ -12,10 +12,10 @@
 
 namespace ligase {
 
-class Fusion {
+class FusionInfo {
 public:
-  Fusion(const Program &P, const PointsTo &Pointers, const Activity &Active,
-         const Clobbers &Overwrites, const Sharing &Threads);
+  FusionInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const ActivityInfo &Activity,
+             const OverwriteInfo &Overwrites, const SharingInfo &Sharing);
 
   /// The group of a fused solve, or of a factorisation that has one in its group.
   std::optional<unsigned> groupOf(const CallBase &Call) const;

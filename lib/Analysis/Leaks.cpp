@@ -12,12 +12,12 @@ static StringRef calleeName(const CallBase &Call) {
   return calleeOf(Call) ? calleeOf(Call)->getName() : "";
 }
 
-class Leaks::Finder {
+class LeakInfo::Finder {
 public:
-  Finder(Leaks &Result, const BitGraph &Graph, const Types &Typing, const Activity &Active,
-         const CustomStreams &Streams)
-      : Result(Result), P(Graph.P), Pointers(Graph.Pointers), Typing(Typing), Active(Active),
-        InCustomBuffers(Pointers.behindHoldersOf(Streams.Tables)),
+  Finder(LeakInfo &Result, const BitGraph &Graph, const TypeInfo &Types,
+         const ActivityInfo &Activity, const CustomStreams &Streams)
+      : Result(Result), P(Graph.P), PointsTo(Graph.PointsTo), Types(Types), Activity(Activity),
+        InCustomBuffers(PointsTo.behindHoldersOf(Streams.Tables)),
         Text(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes),
         Bytes(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes) {}
 
@@ -38,10 +38,10 @@ public:
       if (overwritesFloats(*Call))
         Result.Overwrites.insert(Call);
       if (calleeName(*Call) == "fmemopen")
-        for (const Pointee To : Pointers.of(Call->getArgOperand(0)))
+        for (const Pointee To : PointsTo.of(Call->getArgOperand(0)))
           Buffers.insert(To.Object);
       if (const Value *Stream = operandIn(*Call, OperandRole::Opened))
-        for (const Pointee To : Pointers.of(Stream))
+        for (const Pointee To : PointsTo.of(Stream))
           FileStreams.insert(To.Object);
     });
     // A wide load of characters only moves them, unless it is of the lengths beside them.
@@ -91,8 +91,8 @@ private:
 
   /// The standard streams, by their names in C and C++ or their units in Fortran.
   bool isStandard(ObjectId Id) const {
-    const Value *Site = Pointers[Id].Site;
-    if (Pointers[Id].Is != Kind::Library || !Site)
+    const Value *Site = PointsTo[Id].Site;
+    if (PointsTo[Id].Is != Kind::Library || !Site)
       return false;
     if (const auto *Load = dyn_cast<LoadInst>(Site))
       Site = Load->getPointerOperand();
@@ -107,19 +107,19 @@ private:
   bool mayBeFile(const Value &Stream) const {
     if (!Stream.getType()->isPointerTy())
       return !isa<ConstantInt>(Stream) || cast<ConstantInt>(Stream).getZExtValue() > 2;
-    return Pointers.any(&Stream, [this](ObjectId Id) {
-      return Pointers[Id].isOwn() ? FileStreams.contains(Id) || !InCustomBuffers.empty()
+    return PointsTo.any(&Stream, [this](ObjectId Id) {
+      return PointsTo[Id].isOwn() ? FileStreams.contains(Id) || !InCustomBuffers.empty()
                                   : !isStandard(Id);
     });
   }
 
   /// Characters beside an array of floats are not taken for floats.
   bool holdsActiveFloats(Pointee Place, int64_t Length) const {
-    if (!Active.isActiveObject(Place.Object))
+    if (!Activity.isActiveObject(Place.Object))
       return false;
-    const unsigned Kinds = Typing.kindsIn(Place.Object);
-    return Typing.at(Place, Length).Firm & RealKinds || (Kinds && !(Kinds & ~RealKinds)) ||
-           (!Kinds && Pointers[Place.Object].Is == Kind::Duplicated);
+    const unsigned Kinds = Types.kindsIn(Place.Object);
+    return Types.at(Place, Length).Firm & RealKinds || (Kinds && !(Kinds & ~RealKinds)) ||
+           (!Kinds && PointsTo[Place.Object].Is == Kind::Duplicated);
   }
 
   /// The same for a function that is meant for text. Where the points-to sets have merged a string
@@ -128,7 +128,7 @@ private:
     constexpr int64_t Farthest = 256;
     for (int64_t At = 0; At < (Length <= Farthest ? Length : 1); At += 4)
       if (const Pointee Word = {Place.Object, Place.Where + Offset{At, 0}};
-          holdsActiveFloats(Word, 1) && !(Typing.at(Word, 1).All & AddressKind))
+          holdsActiveFloats(Word, 1) && !(Types.at(Word, 1).All & AddressKind))
         return true;
     return false;
   }
@@ -138,9 +138,9 @@ private:
     return Meaning.Is == CallMeaning::Kind::Inert && Meaning.Known.Parses &&
            any_of(P.accesses(Call), [&](const Access &Each) {
              return Each.Writes && Each.Holds == Access::Data::Integers &&
-                    any_of(Pointers.of(Each.Address), [&](Pointee Place) {
-                      const unsigned Kinds = Typing.at(Place, 1).All;
-                      return Active.isActiveObject(Place.Object) && Place.Where.Stride % 4 == 0 &&
+                    any_of(PointsTo.of(Each.Address), [&](Pointee Place) {
+                      const unsigned Kinds = Types.at(Place, 1).All;
+                      return Activity.isActiveObject(Place.Object) && Place.Where.Stride % 4 == 0 &&
                              Kinds & RealKinds && !(Kinds & ~RealKinds);
                     });
            });
@@ -150,10 +150,10 @@ private:
     constexpr unsigned Deepest = 6;
     if (const auto *Load = dyn_cast<LoadInst>(&V))
       return V.getType()->isIntegerTy(8) &&
-             any_of(Pointers.of(Load->getPointerOperand()),
+             any_of(PointsTo.of(Load->getPointerOperand()),
                     [this](Pointee From) { return copiesFloats(From, 1); });
     if (isa<BitCastInst>(V))
-      return Active.isVaried(&V);
+      return Activity.isVaried(&V);
     return Depth < Deepest && isa<BinaryOperator, ZExtInst, SExtInst, TruncInst>(V) &&
            any_of(
                cast<User>(V).operand_values(),
@@ -181,7 +181,7 @@ private:
         calleeName(Call).contains("PKv") || any_of(Call.args(), ShowsPointers);
     return P.meaning(Call).Is == CallMeaning::Kind::Inert && prints(Call) &&
            any_of(drop_begin(Call.args()), [&](const Value *Operand) {
-             return (TakesPointers || isa<PtrToIntInst>(Operand)) && Active.hasShadow(Operand);
+             return (TakesPointers || isa<PtrToIntInst>(Operand)) && Activity.hasShadow(Operand);
            });
   }
 
@@ -193,13 +193,13 @@ private:
     for (const Value *Operand : Call.args()) {
       if (!Prints && (Operand->getType()->isIntegerTy(64) || Operand->getType()->isPointerTy()))
         continue;
-      Found.IsText |= Active.isVaried(Operand);
+      Found.IsText |= Activity.isVaried(Operand);
       const auto *Wide = dyn_cast<CastInst>(Operand);
       const auto *Piece = dyn_cast<LoadInst>(Wide ? Wide->getOperand(0) : Operand);
       if (Operand->getType()->isIntegerTy())
-        Found.IsBytes |= Active.isVaried(Operand) ||
+        Found.IsBytes |= Activity.isVaried(Operand) ||
                          (Piece && Piece->getType()->isIntegerTy(8) &&
-                          any_of(Pointers.of(Piece->getPointerOperand()),
+                          any_of(PointsTo.of(Piece->getPointerOperand()),
                                  [this](Pointee From) { return holdsActiveFloats(From, 1); }));
     }
     // Flang's runtime is told the types, and makes characters of floats only when it prints them.
@@ -208,11 +208,11 @@ private:
     const bool IsBinary = calleeName(Call).contains("write");
     for (const Access &Each : P.accesses(Call))
       if (Each.Reads && Each.Holds != Access::Data::Integers)
-        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+        PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
           const bool IsListed = Each.Reaches == Access::Depth::Everything;
           const bool Holds =
               IsListed
-                  ? Active.isActiveObject(Place.Object) && Typing.kindsIn(Place.Object) & RealKinds
+                  ? Activity.isActiveObject(Place.Object) && Types.kindsIn(Place.Object) & RealKinds
                   : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
                         (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
           // A list of arguments is printed, but Fortran may write a descriptor's floats
@@ -223,8 +223,8 @@ private:
   }
 
   bool isOfProgram(ObjectId Id) const {
-    return !PointsTo::isPlaceholder(Id) && Pointers[Id].Is != Kind::Library &&
-           Pointers[Id].Is != Kind::ReadOnly;
+    return !PointsToInfo::isPlaceholder(Id) && PointsTo[Id].Is != Kind::Library &&
+           PointsTo[Id].Is != Kind::ReadOnly;
   }
 
   /// The text and the bytes that a call is given, which have left before.
@@ -235,12 +235,12 @@ private:
         Found |= {Text.of(*Operand) != 0, Bytes.of(*Operand) != 0};
     for (const Access &Each : P.accesses(Call))
       if (Each.Reads)
-        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+        PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
           Found |= {Text.isMarked(Place, Length), Bytes.isMarked(Place, Length)};
           // The memory may have been written under another name.
           for (const ObjectId Other : WrittenByLibrary)
             Found.IsText |= Other != Place.Object && Each.Holds == Access::Data::Integers &&
-                            isOfProgram(Place.Object) && Pointers.mayAlias(Place.Object, Other);
+                            isOfProgram(Place.Object) && PointsTo.mayAlias(Place.Object, Other);
         });
     if (calleeName(Call) == "getenv")
       Found |= InEnvironment;
@@ -268,8 +268,8 @@ private:
       Carried |= InFiles;
       Crossings.push_back({Crossed::FromFile, Stream});
     }
-    for (ObjectId Id = 0; ReadsEscaped && Id < Pointers.size(); ++Id)
-      if (Pointers[Id].IsPublished)
+    for (ObjectId Id = 0; ReadsEscaped && Id < PointsTo.size(); ++Id)
+      if (PointsTo[Id].IsPublished)
         Carried |= {Text.isMarked({Id, {0, 1}}, 1), Bytes.isMarked({Id, {0, 1}}, 1)};
     if (!Carried)
       return;
@@ -287,23 +287,23 @@ private:
       ReachesMemory = true;
       if (Carried.IsText)
         Text.mark(Place, Length, BitFlow::InArray | BitFlow::Undisguised);
-      if (Carried.IsText && isOfProgram(Place.Object) && Pointers[Place.Object].Escapes)
+      if (Carried.IsText && isOfProgram(Place.Object) && PointsTo[Place.Object].Escapes)
         WrittenByLibrary.insert(Place.Object);
       if (Carried.IsBytes)
         Bytes.mark(Place, Length, BitFlow::Plain);
     };
     for (const Access &Each : P.accesses(Call))
       if (Each.Writes && Each.Address != Input)
-        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
-          if (Each.Address == Output && !Pointers[Place.Object].isOwn() &&
-              !Pointers.any(Output, [this](ObjectId Id) { return Pointers[Id].isOwn(); }) &&
+        PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+          if (Each.Address == Output && !PointsTo[Place.Object].isOwn() &&
+              !PointsTo.any(Output, [this](ObjectId Id) { return PointsTo[Id].isOwn(); }) &&
               (IsOfC || !mayBeFile(*Output)))
             return;
           Reach(Place, Length);
         });
     if (Call.getType()->isPointerTy() && !Meaning.Known.returnedOperand(Call))
-      for (const Pointee Place : Pointers.of(&Call))
-        if (!Pointers[Place.Object].isOwn())
+      for (const Pointee Place : PointsTo.of(&Call))
+        if (!PointsTo[Place.Object].isOwn())
           Reach(Place, UnknownLength);
     if (Stream && !IsOfC && Output)
       for (const ObjectId Id : InCustomBuffers)
@@ -311,11 +311,11 @@ private:
     // A `FILE` may stand for a buffer of the program's.
     const Module &M = *Call.getModule();
     if (IsOfC && WritesFile && (M.getFunction("fmemopen") || M.getFunction("open_memstream")))
-      for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-        if (Pointers[Id].IsPublished || Buffers.contains(Id))
+      for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+        if (PointsTo[Id].IsPublished || Buffers.contains(Id))
           Reach({Id, {0, 1}}, 1);
-    for (ObjectId Id = 0; isModSet(P.effects(Call).OnEscaped) && Id < Pointers.size(); ++Id)
-      if (Pointers[Id].IsPublished)
+    for (ObjectId Id = 0; isModSet(P.effects(Call).OnEscaped) && Id < PointsTo.size(); ++Id)
+      if (PointsTo[Id].IsPublished)
         Bytes.markAll(Id);
     if (Carried.IsBytes && !Call.getType()->isPointerTy() && !Call.getType()->isVoidTy())
       Bytes.mark(Call);
@@ -337,15 +337,15 @@ private:
       if (Bytes.of(I))
         return true;
     const auto IsCallers = [this](Pointee Place, int64_t Length) {
-      return Pointers[Place.Object].Is == Kind::Duplicated && Bytes.isMarked(Place, Length) &&
+      return PointsTo[Place.Object].Is == Kind::Duplicated && Bytes.isMarked(Place, Length) &&
              holdsActiveFloats(Place, Length);
     };
     if (const auto *Store = dyn_cast<StoreInst>(&I))
       return Bytes.of(*Store->getValueOperand()) &&
-             any_of(Pointers.of(Store->getPointerOperand()),
+             any_of(PointsTo.of(Store->getPointerOperand()),
                     [&](Pointee To) { return IsCallers(To, 1); });
     return any_of(P.accesses(I), [&](const Access &Each) {
-      return any_of(Pointers.of(Each.Address), [&](Pointee Place) {
+      return any_of(PointsTo.of(Each.Address), [&](Pointee Place) {
         return (Each.Writes && IsCallers(Place, Each.Length)) ||
                (Each.Reads && Bytes.isMarked(Place, Each.Length) &&
                 (Each.Holds == Access::Data::Reals ||
@@ -360,11 +360,11 @@ private:
                                  : isa<LoadInst>(I) && I.getType()->isPointerTy() && Bytes.of(I));
   }
 
-  Leaks &Result;
-  const Program &P;
-  const PointsTo &Pointers;
-  const Types &Typing;
-  const Activity &Active;
+  LeakInfo &Result;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
+  const TypeInfo &Types;
+  const ActivityInfo &Activity;
   /// Where the program's own classes of buffer may keep what a stream gives them.
   const SmallVector<ObjectId> InCustomBuffers;
   BitFlow Text, Bytes;
@@ -378,12 +378,12 @@ private:
   DenseSet<ObjectId> Buffers;
 };
 
-Leaks::Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active,
-             const CustomStreams &Streams) {
-  Finder(*this, Graph, Typing, Active, Streams).run();
+LeakInfo::LeakInfo(const BitGraph &Graph, const TypeInfo &Types, const ActivityInfo &Activity,
+                   const CustomStreams &Streams) {
+  Finder(*this, Graph, Types, Activity, Streams).run();
 }
 
-ArrayRef<Leaks::Crossing> Leaks::crossingsAt(const Instruction &I) const {
+ArrayRef<LeakInfo::Crossing> LeakInfo::crossingsAt(const Instruction &I) const {
   const auto Found = Crossings.find(&I);
   return Found == Crossings.end() ? ArrayRef<Crossing>() : Found->second;
 }

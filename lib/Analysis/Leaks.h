@@ -12,7 +12,7 @@
 
 namespace ligase {
 
-class Leaks {
+class LeakInfo {
 public:
   /// How a call passes text or bytes on.
   struct Crossing {
@@ -23,8 +23,8 @@ public:
     std::optional<StreamOperand> Through = {};
   };
 
-  Leaks(const BitGraph &Graph, const Types &Typing, const Activity &Active,
-        const CustomStreams &Streams);
+  LeakInfo(const BitGraph &Graph, const TypeInfo &Types, const ActivityInfo &Activity,
+           const CustomStreams &Streams);
 
   /// There are none unless something returns.
   ArrayRef<Crossing> crossingsAt(const Instruction &I) const;

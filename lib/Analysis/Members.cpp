@@ -66,13 +66,13 @@ void Members::declare(ObjectId Id, Offset Where, Type *Ty) {
   }
 }
 
-Members::Members(const Program &P, const PointsTo &Pointers)
-    : Layout(P.Layout), OfObject(Pointers.size()) {
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (const auto *Slot = dyn_cast_or_null<AllocaInst>(Pointers[Id].Site);
-        Slot && Pointers[Id].Is == MemoryObject::Kind::Stack)
+Members::Members(const PreparedProgram &P, const PointsToInfo &PointsTo)
+    : Layout(P.Layout), OfObject(PointsTo.size()) {
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+    if (const auto *Slot = dyn_cast_or_null<AllocaInst>(PointsTo[Id].Site);
+        Slot && PointsTo[Id].Is == MemoryObject::Kind::Stack)
       declare(Id, {}, Slot->getAllocatedType());
-    else if (const auto *Global = dyn_cast_or_null<GlobalVariable>(Pointers[Id].Site))
+    else if (const auto *Global = dyn_cast_or_null<GlobalVariable>(PointsTo[Id].Site))
       declare(Id, {}, Global->getValueType());
 
   DenseSet<std::tuple<ObjectId, int64_t, int64_t, Type *>> Seen;
@@ -82,7 +82,7 @@ Members::Members(const Program &P, const PointsTo &Pointers)
       Type *Struct = Step->getSourceElementType();
       const bool IsIndexed = !PatternMatch::match(Step->getOperand(1), PatternMatch::m_Zero());
       const Offset Shift = {0, IsIndexed ? int64_t(Layout.getTypeAllocSize(Struct)) : 0};
-      for (const Pointee To : Pointers.of(Step->getPointerOperand()))
+      for (const Pointee To : PointsTo.of(Step->getPointerOperand()))
         if (const Offset Where = To.Where + Shift;
             Seen.insert({To.Object, Where.At, Where.Stride, Struct}).second)
           declare(To.Object, Where, Struct);
@@ -90,7 +90,7 @@ Members::Members(const Program &P, const PointsTo &Pointers)
     if (const Value *Address = getLoadStorePointerOperand(&I);
         Address && getLoadStoreType(&I)->isIntOrPtrTy() && I.hasMetadata(LLVMContext::MD_tbaa) &&
         namesMember(I))
-      for (const Pointee To : Pointers.of(Address))
+      for (const Pointee To : PointsTo.of(Address))
         add(To.Object, To.Where, int64_t(Layout.getTypeStoreSize(getLoadStoreType(&I))));
   });
 
@@ -98,7 +98,7 @@ Members::Members(const Program &P, const PointsTo &Pointers)
   P.forEachInstruction([&](Instruction &I) {
     if (const Value *Address = getLoadStorePointerOperand(&I);
         Address && getLoadStoreType(&I)->isFloatingPointTy())
-      for (const Pointee To : Pointers.of(Address))
+      for (const Pointee To : PointsTo.of(Address))
         if (To.Where.Stride == 0)
           erase_if(OfObject[To.Object],
                    [&](const Member &M) { return M.Where.contains(To.Where.At); });

@@ -18,7 +18,7 @@ SourceType sourceTypeOf(const Instruction &Access);
 
 class Members {
 public:
-  Members(const Program &P, const PointsTo &Pointers);
+  Members(const PreparedProgram &P, const PointsToInfo &PointsTo);
 
   /// Whether the `Length` bytes at `Place` are a member, which an array whose entries lie `Step`
   /// bytes apart cannot reach.

@@ -38,20 +38,20 @@ static std::string shortest(std::string Pattern) {
   return Pattern;
 }
 
-MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
+MoveLayout TypeInfo::layoutOf(const MemIntrinsic &Move) const {
   const int64_t Length = lengthOf(Move);
   const ArrayRef<Fact> Known = OfValue.at(&Move).all();
   if (Length == 0)
     return {MoveLayout::Status::Known, {char(Granule::Mirrored)}};
   // A short move may write a piece of a float, whose shadow must not be given a mirrored integer.
-  if (Length < 8 && !P.Asked.IsNested && at(*Move.getRawDest(), Length).All & RealKinds &&
+  if (Length < 8 && !P.Req.IsNested && at(*Move.getRawDest(), Length).All & RealKinds &&
       none_of(Known, [](const Fact &F) { return F.Kind & RealKinds; }))
     return {MoveLayout::Status::Known, {char(Granule::Unknown)}};
   // Foreign memory may also be read under another name. With no type for these bytes, their
   // adjoints can be added only if all floats are of one width.
   if (Known.empty()) {
     unsigned Reals = 0;
-    for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+    for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
       Reals |= kindsIn(Id) & RealKinds;
     return {MoveLayout::Status::NoEvidence, Reals == DoubleKind                ? "w......."
                                             : (Reals | FloatKind) == FloatKind ? "f..."
@@ -67,13 +67,13 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
   // The shadows of the request's own floats are zero during the forward sweep, so they
   // can be moved like addresses. What the reverse sweep adds to an address is never read.
   const bool HasSeeds = any_of(Move.args(), [this](const Value *V) {
-    return Pointers.any(V, [this](ObjectId Id) {
-      return Pointers[Id].ReachesCaller && !PointsTo::isPlaceholder(Id);
+    return PointsTo.any(V, [this](ObjectId Id) {
+      return PointsTo[Id].ReachesCaller && !PointsToInfo::isPlaceholder(Id);
     });
   });
   MoveLayout Result;
   const auto IsBlurred = [this](const Value *Address) {
-    return all_of(Pointers.of(Address), [](Pointee To) { return To.Where.Stride % 4 != 0; });
+    return all_of(PointsTo.of(Address), [](Pointee To) { return To.Where.Stride % 4 != 0; });
   };
   Result.MayCut = isa<MemTransferInst>(Move) && IsBlurred(Move.getArgOperand(0)) &&
                   IsBlurred(Move.getArgOperand(1));
@@ -83,8 +83,8 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
       return Place.Where.Stride % 4 == 0 &&
              at(Pointee{Place.Object, Place.Where + Offset{int64_t(At), 0}}, 1).All & RealKinds;
     };
-    return Length <= LongestPattern && !P.Asked.IsNested && (At < 7 || Starts.size() - At < 8) &&
-           !Starts[At].All && any_of(Pointers.of(Move.getRawDest()), IsInFloat) &&
+    return Length <= LongestPattern && !P.Req.IsNested && (At < 7 || Starts.size() - At < 8) &&
+           !Starts[At].All && any_of(PointsTo.of(Move.getRawDest()), IsInFloat) &&
            Bits.isMoved(Move, int64_t(At), 1);
   };
   const auto Put = [&](Granule Kind, size_t Bytes) {
@@ -114,14 +114,14 @@ MoveLayout Types::layoutOf(const MemIntrinsic &Move) const {
     const bool IsOverlapped = Best & RealKinds && Here.Firm & RealKinds && Left >= 8 &&
                               !IsFree(Best & DoubleKind ? 8 : 4);
     if ((HasWidths && (Left < 8 || Here.All & OddKind)) || (MayBeAddress && HasSeeds) ||
-        ((HasWidths || IsOverlapped) && P.Asked.IsNested))
+        ((HasWidths || IsOverlapped) && P.Req.IsNested))
       Result.Is = MoveLayout::Status::Conflict;
     // Bytes that nothing touches are taken to be like their neighbours.
     const bool IsUntouched = !Here.All && !Next.All;
     if (IsCut(At) && (!IsFree(8) || Next.All & RealKinds & ~FloatKind)) {
       Put(Granule::Unknown, 1);
     } else if (Left < 8 && Here.All & RealKinds & ~FloatKind && !(Here.All & FloatKind) &&
-               !P.Asked.IsNested && Bits.isMoved(Move, int64_t(At), 1)) {
+               !P.Req.IsNested && Bits.isMoved(Move, int64_t(At), 1)) {
       Put(Granule::Unknown, Left);
     } else if (MayBeAddress) {
       Put(Granule::FloatOrHalf, 4);

@@ -19,7 +19,7 @@ static constexpr Offset EveryWord = {0, AddressBytes}, Anywhere = {0, 1};
 /// object, which keeps the sets small.
 static constexpr size_t MostForeignSites = 24;
 
-bool PointsTo::followsAnyway(const Value &V) {
+bool PointsToInfo::followsAnyway(const Value &V) {
   const auto *I = dyn_cast<Instruction>(&V);
   const bool IsPiece = I && movesBytes(*I) && I->getOpcode() != Instruction::Or;
   return !IsPiece && !(I && I->getOpcode() == Instruction::Sub) &&
@@ -27,9 +27,10 @@ bool PointsTo::followsAnyway(const Value &V) {
 }
 
 /// Visits every instruction until nothing changes.
-class PointsTo::Solver : public InstVisitor<Solver> {
+class PointsToInfo::Solver : public InstVisitor<Solver> {
 public:
-  Solver(PointsTo &Result, const Program &P) : Objects(Result.Objects), Result(Result), P(P) {
+  Solver(PointsToInfo &Result, const PreparedProgram &P)
+      : Objects(Result.Objects), Result(Result), P(P) {
     for (const unsigned Foreign : seq_inclusive(0U, unsigned(Kind::Distance)))
       objectAt(nullptr, Kind(Foreign));
     seedArguments();
@@ -189,7 +190,7 @@ private:
 
   /// The runtime's windows are one object, since any two calls may return the same address.
   ObjectId libraryObject(CallBase &Call) {
-    return objectAt(P.meaning(Call).Known.IsRuntime ? static_cast<Value *>(P.Asked.Target) : &Call,
+    return objectAt(P.meaning(Call).Known.IsRuntime ? static_cast<Value *>(P.Req.Target) : &Call,
                     Kind::Library);
   }
 
@@ -396,10 +397,10 @@ private:
 
   void seedArguments() {
     MutableArrayRef<Argument> Parameters(P.root().arg_begin(), P.root().arg_end());
-    if (hasHiddenResult(*P.Asked.Target))
+    if (hasHiddenResult(*P.Req.Target))
       add(takeFirst(Parameters),
-          placeholder(P.Asked.IsResultActive ? Kind::Duplicated : Kind::Constant));
-    for (const auto &[Parameter, Given] : zip(Parameters, P.Asked.Arguments))
+          placeholder(P.Req.IsResultActive ? Kind::Duplicated : Kind::Constant));
+    for (const auto &[Parameter, Given] : zip(Parameters, P.Req.Arguments))
       add(Parameter,
           placeholder(!Given.Shadows.empty()                            ? Kind::Duplicated
                       : Given.Is == RequestArgument::Activity::Unmarked ? Kind::Unmarked
@@ -414,7 +415,7 @@ private:
                       "_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"},
                      G.getName()))
       return Kind::Library;
-    const bool HasShadow = G.hasMetadata(ShadowMetadata) || P.Asked.argumentIn(&G);
+    const bool HasShadow = G.hasMetadata(ShadowMetadata) || P.Req.argumentIn(&G);
     return G.hasMetadata(InactiveAttribute) || (options::areGlobalsInactive() && !HasShadow)
                ? Kind::Inactive
                : Kind::Global;
@@ -558,8 +559,8 @@ private:
   }
 
   std::deque<MemoryObject> &Objects;
-  PointsTo &Result;
-  const Program &P;
+  PointsToInfo &Result;
+  const PreparedProgram &P;
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
   DenseSet<const Constant *> Seeded;
   /// The instructions that depend on more sets than their operands'.
@@ -569,11 +570,12 @@ private:
   unsigned Time = 1;
 };
 
-PointsTo::PointsTo(const Program &P, const AddressCarriers &Carriers) : Carriers(Carriers) {
+PointsToInfo::PointsToInfo(const PreparedProgram &P, const AddressCarriers &Carriers)
+    : Carriers(Carriers) {
   State = std::make_unique<Solver>(*this, P);
   update();
 }
 
-PointsTo::~PointsTo() = default;
+PointsToInfo::~PointsToInfo() = default;
 
-void PointsTo::update() { State->solve(); }
+void PointsToInfo::update() { State->solve(); }

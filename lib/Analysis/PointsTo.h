@@ -2,9 +2,10 @@
 //
 // This is Andersen's inclusion-based analysis of the whole request, blind to the order of
 // instructions and to calling context. Integers are followed too, since they may carry addresses,
-// and so is any other value that `Addresses` finds to carry one. When unsure it names more objects,
-// or a finer stride. A pointer with no object at all is null or of unknown origin, and a float that
-// is accessed through it stops the program. Any change to the prepared functions invalidates it.
+// and so is any other value that `AddressInfo` finds to carry one. When unsure it names more
+// objects, or a finer stride. A pointer with no object at all is null or of unknown origin, and a
+// float that is accessed through it stops the program. Any change to the prepared functions
+// invalidates it.
 #ifndef LIGASE_ANALYSIS_POINTSTO_H
 #define LIGASE_ANALYSIS_POINTSTO_H
 
@@ -71,10 +72,10 @@ struct AddressCarriers {
   DenseSet<const Value *> Scrambled;
 };
 
-class PointsTo {
+class PointsToInfo {
 public:
-  PointsTo(const Program &P, const AddressCarriers &Carriers);
-  ~PointsTo();
+  PointsToInfo(const PreparedProgram &P, const AddressCarriers &Carriers);
+  ~PointsToInfo();
   /// Takes in the carriers that have been added.
   void update();
 
@@ -115,8 +116,8 @@ public:
 private:
   class Solver;
 
-  void markEscapes(const Program &P);
-  void identify(const Program &P);
+  void markEscapes(const PreparedProgram &P);
+  void identify(const PreparedProgram &P);
 
   const AddressCarriers &Carriers;
   std::unique_ptr<Solver> State;

@@ -8,13 +8,13 @@
 using namespace ligase;
 using Kind = MemoryObject::Kind;
 
-const PointeeSet &PointsTo::of(const Value *V) const {
+const PointeeSet &PointsToInfo::of(const Value *V) const {
   static const PointeeSet Nothing;
   const auto Found = Sets.find(V);
   return Found == Sets.end() ? Nothing : Found->second;
 }
 
-SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
+SmallVector<ObjectId> PointsToInfo::reachableFrom(ArrayRef<ObjectId> Roots) const {
   auto Reached = collect<SmallSetVector<ObjectId, 8>>(Roots);
   for (size_t Next = 0; Next < Reached.size(); ++Next)
     for (const Field &F : Objects[Reached[Next]].Fields)
@@ -23,7 +23,7 @@ SmallVector<ObjectId> PointsTo::reachableFrom(ArrayRef<ObjectId> Roots) const {
   return SmallVector<ObjectId>(Reached.getArrayRef());
 }
 
-SmallVector<ObjectId> PointsTo::behindHoldersOf(ArrayRef<GlobalVariable *> Tables) const {
+SmallVector<ObjectId> PointsToInfo::behindHoldersOf(ArrayRef<GlobalVariable *> Tables) const {
   const auto IsTable = [&](Pointee To) { return is_contained(Tables, Objects[To.Object].Site); };
   SmallVector<ObjectId> Holders;
   for (ObjectId Id = 0; !Tables.empty() && Id < size(); ++Id)
@@ -32,8 +32,8 @@ SmallVector<ObjectId> PointsTo::behindHoldersOf(ArrayRef<GlobalVariable *> Table
   return reachableFrom(Holders);
 }
 
-void PointsTo::forEachPlace(const CallEffects::Access &Of,
-                            function_ref<void(Pointee, int64_t)> Visit) const {
+void PointsToInfo::forEachPlace(const CallEffects::Access &Of,
+                                function_ref<void(Pointee, int64_t)> Visit) const {
   using Depth = CallEffects::Access::Depth;
   constexpr Offset Anywhere = {0, 1};
   SmallVector<ObjectId> Roots;
@@ -68,7 +68,7 @@ static bool isAddressTaken(const Value &G) {
   });
 }
 
-void PointsTo::markEscapes(const Program &P) {
+void PointsToInfo::markEscapes(const PreparedProgram &P) {
   SmallVector<ObjectId> Visible, OfCaller, Published;
   for (const auto [Id, Object] : enumerate(Objects)) {
     const bool IsNamed =
@@ -81,7 +81,7 @@ void PointsTo::markEscapes(const Program &P) {
     else if (IsNamed || (Object.isForeign() && Object.Is != Kind::Library))
       Published.push_back(Id);
   }
-  if (const Value *Returned = P.returnedValue(P.root()); Returned && P.Asked.IsResultActive)
+  if (const Value *Returned = P.returnedValue(P.root()); Returned && P.Req.IsResultActive)
     for (const Pointee To : of(Returned))
       OfCaller.push_back(To.Object);
   P.forEachInstruction([&](Instruction &I) {
@@ -102,15 +102,15 @@ void PointsTo::markEscapes(const Program &P) {
     Objects[Id].IsPublished = true;
 }
 
-void PointsTo::identify(const Program &P) {
-  const unsigned Skipped = hasHiddenResult(*P.Asked.Target);
+void PointsToInfo::identify(const PreparedProgram &P) {
+  const unsigned Skipped = hasHiddenResult(*P.Req.Target);
   Identities.clear();
   for (const MemoryObject &Object : Objects) {
     const Value *Variable = Object.Site;
     if (const auto *Parameter = dyn_cast_or_null<Argument>(Variable)) {
       // The request makes the memory for a hidden result itself.
       if (Parameter->getArgNo() >= Skipped)
-        Variable = getUnderlyingObject(P.Asked.Arguments[Parameter->getArgNo() - Skipped].Primal);
+        Variable = getUnderlyingObject(P.Req.Arguments[Parameter->getArgNo() - Skipped].Primal);
       if (Variable != Parameter && !isIdentifiedObject(Variable))
         Variable = nullptr;
     } else if (Object.isForeign() && !isa_and_nonnull<GlobalVariable>(Variable)) {
@@ -120,13 +120,13 @@ void PointsTo::identify(const Program &P) {
   }
 }
 
-bool PointsTo::mayAlias(ObjectId First, ObjectId Second) const {
+bool PointsToInfo::mayAlias(ObjectId First, ObjectId Second) const {
   if (Identities[First] && Identities[Second])
     return Identities[First] == Identities[Second];
   return First == Second || (Objects[First].Escapes && Objects[Second].Escapes);
 }
 
-bool PointsTo::mayAlias(const Value &First, const Value &Second) const {
+bool PointsToInfo::mayAlias(const Value &First, const Value &Second) const {
   return of(&First).empty() || of(&Second).empty() || any(&First, [&](ObjectId One) {
            return any(&Second, [&](ObjectId Other) { return mayAlias(One, Other); });
          });

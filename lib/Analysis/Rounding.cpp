@@ -152,7 +152,7 @@ static BitFlow findReadBits(const BitGraph &Graph) {
   return Read;
 }
 
-Rounding::Rounding(const BitGraph &Graph) {
+RoundingInfo::RoundingInfo(const BitGraph &Graph) {
   struct Candidate {
     const Instruction *Sum;
     Value *Addend;

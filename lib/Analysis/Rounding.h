@@ -11,9 +11,9 @@
 
 namespace ligase {
 
-class Rounding {
+class RoundingInfo {
 public:
-  explicit Rounding(const BitGraph &Graph);
+  explicit RoundingInfo(const BitGraph &Graph);
 
   /// Whether `I` is a sum whose low bits are read.
   bool rounds(const Instruction &I) const { return Rounded.contains(&I); }

@@ -16,17 +16,17 @@ static bool isFromBefore(const MemoryObject &Object) {
   return Object.Is <= Kind::Outside || Object.Is == Kind::Global;
 }
 
-SmallVector<Routes::Use, 2> Routes::usesIn(Instruction &I) const {
+SmallVector<RouteInfo::Use, 2> RouteInfo::usesIn(Instruction &I) const {
   if (isInInactive(I))
     return {};
-  if (auto *Load = dyn_cast<LoadInst>(&I); Load && Typing.contentOf(I) == Content::Real)
+  if (auto *Load = dyn_cast<LoadInst>(&I); Load && Types.contentOf(I) == Content::Real)
     return {{Load->getPointerOperand(), false}};
-  if (auto *Store = dyn_cast<StoreInst>(&I); Store && Typing.contentOf(*Store) == Content::Real)
+  if (auto *Store = dyn_cast<StoreInst>(&I); Store && Types.contentOf(*Store) == Content::Real)
     return {{Store->getPointerOperand(), true}};
   if (isAtomicSum(I))
     return {{I.getOperand(0), true}};
   const auto *Move = dyn_cast<MemIntrinsic>(&I);
-  const MoveLayout Layout = Move ? Typing.layoutOf(*Move) : MoveLayout();
+  const MoveLayout Layout = Move ? Types.layoutOf(*Move) : MoveLayout();
   const bool MovesReals = Layout.hasReals();
   SmallVector<Use, 2> Found;
   for (const CallEffects::Access &Each : P.accesses(I))
@@ -37,9 +37,9 @@ SmallVector<Routes::Use, 2> Routes::usesIn(Instruction &I) const {
 
 /// Shadows that are variables or allocations of their own cannot overlap, but what they lead to
 /// can.
-bool Routes::mayLanesMeet() const {
+bool RouteInfo::mayLanesMeet() const {
   SmallPtrSet<const Value *, 8> Blocks;
-  for (const RequestArgument &Given : P.Asked.Arguments)
+  for (const RequestArgument &Given : P.Req.Arguments)
     for (const Value *Shadow : Given.Shadows)
       if (const Value *Block = getUnderlyingObject(Shadow);
           Shadow->getType()->isPointerTy() &&
@@ -50,95 +50,96 @@ bool Routes::mayLanesMeet() const {
 
 /// An address that is stored by one route takes its shadow along, and a load by another would miss
 /// that.
-std::optional<Routes::Use> Routes::addressUseIn(Instruction &I) const {
+std::optional<RouteInfo::Use> RouteInfo::addressUseIn(Instruction &I) const {
   const auto IsTwinned = [this](ObjectId Id) {
-    return Active.isShadowedObject(Id) && !Active.isFoundByAddress(Id);
+    return Activity.isShadowedObject(Id) && !Activity.isFoundByAddress(Id);
   };
-  if (auto *Store = dyn_cast<StoreInst>(&I); Store && Active.hasShadow(Store->getValueOperand()) &&
-                                             Pointers.any(Store->getValueOperand(), IsTwinned))
+  if (auto *Store = dyn_cast<StoreInst>(&I); Store &&
+                                             Activity.hasShadow(Store->getValueOperand()) &&
+                                             PointsTo.any(Store->getValueOperand(), IsTwinned))
     return Use{Store->getPointerOperand(), true};
   if (auto *Load = dyn_cast<LoadInst>(&I); Load && I.getType()->isPointerTy() && !isInInactive(I))
-    return Use{Load->getPointerOperand(), false, !Active.hasShadow(Load)};
+    return Use{Load->getPointerOperand(), false, !Activity.hasShadow(Load)};
   return std::nullopt;
 }
 
-void Routes::watchAddresses() {
-  BitVector IsRead(Pointers.size()), IsWritten(Pointers.size());
+void RouteInfo::watchAddresses() {
+  BitVector IsRead(PointsTo.size()), IsWritten(PointsTo.size());
   P.forEachInstruction([&](Instruction &I) {
     if (const std::optional<Use> Each = addressUseIn(I))
-      for (const Pointee To : Pointers.of(Each->Address))
-        if (isFromBefore(Pointers[To.Object]))
+      for (const Pointee To : PointsTo.of(Each->Address))
+        if (isFromBefore(PointsTo[To.Object]))
           (Each->Writes ? IsWritten : IsRead).set(To.Object);
   });
   for (const ObjectId One : IsWritten.set_bits())
     for (const ObjectId Other : IsRead.set_bits())
-      if (One != Other && Pointers.mayAlias(One, Other) &&
-          (Pointers[One].Is != Kind::Duplicated || Pointers[Other].Is != Kind::Duplicated))
+      if (One != Other && PointsTo.mayAlias(One, Other) &&
+          (PointsTo[One].Is != Kind::Duplicated || PointsTo[Other].Is != Kind::Duplicated))
         Holders.set(One), Holders.set(Other);
   Watched |= Holders;
 }
 
-Routes::Routes(const Program &P, const PointsTo &Pointers, const Types &Typing,
-               const Activity &Active)
-    : P(P), Pointers(Pointers), Typing(Typing), Active(Active), Watched(Pointers.size()),
-      Holders(Pointers.size()) {
+RouteInfo::RouteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types,
+                     const ActivityInfo &Activity)
+    : P(P), PointsTo(PointsTo), Types(Types), Activity(Activity), Watched(PointsTo.size()),
+      Holders(PointsTo.size()) {
   watchAddresses();
-  BitVector IsUsed(Pointers.size()), IsWritten(Pointers.size());
+  BitVector IsUsed(PointsTo.size()), IsWritten(PointsTo.size());
   P.forEachInstruction([&](Instruction &I) {
     for (const Use Each : usesIn(I))
-      for (const Pointee To : Pointers.of(Each.Address))
-        if (isFromBefore(Pointers[To.Object])) {
+      for (const Pointee To : PointsTo.of(Each.Address))
+        if (isFromBefore(PointsTo[To.Object])) {
           IsUsed.set(To.Object);
           IsWritten[To.Object] = IsWritten[To.Object] || Each.Writes;
         }
   });
   // The caller has said that an argument is active, whether or not the function reads it there.
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (Pointers[Id].Is == Kind::Duplicated && Pointers[Id].isArgument())
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+    if (PointsTo[Id].Is == Kind::Duplicated && PointsTo[Id].isArgument())
       IsUsed.set(Id);
 
   const auto IsMade = [&](ObjectId Id) {
-    return Active.isActiveObject(Id) && Active.isFoundByAddress(Id);
+    return Activity.isActiveObject(Id) && Activity.isFoundByAddress(Id);
   };
   for (const ObjectId One : IsUsed.set_bits())
-    if (Active.isActiveObject(One))
+    if (Activity.isActiveObject(One))
       for (const ObjectId Other : IsUsed.set_bits())
-        if (One != Other && !(IsMade(One) && IsMade(Other)) && Pointers.mayAlias(One, Other) &&
+        if (One != Other && !(IsMade(One) && IsMade(Other)) && PointsTo.mayAlias(One, Other) &&
             (IsWritten[One] || IsWritten[Other] ||
-             (Pointers[One].Is == Kind::Duplicated && isImplicit(Pointers[Other]))))
+             (PointsTo[One].Is == Kind::Duplicated && isImplicit(PointsTo[Other]))))
           Watched.set(One), Watched.set(Other);
 
   const SmallVector<ObjectId> Given =
       filter_to_vector(to_vector_of<ObjectId>(IsUsed.set_bits()),
-                       [&](ObjectId Id) { return Pointers[Id].Is == Kind::Duplicated; });
-  const bool AreShadowsWritten = P.Asked.Direction == Mode::Reverse ||
-                                 any_of(Given, [&](ObjectId Id) { return IsWritten[Id]; });
-  if (P.Asked.Width > 1 && AreShadowsWritten &&
-      (mayLanesMeet() || any_of(Given, [&](ObjectId Id) { return !Pointers[Id].isArgument(); })))
+                       [&](ObjectId Id) { return PointsTo[Id].Is == Kind::Duplicated; });
+  const bool AreShadowsWritten =
+      P.Req.Direction == Mode::Reverse || any_of(Given, [&](ObjectId Id) { return IsWritten[Id]; });
+  if (P.Req.Width > 1 && AreShadowsWritten &&
+      (mayLanesMeet() || any_of(Given, [&](ObjectId Id) { return !PointsTo[Id].isArgument(); })))
     for (const ObjectId Id : Given)
       Watched.set(Id);
 }
 
-bool Routes::isWatched(const Value &Address) const {
-  return Pointers.any(&Address, [this](ObjectId Id) { return Watched[Id]; });
+bool RouteInfo::isWatched(const Value &Address) const {
+  return PointsTo.any(&Address, [this](ObjectId Id) { return Watched[Id]; });
 }
 
-SmallVector<Routes::Use, 2> Routes::watchedIn(Instruction &I) const {
+SmallVector<RouteInfo::Use, 2> RouteInfo::watchedIn(Instruction &I) const {
   if (!watchesAny())
     return {};
   SmallVector<Use, 2> Found = usesIn(I);
   erase_if(Found, [this](Use Each) { return !isWatched(*Each.Address); });
   if (const std::optional<Use> Each = addressUseIn(I);
-      Each && Pointers.any(Each->Address, [this](ObjectId Id) { return Holders[Id]; }))
+      Each && PointsTo.any(Each->Address, [this](ObjectId Id) { return Holders[Id]; }))
     Found.push_back(*Each);
   return Found;
 }
 
-unsigned Routes::flagsOf(Use Access) const {
+unsigned RouteInfo::flagsOf(Use Access) const {
   const auto Any = [&](function_ref<bool(const MemoryObject &)> Test) {
-    return Pointers.any(Access.Address, [&](ObjectId Id) { return Test(Pointers[Id]); });
+    return PointsTo.any(Access.Address, [&](ObjectId Id) { return Test(PointsTo[Id]); });
   };
-  const bool WritesShadow = Access.Writes || P.Asked.Direction == Mode::Reverse;
+  const bool WritesShadow = Access.Writes || P.Req.Direction == Mode::Reverse;
   return (Access.IsBlind ? rt::RouteIsBlind : 0) | (Access.Writes ? rt::RouteWrites : 0) |
          (WritesShadow ? rt::RouteWritesShadow : 0) |
          (Any(std::mem_fn(&MemoryObject::isOwn)) ? rt::RouteMayBeOwn : 0) |
@@ -148,11 +149,11 @@ unsigned Routes::flagsOf(Use Access) const {
               : 0);
 }
 
-SmallVector<std::pair<Constant *, uint64_t>> Routes::globalArrays() const {
+SmallVector<std::pair<Constant *, uint64_t>> RouteInfo::globalArrays() const {
   SmallVector<std::pair<Constant *, uint64_t>> Found;
   SmallVector<std::pair<Constant *, Type *>> Parts;
   for (const ObjectId Id : Watched.set_bits())
-    if (auto *Global = dyn_cast_or_null<GlobalVariable>(Pointers[Id].Site);
+    if (auto *Global = dyn_cast_or_null<GlobalVariable>(PointsTo[Id].Site);
         Global && !Global->isThreadLocal())
       Parts.emplace_back(Global, Global->getValueType());
   IRBuilder<> B(P.root().getContext());
@@ -167,7 +168,7 @@ SmallVector<std::pair<Constant *, uint64_t>> Routes::globalArrays() const {
   return Found;
 }
 
-SmallVector<int64_t> Routes::publishedOffsets(const Value &Passed) const {
+SmallVector<int64_t> RouteInfo::publishedOffsets(const Value &Passed) const {
   // Without optimisation, each use of a variable loads it again.
   const auto OriginOf = [this](const Value *Address, int64_t &At) {
     const Value *Base = GetPointerBaseWithConstantOffset(Address, At, P.Layout);
@@ -177,7 +178,7 @@ SmallVector<int64_t> Routes::publishedOffsets(const Value &Passed) const {
   int64_t Start = 0;
   const auto Origin = OriginOf(&Passed, Start);
   SmallVector<int64_t> Found;
-  for (const StoreInst *Store : instructionsOf<StoreInst>(*P.Asked.Call->getFunction()))
+  for (const StoreInst *Store : instructionsOf<StoreInst>(*P.Req.Call->getFunction()))
     if (int64_t At = 0; Store->getValueOperand()->getType()->isPointerTy() &&
                         !isIdentifiedObject(getUnderlyingObject(&Passed)) &&
                         isa<GlobalVariable>(getUnderlyingObject(Store->getPointerOperand())) &&

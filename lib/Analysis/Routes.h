@@ -11,7 +11,7 @@
 
 namespace ligase {
 
-class Routes {
+class RouteInfo {
 public:
   /// The floats or the address that an instruction reads or writes through one operand.
   struct Use {
@@ -21,7 +21,8 @@ public:
     bool IsBlind = false;
   };
 
-  Routes(const Program &P, const PointsTo &Pointers, const Types &Typing, const Activity &Active);
+  RouteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types,
+            const ActivityInfo &Activity);
 
   bool watchesAny() const { return Watched.any(); }
   bool isWatched(const Value &Address) const;
@@ -40,10 +41,10 @@ private:
   void watchAddresses();
   bool mayLanesMeet() const;
 
-  const Program &P;
-  const PointsTo &Pointers;
-  const Types &Typing;
-  const Activity &Active;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
+  const TypeInfo &Types;
+  const ActivityInfo &Activity;
   /// The second are those in which addresses are watched too.
   BitVector Watched, Holders;
 };

@@ -2,27 +2,28 @@
 
 using namespace ligase;
 
-Sharing::Sharing(const Program &P, const PointsTo &Pointers, const Activity &Active,
-                 const Clobbers &Overwrites)
-    : P(P), Pointers(Pointers), Active(Active), Overwrites(Overwrites), Shared(Pointers.size()) {
+SharingInfo::SharingInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                         const ActivityInfo &Activity, const OverwriteInfo &Overwrites)
+    : P(P), PointsTo(PointsTo), Activity(Activity), Overwrites(Overwrites),
+      Shared(PointsTo.size()) {
   const SmallVector<Function *> Starts = filter_to_vector(
       P.functions(), [](const Function *F) { return F->hasFnAttribute(RegionAttribute); });
   if (Starts.empty())
     return;
-  SmallVector<ObjectId> Roots = filter_to_vector(seq(Pointers.size()), [&](ObjectId Id) {
-    return !Pointers[Id].isOwn() || Pointers[Id].Escapes;
+  SmallVector<ObjectId> Roots = filter_to_vector(seq(PointsTo.size()), [&](ObjectId Id) {
+    return !PointsTo[Id].isOwn() || PointsTo[Id].Escapes;
   });
   for (const Function *F : Starts)
-    for (const Pointee To : Pointers.of(F->getArg(1)))
+    for (const Pointee To : PointsTo.of(F->getArg(1)))
       Roots.push_back(To.Object);
-  for (const ObjectId Id : Pointers.reachableFrom(Roots))
+  for (const ObjectId Id : PointsTo.reachableFrom(Roots))
     Shared.set(Id);
   for (const Function *F : Starts)
     addRegion(*F);
 }
 
-SmallVector<const Value *> Sharing::activeReads(const Instruction &I) const {
-  if (const auto *Load = dyn_cast<LoadInst>(&I); Load && Active.isActive(Load))
+SmallVector<const Value *> SharingInfo::activeReads(const Instruction &I) const {
+  if (const auto *Load = dyn_cast<LoadInst>(&I); Load && Activity.isActive(Load))
     return {Load->getPointerOperand()};
   SmallVector<const Value *> Found;
   for (const CallEffects::Access &Each : P.accesses(I))
@@ -33,9 +34,9 @@ SmallVector<const Value *> Sharing::activeReads(const Instruction &I) const {
   return Found;
 }
 
-void Sharing::addRegion(const Function &F) {
+void SharingInfo::addRegion(const Function &F) {
   Region &Own = Regions.emplace_back(Region{&F.getEntryBlock().front(), {}});
-  BitVector IsRead(Pointers.size());
+  BitVector IsRead(PointsTo.size());
   SmallSetVector<const Function *, 8> Reached;
   Reached.insert(P.preparedCallee(*Own.Threads));
   for (size_t Next = 0; Next < Reached.size(); ++Next) {
@@ -45,21 +46,21 @@ void Sharing::addRegion(const Function &F) {
         Reached.insert(Callee);
       for (const Value *Address : activeReads(I))
         if (isContested(I, *Address))
-          for (const Pointee From : Pointers.of(Address))
+          for (const Pointee From : PointsTo.of(Address))
             if (!IsRead[From.Object])
               IsRead.set(From.Object), Own.Contested.insert(Address);
     });
   }
 }
 
-bool Sharing::isShared(const Instruction &I, const Value &Address) const {
+bool SharingInfo::isShared(const Instruction &I, const Value &Address) const {
   return I.getFunction()->hasFnAttribute(ParallelAttribute) &&
-         Pointers.any(&Address,
-                      [this](ObjectId Id) { return Shared[Id] && Active.isActiveObject(Id); });
+         PointsTo.any(&Address,
+                      [this](ObjectId Id) { return Shared[Id] && Activity.isActiveObject(Id); });
 }
 
 /// Whether the thread stores over all of `Load` before it can meet an event.
-static bool isUpdated(const Program &P, const LoadInst &Load) {
+static bool isUpdated(const PreparedProgram &P, const LoadInst &Load) {
   constexpr unsigned Farthest = 200;
   const Instruction *Next = Load.getNextNode();
   for (unsigned Steps = 0; Next && Steps < Farthest; Next = Next->getNextNode(), ++Steps) {
@@ -74,18 +75,18 @@ static bool isUpdated(const Program &P, const LoadInst &Load) {
   return false;
 }
 
-bool Sharing::isContested(const Instruction &Reader, const Value &Address) const {
+bool SharingInfo::isContested(const Instruction &Reader, const Value &Address) const {
   const auto *Load = dyn_cast<LoadInst>(&Reader);
   return isShared(Reader, Address) && !(Load && isUpdated(P, *Load));
 }
 
-bool Sharing::mayChange(const Instruction &Reader, const Value &Address) const {
+bool SharingInfo::mayChange(const Instruction &Reader, const Value &Address) const {
   return any_of(RegionsOf.lookup(Reader.getFunction()), [&](const Region *Around) {
     return Overwrites.mayWrite(*Around->Threads, Address);
   });
 }
 
-bool Sharing::meetsContested(const Instruction &Writer, const Value &Address) const {
+bool SharingInfo::meetsContested(const Instruction &Writer, const Value &Address) const {
   return isShared(Writer, Address) &&
          any_of(RegionsOf.lookup(Writer.getFunction()), [&](const Region *Around) {
            return any_of(Around->Contested,

@@ -7,14 +7,14 @@
 #define LIGASE_ANALYSIS_SHARING_H
 
 #include "Analysis/Activity.h"
-#include "Analysis/Clobbers.h"
+#include "Analysis/Overwrites.h"
 
 namespace ligase {
 
-class Sharing {
+class SharingInfo {
 public:
-  Sharing(const Program &P, const PointsTo &Pointers, const Activity &Active,
-          const Clobbers &Overwrites);
+  SharingInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const ActivityInfo &Activity,
+              const OverwriteInfo &Overwrites);
 
   bool isSharedObject(ObjectId Id) const { return Shared[Id]; }
   /// Whether `I` is in a region, and other threads may reach the active memory at `Address`.
@@ -38,10 +38,10 @@ private:
   void addRegion(const Function &F);
   SmallVector<const Value *> activeReads(const Instruction &I) const;
 
-  const Program &P;
-  const PointsTo &Pointers;
-  const Activity &Active;
-  const Clobbers &Overwrites;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
+  const ActivityInfo &Activity;
+  const OverwriteInfo &Overwrites;
   BitVector Shared;
   std::deque<Region> Regions;
   DenseMap<const Function *, SmallVector<const Region *, 1>> RegionsOf;

@@ -37,12 +37,12 @@ static bool isSum(PHINode &Sum, const Loop &L) {
          IsPart(Sum.getIncomingValueForBlock(L.getLoopLatch()));
 }
 
-bool ligase::iterationsCommute(const Loop &L, const Findings &Known) {
+bool ligase::iterationsCommute(const Loop &L, const RequestInfo &Info) {
   if (L.getExitingBlock() != L.getLoopLatch())
     return false;
   SmallPtrSet<const Value *, 4> Totals;
   for (PHINode &Phi : L.getHeader()->phis())
-    if (Known.Active.isActive(&Phi)) {
+    if (Info.Activity.isActive(&Phi)) {
       if (!isSum(Phi, L))
         return false;
       Totals.insert(Phi.getIncomingValueForBlock(L.getLoopLatch()));
@@ -50,11 +50,11 @@ bool ligase::iterationsCommute(const Loop &L, const Findings &Known) {
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      if (Call ? !Known.P.meaning(*Call).Math &&
-                     Known.P.meaning(*Call).Is != CallMeaning::Kind::Operation
+      if (Call ? !Info.Program.meaning(*Call).Math &&
+                     Info.Program.meaning(*Call).Is != CallMeaning::Kind::Operation
                : I.mayWriteToMemory())
         return false;
-      if (Known.Active.isActive(&I) && !Totals.contains(&I) &&
+      if (Info.Activity.isActive(&I) && !Totals.contains(&I) &&
           any_of(I.users(), [&](const User *By) { return !L.contains(cast<Instruction>(By)); }))
         return false;
     }

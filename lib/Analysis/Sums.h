@@ -5,7 +5,7 @@
 #ifndef LIGASE_ANALYSIS_SUMS_H
 #define LIGASE_ANALYSIS_SUMS_H
 
-#include "Analysis/Findings.h"
+#include "Analysis/RequestInfo.h"
 
 namespace llvm {
 class Loop;
@@ -14,7 +14,7 @@ class Loop;
 namespace ligase {
 
 /// Whether the adjoints of the iterations of a prepared loop can run in any order.
-bool iterationsCommute(const Loop &L, const Findings &Known);
+bool iterationsCommute(const Loop &L, const RequestInfo &Info);
 
 } // namespace ligase
 

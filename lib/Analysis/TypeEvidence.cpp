@@ -50,9 +50,9 @@ static SmallVector<const CallBase *> hintsAbout(Value &Address, CallBase &Reques
 }
 
 /// Gathers the facts and the moves, then lets the facts travel.
-class Types::Collector : public InstVisitor<Collector> {
+class TypeInfo::Collector : public InstVisitor<Collector> {
 public:
-  Collector(Types &Result, function_ref<bool(const Value *)> Matters)
+  Collector(TypeInfo &Result, function_ref<bool(const Value *)> Matters)
       : T(Result), DL(Result.P.Layout), Matters(Matters) {}
 
   void run() {
@@ -60,17 +60,17 @@ public:
     T.P.forEachInstruction([this](Instruction &I) {
       if (const Value *Address = getLoadStorePointerOperand(&I);
           Address && matters(I) && getLoadStoreType(&I)->getScalarType()->isFloatTy())
-        for (const Pointee To : T.Pointers.of(Address))
+        for (const Pointee To : T.PointsTo.of(Address))
           HoldsFloats.insert(To.Object);
     });
-    for (ObjectId Id = 0; Id < T.Pointers.size(); ++Id) {
+    for (ObjectId Id = 0; Id < T.PointsTo.size(); ++Id) {
       FloatsMatter = Matters(nullptr) || HoldsFloats.contains(Id);
       seedObject(Id);
     }
     T.P.forEachInstruction([this](Instruction &I) {
       FloatsMatter = matters(I);
       visit(I);
-      if (I.getType()->isIntegerTy(64) && T.Pointers.addressBytes(I) && !movesBytes(I))
+      if (I.getType()->isIntegerTy(64) && T.PointsTo.addressBytes(I) && !movesBytes(I))
         state(*factsOf(I), AddressKind, {}, bytesOf(I));
     });
     // Programs move floats through pointers to integers, although C forbids it. The
@@ -103,14 +103,14 @@ public:
 
   void visitGetElementPtrInst(GetElementPtrInst &I) {
     Type *Element = I.getSourceElementType();
-    for (const Pointee To : T.Pointers.of(I.getPointerOperand())) {
+    for (const Pointee To : T.PointsTo.of(I.getPointerOperand())) {
       const int64_t Step =
           match(I.getOperand(1), m_Zero()) ? 0 : int64_t(DL.getTypeAllocSize(Element));
       if (Element->isStructTy())
         declare(T.OfObject[To.Object], To.Where + Offset{0, Step}, Element);
     }
     if (kindOf(Element) & (FloatsMatter ? RealKinds : RealKinds & ~FloatKind))
-      for (const Pointee To : T.Pointers.of(&I))
+      for (const Pointee To : T.PointsTo.of(&I))
         T.OfObject[To.Object].add({uint8_t(kindOf(Element)), Firm::Nowhere, To.Where});
     for (Value *Index : I.indices())
       isInteger(*Index);
@@ -169,7 +169,7 @@ public:
         if (Type *Real = Each.realType())
           Each.Count == 1 ? note(*Each.Address, Real, false) : noteArray(*Each.Address, Real);
     if (Call.hasFnAttr(HintAttribute))
-      for (const Pointee To : T.Pointers.of(Call.getArgOperand(0)))
+      for (const Pointee To : T.PointsTo.of(Call.getArgOperand(0)))
         takeHint(T.OfObject[To.Object], To.Where, Call);
     if (Meaning.Is == CallMeaning::Kind::Custom)
       for (const Argument &Parameter : calleeOf(Call)->args())
@@ -199,7 +199,7 @@ private:
   bool matters(Instruction &I) const {
     const auto *Call = dyn_cast<CallBase>(&I);
     if (isa<GetElementPtrInst>(I) &&
-        T.Pointers.any(&I, [this](ObjectId Id) { return HoldsFloats.contains(Id); }))
+        T.PointsTo.any(&I, [this](ObjectId Id) { return HoldsFloats.contains(Id); }))
       return true;
     return (Call && (T.P.meaning(*Call).Routine || T.P.meaning(*Call).Mpi ||
                      Call->hasFnAttr(CustomAttribute) || Call->hasFnAttr(HintAttribute))) ||
@@ -247,11 +247,11 @@ private:
   /// other way round. Bytes of the caller's are an offset if the other operand is one for sure.
   void noteAddressArithmetic(BinaryOperator &I) {
     const auto IsSure = [this](const Value *V) {
-      return T.Pointers.any(V, std::not_fn(PointsTo::isPlaceholder));
+      return T.PointsTo.any(V, std::not_fn(PointsToInfo::isPlaceholder));
     };
     for (const Value *Operand : drop_end(I.operands(), I.getOpcode() == Instruction::Sub))
-      if (I.getType()->isIntOrIntVectorTy(64) && !T.Pointers.of(&I).empty() &&
-          !T.Pointers.of(Operand).empty() && IsSure(Operand) == IsSure(&I) && factsOf(*Operand))
+      if (I.getType()->isIntOrIntVectorTy(64) && !T.PointsTo.of(&I).empty() &&
+          !T.PointsTo.of(Operand).empty() && IsSure(Operand) == IsSure(&I) && factsOf(*Operand))
         SameAddress.emplace_back(&I, Operand);
   }
 
@@ -263,7 +263,7 @@ private:
   }
 
   void linkToMemory(Facts &Bytes, const Value &Address, int64_t Length) {
-    for (const Pointee To : T.Pointers.of(&Address))
+    for (const Pointee To : T.PointsTo.of(&Address))
       Links.push_back({&Bytes,
                        &T.OfObject[To.Object],
                        {},
@@ -332,12 +332,12 @@ private:
   }
 
   void note(const Value &Address, Type *Ty, bool TrustIntegers) {
-    for (const Pointee To : T.Pointers.of(&Address))
+    for (const Pointee To : T.PointsTo.of(&Address))
       state(T.OfObject[To.Object], To.Where, Ty, TrustIntegers);
   }
 
   void noteArray(const Value &Address, Type *Real) {
-    for (const Pointee To : T.Pointers.of(&Address))
+    for (const Pointee To : T.PointsTo.of(&Address))
       state(T.OfObject[To.Object], To.Where + Offset{0, bytesOfKind(kindOf(Real))}, Real, false);
   }
 
@@ -396,13 +396,13 @@ private:
 
   /// An argument of the request has the type of the variable that is passed.
   void seedObject(ObjectId Id) {
-    const MemoryObject &Object = T.Pointers[Id];
+    const MemoryObject &Object = T.PointsTo[Id];
     const auto *Parameter = dyn_cast_or_null<Argument>(Object.Site);
     if (Object.Site && !Object.isForeign() && Object.Is != MemoryObject::Kind::Characters)
       declareVariable(T.OfObject[Id], Object.Site, 0);
     if (!Parameter || Parameter->getParent() != &T.P.root())
       return;
-    const Request &R = T.P.Asked;
+    const Request &R = T.P.Req;
     const unsigned Skipped = hasHiddenResult(*R.Target);
     if (Parameter->getArgNo() < Skipped)
       return declare(T.OfObject[Id], {}, R.Target->getParamStructRetType(0));
@@ -418,13 +418,13 @@ private:
 
   void access(Instruction &I, Value &Data, Value &Address) {
     if (!isUntyped(Data.getType())) {
-      for (const Pointee To : T.Pointers.of(&Address))
+      for (const Pointee To : T.PointsTo.of(&Address))
         stateTyped(T.OfObject[To.Object], To.Where, Data);
       return;
     }
     const unsigned Tagged = kindOfTag(I.getMetadata(LLVMContext::MD_tbaa));
     if (Tagged)
-      for (const Pointee To : T.Pointers.of(&Address))
+      for (const Pointee To : T.PointsTo.of(&Address))
         state(T.OfObject[To.Object], Tagged, To.Where, bytesOf(Data));
     Facts *Bits = factsOf(Data);
     if (!Bits || bytesOf(Data) < 4)
@@ -473,7 +473,7 @@ private:
     }
   }
 
-  Types &T;
+  TypeInfo &T;
   const DataLayout &DL;
   function_ref<bool(const Value *)> Matters;
   /// Whether a `float` in the instruction or declaration at hand counts as one.
@@ -484,8 +484,8 @@ private:
   SmallVector<std::pair<const Value *, const Value *>> TaggedIntegers, SameAddress;
 };
 
-Types::Types(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
-             function_ref<bool(const Value *)> Matters)
-    : P(P), Pointers(Pointers), Bits(Bits), OfObject(Pointers.size()) {
+TypeInfo::TypeInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const FloatBits &Bits,
+                   function_ref<bool(const Value *)> Matters)
+    : P(P), PointsTo(PointsTo), Bits(Bits), OfObject(PointsTo.size()) {
   Collector(*this, Matters).run();
 }

@@ -2,26 +2,26 @@
 
 using namespace ligase;
 
-const Facts *Types::factsOf(const Value &V) const {
+const Facts *TypeInfo::factsOf(const Value &V) const {
   const auto Leader = SameBits.findLeader(&V);
   const auto Found = OfValue.find(Leader == SameBits.member_end() ? &V : *Leader);
   return Found == OfValue.end() ? nullptr : &Found->second;
 }
 
-Evidence Types::evidenceFor(const Value &V) const {
+Evidence TypeInfo::evidenceFor(const Value &V) const {
   const Facts *Known = factsOf(V);
   return Known ? Known->overlapping({}, int64_t(P.Layout.getTypeStoreSize(V.getType())))
                : Evidence();
 }
 
-Evidence Types::at(const Value &Address, int64_t Length) const {
+Evidence TypeInfo::at(const Value &Address, int64_t Length) const {
   Evidence Seen;
-  for (const Pointee To : Pointers.of(&Address))
+  for (const Pointee To : PointsTo.of(&Address))
     Seen |= at(To, Length);
   return Seen;
 }
 
-unsigned Types::kindsIn(ObjectId Id) const {
+unsigned TypeInfo::kindsIn(ObjectId Id) const {
   unsigned All = 0;
   for (const Fact &F : OfObject[Id].all())
     All |= F.Kind;
@@ -37,12 +37,12 @@ static Content contentFor(Evidence Seen) {
   return Best ? Content::Integer : Content::Unknown;
 }
 
-bool Types::isDisguised(const Value &V) const {
-  return V.getType()->isFPOrFPVectorTy() ? Pointers.addressBytes(V) != 0
+bool TypeInfo::isDisguised(const Value &V) const {
+  return V.getType()->isFPOrFPVectorTy() ? PointsTo.addressBytes(V) != 0
                                          : V.getType()->isPointerTy() && Bits.in(V);
 }
 
-Content Types::contentOf(const Value &V) const {
+Content TypeInfo::contentOf(const Value &V) const {
   if (!isUntyped(V.getType()))
     return containsFloat(V.getType()) || isDisguised(V) ? Content::Real
            : containsPointer(V.getType())               ? Content::Address
@@ -51,11 +51,11 @@ Content Types::contentOf(const Value &V) const {
   const bool IsOnlyAddress = Seen.All & AddressKind && !(Seen.All & RealKinds);
   if (isWord(V) || (Bits.in(V) && !IsOnlyAddress))
     return Content::Real;
-  return Pointers.addressBytes(V) && !(Seen.best() & RealKinds) ? Content::Address
+  return PointsTo.addressBytes(V) && !(Seen.best() & RealKinds) ? Content::Address
                                                                 : contentFor(Seen);
 }
 
-Content Types::contentOf(const StoreInst &Store) const {
+Content TypeInfo::contentOf(const StoreInst &Store) const {
   const Value &Stored = *Store.getValueOperand();
   const Content Own = contentOf(Stored);
   if (!isUntyped(Stored.getType()) || Own == Content::Real || Own == Content::Address)
@@ -67,21 +67,21 @@ Content Types::contentOf(const StoreInst &Store) const {
   return contentFor(Seen);
 }
 
-bool Types::takesDerivative(const StoreInst &Store) const {
+bool TypeInfo::takesDerivative(const StoreInst &Store) const {
   return contentOf(Store) <= Content::Real &&
          contentOf(*Store.getValueOperand()) != Content::Integer;
 }
 
-bool Types::mayStoreFragment(const StoreInst &Store) const {
+bool TypeInfo::mayStoreFragment(const StoreInst &Store) const {
   const Value &Stored = *Store.getValueOperand();
   return P.Layout.getTypeStoreSize(Stored.getType()) < 4 &&
          Stored.getType()->isIntOrIntVectorTy() && Bits.in(Stored);
 }
 
-bool Types::isWord(const Value &V) const {
+bool TypeInfo::isWord(const Value &V) const {
   if (isDisguised(V))
     return P.Layout.getTypeStoreSize(V.getType()) % 8 == 0 && realsIn(V);
-  const bool IsCarrier = Pointers.addressBytes(V) && V.getType()->isIntOrIntVectorTy() &&
+  const bool IsCarrier = PointsTo.addressBytes(V) && V.getType()->isIntOrIntVectorTy() &&
                          V.getType()->getPrimitiveSizeInBits() % 64 == 0;
   if (!V.getType()->isIntOrIntVectorTy(64) && !IsCarrier)
     return false;
@@ -93,19 +93,19 @@ bool Types::isWord(const Value &V) const {
              : Reals == FloatKind && HasFloats && (IsCarrier || Seen.best() & AddressKind);
 }
 
-std::pair<ByteMask, ByteMask> Types::addressesAndRealsIn(const Value &V) const {
+std::pair<ByteMask, ByteMask> TypeInfo::addressesAndRealsIn(const Value &V) const {
   if (!V.getType()->isFPOrFPVectorTy())
     return {AllBytes, AllBytes};
-  const ByteMask Addresses = wholeWords(Pointers.addressBytes(V));
+  const ByteMask Addresses = wholeWords(PointsTo.addressBytes(V));
   return {Addresses, ~Addresses | wholeWords(Bits.in(V))};
 }
 
-bool Types::isAmbiguous(const Value &V) const {
+bool TypeInfo::isAmbiguous(const Value &V) const {
   const unsigned Best = evidenceFor(V).best();
   return (isDisguised(V) || (Best & RealKinds && Best & AddressKind)) && !isWord(V);
 }
 
-Type *Types::realsIn(const Value &V) const {
+Type *TypeInfo::realsIn(const Value &V) const {
   if (V.getType()->isFPOrFPVectorTy() || V.getType()->isPointerTy())
     return Bits.typeIn(V);
   const unsigned Best = evidenceFor(V).best(RealKinds);
@@ -114,7 +114,7 @@ Type *Types::realsIn(const Value &V) const {
                               : nullptr;
 }
 
-bool Types::isFloatOrDouble(const Value &V) const {
+bool TypeInfo::isFloatOrDouble(const Value &V) const {
   const Facts *Known = factsOf(V);
   return V.getType()->isIntegerTy(64) &&
          evidenceFor(V).best(RealKinds) == (FloatKind | DoubleKind) &&

@@ -2,7 +2,7 @@
 //
 // Evidence comes from typed accesses, declared types and integer arithmetic, and travels both ways
 // along every move, across calls. It chooses widths and fast code. It never outvotes `FloatBits`
-// or `Addresses`: what they find in a value is there, whatever else the value may hold. With no
+// or `AddressInfo`: what they find in a value is there, whatever else the value may hold. With no
 // evidence, or with evidence for floats of two widths, the answer says so and the move is refused.
 #ifndef LIGASE_ANALYSIS_TYPES_H
 #define LIGASE_ANALYSIS_TYPES_H
@@ -36,12 +36,12 @@ struct MoveLayout {
   bool hasOthers() const { return Granules.find_first_of("mwhu") != std::string::npos; }
 };
 
-class Types {
+class TypeInfo {
 public:
   /// `Matters` says which values of type `float` count as evidence of one. It is given
   /// null for a declaration.
-  Types(const Program &P, const PointsTo &Pointers, const FloatBits &Bits,
-        function_ref<bool(const Value *)> Matters);
+  TypeInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const FloatBits &Bits,
+           function_ref<bool(const Value *)> Matters);
 
   /// What a value of any type but an aggregate holds.
   Content contentOf(const Value &V) const;
@@ -88,8 +88,8 @@ private:
   /// Whether a float carries an address, or a pointer a float.
   bool isDisguised(const Value &V) const;
 
-  const Program &P;
-  const PointsTo &Pointers;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
   const FloatBits &Bits;
   EquivalenceClasses<const Value *> SameBits;
   std::vector<Facts> OfObject;

@@ -6,7 +6,7 @@
 using namespace ligase;
 
 /// The addresses that `I` itself may read floats through.
-static SmallVector<const Value *> addressesRead(const Program &P, const Instruction &I) {
+static SmallVector<const Value *> addressesRead(const PreparedProgram &P, const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return I.mayReadFromMemory() && !isa<StoreInst>(I) ? to_vector_of<const Value *>(I.operands())
@@ -18,12 +18,12 @@ static SmallVector<const Value *> addressesRead(const Program &P, const Instruct
   return Found;
 }
 
-bool ligase::isUnreadAfter(const Program &P, const PointsTo &Pointers, const Instruction &Writer,
-                           const Value &Address) {
+bool ligase::isUnreadAfter(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                           const Instruction &Writer, const Value &Address) {
   const auto *Block = dyn_cast<Instruction>(getUnderlyingObject(&Address));
-  const PointeeSet &Targets = Pointers.of(&Address);
-  if (!Block || Targets.empty() || Pointers.any(&Address, [&](ObjectId Id) {
-        const MemoryObject &Object = Pointers[Id];
+  const PointeeSet &Targets = PointsTo.of(&Address);
+  if (!Block || Targets.empty() || PointsTo.any(&Address, [&](ObjectId Id) {
+        const MemoryObject &Object = PointsTo[Id];
         return !Object.isOwn() || Object.Site != Block || Object.Escapes || Object.ReachesCaller;
       }))
     return false;
@@ -33,11 +33,11 @@ bool ligase::isUnreadAfter(const Program &P, const PointsTo &Pointers, const Ins
   P.forEachInstruction([&](Instruction &I) {
     for (const CallEffects::Access &Each : P.accesses(I))
       if (Each.Reads && Each.Reaches != CallEffects::Access::Depth::Bytes)
-        Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
+        PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t) {
           IsReadElsewhere |= Place.Object == Targets.begin()->Object;
         });
     for (const Value *From : addressesRead(P, I))
-      if (Pointers.any(From, [&](ObjectId Id) { return Id == Targets.begin()->Object; })) {
+      if (PointsTo.any(From, [&](ObjectId Id) { return Id == Targets.begin()->Object; })) {
         Readers.insert(&I);
         IsReadElsewhere |= getUnderlyingObject(From) != Block;
       }

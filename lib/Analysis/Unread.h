@@ -9,8 +9,8 @@
 
 namespace ligase {
 
-bool isUnreadAfter(const Program &P, const PointsTo &Pointers, const Instruction &Writer,
-                   const Value &Address);
+bool isUnreadAfter(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                   const Instruction &Writer, const Value &Address);
 
 } // namespace ligase
 

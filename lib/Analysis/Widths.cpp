@@ -11,7 +11,7 @@ static unsigned kindOf(const Value &V) {
 }
 
 /// Whether `I` takes and gives its floats for what their type says. A negation only flips one bit.
-static bool computes(const Program &P, const Instruction &I) {
+static bool computes(const PreparedProgram &P, const Instruction &I) {
   if (isa<LoadInst, StoreInst>(I))
     return is_contained({"float", "double"}, taggedType(I));
   if (const auto *Call = dyn_cast<CallBase>(&I))
@@ -23,7 +23,7 @@ static bool computes(const Program &P, const Instruction &I) {
 }
 
 Widths::Widths(const BitGraph &Graph) {
-  const Program &P = Graph.P;
+  const PreparedProgram &P = Graph.P;
   SmallVector<const Value *, 0> Computed;
   unsigned InProgram = 0;
   P.forEachInstruction([&](Instruction &I) {

@@ -25,27 +25,27 @@ static uint64_t bytesOf(Instruction &Access) {
 }
 
 Accumulators::Accumulators(Sweep &S, const Tape &Saved, IRBuilderBase &B)
-    : S(S), Threads(*S.Known.Threads), B(B) {
+    : S(S), Sharing(*S.Info.Sharing), B(B) {
   if (!S.Prepared.hasFnAttribute(ParallelAttribute))
     return;
   for (const Loop *L : S.Shared.Analyses.getResult<LoopAnalysis>(S.Prepared).getLoopsInPreorder())
-    if (L->isInnermost() && S.Known.P.isLive(*L->getHeader()))
+    if (L->isInnermost() && S.Info.Program.isLive(*L->getHeader()))
       plan(*L, *Saved.Loops.getLoopFor(cast<BasicBlock>(S.primal(L->getHeader()))));
 }
 
 /// The floats of a write count only if its own type shows them.
 Type *Accumulators::realsOf(Instruction &Access) const {
   const Value &Data = valueOf(Access);
-  return Data.getType()->isFPOrFPVectorTy() || isa<LoadInst>(Access) ? S.Known.Typing.realsIn(Data)
+  return Data.getType()->isFPOrFPVectorTy() || isa<LoadInst>(Access) ? S.Info.Types.realsIn(Data)
                                                                      : nullptr;
 }
 
 bool Accumulators::needsOwn(Instruction &Access) const {
   if (isa<LoadInst>(Access))
-    return S.Known.Active.isActive(&Access) && Threads.isContested(Access, addressOf(Access));
+    return S.Info.Activity.isActive(&Access) && Sharing.isContested(Access, addressOf(Access));
   const auto *Store = dyn_cast<StoreInst>(&Access);
   return (Store ? storesActiveReals(S, *Store) : isAtomicSum(Access)) &&
-         Threads.meetsContested(Access, addressOf(Access));
+         Sharing.meetsContested(Access, addressOf(Access));
 }
 
 /// See `rt::Claim::Group`.
@@ -53,7 +53,7 @@ std::optional<unsigned> Accumulators::groupFor(const Instruction &I, const Value
                                                Type *Real) const {
   if (!Real || !(Real->isFloatTy() || Real->isDoubleTy() || Real->isX86_FP80Ty()))
     return std::nullopt;
-  return (Real->isFloatTy() ? 0 : Real->isDoubleTy() ? 2 : 4) + Threads.mayChange(I, Address);
+  return (Real->isFloatTy() ? 0 : Real->isDoubleTy() ? 2 : 4) + Sharing.mayChange(I, Address);
 }
 
 /// Any other claim in the loop could move what was claimed before it, so it is all or none.
@@ -62,8 +62,8 @@ void Accumulators::plan(const Loop &Prepared, const Loop &Forward) {
   for (BasicBlock *Block : Prepared.blocks())
     for (Instruction &I : *Block) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      if (Call && !S.Known.P.meaning(*Call).Math &&
-          (S.Known.P.meaning(*Call).Is != CallMeaning::Kind::Operation || isEvent(I)))
+      if (Call && !S.Info.Program.meaning(*Call).Math &&
+          (S.Info.Program.meaning(*Call).Is != CallMeaning::Kind::Operation || isEvent(I)))
         return;
       if (needsOwn(I))
         Accesses.push_back(&I);
@@ -121,7 +121,7 @@ void Accumulators::plan(const Loop &Prepared, const Loop &Forward) {
       Value *Begin = Outside.CreateSelect(Rises, First, Last);
       Value *End = Outside.CreatePtrAdd(Outside.CreateSelect(Rises, Last, First),
                                         Outside.getInt64(::bytesOf(*Access)));
-      if (!S.Known.Active.isShadowCertain(&Address))
+      if (!S.Info.Activity.isShadowCertain(&Address))
         End = Outside.CreateSelect(
             Outside.CreateICmpEQ(First, Emit(EndsOf(*Access, S.primal(&Address))[0])), Begin, End);
       const Claim Made = {Begin, End, *groupFor(*Access, Address, realsOf(*Access)),
@@ -139,8 +139,8 @@ SmallVector<Value *> Accumulators::claim(ArrayRef<Claim> Claims) {
   for (const auto [I, Each] : enumerate(Claims)) {
     const auto &Own = Fields.emplace_back(SmallVector<Value *, 4>{
         B.getInt64(Each.Group), B.getInt64(FirstSite + I), Each.Begin, Each.End});
-    Value *IsCovered = S.callRuntime(B, "is_covered", B.getInt1Ty(),
-                                     {S.context(), Own[0], Own[1], Own[2], Own[3]});
+    Value *IsCovered =
+        S.callRuntime(B, RuntimeFn::IsCovered, {S.context(), Own[0], Own[1], Own[2], Own[3]});
     AreCovered =
         B.CreateAnd(B.CreateOr(IsCovered, B.CreateICmpEQ(Each.Begin, Each.End)), AreCovered);
   }
@@ -149,10 +149,10 @@ SmallVector<Value *> Accumulators::claim(ArrayRef<Claim> Claims) {
     Value *List = createEntrySlot(B, ArrayType::get(B.getInt64Ty(), Claims.size() * Words));
     for (const size_t I : seq(Claims.size() * Words))
       B.CreateStore(Fields[I / Words][I % Words], B.CreateConstGEP1_64(B.getInt64Ty(), List, I));
-    S.callRuntime(B, "cover", B.getVoidTy(), {S.context(), List, B.getInt64(Claims.size())});
+    S.callRuntime(B, RuntimeFn::Cover, {S.context(), List, B.getInt64(Claims.size())});
   });
   return map_to_vector(Fields, [&](const SmallVector<Value *, 4> &Own) -> Value * {
-    return S.callRuntime(B, "accumulator", B.getPtrTy(), {S.context(), Own[0], Own[1], Own[2]});
+    return S.callRuntime(B, RuntimeFn::Accumulator, {S.context(), Own[0], Own[1], Own[2]});
   });
 }
 
@@ -176,14 +176,14 @@ Accumulators::Claim Accumulators::spanning(Value &Address, Value *Offset, Value 
 }
 
 void Accumulators::settle(Value &Address, Value *Offset, Value *Bytes) {
-  S.callRuntime(B, "settle", B.getVoidTy(),
+  S.callRuntime(B, RuntimeFn::Settle,
                 {S.context(), B.CreatePtrAdd(S.shadow(&Address), Offset), Bytes});
 }
 
 void Accumulators::underLock(function_ref<void()> Emit) {
-  S.callRuntime(B, "lock_shadows", B.getVoidTy(), {S.context()});
+  S.callRuntime(B, RuntimeFn::LockShadows, {S.context()});
   Emit();
-  S.callRuntime(B, "unlock_shadows", B.getVoidTy(), {S.context()});
+  S.callRuntime(B, RuntimeFn::UnlockShadows, {S.context()});
 }
 
 Value *Accumulators::of(Instruction &Access) {
@@ -234,12 +234,12 @@ static Type *realsOf(StringRef Granules, LLVMContext &Ctx) {
 
 void Accumulators::aroundMove(MemIntrinsic &Move, function_ref<void(Value *)> Emit) {
   auto *Transfer = dyn_cast<MemTransferInst>(&Move);
-  Value *From = Transfer && Threads.isContested(Move, *Transfer->getRawSource())
+  Value *From = Transfer && Sharing.isContested(Move, *Transfer->getRawSource())
                     ? Transfer->getRawSource()
                     : nullptr;
-  const bool Settles = Threads.meetsContested(Move, *Move.getRawDest());
-  const MoveLayout Layout = From || Settles ? S.Known.Typing.layoutOf(Move) : MoveLayout();
-  if (!Layout.hasReals() || !S.Known.Active.isActiveMemory(Move.getRawDest()))
+  const bool Settles = Sharing.meetsContested(Move, *Move.getRawDest());
+  const MoveLayout Layout = From || Settles ? S.Info.Types.layoutOf(Move) : MoveLayout();
+  if (!Layout.hasReals() || !S.Info.Activity.isActiveMemory(Move.getRawDest()))
     return Emit(nullptr);
   Value *Zero = B.getInt64(0), *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
   if (Settles)
@@ -257,7 +257,7 @@ void Accumulators::aroundRoutine(CallBase &Call, function_ref<void()> Emit) {
   if (Decoded == S.lane().DecodedCalls.end() || !S.Prepared.hasFnAttribute(ParallelAttribute))
     return Emit();
   // Each operand is known by the address that is passed for it, and has the hull of its uses.
-  const RoutineCall &Abi = *S.Known.P.meaning(Call).Routine;
+  const RoutineCall &Abi = *S.Info.Program.meaning(Call).Routine;
   struct Operand {
     SmallVector<unsigned, 1> Positions;
     Value *Begin = nullptr, *End = nullptr;
@@ -266,8 +266,8 @@ void Accumulators::aroundRoutine(CallBase &Call, function_ref<void()> Emit) {
   for (const auto [I, Formal, Where] : enumerate(Abi.Callee->Parameters, Abi.Slots))
     if (Formal.isOperand() && Where.ByAddress)
       if (const Value &Address = *Where.in(Call).front();
-          Formal.Writes ? Threads.meetsContested(Call, Address)
-                        : Threads.isContested(Call, Address))
+          Formal.Writes ? Sharing.meetsContested(Call, Address)
+                        : Sharing.isContested(Call, Address))
         ByRole[Formal.Writes][&Address].Positions.push_back(I);
   if (ByRole[0].empty() && ByRole[1].empty())
     return Emit();
@@ -305,11 +305,11 @@ void Accumulators::aroundRoutine(CallBase &Call, function_ref<void()> Emit) {
 /// Nothing tells how far a rule of the user's reaches.
 void Accumulators::aroundRule(CallBase &Call, function_ref<void()> Emit) {
   bool MayShare = false;
-  for (const CallEffects::Access &Each : S.Known.P.accesses(Call))
-    S.Known.Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
+  for (const CallEffects::Access &Each : S.Info.Program.accesses(Call))
+    S.Info.PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t) {
       MayShare |= S.Prepared.hasFnAttribute(ParallelAttribute) &&
-                  Threads.isSharedObject(Place.Object) &&
-                  S.Known.Active.isActiveObject(Place.Object);
+                  Sharing.isSharedObject(Place.Object) &&
+                  S.Info.Activity.isActiveObject(Place.Object);
     });
   MayShare ? underLock(Emit) : Emit();
 }

@@ -53,7 +53,7 @@ private:
   void underLock(function_ref<void()> Emit);
 
   Sweep &S;
-  const Sharing &Threads;
+  const SharingInfo &Sharing;
   IRBuilderBase &B;
   DenseMap<const Loop *, SmallVector<Claim, 0>> OfLoop;
   /// By access and lane.

@@ -19,7 +19,7 @@ Value *ligase::fromWords(IRBuilderBase &B, Value *Words, Type *Ty) {
 }
 
 Value *ligase::holdsAddress(const Sweep &S, IRBuilderBase &B, const Value &V, Value *Test) {
-  const auto [Addresses, Reals] = S.Known.Typing.addressesAndRealsIn(V);
+  const auto [Addresses, Reals] = S.Info.Types.addressesAndRealsIn(V);
   const auto InWords = [&](ByteMask Bytes) -> Constant * {
     const auto *Vector = dyn_cast<FixedVectorType>(Test->getType());
     SmallVector<Constant *> Words;
@@ -72,7 +72,7 @@ struct Lanes {
 
 Value *ligase::holdsDerivative(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *Bits) {
   const uint64_t Width = Bits->getType()->getPrimitiveSizeInBits();
-  Type *Real = S.Known.Typing.realsIn(Of);
+  Type *Real = S.Info.Types.realsIn(Of);
   if (!Real || Width % Real->getPrimitiveSizeInBits() != 0)
     Real = B.getFloatTy();
   if (Width == 0)
@@ -111,9 +111,9 @@ static bool makesRoomForExponent(const Lanes &L, Value &V) {
 Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
                          Value *Seed) {
   Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
-  Type *Real = S.Known.Typing.realsIn(*Own);
+  Type *Real = S.Info.Types.realsIn(*Own);
   if (!Real)
-    Real = S.Known.Typing.realsIn(I);
+    Real = S.Info.Types.realsIn(I);
   if (!Real || I.getType()->getPrimitiveSizeInBits() % Real->getPrimitiveSizeInBits() != 0)
     return nullptr;
   const Lanes L(B, I.getType(), Real);

@@ -7,61 +7,62 @@ using namespace ligase;
 static Value *bufferOf(Sweep &S, IRBuilderBase &B, StreamOperand Of) {
   return Of.Is == StreamOperand::Kind::Buffer
              ? S.primal(Of.Stream)
-             : S.callRuntime(B, "stream_buffer", B.getPtrTy(), {S.primal(Of.Stream)});
+             : S.callRuntime(B, RuntimeFn::StreamBuffer, {S.primal(Of.Stream)});
 }
 
 /// A file is known to the runtime by its `FILE` or its descriptor, or else may be any.
-static void noteCrossing(Sweep &S, IRBuilderBase &B, const Leaks::Crossing &Each) {
-  using Kind = Leaks::Crossing::Kind;
+static void noteCrossing(Sweep &S, IRBuilderBase &B, const LeakInfo::Crossing &Each) {
+  using Kind = LeakInfo::Crossing::Kind;
   Value *File = nullptr;
   if (Each.Through)
     File = Each.Through->Is <= StreamOperand::Kind::File
                ? S.primal(Each.Through->Stream)
-               : S.callRuntime(B, "stream_file", B.getPtrTy(), {bufferOf(S, B, *Each.Through)});
+               : S.callRuntime(B, RuntimeFn::StreamFile, {bufferOf(S, B, *Each.Through)});
   if (Each.Is == Kind::ToMemory)
     return S.onlyIf(B, File ? B.CreateIsNull(File) : B.getTrue(),
-                    [&] { S.callRuntime(B, "leak_to_memory", B.getVoidTy(), {S.context()}); });
+                    [&] { S.callRuntime(B, RuntimeFn::LeakToMemory, {S.context()}); });
   const bool IsStream = File && File->getType()->isPointerTy();
-  S.callRuntime(B, Each.Is == Kind::ToFile ? "leak_to_file" : "leak_from_file", B.getVoidTy(),
+  S.callRuntime(B, Each.Is == Kind::ToFile ? RuntimeFn::LeakToFile : RuntimeFn::LeakFromFile,
                 {S.context(), IsStream ? File : Constant::getNullValue(B.getPtrTy()),
                  File && !IsStream ? File : B.getInt32(-1)});
 }
 
 /// Stops the program if a library is about to call its code, where that may compute on active data.
 static void checkStream(Sweep &S, CallBase &Call) {
-  const std::string Reached = S.Known.Exposed.reachedThroughStream(Call);
-  const std::optional<StreamOperand> Through = StreamOperand::of(Call, S.Known.P.meaning(Call));
+  const std::string Reached = S.Info.Exposure.reachedThroughStream(Call);
+  const std::optional<StreamOperand> Through =
+      StreamOperand::of(Call, S.Info.Program.meaning(Call));
   if (Reached.empty() || !Through)
     return;
   IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
   Value *IsCustom = B.getFalse();
   if (Through->Is == StreamOperand::Kind::File)
-    IsCustom = S.callRuntime(B, "stream_has_cookie", B.getInt1Ty(), {S.primal(Through->Stream)});
+    IsCustom = S.callRuntime(B, RuntimeFn::StreamHasCookie, {S.primal(Through->Stream)});
   else
-    for (GlobalVariable *Table : S.Known.Streams.Tables)
-      IsCustom = B.CreateOr(
-          S.callRuntime(B, "stream_has_table", B.getInt1Ty(),
-                        {bufferOf(S, B, *Through), Table,
-                         B.getInt64(S.Known.P.Layout.getTypeAllocSize(Table->getValueType()))}),
-          IsCustom);
+    for (GlobalVariable *Table : S.Info.Streams.Tables)
+      IsCustom = B.CreateOr(S.callRuntime(B, RuntimeFn::StreamHasTable,
+                                          {bufferOf(S, B, *Through), Table,
+                                           B.getInt64(S.Info.Program.Layout.getTypeAllocSize(
+                                               Table->getValueType()))}),
+                            IsCustom);
   S.trap(Call,
          "this stream calls the program's own code, which stores floats and may use " + Reached +
              "; use the stream in a function that is marked inactive",
          IsCustom);
 }
 
-static bool hasUnknownOrigin(const Findings &Known, Instruction &I) {
+static bool hasUnknownOrigin(const RequestInfo &Info, Instruction &I) {
   const Value *Address = getLoadStorePointerOperand(&I);
-  return Address && Known.Pointers.of(Address).empty() &&
-         Known.Active.isActive(isa<LoadInst>(I) ? &I : I.getOperand(0));
+  return Address && Info.PointsTo.of(Address).empty() &&
+         Info.Activity.isActive(isa<LoadInst>(I) ? &I : I.getOperand(0));
 }
 
 void ligase::checkInstruction(Sweep &S, Instruction &I) {
-  const Findings &Known = S.Known;
+  const RequestInfo &Info = S.Info;
   IRBuilder<> B(cast<Instruction>(S.primal(&I)));
-  for (const Leaks::Crossing &Each : Known.Leaked.crossingsAt(I))
+  for (const LeakInfo::Crossing &Each : Info.Leaks.crossingsAt(I))
     noteCrossing(S, B, Each);
-  if (Known.Leaked.returnsAt(I))
+  if (Info.Leaks.returnsAt(I))
     S.refuse(
         I,
         I.getType()->isPointerTy() && !isa<CallBase>(I)
@@ -69,12 +70,12 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
               "its shadow; keep it in a pointer"
             : "an active value has left as text or as bytes, through a string, a stream or a file, "
               "and may come back here without its derivative; keep it in a variable or an array",
-        S.callRuntime(B, "leak_is_loose", B.getInt1Ty(), {S.context()}));
-  if (Known.losesShadow(I))
+        S.callRuntime(B, RuntimeFn::LeakIsLoose, {S.context()}));
+  if (Info.losesShadow(I))
     S.refuse(
         I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "
            "keep addresses whole, with tags only in their unused bits");
-  for (const BitConversion &Each : BitConversion::takingEffectAt(I, Known.Typing, Known.Active)) {
+  for (const BitConversion &Each : BitConversion::takingEffectAt(I, Info.Types, Info.Activity)) {
     constexpr StringLiteral Cause = "the bits of an active float are taken for a number, or the "
                                     "other way round, which has no derivative; write this with "
                                     "floating-point arithmetic";
@@ -86,24 +87,24 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
     }
     Each.Tested ? S.trap(I, Cause, Holds) : S.refuse(I, Cause, Holds);
   }
-  if (Known.Leaked.overwritesFloatsAt(I))
+  if (Info.Leaks.overwritesFloatsAt(I))
     S.refuse(I, "a library writes over active floats here, and only it knows how many; give it an "
                 "array of its own, or scanf a literal format");
-  if (hasUnknownOrigin(Known, I))
+  if (hasUnknownOrigin(Info, I))
     S.trap(I, "a float is accessed through a pointer of unknown origin; derive the pointer from an "
               "argument, a global or an allocation");
   if (auto *Call = dyn_cast<CallBase>(&I))
-    Known.P.effects(*Call).IsUnderstood ? checkStream(S, *Call) : checkOpaqueCall(S, *Call);
+    Info.Program.effects(*Call).IsUnderstood ? checkStream(S, *Call) : checkOpaqueCall(S, *Call);
 }
 
 void ligase::checkStack(Sweep &S, IRBuilderBase &B, Value *Context) {
-  if (!S.Known.P.mayRecurse(S.Prepared))
+  if (!S.Info.Program.mayRecurse(S.Prepared))
     return;
   const std::string Text = S.Shared.Told.trapText(
       S.Prepared.getEntryBlock().front(),
       "the derivative of this recursion has filled the thread's stack; give it a larger one, as "
       "with 'ulimit -s', or write the recursion as a loop");
-  S.callRuntime(B, "check_stack", B.getVoidTy(),
+  S.callRuntime(B, RuntimeFn::CheckStack,
                 {Context, B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty()),
                  B.CreateGlobalString(Text, "ligase.refusal")});
 }

@@ -88,7 +88,7 @@ private:
     if (hasHiddenResult(Callee))
       Operands.insert(Operands.begin(), createEntrySlot(B, resultTypeOf(Callee)));
     Value *Returned = createPlainCall(B, Callee, Operands);
-    if (Shared.Known.P.Layout.getTypeAllocSize(Wanted) == 0)
+    if (Shared.Info.Program.Layout.getTypeAllocSize(Wanted) == 0)
       return PoisonValue::get(Wanted);
     return hasHiddenResult(Callee) ? B.CreateAlignedLoad(Wanted, Operands[0], Align(1))
                                    : reinterpret(B, Returned, Wanted);
@@ -125,7 +125,7 @@ void ligase::buildRuleAdapters(Derivation &Shared, Function &Of) {
   if (!Shared.isReverse())
     return Adapter(Shared, Of, *Own.Forward).buildTangent();
   const CustomRule Rule(Of);
-  Own.FrameBytes = Shared.width() * Shared.Known.P.Layout.getTypeAllocSize(Rule.tapeType());
+  Own.FrameBytes = Shared.width() * Shared.Info.Program.Layout.getTypeAllocSize(Rule.tapeType());
   Shared.CanRepeat &= Rule.Release || Rule.tapeParameters().empty();
   Adapter(Shared, Of, *Own.Forward).buildFirst();
   Adapter(Shared, Of, *Own.Reverse).buildSecond();
@@ -133,15 +133,15 @@ void ligase::buildRuleAdapters(Derivation &Shared, Function &Of) {
 
 /// A global that `F` or its callees name, and that leads to active memory. A rule can name its
 /// shadow too, if the user has given it one.
-static const Value *activeGlobalIn(const Function &F, const Findings &Known) {
+static const Value *activeGlobalIn(const Function &F, const RequestInfo &Info) {
   const auto IsShadowNamed = [&](const Value &G) {
-    return Known.P.Asked.argumentIn(&G) ||
+    return Info.Program.Req.argumentIn(&G) ||
            (isa<GlobalVariable>(G) && cast<GlobalVariable>(G).hasMetadata(ShadowMetadata));
   };
   const auto ObjectsOf = [&](const Value *G) {
-    return map_to_vector(Known.Pointers.of(G), [](Pointee To) { return To.Object; });
+    return map_to_vector(Info.PointsTo.of(G), [](Pointee To) { return To.Object; });
   };
-  const auto IsActive = [&](ObjectId Id) { return Known.Active.isActiveObject(Id); };
+  const auto IsActive = [&](ObjectId Id) { return Info.Activity.isActiveObject(Id); };
   SmallSetVector<const Function *, 8> Reached;
   Reached.insert(&F);
   for (size_t Next = 0; Next < Reached.size(); ++Next)
@@ -151,7 +151,7 @@ static const Value *activeGlobalIn(const Function &F, const Findings &Known) {
         if (const auto *Callee = dyn_cast_or_null<Function>(Named))
           Reached.insert(Callee);
         else if (Named && !IsShadowNamed(*Named) &&
-                 any_of(Known.Pointers.reachableFrom(ObjectsOf(Named)), IsActive))
+                 any_of(Info.PointsTo.reachableFrom(ObjectsOf(Named)), IsActive))
           return Named;
       }
   return nullptr;
@@ -166,10 +166,10 @@ void ligase::checkCustomCall(Sweep &S, CallBase &Call) {
                  " runs once for each lane, and the function may overwrite what it reads; if it "
                  "does not, end its registration with \"repeatable\", or else ask for one lane at "
                  "a time");
-  if (const Value *Global = activeGlobalIn(Of, S.Known))
+  if (const Value *Global = activeGlobalIn(Of, S.Info))
     S.refuse(Call, Name + " uses the active global '" + sourceName(*Global) +
                        "', whose shadow its rule is not given; pass it as an argument");
-  for (const CallEffects::Access &Each : S.Known.P.accesses(Call))
-    S.Known.Pointers.forEachPlace(
+  for (const CallEffects::Access &Each : S.Info.Program.accesses(Call))
+    S.Info.PointsTo.forEachPlace(
         Each, [&](Pointee Place, int64_t) { S.Shared.readInReverse(Place.Object); });
 }

@@ -97,18 +97,19 @@ Value *Derivation::callGuarded(IRBuilderBase &B, Function &Callee, ArrayRef<Valu
 
 DerivedFunction *Derivation::derivedCallee(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call ||
-      (Known.P.meaning(*Call).Is == CallMeaning::Kind::Custom ? !Known.Active.needsRule(*Call)
-                                                              : !Known.P.preparedCallee(I)))
+  if (!Call || (Info.Program.meaning(*Call).Is == CallMeaning::Kind::Custom
+                    ? !Info.Activity.needsRule(*Call)
+                    : !Info.Program.preparedCallee(I)))
     return nullptr;
   const auto Found = Functions.find(calleeOf(*Call));
   return Found == Functions.end() ? nullptr : &Found->second;
 }
 
-Derivation::Derivation(const Findings &Known, Runtime &Support, FunctionAnalysisManager &Analyses)
-    : Known(Known), Support(Support), Analyses(Analyses), Told(Known), Groups(Known, Analyses),
-      ReadInReverse(Known.Pointers.size()) {
-  Known.P.forEachInstruction([this](Instruction &I) {
+Derivation::Derivation(const RequestInfo &Info, RuntimeLinker &Runtime,
+                       FunctionAnalysisManager &Analyses)
+    : Info(Info), Runtime(Runtime), Analyses(Analyses), Told(Info), Groups(Info, Analyses),
+      ReadInReverse(Info.PointsTo.size()) {
+  Info.Program.forEachInstruction([this](Instruction &I) {
     if (const auto *Call = dyn_cast<CallBase>(&I); Call && calleeOf(*Call))
       UsesUsableSize |= calleeOf(*Call)->getName() == "malloc_usable_size";
   });
@@ -117,10 +118,10 @@ Derivation::Derivation(const Findings &Known, Runtime &Support, FunctionAnalysis
 /// A function that `HasRule` takes and gives all that its types allow.
 void Derivation::declare(Function &Prepared, bool HasRule) {
   const auto HasShadow = [&](const Value *V, Type *Ty) {
-    return HasRule ? containsPointer(Ty) : V && Known.Active.hasShadow(V);
+    return HasRule ? containsPointer(Ty) : V && Info.Activity.hasShadow(V);
   };
   const auto IsActive = [&](const Value *V, Type *Ty) {
-    return HasRule ? containsFloat(Ty) : V && Known.Active.isActive(V);
+    return HasRule ? containsFloat(Ty) : V && Info.Activity.isActive(V);
   };
   DerivedFunction &Own = Functions[&Prepared];
   SmallVector<Type *> OfShadowed, OfActive;
@@ -135,8 +136,8 @@ void Derivation::declare(Function &Prepared, bool HasRule) {
     }
   }
   Type *Result = Prepared.getReturnType();
-  Own.ReturnsShadow = HasShadow(Known.P.returnedValue(Prepared), Result);
-  Own.IsResultActive = IsActive(Known.P.returnedValue(Prepared), Result);
+  Own.ReturnsShadow = HasShadow(Info.Program.returnedValue(Prepared), Result);
+  Own.IsResultActive = IsActive(Info.Program.returnedValue(Prepared), Result);
 
   LLVMContext &Ctx = Prepared.getContext();
   SmallVector<Type *> Parameters(isReverse() ? 2 : 1, PointerType::getUnqual(Ctx)), Adjoints;
@@ -159,7 +160,7 @@ void Derivation::declare(Function &Prepared, bool HasRule) {
   if (!isReverse())
     return;
   if (Prepared.hasFnAttribute(ReplayAttribute))
-    Own.FrameBytes = rt::JournalWords * Known.P.Layout.getPointerSize();
+    Own.FrameBytes = rt::JournalWords * Info.Program.Layout.getPointerSize();
   Parameters.append(Own.IsResultActive * width(), Result);
   Own.Reverse = Create(StructType::get(Ctx, Adjoints), ".reverse");
   Own.Reverse->setDoesNotThrow();
@@ -167,17 +168,17 @@ void Derivation::declare(Function &Prepared, bool HasRule) {
 
 void Derivation::readInReverse(ObjectId Id) {
   ReadInReverse.set(Id);
-  IsEscapedRead |= Known.Pointers[Id].Escapes;
+  IsEscapedRead |= Info.PointsTo[Id].Escapes;
 }
 
 void Derivation::readInReverse(const Value &Address) {
-  for (const Pointee From : Known.Pointers.of(&Address))
+  for (const Pointee From : Info.PointsTo.of(&Address))
     readInReverse(From.Object);
 }
 
 bool Derivation::isReadInReverse(const Value &Address) const {
-  return Known.Pointers.any(&Address, [this](ObjectId Id) {
-    return ReadInReverse[Id] || (IsEscapedRead && Known.Pointers[Id].Escapes);
+  return Info.PointsTo.any(&Address, [this](ObjectId Id) {
+    return ReadInReverse[Id] || (IsEscapedRead && Info.PointsTo[Id].Escapes);
   });
 }
 
@@ -204,11 +205,11 @@ void Derivation::defer(IRBuilderBase &B, Value *Context, const CallBase &Free, u
   }
   Value *More = Constant::getNullValue(B.getPtrTy());
   if (!Others.empty()) {
-    More = Support.call(B, "allocate", B.getPtrTy(),
-                        {Context, B.getInt64(Known.P.Layout.getTypeAllocSize(Record))});
+    More = Runtime.call(B, RuntimeFn::Allocate,
+                        {Context, B.getInt64(Info.Program.Layout.getTypeAllocSize(Record))});
     B.CreateStore(createStruct(B, Others), More);
   }
-  Support.call(B, "defer", B.getVoidTy(), {Context, Releaser, Block, More});
+  Runtime.call(B, RuntimeFn::Defer, {Context, Releaser, Block, More});
 }
 
 Value *ligase::bytesOf(IRBuilderBase &B, AllocaInst &Slot) {
@@ -228,7 +229,7 @@ void Derivation::extendLifetimes() {
     Value *Context = I->getFunction()->getArg(0);
     if (auto *Slot = dyn_cast<AllocaInst>(I))
       Slot->replaceAllUsesWith(
-          Support.call(B, "allocate_aligned", B.getPtrTy(),
+          Runtime.call(B, RuntimeFn::AllocateAligned,
                        {Context, bytesOf(B, *Slot), B.getInt64(Slot->getAlign().value())}));
     else
       defer(B, Context, *cast<CallBase>(I), Block, I->getOperand(Block));
@@ -240,18 +241,18 @@ void Derivation::extendLifetimes() {
 
 void Derivation::build() {
   const SmallVector<Function *> TakingPart = filter_to_vector(
-      Known.P.functions(), [this](const Function *F) { return Known.isDifferentiated(*F); });
+      Info.Program.functions(), [this](const Function *F) { return Info.isDifferentiated(*F); });
   for (Function *F : TakingPart)
     declare(*F, /*HasRule=*/false);
-  Known.P.forEachInstruction([this](Instruction &I) {
+  Info.Program.forEachInstruction([this](Instruction &I) {
     auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || Known.P.meaning(*Call).Is != CallMeaning::Kind::Custom ||
+    if (!Call || Info.Program.meaning(*Call).Is != CallMeaning::Kind::Custom ||
         Functions.contains(calleeOf(*Call)))
       return;
     declare(*calleeOf(*Call), /*HasRule=*/true);
     buildRuleAdapters(*this, *calleeOf(*Call));
   });
-  const Footprints Steps(Known);
+  const Footprints Steps(Info);
   for (Function *F : TakingPart) {
     if (F->hasFnAttribute(ReplayAttribute)) {
       buildReplay(*this, *F);

@@ -50,14 +50,14 @@ struct DerivedParameters {
 };
 
 struct Derivation {
-  Derivation(const Findings &Known, Runtime &Support, FunctionAnalysisManager &Analyses);
+  Derivation(const RequestInfo &Info, RuntimeLinker &Runtime, FunctionAnalysisManager &Analyses);
 
   /// Builds the derivative of every function that takes part.
   void build();
 
-  bool isReverse() const { return Known.P.Asked.Direction == Mode::Reverse; }
-  bool isNested() const { return Known.P.Asked.IsNested; }
-  unsigned width() const { return Known.P.Asked.Width; }
+  bool isReverse() const { return Info.Program.Req.Direction == Mode::Reverse; }
+  bool isNested() const { return Info.Program.Req.IsNested; }
+  unsigned width() const { return Info.Program.Req.Width; }
   DerivedFunction &derived(const Function &Prepared) { return Functions.find(&Prepared)->second; }
   /// What is called in the place of `I`, if that is a call that takes part.
   DerivedFunction *derivedCallee(const Instruction &I);
@@ -82,8 +82,8 @@ struct Derivation {
   void defer(IRBuilderBase &B, Value *Context, const CallBase &Free, unsigned Position,
              Value *Block);
 
-  const Findings &Known;
-  Runtime &Support;
+  const RequestInfo &Info;
+  RuntimeLinker &Runtime;
   FunctionAnalysisManager &Analyses;
   Report Told;
   ShadowGroups Groups;

@@ -6,7 +6,7 @@ using namespace ligase;
 /// On an inner request that has been found to have no answer.
 static constexpr StringLiteral UnansweredAttribute = "ligase-unanswered";
 
-static bool makesUnknownCall(const Program &P) {
+static bool makesUnknownCall(const PreparedProgram &P) {
   bool Found = false;
   P.forEachInstruction([&](Instruction &I) {
     if (const auto *Call = dyn_cast<CallBase>(&I))
@@ -25,7 +25,7 @@ static bool areAlike(const Request &A, const Request &B) {
 }
 
 /// What is left unanswered is refused like any opaque call, if it meets active data.
-bool Driver::answerInner(CallBase &Call, Runtime &Outer) {
+bool Driver::answerInner(CallBase &Call, RuntimeLinker &Outer) {
   // Inlining may yet reveal the function.
   if (Call.hasFnAttr(UnansweredAttribute) || !targetOf(Call))
     return false;
@@ -36,30 +36,31 @@ bool Driver::answerInner(CallBase &Call, Runtime &Outer) {
     return false;
   Inner->IsNested = true;
   Inner->Order = Open.back()->Order + 1;
-  Runtime Support(*Call.getModule(), Outer);
-  Function *Lowered = answer(*Inner, Support);
+  RuntimeLinker Runtime(*Call.getModule(), Outer);
+  Function *Lowered = answer(*Inner, Runtime);
   if (!Lowered)
     return false;
-  Support.link();
+  Runtime.link();
   Inner->replaceWith(*Lowered);
   return true;
 }
 
-Function *Driver::answer(const Request &R, Runtime &Support) {
+Function *Driver::answer(const Request &R, RuntimeLinker &Runtime) {
   if (R.Entry == EntryPoint::Batch)
     return &buildBatch(R);
   if (R.Entry == EntryPoint::SecondHalf)
-    return &buildSecondHalf(R, Support);
+    return &buildSecondHalf(R, Runtime);
   Open.push_back(&R);
-  const Program P(R, Support, Analyses, [&](CallBase &Call) { return answerInner(Call, Support); });
+  const PreparedProgram P(R, Runtime, Analyses,
+                          [&](CallBase &Call) { return answerInner(Call, Runtime); });
   Open.pop_back();
   // Linking may bring a body, or a target of an indirect call.
   if (MayWait && makesUnknownCall(P))
     return nullptr;
   // An inner request lies in a copy that the module has gained since.
   ModuleEscapes WithCopies(*R.Call->getModule());
-  const Findings Known(P, R.IsNested ? WithCopies : Escapes);
-  Derivation Shared(Known, Support, Analyses);
+  const RequestInfo Info(P, R.IsNested ? WithCopies : Escapes);
+  Derivation Shared(Info, Runtime, Analyses);
   Shared.build();
   Function &Lowered = buildWrapper(Shared);
   for (const Message &Each : Shared.Told.Messages)

@@ -10,7 +10,7 @@ namespace ligase {
 struct Driver {
   /// The function that the request is to call, with its `operands`. Null if the request may need
   /// code from other modules, and is left for the linker.
-  Function *answer(const Request &R, Runtime &Support);
+  Function *answer(const Request &R, RuntimeLinker &Runtime);
 
   FunctionAnalysisManager &Analyses;
   ModuleEscapes &Escapes;
@@ -21,7 +21,7 @@ struct Driver {
   SmallVector<const Request *> Open = {};
 
 private:
-  bool answerInner(CallBase &Call, Runtime &Outer);
+  bool answerInner(CallBase &Call, RuntimeLinker &Outer);
 };
 
 } // namespace ligase

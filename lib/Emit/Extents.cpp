@@ -10,7 +10,7 @@ using namespace ligase;
 
 void ligase::noteRoute(Derivation &Shared, IRBuilderBase &B, Value *Context,
                        const RouteOrigin &Origin, Value *Begin, Value *End) {
-  Shared.Support.call(B, "note_route", B.getVoidTy(),
+  Shared.Runtime.call(B, RuntimeFn::NoteRoute,
                       {Context, Origin.Base, Origin.Shadow, Begin, End,
                        B.getInt32(Origin.Lane << rt::RouteLaneShift | Origin.Flags),
                        B.getInt32(Shared.RouteSites++)});
@@ -29,7 +29,7 @@ static void noteRange(Sweep &S, IRBuilderBase &B, Value *Base, unsigned Flags, V
 static void touch(Sweep &S, IRBuilderBase &B, Value *Shadow, Value *Bytes, Value *Step = nullptr,
                   Value *Count = nullptr) {
   S.callRuntime(
-      B, "touch", B.getVoidTy(),
+      B, RuntimeFn::Touch,
       {S.context(), Shadow, Bytes, Step ? Step : B.getInt64(0), Count ? Count : B.getInt64(1)});
 }
 
@@ -44,15 +44,15 @@ static Value *baseOf(Value *Address) {
 }
 
 void ligase::noteCall(Sweep &S, CallBase &Call) {
-  const Findings &Known = S.Known;
-  const CallMeaning &Meaning = Known.P.meaning(Call);
-  const SmallVector<Routes::Use, 2> Watched = Known.Crossed.watchedIn(Call);
+  const RequestInfo &Info = S.Info;
+  const CallMeaning &Meaning = Info.Program.meaning(Call);
+  const SmallVector<RouteInfo::Use, 2> Watched = Info.Routes.watchedIn(Call);
   SmallPtrSet<const Value *, 4> Noted;
   const auto Note = [&](IRBuilderBase &B, Value &Address, Value *Begin, Value *Bytes, bool Writes) {
-    if (any_of(Watched, [&](Routes::Use Each) { return Each.Address == &Address; }))
-      noteRange(S, B, baseOf(&Address), Known.Crossed.flagsOf({&Address, Writes}), Begin,
+    if (any_of(Watched, [&](RouteInfo::Use Each) { return Each.Address == &Address; }))
+      noteRange(S, B, baseOf(&Address), Info.Routes.flagsOf({&Address, Writes}), Begin,
                 B.CreatePtrAdd(Begin, Bytes));
-    if (Known.Active.mayNeedMadeShadow(&Address))
+    if (Info.Activity.mayNeedMadeShadow(&Address))
       S.forEachLane([&] {
         Value *Ahead = B.CreatePtrDiff(B.getInt8Ty(), Begin, S.primal(&Address));
         touch(S, B, B.CreatePtrAdd(S.shadow(&Address), Ahead), Bytes);
@@ -60,8 +60,8 @@ void ligase::noteCall(Sweep &S, CallBase &Call) {
     Noted.insert(&Address);
   };
   const auto Matters = [&](const Value &Address) {
-    return Known.Active.mayNeedMadeShadow(&Address) ||
-           any_of(Watched, [&](Routes::Use Each) { return Each.Address == &Address; });
+    return Info.Activity.mayNeedMadeShadow(&Address) ||
+           any_of(Watched, [&](RouteInfo::Use Each) { return Each.Address == &Address; });
   };
   const bool IsRule = Meaning.Routine || Meaning.Mpi || S.Shared.derivedCallee(Call);
   const auto UsesShadow = [&](const CallEffects::Access &Each) {
@@ -71,13 +71,13 @@ void ligase::noteCall(Sweep &S, CallBase &Call) {
              (!Meaning.Routine || Each.Holds == CallEffects::Access::Data::Reals)));
   };
   if (Meaning.Is == CallMeaning::Kind::Free)
-    if (Value *Block = Call.getArgOperand(Meaning.Known.Block); Known.Crossed.isWatched(*Block)) {
+    if (Value *Block = Call.getArgOperand(Meaning.Known.Block); Info.Routes.isWatched(*Block)) {
       IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
       Block = S.primal(Block);
       noteRoute(S.Shared, B, S.context(), {Block, Block, 0, rt::RouteIsFreed}, Block,
                 B.CreatePtrAdd(Block, B.getInt64(1)));
     }
-  const auto Accesses = filter_to_vector(Known.P.accesses(Call), UsesShadow);
+  const auto Accesses = filter_to_vector(Info.Program.accesses(Call), UsesShadow);
   if (Meaning.Routine && !Accesses.empty())
     RoutineBuilder(S, Call).listAccesses(
         [&](const Value &Address, bool) {
@@ -97,12 +97,11 @@ void ligase::noteCall(Sweep &S, CallBase &Call) {
     } else if (!Noted.contains(&Address)) {
       // Nothing tells how far the call reaches, unless the variable does.
       Note(B, Address, S.primal(&Address), B.getInt64(1), Each.Writes);
-      const bool IsSized = getObjectSize(&Address, Bytes, Known.P.Layout, nullptr);
-      if (Known.Active.mayNeedMadeShadow(&Address))
+      const bool IsSized = getObjectSize(&Address, Bytes, Info.Program.Layout, nullptr);
+      if (Info.Activity.mayNeedMadeShadow(&Address))
         S.forEachLane([&] {
           IsSized ? touch(S, B, S.shadow(&Address), B.getInt64(Bytes))
-                  : void(S.callRuntime(B, "touch_all", B.getVoidTy(),
-                                       {S.context(), S.shadow(&Address)}));
+                  : void(S.callRuntime(B, RuntimeFn::TouchAll, {S.context(), S.shadow(&Address)}));
         });
     }
   }
@@ -113,7 +112,7 @@ namespace {
 class AccessNoter {
 public:
   explicit AccessNoter(Sweep &S)
-      : S(S), Known(S.Known),
+      : S(S), Info(S.Info),
         Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
         Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)),
         Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(*S.Own.Forward)) {}
@@ -153,8 +152,8 @@ public:
 
   /// Outside loops, accesses that lie side by side are one range. Within them, each access keeps
   /// the hull of its ranges for as long as its base stays the same.
-  void watch(Instruction &I, Routes::Use Access, uint64_t Bytes) {
-    const unsigned Flags = Known.Crossed.flagsOf(Access);
+  void watch(Instruction &I, RouteInfo::Use Access, uint64_t Bytes) {
+    const unsigned Flags = Info.Routes.flagsOf(Access);
     auto &Primal = *cast<Instruction>(S.primal(&I));
     Value *Base = baseOf(Access.Address);
     HoistedRange Range = {&Primal, S.primal(Access.Address),
@@ -213,7 +212,7 @@ private:
   void addToRun(Runs &All, Instruction &Access, Value *Address, uint64_t Bytes, Value *Base,
                 unsigned Flags) const {
     int64_t At = 0;
-    Value *Start = GetPointerBaseWithConstantOffset(Address, At, Known.P.Layout);
+    Value *Start = GetPointerBaseWithConstantOffset(Address, At, Info.Program.Layout);
     Run &Own =
         All.insert({{Access.getParent(), Start, Flags}, {&Access, Base, Flags, {}}}).first->second;
     Own.Ranges.emplace_back(At, At + int64_t(Bytes));
@@ -261,7 +260,7 @@ private:
   }
 
   Sweep &S;
-  const Findings &Known;
+  const RequestInfo &Info;
   DominatorTree &Dominators;
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
@@ -272,22 +271,22 @@ private:
 } // namespace
 
 void ligase::noteAccesses(Sweep &S) {
-  const Findings &Known = S.Known;
+  const RequestInfo &Info = S.Info;
   std::optional<AccessNoter> Noter;
   const auto Get = [&]() -> AccessNoter & { return Noter ? *Noter : Noter.emplace(S); };
-  Known.P.forEachInstruction(S.Prepared, [&](Instruction &I) {
+  Info.Program.forEachInstruction(S.Prepared, [&](Instruction &I) {
     if (!isa<LoadInst, StoreInst>(I) && !isAtomicSum(I))
       return;
     Value &Address = *I.getOperand(isa<StoreInst>(I));
     const Value &Data = isa<LoadInst>(I) ? I : *I.getOperand(!isa<StoreInst>(I));
-    const uint64_t Bytes = Known.P.Layout.getTypeStoreSize(Data.getType());
-    const bool UsesShadow =
-        isa<LoadInst>(I) ? Known.Active.isActive(&I) || Known.Active.hasShadow(&I)
-                         : isAtomicSum(I) || Known.Active.reachesCaller(&Address) ||
-                               Known.Typing.contentOf(cast<StoreInst>(I)) != Content::Integer;
-    if (UsesShadow && Known.Active.mayNeedMadeShadow(&Address))
+    const uint64_t Bytes = Info.Program.Layout.getTypeStoreSize(Data.getType());
+    const bool UsesShadow = isa<LoadInst>(I)
+                                ? Info.Activity.isActive(&I) || Info.Activity.hasShadow(&I)
+                                : isAtomicSum(I) || Info.Activity.reachesCaller(&Address) ||
+                                      Info.Types.contentOf(cast<StoreInst>(I)) != Content::Integer;
+    if (UsesShadow && Info.Activity.mayNeedMadeShadow(&Address))
       S.forEachLane([&] { Get().touchShadow(I, Address, Bytes); });
-    for (const Routes::Use Each : Known.Crossed.watchedIn(I))
+    for (const RouteInfo::Use Each : Info.Routes.watchedIn(I))
       Get().watch(I, Each, Bytes);
   });
   if (Noter)

@@ -2,7 +2,8 @@
 //
 //   - before it uses a shadow that may lie in a window, so that the runtime maps that part, and
 //     clears no more than that when the request ends;
-//   - where `Routes` cannot rule out that other accesses reach the same floats with another shadow.
+//   - where `RouteInfo` cannot rule out that other accesses reach the same floats with another
+//   shadow.
 //
 // Either is said once for a whole loop where that can be done.
 #ifndef LIGASE_EMIT_EXTENTS_H

@@ -16,38 +16,39 @@ static StringRef stepOf(const Function &F) {
   return F.getFnAttribute(StepAttribute).getValueAsString();
 }
 
-Footprints::Footprints(const Findings &Known) : Known(Known), IsMixed(Known.Pointers.size()) {
-  Known.P.forEachInstruction([&](Instruction &I) {
+Footprints::Footprints(const RequestInfo &Info) : Info(Info), IsMixed(Info.PointsTo.size()) {
+  Info.Program.forEachInstruction([&](Instruction &I) {
     const Function &F = *I.getFunction();
-    if (const Function *Step = Known.P.preparedCallee(I); Step && F.hasFnAttribute(ReplayAttribute))
+    if (const Function *Step = Info.Program.preparedCallee(I);
+        Step && F.hasFnAttribute(ReplayAttribute))
       Replays[stepOf(*Step)] = &F;
     if (stepOf(F).empty() || !I.mayReadOrWriteMemory())
       return;
     for (const Value *Operand : I.operand_values())
       if (outlivesStep(F, *Operand))
-        for (const Pointee To : Known.Pointers.of(Operand))
+        for (const Pointee To : Info.PointsTo.of(Operand))
           IsMixed.set(To.Object);
   });
 }
 
 bool Footprints::isLocal(const Function &F, ObjectId Id) const {
-  const MemoryObject &Object = Known.Pointers[Id];
+  const MemoryObject &Object = Info.PointsTo[Id];
   return (Object.isOwn() || Object.isMadeByRule()) &&
          stepOf(*cast<Instruction>(Object.Site)->getFunction()) == stepOf(F);
 }
 
 bool Footprints::outlivesStep(const Function &F, const Value &Address) const {
   return !stepOf(F).empty() && Address.getType()->isPointerTy() &&
-         (Known.Pointers.of(&Address).empty()
+         (Info.PointsTo.of(&Address).empty()
               ? !isa<Constant>(Address)
-              : Known.Pointers.any(&Address, [&](ObjectId Id) {
-                  return Known.Pointers[Id].Is != MemoryObject::Kind::ReadOnly && !isLocal(F, Id);
+              : Info.PointsTo.any(&Address, [&](ObjectId Id) {
+                  return Info.PointsTo[Id].Is != MemoryObject::Kind::ReadOnly && !isLocal(F, Id);
                 }));
 }
 
 bool Footprints::needsNote(const Function &F, const Value &Address, bool Writes) const {
   return outlivesStep(F, Address) &&
-         (Writes || Known.Overwrites->writeAfter(*Replays.lookup(stepOf(F)), Address));
+         (Writes || Info.Overwrites->writeAfter(*Replays.lookup(stepOf(F)), Address));
 }
 
 void Footprints::noteShadow(Sweep &S, IRBuilderBase &B, Instruction &Access,
@@ -56,9 +57,9 @@ void Footprints::noteShadow(Sweep &S, IRBuilderBase &B, Instruction &Access,
   if (!needsNote(S.Prepared, *Address, isa<StoreInst>(Access)))
     return;
   Value *Shadow = S.shadow(Address),
-        *Bytes = B.getInt64(Known.P.Layout.getTypeStoreSize(getLoadStoreType(&Access)));
+        *Bytes = B.getInt64(Info.Program.Layout.getTypeStoreSize(getLoadStoreType(&Access)));
   S.onlyIf(B, B.CreateAnd(IsAddress ? IsAddress() : B.getTrue(), S.hasShadowNow(B, Address)), [&] {
-    S.callRuntime(B, "note_shadow", B.getVoidTy(), {S.context(), Shadow, S.primal(Address), Bytes});
+    S.callRuntime(B, RuntimeFn::NoteShadow, {S.context(), Shadow, S.primal(Address), Bytes});
   });
 }
 
@@ -71,7 +72,7 @@ void Footprints::refuseUnion(Sweep &S, Instruction &I, const Value &Address) con
 class Footprints::Noter : public InstVisitor<Noter> {
 public:
   Noter(const Footprints &Steps, Sweep &S)
-      : Steps(Steps), S(S), Known(S.Known),
+      : Steps(Steps), S(S), Info(S.Info),
         Dominators(S.Shared.Analyses.getResult<DominatorTreeAnalysis>(*S.Own.Forward)),
         Loops(S.Shared.Analyses.getResult<LoopAnalysis>(*S.Own.Forward)),
         Evolution(S.Shared.Analyses.getResult<ScalarEvolutionAnalysis>(*S.Own.Forward)) {}
@@ -82,11 +83,11 @@ public:
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) { refuseIfShared(I, "this atomic operation"); }
 
   void visitAllocaInst(AllocaInst &I) {
-    if (!Known.Pointers.any(&I, [this](ObjectId Id) { return Steps.IsMixed[Id]; }))
+    if (!Info.PointsTo.any(&I, [this](ObjectId Id) { return Steps.IsMixed[Id]; }))
       return;
     auto &Slot = *cast<AllocaInst>(S.primal(&I));
     IRBuilder<> B(Slot.getNextNode());
-    call(B, "note_local", {&Slot, bytesOf(B, Slot), B.getFalse()});
+    call(B, RuntimeFn::NoteLocal, {&Slot, bytesOf(B, Slot), B.getFalse()});
   }
 
   void visitMemIntrinsic(MemIntrinsic &I) {
@@ -100,7 +101,7 @@ public:
 
   void visitCallBase(CallBase &Call) {
     using Kind = CallMeaning::Kind;
-    const CallMeaning &Meaning = Known.P.meaning(Call);
+    const CallMeaning &Meaning = Info.Program.meaning(Call);
     if (Meaning.Routine)
       return visitRoutine(Call);
     if (Meaning.Is == Kind::Custom)
@@ -118,7 +119,7 @@ public:
     if (Name.starts_with("__cxa_guard_")) {
       IRBuilder<> B(Call.getContext());
       B.SetInsertPoint(positionAfter(*S.primal(&Call)));
-      return call(B, "note_once",
+      return call(B, RuntimeFn::NoteOnce,
                   {Name.ends_with("acquire") ? B.CreateIsNotNull(S.primal(&Call)) : B.getFalse()});
     }
     const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
@@ -136,10 +137,10 @@ public:
   }
 
 private:
-  void call(IRBuilderBase &B, StringRef Entry, ArrayRef<Value *> Operands) {
+  void call(IRBuilderBase &B, RuntimeFn Callee, ArrayRef<Value *> Operands) {
     SmallVector<Value *> All = {S.context()};
     append_range(All, Operands);
-    S.callRuntime(B, Entry, B.getVoidTy(), All);
+    S.callRuntime(B, Callee, All);
   }
 
   bool wants(Instruction &I, const Value &Address, bool Writes) {
@@ -147,8 +148,8 @@ private:
       S.Shared.readInReverse(Address);
     if (!Steps.needsNote(S.Prepared, Address, Writes))
       return false;
-    if (Known.Pointers.any(&Address, [this](ObjectId Id) {
-          return Known.Pointers[Id].isForeign() && Known.Overwrites->isLeftToCaller(Id);
+    if (Info.PointsTo.any(&Address, [this](ObjectId Id) {
+          return Info.PointsTo[Id].isForeign() && Info.Overwrites->isLeftToCaller(Id);
         }))
       S.refuse(I, Again + "on memory that the caller may have freed by then; mark that argument "
                           "enzyme_not_overwritten, or work on a copy");
@@ -157,9 +158,10 @@ private:
 
   void note(IRBuilderBase &B, const Value &Address, Value *Begin, Value *Bytes, bool Writes) {
     const bool MayBeLocal =
-        Known.Pointers.of(&Address).empty() ||
-        Known.Pointers.any(&Address, [this](ObjectId Id) { return Steps.isLocal(S.Prepared, Id); });
-    call(B, Writes ? "note_write" : "note_read", {Begin, Bytes, B.getInt1(MayBeLocal)});
+        Info.PointsTo.of(&Address).empty() ||
+        Info.PointsTo.any(&Address, [this](ObjectId Id) { return Steps.isLocal(S.Prepared, Id); });
+    call(B, Writes ? RuntimeFn::NoteWrite : RuntimeFn::NoteRead,
+         {Begin, Bytes, B.getInt1(MayBeLocal)});
   }
 
   void refuseIfShared(Instruction &I, const Twine &What) {
@@ -212,22 +214,22 @@ private:
     if (Meaning.Is == CallMeaning::Kind::Free) {
       // A block from before the step must be found out before its shadow is given to the step.
       for (auto *Earlier = dyn_cast_or_null<CallBase>(Primal.getPrevNode());
-           Earlier && callsRuntime(*Earlier, "release_spare");
+           Earlier && callsRuntime(*Earlier, RuntimeFn::ReleaseSpare);
            Earlier = dyn_cast_or_null<CallBase>(Earlier->getPrevNode()))
         B.SetInsertPoint(Earlier);
-      return call(B, "note_free", {Primal.getArgOperand(Does.Block)});
+      return call(B, RuntimeFn::NoteFree, {Primal.getArgOperand(Does.Block)});
     }
     B.SetInsertPoint(positionAfter(Primal));
     Value *Bytes = B.CreateZExtOrTrunc(Primal.getArgOperand(*Does.Size), B.getInt64Ty());
     if (Does.Count)
       Bytes = B.CreateMul(Bytes,
                           B.CreateZExtOrTrunc(Primal.getArgOperand(*Does.Count), B.getInt64Ty()));
-    call(B, "note_local", {&Primal, Bytes, B.getInt1(!Does.IsRuntime)});
+    call(B, RuntimeFn::NoteLocal, {&Primal, Bytes, B.getInt1(!Does.IsRuntime)});
   }
 
   const Footprints &Steps;
   Sweep &S;
-  const Findings &Known;
+  const RequestInfo &Info;
   DominatorTree &Dominators;
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
@@ -237,5 +239,5 @@ void Footprints::note(Sweep &S) const {
   if (stepOf(S.Prepared).empty())
     return;
   Noter Each(*this, S);
-  Known.P.forEachInstruction(S.Prepared, [&](Instruction &I) { Each.visit(I); });
+  Info.Program.forEachInstruction(S.Prepared, [&](Instruction &I) { Each.visit(I); });
 }

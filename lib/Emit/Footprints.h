@@ -10,7 +10,7 @@ namespace ligase {
 /// Outside a step, none of these does anything.
 class Footprints {
 public:
-  explicit Footprints(const Findings &Known);
+  explicit Footprints(const RequestInfo &Info);
 
   /// Adds the notes on the primal's memory to a forward sweep that is built but not finished.
   void note(Sweep &S) const;
@@ -31,7 +31,7 @@ private:
   bool outlivesStep(const Function &F, const Value &Address) const;
   bool isLocal(const Function &F, ObjectId Id) const;
 
-  const Findings &Known;
+  const RequestInfo &Info;
   /// For each step's number, the function that runs it.
   StringMap<const Function *> Replays;
   /// The objects that an access may reach beside memory that outlives its step.

@@ -46,11 +46,11 @@ static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
 Value *ligase::addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X,
                               Value *Y) {
   // The derivative of a double has bits in its high half, or is too small to matter.
-  if (S.Known.Typing.isFloatOrDouble(Of))
+  if (S.Info.Types.isFloatOrDouble(Of))
     return B.CreateSelect(B.CreateIsNull(B.CreateLShr(B.CreateOr(X, Y), 32)),
                           addMembers(B, B.getFloatTy(), X, Y),
                           addMembers(B, B.getDoubleTy(), X, Y));
-  return addMembers(B, S.Known.Typing.realsIn(Of), X, Y);
+  return addMembers(B, S.Info.Types.realsIn(Of), X, Y);
 }
 
 Value *ligase::keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product) {
@@ -73,30 +73,30 @@ static bool spoils(const Instruction &I) {
   return any_of(I.operand_values(), [](const Value *Factor) {
     const auto *Call =
         dyn_cast<CallBase>(isa<FPTruncInst>(Factor) ? cast<User>(Factor)->getOperand(0) : Factor);
-    return Call && callsRuntime(*Call, "not_a_number");
+    return Call && callsRuntime(*Call, RuntimeFn::NotANumber);
   });
 }
 
 Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
     : S(S), B(B), I(I),
-      Math(isa<CallBase>(I) ? S.Known.P.meaning(cast<CallBase>(I)).Math : nullptr),
-      IsStrongZero(S.Known.P.Asked.IsStrongZero ||
-                   (S.Shared.isReverse() && (S.Known.Sure.mayGoUnused(I) || spoils(I)))) {
+      Math(isa<CallBase>(I) ? S.Info.Program.meaning(cast<CallBase>(I)).Math : nullptr),
+      IsStrongZero(S.Info.Program.Req.IsStrongZero ||
+                   (S.Shared.isReverse() && (S.Info.Certainty.mayGoUnused(I) || spoils(I)))) {
   for (const Use &Operand : I.operands())
-    if (S.Known.Active.isActive(Operand))
+    if (S.Info.Activity.isActive(Operand))
       Inputs.push_back(Operand.getOperandNo());
 }
 
 /// The optimiser reads the integer of a union from the low bits of its double, before it knows
 /// which of the two is there. Those bits carry their part of a tangent, but no adjoint.
 bool Linearization::takesLowBits() const {
-  Type *Lane = S.Known.Typing.realsIn(I);
+  Type *Lane = S.Info.Types.realsIn(I);
   return isa<TruncInst>(I) && !(Lane && Lane->isFloatTy());
 }
 
 void Linearization::refuse(Value *Seed) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  if (Call && S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Unknown)
+  if (Call && S.Info.Program.meaning(*Call).Is == CallMeaning::Kind::Unknown)
     return;
   const std::string Cause = (Call ? "the intrinsic '" + sourceName(*calleeOf(*Call))
                                   : std::string("the instruction '") + I.getOpcodeName()) +
@@ -123,7 +123,7 @@ bool Linearization::isLinear() const {
     return true;
   if (isa<TruncInst, ZExtInst>(I) || I.isLogicalShift()) {
     // These must move whole floats.
-    Type *Lane = S.Known.Typing.realsIn(*I.getOperand(0));
+    Type *Lane = S.Info.Types.realsIn(*I.getOperand(0));
     const auto *Amount = I.isShift() ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
     const auto IsWhole = [&](uint64_t Bits) { return Bits % Lane->getPrimitiveSizeInBits() == 0; };
     return Lane && IsWhole(I.getType()->getScalarSizeInBits()) &&
@@ -248,11 +248,11 @@ Value *Linearization::scale(unsigned Position, Value *Seed) {
 
 /// A number that has been rounded has no derivative, and only the run time can tell whether it was.
 Value *Linearization::unlessRounded(Value *Derivative) {
-  Value *Addend = S.Known.Rounded.undoneAddend(I);
+  Value *Addend = S.Info.Rounding.undoneAddend(I);
   if (!Derivative || !Addend)
     return Derivative;
   Value *Rounds = createRoundingTest(B, S.primal(Addend), S.primal(&I),
-                                     S.Known.Active.isVaried(Addend) && !hasRoundingSize(*Addend));
+                                     S.Info.Activity.isVaried(Addend) && !hasRoundingSize(*Addend));
   return B.CreateSelect(Rounds, Constant::getNullValue(I.getType()), Derivative);
 }
 

@@ -8,8 +8,8 @@
 using namespace ligase;
 
 bool ligase::storesActiveReals(const Sweep &S, const StoreInst &Store) {
-  return S.Known.Active.isActiveMemory(Store.getPointerOperand()) &&
-         S.Known.Typing.contentOf(Store) <= Content::Real;
+  return S.Info.Activity.isActiveMemory(Store.getPointerOperand()) &&
+         S.Info.Types.contentOf(Store) <= Content::Real;
 }
 
 void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Seed) {
@@ -35,7 +35,7 @@ static bool isWhole(const MemIntrinsic &Move, size_t Width) {
 
 void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move,
                          Value *From) {
-  const MoveLayout Carried = S.Known.Typing.layoutOf(Move);
+  const MoveLayout Carried = S.Info.Types.layoutOf(Move);
   const std::string &Granules = Carried.Granules;
   const auto Refusal = [&] {
     return B.CreateGlobalString(
@@ -49,8 +49,9 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
   Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
   if (Kind == ShadowMove::Adjoint && (Granules == "f..." || Granules == "d.......") &&
       (S.Shared.isNested() || (!Carried.MayCut && isWhole(Move, Granules.size())))) {
-    S.callRuntime(B, Granules == "f..." ? "move_float_adjoints" : "move_double_adjoints",
-                  B.getVoidTy(), {To, From, Bytes});
+    S.callRuntime(B,
+                  Granules == "f..." ? RuntimeFn::MoveFloatAdjoints : RuntimeFn::MoveDoubleAdjoints,
+                  {To, From, Bytes});
     return;
   }
   if (S.Shared.isNested()) {
@@ -67,31 +68,31 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
                                                              : Constant::getNullValue(B.getPtrTy());
   };
   if (Kind == ShadowMove::Constant)
-    S.callRuntime(B, "move_constant", B.getVoidTy(), {To, Primal, Bytes, Layout, Period});
+    S.callRuntime(B, RuntimeFn::MoveConstant, {To, Primal, Bytes, Layout, Period});
   else if (Kind == ShadowMove::Mirrored)
     S.callRuntime(
-        B, "move_mirrored", B.getVoidTy(),
+        B, RuntimeFn::MoveMirrored,
         {To, From, Primal, Bytes, Layout, Period, S.context(), Noted(0), Noted(1), Refusal()});
   else
-    S.callRuntime(B, "move_adjoints", B.getVoidTy(),
+    S.callRuntime(B, RuntimeFn::MoveAdjoints,
                   {To, From, Bytes, Layout, Period, B.getInt1(Carried.MayCut), Refusal()});
 }
 
 void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {
-  const Activity &Active = S.Known.Active;
+  const ActivityInfo &Activity = S.Info.Activity;
   Value *To = Move.getRawDest();
-  if (!Active.isActiveMemory(To))
+  if (!Activity.isActiveMemory(To))
     return;
-  const MoveLayout Layout = S.Known.Typing.layoutOf(Move);
+  const MoveLayout Layout = S.Info.Types.layoutOf(Move);
   auto *Transfer = dyn_cast<MemTransferInst>(&Move);
-  Value *From = Transfer && Active.isActiveMemory(Transfer->getRawSource()) && !isInInactive(Move)
+  Value *From = Transfer && Activity.isActiveMemory(Transfer->getRawSource()) && !isInInactive(Move)
                     ? Transfer->getRawSource()
                     : nullptr;
   if (From && Layout.Is == MoveLayout::Status::Conflict)
     return S.refuse(Move, "these bytes hold numbers of different widths at different times; move "
                           "them through a pointer to the type that they hold here");
-  if (From && Layout.Is == MoveLayout::Status::NoEvidence && Active.reachesCaller(To) &&
-      Active.holdsBytesFromCaller(From))
+  if (From && Layout.Is == MoveLayout::Status::NoEvidence && Activity.reachesCaller(To) &&
+      Activity.holdsBytesFromCaller(From))
     return refuseUntyped(S, Move);
   if (!Layout.hasReals())
     return;

@@ -8,7 +8,7 @@ namespace {
 class MpiBuilder {
 public:
   MpiBuilder(Sweep &S, CallBase &Call)
-      : S(S), Known(S.Known), Call(Call), Decoded(*Known.P.meaning(Call).Mpi),
+      : S(S), Info(S.Info), Call(Call), Decoded(*Info.Program.meaning(Call).Mpi),
         Primal(*cast<CallBase>(S.primal(&Call))), B(&Primal),
         Name("'" + calleeOf(Call)->getName().str() + "'") {}
 
@@ -35,14 +35,14 @@ private:
 
   /// What the rest of the program keeps in a buffer. Of the caller's bytes it may show nothing.
   Floats floatsIn(const MpiCall::Buffer &Of) const {
-    if (!Known.Active.isActiveMemory(Of.Address) || (Decoded.IsInactive && !Of.IsReceived))
+    if (!Info.Activity.isActiveMemory(Of.Address) || (Decoded.IsInactive && !Of.IsReceived))
       return Floats::Nowhere;
-    const unsigned First = Known.Typing.at(*Of.Address, 1).best();
+    const unsigned First = Info.Types.at(*Of.Address, 1).best();
     if (First & RealKinds && !(First & IntegerKind))
       return Floats::AtStart;
-    const Evidence Whole = Known.Typing.at(*Of.Address, Of.Count.value_or(UnknownLength));
+    const Evidence Whole = Info.Types.at(*Of.Address, Of.Count.value_or(UnknownLength));
     return Whole.best() & RealKinds || (!Of.Count && Whole.All & RealKinds) ||
-                   (!Whole.All && Known.Active.holdsBytesFromCaller(Of.Address))
+                   (!Whole.All && Info.Activity.holdsBytesFromCaller(Of.Address))
                ? Floats::Somewhere
                : Floats::Nowhere;
   }
@@ -51,8 +51,8 @@ private:
   void refuseHiddenFloats(const MpiCall::Buffer &Of) {
     if (!Of.Holds || Of.IsEmpty || !hides(*Of.Holds, floatsIn(Of)))
       return;
-    const bool IsSure = !Known.Pointers.any(
-        Of.Address, [this](ObjectId Id) { return !Known.Active.isActiveObject(Id); });
+    const bool IsSure = !Info.PointsTo.any(
+        Of.Address, [this](ObjectId Id) { return !Info.Activity.isActiveObject(Id); });
     refuse(rt::mpi::HiddenFloats, IsSure ? nullptr : S.hasShadowNow(B, Of.Address));
   }
 
@@ -78,8 +78,8 @@ private:
   void callRule() {
     Value *Null = Constant::getNullValue(B.getPtrTy()), *Frame = Null;
     if (S.Shared.isReverse()) {
-      Frame = S.callRuntime(B, "allocate", B.getPtrTy(),
-                            {S.context(), B.getInt64(Known.P.Layout.getPointerSize())});
+      Frame = S.callRuntime(B, RuntimeFn::Allocate,
+                            {S.context(), B.getInt64(Info.Program.Layout.getPointerSize())});
       B.CreateStore(Null, Frame);
       S.MpiFrames[&Call] = Frame;
     }
@@ -89,14 +89,15 @@ private:
          describe(&MpiCall::Buffer::IsSent), describe(&MpiCall::Buffer::IsReceived)})};
     append_range(Operands, Primal.args());
     // The blocks must stay as they are, so an invoke remains one.
-    CallInst *Plain = S.callRuntime(B, Decoded.Abi + "_" + Decoded.Name, Call.getType(), Operands);
-    Primal.replaceAllUsesWith(createCallLike(Primal, Plain->getCalledFunction(), Operands));
-    Plain->eraseFromParent();
+    Function &Rule =
+        S.Shared.Runtime.declareRule((Decoded.Abi + "_" + Decoded.Name).str(),
+                                     *FunctionType::get(Call.getType(), typesOf(Operands), false));
+    Primal.replaceAllUsesWith(createCallLike(Primal, &Rule, Operands));
     Primal.eraseFromParent();
   }
 
   Sweep &S;
-  const Findings &Known;
+  const RequestInfo &Info;
   CallBase &Call;
   const MpiCall &Decoded;
   CallBase &Primal;
@@ -109,12 +110,12 @@ private:
 void ligase::buildMpiCall(Sweep &S, CallBase &Call) { MpiBuilder(S, Call).build(); }
 
 void ligase::buildMpiAdjoint(Sweep &S, IRBuilderBase &B, CallBase &Call) {
-  S.callRuntime(B, S.Known.P.meaning(Call).Mpi->Abi + "_undo", B.getVoidTy(),
-                {S.MpiFrames.lookup(&Call)});
+  S.Shared.Runtime.call(B, RuntimeFn::MpiUndo, {S.MpiFrames.lookup(&Call)},
+                        S.Info.Program.meaning(Call).Mpi->Abi);
 }
 
 void ligase::bracketMpiCalls(Derivation &Shared) {
-  const Program &P = Shared.Known.P;
+  const PreparedProgram &P = Shared.Info.Program;
   StringRef Abi;
   P.forEachInstruction([&](Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
@@ -125,9 +126,9 @@ void ligase::bracketMpiCalls(Derivation &Shared) {
     return;
   Function &Root = *Shared.derived(P.root()).Forward;
   IRBuilder<> B(&Root.getEntryBlock(), Root.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  Shared.Support.call(B, Abi + "_begin", B.getVoidTy(), {Root.getArg(0)});
+  Shared.Runtime.call(B, RuntimeFn::MpiBegin, {Root.getArg(0)}, Abi);
   for (ReturnInst *Exit : instructionsOf<ReturnInst>(Root)) {
     B.SetInsertPoint(Exit);
-    Shared.Support.call(B, Abi + "_end", B.getVoidTy(), {Root.getArg(0)});
+    Shared.Runtime.call(B, RuntimeFn::MpiEnd, {Root.getArg(0)}, Abi);
   }
 }

@@ -4,7 +4,7 @@ using namespace ligase;
 
 void ligase::refineShortcut(Sweep &S, IRBuilderBase &B, CallBase &Test) {
   Value *Tested = Test.getArgOperand(0);
-  if (!S.Known.Active.isActive(Tested))
+  if (!S.Info.Activity.isActive(Tested))
     return;
   auto &Plain = *cast<CallBase>(S.primal(&Test));
   const SmallVector<Use *> Uses(make_pointer_range(Plain.uses()));

@@ -1,8 +1,8 @@
 // A call that the engine cannot see into is harmless unless it meets active data.
 #include "Emit/Checks.h"
 #include "Library/Flang.h"
+#include "Support/Names.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace ligase;
@@ -39,24 +39,24 @@ static std::string whyOpaque(const CallBase &Call) {
 /// Why a way of running threads is refused and what to do instead, if `Symbol` belongs to one.
 static StringRef adviceOnThreads(StringRef Symbol) {
   static constexpr std::pair<StringLiteral, StringLiteral> Advice[] = {
-      {"__kmpc_fork_call",
+      {"__kmpc_fork_call*",
        "an OpenMP region can neither be checkpointed or recomputed, nor ask for its thread's "
        "number in a derivative that is differentiated again; leave this one serial"},
-      {"__kmpc_omp_task __kmpc_task __kmpc_omp_wait_deps",
+      {"__kmpc_omp_task* __kmpc_task* __kmpc_omp_wait_deps*",
        "OpenMP tasks are not supported; share the work with 'for' or 'sections'"},
-      {"__tgt_ __kmpc_fork_teams __kmpc_push_num_teams __kmpc_omp_target",
+      {"__tgt_* __kmpc_fork_teams* __kmpc_push_num_teams* __kmpc_omp_target*",
        "OpenMP offloading and teams are not supported; use 'parallel' on the host"},
-      {"pthread_create thrd_create _ZNSt6thread15_M_start_thread",
+      {"pthread_create* thrd_create* _ZNSt6thread15_M_start_thread*",
        "threads that the program starts itself are not supported; use OpenMP, or make a request "
        "in each thread"}};
-  for (const auto &[Prefixes, Text] : Advice)
-    if (any_of(split(Prefixes, ' '), [&](StringRef Prefix) { return Symbol.starts_with(Prefix); }))
+  for (const auto &[Patterns, Text] : Advice)
+    if (matchesAny(Patterns, Symbol))
       return Text;
   return "";
 }
 
 void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
-  const Findings &Known = S.Known;
+  const RequestInfo &Info = S.Info;
   const Function *Callee = calleeOf(Call);
   const bool MayHaveBody =
       !Call.isInlineAsm() && (!Callee || (Callee->isDeclaration() && !Callee->isIntrinsic()));
@@ -82,44 +82,44 @@ void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
   const auto Position = [](const Use &U) {
     return "its argument " + std::to_string(U.getOperandNo() + 1);
   };
-  if (!Call.doesNotAccessMemory() || Known.Active.isActive(&Call))
+  if (!Call.doesNotAccessMemory() || Info.Activity.isActive(&Call))
     for (const Use &Operand : Call.args())
-      if (Known.Active.isActive(Operand) &&
-          (containsFloat(Operand->getType()) || Known.Typing.contentOf(*Operand) == Content::Real))
+      if (Info.Activity.isActive(Operand) &&
+          (containsFloat(Operand->getType()) || Info.Types.contentOf(*Operand) == Content::Real))
         return Refuse(Position(Operand) + " is active", nullptr);
   if (Call.doesNotAccessMemory())
     return;
 
-  for (const CallEffects::Access &Each : Known.P.accesses(Call)) {
+  for (const CallEffects::Access &Each : Info.Program.accesses(Call)) {
     bool MeetsActive = false;
-    Known.Pointers.forEachPlace(Each, [&](Pointee Place, int64_t) {
-      MeetsActive |= Known.Active.isActiveObject(Place.Object);
+    Info.PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t) {
+      MeetsActive |= Info.Activity.isActiveObject(Place.Object);
     });
     if (!MeetsActive || (!Each.Reads && !Each.Writes && !Each.Keeps))
       continue;
     // An argument that may also be constant is tested.
     IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
     const bool IsTested =
-        Each.Address->getType()->isPointerTy() && Known.Active.hasShadow(Each.Address) &&
-        Known.Pointers.any(Each.Address,
-                           [&](ObjectId Id) { return !Known.Active.isShadowedObject(Id); }) &&
-        !Known.Pointers.any(Each.Address, [&](ObjectId Id) {
-          return !Known.Active.isShadowedObject(Id) &&
-                 any_of(Known.Pointers.reachableFrom(Id),
-                        [&](ObjectId Held) { return Known.Active.isActiveObject(Held); });
+        Each.Address->getType()->isPointerTy() && Info.Activity.hasShadow(Each.Address) &&
+        Info.PointsTo.any(Each.Address,
+                          [&](ObjectId Id) { return !Info.Activity.isShadowedObject(Id); }) &&
+        !Info.PointsTo.any(Each.Address, [&](ObjectId Id) {
+          return !Info.Activity.isShadowedObject(Id) &&
+                 any_of(Info.PointsTo.reachableFrom(Id),
+                        [&](ObjectId Held) { return Info.Activity.isActiveObject(Held); });
         });
     Refuse(Position(*find(Call.args(), Each.Address)) + " leads to active memory",
            IsTested ? S.hasShadowNow(B, Each.Address) : nullptr);
     if (!IsTested)
       return;
   }
-  const std::string Reached = Known.Exposed.reachedBy(Call);
+  const std::string Reached = Info.Exposure.reachedBy(Call);
   if (Reached.empty())
     return;
   // The virtual functions of the standard libraries keep no address of the program's.
   IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
   Refuse("it may use " + Reached,
-         Call.isIndirectCall() ? B.CreateNot(S.callRuntime(B, "is_standard", B.getInt1Ty(),
+         Call.isIndirectCall() ? B.CreateNot(S.callRuntime(B, RuntimeFn::IsStandard,
                                                            {S.primal(Call.getCalledOperand())}))
                                : nullptr,
          "mark it inactive if it has no part in the derivative");

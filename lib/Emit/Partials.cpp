@@ -152,9 +152,9 @@ Value *Partials::callSpecial(StringRef Name, ArrayRef<Number> Operands) {
   Type *Working = IsLong ? Type::getX86_FP80Ty(B.getContext()) : B.getDoubleTy();
   return callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
     const auto Passed = map_to_vector(Lanes, [&](Value *V) { return B.CreateFPCast(V, Working); });
-    return B.CreateFPCast(
-        keepingErrno([&] { return S.callRuntime(B, Name + (IsLong ? "l" : ""), Working, Passed); }),
-        Scalar);
+    Function &Special = S.Shared.Runtime.declareRule(
+        (Name + (IsLong ? "l" : "")).str(), *FunctionType::get(Working, typesOf(Passed), false));
+    return B.CreateFPCast(keepingErrno([&] { return B.CreateCall(&Special, Passed); }), Scalar);
   });
 }
 
@@ -263,7 +263,7 @@ Value *Partials::scale(unsigned Position, Value *Seed) {
 bool Partials::isActive(unsigned Position) const {
   const unsigned Width = IsSplit ? 2 : 1;
   return any_of(seq(Position * Width, (Position + 1) * Width),
-                [this](unsigned I) { return S.Known.Active.isActive(Call.getArgOperand(I)); });
+                [this](unsigned I) { return S.Info.Activity.isActive(Call.getArgOperand(I)); });
 }
 
 Partials::Number Partials::strongProduct(Number Seed, Number Factor, bool IsStrongZero) {

@@ -39,7 +39,7 @@ static void buildSweep(Derivation &Shared, const DerivedFunction &Own, Function 
                                  Start, Data};
   if (&F == Own.Forward)
     Launch.push_back(B.getInt64(Thread.FrameBytes.value_or(0)));
-  Shared.Support.call(B, &F == Own.Forward ? "fork" : "fork_reverse", B.getVoidTy(), Launch);
+  Shared.Runtime.call(B, &F == Own.Forward ? RuntimeFn::Fork : RuntimeFn::ForkReverse, Launch);
   ReturnedParts{&F == Own.Forward ? nullptr : Constant::getNullValue(F.getReturnType()), {}, {}}
       .leave(B);
 }
@@ -47,7 +47,7 @@ static void buildSweep(Derivation &Shared, const DerivedFunction &Own, Function 
 void ligase::buildRegion(Derivation &Shared, Function &Prepared) {
   DerivedFunction &Own = Shared.derived(Prepared);
   DerivedFunction &Thread = *Shared.derivedCallee(Prepared.getEntryBlock().front());
-  const uint64_t Word = Shared.Known.P.Layout.getPointerSize();
+  const uint64_t Word = Shared.Info.Program.Layout.getPointerSize();
   if (Shared.isReverse())
     Thread.FrameBytes = Thread.FrameBytes.value_or(Word), Own.FrameBytes = Word;
   Own.IsBuilt = true;
@@ -61,11 +61,11 @@ void ligase::buildRegion(Derivation &Shared, Function &Prepared) {
 void ligase::buildEvent(Sweep &S, Instruction &Event) {
   IRBuilder<> B(cast<Instruction>(S.primal(&Event)));
   if (S.Prepared.hasFnAttribute(ParallelAttribute)) {
-    S.Events[&Event] = S.callRuntime(B, "event", B.getInt64Ty(), {S.context()});
+    S.Events[&Event] = S.callRuntime(B, RuntimeFn::Event, {S.context()});
     return;
   }
   const std::string Text = S.Shared.Told.trapText(
       Event, "this barrier belongs to an OpenMP region that began before the request, whose "
              "threads have separate reverse sweeps; make one request for the whole region");
-  S.callRuntime(B, "check_alone", B.getVoidTy(), {B.CreateGlobalString(Text, "ligase.refusal")});
+  S.callRuntime(B, RuntimeFn::CheckAlone, {B.CreateGlobalString(Text, "ligase.refusal")});
 }

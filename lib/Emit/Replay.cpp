@@ -11,7 +11,7 @@ public:
   ReplayBuilder(Derivation &Shared, Function &Prepared)
       : Shared(Shared), Prepared(Prepared), Own(Shared.derived(Prepared)),
         B(Prepared.getContext()) {
-    Shared.Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
+    Shared.Info.Program.forEachInstruction(Prepared, [this](Instruction &I) {
       if (this->Shared.derivedCallee(I))
         StepCall = cast<CallBase>(&I);
     });
@@ -22,11 +22,11 @@ public:
 private:
   void buildSweep(Function &F);
   Value *runStep(const DerivedParameters &Given, Value *Number, Value *Context, bool MayTurn);
-  Value *call(StringRef Entry, Type *Result, ArrayRef<Value *> Operands) {
-    return Shared.Support.call(B, Entry, Result, Operands);
+  Value *call(RuntimeFn Callee, ArrayRef<Value *> Operands) {
+    return Shared.Runtime.call(B, Callee, Operands);
   }
   Value *text(const Twine &Cause) {
-    const Instruction *Marked = Shared.Known.Sure.callOf(Prepared);
+    const Instruction *Marked = Shared.Info.Certainty.callOf(Prepared);
     return B.CreateGlobalString(Shared.Told.trapText(*Marked, Cause), "ligase.refusal");
   }
   BasicBlock *newBlock() {
@@ -48,10 +48,9 @@ Value *ReplayBuilder::runStep(const DerivedParameters &Given, Value *Number, Val
                               bool MayTurn) {
   DerivedFunction &Step = *Shared.derivedCallee(*StepCall);
   if (!Step.FrameBytes)
-    Step.FrameBytes = Shared.Known.P.Layout.getPointerSize();
+    Step.FrameBytes = Shared.Info.Program.Layout.getPointerSize();
   DerivedParameters Passed = {
-      Context, call("allocate", B.getPtrTy(), {Context, B.getInt64(*Step.FrameBytes)}), {}, {}, {},
-      {}};
+      Context, call(RuntimeFn::Allocate, {Context, B.getInt64(*Step.FrameBytes)}), {}, {}, {}, {}};
   Passed.Shadows.resize(Shared.width());
   for (Value *Operand : StepCall->args()) {
     const auto *Parameter = dyn_cast<Argument>(Operand);
@@ -64,15 +63,15 @@ Value *ReplayBuilder::runStep(const DerivedParameters &Given, Value *Number, Val
   Value *Result = Shared.callGuarded(B, *Step.Forward, Operands, [&] {
     // Its reverse sweep would throw again.
     if (isa<InvokeInst>(StepCall))
-      call("trap", B.getVoidTy(),
+      call(RuntimeFn::Trap,
            {text("an exception leaves code that the reverse sweep would run again, and the request "
                  "goes on; catch it inside, or outside the request")});
-    call("close", B.getVoidTy(), {Context});
+    call(RuntimeFn::Close, {Context});
   });
   if (!MayTurn)
     return Result;
   BasicBlock *Turn = newBlock();
-  B.CreateCondBr(call("replay_turns", B.getInt1Ty(), {Context}), Turn, Next);
+  B.CreateCondBr(call(RuntimeFn::ReplayTurns, {Context}), Turn, Next);
   B.SetInsertPoint(Turn);
   if (Step.IsResultActive)
     Operands.append(Given.Seeds);
@@ -91,16 +90,16 @@ void ReplayBuilder::buildSweep(Function &F) {
                        "or frees one from before; "
                        "give the state its final size first, and copy into it");
   if (&F == Own.Reverse)
-    call("replay_reverse", B.getVoidTy(), {Context, Given.Context, Given.Frame, Misuse});
+    call(RuntimeFn::ReplayReverse, {Context, Given.Context, Given.Frame, Misuse});
   else
-    call("replay_forward", B.getVoidTy(),
+    call(RuntimeFn::ReplayForward,
          {Context, Given.Context, Given.Frame, IsLoop ? Given.Primals[0] : B.getInt64(1),
           IsLoop ? Given.Primals[1] : B.getInt64(1), Misuse});
 
   BasicBlock *Head = newBlock(), *Body = newBlock(), *Done = newBlock();
   B.CreateBr(Head);
   B.SetInsertPoint(Head);
-  Value *Number = call("replay_next", B.getInt64Ty(), {Context});
+  Value *Number = call(RuntimeFn::ReplayNext, {Context});
   B.CreateCondBr(B.CreateIsNeg(Number), Done, Body);
   B.SetInsertPoint(Body);
   Value *Result = runStep(Given, Number, Context, &F == Own.Reverse);

@@ -37,7 +37,7 @@ static std::string placeOf(const Instruction &I) {
 }
 
 std::string Report::describeWrite(const Instruction &I) const {
-  if (&I == Known.P.Asked.Call)
+  if (&I == Info.Program.Req.Call)
     return "the caller may overwrite it between the two halves";
   const auto *Call = dyn_cast<CallBase>(&I);
   const Function *Callee = Call ? calleeOf(*Call) : nullptr;
@@ -61,7 +61,7 @@ std::string Report::notes(const Instruction &I, const Twine &Cause) const {
       Through(lineOf(*Inner->getInlinedAt()), Inner->getScope()->getSubprogram()->getName().str(),
               Inner->getSubprogramLinkageName());
     const Function &Callee = *At->getFunction();
-    At = Known.Sure.callOf(Callee);
+    At = Info.Certainty.callOf(Callee);
     if (At && (At->getDebugLoc() || At->getMetadata(OriginMetadata)))
       Through(placeOf(*At), sourceName(Callee), Callee.getName());
   }
@@ -69,14 +69,14 @@ std::string Report::notes(const Instruction &I, const Twine &Cause) const {
 }
 
 std::string Report::trapText(const Instruction &I, const Twine &Cause) const {
-  const Request &R = Known.P.Asked;
+  const Request &R = Info.Program.Req;
   return prefixOf(R) + cannotDifferentiate(*R.Target, R.Direction) + notes(I, Cause);
 }
 
 std::string Report::refuse(const Instruction &I, const Twine &Cause, bool IsSurelyActive,
                            StringRef Subject) {
-  const Request &R = Known.P.Asked;
-  const bool IsSure = IsSurelyActive && Known.Sure.isSureToRun(I) && !options::defersRefusals();
+  const Request &R = Info.Program.Req;
+  const bool IsSure = IsSurelyActive && Info.Certainty.isSureToRun(I) && !options::defersRefusals();
   if (Told.insert((IsSure ? "!" : "?") + (Subject.empty() ? Cause.str() : Subject.str())).second)
     Messages.push_back(
         {IsSure ? Message::Severity::Error : Message::Severity::Warning,
@@ -90,13 +90,13 @@ std::string Report::refuse(const Instruction &I, const Twine &Cause, bool IsSure
 void Report::warn(const Instruction &I, const Twine &Cause) {
   if (Told.insert(Cause.str()).second)
     Messages.push_back({Message::Severity::Warning,
-                        "the derivative of " + describeTarget(*Known.P.Asked.Target) +
+                        "the derivative of " + describeTarget(*Info.Program.Req.Target) +
                             " may be incomplete" + notes(I, Cause),
                         {}});
 }
 
 bool Report::wantsRemarks() const {
-  LLVMContext &Ctx = Known.P.root().getContext();
+  LLVMContext &Ctx = Info.Program.root().getContext();
   return Ctx.getLLVMRemarkStreamer() || Ctx.getDiagHandlerPtr()->isPassedOptRemarkEnabled("ligase");
 }
 

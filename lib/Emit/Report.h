@@ -2,7 +2,7 @@
 #ifndef LIGASE_EMIT_REPORT_H
 #define LIGASE_EMIT_REPORT_H
 
-#include "Analysis/Findings.h"
+#include "Analysis/RequestInfo.h"
 
 namespace ligase {
 
@@ -26,7 +26,7 @@ std::string cannotDifferentiate(const Function &Target, Mode Direction);
 
 class Report {
 public:
-  explicit Report(const Findings &Known) : Known(Known) {}
+  explicit Report(const RequestInfo &Info) : Info(Info) {}
 
   /// Records that `I` cannot be differentiated: as an error if it is sure to run on
   /// active data, and otherwise as a warning. Each cause is told once, and so are all that have
@@ -48,7 +48,7 @@ public:
 private:
   std::string notes(const Instruction &I, const Twine &Cause) const;
 
-  const Findings &Known;
+  const RequestInfo &Info;
   StringSet<> Told;
 };
 

@@ -14,14 +14,14 @@
 using namespace ligase;
 
 ReverseBuilder::ReverseBuilder(Sweep &S)
-    : S(S), Active(S.Known.Active), B(S.Prepared.getContext()) {
+    : S(S), Activity(S.Info.Activity), B(S.Prepared.getContext()) {
   B.setFastMathFlags(derivativeFlags());
 }
 
 /// Bytes of no known type cannot be added up. If they matter, their store is refused.
 bool ReverseBuilder::hasAdjoint(const Value &V) const {
-  return Active.isActive(&V) &&
-         (!V.getType()->isIntOrIntVectorTy() || (S.Known.Typing.contentOf(V) != Content::Unknown &&
+  return Activity.isActive(&V) &&
+         (!V.getType()->isIntOrIntVectorTy() || (S.Info.Types.contentOf(V) != Content::Unknown &&
                                                  V.getType()->getPrimitiveSizeInBits() >= 32));
 }
 
@@ -90,7 +90,7 @@ void ReverseBuilder::buildLoad(LoadInst &Load) {
     Value *Old = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
     Value *Sum = add(Load, Old, Share);
     // Adding zero to an address would erase it where denormals are flushed.
-    if (S.Known.Typing.isWord(Load) && !S.Shared.isNested())
+    if (S.Info.Types.isWord(Load) && !S.Shared.isNested())
       Sum = fromWords(
           B, B.CreateSelect(B.CreateIsNull(toWords(B, Share)), toWords(B, Old), toWords(B, Sum)),
           Load.getType());
@@ -111,7 +111,7 @@ Value *ReverseBuilder::withOwn(const Value &Of, Value *Seed, Value *Own, Value *
 /// *p += x;  dx += *dp
 void ReverseBuilder::buildAtomicSum(AtomicRMWInst &Sum) {
   Value *Address = Sum.getPointerOperand(), *Term = Sum.getValOperand();
-  if (!hasAdjoint(*Term) || !Active.isActiveMemory(Address))
+  if (!hasAdjoint(*Term) || !Activity.isActiveMemory(Address))
     return;
   Value *Own = Sums->of(Sum), *HasShadow = S.hasShadowNow(B, Address);
   Value *Seed = withOwn(*Term, S.loadShadow(B, Term->getType(), S.shadow(Address)), Own, HasShadow);
@@ -125,32 +125,32 @@ void ReverseBuilder::buildStore(StoreInst &Store) {
   Value *Displaced = S.lane().Displaced.lookup(&Store);
   if (!Displaced && !storesActiveReals(S, Store))
     return;
-  if (Active.isActive(Stored) && !hasAdjoint(*Stored) && Active.reachesCaller(Address) &&
-      Active.isFromCaller(Stored))
+  if (Activity.isActive(Stored) && !hasAdjoint(*Stored) && Activity.reachesCaller(Address) &&
+      Activity.isFromCaller(Stored))
     return refuseUntyped(S, Store);
   Value *Own = Sums->of(Store);
   Value *HasShadow = S.hasShadowNow(B, Address), *Shadow = S.shadow(Address);
   Value *Zero = Constant::getNullValue(Stored->getType()), *Left = Displaced ? Displaced : Zero;
   // A later move may have left the shadow of an address here, half of which is no adjoint.
   if (Stored->getType()->isIntegerTy(32) && !S.Shared.isNested() &&
-      !Active.reachesCaller(Address) && S.Known.Typing.at(*Address, 4).All & AddressKind)
-    S.onlyIf(B, HasShadow, [&] { S.callRuntime(B, "forget_address", B.getVoidTy(), {Shadow}); });
+      !Activity.reachesCaller(Address) && S.Info.Types.at(*Address, 4).All & AddressKind)
+    S.onlyIf(B, HasShadow, [&] { S.callRuntime(B, RuntimeFn::ForgetAddress, {Shadow}); });
   Value *Seed = S.Shared.Groups.tag(S.loadShadow(B, Stored->getType(), Shadow), Store);
   Seed = withOwn(*Stored, Seed, Own, HasShadow);
   // The shadow of an address stays, for the caller's sake.
-  if (S.Known.Typing.isWord(*Stored)) {
+  if (S.Info.Types.isWord(*Stored)) {
     Value *Words = toWords(B, Seed), *None = toWords(B, Zero);
     // A pair of floats may look like an address, but then its memory is the request's own.
     Value *IsAddress =
         holdsAddress(S, B, *Stored,
-                     S.Known.Typing.realsIn(*Stored)->isDoubleTy() ? isAddressOrZero(B, Words)
-                                                                   : B.CreateIsNotNull(None));
+                     S.Info.Types.realsIn(*Stored)->isDoubleTy() ? isAddressOrZero(B, Words)
+                                                                 : B.CreateIsNotNull(None));
     Left = fromWords(B, B.CreateSelect(IsAddress, Words, None), Stored->getType());
     Seed = fromWords(B, B.CreateSelect(IsAddress, None, Words), Stored->getType());
   }
-  if (S.Known.Typing.mayStoreFragment(Store))
+  if (S.Info.Types.mayStoreFragment(Store))
     checkFragment(S, B, Store, B.CreateSelect(HasShadow, Seed, Zero));
-  else if (hasAdjoint(*Stored) && S.Known.Typing.takesDerivative(Store))
+  else if (hasAdjoint(*Stored) && S.Info.Types.takesDerivative(Store))
     give(Stored, B.CreateSelect(HasShadow, Seed, Zero));
   S.onlyIf(B, HasShadow, [&] {
     S.Shared.Groups.tag(S.storeShadow(B, Left, Shadow), Store);
@@ -173,7 +173,7 @@ void ReverseBuilder::buildCall(CallBase &Call, const DerivedFunction &Callee) {
       Operand = PoisonValue::get(Parameter.getType());
   Value *Adjoints = nullptr;
   const auto Emit = [&] { Adjoints = B.CreateCall(Callee.Reverse, Operands); };
-  S.Known.P.preparedCallee(Call) ? Emit() : Sums->aroundRule(Call, Emit);
+  S.Info.Program.preparedCallee(Call) ? Emit() : Sums->aroundRule(Call, Emit);
   S.forEachLane([&] {
     for (const auto [I, Position] : enumerate(Callee.Active))
       give(Call.getArgOperand(Position),
@@ -184,13 +184,14 @@ void ReverseBuilder::buildCall(CallBase &Call, const DerivedFunction &Callee) {
 /// Leaves a shadow zero for the allocation that had it before.
 void ReverseBuilder::buildAllocation(Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  if (!(Call ? S.Known.P.meaning(*Call).Is == CallMeaning::Kind::Allocate : isa<AllocaInst>(I)) ||
-      !Active.hasShadow(&I) || !S.Shared.Groups.recycledGroupOf(I))
+  if (!(Call ? S.Info.Program.meaning(*Call).Is == CallMeaning::Kind::Allocate
+             : isa<AllocaInst>(I)) ||
+      !Activity.hasShadow(&I) || !S.Shared.Groups.recycledGroupOf(I))
     return;
   if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isa<Constant>(Slot->getArraySize()))
     B.CreateMemSet(S.shadow(&I), B.getInt8(0), bytesOf(B, *Slot), Align(1));
   else
-    S.callRuntime(B, "clear_spare", B.getVoidTy(), {S.shadow(&I)});
+    S.callRuntime(B, RuntimeFn::ClearSpare, {S.shadow(&I)});
 }
 
 void ReverseBuilder::buildInstruction(Instruction &I) {
@@ -204,9 +205,9 @@ void ReverseBuilder::buildInstruction(Instruction &I) {
   if (isAtomicSum(I))
     return buildAtomicSum(cast<AtomicRMWInst>(I));
   if (auto *Call = dyn_cast<CallBase>(&I)) {
-    if (S.Known.P.preparedCallee(I))
+    if (S.Info.Program.preparedCallee(I))
       return;
-    if (S.Known.P.meaning(*Call).Routine)
+    if (S.Info.Program.meaning(*Call).Routine)
       return Sums->aroundRoutine(*Call, [&] {
         RoutineBuilder(S, *Call).buildAdjoint(B, hasAdjoint(I) ? take(I) : nullptr, Give);
       });
@@ -232,7 +233,7 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
     else if (S.MpiFrames.contains(&I))
       buildMpiAdjoint(S, B, cast<CallBase>(I));
     else if (Value *Number = S.Events.lookup(&I))
-      S.callRuntime(B, "event_reverse", B.getVoidTy(), {S.context(), Number});
+      S.callRuntime(B, RuntimeFn::EventReverse, {S.context(), Number});
     else if (!Phi)
       S.forEachLane([&] { buildInstruction(I); });
     else if (hasAdjoint(I))
@@ -290,7 +291,7 @@ void ReverseBuilder::promoteVariables() {
 }
 
 void ReverseBuilder::build() {
-  const ArrayRef<BasicBlock *> Order = S.Known.P.blocks(S.Prepared);
+  const ArrayRef<BasicBlock *> Order = S.Info.Program.blocks(S.Prepared);
   for (BasicBlock *Block : Order)
     Live.insert(cast<BasicBlock>(S.primal(Block)));
   Tape &T = Saved.emplace(S, Live);
@@ -321,7 +322,7 @@ void ReverseBuilder::build() {
 
   initializeVariables();
   for (const Loop *L : S.Shared.Analyses.getResult<LoopAnalysis>(S.Prepared).getLoopsInPreorder())
-    if (L->isInnermost() && S.Known.P.isLive(*L->getHeader()) && iterationsCommute(*L, S.Known))
+    if (L->isInnermost() && S.Info.Program.isLive(*L->getHeader()) && iterationsCommute(*L, S.Info))
       T.allowAnyOrder(*T.Loops.getLoopFor(cast<BasicBlock>(S.primal(L->getHeader()))));
 
   S.Own.FrameBytes = T.resolve();

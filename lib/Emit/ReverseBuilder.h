@@ -56,7 +56,7 @@ private:
   void choosePredecessor(BasicBlock &Block);
 
   Sweep &S;
-  const Activity &Active;
+  const ActivityInfo &Activity;
   DenseSet<const BasicBlock *> Live;
   std::optional<Tape> Saved;
   IRBuilder<> B;

@@ -10,9 +10,10 @@ using namespace ligase;
 using Role = Parameter::Role;
 
 RoutineBuilder::RoutineBuilder(Sweep &S, CallBase &Call)
-    : S(S), Call(Call), Abi(*S.Known.P.meaning(Call).Routine), Parameters(Abi.Callee->Parameters) {
+    : S(S), Call(Call), Abi(*S.Info.Program.meaning(Call).Routine),
+      Parameters(Abi.Callee->Parameters) {
   for (const auto [I, Formal] : enumerate(Parameters))
-    if (Formal.isOperand() && S.Known.Active.isActive(Call, Abi.Slots[I]))
+    if (Formal.isOperand() && S.Info.Activity.isActive(Call, Abi.Slots[I]))
       Active |= 1U << I;
 }
 
@@ -54,7 +55,7 @@ static Value *fieldAddress(IRBuilderBase &B, Value *Arguments, size_t Position, 
 
 /// Writes the arguments out as the runtime reads them. The entries are inlined, so
 /// the optimiser takes this memory apart again.
-AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, StringRef Entry, const DecodedCall &Decoded,
+AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
                                      ArrayRef<Value *> More) {
   AllocaInst *Arguments =
       createEntrySlot(B, ArrayType::get(B.getInt64Ty(), Parameters.size() * sizeof(rt::Argument) /
@@ -80,7 +81,7 @@ AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, StringRef Entry, const De
   }
   SmallVector<Value *> Operands = {S.context(), Arguments, Decoded.Layout};
   append_range(Operands, More);
-  S.Shared.Support.call(B, Abi.Abi, Entry + "_" + Abi.Callee->Name, B.getVoidTy(), Operands);
+  S.Shared.Runtime.call(B, Entry, Operands, Abi.Callee->Name, &Abi.Abi);
   return Arguments;
 }
 
@@ -100,7 +101,7 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
         A.Shadow = A.Shadow ? B.CreateSelect(B.CreateIsNull(Own), A.Shadow, Own) : Own;
       });
     A.IsUnread =
-        Formal.MayBeUnwanted && isUnreadAfter(S.Known.P, S.Known.Pointers, Call, *passed(I));
+        Formal.MayBeUnwanted && isUnreadAfter(S.Info.Program, S.Info.PointsTo, Call, *passed(I));
   }
 }
 
@@ -114,7 +115,7 @@ DecodedCall RoutineBuilder::inLane(IRBuilderBase &B, DecodedCall Decoded) {
 Value *RoutineBuilder::integerBytes(IRBuilderBase &B) {
   if (Abi.Abi.IntegerBits)
     return B.getInt64(Abi.Abi.IntegerBits / 8);
-  return S.Shared.Support.call(B, Abi.Abi, "integer_bytes", B.getInt64Ty(), {});
+  return S.Shared.Runtime.call(B, RuntimeFn::IntegerBytes, {}, "", &Abi.Abi);
 }
 
 std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Position) const {
@@ -122,7 +123,7 @@ std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Po
   std::string Text = Formal.Shape.str();
   if (Formal.isOperand())
     Text += " at " +
-            std::to_string(S.Known.P.Layout.getTypeAllocSize(
+            std::to_string(S.Info.Program.Layout.getTypeAllocSize(
                 Abi.Callee->scalarType(Formal, Call.getContext()))) +
             " bytes an entry";
   SmallVector<StringRef> Words;
@@ -137,7 +138,7 @@ std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Po
 bool RoutineBuilder::mayBeOutput(unsigned Position) const {
   return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
            return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
-                  S.Known.Pointers.mayAlias(*passed(Output), *passed(Position));
+                  S.Info.PointsTo.mayAlias(*passed(Output), *passed(Position));
          });
 }
 
@@ -148,10 +149,10 @@ bool RoutineBuilder::mustKeep(const DecodedCall &Decoded, unsigned Position, boo
   if (!S.Shared.isReverse())
     return Write;
   if (!Write)
-    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true);
+    Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true);
   // Pivots may lie in an array of floats.
   if (!Write && Formal.Kind == Role::Pivots)
-    Write = S.Known.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/false);
+    Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/false);
   if (Write)
     S.Shared.Told.remark(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
                                    "' is saved on the tape, because " +
@@ -185,8 +186,9 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
     // Forward mode gives its copies back, so a later call cannot share them. And to an outer
     // derivative, equal values need not have equal tangents.
     const bool MayRepeat = S.Shared.isReverse() && !Formal.Writes && !S.Shared.isNested();
-    AllocaInst *Arguments = callRule(
-        B, "keep", Probe, {B.getInt64(Position), B.getInt64(IsAfter), B.getInt64(MayRepeat)});
+    AllocaInst *Arguments =
+        callRule(B, RuntimeFn::RoutineKeep, Probe,
+                 {B.getInt64(Position), B.getInt64(IsAfter), B.getInt64(MayRepeat)});
     const size_t Field = IsAfter ? offsetof(rt::Argument, After) : offsetof(rt::Argument, Before);
     Data = B.CreateLoad(B.getPtrTy(), fieldAddress(B, Arguments, Position, Field));
     Stride = B.CreateLoad(B.getInt64Ty(), fieldAddress(B, Arguments, Position,
@@ -197,28 +199,29 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
 /// Stops the program if the callee only shares a routine's name. Such a function may also move
 /// floats where the routine would not.
 void RoutineBuilder::checkIdentity() {
-  if (!S.Known.Active.isActive(Call, Abi) &&
-      none_of(Call.args(), [&](const Value *Operand) { return S.Known.Active.hasShadow(Operand); }))
+  if (!S.Info.Activity.isActive(Call, Abi) && none_of(Call.args(), [&](const Value *Operand) {
+        return S.Info.Activity.hasShadow(Operand);
+      }))
     return;
   IRBuilder<> B(cast<CallBase>(S.primal(&Call)));
   Function &Callee = *calleeOf(Call);
   auto *IsChecked = new GlobalVariable(*Callee.getParent(), B.getInt8Ty(), false,
                                        GlobalValue::PrivateLinkage, B.getInt8(0), "ligase.checked");
-  S.callRuntime(B, "check_routine", B.getVoidTy(),
+  S.callRuntime(B, RuntimeFn::CheckRoutine,
                 {IsChecked, &Callee, B.CreateGlobalString(Callee.getName())});
 }
 
 void RoutineBuilder::buildForward() {
   if (Abi.Abi.IsUnproven && libraryName(*calleeOf(Call)) == calleeOf(Call)->getName())
     checkIdentity();
-  if (!S.Known.Active.isActive(Call, Abi))
+  if (!S.Info.Activity.isActive(Call, Abi))
     return;
   if (isInInactive(Call))
     return S.refuse(Call, "an inactive function has '" + sourceName(*calleeOf(Call)) +
                               "' write to memory that has a shadow; let it write to an array of "
                               "its own, and copy that");
   for (const auto [I, Formal] : enumerate(Parameters))
-    if (Abi.Callee->IsEstimate && Formal.isOutput() && reachesResult(S.Known, *passed(I)))
+    if (Abi.Callee->IsEstimate && Formal.isOutput() && reachesResult(S.Info, *passed(I)))
       S.Shared.Told.warn(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
                                    "' is an estimate with no derivative, and the result may depend "
                                    "on it, in which case its derivative is NaN; use it only to "
@@ -229,8 +232,7 @@ void RoutineBuilder::buildForward() {
   const IntegerReader Read(Abi, Primal, integerBytes(B));
   decodeOnEntry(B, Read, Decoded);
   // What forward mode keeps, it needs only until the rule has run.
-  Value *Mark =
-      S.Shared.isReverse() ? nullptr : S.callRuntime(B, "mark", B.getPtrTy(), {S.context()});
+  Value *Mark = S.Shared.isReverse() ? nullptr : S.callRuntime(B, RuntimeFn::Mark, {S.context()});
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/false);
 
@@ -244,31 +246,31 @@ void RoutineBuilder::buildForward() {
     if (!S.Shared.isReverse())
       return buildTangent(B, inLane(B, Decoded));
     DecodedCall &Own = S.lane().DecodedCalls[&Call] = inLane(B, Decoded);
-    if (S.Known.Fused)
+    if (S.Info.Fusion)
       buildFusion(B, Own);
   });
   if (Mark)
-    S.callRuntime(B, "rewind", B.getVoidTy(), {S.context(), Mark});
+    S.callRuntime(B, RuntimeFn::Rewind, {S.context(), Mark});
 }
 
 /// Each lane has groups of its own.
 void RoutineBuilder::buildFusion(IRBuilderBase &B, DecodedCall &Decoded) {
   const auto InLane = [&](unsigned Group) { return B.getInt64(Group * S.Shared.width() + S.Lane); };
-  if (const std::optional<unsigned> Group = S.Known.Fused->groupOf(Call)) {
+  if (const std::optional<unsigned> Group = S.Info.Fusion->groupOf(Call)) {
     const unsigned Position = *Abi.Callee->Factors;
-    AllocaInst *Arguments = callRule(B, "fuse", Decoded, {InLane(*Group)});
+    AllocaInst *Arguments = callRule(B, RuntimeFn::RoutineFuse, Decoded, {InLane(*Group)});
     Decoded.Arguments[Position].Integer = B.CreateLoad(
         B.getInt64Ty(), fieldAddress(B, Arguments, Position, offsetof(rt::Argument, Integer)));
   }
-  for (const unsigned Group : S.Known.Fused->disturbedBy(Call))
-    callRule(B, "disturb", Decoded, {InLane(Group)});
+  for (const unsigned Group : S.Info.Fusion->disturbedBy(Call))
+    callRule(B, RuntimeFn::RoutineDisturb, Decoded, {InLane(Group)});
 }
 
 void RoutineBuilder::buildTangent(IRBuilderBase &B, DecodedCall Decoded) {
   for (const auto [I, A] : enumerate(Decoded.Arguments))
     if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
       A.Shadow = spill(B, I, joined(B, I, [this](Value *Part) { return S.tangent(Part); }));
-  callRule(B, "tangent", Decoded);
+  callRule(B, RuntimeFn::RoutineTangent, Decoded);
   if (const unsigned Last = Parameters.size() - 1;
       Parameters[Last].isOperand() && Abi.Slots[Last].IsReturned)
     S.setTangent(Call, reload(B, Last, Decoded.Arguments[Last].Shadow));
@@ -294,7 +296,7 @@ const Parameter *RoutineBuilder::listAccesses(
     Value *Begin = S.primal(passed(I)),
           *Bytes = Formal.Kind == Role::Flag ? B.getInt64(1) : IntegerBytes;
     Value *Entry = B.getInt64(
-        S.Known.P.Layout.getTypeAllocSize(Abi.Callee->scalarType(Formal, B.getContext())));
+        S.Info.Program.Layout.getTypeAllocSize(Abi.Callee->scalarType(Formal, B.getContext())));
     if (Formal.Kind == Role::Scalar) {
       Bytes = Entry;
     } else if (Formal.Kind == Role::Work) {
@@ -311,7 +313,7 @@ const Parameter *RoutineBuilder::listAccesses(
       Decoded.Arguments[I].BeforeStride = Decoded.Arguments[I].Stride;
       auto *Range = StructType::get(B.getPtrTy(), B.getPtrTy());
       Value *Span = createEntrySlot(B, Range);
-      callRule(B, "span", Decoded, {B.getInt64(I), Span});
+      callRule(B, RuntimeFn::RoutineSpan, Decoded, {B.getInt64(I), Span});
       Span = B.CreateLoad(Range, Span);
       Begin = B.CreateExtractValue(Span, 0);
       Bytes = B.CreatePtrDiff(B.getInt8Ty(), B.CreateExtractValue(Span, 1), Begin);
@@ -339,7 +341,7 @@ void RoutineBuilder::buildAdjoint(IRBuilderBase &B, Value *Seed,
     if (!IsResult)
       ByValue.push_back(I);
   }
-  callRule(B, "adjoint", Decoded);
+  callRule(B, RuntimeFn::RoutineAdjoint, Decoded);
   for (const unsigned I : ByValue)
     for (const auto [Part, Operand] : enumerate(Abi.Slots[I].in(Call)))
       Give(Operand, reload(B, I, Decoded.Arguments[I].Shadow, Part));

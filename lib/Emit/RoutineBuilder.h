@@ -44,7 +44,7 @@ private:
   bool mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter);
   AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
   Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part = 0);
-  AllocaInst *callRule(IRBuilderBase &B, StringRef Entry, const DecodedCall &Decoded,
+  AllocaInst *callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
                        ArrayRef<Value *> More = {});
 
   Sweep &S;

@@ -17,13 +17,13 @@ namespace {
 
 class ShadowBuilder : public InstVisitor<ShadowBuilder> {
 public:
-  ShadowBuilder(Sweep &S, IRBuilderBase &B) : S(S), B(B), Known(S.Known), Active(Known.Active) {}
+  ShadowBuilder(Sweep &S, IRBuilderBase &B) : S(S), B(B), Info(S.Info), Activity(Info.Activity) {}
 
   /// Address arithmetic, and whatever moves addresses about, is repeated on the shadows.
   void visitInstruction(Instruction &I) {
-    if (!Active.hasShadow(&I))
+    if (!Activity.hasShadow(&I))
       return;
-    if (Known.Followed.isScrambled(I))
+    if (Info.Addresses.isScrambled(I))
       return resolve(I, Constant::getNullValue(I.getType()));
     Instruction *Twin = cast<Instruction>(S.primal(&I))->clone();
     // An index is the same in both, even if it was computed from addresses.
@@ -38,11 +38,11 @@ public:
   void visitBinaryOperator(BinaryOperator &I) {
     if (!I.isBitwiseLogicOp() || (movesBytes(I) && !isAlignment(I)))
       return visitInstruction(I);
-    if (!Active.hasShadow(&I))
+    if (!Activity.hasShadow(&I))
       return;
-    const bool IsFirst = Active.hasShadow(I.getOperand(0));
-    if (I.getOpcode() == Instruction::Xor && IsFirst && Active.hasShadow(I.getOperand(1)) &&
-        !Known.Typing.isWord(I))
+    const bool IsFirst = Activity.hasShadow(I.getOperand(0));
+    if (I.getOpcode() == Instruction::Xor && IsFirst && Activity.hasShadow(I.getOperand(1)) &&
+        !Info.Types.isWord(I))
       S.refuse(I, "the bits of two addresses are mixed, so their shadows cannot be found; keep "
                   "addresses in pointers");
     followAddress(I, *I.getOperand(!IsFirst));
@@ -52,11 +52,12 @@ public:
   void visitVAArgInst(VAArgInst &) {}
 
   void visitIntToPtrInst(IntToPtrInst &I) {
-    if (!Active.hasShadow(I.getOperand(0)))
+    if (!Activity.hasShadow(I.getOperand(0)))
       return resolve(I, Constant::getNullValue(I.getType()));
     visitInstruction(I);
     // Pieces of an address come from memory as they are, and may add up to "none yet".
-    if (!isa<PtrToIntInst>(I.getOperand(0)) && !Active.isShadowCertain(&I) && Active.hasShadow(&I))
+    if (!isa<PtrToIntInst>(I.getOperand(0)) && !Activity.isShadowCertain(&I) &&
+        Activity.hasShadow(&I))
       resolve(I, S.shadow(&I));
   }
 
@@ -64,7 +65,7 @@ public:
     auto &Slot = *cast<AllocaInst>(S.primal(&I));
     if (S.Shared.isReverse() && S.Lane == 0)
       S.Shared.Lifetimes.push_back({&I, &Slot});
-    if (!Active.hasShadow(&I))
+    if (!Activity.hasShadow(&I))
       return;
     Value *Bytes = bytesOf(B, Slot);
     if (const std::optional<unsigned> Group = S.Shared.Groups.recycledGroupOf(I)) {
@@ -79,16 +80,16 @@ public:
   }
 
   void visitLoadInst(LoadInst &I) {
-    if (isRacing(I) && Active.isActive(&I))
+    if (isRacing(I) && Activity.isActive(&I))
       refuseAtomic(I);
-    if (!Active.hasShadow(&I))
+    if (!Activity.hasShadow(&I))
       return;
     Value *Address = I.getPointerOperand(), *Found = Constant::getNullValue(I.getType());
-    if (Active.hasShadow(Address))
+    if (Activity.hasShadow(Address))
       Found = B.CreateSelect(S.hasShadowNow(B, Address),
                              S.loadShadow(B, I.getType(), S.shadow(Address)), Found);
     S.Steps.noteShadow(S, B, I, [&]() -> Value * {
-      if (!Known.Typing.isWord(I))
+      if (!Info.Types.isWord(I))
         return B.getTrue();
       Value *Words = toWords(B, Found);
       Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Words), isAddressOrZero(B, Words));
@@ -99,33 +100,34 @@ public:
 
   void visitStoreInst(StoreInst &I) {
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
-    if (!Active.hasShadow(Address))
+    if (!Activity.hasShadow(Address))
       return;
     if (isRacing(I) && storesActiveReals(S, I))
       refuseAtomic(I);
     // A float beside a zero looks like an address, so there the shadow must tell.
-    const auto [Addresses, Reals] = Known.Typing.addressesAndRealsIn(*Stored);
-    const bool IsPair = Known.Typing.isWord(*Stored) && Known.Typing.realsIn(*Stored)->isFloatTy();
-    if ((Known.Typing.isAmbiguous(*Stored) && Active.hasShadow(Stored) &&
-         Known.P.Layout.getTypeStoreSize(Stored->getType()) >= 8) ||
-        (IsPair && Addresses & Reals && Active.hasShadow(Stored) && Active.reachesCaller(Address)))
+    const auto [Addresses, Reals] = Info.Types.addressesAndRealsIn(*Stored);
+    const bool IsPair = Info.Types.isWord(*Stored) && Info.Types.realsIn(*Stored)->isFloatTy();
+    if ((Info.Types.isAmbiguous(*Stored) && Activity.hasShadow(Stored) &&
+         Info.Program.Layout.getTypeStoreSize(Stored->getType()) >= 8) ||
+        (IsPair && Addresses & Reals && Activity.hasShadow(Stored) &&
+         Activity.reachesCaller(Address)))
       return S.refuse(I, "this integer holds floats at some times and an address at others; move "
                          "each through a variable of its own type");
-    if (Known.Typing.isWord(*Stored))
+    if (Info.Types.isWord(*Stored))
       return storeWord(I, IsPair);
-    const Content Held = Known.Typing.contentOf(I);
-    const bool IsSeen = Active.reachesCaller(Address);
+    const Content Held = Info.Types.contentOf(I);
+    const bool IsSeen = Activity.reachesCaller(Address);
     const Evidence There =
-        Known.Typing.at(*Address, int64_t(Known.P.Layout.getTypeStoreSize(Stored->getType())));
+        Info.Types.at(*Address, int64_t(Info.Program.Layout.getTypeStoreSize(Stored->getType())));
     // Half of an address that was here would pass for the adjoint of a `float`, or of a piece.
     if (S.Shared.isReverse() && Held == Content::Real && !IsSeen && There.All & AddressKind &&
-        (There.All & FloatKind || Known.P.Layout.getTypeStoreSize(Stored->getType()) < 8)) {
+        (There.All & FloatKind || Info.Program.Layout.getTypeStoreSize(Stored->getType()) < 8)) {
       S.Steps.refuseUnion(S, I, *Address);
       S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
         S.storeShadow(B, Constant::getNullValue(Stored->getType()), S.shadow(Address));
       });
     }
-    const bool IsPiece = S.Shared.isReverse() && !IsSeen && Known.Pointers.addressBytes(*Stored);
+    const bool IsPiece = S.Shared.isReverse() && !IsSeen && Info.PointsTo.addressBytes(*Stored);
     if (Held != Content::Address && !IsPiece &&
         (Held != Content::Integer || !IsSeen || There.All & RealKinds))
       return;
@@ -148,7 +150,7 @@ public:
   }
 
   void visitCallBase(CallBase &Call) {
-    const CallMeaning &Meaning = Known.P.meaning(Call);
+    const CallMeaning &Meaning = Info.Program.meaning(Call);
     if (auto *Move = dyn_cast<MemIntrinsic>(&Call))
       return mirrorMove(*Move);
     if (Meaning.Is == CallMeaning::Kind::Allocate)
@@ -156,16 +158,16 @@ public:
     if (Meaning.Is == CallMeaning::Kind::Free)
       return release(Call, Meaning.Known);
     // The library has put an address of its own there, which has no shadow yet.
-    for (const CallEffects::Access &Each : Known.P.accesses(Call))
+    for (const CallEffects::Access &Each : Info.Program.accesses(Call))
       if (forgetsShadow(Each))
         S.onlyIf(B, S.hasShadowNow(B, Each.Address), [&] {
           S.storeShadow(B, Constant::getNullValue(B.getPtrTy()), S.shadow(Each.Address));
         });
-    if (!Active.hasShadow(&Call))
+    if (!Activity.hasShadow(&Call))
       return;
     if (Call.getIntrinsicID() == Intrinsic::threadlocal_address)
       S.setShadow(Call, S.shadow(Call.getArgOperand(0)));
-    else if (!Known.Followed.isScrambled(Call) &&
+    else if (!Info.Addresses.isScrambled(Call) &&
              (Meaning.Is == CallMeaning::Kind::Operation || Meaning.Known.returnedOperand(Call)))
       followAddress(Call, *Call.getArgOperand(0));
     else if (!Call.getType()->isAggregateType())
@@ -184,12 +186,12 @@ private:
   }
 
   Value *onTape(Value *Bytes) {
-    return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
+    return S.callRuntime(B, RuntimeFn::Allocate, {S.context(), Bytes});
   }
 
   void takeSpare(Instruction &Allocation, Value *Bytes, unsigned Group) {
-    S.setShadow(Allocation, S.callRuntime(B, "take_spare", B.getPtrTy(),
-                                          {S.context(), Bytes, B.getInt64(Group)}));
+    S.setShadow(Allocation,
+                S.callRuntime(B, RuntimeFn::TakeSpare, {S.context(), Bytes, B.getInt64(Group)}));
   }
 
   /// Stores the shadow of a word that is an address. In forward mode the other words
@@ -206,7 +208,7 @@ private:
     if (!S.Shared.isReverse())
       IsAddress = B.CreateAnd(IsAddress,
                               IsPair ? B.CreateIsNull(Otherwise) : isAddressOrZero(B, Otherwise));
-    else if (!IsPair || Active.reachesCaller(Address))
+    else if (!IsPair || Activity.reachesCaller(Address))
       Otherwise = S.loadShadow(B, Primal->getType(), Shadow);
     IsAddress = holdsAddress(S, B, *Stored, IsAddress);
     Value *Word = fromWords(B, B.CreateSelect(IsAddress, Twin, Otherwise), Stored->getType());
@@ -221,7 +223,7 @@ private:
   void followAddress(Instruction &I, Value &Source) {
     Type *Ty = I.getType();
     Type *Integer =
-        Ty->getWithNewType(B.getIntNTy(Known.P.Layout.getTypeSizeInBits(Ty->getScalarType())));
+        Ty->getWithNewType(B.getIntNTy(Info.Program.Layout.getTypeSizeInBits(Ty->getScalarType())));
     const auto AsInteger = [&](Value *V) { return B.CreateBitOrPointerCast(V, Integer); };
     Value *Moved = B.CreateSub(AsInteger(S.primal(&I)), AsInteger(S.primal(&Source)));
     Value *Shadow = S.shadow(&Source);
@@ -232,28 +234,29 @@ private:
 
   /// Settles the shadow of `I` where `Found` is null.
   void resolve(Instruction &I, Value *Found) {
-    if (!Active.hasShadow(&I))
+    if (!Activity.hasShadow(&I))
       return;
     Value *Primal = S.primal(&I);
-    if (Active.isShadowCertain(&I) && !Active.mayNeedMadeShadow(&I) && I.getType()->isPointerTy())
+    if (Activity.isShadowCertain(&I) && !Activity.mayNeedMadeShadow(&I) &&
+        I.getType()->isPointerTy())
       return S.setShadow(I, Found);
-    if (Known.P.Layout.getTypeStoreSize(I.getType()) % 8 != 0 ||
-        (isa<LoadInst>(I) && !Known.Followed.isWhole(I) && !Known.Typing.isWord(I)))
+    if (Info.Program.Layout.getTypeStoreSize(I.getType()) % 8 != 0 ||
+        (isa<LoadInst>(I) && !Info.Addresses.isWhole(I) && !Info.Types.isWord(I)))
       return S.setShadow(I, isa<LoadInst>(I) ? Found : Primal);
     if (!I.getType()->isPtrOrPtrVectorTy())
       Found = toWords(B, Found), Primal = toWords(B, Primal);
-    if (!Active.mayNeedMadeShadow(&I))
+    if (!Activity.mayNeedMadeShadow(&I))
       return S.setShadow(
           I, fromWords(B, B.CreateSelect(B.CreateIsNull(Found), Primal, Found), I.getType()));
     const auto Made = [&](Value *Shadow, Value *Of) {
-      Value *Result = S.callRuntime(B, "shadow_or_made", B.getPtrTy(),
+      Value *Result = S.callRuntime(B, RuntimeFn::ShadowOrMade,
                                     {S.context(), B.getInt64(S.Lane),
                                      B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
                                      B.CreateBitOrPointerCast(Of, B.getPtrTy())});
       return B.CreateBitOrPointerCast(Result, Of->getType());
     };
     auto *Vector = dyn_cast<FixedVectorType>(Found->getType());
-    const ByteMask Addresses = Known.Typing.addressesAndRealsIn(I).first;
+    const ByteMask Addresses = Info.Types.addressesAndRealsIn(I).first;
     for (unsigned Lane = 0; Vector && Lane < Vector->getNumElements(); ++Lane)
       if (Addresses >> 8 * Lane % 64 & 1)
         Found = B.CreateInsertElement(
@@ -269,20 +272,20 @@ private:
     const bool Counts =
         Update && isa<ConstantInt>(Operand) &&
         is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, Update->getOperation());
-    const bool IsReal = any_of(Known.Pointers.of(Address), [&](Pointee To) {
-      return Known.Typing.at(To, 1).best() & RealKinds &&
-             !(Counts && Known.Typing.at(To, 1).All & AddressKind);
+    const bool IsReal = any_of(Info.PointsTo.of(Address), [&](Pointee To) {
+      return Info.Types.at(To, 1).best() & RealKinds &&
+             !(Counts && Info.Types.at(To, 1).All & AddressKind);
     });
-    const bool IsWide = Known.P.Layout.getTypeStoreSize(Operand.getType()) >= 8;
+    const bool IsWide = Info.Program.Layout.getTypeStoreSize(Operand.getType()) >= 8;
     // The old value need have no use that shows it to be an address.
-    const bool IsAddress = Active.hasShadow(Address) &&
-                           Known.Typing.at(*Address, 8).Firm & AddressKind &&
-                           Known.Pointers.any(&I, [&](ObjectId Id) {
-                             return !PointsTo::isPlaceholder(Id) && Active.isShadowedObject(Id);
-                           });
-    if ((IsWide && (IsAddress || Active.hasShadow(&Operand) || Active.hasShadow(&I))) ||
-        (Active.isActive(&Operand) && floatBehind(Operand)) ||
-        (IsReal && Active.isActiveMemory(Address)))
+    const bool IsAddress =
+        Activity.hasShadow(Address) && Info.Types.at(*Address, 8).Firm & AddressKind &&
+        Info.PointsTo.any(&I, [&](ObjectId Id) {
+          return !PointsToInfo::isPlaceholder(Id) && Activity.isShadowedObject(Id);
+        });
+    if ((IsWide && (IsAddress || Activity.hasShadow(&Operand) || Activity.hasShadow(&I))) ||
+        (Activity.isActive(&Operand) && floatBehind(Operand)) ||
+        (IsReal && Activity.isActiveMemory(Address)))
       refuseAtomic(I);
   }
 
@@ -294,7 +297,7 @@ private:
   }
 
   void allocate(CallBase &Call, const KnownFunction &Allocator) {
-    if (!Active.hasShadow(&Call))
+    if (!Activity.hasShadow(&Call))
       return;
     auto &Primal = *cast<CallBase>(S.primal(&Call));
     Value *Bytes = B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Size), B.getInt64Ty());
@@ -316,7 +319,7 @@ private:
       return takeSpare(Call, Bytes, *Group);
     // Only a shadow that the caller may free must come from the allocator.
     Value *Twin = nullptr;
-    if (S.Shared.isReverse() && !Active.reachesCaller(&Call)) {
+    if (S.Shared.isReverse() && !Activity.reachesCaller(&Call)) {
       Twin = onTape(Bytes);
     } else {
       SmallVector<Value *> Operands(Primal.args());
@@ -328,7 +331,7 @@ private:
       if (S.Shared.isReverse() && IsOfMalloc && !S.Shared.isNested())
         Bytes = UsableSize(Twin);
     }
-    S.callRuntime(B, "clear_block", B.getVoidTy(), {Twin, Bytes});
+    S.callRuntime(B, RuntimeFn::ClearBlock, {Twin, Bytes});
     S.setShadow(Call, Twin);
   }
 
@@ -340,31 +343,31 @@ private:
     const bool MayWait = IsReverse && !Freer.HasOwner;
     if (MayWait && S.Lane == 0)
       S.Shared.Lifetimes.push_back({Address, &Primal, Freer.Block});
-    if (Active.hasShadow(Address) && S.Shared.Groups.recycledGroupOf(*Address)) {
+    if (Activity.hasShadow(Address) && S.Shared.Groups.recycledGroupOf(*Address)) {
       IRBuilder<> Before(&Primal);
-      S.callRuntime(Before, "release_spare", Before.getVoidTy(),
-                    {S.context(), S.shadow(Address), Block});
+      S.callRuntime(Before, RuntimeFn::ReleaseSpare, {S.context(), S.shadow(Address), Block});
       return;
     }
     const auto IsNestedInCallers = [&](ObjectId Id) {
-      return Known.Pointers[Id].Is == Kind::Duplicated &&
-             !isa_and_nonnull<Argument>(Known.Pointers[Id].Site);
+      return Info.PointsTo[Id].Is == Kind::Duplicated &&
+             !isa_and_nonnull<Argument>(Info.PointsTo[Id].Site);
     };
     // The shadow of an argument itself stays the caller's, who will read it.
-    if (!Known.Pointers.any(Address, [&](ObjectId Id) {
-          const MemoryObject &Object = Known.Pointers[Id];
-          return IsNestedInCallers(Id) || (Object.Is == Kind::Heap && Active.isShadowedObject(Id) &&
-                                           (!IsReverse || Object.ReachesCaller));
+    if (!Info.PointsTo.any(Address, [&](ObjectId Id) {
+          const MemoryObject &Object = Info.PointsTo[Id];
+          return IsNestedInCallers(Id) ||
+                 (Object.Is == Kind::Heap && Activity.isShadowedObject(Id) &&
+                  (!IsReverse || Object.ReachesCaller));
         }))
       return;
     IRBuilder<> Before(&Primal);
     Value *Shadow = S.shadow(Address);
     Value *IsAllocated =
-        S.callRuntime(Before, "is_allocated", B.getInt1Ty(),
+        S.callRuntime(Before, RuntimeFn::IsAllocated,
                       {IsReverse ? S.context() : Constant::getNullValue(B.getPtrTy()), S.context(),
                        Shadow, Block});
     S.onlyIf(Before, IsAllocated, [&] {
-      if (MayWait && Known.Pointers.any(Address, IsNestedInCallers) &&
+      if (MayWait && Info.PointsTo.any(Address, IsNestedInCallers) &&
           !Call.hasFnAttr(DeallocatorAttribute)) {
         const bool IsSized = calleeOf(Call)->getName().starts_with("_Zd") &&
                              calleeOf(Call)->getName().substr(6, 1) == "m";
@@ -372,7 +375,7 @@ private:
             Call,
             "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
             "would be lost; give outputs their final size before the request");
-        S.callRuntime(Before, "check_seedless", Before.getVoidTy(),
+        S.callRuntime(Before, RuntimeFn::CheckSeedless,
                       {Shadow, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
                        Before.CreateGlobalString(Text, "ligase.refusal")});
       }
@@ -388,11 +391,11 @@ private:
   /// In forward mode the tangents' move takes the addresses along.
   void mirrorMove(MemIntrinsic &Move) {
     Value *To = Move.getRawDest();
-    if (!S.Shared.isReverse() || !Active.hasShadow(To))
+    if (!S.Shared.isReverse() || !Activity.hasShadow(To))
       return;
-    const MoveLayout Layout = Known.Typing.layoutOf(Move);
-    const bool HasAddresses = Known.Typing.at(*To, lengthOf(Move)).All & AddressKind;
-    if (!Layout.hasOthers() || (!HasAddresses && !Active.reachesCaller(To)))
+    const MoveLayout Layout = Info.Types.layoutOf(Move);
+    const bool HasAddresses = Info.Types.at(*To, lengthOf(Move)).All & AddressKind;
+    if (!Layout.hasOthers() || (!HasAddresses && !Activity.reachesCaller(To)))
       return;
     Value *From = Constant::getNullValue(B.getPtrTy());
     if (auto *Transfer = dyn_cast<MemTransferInst>(&Move))
@@ -406,8 +409,8 @@ private:
 
   Sweep &S;
   IRBuilderBase &B;
-  const Findings &Known;
-  const Activity &Active;
+  const RequestInfo &Info;
+  const ActivityInfo &Activity;
 };
 
 } // namespace

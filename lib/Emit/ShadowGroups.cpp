@@ -10,42 +10,42 @@ static void joinAll(IntEqClasses &Classes, const PointeeSet &Reached) {
     Classes.join(Reached.begin()->Object, To.Object);
 }
 
-ShadowGroups::ShadowGroups(const Findings &Known, FunctionAnalysisManager &Analyses)
-    : Pointers(Known.Pointers), Groups(Pointers.size()), IsRecycled(Pointers.size()),
-      Root(MDBuilder(Known.P.root().getContext())
-               .createTBAARoot("ligase shadows of " + Known.P.root().getName().str())) {
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
-    if (!Pointers[Id].isOwn() || Pointers[Id].Escapes)
+ShadowGroups::ShadowGroups(const RequestInfo &Info, FunctionAnalysisManager &Analyses)
+    : PointsTo(Info.PointsTo), Groups(PointsTo.size()), IsRecycled(PointsTo.size()),
+      Root(MDBuilder(Info.Program.root().getContext())
+               .createTBAARoot("ligase shadows of " + Info.Program.root().getName().str())) {
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+    if (!PointsTo[Id].isOwn() || PointsTo[Id].Escapes)
       Groups.join(0, Id);
-  Known.P.forEachInstruction([&](Instruction &I) {
+  Info.Program.forEachInstruction([&](Instruction &I) {
     if (const Value *Address = getLoadStorePointerOperand(&I))
-      joinAll(Groups, Pointers.of(Address));
+      joinAll(Groups, PointsTo.of(Address));
   });
   Groups.compress();
-  if (Known.P.Asked.Direction == Mode::Reverse && !Known.P.Asked.IsNested)
-    findRecycled(Known, Analyses.getResult<LoopAnalysis>(Known.P.root()));
+  if (Info.Program.Req.Direction == Mode::Reverse && !Info.Program.Req.IsNested)
+    findRecycled(Info, Analyses.getResult<LoopAnalysis>(Info.Program.root()));
 }
 
 /// All that one call may free is treated alike.
-void ShadowGroups::findRecycled(const Findings &Known, const LoopInfo &RootLoops) {
+void ShadowGroups::findRecycled(const RequestInfo &Info, const LoopInfo &RootLoops) {
   const auto IsMirrored = [&](ObjectId Id) {
-    return !Pointers[Id].isOwn() || Pointers[Id].Escapes || Pointers[Id].ReachesCaller ||
-           Known.Typing.kindsIn(Id) & AddressKind;
+    return !PointsTo[Id].isOwn() || PointsTo[Id].Escapes || PointsTo[Id].ReachesCaller ||
+           Info.Types.kindsIn(Id) & AddressKind;
   };
-  IntEqClasses Alike(Pointers.size());
-  BitVector IsWrittenEarly(Pointers.size());
-  Known.P.forEachInstruction([&](Instruction &I) {
+  IntEqClasses Alike(PointsTo.size());
+  BitVector IsWrittenEarly(PointsTo.size());
+  Info.Program.forEachInstruction([&](Instruction &I) {
     const Value *Target = isa<MemIntrinsic>(I) ? I.getOperand(0) : nullptr;
     if (isa<StoreInst>(I) && !I.getOperand(0)->getType()->isFPOrFPVectorTy())
       Target = I.getOperand(1);
-    if (Target && Pointers.any(Target, IsMirrored))
-      for (const Pointee To : Pointers.of(Target))
+    if (Target && PointsTo.any(Target, IsMirrored))
+      for (const Pointee To : PointsTo.of(Target))
         IsWrittenEarly.set(To.Object);
     const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || Known.P.meaning(*Call).Is != CallMeaning::Kind::Free)
+    if (!Call || Info.Program.meaning(*Call).Is != CallMeaning::Kind::Free)
       return;
-    const KnownFunction &Freer = Known.P.meaning(*Call).Known;
-    const PointeeSet &Freed = Pointers.of(Call->getArgOperand(Freer.Block));
+    const KnownFunction &Freer = Info.Program.meaning(*Call).Known;
+    const PointeeSet &Freed = PointsTo.of(Call->getArgOperand(Freer.Block));
     joinAll(Alike, Freed);
     // An inner derivative goes on using a block whose free it has deferred.
     if (Freer.HasOwner && !Freed.empty())
@@ -55,27 +55,27 @@ void ShadowGroups::findRecycled(const Findings &Known, const LoopInfo &RootLoops
 
   // What threads have added to it may not have arrived when it is cleared.
   const auto IsPublished = [&](ObjectId Id) {
-    return Known.Threads->isSharedObject(Id) &&
-           cast<Instruction>(Pointers[Id].Site)->getFunction()->hasFnAttribute(ParallelAttribute);
+    return Info.Sharing->isSharedObject(Id) &&
+           cast<Instruction>(PointsTo[Id].Site)->getFunction()->hasFnAttribute(ParallelAttribute);
   };
-  BitVector Repeats(Pointers.size()), Cannot(Pointers.size());
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+  BitVector Repeats(PointsTo.size()), Cannot(PointsTo.size());
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
     if (IsWrittenEarly[Id] || IsMirrored(Id) || IsPublished(Id))
       Cannot.set(Alike[Id]);
-    else if (const BasicBlock *Made = cast<Instruction>(Pointers[Id].Site)->getParent();
-             Made->getParent() != &Known.P.root() || RootLoops.getLoopFor(Made))
+    else if (const BasicBlock *Made = cast<Instruction>(PointsTo[Id].Site)->getParent();
+             Made->getParent() != &Info.Program.root() || RootLoops.getLoopFor(Made))
       Repeats.set(Alike[Id]);
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
     IsRecycled[Id] = Repeats[Alike[Id]] && !Cannot[Alike[Id]];
 }
 
 std::optional<unsigned> ShadowGroups::groupOf(const Value &Address) const {
-  const PointeeSet &Reached = Pointers.of(&Address);
+  const PointeeSet &Reached = PointsTo.of(&Address);
   return Reached.empty() ? std::nullopt : std::optional(Groups[Reached.begin()->Object]);
 }
 
 std::optional<unsigned> ShadowGroups::recycledGroupOf(const Value &Block) const {
-  return Pointers.any(&Block, [this](ObjectId Id) { return IsRecycled[Id]; }) ? groupOf(Block)
+  return PointsTo.any(&Block, [this](ObjectId Id) { return IsRecycled[Id]; }) ? groupOf(Block)
                                                                               : std::nullopt;
 }
 

@@ -10,7 +10,7 @@
 #ifndef LIGASE_EMIT_SHADOWGROUPS_H
 #define LIGASE_EMIT_SHADOWGROUPS_H
 
-#include "Analysis/Findings.h"
+#include "Analysis/RequestInfo.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 
@@ -22,7 +22,7 @@ namespace ligase {
 
 class ShadowGroups {
 public:
-  ShadowGroups(const Findings &Known, FunctionAnalysisManager &Analyses);
+  ShadowGroups(const RequestInfo &Info, FunctionAnalysisManager &Analyses);
 
   /// Marks `Access` as one to the shadow of what the prepared load or store `Of` reaches.
   Instruction *tag(Instruction *Access, const Instruction &Of);
@@ -31,10 +31,10 @@ public:
   std::optional<unsigned> recycledGroupOf(const Value &Block) const;
 
 private:
-  void findRecycled(const Findings &Known, const LoopInfo &RootLoops);
+  void findRecycled(const RequestInfo &Info, const LoopInfo &RootLoops);
   std::optional<unsigned> groupOf(const Value &Address) const;
 
-  const PointsTo &Pointers;
+  const PointsToInfo &PointsTo;
   IntEqClasses Groups;
   BitVector IsRecycled;
   MDNode *Root;

@@ -25,7 +25,7 @@ FastMathFlags ligase::derivativeFlags() {
 }
 
 Sweep::Sweep(Derivation &Shared, Function &Prepared, const Footprints &Steps)
-    : Shared(Shared), Known(Shared.Known), Prepared(Prepared), Own(Shared.derived(Prepared)),
+    : Shared(Shared), Info(Shared.Info), Prepared(Prepared), Own(Shared.derived(Prepared)),
       Steps(Steps), Lanes(Shared.width()) {
   LLVMContext &Ctx = Prepared.getContext();
   MDBuilder Nodes(Ctx);
@@ -69,7 +69,7 @@ Value *Sweep::shadowOfConstant(Constant &C) {
   BasicBlock &Entry = Own.Forward->getEntryBlock();
   IRBuilder<> B(&Entry, Entry.begin());
   if (auto *Global = dyn_cast<GlobalValue>(&C))
-    return callRuntime(B, "shadow_of", B.getPtrTy(),
+    return callRuntime(B, RuntimeFn::ShadowOf,
                        {context(), B.getInt64(Lane),
                         Global->isThreadLocal() ? B.CreateThreadLocalAddress(Global)
                                                 : static_cast<Value *>(Global)});
@@ -99,16 +99,16 @@ Value *Sweep::shadow(Value *V) {
   if (Value *Found = lane().Shadows.lookup(V))
     return Found;
   auto *Fixed = dyn_cast<Constant>(V);
-  if (!Fixed || !Known.Active.hasShadow(V))
+  if (!Fixed || !Info.Activity.hasShadow(V))
     return primal(V);
   Value *Made = shadowOfConstant(*Fixed);
   return lane().Shadows[V] = Made;
 }
 
 Value *Sweep::hasShadowNow(IRBuilderBase &B, Value *Address) {
-  if (!Known.Active.hasShadow(Address))
+  if (!Info.Activity.hasShadow(Address))
     return B.getFalse();
-  if (Known.Active.isShadowCertain(Address))
+  if (Info.Activity.isShadowCertain(Address))
     return B.getTrue();
   // Testing the base of the address keeps the test out of loops.
   SmallVector<const Value *, 2> Bases;
@@ -121,7 +121,7 @@ Value *Sweep::hasShadowNow(IRBuilderBase &B, Value *Address) {
 
 Value *Sweep::activeShadow(IRBuilderBase &B, Value *Address) {
   Value *Null = Constant::getNullValue(Address->getType());
-  return Known.Active.isActiveMemory(Address)
+  return Info.Activity.isActiveMemory(Address)
              ? B.CreateSelect(hasShadowNow(B, Address), shadow(Address), Null)
              : Null;
 }
@@ -176,19 +176,19 @@ void Sweep::stopAt(Instruction &I, StringRef Text, Value *Condition) {
 }
 
 void Sweep::callTrap(IRBuilderBase &B, StringRef Text) {
-  callRuntime(B, "trap", B.getVoidTy(), {B.CreateGlobalString(Text, "ligase.refusal")});
+  callRuntime(B, RuntimeFn::Trap, {B.CreateGlobalString(Text, "ligase.refusal")});
 }
 
 void Sweep::refuse(Instruction &I, const Twine &Cause, Value *Condition) {
   // A function that has no rule is one cause, whatever it is given.
   const auto *Call = dyn_cast<CallBase>(&I);
-  const bool IsOpaque = Call && calleeOf(*Call) && !Known.P.effects(*Call).IsUnderstood;
+  const bool IsOpaque = Call && calleeOf(*Call) && !Info.Program.effects(*Call).IsUnderstood;
   stopAt(I, Shared.Told.refuse(I, Cause, !Condition, IsOpaque ? calleeOf(*Call)->getName() : ""),
          Condition);
 }
 
 void Sweep::trap(Instruction &I, const Twine &Cause, Value *Condition) {
-  if (Known.Sure.isSureToRun(I))
+  if (Info.Certainty.isSureToRun(I))
     return refuse(I, Cause, Condition);
   stopAt(I, Shared.Told.trapText(I, Cause), Condition);
 }
@@ -211,21 +211,21 @@ void Sweep::cloneBody() {
   // To an outer derivative it is as inactive as it was to this one.
   if (Prepared.hasFnAttribute(InactiveAttribute))
     Own.Forward->addFnAttr(InactiveAttribute);
-  Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
+  Info.Program.forEachInstruction(Prepared, [this](Instruction &I) {
     auto *Copy = cast<Instruction>(primal(&I));
     if (isa<LoadInst, StoreInst>(I))
       Copy->setMetadata(LLVMContext::MD_noalias, OtherThanPrimal);
     auto *Load = dyn_cast<LoadInst>(&I);
-    if (Load && Load->isSimple() && Known.Overwrites) {
-      const Content Held = Known.Typing.contentOf(I);
+    if (Load && Load->isSimple() && Info.Overwrites) {
+      const Content Held = Info.Types.contentOf(I);
       const Value &Address = *Load->getPointerOperand();
       // A piece of a float looks like a character.
       const bool MayBeReal = Held <= Content::Real ||
                              I.getType()->getScalarType()->isIntegerTy(8) ||
                              I.getType()->getScalarType()->isIntegerTy(16);
-      if ((!MayBeReal || !Known.Overwrites->laterWrite(I, Address, true)) &&
-          ((containsFloat(I.getType()) && !Known.Typing.isWord(I)) ||
-           !Known.Overwrites->laterWrite(I, Address, false)))
+      if ((!MayBeReal || !Info.Overwrites->laterWrite(I, Address, true)) &&
+          ((containsFloat(I.getType()) && !Info.Types.isWord(I)) ||
+           !Info.Overwrites->laterWrite(I, Address, false)))
         Reloadable[Copy] = &Address;
     }
   });
@@ -233,11 +233,11 @@ void Sweep::cloneBody() {
 
 /// The shadows and tangents of phis exist before all else, and are filled in last.
 void Sweep::buildPhis(bool Fill) {
-  for (BasicBlock *Block : Known.P.blocks(Prepared))
+  for (BasicBlock *Block : Info.Program.blocks(Prepared))
     for (PHINode &Phi : Block->phis())
       for (const bool IsShadow : {true, false}) {
-        if (IsShadow ? !Known.Active.hasShadow(&Phi)
-                     : Shared.isReverse() || !Known.Active.isActive(&Phi))
+        if (IsShadow ? !Info.Activity.hasShadow(&Phi)
+                     : Shared.isReverse() || !Info.Activity.isActive(&Phi))
           continue;
         auto &Twins = IsShadow ? lane().Shadows : lane().Tangents;
         if (!Fill) {
@@ -272,11 +272,11 @@ void Sweep::buildCall(CallBase &Call, DerivedFunction &Callee) {
   IRBuilder<> B(&Old);
   if (Shared.isReverse()) {
     if (!Callee.FrameBytes)
-      Callee.FrameBytes = Known.P.Layout.getPointerSize();
+      Callee.FrameBytes = Info.Program.Layout.getPointerSize();
     Frames[&Call] =
         Callee.FrameBytes == 0
             ? static_cast<Value *>(Constant::getNullValue(B.getPtrTy()))
-            : callRuntime(B, "allocate", B.getPtrTy(), {context(), B.getInt64(*Callee.FrameBytes)});
+            : callRuntime(B, RuntimeFn::Allocate, {context(), B.getInt64(*Callee.FrameBytes)});
   }
   CallBase *New = createCallLike(Old, Callee.Forward, operandsFor(Call, Callee));
   B.SetInsertPoint(positionAfter(*New));
@@ -294,11 +294,11 @@ void Sweep::buildCall(CallBase &Call, DerivedFunction &Callee) {
 void Sweep::buildReturns() {
   for (ReturnInst *Exit : instructionsOf<ReturnInst>(*Own.Forward))
     for (IRBuilder<> B(Exit); Value *Shadow : Shared.SpareOnReturn)
-      callRuntime(B, "give_spare", B.getVoidTy(), {context(), Shadow});
+      callRuntime(B, RuntimeFn::GiveSpare, {context(), Shadow});
   Shared.SpareOnReturn.clear();
   if (Own.Forward->getReturnType() == Prepared.getReturnType())
     return;
-  Value *Returned = Known.P.returnedValue(Prepared);
+  Value *Returned = Info.Program.returnedValue(Prepared);
   ReturnedParts Parts = {primal(Returned), {}, {}};
   forEachLane([&] {
     if (Own.ReturnsShadow)
@@ -315,7 +315,7 @@ void Sweep::buildReturns() {
 
 void Sweep::buildInstruction(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
-  const CallMeaning *Meaning = Call ? &Known.P.meaning(*Call) : nullptr;
+  const CallMeaning *Meaning = Call ? &Info.Program.meaning(*Call) : nullptr;
   checkInstruction(*this, I);
   if (Call)
     noteCall(*this, *Call);
@@ -324,7 +324,7 @@ void Sweep::buildInstruction(Instruction &I) {
       checkCustomCall(*this, *Call);
     return buildCall(*Call, *Callee);
   }
-  if (Known.P.preparedCallee(I))
+  if (Info.Program.preparedCallee(I))
     return;
   if (Meaning && Meaning->Routine)
     return RoutineBuilder(*this, *Call).buildForward();
@@ -346,15 +346,15 @@ void Sweep::buildInstruction(Instruction &I) {
   B.setFastMathFlags(derivativeFlags());
   forEachLane([&] {
     buildShadow(*this, B, I);
-    if (auto *Move = dyn_cast<MemIntrinsic>(&I); Move && Known.Fused)
-      for (const unsigned Group : Known.Fused->disturbedBy(I))
-        callRuntime(B, "disturb", B.getVoidTy(),
+    if (auto *Move = dyn_cast<MemIntrinsic>(&I); Move && Info.Fusion)
+      for (const unsigned Group : Info.Fusion->disturbedBy(I))
+        callRuntime(B, RuntimeFn::Disturb,
                     {context(), B.getInt64(Group * Lanes.size() + Lane), shadow(Move->getRawDest()),
                      B.CreateZExt(primal(Move->getLength()), B.getInt64Ty())});
     if (!Shared.isReverse())
       buildTangent(*this, B, I);
   });
-  if (Call && callsRuntime(*Call, "is_just"))
+  if (Call && callsRuntime(*Call, RuntimeFn::IsJust))
     refineShortcut(*this, B, *Call);
 }
 
@@ -363,7 +363,7 @@ void Sweep::build() {
   IRBuilder<> B(&Own.Forward->getEntryBlock(), Own.Forward->getEntryBlock().begin());
   checkStack(*this, B, context());
   forEachLane([this] { buildPhis(/*Fill=*/false); });
-  Known.P.forEachInstruction(Prepared, [this](Instruction &I) {
+  Info.Program.forEachInstruction(Prepared, [this](Instruction &I) {
     if (!isa<PHINode>(I) && (!I.isTerminator() || isa<InvokeInst>(I)))
       buildInstruction(I);
   });

@@ -88,15 +88,14 @@ public:
   void trap(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
 
   void callTrap(IRBuilderBase &B, StringRef Text);
-  CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
-                        ArrayRef<Value *> Operands) {
-    return Shared.Support.call(B, Name, Result, Operands);
+  CallInst *callRuntime(IRBuilderBase &B, RuntimeFn Callee, ArrayRef<Value *> Operands) {
+    return Shared.Runtime.call(B, Callee, Operands);
   }
 
   Value *context() const { return Own.Forward->getArg(0); }
 
   Derivation &Shared;
-  const Findings &Known;
+  const RequestInfo &Info;
   Function &Prepared;
   DerivedFunction &Own;
   const Footprints &Steps;

@@ -12,7 +12,7 @@ static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
 }
 
 static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
-  if (!storesActiveReals(S, Store) || S.Known.Typing.isWord(*Store.getValueOperand()))
+  if (!storesActiveReals(S, Store) || S.Info.Types.isWord(*Store.getValueOperand()))
     return;
   Value *Shadow = S.shadow(Store.getPointerOperand());
   S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()), [&] {
@@ -22,7 +22,7 @@ static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
 
 static void buildAtomicSum(Sweep &S, IRBuilderBase &B, AtomicRMWInst &Sum) {
   Value *Address = Sum.getPointerOperand(), *Shadow = S.shadow(Address);
-  if (S.Known.Active.isActive(Sum.getValOperand()))
+  if (S.Info.Activity.isActive(Sum.getValOperand()))
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
       B.CreateAtomicRMW(Sum.getOperation(), Shadow, S.tangent(Sum.getValOperand()), Sum.getAlign(),
                         Sum.getOrdering());
@@ -32,7 +32,7 @@ static void buildAtomicSum(Sweep &S, IRBuilderBase &B, AtomicRMWInst &Sum) {
 /// Shadow moves to shadow, whatever it holds. Only an inactive source needs types.
 static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
   Value *To = Move.getRawDest();
-  if (!S.Known.Active.hasShadow(To))
+  if (!S.Info.Activity.hasShadow(To))
     return;
   auto *Transfer = dyn_cast<MemTransferInst>(&Move);
   Value *HasTarget = S.hasShadowNow(B, To), *Shadow = S.shadow(To);
@@ -46,8 +46,8 @@ static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
       B.CreateMemCpy(Shadow, Align(1), From, Align(1), Bytes);
   });
   S.onlyIf(B, B.CreateAnd(B.CreateNot(HasSource), HasTarget), [&] {
-    const MoveLayout Layout = S.Known.Typing.layoutOf(Move);
-    if (!Layout.hasOthers() || !S.Known.Active.reachesCaller(To)) {
+    const MoveLayout Layout = S.Info.Types.layoutOf(Move);
+    if (!Layout.hasOthers() || !S.Info.Activity.reachesCaller(To)) {
       B.CreateMemSet(Shadow, B.getInt8(0), Bytes, Align(1));
       return;
     }
@@ -65,7 +65,7 @@ void ligase::buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I) {
     return buildMove(S, B, *Move);
   if (isAtomicSum(I))
     return buildAtomicSum(S, B, cast<AtomicRMWInst>(I));
-  if (!S.Known.Active.isActive(&I))
+  if (!S.Info.Activity.isActive(&I))
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return buildLoad(S, B, *Load);

@@ -149,7 +149,7 @@ void Tape::leaveBranch(IRBuilderBase &B, const BasicBlock &Head) {
 }
 
 CallInst *Tape::allocate(IRBuilderBase &B, Value *Bytes) {
-  return S.callRuntime(B, "allocate", B.getPtrTy(), {S.context(), Bytes});
+  return S.callRuntime(B, RuntimeFn::Allocate, {S.context(), Bytes});
 }
 
 void Tape::layOut(Scope &Each) {
@@ -196,8 +196,7 @@ void Tape::followLinks(Scope &Each) {
   tag(*Previous);
   B.CreateStore(Previous, Each.Record);
   if (!S.Shared.isNested())
-    S.callRuntime(B, "prefetch", B.getVoidTy(),
-                  {Previous->getPointerOperand(), B.getInt64(Each.Bytes)});
+    S.callRuntime(B, RuntimeFn::Prefetch, {Previous->getPointerOperand(), B.getInt64(Each.Bytes)});
 }
 
 void Tape::linkIterations(Scope &Each) {
@@ -272,7 +271,7 @@ void Tape::allocateRecords(Scope &Each) {
   Each.Base = allocate(B, BlockBytes());
   for (BasicBlock *Entry : Each.Entries) {
     B.SetInsertPoint(Entry->getTerminator());
-    S.callRuntime(B, "prefetch", B.getVoidTy(), {Each.Base, BlockBytes()});
+    S.callRuntime(B, RuntimeFn::Prefetch, {Each.Base, BlockBytes()});
   }
   want(Each.Last, *Each.Parent);
   want(Each.Base, *Each.Parent);

@@ -34,7 +34,7 @@ std::string Tape::whyTaped(Instruction &Saved, Scope &Home) {
     if (const LoadInst *Load = PreparedLoads.lookup(&Part))
       for (const bool IsReal : {containsFloat(Part.getType()), true})
         if (const Instruction *Write =
-                S.Known.Overwrites->laterWrite(*Load, *Load->getPointerOperand(), IsReal))
+                S.Info.Overwrites->laterWrite(*Load, *Load->getPointerOperand(), IsReal))
           return (Next == 0 ? "" : "it comes from memory, and ") +
                  S.Shared.Told.describeWrite(*Write);
     const auto Recipe = recipeFor(Part, Home);

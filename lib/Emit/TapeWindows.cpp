@@ -22,17 +22,17 @@ static constexpr size_t MostWrites = 64, MostQuestions = 32;
 static constexpr uint64_t LargestWindow = uint64_t(1) << 30;
 
 /// Whether `I` leaves all floats in memory as they are.
-static bool leavesFloats(const Findings &Known, Instruction &I) {
+static bool leavesFloats(const RequestInfo &Info, Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return !I.mayWriteToMemory() ||
-         (Call && (Known.P.meaning(*Call).Math || Call->onlyAccessesInaccessibleMemory()));
+         (Call && (Info.Program.meaning(*Call).Math || Call->onlyAccessesInaccessibleMemory()));
 }
 
 void Tape::indexAccesses() {
-  S.Known.P.forEachInstruction(S.Prepared, [this](Instruction &I) {
+  S.Info.Program.forEachInstruction(S.Prepared, [this](Instruction &I) {
     if (isa<LoadInst>(I))
       PreparedLoads[S.primal(&I)] = cast<LoadInst>(&I);
-    if (leavesFloats(S.Known, I))
+    if (leavesFloats(S.Info, I))
       return;
     for (const Loop *L = Loops.getLoopFor(cast<BasicBlock>(S.primal(I.getParent()))); L;
          L = L->getParentLoop())
@@ -77,8 +77,8 @@ std::optional<Tape::Rivals> Tape::rivalsOf(LoadInst &Load, const Loop &Around) {
   for (Instruction *Write : scopeOf(&Around).Writes) {
     if (!isa<StoreInst, MemIntrinsic>(Write))
       return std::nullopt;
-    if (!S.Known.Pointers.mayAlias(*PreparedLoads.lookup(&Load)->getPointerOperand(),
-                                   *Write->getOperand(isa<StoreInst>(Write))))
+    if (!S.Info.PointsTo.mayAlias(*PreparedLoads.lookup(&Load)->getPointerOperand(),
+                                  *Write->getOperand(isa<StoreInst>(Write))))
       continue;
     auto *Rival = cast<Instruction>(S.primal(Write));
     if (staysAhead(*Rival, Load, Around)) {

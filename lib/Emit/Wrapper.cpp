@@ -117,15 +117,15 @@ public:
 class Wrapper : Lowering {
 public:
   explicit Wrapper(Derivation &Shared)
-      : Lowering(Shared.Known.P.Asked, Shared.Known.P.root()), Shared(Shared),
-        Root(Shared.derived(Shared.Known.P.root())),
+      : Lowering(Shared.Info.Program.Req, Shared.Info.Program.root()), Shared(Shared),
+        Root(Shared.derived(Shared.Info.Program.root())),
         Hidden(hasHiddenResult(*R.Target) ? resultTypeOf(*R.Target) : nullptr) {}
 
   Function &build();
 
 private:
-  Value *call(StringRef Entry, Type *Result, ArrayRef<Value *> Passed) {
-    return Shared.Support.call(B, Entry, Result, Passed);
+  Value *call(RuntimeFn Callee, ArrayRef<Value *> Passed) {
+    return Shared.Runtime.call(B, Callee, Passed);
   }
   Value *reserve(Type *Ty);
   void bindGlobals();
@@ -147,12 +147,11 @@ private:
 
 /// What is small goes on the stack, where the optimiser can turn it into registers.
 Value *Wrapper::reserve(Type *Ty) {
-  const DataLayout &DL = Shared.Known.P.Layout;
+  const DataLayout &DL = Shared.Info.Program.Layout;
   if (!R.isSplit() && (DL.getTypeAllocSize(Ty) <= LargestStackFrame || !Shared.isReverse()))
     return createEntrySlot(B, Ty);
-  return call(
-      "allocate_aligned", B.getPtrTy(),
-      {Context, B.getInt64(DL.getTypeAllocSize(Ty)), B.getInt64(DL.getPrefTypeAlign(Ty).value())});
+  return call(RuntimeFn::AllocateAligned, {Context, B.getInt64(DL.getTypeAllocSize(Ty)),
+                                           B.getInt64(DL.getPrefTypeAlign(Ty).value())});
 }
 
 /// A global that is also passed with a shadow uses that shadow, if it is as large. If not, the
@@ -173,28 +172,27 @@ void Wrapper::bindGlobal(GlobalVariable &Global, const RequestArgument &Given) {
       !all_of(Given.Shadows, Mirrors))
     return;
   for (const auto [Lane, Shadow] : enumerate(Given.Shadows))
-    call("bind_global", B.getVoidTy(),
-         {Context, B.CreatePtrAdd(inside(Shadow), B.getInt64(-At)), B.getInt64(Lane), &Global,
-          B.getInt64(Bytes)});
+    call(RuntimeFn::BindGlobal, {Context, B.CreatePtrAdd(inside(Shadow), B.getInt64(-At)),
+                                 B.getInt64(Lane), &Global, B.getInt64(Bytes)});
 }
 
 /// Any other global gets its shadow from a window, when the function first asks.
 void Wrapper::bindGlobals() {
-  const Findings &Known = Shared.Known;
-  for (ObjectId Id = 0; Id < Known.Pointers.size(); ++Id) {
-    if (Known.Pointers[Id].Is != MemoryObject::Kind::Global || !Known.Active.isShadowedObject(Id))
+  const RequestInfo &Info = Shared.Info;
+  for (ObjectId Id = 0; Id < Info.PointsTo.size(); ++Id) {
+    if (Info.PointsTo[Id].Is != MemoryObject::Kind::Global || !Info.Activity.isShadowedObject(Id))
       continue;
-    auto &Global = *cast<GlobalVariable>(Known.Pointers[Id].Site);
+    auto &Global = *cast<GlobalVariable>(Info.PointsTo[Id].Site);
     if (!Global.getValueType()->isSized())
       continue;
     if (const RequestArgument *Given = R.argumentIn(&Global); Given && !Global.isThreadLocal())
       bindGlobal(Global, *Given);
     if (auto *Named = namedBy<Constant>(Global, ShadowMetadata); Named && R.Width == 1)
-      call("bind_global", B.getVoidTy(),
+      call(RuntimeFn::BindGlobal,
            {Context, Named, B.getInt64(0),
             Global.isThreadLocal() ? B.CreateThreadLocalAddress(&Global)
                                    : static_cast<Value *>(&Global),
-            B.getInt64(Known.P.Layout.getTypeAllocSize(Global.getValueType()))});
+            B.getInt64(Info.Program.Layout.getTypeAllocSize(Global.getValueType()))});
     else if (Named)
       Shared.Told.Messages.push_back(
           {Message::Severity::Error,
@@ -207,7 +205,7 @@ void Wrapper::bindGlobals() {
 /// The shadow of an argument in one lane. Memory that may serve as scratch space gets one from the
 /// context if the caller has given it none.
 Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Lane) {
-  const Findings &Known = Shared.Known;
+  const RequestInfo &Info = Shared.Info;
   Value *Passed = Given.Shadows.empty() ? nullptr : Given.Shadows[Lane];
   Value *Shadow = Passed ? inside(Passed) : nullptr;
   if (!Parameter.getType()->isPointerTy())
@@ -217,27 +215,27 @@ Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter
                               isIdentifiedObject(getUnderlyingObject(Given.Primal)) &&
                               getUnderlyingObject(Passed) != getUnderlyingObject(Given.Primal);
   Value *Primal = inside(Given.Primal);
-  if (!Parameter.use_empty() && Known.Active.mayNeedMadeShadow(&Parameter) && !IsAnotherBlock)
-    Shadow = call("shadow_or_made", B.getPtrTy(),
+  if (!Parameter.use_empty() && Info.Activity.mayNeedMadeShadow(&Parameter) && !IsAnotherBlock)
+    Shadow = call(RuntimeFn::ShadowOrMade,
                   {Context, B.getInt64(Lane),
                    Shadow ? Shadow : Constant::getNullValue(B.getPtrTy()), Primal});
   else if (Passed && !IsAnotherBlock)
     Shadow = B.CreateSelect(B.CreateIsNull(Shadow), Primal, Shadow);
 
   // The caller has said that this memory is active, also where the function does not read it so.
-  if (Passed && Known.Crossed.isWatched(Parameter)) {
+  if (Passed && Info.Routes.isWatched(Parameter)) {
     uint64_t Bytes = 1, ShadowBytes = 1;
-    if (!getObjectSize(Given.Primal, Bytes, Known.P.Layout, nullptr) ||
-        !getObjectSize(Passed, ShadowBytes, Known.P.Layout, nullptr))
+    if (!getObjectSize(Given.Primal, Bytes, Info.Program.Layout, nullptr) ||
+        !getObjectSize(Passed, ShadowBytes, Info.Program.Layout, nullptr))
       Bytes = ShadowBytes = 1;
     Value *Extent = B.getInt64(std::min(Bytes, ShadowBytes));
     if (Bytes == 1)
-      for (const auto &[Array, Length] : Known.Crossed.globalArrays())
+      for (const auto &[Array, Length] : Info.Routes.globalArrays())
         Extent = B.CreateSelect(B.CreateICmpEQ(Primal, Array), B.getInt64(Length), Extent);
     noteRoute(Shared, B, Context,
               {Primal, Shadow, Lane, rt::RouteIsDuplicated | rt::RouteIsArgument}, Primal,
               B.CreatePtrAdd(Primal, Extent));
-    for (const int64_t At : Known.Crossed.publishedOffsets(*Given.Primal)) {
+    for (const int64_t At : Info.Routes.publishedOffsets(*Given.Primal)) {
       Value *Place = B.CreatePtrAdd(Primal, B.getInt64(At));
       noteRoute(Shared, B, Context,
                 {Place, B.CreatePtrAdd(Shadow, B.getInt64(At)), Lane,
@@ -261,9 +259,9 @@ DerivedParameters Wrapper::parameters() {
     SmallVector<Value *> &Shadows = Given.Shadows.emplace_back();
     if (Hidden)
       B.CreateMemSet(Shadows.emplace_back(reserve(Hidden)), B.getInt8(0),
-                     Shared.Known.P.Layout.getTypeAllocSize(Hidden), Align(1));
+                     Shared.Info.Program.Layout.getTypeAllocSize(Hidden), Align(1));
     for (const RequestArgument &A : R.Arguments)
-      Shadows.push_back(shadowOf(A, *Shared.Known.P.root().getArg(Shadows.size()), Lane));
+      Shadows.push_back(shadowOf(A, *Shared.Info.Program.root().getArg(Shadows.size()), Lane));
   }
   Given.Tangents = Given.Shadows;
   return Given;
@@ -302,7 +300,7 @@ Function &Wrapper::buildResumer(StructType &Record) {
   for (unsigned I = 0; I < memberCount(Exchange->getElementType(0)); ++I)
     AreSame = B.CreateAnd(AreSame, B.CreateICmpEQ(B.CreateExtractValue(Given, {0, I}),
                                                   B.CreateExtractValue(Kept, {1, I})));
-  call("require", B.getVoidTy(),
+  call(RuntimeFn::Require,
        {B.CreateZExt(AreSame, B.getInt32Ty()),
         B.CreateGlobalString(
             prefixOf(R) + "the second half for " + describeTarget(*R.Target) +
@@ -326,28 +324,28 @@ Value *Wrapper::suspend(ArrayRef<Value *> Passed) {
   Record = B.CreateInsertValue(Record, &buildResumer(*cast<StructType>(Record->getType())), 0);
   Value *Kept = reserve(Record->getType());
   B.CreateStore(Record, Kept);
-  return call("suspend", B.getPtrTy(), {Context, Kept, signature(), B.getInt1(Shared.CanRepeat)});
+  return call(RuntimeFn::Suspend, {Context, Kept, signature(), B.getInt1(Shared.CanRepeat)});
 }
 
 Function &Wrapper::build() {
   Context = createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::ContextWords));
-  call("open", B.getVoidTy(), {Context});
-  const bool MayMakeShadows = Shared.Known.Active.mayMakeShadows();
+  call(RuntimeFn::Open, {Context});
+  const bool MayMakeShadows = Shared.Info.Activity.mayMakeShadows();
   if (R.isSplit() && MayMakeShadows)
-    call("share_windows", B.getVoidTy(), {Context});
+    call(RuntimeFn::ShareWindows, {Context});
   bindGlobals();
   const DerivedParameters Given = parameters();
   const SmallVector<Value *> Passed = Shared.operandsFor(Root, Given);
   const auto Close = [&] {
     // An outer derivative must see that the windows are cleared.
     if (R.IsNested && MayMakeShadows)
-      call("wipe_windows", B.getVoidTy(), {Context});
-    call("close", B.getVoidTy(), {Context});
+      call(RuntimeFn::WipeWindows, {Context});
+    call(RuntimeFn::Close, {Context});
   };
   const ReturnedParts Parts =
       Shared.unpack(B, Shared.callGuarded(B, *Root.Forward, Passed, Close), Root);
-  if (Shared.Known.Crossed.watchesAny())
-    call("check_routes", B.getVoidTy(),
+  if (Shared.Info.Routes.watchesAny())
+    call(RuntimeFn::CheckRoutes,
          {Context, B.CreateGlobalString(prefixOf(R) + cannotDifferentiate(*R.Target, R.Direction),
                                         "ligase.refusal")});
 
@@ -378,7 +376,7 @@ Function &Wrapper::build() {
 
 Function &ligase::buildWrapper(Derivation &Shared) { return Wrapper(Shared).build(); }
 
-Function &ligase::buildSecondHalf(const Request &R, Runtime &Support) {
+Function &ligase::buildSecondHalf(const Request &R, RuntimeLinker &Runtime) {
   Lowering L(R, *R.Call->getFunction());
   IRBuilder<> &B = L.B;
   StructType *Ty = L.exchangeType();
@@ -388,7 +386,7 @@ Function &ligase::buildSecondHalf(const Request &R, Runtime &Support) {
         B.CreateStructGEP(Ty, Exchange, 1));
   Value *Tape = R.TapeSlot ? B.CreateAlignedLoad(B.getPtrTy(), L.inside(R.TapeSlot), Align(1))
                            : L.inside(R.Tape);
-  Support.call(B, "resume", B.getVoidTy(),
+  Runtime.call(B, RuntimeFn::Resume,
                {Tape, L.signature(), B.getInt1(R.KeepsTape), Exchange,
                 B.CreateGlobalString(prefixOf(R) + "cannot run the reverse sweep of " +
                                          describeTarget(*R.Target),

@@ -12,7 +12,7 @@ namespace ligase {
 Function &buildWrapper(Derivation &Shared);
 
 /// Calls the function on the tape, so it needs no derivation of its own.
-Function &buildSecondHalf(const Request &R, Runtime &Support);
+Function &buildSecondHalf(const Request &R, RuntimeLinker &Runtime);
 
 /// Plain calls, one for each lane.
 Function &buildBatch(const Request &R);

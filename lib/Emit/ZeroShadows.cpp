@@ -280,7 +280,7 @@ private:
     if (!List)
       List = createEntrySlot(B, B.getPtrTy());
     Value *Distance =
-        Shared.Support.call(B, "find_zeros", B.getInt64Ty(),
+        Shared.Runtime.call(B, RuntimeFn::FindZeros,
                             {List, Base, Needs, B.getInt1(Written.contains(familyOf(Shadow)))});
     // Through an integer, since the result may point into another object.
     B.SetInsertPoint(At);
@@ -313,7 +313,7 @@ private:
           "the tangent rule '" + sourceName(Rule) +
           "' writes to the shadow of a constant pointer or hands it on, and is itself "
           "differentiated; have it skip a shadow that equals its primal";
-      Shared.Support.call(B, "trap", B.getVoidTy(), {B.CreateGlobalString(Text, "ligase.refusal")});
+      Shared.Runtime.call(B, RuntimeFn::Trap, {B.CreateGlobalString(Text, "ligase.refusal")});
     }
     if (List) {
       IRBuilder<>(List->getNextNode()).CreateStore(Constant::getNullValue(List->getType()), List);
@@ -322,7 +322,7 @@ private:
         F.setPersonalityFn(Personality);
       EscapeEnumerator Exits(F, "", /*HandleExceptions=*/Personality);
       while (IRBuilder<> *B = Exits.Next())
-        Shared.Support.call(*B, "release_zeros", B->getVoidTy(), {List});
+        Shared.Runtime.call(*B, RuntimeFn::ReleaseZeros, {List});
     }
     Shared.Analyses.invalidate(F, PreservedAnalyses::none());
   }

@@ -6,11 +6,6 @@
 using namespace ligase;
 using Effect = KnownFunction::Effect;
 
-bool ligase::callsRuntime(const CallBase &Call, StringRef Name) {
-  StringRef Symbol = calleeOf(Call) ? calleeOf(Call)->getName() : "";
-  return Symbol.consume_front("ligase.") && Symbol == Name;
-}
-
 static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
   using Kind = CallMeaning::Kind;
   CallMeaning Result;

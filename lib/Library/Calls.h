@@ -6,6 +6,7 @@
 #include "Library/KnownFunctions.h"
 #include "Library/MathFunctions.h"
 #include "Library/MpiCalls.h"
+#include "Library/RuntimeFunctions.h"
 
 namespace ligase {
 
@@ -39,9 +40,6 @@ struct CallMeaning {
   /// Whether code that the engine does not see gets the arguments.
   bool isOpaque() const { return Is == Kind::Unknown || Is == Kind::Custom; }
 };
-
-/// Whether `Call` is one of the runtime's entry `Name`.
-bool callsRuntime(const CallBase &Call, StringRef Name);
 
 } // namespace ligase
 

@@ -2,6 +2,8 @@
 #include "Library/Abi.h"
 #include "Library/Entries.h"
 #include "Library/MpiCalls.h"
+#include "Library/RuntimeFunctions.h"
+#include "Support/Names.h"
 
 using namespace ligase;
 using Effect = KnownFunction::Effect;
@@ -270,16 +272,6 @@ constexpr Group Groups[] = {
 
 } // namespace
 
-static bool matches(StringRef Names, StringRef Name) {
-  while (!Names.empty()) {
-    StringRef Pattern;
-    std::tie(Pattern, Names) = Names.split(' ');
-    if (Pattern.consume_back("*") ? Name.starts_with(Pattern) : Name == Pattern)
-      return true;
-  }
-  return false;
-}
-
 static bool isOfType(char Letter, Type *Ty) {
   switch (Letter) {
   case '?':
@@ -355,21 +347,17 @@ Value *KnownFunction::returnedOperand(const CallBase &Call) const {
 }
 
 std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
-  KnownFunction Known = answers("?.p");
-  if (matches("allocate allocate_aligned", Entry))
-    Known = allocates("pp.p", 1, None, None);
-  else if (Entry == "defer")
-    Known.Kind = Effect::Frees, Known.Block = 2;
-  else if (Entry == "open")
-    Known.Signature = "vw";
-  else if (!matches("close mark rewind is_allocated is_just is_standard not_a_number integer_bytes "
-                    "find_routine check_routine "
-                    "check_seedless check_alone check_stack trap window_of touch touch_all "
-                    "next_touched touched_bytes note_route check_routes leak_* stream_*",
-                    Entry))
+  using Nesting = RuntimeFunction::Nesting;
+  const RuntimeFunction *Found = RuntimeFunction::find(Entry);
+  if (!Found || Found->Nests == Nesting::Body)
     return std::nullopt;
+  KnownFunction Known = answers(Found->Nests == Nesting::Opens ? StringLiteral("vw") : "?.p");
+  if (Found->Nests == Nesting::Allocates)
+    Known = allocates("pp.p", 1, None, None);
+  else if (Found->Nests == Nesting::Defers)
+    Known.Kind = Effect::Frees, Known.Block = 2;
   Known.IsRuntime = true;
-  Known.HasOwner = matches("allocate allocate_aligned defer is_allocated", Entry);
+  Known.HasOwner = Found->Nests >= Nesting::Allocates;
   return Known;
 }
 
@@ -420,7 +408,7 @@ std::optional<KnownFunction> KnownFunction::find(const CallBase &Call) {
   // The functions by which libstdc++ throws its exceptions.
   if (Name.starts_with("_ZSt") && Name.drop_front(4).ltrim("0123456789").starts_with("__throw_"))
     return does("?.p");
-  const auto *Found = find_if(Groups, [&](const Group &G) { return matches(G.Names, Name); });
+  const auto *Found = find_if(Groups, [&](const Group &G) { return matchesAny(G.Names, Name); });
   if (Found == std::end(Groups))
     return findRoutine(Name);
   return Name.starts_with("_") || fits(Found->Meaning.Signature, Call)

@@ -1,5 +1,6 @@
 #include "Library/MpiCalls.h"
 #include "Library/Marks.h"
+#include "Support/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -115,29 +116,22 @@ struct Spelling {
 } // namespace
 
 /// The name in `Names` that stands for `Name`, or nothing.
-static StringRef findIn(StringRef Names, StringRef Name) {
-  for (const StringRef Each : split(Names, ' '))
-    if (Each.ends_with("*") ? Name.starts_with(Each.drop_back()) : Name == Each)
-      return Each;
-  return "";
-}
-
 static const CallGroup *callGroupOf(StringRef Name) {
   const auto *Found =
-      find_if(CallGroups, [&](const CallGroup &G) { return !findIn(G.Names, Name).empty(); });
+      find_if(CallGroups, [&](const CallGroup &G) { return matchesAny(G.Names, Name); });
   return Found == std::end(CallGroups) ? nullptr : Found;
 }
 
 bool ligase::isHarmlessMpi(StringRef Symbol) {
   const std::optional<Spelling> Spelt = Spelling::of(Symbol);
-  return Spelt && !findIn(Harmless, Spelt->Name).empty() &&
+  return Spelt && matchesAny(Harmless, Spelt->Name) &&
          (!callGroupOf(Spelt->Name) || (Spelt->IsFortran && Spelt->Name == "Comm_free"));
 }
 
 Value *ligase::answerOfMpiQuery(const CallBase &Call) {
   StringRef Name = calleeOf(Call) ? libraryName(*calleeOf(Call)) : "";
   Value *Last = Call.arg_empty() ? nullptr : Call.getArgOperand(Call.arg_size() - 1);
-  return Name.consume_front("MPI_") && !findIn(Queries, Name).empty() && Last &&
+  return Name.consume_front("MPI_") && matchesAny(Queries, Name) && Last &&
                  Last->getType()->isPointerTy()
              ? Last
              : nullptr;
@@ -206,13 +200,6 @@ Type *MpiCall::Buffer::realType() const {
                                         : nullptr;
 }
 
-const Value *MpiCall::targetOfReals(function_ref<bool(const Value *)> IsActive) const {
-  if (IsInactive || Buffers.empty() || !Buffers.back().IsReceived || !Buffers.back().realType())
-    return nullptr;
-  return !Buffers.front().IsSent || IsActive(Buffers.front().Address) ? Buffers.back().Address
-                                                                      : nullptr;
-}
-
 static void readArguments(const CallBase &Call, StringRef Signature, MpiCall &Into) {
   for (const auto [I, Letter] : enumerate(Signature)) {
     Value *Operand = Call.getArgOperand(I);
@@ -249,7 +236,7 @@ std::optional<MpiCall> MpiCall::decode(const CallBase &Call) {
   MpiCall Decoded;
   Decoded.IsInactive =
       Call.hasFnAttr(InactiveAttribute) || Call.getFunction()->hasFnAttribute(InactiveAttribute);
-  Decoded.Name = findIn(Found->Names, Name);
+  Decoded.Name = findMatch(Found->Names, Name);
   Decoded.Refusal = Spelt->IsFortran                   ? NoFortran
                     : IsTwin && Found->Refusal.empty() ? NoRule
                                                        : Found->Refusal;

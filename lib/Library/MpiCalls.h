@@ -34,9 +34,6 @@ struct MpiCall {
   static std::optional<MpiCall> decode(const CallBase &Call);
 
   bool needsRule() const { return Refusal.empty() && !Abi.empty(); }
-  /// The buffer that gets floats with derivatives, if there is one. Where the call also sends, the
-  /// other ranks are taken to be like this one.
-  const Value *targetOfReals(function_ref<bool(const Value *)> IsActive) const;
 
   /// The runtime's entries for this call's library start so. It is empty if no call in the module
   /// takes a handle: then none starts a message, and this one can stay as it is.

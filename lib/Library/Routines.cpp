@@ -1,7 +1,5 @@
 #include "Library/Routines.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/GlobPattern.h"
+#include "Support/Names.h"
 
 using namespace ligase;
 
@@ -11,12 +9,6 @@ struct OtherRoutines {
   StringLiteral Patterns;
   /// The record to suggest. Inquiries have none.
   StringLiteral Nearest;
-
-  bool names(StringRef Name) const {
-    return any_of(split(Patterns, ' '), [&](StringRef Pattern) {
-      return cantFail(GlobPattern::create(Pattern)).match(Name);
-    });
-  }
 };
 
 using Role = Parameter::Role;
@@ -38,7 +30,9 @@ const Routine *Routine::find(StringRef Name) {
 }
 
 bool Routine::isInquiry(StringRef Name) {
-  return any_of(Others, [&](const OtherRoutines &O) { return O.Nearest.empty() && O.names(Name); });
+  return any_of(Others, [&](const OtherRoutines &O) {
+    return O.Nearest.empty() && matchesAny(O.Patterns, Name);
+  });
 }
 
 const Routine *Routine::nearestTo(StringRef Name) {
@@ -46,7 +40,7 @@ const Routine *Routine::nearestTo(StringRef Name) {
   if (Name.empty() || Name.split("_2stage").first.size() > 12)
     return nullptr;
   for (const OtherRoutines &O : Others)
-    if (!O.Nearest.empty() && O.names(Name.drop_front()))
+    if (!O.Nearest.empty() && matchesAny(O.Patterns, Name.drop_front()))
       for (const Routine &R : Routines)
         if (R.Record == O.Nearest && R.Precision == Name.front())
           return &R;

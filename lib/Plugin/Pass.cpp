@@ -135,7 +135,7 @@ static SmallVector<Function *> onlyDifferentiated(Module &M) {
 }
 
 /// Returns whether any is left for the linker.
-static bool answerAll(Module &M, ArrayRef<CallBase *> Calls, Runtime &Support,
+static bool answerAll(Module &M, ArrayRef<CallBase *> Calls, RuntimeLinker &Runtime,
                       FunctionAnalysisManager &Analyses, bool MayWait) {
   // An inner request has its say at the outermost one, and not again where it is written.
   CallBase *Outermost = nullptr;
@@ -151,15 +151,15 @@ static bool answerAll(Module &M, ArrayRef<CallBase *> Calls, Runtime &Support,
   for (CallBase *Call : Calls) {
     Expected<Request> Decoded = Request::decode(*(Outermost = Call));
     if (Decoded)
-      Answers.emplace_back(*Decoded, Engine.answer(*Decoded, Support));
+      Answers.emplace_back(*Decoded, Engine.answer(*Decoded, Runtime));
     else
       refuse(*Call, Decoded.takeError());
   }
-  for (const auto &[Asked, Lowered] : Answers) {
-    if (Lowered && MayWait && Asked.Entry != EntryPoint::SecondHalf)
-      addStandby(*Asked.Call);
+  for (const auto &[Req, Lowered] : Answers) {
+    if (Lowered && MayWait && Req.Entry != EntryPoint::SecondHalf)
+      addStandby(*Req.Call);
     if (Lowered)
-      Asked.replaceWith(*Lowered);
+      Req.replaceWith(*Lowered);
   }
   return is_contained(make_second_range(Answers), nullptr);
 }
@@ -188,19 +188,19 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
 
   FunctionSet Seen;
   newFunctions(M, Seen);
-  Runtime Support(M);
+  RuntimeLinker Runtime(M);
   if (!MayWait && Requests.size() > 1) {
     // A function that is only differentiated goes before its own requests have their turn.
     const SmallVector<Function *> Unneeded = onlyDifferentiated(M);
     const auto IsUnneeded = collect<SmallPtrSet<Function *, 16>>(Unneeded);
     erase_if(Requests, [&](CallBase *Call) { return IsUnneeded.contains(Call->getFunction()); });
-    answerAll(M, Requests, Support, Analyses, MayWait);
+    answerAll(M, Requests, Runtime, Analyses, MayWait);
     eraseUnused(Unneeded, Analyses);
     Requests = findRequests(M, Analyses);
   }
-  if (!answerAll(M, Requests, Support, Analyses, MayWait))
+  if (!answerAll(M, Requests, Runtime, Analyses, MayWait))
     defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
-  defineRuntimeCalls(M, Support);
+  defineRuntimeCalls(M, Runtime);
 
   const SmallVector<Function *> Derived = newFunctions(M, Seen);
   for (Function *F : Derived)
@@ -214,7 +214,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
     removeShields(M);
     releaseProtected(M);
   }
-  Support.link();
+  Runtime.link();
   polish(Derived, newFunctions(M, Seen), Simplify ? &*Simplify : nullptr, Analyses);
   return PreservedAnalyses::none();
 }

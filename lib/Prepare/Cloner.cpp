@@ -71,7 +71,7 @@ Function *Cloner::bodyFor(CallBase &Call) {
       applyCustomRule(Call))
     return nullptr;
   if (Callee->isDeclaration())
-    return Support.modelFor(Call);
+    return Runtime.modelFor(Call);
   const auto [Known, IsNew] = IsOpaque.try_emplace(Callee);
   if (IsNew)
     Known->second = hasOpaqueBody(*Callee) || readsVariableArguments(*Callee);

@@ -14,8 +14,9 @@ namespace ligase {
 
 class Cloner {
 public:
-  Cloner(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses, InnerAnswer Answer)
-      : R(R), M(*R.Call->getModule()), Support(Support), Analyses(Analyses), Answer(Answer),
+  Cloner(const Request &R, RuntimeLinker &Runtime, FunctionAnalysisManager &Analyses,
+         InnerAnswer Answer)
+      : R(R), M(*R.Call->getModule()), Runtime(Runtime), Analyses(Analyses), Answer(Answer),
         Realms(1) {}
 
   /// A function that calls the request's target, with its constant arguments filled in.
@@ -56,7 +57,7 @@ private:
 
   const Request &R;
   Module &M;
-  Runtime &Support;
+  RuntimeLinker &Runtime;
   FunctionAnalysisManager &Analyses;
   InnerAnswer Answer;
   std::deque<Realm> Realms;

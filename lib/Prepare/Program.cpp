@@ -46,10 +46,10 @@ void ligase::eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManage
     F->eraseFromParent();
 }
 
-Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses,
-                 InnerAnswer Answer)
-    : Asked(R), Layout(R.Call->getDataLayout()), Analyses(Analyses) {
-  Cloner Clone(R, Support, Analyses, Answer);
+PreparedProgram::PreparedProgram(const Request &R, RuntimeLinker &Runtime,
+                                 FunctionAnalysisManager &Analyses, InnerAnswer Answer)
+    : Req(R), Layout(R.Call->getDataLayout()), Analyses(Analyses) {
+  Cloner Clone(R, Runtime, Analyses, Answer);
   Root = &Clone.createRoot();
   const SmallVector<Function *> Reached = Clone.finish(*Root);
   Clones = Clone.all();
@@ -63,7 +63,7 @@ Program::Program(const Request &R, Runtime &Support, FunctionAnalysisManager &An
   index(*Root);
 }
 
-Program::~Program() {
+PreparedProgram::~PreparedProgram() {
   for (Function *F : Clones) {
     if (F->hasFnAttribute(RegionAttribute))
       restoreFork(*F);
@@ -74,7 +74,7 @@ Program::~Program() {
   eraseUnused(Clones, Analyses);
 }
 
-void Program::index(Function &F) {
+void PreparedProgram::index(Function &F) {
   if (Open.contains(&F))
     Recursive.insert(&F);
   if (!Blocks.try_emplace(&F).second)
@@ -103,18 +103,19 @@ void Program::index(Function &F) {
   Functions.push_back(&F);
 }
 
-Function *Program::preparedCallee(const Instruction &I) const {
+Function *PreparedProgram::preparedCallee(const Instruction &I) const {
   const auto *Call = dyn_cast<CallBase>(&I);
   return Call && meaning(*Call).Is == CallMeaning::Kind::Defined ? calleeOf(*Call) : nullptr;
 }
 
-void Program::forEachInstruction(const Function &F, function_ref<void(Instruction &)> Visit) const {
+void PreparedProgram::forEachInstruction(const Function &F,
+                                         function_ref<void(Instruction &)> Visit) const {
   for (BasicBlock *Block : blocks(F))
     for (Instruction &I : *Block)
       Visit(I);
 }
 
-void Program::forEachInstruction(function_ref<void(Instruction &)> Visit) const {
+void PreparedProgram::forEachInstruction(function_ref<void(Instruction &)> Visit) const {
   for (const Function *F : reverse(Functions))
     forEachInstruction(*F, Visit);
 }

@@ -15,7 +15,7 @@
 #define LIGASE_PREPARE_PROGRAM_H
 
 #include "Library/Effects.h"
-#include "Library/Runtime.h"
+#include "Library/RuntimeLinker.h"
 #include "Request/Request.h"
 
 #include <unordered_map>
@@ -58,14 +58,14 @@ bool isAtomicSum(const Instruction &I);
 /// Answers a request that stands in a clone, and returns whether it could.
 using InnerAnswer = function_ref<bool(CallBase &)>;
 
-class Program {
+class PreparedProgram {
 public:
-  Program(const Request &R, Runtime &Support, FunctionAnalysisManager &Analyses,
-          InnerAnswer Answer);
-  Program(const Program &) = delete;
-  Program &operator=(const Program &) = delete;
+  PreparedProgram(const Request &R, RuntimeLinker &Runtime, FunctionAnalysisManager &Analyses,
+                  InnerAnswer Answer);
+  PreparedProgram(const PreparedProgram &) = delete;
+  PreparedProgram &operator=(const PreparedProgram &) = delete;
   /// Erases the clones that nothing has come to use.
-  ~Program();
+  ~PreparedProgram();
 
   /// Takes the arguments of the request, after a hidden result if there is one.
   Function &root() const { return *Root; }
@@ -98,7 +98,7 @@ public:
   /// The value that `F` returns, if it returns one.
   Value *returnedValue(const Function &F) const { return Returned.lookup(&F); }
 
-  const Request &Asked;
+  const Request &Req;
   const DataLayout &Layout;
 
 private:

@@ -42,7 +42,7 @@ static bool isEnzymeRequest(const Function &F) {
   return F.getName() == "f__enzyme_autodiff_" || F.getName() == "f__enzyme_fwddiff_";
 }
 
-static void bindCalls(Module &M, Runtime &Support, bool MayWait, Refusal Refuse) {
+static void bindCalls(Module &M, RuntimeLinker &Runtime, bool MayWait, Refusal Refuse) {
   for (CallInst *Unbound : unboundCalls(M)) {
     Function &Procedure = procedureOf(*Unbound), &Adapter = *Unbound->getFunction();
     const auto IsOpen = [](const Argument &A) {
@@ -50,7 +50,7 @@ static void bindCalls(Module &M, Runtime &Support, bool MayWait, Refusal Refuse)
     };
     if (MayWait && (Procedure.isDeclaration() || any_of(Procedure.args(), IsOpen)))
       continue;
-    if (Error Cause = bind(*Unbound, Support)) {
+    if (Error Cause = bind(*Unbound, Runtime)) {
       // The optimiser may have made copies of the request.
       const std::string Text = toString(std::move(Cause));
       for (User *U : to_vector(Adapter.users())) {
@@ -63,7 +63,7 @@ static void bindCalls(Module &M, Runtime &Support, bool MayWait, Refusal Refuse)
     if (const Function *Procedure = targetOf(*Request); Procedure && Request->hasFnAttr(ByAddress))
       if (Error Cause = checkByAddress(*Procedure))
         Refuse(*Request, std::move(Cause));
-  Support.link();
+  Runtime.link();
 }
 
 bool ligase::prepareFortran(Module &M, bool IsForLinker, Refusal Refuse) {
@@ -76,16 +76,16 @@ bool ligase::prepareFortran(Module &M, bool IsForLinker, Refusal Refuse) {
     if (!passesDescriptor(*Call))
       Call->addFnAttr(Attribute::get(M.getContext(), ByAddress));
 
-  Runtime Support(M);
+  RuntimeLinker Runtime(M);
   for (CallBase *Call : callsOf(M, isModuleRequest))
-    if (Error Cause = lowerRequest(*Call, Support))
+    if (Error Cause = lowerRequest(*Call, Runtime))
       Refuse(*Call, std::move(Cause));
   defineModuleMarkers(M);
-  bindCalls(M, Support, /*MayWait=*/IsForLinker, Refuse);
+  bindCalls(M, Runtime, /*MayWait=*/IsForLinker, Refuse);
   return true;
 }
 
 void ligase::bindFortranCalls(Module &M, Refusal Refuse) {
-  Runtime Support(M);
-  bindCalls(M, Support, /*MayWait=*/false, Refuse);
+  RuntimeLinker Runtime(M);
+  bindCalls(M, Runtime, /*MayWait=*/false, Refuse);
 }

@@ -70,8 +70,8 @@ namespace {
 
 class Binder {
 public:
-  Binder(CallInst &Unbound, Runtime &Support)
-      : Unbound(Unbound), Procedure(procedureOf(Unbound)), Support(Support), B(&Unbound) {}
+  Binder(CallInst &Unbound, RuntimeLinker &Runtime)
+      : Unbound(Unbound), Procedure(procedureOf(Unbound)), Runtime(Runtime), B(&Unbound) {}
 
   Expected<Value *> run();
 
@@ -83,7 +83,7 @@ private:
 
   CallInst &Unbound;
   Function &Procedure;
-  Runtime &Support;
+  RuntimeLinker &Runtime;
   IRBuilder<> B;
   SmallVector<Value *> Operands;
   /// Those of the strings that go by address, which follow the arguments.
@@ -96,7 +96,7 @@ void Binder::checkTypeWhenRun(unsigned Number, Value *Descriptor, Element Wanted
   const std::string Text = formatv(
       "cannot differentiate '{0}': its argument {1} is {2}, but what is passed is of another type",
       sourceName(Procedure), Number, describe(Wanted));
-  Support.call(B, "require", B.getVoidTy(),
+  Runtime.call(B, RuntimeFn::Require,
                {B.CreateZExt(testElement(B, Descriptor, Wanted), B.getInt32Ty()),
                 B.CreateGlobalString(Text)});
 }
@@ -181,8 +181,8 @@ Expected<Value *> Binder::run() {
                                               : ConstantFP::getZero(B.getDoubleTy());
 }
 
-Error fortran::bind(CallInst &Unbound, Runtime &Support) {
-  Expected<Value *> Result = Binder(Unbound, Support).run();
+Error fortran::bind(CallInst &Unbound, RuntimeLinker &Runtime) {
+  Expected<Value *> Result = Binder(Unbound, Runtime).run();
   Unbound.replaceAllUsesWith(Result ? *Result : PoisonValue::get(Unbound.getType()));
   Unbound.eraseFromParent();
   return Result.takeError();

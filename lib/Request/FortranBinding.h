@@ -2,7 +2,7 @@
 #ifndef LIGASE_REQUEST_FORTRANBINDING_H
 #define LIGASE_REQUEST_FORTRANBINDING_H
 
-#include "Library/Runtime.h"
+#include "Library/RuntimeLinker.h"
 #include "Request/FortranDescriptors.h"
 
 #include "llvm/Support/Error.h"
@@ -23,7 +23,7 @@ SmallVector<CallInst *> unboundCalls(Module &M);
 Function &procedureOf(const CallInst &Unbound);
 
 /// Puts the real call in its place, or says why the arguments do not fit. Either way it is gone.
-Error bind(CallInst &Unbound, Runtime &Support);
+Error bind(CallInst &Unbound, RuntimeLinker &Runtime);
 
 } // namespace ligase::fortran
 

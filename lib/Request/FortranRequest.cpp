@@ -44,8 +44,8 @@ namespace {
 
 class Lowering {
 public:
-  Lowering(CallBase &Call, Runtime &Support)
-      : Call(Call), M(*Call.getModule()), Support(Support), B(&Call),
+  Lowering(CallBase &Call, RuntimeLinker &Runtime)
+      : Call(Call), M(*Call.getModule()), Runtime(Runtime), B(&Call),
         IsReverse(calleeOf(Call)->getName().contains("_reverse")) {}
 
   Error decode();
@@ -66,7 +66,7 @@ private:
 
   CallBase &Call;
   Module &M;
-  Runtime &Support;
+  RuntimeLinker &Runtime;
   IRBuilder<> B;
   const bool IsReverse;
 
@@ -157,8 +157,8 @@ void Lowering::check(const Actual &Primal, Value *Shadow, const Twine &Name) {
   const DILocation *At = Call.getDebugLoc();
   const std::string Place = At ? (At->getFilename() + ":" + Twine(At->getLine())).str()
                                : "in '" + sourceName(*Call.getFunction()) + "'";
-  Support.call(
-      B, "check_fortran_argument", B.getVoidTy(),
+  Runtime.call(
+      B, RuntimeFn::CheckFortranArgument,
       {Primal.Descriptor, Shadow ? Shadow : Primal.Descriptor, B.getInt32(!!Shadow),
        B.getInt32(Primal.Known.Rank),
        B.CreateGlobalString(
@@ -222,8 +222,8 @@ void Lowering::emit() {
   Call.eraseFromParent();
 }
 
-Error fortran::lowerRequest(CallBase &Call, Runtime &Support) {
-  Lowering Request(Call, Support);
+Error fortran::lowerRequest(CallBase &Call, RuntimeLinker &Runtime) {
+  Lowering Request(Call, Runtime);
   if (Error E = Request.decode())
     return E;
   Request.emit();

@@ -2,7 +2,7 @@
 #ifndef LIGASE_REQUEST_FORTRANREQUEST_H
 #define LIGASE_REQUEST_FORTRANREQUEST_H
 
-#include "Library/Runtime.h"
+#include "Library/RuntimeLinker.h"
 
 #include "llvm/Support/Error.h"
 
@@ -12,7 +12,7 @@ namespace ligase::fortran {
 bool isModuleRequest(const Function &F);
 
 /// Replaces `Call` by checks of its arguments and a plain request for an adapter.
-Error lowerRequest(CallBase &Call, Runtime &Support);
+Error lowerRequest(CallBase &Call, RuntimeLinker &Runtime);
 
 /// Defines the module's markers, whose addresses dead descriptors still hold.
 void defineModuleMarkers(Module &M);

@@ -241,7 +241,7 @@ bool ligase::createStandIns(Module &M, function_ref<void(CallBase &, Error)> Ref
   return !Calls.empty();
 }
 
-bool ligase::defineRuntimeCalls(Module &M, Runtime &Support) {
+bool ligase::defineRuntimeCalls(Module &M, RuntimeLinker &Runtime) {
   const SmallVector<CallBase *> Calls =
       callsOf(M, [](const Function &F) { return entryPointOf(F) >= EntryPoint::TapePeak; });
   for (CallBase *Call : Calls) {
@@ -249,12 +249,12 @@ bool ligase::defineRuntimeCalls(Module &M, Runtime &Support) {
     const EntryPoint Is = entryPointOf(*calleeOf(*Call));
     Value *Result = Call->getType()->isVoidTy() ? nullptr : Constant::getNullValue(Call->getType());
     if (Is == EntryPoint::ReleaseTape)
-      Support.call(B, "drain", B.getVoidTy(), {});
+      Runtime.call(B, RuntimeFn::Drain, {});
     else if (Is == EntryPoint::TapePeak && Call->getType()->isIntegerTy())
-      Result = B.CreateZExtOrTrunc(Support.call(B, "peak", B.getInt64Ty(), {}), Call->getType());
+      Result = B.CreateZExtOrTrunc(Runtime.call(B, RuntimeFn::Peak, {}), Call->getType());
     else if (Is >= EntryPoint::DropTape && Call->arg_size() == 1 &&
              Call->getArgOperand(0)->getType()->isPointerTy())
-      Support.call(B, Is == EntryPoint::DropTape ? "discard" : "resume_as_is", B.getVoidTy(),
+      Runtime.call(B, Is == EntryPoint::DropTape ? RuntimeFn::Discard : RuntimeFn::ResumeAsIs,
                    {Call->getArgOperand(0)});
     else
       M.getContext().emitError(

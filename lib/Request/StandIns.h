@@ -2,7 +2,7 @@
 #ifndef LIGASE_REQUEST_STANDINS_H
 #define LIGASE_REQUEST_STANDINS_H
 
-#include "Library/Runtime.h"
+#include "Library/RuntimeLinker.h"
 
 #include "llvm/Support/Error.h"
 
@@ -17,7 +17,7 @@ bool createStandIns(Module &M, function_ref<void(CallBase &, Error)> Refuse);
 void hideStoresToInactiveGlobals(Module &M);
 
 /// Turns the entry points by which programs call the runtime into such calls.
-bool defineRuntimeCalls(Module &M, Runtime &Support);
+bool defineRuntimeCalls(Module &M, RuntimeLinker &Runtime);
 
 } // namespace ligase
 

@@ -14,10 +14,10 @@ static bool isStandby(const Function &F) {
 }
 
 void ligase::addStandby(CallBase &Request) {
-  const Function &Asked = *calleeOf(Request);
+  const Function &Req = *calleeOf(Request);
   auto *Standby = cast<Function>(
       Request.getModule()
-          ->getOrInsertFunction((Asked.getName() + Suffix).str(), Asked.getFunctionType())
+          ->getOrInsertFunction((Req.getName() + Suffix).str(), Req.getFunctionType())
           .getCallee());
   Request.removeFnAttr("dontcall-error");
   Standby->setLinkage(GlobalValue::ExternalWeakLinkage);

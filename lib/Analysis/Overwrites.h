@@ -8,8 +8,8 @@
 //
 // Within one variable or allocation, the types that are seen at a place tell whether a write there
 // can change floats. Between objects that may be the same memory nothing does, so any write can.
-#ifndef LIGASE_ANALYSIS_CLOBBERS_H
-#define LIGASE_ANALYSIS_CLOBBERS_H
+#ifndef LIGASE_ANALYSIS_OVERWRITES_H
+#define LIGASE_ANALYSIS_OVERWRITES_H
 
 #include "Analysis/Types.h"
 
@@ -17,9 +17,9 @@
 
 namespace ligase {
 
-class Clobbers {
+class OverwriteInfo {
 public:
-  Clobbers(const Program &P, const PointsTo &Pointers, const Types &Typing);
+  OverwriteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types);
 
   /// A write that may change what is at `Address` after `Reader` has run, or null.
   const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal) const;
@@ -70,9 +70,9 @@ private:
   const Instruction *findWrite(const Value &Address,
                                function_ref<const Instruction *(unsigned Region)> WriteOf) const;
 
-  const Program &P;
-  const PointsTo &Pointers;
-  const Types &Typing;
+  const PreparedProgram &P;
+  const PointsToInfo &PointsTo;
+  const TypeInfo &Types;
   /// The region of each object that is known to be a single variable or allocation.
   SmallVector<std::optional<unsigned>> Identity;
   BitVector IsLeftToCaller;

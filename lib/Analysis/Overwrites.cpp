@@ -1,4 +1,4 @@
-#include "Analysis/Clobbers.h"
+#include "Analysis/Overwrites.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -16,46 +16,46 @@ static constexpr unsigned OfLibraries = 2;
 
 static unsigned keyOf(unsigned Region, bool IsReal) { return 2 * Region + IsReal; }
 
-void Clobbers::assignRegions() {
+void OverwriteInfo::assignRegions() {
   DenseMap<const Value *, unsigned> Regions;
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id) {
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id) {
     Identity.emplace_back();
-    if (Pointers[Id].Is == Kind::Library)
+    if (PointsTo[Id].Is == Kind::Library)
       Identity.back() = OfLibraries;
-    else if (const Value *Variable = Pointers.identityOf(Id))
+    else if (const Value *Variable = PointsTo.identityOf(Id))
       Identity.back() =
           Regions.try_emplace(Variable, OfLibraries + 1 + Regions.size()).first->second;
   }
 }
 
-void Clobbers::findLeftToCaller() {
-  IsLeftToCaller.resize(Pointers.size());
-  if (!P.Asked.isSplit())
+void OverwriteInfo::findLeftToCaller() {
+  IsLeftToCaller.resize(PointsTo.size());
+  if (!P.Req.isSplit())
     return;
   SmallVector<ObjectId> Unchanged, Changing;
   for (const auto &[Parameter, Given] :
-       zip(drop_begin(P.root().args(), hasHiddenResult(*P.Asked.Target)), P.Asked.Arguments))
-    for (const Pointee To : Pointers.of(&Parameter))
+       zip(drop_begin(P.root().args(), hasHiddenResult(*P.Req.Target)), P.Req.Arguments))
+    for (const Pointee To : PointsTo.of(&Parameter))
       (Given.StaysUnchanged ? Unchanged : Changing).push_back(To.Object);
-  for (ObjectId Id = 0; Id < Pointers.size(); ++Id)
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
     IsLeftToCaller[Id] =
-        Pointers[Id].Escapes || Pointers[Id].ReachesCaller || Pointers[Id].Is == Kind::Global;
-  for (const ObjectId Id : Pointers.reachableFrom(Unchanged))
-    IsLeftToCaller[Id] = IsLeftToCaller[Id] && !Pointers[Id].isForeign();
-  for (const ObjectId Id : Pointers.reachableFrom(Changing))
+        PointsTo[Id].Escapes || PointsTo[Id].ReachesCaller || PointsTo[Id].Is == Kind::Global;
+  for (const ObjectId Id : PointsTo.reachableFrom(Unchanged))
+    IsLeftToCaller[Id] = IsLeftToCaller[Id] && !PointsTo[Id].isForeign();
+  for (const ObjectId Id : PointsTo.reachableFrom(Changing))
     IsLeftToCaller.set(Id);
 }
 
-const Instruction *Clobbers::writeBetweenHalves(const Value &Address) const {
-  return Pointers.any(&Address,
+const Instruction *OverwriteInfo::writeBetweenHalves(const Value &Address) const {
+  return PointsTo.any(&Address,
                       [this](ObjectId Id) {
-                        return IsLeftToCaller[Id] && Pointers[Id].Is != Kind::ReadOnly;
+                        return IsLeftToCaller[Id] && PointsTo[Id].Is != Kind::ReadOnly;
                       })
-             ? P.Asked.Call
+             ? P.Req.Call
              : nullptr;
 }
 
-void Clobbers::number(Function &F) {
+void OverwriteInfo::number(Function &F) {
   // Components come last first.
   unsigned Rank = std::numeric_limits<unsigned>::max() - 1;
   for (auto Component = scc_begin(&F); !Component.isAtEnd(); ++Component) {
@@ -69,9 +69,9 @@ void Clobbers::number(Function &F) {
   }
 }
 
-void Clobbers::collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, Writes &Found,
+void OverwriteInfo::collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, Writes &Found,
                             bool IsLibraryState) const {
-  const MemoryObject &Object = Pointers[Id];
+  const MemoryObject &Object = PointsTo[Id];
   if (Object.Is == Kind::ReadOnly)
     return;
   // Only the request's own memory has no other name under which other types are seen.
@@ -84,7 +84,7 @@ void Clobbers::collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, W
   }
 }
 
-void Clobbers::collectWrites(const CallBase &Call, Writes &Found) const {
+void OverwriteInfo::collectWrites(const CallBase &Call, Writes &Found) const {
   using Data = CallEffects::Access::Data;
   if (const Function *Callee = P.preparedCallee(Call)) {
     for (const auto &[Written, Last] : Summaries.find(Callee)->second.Last)
@@ -97,23 +97,23 @@ void Clobbers::collectWrites(const CallBase &Call, Writes &Found) const {
                            : Each.Holds == Data::Reals  ? unsigned(RealKinds)
                                                         : unsigned(IntegerKind);
     if (Each.Writes)
-      Pointers.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
+      PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
         const bool IsState = Each.Holds == Data::State;
-        collectWrite(Call, Place.Object, Kinds | Typing.at(Place, IsState ? 1 : Length).All, Found,
+        collectWrite(Call, Place.Object, Kinds | Types.at(Place, IsState ? 1 : Length).All, Found,
                      IsState);
       });
   }
   if (isModSet(Effects.OnEscaped))
-    collectWrite(Call, PointsTo::placeholder(Kind::Outside), ~0U, Found);
+    collectWrite(Call, PointsToInfo::placeholder(Kind::Outside), ~0U, Found);
   if (Effects.WritesLibrary)
-    collectWrite(Call, PointsTo::placeholder(Kind::Library), IntegerKind, Found, true);
-  for (ObjectId Id = 0; Effects.WritesGlobals && Id < Pointers.size(); ++Id)
-    if (Pointers[Id].Is == Kind::Global)
+    collectWrite(Call, PointsToInfo::placeholder(Kind::Library), IntegerKind, Found, true);
+  for (ObjectId Id = 0; Effects.WritesGlobals && Id < PointsTo.size(); ++Id)
+    if (PointsTo[Id].Is == Kind::Global)
       collectWrite(Call, Id, ~0U, Found,
                    /*IsLibraryState=*/Effects.OnEscaped == ModRefInfo::NoModRef);
 }
 
-void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
+void OverwriteInfo::collectWrites(const Instruction &I, Writes &Found) const {
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return collectWrites(*Call, Found);
   const auto *Store = dyn_cast<StoreInst>(&I);
@@ -121,17 +121,17 @@ void Clobbers::collectWrites(const Instruction &I, Writes &Found) const {
     return;
   // A write counts against every kind of number that the program keeps in those bytes.
   const Value *Stored = Store ? Store->getValueOperand() : nullptr;
-  const unsigned Kinds = !Store || Typing.isWord(*Stored)            ? ~0U
+  const unsigned Kinds = !Store || Types.isWord(*Stored)            ? ~0U
                          : containsFloat(Stored->getType())          ? unsigned(RealKinds)
-                         : Typing.contentOf(*Store) <= Content::Real ? ~0U
+                         : Types.contentOf(*Store) <= Content::Real ? ~0U
                                                                      : unsigned(IntegerKind);
   const auto Length = Store ? int64_t(P.Layout.getTypeStoreSize(Stored->getType())) : 1;
-  for (const Pointee To : Pointers.of(I.getOperand(Store != nullptr)))
-    collectWrite(I, To.Object, Kinds | Typing.at(To, Length).All, Found);
+  for (const Pointee To : PointsTo.of(I.getOperand(Store != nullptr)))
+    collectWrite(I, To.Object, Kinds | Types.at(To, Length).All, Found);
 }
 
 /// Returns whether `F` was found to write more than was known.
-bool Clobbers::summarize(const Function &F) {
+bool OverwriteInfo::summarize(const Function &F) {
   auto &Last = Summaries.find(&F)->second.Last;
   const size_t Before = Last.size();
   P.forEachInstruction(F, [&](const Instruction &I) {
@@ -148,7 +148,7 @@ bool Clobbers::summarize(const Function &F) {
 }
 
 /// Tells the callees of `F` what is written after them, and returns whether that was news.
-bool Clobbers::passDown(const Function &F) {
+bool OverwriteInfo::passDown(const Function &F) {
   bool Changed = false;
   const Summary &Caller = Summaries.find(&F)->second;
   P.forEachInstruction(F, [&](const Instruction &I) {
@@ -167,8 +167,8 @@ bool Clobbers::passDown(const Function &F) {
   return Changed;
 }
 
-Clobbers::Clobbers(const Program &P, const PointsTo &Pointers, const Types &Typing)
-    : P(P), Pointers(Pointers), Typing(Typing) {
+OverwriteInfo::OverwriteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types)
+    : P(P), PointsTo(PointsTo), Types(Types) {
   assignRegions();
   findLeftToCaller();
   for (Function *F : P.functions()) {
@@ -187,11 +187,11 @@ Clobbers::Clobbers(const Program &P, const PointsTo &Pointers, const Types &Typi
   }
 }
 
-const Instruction *Clobbers::laterWrite(const Instruction &Reader, const Value &Address,
+const Instruction *OverwriteInfo::laterWrite(const Instruction &Reader, const Value &Address,
                                         bool IsReal) const {
   // Nothing keeps the block around a short string alive for the sake of its characters.
-  if (Pointers.of(&Address).empty() ||
-      Pointers.any(&Address, [this](ObjectId Id) { return Pointers[Id].Is == Kind::Characters; }))
+  if (PointsTo.of(&Address).empty() ||
+      PointsTo.any(&Address, [this](ObjectId Id) { return PointsTo[Id].Is == Kind::Characters; }))
     return &Reader;
   const Summary &Here = Summaries.find(Reader.getFunction())->second;
   const auto WriteOf = [&](unsigned Region) {
@@ -204,27 +204,27 @@ const Instruction *Clobbers::laterWrite(const Instruction &Reader, const Value &
   return Write ? Write : writeBetweenHalves(Address);
 }
 
-const Instruction *Clobbers::writeAfter(const Function &F, const Value &Address) const {
+const Instruction *OverwriteInfo::writeAfter(const Function &F, const Value &Address) const {
   const Writes &After = Summaries.find(&F)->second.AfterReturn;
   const Instruction *Write = findWrite(Address, [&](unsigned Region) {
     const Instruction *OfReals = After.lookup(keyOf(Region, true));
-    return OfReals || Typing.at(Address, 1).All == DoubleKind ? OfReals
+    return OfReals || Types.at(Address, 1).All == DoubleKind ? OfReals
                                                               : After.lookup(keyOf(Region, false));
   });
   return Write ? Write : writeBetweenHalves(Address);
 }
 
-bool Clobbers::mayWrite(const Instruction &I, const Value &Address) const {
+bool OverwriteInfo::mayWrite(const Instruction &I, const Value &Address) const {
   Writes Found;
   collectWrites(I, Found);
   return findWrite(Address, [&](unsigned Region) { return Found.lookup(keyOf(Region, true)); });
 }
 
 const Instruction *
-Clobbers::findWrite(const Value &Address,
+OverwriteInfo::findWrite(const Value &Address,
                     function_ref<const Instruction *(unsigned Region)> WriteOf) const {
-  for (const Pointee From : Pointers.of(&Address)) {
-    const MemoryObject &Object = Pointers[From.Object];
+  for (const Pointee From : PointsTo.of(&Address)) {
+    const MemoryObject &Object = PointsTo[From.Object];
     if (Object.Is == Kind::ReadOnly)
       continue;
     if (const Instruction *Write = WriteOf(Identity[From.Object].value_or(AnyEscaped)))

@@ -1,28 +1,33 @@
 // The runtime, which the plugin carries as bitcode and links into the user's
 // module piece by piece.
-#ifndef LIGASE_LIBRARY_RUNTIME_H
-#define LIGASE_LIBRARY_RUNTIME_H
+#ifndef LIGASE_LIBRARY_RUNTIMELINKER_H
+#define LIGASE_LIBRARY_RUNTIMELINKER_H
 
 #include "Library/Abi.h"
+#include "Library/RuntimeFunctions.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Error.h"
 
 #include <map>
 
 namespace ligase {
 
-class Runtime {
+class RuntimeLinker {
 public:
-  explicit Runtime(Module &M) : M(M) {}
+  explicit RuntimeLinker(Module &M) : M(M) {}
   /// For code that is to be differentiated again. It gets copies of its own, in which the entries
   /// that `KnownFunction::ofRuntime` lists stay calls. `Outer` links those in the end.
-  Runtime(Module &M, Runtime &Outer) : M(M), Final(Outer.Final ? Outer.Final : &Outer) {}
+  RuntimeLinker(Module &M, RuntimeLinker &Outer) : M(M), Final(Outer.Final ? Outer.Final : &Outer) {}
 
-  /// Calls `__ligase_<Name>`, declaring it by the types of the operands.
-  CallInst *call(IRBuilderBase &B, const Twine &Name, Type *Result, ArrayRef<Value *> Operands);
-  /// The same for an entry that calls the BLAS of `Abi`.
-  CallInst *call(IRBuilderBase &B, const Family &Abi, const Twine &Name, Type *Result,
-                 ArrayRef<Value *> Operands);
+  /// A function that calls BLAS needs the `Abi` of the user's library.
+  CallInst *call(IRBuilderBase &B, RuntimeFn Id, ArrayRef<Value *> Operands, StringRef Variant = "", const Family *Abi = nullptr);
+  /// Declares `__ligase_<Name>` where it stands for a function of another library, and has the types
+  /// of the user's call.
+  Function &declareRule(StringRef Name, FunctionType &Signature) { return declare(nullptr, Name, Signature); }
+
+  /// Says which of the table's functions the bitcode lacks, or gives another type.
+  Error verify() const;
 
   /// A function with a body that does what the callee of `Call` does, if the runtime has one.
   Function *modelFor(CallBase &Call);
@@ -45,7 +50,7 @@ private:
   void markLibraryCalls(Function &Model) const;
 
   Module &M;
-  Runtime *Final = nullptr;
+  RuntimeLinker *Final = nullptr;
   /// By the tag of the family; the empty tag is for entries that call no BLAS.
   std::map<std::string, Wanted> Groups;
   std::optional<StringSet<>> ModelNames;

@@ -1,6 +1,6 @@
 // All that is known about one request before any derivative code is built.
-#ifndef LIGASE_ANALYSIS_FINDINGS_H
-#define LIGASE_ANALYSIS_FINDINGS_H
+#ifndef LIGASE_ANALYSIS_REQUESTINFO_H
+#define LIGASE_ANALYSIS_REQUESTINFO_H
 
 #include "Analysis/Addresses.h"
 #include "Analysis/Certainty.h"
@@ -12,31 +12,31 @@
 
 namespace ligase {
 
-struct Findings {
-  Findings(const Program &P, ModuleEscapes &Escapes);
+struct RequestInfo {
+  RequestInfo(const PreparedProgram &Program, ModuleEscapes &Escapes);
 
   /// Whether `F` has a derivative version; if not, it is called as it is.
   bool isDifferentiated(const Function &F) const { return Differentiated.contains(&F); }
   /// Whether `I` decodes an address whose shadow was lost when it was encoded.
   bool losesShadow(const Instruction &I) const { return Scramblers.contains(&I); }
 
-  const Program &P;
-  const Addresses Followed;
-  const PointsTo &Pointers;
+  const PreparedProgram &Program;
+  const AddressInfo Addresses;
+  const PointsToInfo &PointsTo;
   const FloatBits Bits;
-  const Rounding Rounded;
-  const Types Typing;
-  const Activity Active;
+  const RoundingInfo Rounding;
+  const TypeInfo Types;
+  const ActivityInfo Activity;
   const CustomStreams Streams;
-  const Leaks Leaked;
-  const Exposure Exposed;
-  const Routes Crossed;
-  const Certainty Sure;
+  const LeakInfo Leaks;
+  const ExposureInfo Exposure;
+  const RouteInfo Routes;
+  const CertaintyInfo Certainty;
   /// In reverse mode only.
-  std::optional<Clobbers> Overwrites;
-  std::optional<Sharing> Threads;
+  std::optional<OverwriteInfo> Overwrites;
+  std::optional<SharingInfo> Sharing;
   /// And only for a derivative that is final.
-  std::optional<Fusion> Fused;
+  std::optional<FusionInfo> Fusion;
 
 private:
   bool takesPart(Instruction &I) const;

@@ -1,6 +1,7 @@
-#include "Library/Runtime.h"
+#include "Library/RuntimeLinker.h"
 #include "Library/Calls.h"
 #include "Library/Flang.h"
+#include "Support/Names.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
@@ -13,7 +14,7 @@ extern "C" const char LigaseBitcodeBegin[], LigaseBitcodeEnd[];
 static constexpr StringLiteral EntryPrefix = "__ligase_", ModelPrefix = "__ligase_model_",
                                LibraryPrefix = "__ligase_library_", LikePrefix = "__ligase_like_";
 
-Function &Runtime::declare(const Family *Abi, StringRef Name, FunctionType &Signature) {
+Function &RuntimeLinker::declare(const Family *Abi, StringRef Name, FunctionType &Signature) {
   if (Final && KnownFunction::ofRuntime(Name))
     return Final->declare(Abi, Name, Signature);
   const std::string Tag = Abi ? Abi->tag() : "";
@@ -30,22 +31,33 @@ Function &Runtime::declare(const Family *Abi, StringRef Name, FunctionType &Sign
   return *Entry;
 }
 
-CallInst *Runtime::call(IRBuilderBase &B, const Twine &Name, Type *Result,
-                        ArrayRef<Value *> Operands) {
-  return B.CreateCall(
-      &declare(nullptr, Name.str(), *FunctionType::get(Result, typesOf(Operands), false)),
-      Operands);
+CallInst *RuntimeLinker::call(IRBuilderBase &B, RuntimeFn Id, ArrayRef<Value *> Operands, StringRef Variant, const Family *Abi) {
+  const RuntimeFunction &Callee = RuntimeFunction::of(Id);
+  assert(Operands.size() == Callee.Parameters.size() && "a call of the runtime has the operands that its table lists");
+  return B.CreateCall(&declare(Abi, Callee.nameOf(Variant), *Callee.type(M.getContext())), Operands);
 }
 
-CallInst *Runtime::call(IRBuilderBase &B, const Family &Abi, const Twine &Name, Type *Result,
-                        ArrayRef<Value *> Operands) {
-  return B.CreateCall(
-      &declare(&Abi, Name.str(), *FunctionType::get(Result, typesOf(Operands), false)), Operands);
+Error RuntimeLinker::verify() const {
+  const std::unique_ptr<Module> Loaded = load();
+  Error Faults = Error::success();
+  const auto Add = [&](const Twine &Text) { Faults = joinErrors(std::move(Faults), createStringError(Text)); };
+  for (const RuntimeFunction &Each : RuntimeFunction::all()) {
+    const std::string Pattern = (EntryPrefix + Each.Name).str();
+    const auto Defined = filter_to_vector(make_pointer_range(*Loaded), [&](const Function *F) {
+      return !F->isDeclaration() && matchesAny(Pattern, F->getName());
+    });
+    if (Defined.empty())
+      Add("the runtime does not define '" + Pattern + "'");
+    for (const Function *F : Defined)
+      if (F->getFunctionType() != Each.type(M.getContext()))
+        Add("RuntimeFunctions.def gives another type to '" + F->getName() + "'");
+  }
+  return Faults;
 }
 
 /// Bodies are read only when the linker asks for them. The module takes on the
 /// user's target, since the linker's complaint about a mismatch crashes clang.
-std::unique_ptr<Module> Runtime::load() const {
+std::unique_ptr<Module> RuntimeLinker::load() const {
   const MemoryBufferRef Bitcode(
       StringRef(LigaseBitcodeBegin, LigaseBitcodeEnd - LigaseBitcodeBegin), "ligase-runtime");
   std::unique_ptr<Module> Loaded = cantFail(getLazyBitcodeModule(Bitcode, M.getContext()));
@@ -92,7 +104,7 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
 }
 
 /// What a model leaves to the library that it stands for moves no active floats.
-void Runtime::markLibraryCalls(Function &Model) const {
+void RuntimeLinker::markLibraryCalls(Function &Model) const {
   Model.addFnAttr(ModelAttribute);
   if (StringRef Name = Model.getName(); Name.consume_front(LikePrefix)) {
     Model.addFnAttr(LikeAttribute, Name.split('.').first);
@@ -109,7 +121,7 @@ void Runtime::markLibraryCalls(Function &Model) const {
       Call->addFnAttr(Attribute::get(M.getContext(), InertAttribute));
 }
 
-Function *Runtime::modelFor(CallBase &Call) {
+Function *RuntimeLinker::modelFor(CallBase &Call) {
   const Function &Declaration = *calleeOf(Call);
   if (Call.hasFnAttr(InertAttribute))
     return nullptr;
@@ -141,7 +153,7 @@ Function *Runtime::modelFor(CallBase &Call) {
 }
 
 /// A function that looks a routine up and calls it. To an outer derivative it is that routine.
-Function &Runtime::finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi) {
+Function &RuntimeLinker::finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi) {
   Function &Finder =
       *Function::Create(&Signature, GlobalValue::InternalLinkage, "ligase.finder", M);
   Finder.addFnAttr(LikeAttribute, (Abi.IsBehindWrapper ? "wrapper_" : "") + Symbol);
@@ -149,7 +161,7 @@ Function &Runtime::finderOf(const std::string &Symbol, FunctionType &Signature, 
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &Finder));
   auto *Known = new GlobalVariable(M, B.getPtrTy(), false, GlobalValue::PrivateLinkage,
                                    Constant::getNullValue(B.getPtrTy()), "ligase." + Symbol);
-  Value *Address = call(B, "find_routine", B.getPtrTy(), {Known, B.CreateGlobalString(Symbol)});
+  Value *Address = call(B, RuntimeFn::FindRoutine, {Known, B.CreateGlobalString(Symbol)});
   Value *Result =
       B.CreateCall(&Signature, Address, to_vector_of<Value *>(make_pointer_range(Finder.args())));
   B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
@@ -157,7 +169,7 @@ Function &Runtime::finderOf(const std::string &Symbol, FunctionType &Signature, 
 }
 
 /// Makes `Thunk` call the library, and not some function of the user's with the routine's name.
-void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
+void RuntimeLinker::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const std::string Symbol = Abi.symbol(R);
   if (GlobalValue *Own = M.getNamedValue(Symbol); Own && Own->hasLocalLinkage())
     Own->setName(Symbol + ".private");
@@ -174,7 +186,7 @@ void Runtime::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   Thunk.addFnAttr(Attribute::AlwaysInline);
 }
 
-void Runtime::link(const Wanted &Group) {
+void RuntimeLinker::link(const Wanted &Group) {
   for (const auto &[Declaration, Symbol] : Group.Entries)
     Declaration->setName(Symbol);
   std::unique_ptr<Module> Source = load();
@@ -201,7 +213,7 @@ void Runtime::link(const Wanted &Group) {
   }
 }
 
-void Runtime::link() {
+void RuntimeLinker::link() {
   // Binding a family's routines may add to the group with the empty tag, which comes last.
   while (!Groups.empty())
     link(Groups.extract(std::prev(Groups.end())).mapped());

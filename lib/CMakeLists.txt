@@ -1,10 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 add_library(Ligase MODULE ${sources})
 set_target_properties(Ligase PROPERTIES
   PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
+  string(REGEX MATCH "^[^/]+" group ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_include_directories(Ligase PRIVATE . ${PROJECT_SOURCE_DIR}/runtime ${LIGASE_GENERATED})

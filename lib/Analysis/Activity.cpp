@@ -295,6 +295,10 @@ void ActivityInfo::propagateBackward(Instruction &I) {
         callsRuntime(*Call, RuntimeFn::IsJust) ||
         (Meaning.Is == CallKind::Custom && needsRule(*Call)))
       UseOperands();
+    for (const CallEffects::Access &Each : P.accesses(*Call))
+      if (Meaning.Describer && isActiveMemory(Each.Address))
+        for (const Value *Source : Each.Sources)
+          use(Source);
     if (!P.effects(*Call).IsUnderstood && !Call->doesNotAccessMemory())
       for (const Value *Operand : Call->args())
         if (containsFloat(Operand->getType()) || Types.contentOf(*Operand) == Content::Real)

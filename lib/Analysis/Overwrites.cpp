@@ -70,7 +70,7 @@ void OverwriteInfo::number(Function &F) {
 }
 
 void OverwriteInfo::collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, Writes &Found,
-                            bool IsLibraryState) const {
+                                 bool IsLibraryState) const {
   const MemoryObject &Object = PointsTo[Id];
   if (Object.Is == Kind::ReadOnly)
     return;
@@ -122,9 +122,9 @@ void OverwriteInfo::collectWrites(const Instruction &I, Writes &Found) const {
   // A write counts against every kind of number that the program keeps in those bytes.
   const Value *Stored = Store ? Store->getValueOperand() : nullptr;
   const unsigned Kinds = !Store || Types.isWord(*Stored)            ? ~0U
-                         : containsFloat(Stored->getType())          ? unsigned(RealKinds)
+                         : containsFloat(Stored->getType())         ? unsigned(RealKinds)
                          : Types.contentOf(*Store) <= Content::Real ? ~0U
-                                                                     : unsigned(IntegerKind);
+                                                                    : unsigned(IntegerKind);
   const auto Length = Store ? int64_t(P.Layout.getTypeStoreSize(Stored->getType())) : 1;
   for (const Pointee To : PointsTo.of(I.getOperand(Store != nullptr)))
     collectWrite(I, To.Object, Kinds | Types.at(To, Length).All, Found);
@@ -167,7 +167,8 @@ bool OverwriteInfo::passDown(const Function &F) {
   return Changed;
 }
 
-OverwriteInfo::OverwriteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types)
+OverwriteInfo::OverwriteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                             const TypeInfo &Types)
     : P(P), PointsTo(PointsTo), Types(Types) {
   assignRegions();
   findLeftToCaller();
@@ -188,7 +189,7 @@ OverwriteInfo::OverwriteInfo(const PreparedProgram &P, const PointsToInfo &Point
 }
 
 const Instruction *OverwriteInfo::laterWrite(const Instruction &Reader, const Value &Address,
-                                        bool IsReal) const {
+                                             bool IsReal) const {
   // Nothing keeps the block around a short string alive for the sake of its characters.
   if (PointsTo.of(&Address).empty() ||
       PointsTo.any(&Address, [this](ObjectId Id) { return PointsTo[Id].Is == Kind::Characters; }))
@@ -209,7 +210,7 @@ const Instruction *OverwriteInfo::writeAfter(const Function &F, const Value &Add
   const Instruction *Write = findWrite(Address, [&](unsigned Region) {
     const Instruction *OfReals = After.lookup(keyOf(Region, true));
     return OfReals || Types.at(Address, 1).All == DoubleKind ? OfReals
-                                                              : After.lookup(keyOf(Region, false));
+                                                             : After.lookup(keyOf(Region, false));
   });
   return Write ? Write : writeBetweenHalves(Address);
 }
@@ -222,7 +223,7 @@ bool OverwriteInfo::mayWrite(const Instruction &I, const Value &Address) const {
 
 const Instruction *
 OverwriteInfo::findWrite(const Value &Address,
-                    function_ref<const Instruction *(unsigned Region)> WriteOf) const {
+                         function_ref<const Instruction *(unsigned Region)> WriteOf) const {
   for (const Pointee From : PointsTo.of(&Address)) {
     const MemoryObject &Object = PointsTo[From.Object];
     if (Object.Is == Kind::ReadOnly)
@@ -233,4 +234,18 @@ OverwriteInfo::findWrite(const Value &Address,
       return Write;
   }
   return nullptr;
+}
+
+/// Writes of floats and of other data are told apart, and a load may read either.
+const Instruction *OverwriteInfo::laterWrite(const LoadInst &Load) const {
+  const Value &Address = *Load.getPointerOperand();
+  Type *Scalar = Load.getType()->getScalarType();
+  // A piece of a float looks like a character.
+  const bool MayBeReal =
+      Types.contentOf(Load) <= Content::Real || Scalar->isIntegerTy(8) || Scalar->isIntegerTy(16);
+  const bool MayBeOther = !containsFloat(Load.getType()) || Types.isWord(Load);
+  const Instruction *Write = MayBeOther ? laterWrite(Load, Address, /*IsReal=*/false) : nullptr;
+  if (!Write && MayBeReal)
+    Write = laterWrite(Load, Address, /*IsReal=*/true);
+  return Write;
 }

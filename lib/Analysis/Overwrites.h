@@ -23,6 +23,8 @@ public:
 
   /// A write that may change what is at `Address` after `Reader` has run, or null.
   const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal) const;
+  /// The same for what a load reads.
+  const Instruction *laterWrite(const LoadInst &Load) const;
   /// The same for any change after `F` has returned.
   const Instruction *writeAfter(const Function &F, const Value &Address) const;
   /// Whether `Id` is the caller's, who may change or free it between the halves of split mode.

@@ -5,6 +5,8 @@
 #include "Analysis/Offset.h"
 #include "Support/LLVM.h"
 
+#include "llvm/ADT/IntEqClasses.h"
+
 namespace ligase {
 
 using ObjectId = unsigned;
@@ -49,6 +51,12 @@ public:
   const Pointee *begin() const { return Entries.begin(); }
   const Pointee *end() const { return Entries.end(); }
   bool empty() const { return Entries.empty(); }
+
+  /// Puts all of its objects into one class.
+  void joinIn(IntEqClasses &Classes) const {
+    for (const Pointee To : Entries)
+      Classes.join(Entries.front().Object, To.Object);
+  }
 
   /// When the solver last added to it.
   unsigned Time = 0;

@@ -46,7 +46,7 @@ bool RequestInfo::takesPart(Instruction &I) const {
          Program.Req.Direction == Mode::Reverse) ||
         (Meaning.Is == CallMeaning::Kind::Free &&
          Routes.isWatched(*Call->getArgOperand(Meaning.Known.Block))) ||
-        Meaning.Is == CallMeaning::Kind::Mpi || isEvent(I) || !Exposure.reachedBy(*Call).empty() ||
+        Meaning.Describer || isEvent(I) || !Exposure.reachedBy(*Call).empty() ||
         !Exposure.reachedThroughStream(*Call).empty())
       return true;
   }

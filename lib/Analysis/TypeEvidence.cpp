@@ -164,10 +164,9 @@ public:
       return visitMove(*Move);
     if (Meaning.Routine)
       visitRoutine(Call, *Meaning.Routine);
-    if (Meaning.Mpi)
-      for (const MpiCall::Buffer &Each : Meaning.Mpi->Buffers)
-        if (Type *Real = Each.realType())
-          Each.Count == 1 ? note(*Each.Address, Real, false) : noteArray(*Each.Address, Real);
+    for (const CallEffects::Access &Each : T.P.accesses(Call))
+      if (Each.Real)
+        Each.IsScalar ? note(*Each.Address, Each.Real, false) : noteArray(*Each.Address, Each.Real);
     if (Call.hasFnAttr(HintAttribute))
       for (const Pointee To : T.PointsTo.of(Call.getArgOperand(0)))
         takeHint(T.OfObject[To.Object], To.Where, Call);
@@ -201,7 +200,7 @@ private:
     if (isa<GetElementPtrInst>(I) &&
         T.PointsTo.any(&I, [this](ObjectId Id) { return HoldsFloats.contains(Id); }))
       return true;
-    return (Call && (T.P.meaning(*Call).Routine || T.P.meaning(*Call).Mpi ||
+    return (Call && (T.P.meaning(*Call).Routine || T.P.meaning(*Call).Describer ||
                      Call->hasFnAttr(CustomAttribute) || Call->hasFnAttr(HintAttribute))) ||
            Matters(&I) || any_of(I.operand_values(), Matters);
   }

@@ -1,63 +1,39 @@
-// Where the reverse sweep of a thread adds to shadows that others add to as well.
+// Where a reverse sweep adds up the adjoints of memory.
 //
-//   x = *p    own(dp) += dx
-//   *p = x    dx += *dp + own(dp),  *dp = own(dp) = 0
-//
-// The runtime keeps `own`: see runtime/Accumulators.h. An access claims its bytes just before it
-// uses them. An inner loop claims all of its ranges at once if they are known, and then vectorises.
+// This class adds them straight into the shadows. Code that threads run needs more care, and gets
+// a subclass from its handler.
 #ifndef LIGASE_EMIT_ACCUMULATORS_H
 #define LIGASE_EMIT_ACCUMULATORS_H
 
-#include "Emit/Tape.h"
+#include "Support/LLVM.h"
+
+#include "llvm/Analysis/LoopInfo.h"
 
 namespace ligase {
 
+class Handler;
+
 class Accumulators {
 public:
-  Accumulators(Sweep &S, const Tape &Saved, IRBuilderBase &B);
+  virtual ~Accumulators() = default;
 
-  /// Emits the claims of a loop of the forward sweep, which the reverse one is about to enter.
-  void enterLoop(const Loop &L);
+  /// The reverse sweep is about to enter a loop of the forward sweep.
+  virtual void enterLoop(const Loop &) {}
 
-  /// The thread's accumulator for a load, a store or an atomic sum, or null if it needs none.
-  Value *of(Instruction &Access);
-  /// If threads share what `Load` reads but it has no type to be summed in, this refuses any
-  /// `Share` that is not zero, and returns true.
-  bool checkUntyped(LoadInst &Load, Value *Share);
+  /// What a load, a store or an atomic sum is to use beside its shadow, or null.
+  virtual Value *accumulatorOf(Instruction &) { return nullptr; }
+  /// Whether `Share` cannot be added to what a load has read. If so, this has refused the load.
+  virtual bool refuses(LoadInst &, Value * /*Share*/) { return false; }
 
-  // These surround what `Emit` emits for an adjoint.
+  /// Surrounds the adjoint of a move. `Emit` gets what is to stand for the source's shadow, or null
+  /// for the shadow itself.
+  virtual void aroundMove(MemIntrinsic &, function_ref<void(Value *Source)> Emit) { Emit(nullptr); }
 
-  /// `Emit` gets what is to stand for the source's shadow, or null for the shadow itself.
-  void aroundMove(MemIntrinsic &Move, function_ref<void(Value *Source)> Emit);
-  void aroundRoutine(CallBase &Call, function_ref<void()> Emit);
-  /// For all lanes at once.
-  void aroundRule(CallBase &Call, function_ref<void()> Emit);
-
-private:
-  /// A range of a shadow. It is empty if the memory turns out to be constant.
-  struct Claim {
-    Value *Begin, *End;
-    unsigned Group;
-    /// For a loop: the variable that gets the accumulator for `Begin`.
-    AllocaInst *Variable = nullptr;
-  };
-
-  Type *realsOf(Instruction &Access) const;
-  bool needsOwn(Instruction &Access) const;
-  std::optional<unsigned> groupFor(const Instruction &I, const Value &Address, Type *Real) const;
-  void plan(const Loop &Prepared, const Loop &Forward);
-  SmallVector<Value *> claim(ArrayRef<Claim> Claims);
-  Value *shifted(Value *Shadow, const Claim &In, Value *Own);
-  Claim spanning(Value &Address, Value *Offset, Value *Bytes, unsigned Group);
-  void settle(Value &Address, Value *Offset, Value *Bytes);
-  void underLock(function_ref<void()> Emit);
-
-  Sweep &S;
-  const SharingInfo &Sharing;
-  IRBuilderBase &B;
-  DenseMap<const Loop *, SmallVector<Claim, 0>> OfLoop;
-  /// By access and lane.
-  DenseMap<std::pair<const Instruction *, unsigned>, Claim> Planned;
+  /// Surrounds the adjoint that a handler emits for a call.
+  virtual void aroundCall(Handler &, CallBase &, function_ref<void()> Emit) { Emit(); }
+  /// Within that adjoint: what is to stand for `Shadow`, that of an operand which the call only
+  /// reads.
+  virtual Value *redirect(const Value & /*Address*/, Value *Shadow) { return Shadow; }
 };
 
 } // namespace ligase

@@ -1,42 +1,11 @@
 #include "Emit/Bits.h"
-#include "Emit/Linear.h"
-#include "Interface.h"
+#include "Emit/Arithmetic.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace ligase;
 using namespace llvm::PatternMatch;
-
-Value *ligase::toWords(IRBuilderBase &B, Value *V) {
-  const uint64_t Count = B.GetInsertBlock()->getDataLayout().getTypeStoreSize(V->getType()) / 8;
-  return B.CreateBitOrPointerCast(V, Count == 1 ? static_cast<Type *>(B.getInt64Ty())
-                                                : FixedVectorType::get(B.getInt64Ty(), Count));
-}
-
-Value *ligase::fromWords(IRBuilderBase &B, Value *Words, Type *Ty) {
-  return B.CreateBitOrPointerCast(Words, Ty);
-}
-
-Value *ligase::holdsAddress(const Sweep &S, IRBuilderBase &B, const Value &V, Value *Test) {
-  const auto [Addresses, Reals] = S.Info.Types.addressesAndRealsIn(V);
-  const auto InWords = [&](ByteMask Bytes) -> Constant * {
-    const auto *Vector = dyn_cast<FixedVectorType>(Test->getType());
-    SmallVector<Constant *> Words;
-    for (unsigned Word = 0; Word < (Vector ? Vector->getNumElements() : 1); ++Word)
-      Words.push_back(B.getInt1(Bytes >> 8 * Word % 64 & 1));
-    return Vector ? ConstantVector::get(Words) : Words.front();
-  };
-  return B.CreateSelect(InWords(Addresses & Reals), Test, InWords(Addresses));
-}
-
-Value *ligase::isAddressOrZero(IRBuilderBase &B, Value *Word) {
-  const auto Fixed = [&](uint64_t Bits) { return ConstantInt::get(Word->getType(), Bits); };
-  Value *IsBoxed =
-      B.CreateAnd(B.CreateICmpEQ(B.CreateAnd(Word, rt::ExponentBits), Fixed(rt::ExponentBits)),
-                  B.CreateIsNotNull(B.CreateAnd(Word, rt::AddressBits)));
-  return B.CreateOr(B.CreateIsNull(B.CreateLShr(Word, 52)), IsBoxed);
-}
 
 namespace {
 
@@ -70,7 +39,8 @@ struct Lanes {
 
 } // namespace
 
-Value *ligase::holdsDerivative(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *Bits) {
+Value *ligase::holdsDerivative(const ForwardSweep &S, IRBuilderBase &B, const Value &Of,
+                               Value *Bits) {
   const uint64_t Width = Bits->getType()->getPrimitiveSizeInBits();
   Type *Real = S.Info.Types.realsIn(Of);
   if (!Real || Width % Real->getPrimitiveSizeInBits() != 0)
@@ -82,7 +52,7 @@ Value *ligase::holdsDerivative(const Sweep &S, IRBuilderBase &B, const Value &Of
   if (Width % Real->getPrimitiveSizeInBits() != 0) {
     const auto Whole = [&](Value *V) { return B.CreateBitCast(V, B.getIntNTy(Width)); };
     Value *IsThere = B.CreateIsNotNull(Whole(Bits));
-    return S.Shared.isReverse()
+    return S.isReverse()
                ? IsThere
                : B.CreateAnd(IsThere, B.CreateICmpNE(Whole(Bits),
                                                      Whole(S.primal(const_cast<Value *>(&Of)))));
@@ -108,7 +78,7 @@ static bool makesRoomForExponent(const Lanes &L, Value &V) {
 /// r = x op y. In each lane r has the magnitude of x, and dr = +-dx; or it has
 /// nothing of x, and dr = 0. Any other mask leaves no derivative, and stops the program if there
 /// is one to lose.
-Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
+Value *ligase::scaleBits(ForwardSweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
                          Value *Seed) {
   Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
   Type *Real = S.Info.Types.realsIn(*Own);
@@ -145,7 +115,7 @@ Value *ligase::scaleBits(Sweep &S, IRBuilderBase &B, Instruction &I, unsigned Po
   Value *Lost = B.CreateSelect(B.CreateOr(Keeps, Drops), Zero, L.of(Seed));
   if (!match(Lost, m_Zero()))
     S.onlyIf(B, holdsDerivative(S, B, *Own, B.CreateBitCast(Lost, I.getType())), [&] {
-      S.callTrap(B, S.Shared.Told.trapText(
+      S.callTrap(B, S.Diagnostics.trapText(
                         I, "a mask cuts through the bits of an active float, which leaves no "
                            "derivative; write this with floating-point arithmetic"));
     });

@@ -1,17 +1,18 @@
 #include "Emit/Checks.h"
 #include "Analysis/Conversions.h"
+#include "Emit/OpaqueCalls.h"
 
 using namespace ligase;
 
 /// The `std::streambuf` behind a stream of C++, which may be null.
-static Value *bufferOf(Sweep &S, IRBuilderBase &B, StreamOperand Of) {
+static Value *bufferOf(ForwardSweep &S, IRBuilderBase &B, StreamOperand Of) {
   return Of.Is == StreamOperand::Kind::Buffer
              ? S.primal(Of.Stream)
              : S.callRuntime(B, RuntimeFn::StreamBuffer, {S.primal(Of.Stream)});
 }
 
 /// A file is known to the runtime by its `FILE` or its descriptor, or else may be any.
-static void noteCrossing(Sweep &S, IRBuilderBase &B, const LeakInfo::Crossing &Each) {
+static void noteCrossing(ForwardSweep &S, IRBuilderBase &B, const LeakInfo::Crossing &Each) {
   using Kind = LeakInfo::Crossing::Kind;
   Value *File = nullptr;
   if (Each.Through)
@@ -28,7 +29,7 @@ static void noteCrossing(Sweep &S, IRBuilderBase &B, const LeakInfo::Crossing &E
 }
 
 /// Stops the program if a library is about to call its code, where that may compute on active data.
-static void checkStream(Sweep &S, CallBase &Call) {
+static void checkStream(ForwardSweep &S, CallBase &Call) {
   const std::string Reached = S.Info.Exposure.reachedThroughStream(Call);
   const std::optional<StreamOperand> Through =
       StreamOperand::of(Call, S.Info.Program.meaning(Call));
@@ -57,7 +58,7 @@ static bool hasUnknownOrigin(const RequestInfo &Info, Instruction &I) {
          Info.Activity.isActive(isa<LoadInst>(I) ? &I : I.getOperand(0));
 }
 
-void ligase::checkInstruction(Sweep &S, Instruction &I) {
+void ligase::checkInstruction(ForwardSweep &S, Instruction &I) {
   const RequestInfo &Info = S.Info;
   IRBuilder<> B(cast<Instruction>(S.primal(&I)));
   for (const LeakInfo::Crossing &Each : Info.Leaks.crossingsAt(I))
@@ -97,10 +98,10 @@ void ligase::checkInstruction(Sweep &S, Instruction &I) {
     Info.Program.effects(*Call).IsUnderstood ? checkStream(S, *Call) : checkOpaqueCall(S, *Call);
 }
 
-void ligase::checkStack(Sweep &S, IRBuilderBase &B, Value *Context) {
+void ligase::checkStack(ForwardSweep &S, IRBuilderBase &B, Value *Context) {
   if (!S.Info.Program.mayRecurse(S.Prepared))
     return;
-  const std::string Text = S.Shared.Told.trapText(
+  const std::string Text = S.Diagnostics.trapText(
       S.Prepared.getEntryBlock().front(),
       "the derivative of this recursion has filled the thread's stack; give it a larger one, as "
       "with 'ulimit -s', or write the recursion as a loop");

@@ -2,16 +2,14 @@
 #ifndef LIGASE_EMIT_CHECKS_H
 #define LIGASE_EMIT_CHECKS_H
 
-#include "Emit/Sweep.h"
+#include "Emit/ForwardSweep.h"
 
 namespace ligase {
 
 /// Stops the forward sweep before `I` if that would lose a derivative.
-void checkInstruction(Sweep &S, Instruction &I);
-/// Refuses a call with neither body nor rule, if it may meet active data.
-void checkOpaqueCall(Sweep &S, CallBase &Call);
+void checkInstruction(ForwardSweep &S, Instruction &I);
 /// A sweep needs more stack than its primal, so a recursive one stops before it runs out.
-void checkStack(Sweep &S, IRBuilderBase &B, Value *Context);
+void checkStack(ForwardSweep &S, IRBuilderBase &B, Value *Context);
 
 } // namespace ligase
 

@@ -1,4 +1,5 @@
 #include "Emit/Linear.h"
+#include "Emit/Arithmetic.h"
 #include "Emit/Bits.h"
 #include "Emit/Partials.h"
 
@@ -6,64 +7,10 @@
 
 using namespace ligase;
 
-static bool isZero(const Value *V) {
-  const auto *Fixed = dyn_cast<Constant>(V);
-  return Fixed && Fixed->isNullValue();
-}
-
-static Value *addMembers(IRBuilderBase &B, Type *Lane, Value *X, Value *Y) {
-  Type *Ty = X->getType();
-  if (isZero(X) || isZero(Y))
-    return isZero(X) ? Y : X;
-  if (Ty->isFPOrFPVectorTy() && (!Lane || Lane == Ty->getScalarType())) {
-    const IRBuilderBase::FastMathFlagGuard Restore(B);
-    FastMathFlags Flags = derivativeFlags();
-    Flags.setAllowReassoc(Flags.allowContract());
-    B.setFastMathFlags(Flags);
-    return B.CreateFAdd(X, Y);
-  }
-  if (Ty->isAggregateType()) {
-    for (unsigned I = 0; I < memberCount(Ty); ++I)
-      if (Value *Member = B.CreateExtractValue(X, I);
-          Value *Sum = addMembers(B, Member->getType()->isFPOrFPVectorTy() ? nullptr : Lane, Member,
-                                  B.CreateExtractValue(Y, I)))
-        X = B.CreateInsertValue(X, Sum, I);
-    return X;
-  }
-  if (Ty->isPointerTy()) {
-    Value *Sum = addMembers(B, Lane, toWords(B, X), toWords(B, Y));
-    return Sum ? fromWords(B, Sum, Ty) : nullptr;
-  }
-  const uint64_t Bits = Ty->getPrimitiveSizeInBits();
-  if (!Lane || Bits == 0 || Bits % Lane->getPrimitiveSizeInBits() != 0)
-    return nullptr;
-  const unsigned Lanes = Bits / Lane->getPrimitiveSizeInBits();
-  Type *Reals = Lanes == 1 ? Lane : FixedVectorType::get(Lane, Lanes);
-  return B.CreateBitCast(addMembers(B, Lane, B.CreateBitCast(X, Reals), B.CreateBitCast(Y, Reals)),
-                         Ty);
-}
-
-Value *ligase::addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X,
-                              Value *Y) {
-  // The derivative of a double has bits in its high half, or is too small to matter.
-  if (S.Info.Types.isFloatOrDouble(Of))
-    return B.CreateSelect(B.CreateIsNull(B.CreateLShr(B.CreateOr(X, Y), 32)),
-                          addMembers(B, B.getFloatTy(), X, Y),
-                          addMembers(B, B.getDoubleTy(), X, Y));
-  return addMembers(B, S.Info.Types.realsIn(Of), X, Y);
-}
-
-Value *ligase::keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product) {
-  Value *Zero = Constant::getNullValue(Product->getType()), *IsUnused = B.CreateFCmpOEQ(Seed, Zero);
-  if (S.Shared.isNested())
-    IsUnused = B.CreateAnd(IsUnused, B.CreateFCmpUNO(Product, Zero));
-  return B.CreateSelect(IsUnused, Zero, Product);
-}
-
 /// The lanes of a vector that the program does not use may be poison, which no test can find.
 Value *Linearization::primal(unsigned Position) const {
   Value *V = S.primal(I.getOperand(Position));
-  return S.Shared.isNested() && V->getType()->isVectorTy() && !isGuaranteedNotToBeUndefOrPoison(V)
+  return S.isNested() && V->getType()->isVectorTy() && !isGuaranteedNotToBeUndefOrPoison(V)
              ? B.CreateFreeze(V)
              : V;
 }
@@ -77,11 +24,11 @@ static bool spoils(const Instruction &I) {
   });
 }
 
-Linearization::Linearization(Sweep &S, IRBuilderBase &B, Instruction &I)
+Linearization::Linearization(ForwardSweep &S, IRBuilderBase &B, Instruction &I)
     : S(S), B(B), I(I),
       Math(isa<CallBase>(I) ? S.Info.Program.meaning(cast<CallBase>(I)).Math : nullptr),
       IsStrongZero(S.Info.Program.Req.IsStrongZero ||
-                   (S.Shared.isReverse() && (S.Info.Certainty.mayGoUnused(I) || spoils(I)))) {
+                   (S.isReverse() && (S.Info.Certainty.mayGoUnused(I) || spoils(I)))) {
   for (const Use &Operand : I.operands())
     if (S.Info.Activity.isActive(Operand))
       Inputs.push_back(Operand.getOperandNo());
@@ -111,7 +58,7 @@ void Linearization::refuse(Value *Seed) {
   for (const unsigned Position : Inputs) {
     const Value &Of = Seed ? I : *I.getOperand(Position);
     S.onlyIf(B, holdsDerivative(S, B, Of, Seed ? Seed : S.tangent(I.getOperand(Position))),
-             [&] { S.callTrap(B, S.Shared.Told.trapText(I, Cause)); });
+             [&] { S.callTrap(B, S.Diagnostics.trapText(I, Cause)); });
     if (Seed)
       break;
   }
@@ -119,7 +66,7 @@ void Linearization::refuse(Value *Seed) {
 
 /// Whether the instruction is itself a linear map of the operands that can be active.
 bool Linearization::isLinear() const {
-  if (!S.Shared.isReverse() && takesLowBits())
+  if (!S.isReverse() && takesLowBits())
     return true;
   if (isa<TruncInst, ZExtInst>(I) || I.isLogicalShift()) {
     // These must move whole floats.

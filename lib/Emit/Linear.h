@@ -3,14 +3,14 @@
 #ifndef LIGASE_EMIT_LINEAR_H
 #define LIGASE_EMIT_LINEAR_H
 
-#include "Emit/Sweep.h"
+#include "Emit/ForwardSweep.h"
 
 namespace ligase {
 
 class Linearization {
 public:
   /// `B` is just after `I` in the forward sweep, or anywhere in the reverse one.
-  Linearization(Sweep &S, IRBuilderBase &B, Instruction &I);
+  Linearization(ForwardSweep &S, IRBuilderBase &B, Instruction &I);
 
   /// Null if the instruction has no rule.
   Value *tangent();
@@ -31,7 +31,7 @@ private:
   Value *transposeShuffle(unsigned Position, Value *Seed);
   Value *primal(unsigned Position) const;
 
-  Sweep &S;
+  ForwardSweep &S;
   IRBuilderBase &B;
   Instruction &I;
   const MathFunction *Math;
@@ -40,15 +40,6 @@ private:
   /// The positions of the active operands.
   SmallVector<unsigned, 3> Inputs;
 };
-
-/// The sum of two tangents or adjoints of `Of`, whatever its type. Null if it is an
-/// integer that carries floats of an unknown width.
-Value *addDerivatives(const Sweep &S, IRBuilderBase &B, const Value &Of, Value *X, Value *Y);
-
-/// `Product`, or zero where its factor `Seed` is zero, although the other may be a NaN or poison.
-/// In a derivative that is differentiated again, a finite product is left alone, since a zero seed
-/// may have a tangent.
-Value *keepZero(const Sweep &S, IRBuilderBase &B, Value *Seed, Value *Product);
 
 } // namespace ligase
 

@@ -1,19 +1,17 @@
 #include "Emit/Moves.h"
-#include "Emit/Footprints.h"
-#include "Emit/TypedMoves.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/KnownBits.h"
 
 using namespace ligase;
 
-bool ligase::storesActiveReals(const Sweep &S, const StoreInst &Store) {
+bool ligase::storesActiveReals(const ForwardSweep &S, const StoreInst &Store) {
   return S.Info.Activity.isActiveMemory(Store.getPointerOperand()) &&
          S.Info.Types.contentOf(Store) <= Content::Real;
 }
 
-void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *Seed) {
-  const std::string Text = S.Shared.Told.trapText(
+void ligase::checkFragment(ForwardSweep &S, IRBuilderBase &B, StoreInst &Store, Value *Seed) {
+  const std::string Text = S.Diagnostics.trapText(
       Store,
       "an active float is moved in pieces of fewer than four bytes; move it whole, or with memcpy");
   S.onlyIf(B,
@@ -22,7 +20,7 @@ void ligase::checkFragment(Sweep &S, IRBuilderBase &B, StoreInst &Store, Value *
            [&] { S.callTrap(B, Text); });
 }
 
-void ligase::refuseUntyped(Sweep &S, Instruction &Move) {
+void ligase::refuseUntyped(ForwardSweep &S, Instruction &Move) {
   S.refuse(Move, "nothing tells whether these bytes are floats, doubles or something else; move "
                  "them through a pointer to their type");
 }
@@ -33,13 +31,13 @@ static bool isWhole(const MemIntrinsic &Move, size_t Width) {
          Log2_64(Width);
 }
 
-void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move,
+void ligase::moveShadows(ForwardSweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrinsic &Move,
                          Value *From) {
   const MoveLayout Carried = S.Info.Types.layoutOf(Move);
   const std::string &Granules = Carried.Granules;
   const auto Refusal = [&] {
     return B.CreateGlobalString(
-        S.Shared.Told.trapText(Move,
+        S.Diagnostics.trapText(Move,
                                "these bytes hold pieces of floats, or floats of different "
                                "widths at different times, so their derivatives cannot be added "
                                "up; move them whole, through a pointer to their type"),
@@ -48,24 +46,26 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
   Value *To = S.shadow(Move.getRawDest()), *Primal = S.primal(Move.getRawDest());
   Value *Bytes = B.CreateZExt(S.primal(Move.getLength()), B.getInt64Ty());
   if (Kind == ShadowMove::Adjoint && (Granules == "f..." || Granules == "d.......") &&
-      (S.Shared.isNested() || (!Carried.MayCut && isWhole(Move, Granules.size())))) {
+      (S.isNested() || (!Carried.MayCut && isWhole(Move, Granules.size())))) {
     S.callRuntime(B,
                   Granules == "f..." ? RuntimeFn::MoveFloatAdjoints : RuntimeFn::MoveDoubleAdjoints,
                   {To, From, Bytes});
     return;
   }
-  if (S.Shared.isNested()) {
+  if (S.isNested()) {
     B.CreateCall(&createTypedMove(*Move.getModule(), Kind, Granules),
                  {To, From, Kind == ShadowMove::Adjoint ? To : Primal, Bytes});
     return;
   }
   Value *Layout = B.CreateGlobalString(Granules, "ligase.layout"),
         *Period = B.getInt64(Granules.size());
-  // In a step, the runtime notes the ends that it is given the primal of.
+  // The runtime notes the ends that it is given the primal of.
   const auto Noted = [&](unsigned End) -> Value * {
     Value *Address = Move.getArgOperand(End);
-    return S.Steps.needsNote(S.Prepared, *Address, End == 0) ? S.primal(Address)
-                                                             : Constant::getNullValue(B.getPtrTy());
+    const bool IsWatched = any_of(S.Derivatives.handlers(), [&](const Handler &Each) {
+      return Each.watchesShadow(S.Prepared, {Address, End == 0});
+    });
+    return IsWatched ? S.primal(Address) : Constant::getNullValue(B.getPtrTy());
   };
   if (Kind == ShadowMove::Constant)
     S.callRuntime(B, RuntimeFn::MoveConstant, {To, Primal, Bytes, Layout, Period});
@@ -78,7 +78,7 @@ void ligase::moveShadows(Sweep &S, IRBuilderBase &B, ShadowMove Kind, MemIntrins
                   {To, From, Bytes, Layout, Period, B.getInt1(Carried.MayCut), Refusal()});
 }
 
-void ligase::buildMoveAdjoint(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {
+void ligase::buildMoveAdjoint(ForwardSweep &S, IRBuilderBase &B, MemIntrinsic &Move, Value *Own) {
   const ActivityInfo &Activity = S.Info.Activity;
   Value *To = Move.getRawDest();
   if (!Activity.isActiveMemory(To))

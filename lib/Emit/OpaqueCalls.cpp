@@ -1,5 +1,4 @@
-// A call that the engine cannot see into is harmless unless it meets active data.
-#include "Emit/Checks.h"
+#include "Emit/OpaqueCalls.h"
 #include "Library/Flang.h"
 #include "Support/Names.h"
 
@@ -55,7 +54,7 @@ static StringRef adviceOnThreads(StringRef Symbol) {
   return "";
 }
 
-void ligase::checkOpaqueCall(Sweep &S, CallBase &Call) {
+void ligase::checkOpaqueCall(ForwardSweep &S, CallBase &Call) {
   const RequestInfo &Info = S.Info;
   const Function *Callee = calleeOf(Call);
   const bool MayHaveBody =

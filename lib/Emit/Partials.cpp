@@ -1,5 +1,5 @@
 #include "Emit/Partials.h"
-#include "Emit/Linear.h"
+#include "Emit/Arithmetic.h"
 
 using namespace ligase;
 
@@ -13,7 +13,7 @@ static bool usesErrno(const Module &M) {
          });
 }
 
-Partials::Partials(Sweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule)
+Partials::Partials(ForwardSweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule)
     : S(S), B(B), Call(Call), Rule(Rule), Real(Call.getType()),
       IsSplit(Rule.IsComplex && Call.arg_size() > Rule.Arity),
       KeepsErrno(usesErrno(*Call.getModule())) {
@@ -152,7 +152,7 @@ Value *Partials::callSpecial(StringRef Name, ArrayRef<Number> Operands) {
   Type *Working = IsLong ? Type::getX86_FP80Ty(B.getContext()) : B.getDoubleTy();
   return callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
     const auto Passed = map_to_vector(Lanes, [&](Value *V) { return B.CreateFPCast(V, Working); });
-    Function &Special = S.Shared.Runtime.declareRule(
+    Function &Special = S.Derivatives.Runtime.declareRule(
         (Name + (IsLong ? "l" : "")).str(), *FunctionType::get(Working, typesOf(Passed), false));
     return B.CreateFPCast(keepingErrno([&] { return B.CreateCall(&Special, Passed); }), Scalar);
   });

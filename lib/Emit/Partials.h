@@ -2,13 +2,13 @@
 #ifndef LIGASE_EMIT_PARTIALS_H
 #define LIGASE_EMIT_PARTIALS_H
 
-#include "Emit/Sweep.h"
+#include "Emit/ForwardSweep.h"
 
 namespace ligase {
 
 class Partials {
 public:
-  Partials(Sweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule);
+  Partials(ForwardSweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule);
 
   /// For a real function: `Seed` times the derivative by one parameter.
   Value *scale(unsigned Position, Value *Seed);
@@ -49,7 +49,7 @@ private:
   Number unpack(Value *V);
   Value *pack(Number X, Type *Ty);
 
-  Sweep &S;
+  ForwardSweep &S;
   IRBuilderBase &B;
   CallBase &Call;
   const MathFunction &Rule;

@@ -1,23 +1,19 @@
-// Shadow pointers, in the forward sweep of either mode.
-//
-// A shadow that equals its primal means "constant". In memory a null one means "none
-// yet", so that zeroed shadow memory is inactive whatever its type.
-#include "Emit/Bits.h"
-#include "Emit/Footprints.h"
+#include "Emit/ShadowBuilder.h"
 #include "Emit/Moves.h"
+#include "Emit/Words.h"
 
 #include "Interface.h"
 
 #include "llvm/IR/InstVisitor.h"
 
 using namespace ligase;
-using Kind = MemoryObject::Kind;
 
 namespace {
 
 class ShadowBuilder : public InstVisitor<ShadowBuilder> {
 public:
-  ShadowBuilder(Sweep &S, IRBuilderBase &B) : S(S), B(B), Info(S.Info), Activity(Info.Activity) {}
+  ShadowBuilder(ForwardSweep &S, IRBuilderBase &B)
+      : S(S), B(B), Info(S.Info), Activity(Info.Activity) {}
 
   /// Address arithmetic, and whatever moves addresses about, is repeated on the shadows.
   void visitInstruction(Instruction &I) {
@@ -61,24 +57,6 @@ public:
       resolve(I, S.shadow(&I));
   }
 
-  void visitAllocaInst(AllocaInst &I) {
-    auto &Slot = *cast<AllocaInst>(S.primal(&I));
-    if (S.Shared.isReverse() && S.Lane == 0)
-      S.Shared.Lifetimes.push_back({&I, &Slot});
-    if (!Activity.hasShadow(&I))
-      return;
-    Value *Bytes = bytesOf(B, Slot);
-    if (const std::optional<unsigned> Group = S.Shared.Groups.recycledGroupOf(I)) {
-      takeSpare(I, Bytes, *Group);
-      if (I.getParent()->isEntryBlock())
-        S.Shared.SpareOnReturn.push_back(cast<Instruction>(S.shadow(&I)));
-      return;
-    }
-    Value *Twin = S.Shared.isReverse() ? onTape(Bytes) : B.Insert(Slot.clone());
-    B.CreateMemSet(Twin, B.getInt8(0), Bytes, Align(1));
-    S.setShadow(I, Twin);
-  }
-
   void visitLoadInst(LoadInst &I) {
     if (isRacing(I) && Activity.isActive(&I))
       refuseAtomic(I);
@@ -88,7 +66,7 @@ public:
     if (Activity.hasShadow(Address))
       Found = B.CreateSelect(S.hasShadowNow(B, Address),
                              S.loadShadow(B, I.getType(), S.shadow(Address)), Found);
-    S.Steps.noteShadow(S, B, I, [&]() -> Value * {
+    tellOfAccess(I, [&]() -> Value * {
       if (!Info.Types.isWord(I))
         return B.getTrue();
       Value *Words = toWords(B, Found);
@@ -120,23 +98,23 @@ public:
     const Evidence There =
         Info.Types.at(*Address, int64_t(Info.Program.Layout.getTypeStoreSize(Stored->getType())));
     // Half of an address that was here would pass for the adjoint of a `float`, or of a piece.
-    if (S.Shared.isReverse() && Held == Content::Real && !IsSeen && There.All & AddressKind &&
+    if (S.isReverse() && Held == Content::Real && !IsSeen && There.All & AddressKind &&
         (There.All & FloatKind || Info.Program.Layout.getTypeStoreSize(Stored->getType()) < 8)) {
-      S.Steps.refuseUnion(S, I, *Address);
+      tellOfOverwrite(I, *Address);
       S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
         S.storeShadow(B, Constant::getNullValue(Stored->getType()), S.shadow(Address));
       });
     }
-    const bool IsPiece = S.Shared.isReverse() && !IsSeen && Info.PointsTo.addressBytes(*Stored);
+    const bool IsPiece = S.isReverse() && !IsSeen && Info.PointsTo.addressBytes(*Stored);
     if (Held != Content::Address && !IsPiece &&
         (Held != Content::Integer || !IsSeen || There.All & RealKinds))
       return;
     Value *Mirrored = S.shadow(Stored), *Shadow = S.shadow(Address);
-    if (S.Shared.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds) {
-      S.Steps.refuseUnion(S, I, *Address);
+    if (S.isReverse() && (IsSeen ? There.Firm : There.All) & RealKinds) {
+      tellOfOverwrite(I, *Address);
       S.lane().Displaced[&I] = S.loadShadow(B, Stored->getType(), Shadow);
     }
-    S.Steps.noteShadow(S, B, I);
+    tellOfAccess(I);
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Mirrored, Shadow); });
   }
 
@@ -153,10 +131,6 @@ public:
     const CallMeaning &Meaning = Info.Program.meaning(Call);
     if (auto *Move = dyn_cast<MemIntrinsic>(&Call))
       return mirrorMove(*Move);
-    if (Meaning.Is == CallMeaning::Kind::Allocate)
-      return allocate(Call, Meaning.Known);
-    if (Meaning.Is == CallMeaning::Kind::Free)
-      return release(Call, Meaning.Known);
     // The library has put an address of its own there, which has no shadow yet.
     for (const CallEffects::Access &Each : Info.Program.accesses(Call))
       if (forgetsShadow(Each))
@@ -175,23 +149,18 @@ public:
   }
 
 private:
+  void tellOfAccess(Instruction &Access, function_ref<Value *()> IsAddress = nullptr) {
+    for (Handler &Each : S.Derivatives.handlers())
+      Each.onShadowAccess(S, B, Access, IsAddress);
+  }
+
+  void tellOfOverwrite(Instruction &I, const Value &Address) {
+    for (Handler &Each : S.Derivatives.handlers())
+      Each.onShadowOverwrite(S, I, Address);
+  }
+
   static bool isRacing(const Instruction &I) {
     return I.isAtomic() && I.getFunction()->hasFnAttribute(ParallelAttribute);
-  }
-
-  static CallInst *repeat(IRBuilderBase &At, CallBase &Call, ArrayRef<Value *> Operands) {
-    CallInst *Again = At.CreateCall(Call.getFunctionType(), Call.getCalledOperand(), Operands);
-    Again->setCallingConv(Call.getCallingConv());
-    return Again;
-  }
-
-  Value *onTape(Value *Bytes) {
-    return S.callRuntime(B, RuntimeFn::Allocate, {S.context(), Bytes});
-  }
-
-  void takeSpare(Instruction &Allocation, Value *Bytes, unsigned Group) {
-    S.setShadow(Allocation,
-                S.callRuntime(B, RuntimeFn::TakeSpare, {S.context(), Bytes, B.getInt64(Group)}));
   }
 
   /// Stores the shadow of a word that is an address. In forward mode the other words
@@ -205,17 +174,17 @@ private:
     if (IsPair)
       IsAddress = B.CreateAnd(IsAddress, B.CreateICmpNE(Twin, Primal));
     Value *Otherwise = toWords(B, S.tangent(Stored));
-    if (!S.Shared.isReverse())
+    if (!S.isReverse())
       IsAddress = B.CreateAnd(IsAddress,
                               IsPair ? B.CreateIsNull(Otherwise) : isAddressOrZero(B, Otherwise));
     else if (!IsPair || Activity.reachesCaller(Address))
       Otherwise = S.loadShadow(B, Primal->getType(), Shadow);
-    IsAddress = holdsAddress(S, B, *Stored, IsAddress);
+    IsAddress = holdsAddress(Info.Types, B, *Stored, IsAddress);
     Value *Word = fromWords(B, B.CreateSelect(IsAddress, Twin, Otherwise), Stored->getType());
     if (IsPair || Stored->getType()->isVectorTy())
-      S.Steps.refuseUnion(S, I, *Address);
+      tellOfOverwrite(I, *Address);
     else
-      S.Steps.noteShadow(S, B, I, [&] { return IsAddress; });
+      tellOfAccess(I, [&] { return IsAddress; });
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] { S.storeShadow(B, Word, Shadow); });
   }
 
@@ -296,102 +265,10 @@ private:
              "critical section if threads share them");
   }
 
-  void allocate(CallBase &Call, const KnownFunction &Allocator) {
-    if (!Activity.hasShadow(&Call))
-      return;
-    auto &Primal = *cast<CallBase>(S.primal(&Call));
-    Value *Bytes = B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Size), B.getInt64Ty());
-    if (Allocator.Count)
-      Bytes = B.CreateMul(
-          Bytes, B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Count), B.getInt64Ty()));
-    Module &M = *Call.getModule();
-    const bool IsOfMalloc = !Call.hasFnAttr(AllocatorAttribute) && !Allocator.IsRuntime &&
-                            !calleeOf(Call)->getName().starts_with("_Z");
-    const auto UsableSize = [&](Value *Block) {
-      return B.CreateCall(M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()),
-                          Block);
-    };
-    if (S.Shared.UsesUsableSize && IsOfMalloc)
-      Bytes = UsableSize(&Primal);
-    Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
-
-    if (const std::optional<unsigned> Group = S.Shared.Groups.recycledGroupOf(Call))
-      return takeSpare(Call, Bytes, *Group);
-    // Only a shadow that the caller may free must come from the allocator.
-    Value *Twin = nullptr;
-    if (S.Shared.isReverse() && !Activity.reachesCaller(&Call)) {
-      Twin = onTape(Bytes);
-    } else {
-      SmallVector<Value *> Operands(Primal.args());
-      Operands[*Allocator.Size] = B.CreateZExtOrTrunc(Bytes, Operands[*Allocator.Size]->getType());
-      if (Allocator.Count)
-        Operands[*Allocator.Count] = ConstantInt::get(Operands[*Allocator.Count]->getType(), 1);
-      Twin = repeat(B, Primal, Operands);
-      // When the block is freed, its size is no longer known, and all of it is searched for seeds.
-      if (S.Shared.isReverse() && IsOfMalloc && !S.Shared.isNested())
-        Bytes = UsableSize(Twin);
-    }
-    S.callRuntime(B, RuntimeFn::ClearBlock, {Twin, Bytes});
-    S.setShadow(Call, Twin);
-  }
-
-  void release(CallBase &Call, const KnownFunction &Freer) {
-    auto &Primal = *cast<CallBase>(S.primal(&Call));
-    Value *Address = Call.getArgOperand(Freer.Block), *Block = Primal.getArgOperand(Freer.Block);
-    const bool IsReverse = S.Shared.isReverse();
-    // What an inner derivative defers now waits for this one.
-    const bool MayWait = IsReverse && !Freer.HasOwner;
-    if (MayWait && S.Lane == 0)
-      S.Shared.Lifetimes.push_back({Address, &Primal, Freer.Block});
-    if (Activity.hasShadow(Address) && S.Shared.Groups.recycledGroupOf(*Address)) {
-      IRBuilder<> Before(&Primal);
-      S.callRuntime(Before, RuntimeFn::ReleaseSpare, {S.context(), S.shadow(Address), Block});
-      return;
-    }
-    const auto IsNestedInCallers = [&](ObjectId Id) {
-      return Info.PointsTo[Id].Is == Kind::Duplicated &&
-             !isa_and_nonnull<Argument>(Info.PointsTo[Id].Site);
-    };
-    // The shadow of an argument itself stays the caller's, who will read it.
-    if (!Info.PointsTo.any(Address, [&](ObjectId Id) {
-          const MemoryObject &Object = Info.PointsTo[Id];
-          return IsNestedInCallers(Id) ||
-                 (Object.Is == Kind::Heap && Activity.isShadowedObject(Id) &&
-                  (!IsReverse || Object.ReachesCaller));
-        }))
-      return;
-    IRBuilder<> Before(&Primal);
-    Value *Shadow = S.shadow(Address);
-    Value *IsAllocated =
-        S.callRuntime(Before, RuntimeFn::IsAllocated,
-                      {IsReverse ? S.context() : Constant::getNullValue(B.getPtrTy()), S.context(),
-                       Shadow, Block});
-    S.onlyIf(Before, IsAllocated, [&] {
-      if (MayWait && Info.PointsTo.any(Address, IsNestedInCallers) &&
-          !Call.hasFnAttr(DeallocatorAttribute)) {
-        const bool IsSized = calleeOf(Call)->getName().starts_with("_Zd") &&
-                             calleeOf(Call)->getName().substr(6, 1) == "m";
-        const std::string Text = S.Shared.Told.trapText(
-            Call,
-            "a block of the caller's is freed while its shadow holds a seed or a gradient, which "
-            "would be lost; give outputs their final size before the request");
-        S.callRuntime(Before, RuntimeFn::CheckSeedless,
-                      {Shadow, IsSized ? Primal.getArgOperand(1) : Before.getInt64(-1),
-                       Before.CreateGlobalString(Text, "ligase.refusal")});
-      }
-      SmallVector<Value *> Operands(Primal.args());
-      Operands[Freer.Block] = Shadow;
-      if (MayWait)
-        S.Shared.defer(Before, S.context(), Primal, Freer.Block, Shadow);
-      else
-        repeat(Before, Primal, Operands);
-    });
-  }
-
   /// In forward mode the tangents' move takes the addresses along.
   void mirrorMove(MemIntrinsic &Move) {
     Value *To = Move.getRawDest();
-    if (!S.Shared.isReverse() || !Activity.hasShadow(To))
+    if (!S.isReverse() || !Activity.hasShadow(To))
       return;
     const MoveLayout Layout = Info.Types.layoutOf(Move);
     const bool HasAddresses = Info.Types.at(*To, lengthOf(Move)).All & AddressKind;
@@ -402,12 +279,12 @@ private:
       From = B.CreateSelect(S.hasShadowNow(B, Transfer->getRawSource()),
                             S.shadow(Transfer->getRawSource()), From);
     if (StringRef(Layout.Granules).contains(char(rt::Granule::FloatOrHalf)))
-      S.Steps.refuseUnion(S, Move, *To);
+      tellOfOverwrite(Move, *To);
     S.onlyIf(B, S.hasShadowNow(B, To),
              [&] { moveShadows(S, B, ShadowMove::Mirrored, Move, From); });
   }
 
-  Sweep &S;
+  ForwardSweep &S;
   IRBuilderBase &B;
   const RequestInfo &Info;
   const ActivityInfo &Activity;
@@ -415,6 +292,6 @@ private:
 
 } // namespace
 
-void ligase::buildShadow(Sweep &S, IRBuilderBase &B, Instruction &I) {
+void ligase::buildShadow(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
   ShadowBuilder(S, B).visit(I);
 }

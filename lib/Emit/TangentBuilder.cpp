@@ -1,26 +1,27 @@
-// Tangents: forward mode's half of the forward sweep.
+#include "Emit/TangentBuilder.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
 
 using namespace ligase;
 
-static void buildLoad(Sweep &S, IRBuilderBase &B, LoadInst &Load) {
+static void buildLoadTangent(ForwardSweep &S, IRBuilderBase &B, LoadInst &Load) {
   Value *Address = Load.getPointerOperand();
-  Value *Tangent = S.Shared.Groups.tag(S.loadShadow(B, Load.getType(), S.shadow(Address)), Load);
+  Value *Tangent =
+      S.Derivatives.Groups.tag(S.loadShadow(B, Load.getType(), S.shadow(Address)), Load);
   S.setTangent(Load, B.CreateSelect(S.hasShadowNow(B, Address), Tangent,
                                     Constant::getNullValue(Load.getType())));
 }
 
-static void buildStore(Sweep &S, IRBuilderBase &B, StoreInst &Store) {
+static void buildStoreTangent(ForwardSweep &S, IRBuilderBase &B, StoreInst &Store) {
   if (!storesActiveReals(S, Store) || S.Info.Types.isWord(*Store.getValueOperand()))
     return;
   Value *Shadow = S.shadow(Store.getPointerOperand());
   S.onlyIf(B, S.hasShadowNow(B, Store.getPointerOperand()), [&] {
-    S.Shared.Groups.tag(S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow), Store);
+    S.Derivatives.Groups.tag(S.storeShadow(B, S.tangent(Store.getValueOperand()), Shadow), Store);
   });
 }
 
-static void buildAtomicSum(Sweep &S, IRBuilderBase &B, AtomicRMWInst &Sum) {
+static void buildAtomicSumTangent(ForwardSweep &S, IRBuilderBase &B, AtomicRMWInst &Sum) {
   Value *Address = Sum.getPointerOperand(), *Shadow = S.shadow(Address);
   if (S.Info.Activity.isActive(Sum.getValOperand()))
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
@@ -30,7 +31,7 @@ static void buildAtomicSum(Sweep &S, IRBuilderBase &B, AtomicRMWInst &Sum) {
 }
 
 /// Shadow moves to shadow, whatever it holds. Only an inactive source needs types.
-static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
+static void buildMoveTangent(ForwardSweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
   Value *To = Move.getRawDest();
   if (!S.Info.Activity.hasShadow(To))
     return;
@@ -58,17 +59,17 @@ static void buildMove(Sweep &S, IRBuilderBase &B, MemIntrinsic &Move) {
     buildMoveAdjoint(S, B, Move);
 }
 
-void ligase::buildTangent(Sweep &S, IRBuilderBase &B, Instruction &I) {
+void ligase::buildTangent(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
   if (auto *Store = dyn_cast<StoreInst>(&I))
-    return buildStore(S, B, *Store);
+    return buildStoreTangent(S, B, *Store);
   if (auto *Move = dyn_cast<MemIntrinsic>(&I))
-    return buildMove(S, B, *Move);
+    return buildMoveTangent(S, B, *Move);
   if (isAtomicSum(I))
-    return buildAtomicSum(S, B, cast<AtomicRMWInst>(I));
+    return buildAtomicSumTangent(S, B, cast<AtomicRMWInst>(I));
   if (!S.Info.Activity.isActive(&I))
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))
-    return buildLoad(S, B, *Load);
+    return buildLoadTangent(S, B, *Load);
   Linearization Rule(S, B, I);
   if (Value *Tangent = Rule.tangent())
     S.setTangent(I, Tangent);

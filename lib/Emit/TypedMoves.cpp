@@ -1,5 +1,5 @@
 #include "Emit/TypedMoves.h"
-#include "Emit/Bits.h"
+#include "Emit/Words.h"
 
 #include "Interface.h"
 

@@ -5,9 +5,12 @@
 #ifndef LIGASE_EMIT_TYPEDMOVES_H
 #define LIGASE_EMIT_TYPEDMOVES_H
 
-#include "Emit/Moves.h"
+#include "Support/LLVM.h"
 
 namespace ligase {
+
+/// What runtime/Moves.cpp can do to the shadow of a move's destination, entry by entry.
+enum class ShadowMove : uint8_t { Constant, Mirrored, Adjoint };
 
 /// A function of the destination's shadow, the source's or null, the destination, and the length.
 Function &createTypedMove(Module &M, ShadowMove Kind, StringRef Granules);

@@ -6,6 +6,21 @@
 using namespace ligase;
 using Effect = KnownFunction::Effect;
 
+SmallVectorImpl<CallDescriber> &CallDescriber::all() {
+  static SmallVector<CallDescriber> Registered;
+  return Registered;
+}
+
+/// A function with a body is differentiated through that, whatever its name.
+static const CallDescriber *findDescriber(const CallBase &Call) {
+  if (libraryName(*calleeOf(Call)).empty())
+    return nullptr;
+  const auto *Found = find_if(CallDescriber::all(), [&](const CallDescriber &Each) {
+    return Each.Describe(Call).has_value();
+  });
+  return Found == CallDescriber::all().end() ? nullptr : Found;
+}
+
 static CallMeaning meaningOfIntrinsic(const IntrinsicInst &Call) {
   using Kind = CallMeaning::Kind;
   CallMeaning Result;
@@ -84,8 +99,8 @@ CallMeaning CallMeaning::of(const CallBase &Call) {
   Result.Routine = RoutineCall::decode(Call);
   if (Result.Routine) {
     Result.Is = Kind::Routine;
-  } else if ((Result.Mpi = MpiCall::decode(Call))) {
-    Result.Is = Kind::Mpi;
+  } else if ((Result.Describer = findDescriber(Call))) {
+    Result.Is = Kind::Described;
   } else if (const std::optional<KnownFunction> Known = KnownFunction::find(Call)) {
     Result.Known = *Known;
     Result.Is = Known->Kind == Effect::Allocates  ? Kind::Allocate

@@ -3,19 +3,30 @@
 #define LIGASE_LIBRARY_CALLS_H
 
 #include "Library/Abi.h"
+#include "Library/Effects.h"
 #include "Library/KnownFunctions.h"
 #include "Library/MathFunctions.h"
-#include "Library/MpiCalls.h"
 #include "Library/RuntimeFunctions.h"
 
 namespace ligase {
+
+/// Tells the analyses of a library that they know nothing else of. `RegisterHandler` adds these.
+struct CallDescriber {
+  static SmallVectorImpl<CallDescriber> &all();
+
+  /// That of the handler which differentiates the calls.
+  StringRef Name;
+  /// Nothing if the call is not one of that library's.
+  std::optional<CallEffects> (*Describe)(const CallBase &Call);
+};
 
 struct CallMeaning {
   enum class Kind : uint8_t {
     Defined, ///< A prepared function.
     Custom,  ///< A function with a rule of the user's.
     Routine,
-    Mpi,
+    /// One of a library that only its `CallDescriber` knows.
+    Described,
     Math,
     Allocate,
     Free,
@@ -31,7 +42,7 @@ struct CallMeaning {
 
   Kind Is = Kind::Unknown;
   std::optional<RoutineCall> Routine;
-  std::optional<MpiCall> Mpi;
+  const CallDescriber *Describer = nullptr;
   const MathFunction *Math = nullptr;
   KnownFunction Known;
   /// An unknown call that the user says carries no derivative.

@@ -6,7 +6,7 @@
 #ifndef LIGASE_LIBRARY_EFFECTS_H
 #define LIGASE_LIBRARY_EFFECTS_H
 
-#include "Library/Calls.h"
+#include "Support/LLVM.h"
 
 #include "llvm/Support/ModRef.h"
 
@@ -49,6 +49,9 @@ struct CallEffects {
       Anything
     };
 
+    /// An access to the bytes at `Address`, which stores no address there and keeps none.
+    static Access plain(Value *Address, int64_t Length, Data Holds, bool Reads, bool Writes);
+
     Value *Address;
     int64_t Length = UnknownLength;
     Depth Reaches = Depth::Everything;
@@ -61,9 +64,14 @@ struct CallEffects {
     SmallVector<Value *, 2> Sources = {};
     /// What arrives there may have a derivative, whatever the operands are.
     bool IsAlwaysActive = false;
+    /// The type of the floats there, if only the call tells it, and whether there is just one of
+    /// them.
+    Type *Real = nullptr;
+    bool IsScalar = false;
   };
 
-  static CallEffects of(CallBase &Call, const CallMeaning &Meaning);
+  /// The effects of a call that is understood and touches no memory.
+  static CallEffects none();
 
   SmallVector<Access, 2> Accesses;
   /// The operands whose derivatives go to the result.

@@ -4,13 +4,14 @@
 //   2. Prepare    clone and normalise what it reaches;
 //   3. Analysis   find what points where, what bytes hold, what is active, and
 //                 what is overwritten;
-//   4. Emit       build the sweeps, and then the tape that the reverse one needs.
+//   4. Emit       build the sweeps, with the help of Handlers;
+//   5. Tape       plan how the reverse sweep gets the values that it uses, which Emit then builds.
 //
 // A request in the code that another reaches is answered again in step 2, in the clone. So the
 // originals are replaced only when all are answered. Then link the runtime once, and optimise the
 // new code.
 #include "Plugin/Pass.h"
-#include "Emit/Driver.h"
+#include "Driver/Driver.h"
 #include "Plugin/Polish.h"
 #include "Prepare/Shield.h"
 #include "Prepare/Threads.h"
@@ -27,18 +28,18 @@
 
 using namespace ligase;
 
-static void tell(const CallBase &Request, const Message &Told) {
+static void tell(const CallBase &Request, const Message &Said) {
   const Function &In = *Request.getFunction();
-  if (Told.Is == Message::Severity::Remark) {
-    OptimizationRemark Remark("ligase", "Taped", Told.At ? Told.At : Request.getDebugLoc(),
+  if (Said.Is == Message::Severity::Remark) {
+    OptimizationRemark Remark("ligase", "Taped", Said.At ? Said.At : Request.getDebugLoc(),
                               Request.getParent());
-    Remark << Told.Text << DiagnosticInfoOptimizationBase::setExtraArgs();
-    if (Told.Bytes)
-      Remark << DiagnosticInfoOptimizationBase::Argument("Bytes", Told.Bytes);
+    Remark << Said.Text << DiagnosticInfoOptimizationBase::setExtraArgs();
+    if (Said.Bytes)
+      Remark << DiagnosticInfoOptimizationBase::Argument("Bytes", Said.Bytes);
     return In.getContext().diagnose(Remark);
   }
-  const bool IsError = Told.Is == Message::Severity::Error || options::isStrict();
-  In.getContext().diagnose(DiagnosticInfoUnsupported(In, Told.Text, Request.getDebugLoc(),
+  const bool IsError = Said.Is == Message::Severity::Error || options::isStrict();
+  In.getContext().diagnose(DiagnosticInfoUnsupported(In, Said.Text, Request.getDebugLoc(),
                                                      IsError ? DS_Error : DS_Warning));
 }
 
@@ -136,17 +137,18 @@ static SmallVector<Function *> onlyDifferentiated(Module &M) {
 
 /// Returns whether any is left for the linker.
 static bool answerAll(Module &M, ArrayRef<CallBase *> Calls, RuntimeLinker &Runtime,
-                      FunctionAnalysisManager &Analyses, bool MayWait) {
+                      FunctionAnalysisManager &Analyses, bool MayWait,
+                      std::optional<Stage> Printed) {
   // An inner request has its say at the outermost one, and not again where it is written.
   CallBase *Outermost = nullptr;
   StringMap<bool> WasNested;
-  const auto Tell = [&](const Request &About, const Message &Told) {
-    const auto [Earlier, IsNew] = WasNested.try_emplace(Told.Text, About.IsNested);
-    if (IsNew || Told.Is == Message::Severity::Remark || !(Earlier->second || About.IsNested))
-      tell(*Outermost, Told);
+  const auto Tell = [&](const Request &About, const Message &Said) {
+    const auto [Earlier, IsNew] = WasNested.try_emplace(Said.Text, About.IsNested);
+    if (IsNew || Said.Is == Message::Severity::Remark || !(Earlier->second || About.IsNested))
+      tell(*Outermost, Said);
   };
   ModuleEscapes Escapes(M);
-  Driver Engine = {Analyses, Escapes, MayWait, Tell};
+  Driver Engine = {Analyses, Escapes, MayWait, Tell, Printed};
   SmallVector<std::pair<Request, Function *>, 0> Answers;
   for (CallBase *Call : Calls) {
     Expected<Request> Decoded = Request::decode(*(Outermost = Call));
@@ -194,11 +196,11 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
     const SmallVector<Function *> Unneeded = onlyDifferentiated(M);
     const auto IsUnneeded = collect<SmallPtrSet<Function *, 16>>(Unneeded);
     erase_if(Requests, [&](CallBase *Call) { return IsUnneeded.contains(Call->getFunction()); });
-    answerAll(M, Requests, Runtime, Analyses, MayWait);
+    answerAll(M, Requests, Runtime, Analyses, MayWait, Printed);
     eraseUnused(Unneeded, Analyses);
     Requests = findRequests(M, Analyses);
   }
-  if (!answerAll(M, Requests, Runtime, Analyses, MayWait))
+  if (!answerAll(M, Requests, Runtime, Analyses, MayWait, Printed))
     defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
   defineRuntimeCalls(M, Runtime);
 

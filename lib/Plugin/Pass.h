@@ -3,6 +3,7 @@
 #define LIGASE_PLUGIN_PASS_H
 
 #include "Support/LLVM.h"
+#include "Support/Options.h"
 
 namespace ligase {
 
@@ -28,8 +29,9 @@ struct ShieldUpdatePass : PassInfoMixin<ShieldUpdatePass> {
 class LigasePass : public PassInfoMixin<LigasePass> {
 public:
   /// `Simplify` is run on the new code. Without a `Phase`, no linker will have another go.
-  LigasePass(std::optional<FunctionPassManager> Simplify, std::optional<ThinOrFullLTOPhase> Phase)
-      : Simplify(std::move(Simplify)), Phase(Phase) {}
+  LigasePass(std::optional<FunctionPassManager> Simplify, std::optional<ThinOrFullLTOPhase> Phase,
+             std::optional<Stage> Printed = {})
+      : Simplify(std::move(Simplify)), Phase(Phase), Printed(Printed) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
   static bool isRequired() { return true; }
@@ -37,6 +39,7 @@ public:
 private:
   std::optional<FunctionPassManager> Simplify;
   std::optional<ThinOrFullLTOPhase> Phase;
+  std::optional<Stage> Printed;
 };
 
 } // namespace ligase

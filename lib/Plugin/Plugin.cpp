@@ -1,4 +1,5 @@
 // Places the passes in the pipelines of clang, flang, lld and opt.
+#include "Plugin/Inspect.h"
 #include "Plugin/Pass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -11,6 +12,19 @@ static LigasePass createPass(PassBuilder &Builder, OptimizationLevel Level,
   if (Level == OptimizationLevel::O0)
     return {std::nullopt, Phase};
   return {Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None), Phase};
+}
+
+static bool addInspection(StringRef Name, ModulePassManager &Passes) {
+  if (Name == "verify<ligase-runtime>") {
+    Passes.addPass(RuntimeVerifierPass());
+    return true;
+  }
+  const std::optional<Stage> Printed = Name.consume_front("print<ligase-") && Name.consume_back(">")
+                                           ? stageNamed(Name)
+                                           : std::nullopt;
+  if (Printed)
+    Passes.addPass(PrinterPass(*Printed));
+  return Printed.has_value();
 }
 
 static void registerPasses(PassBuilder &Builder) {
@@ -31,6 +45,8 @@ static void registerPasses(PassBuilder &Builder) {
       });
   Builder.registerPipelineParsingCallback([&Builder](StringRef Name, ModulePassManager &Passes,
                                                      ArrayRef<PassBuilder::PipelineElement>) {
+    if (addInspection(Name, Passes))
+      return true;
     const bool IsAsked = Name == "ligase" || Name == "enzyme";
     if (IsAsked)
       Passes.addPass(createPass(Builder, OptimizationLevel::O0, std::nullopt));

@@ -1,4 +1,5 @@
 #include "Prepare/Program.h"
+#include "Library/KnownEffects.h"
 #include "Prepare/Cloner.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Threads.h"
@@ -92,7 +93,7 @@ void PreparedProgram::index(Function &F) {
         Returned[&F] = Return->getReturnValue();
       if (auto *Call = dyn_cast<CallBase>(&I)) {
         const CallMeaning Meaning = CallMeaning::of(*Call);
-        Calls.try_emplace(Call, Meaning, CallEffects::of(*Call, Meaning));
+        Calls.try_emplace(Call, Meaning, effectsOf(*Call, Meaning));
       }
       if (Function *Callee = preparedCallee(I))
         index(*Callee);

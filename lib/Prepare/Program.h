@@ -14,7 +14,7 @@
 #ifndef LIGASE_PREPARE_PROGRAM_H
 #define LIGASE_PREPARE_PROGRAM_H
 
-#include "Library/Effects.h"
+#include "Library/Calls.h"
 #include "Library/RuntimeLinker.h"
 #include "Request/Request.h"
 

@@ -161,3 +161,15 @@ bool ligase::isGlue(StringRef Symbol) {
                                     "_ZSt13__invoke_impl", "ligase_detail", "ligase."},
                 [&](StringRef Prefix) { return Symbol.starts_with(Prefix); });
 }
+
+Value *ligase::bytesOf(IRBuilderBase &B, AllocaInst &Slot) {
+  return B.CreateMul(B.CreateZExtOrTrunc(Slot.getArraySize(), B.getInt64Ty()),
+                     B.getInt64(Slot.getDataLayout().getTypeAllocSize(Slot.getAllocatedType())));
+}
+
+std::string ligase::textOf(const Value &V, ModuleSlotTracker &Slots) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  V.print(OS, Slots);
+  return StringRef(Text).split('\n').first.split(", !").first.trim().str();
+}

@@ -73,6 +73,9 @@ BasicBlock::iterator positionAfter(Value &V);
 /// A stack slot in the entry block of the function that `B` is in.
 AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
 
+/// The size of a stack slot.
+Value *bytesOf(IRBuilderBase &B, AllocaInst &Slot);
+
 /// A call or an invoke of `Callee`, whichever `Old` is, placed before `Old`.
 CallBase *createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Operands);
 
@@ -117,6 +120,9 @@ void createStepLoop(IRBuilderBase &B, Value *Count, function_ref<void(Value *)> 
 
 /// For a packed x86 intrinsic, its operation without the instruction set and the width.
 std::string x86Operation(const CallBase &Call);
+
+/// An instruction or an argument as IR, on one line and without metadata.
+std::string textOf(const Value &V, ModuleSlotTracker &Slots);
 
 /// A function's name as its author wrote it.
 std::string sourceName(const Value &Named);

@@ -1,12 +1,36 @@
 #include "Support/Options.h"
 
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Debug.h"
 
 #include <deque>
 
 using namespace llvm;
 
 static cl::opt<bool> Strict("ligase-strict", cl::desc("Make each of Ligase's warnings an error"));
+
+using ligase::Stage;
+
+static cl::bits<Stage> Print(
+    "ligase-print", cl::CommaSeparated, cl::desc("Print these of each request to standard error"),
+    cl::values(clEnumValN(Stage::Prepared, "prepared", "The functions as the analyses see them"),
+               clEnumValN(Stage::Effects, "effects", "What each call reads and writes"),
+               clEnumValN(Stage::PointsTo, "points-to", "Where each value may point"),
+               clEnumValN(Stage::Types, "types", "What integers and untyped moves hold"),
+               clEnumValN(Stage::Activity, "activity", "What has a derivative or a shadow"),
+               clEnumValN(Stage::Overwrites, "overwrites", "Which write may change what is read"),
+               clEnumValN(Stage::Tape, "tape", "What is stored, recomputed and reloaded, and why"),
+               clEnumValN(Stage::Derived, "derived", "The sweeps, before they are optimised")));
+
+/// A packaged LLVM has no `-debug-only`, but has the switches behind it.
+static cl::opt<bool> Trace("ligase-debug",
+                           cl::desc("Trace Ligase's work, if it was built with assertions"),
+                           cl::callback([]([[maybe_unused]] const bool &IsOn) {
+#ifndef NDEBUG
+                             DebugFlag = IsOn;
+                             setCurrentDebugType("ligase");
+#endif
+                           }));
 
 static cl::opt<bool> Enable("enzyme-enable", cl::init(true), cl::desc("Answer requests"));
 static cl::opt<bool> RuntimeError("enzyme-runtime-error",
@@ -44,6 +68,15 @@ bool ligase::options::isStrict() {
   return Strict || (!Setting.empty() && Setting != "0");
 }
 
+std::optional<Stage> ligase::stageNamed(std::string_view Name) {
+  cl::parser<Stage> &Names = Print.getParser();
+  Stage Found = {};
+  return Names.findOption(Name) == Names.getNumOptions() || Names.parse(Print, "", Name, Found)
+             ? std::nullopt
+             : std::optional(Found);
+}
+
+bool ligase::options::prints(Stage Wanted) { return Print.isSet(Wanted); }
 bool ligase::options::isEnabled() { return Enable; }
 bool ligase::options::defersRefusals() { return RuntimeError; }
 bool ligase::options::areGlobalsInactive() { return InactiveGlobals; }

@@ -2,7 +2,31 @@
 #ifndef LIGASE_SUPPORT_OPTIONS_H
 #define LIGASE_SUPPORT_OPTIONS_H
 
+#include <optional>
+#include <string_view>
+
+namespace ligase {
+
+/// What can be printed of a request, in the order in which it is found.
+enum class Stage : unsigned char {
+  Prepared,
+  Effects,
+  PointsTo,
+  Types,
+  Activity,
+  Overwrites,
+  Tape,
+  Derived
+};
+
+/// By its name in `-ligase-print=NAME` and `print<ligase-NAME>`.
+std::optional<Stage> stageNamed(std::string_view Name);
+
+} // namespace ligase
+
 namespace ligase::options {
+
+bool prints(Stage Wanted);
 
 bool isEnabled();
 /// Each warning is an error.

@@ -54,23 +54,34 @@ const SCEV *LoopRanges::bound(const SCEV *Of, bool IsUpper) {
                               : Evolution.getMinMaxExpr(Of->getSCEVType(), Parts);
 }
 
-std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
-  auto *Move = dyn_cast<MemIntrinsic>(&Access);
-  Value *Pointer = Move ? Move->getRawDest() : getLoadStorePointerOperand(&Access);
-  if (!Pointer || Pointer->getType()->getPointerAddressSpace() != 0)
+std::optional<LoopRanges::Range> LoopRanges::of(Value &Pointer, const SCEV *Bytes) {
+  if (Pointer.getType()->getPointerAddressSpace() != 0)
     return std::nullopt;
-  const SCEV *Address = Evolution.getSCEV(Pointer), *Base = Evolution.getPointerBase(Address);
+  const SCEV *Address = Evolution.getSCEV(&Pointer), *Base = Evolution.getPointerBase(Address);
   if (!Evolution.isLoopInvariant(Base, &L) || !Expander.isSafeToExpandAt(Base, Before))
     return std::nullopt;
   const SCEV *Offset = Evolution.removePointerBase(Address);
-  const SCEV *Bytes =
-      Move ? Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()),
-                                               Offset->getType())
-           : Evolution.getStoreSizeOfExpr(Offset->getType(), getLoadStoreType(&Access));
+  const SCEV *Begin = bound(Offset, false),
+             *End = bound(Evolution.getAddExpr(
+                              Offset, Evolution.getTruncateOrZeroExtend(Bytes, Offset->getType())),
+                          true);
+  return Begin && End ? std::optional(Range{Base, Begin, End}) : std::nullopt;
+}
+
+std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
+  auto *Move = dyn_cast<MemIntrinsic>(&Access);
+  Value *Pointer = Move ? Move->getRawDest() : getLoadStorePointerOperand(&Access);
+  if (!Pointer)
+    return std::nullopt;
   Bounded = &Access;
   IsLoose = false;
-  const SCEV *Begin = bound(Offset, false), *End = bound(Evolution.getAddExpr(Offset, Bytes), true);
-  return Begin && End ? std::optional(Range{Base, Begin, End, !IsLoose}) : std::nullopt;
+  std::optional<Range> Found =
+      of(*Pointer, Move ? Evolution.getSCEV(Move->getLength())
+                        : Evolution.getStoreSizeOfExpr(Type::getInt64Ty(Access.getContext()),
+                                                       getLoadStoreType(&Access)));
+  if (Found)
+    Found->IsTight = !IsLoose;
+  return Found;
 }
 
 std::optional<bool> LoopRanges::areApart(const Range &A, const Range &B) {
@@ -96,8 +107,8 @@ Value *LoopRanges::emitApart(const Range &A, const Range &B) {
   const auto IsBelow = [&](const Range &Low, const Range &High) {
     if (Low.Base == High.Base)
       return At.CreateIsNotNeg(emit(Evolution.getMinusSCEV(High.Begin, Low.End)));
-    Value *End = emit(Evolution.getAddExpr(Low.Base, Low.End));
-    return At.CreateICmpULE(End, emit(Evolution.getAddExpr(High.Base, High.Begin)));
+    Value *End = emitEnd(Low);
+    return At.CreateICmpULE(End, emitBegin(High));
   };
   Value *IsFirst = IsBelow(A, B);
   return At.CreateFreeze(At.CreateOr(IsFirst, IsBelow(B, A)));
@@ -120,7 +131,7 @@ HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
                              Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access)))};
   LoopRanges Ranges(Evolution, *Outermost);
   const LoopRanges::Range Span = *Ranges.of(Access);
-  Value *Begin = Ranges.emit(Evolution.getAddExpr(Span.Base, Span.Begin));
+  Value *Begin = Ranges.emitBegin(Span);
   return {Outermost->getLoopPreheader()->getTerminator(), Begin,
           Ranges.emit(Evolution.getMinusSCEV(Span.End, Span.Begin))};
 }

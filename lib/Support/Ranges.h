@@ -25,6 +25,8 @@ public:
 
   /// For a load, a store, or the destination of a move or a fill.
   std::optional<Range> of(Instruction &Access);
+  /// For so many bytes at a pointer. Such a range is never said to be tight.
+  std::optional<Range> of(Value &Pointer, const SCEV *Bytes);
   /// A bound on an integer of 64 bits over the whole loop, or null.
   const SCEV *bound(const SCEV *Of, bool IsUpper);
 
@@ -34,6 +36,8 @@ public:
   // These emit code in the loop's preheader.
 
   Value *emitApart(const Range &A, const Range &B);
+  Value *emitBegin(const Range &Of) { return emit(Evolution.getAddExpr(Of.Base, Of.Begin)); }
+  Value *emitEnd(const Range &Of) { return emit(Evolution.getAddExpr(Of.Base, Of.End)); }
   Value *emit(const SCEV *Invariant) { return Expander.expandCodeFor(Invariant, nullptr, Before); }
 
 private:

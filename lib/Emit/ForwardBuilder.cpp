@@ -1,0 +1,95 @@
+#include "Emit/ForwardBuilder.h"
+#include "Emit/AccessNotes.h"
+#include "Emit/Checks.h"
+#include "Emit/ShadowBuilder.h"
+#include "Emit/TangentBuilder.h"
+
+using namespace ligase;
+
+/// The shadows and tangents of phis exist before all else, and are filled in last.
+static void buildPhis(ForwardSweep &S, bool Fill) {
+  for (BasicBlock *Block : S.Info.Program.blocks(S.Prepared))
+    for (PHINode &Phi : Block->phis())
+      for (const bool IsShadow : {true, false}) {
+        if (IsShadow ? !S.Info.Activity.hasShadow(&Phi)
+                     : S.isReverse() || !S.Info.Activity.isActive(&Phi))
+          continue;
+        auto &Twins = IsShadow ? S.lane().Shadows : S.lane().Tangents;
+        if (!Fill) {
+          Twins[&Phi] = PHINode::Create(Phi.getType(), Phi.getNumIncomingValues(), "",
+                                        cast<PHINode>(S.primal(&Phi))->getIterator());
+          continue;
+        }
+        auto *Twin = cast<PHINode>(Twins.lookup(&Phi));
+        for (const auto [Incoming, From] : zip(Phi.incoming_values(), Phi.blocks()))
+          Twin->addIncoming(IsShadow ? S.shadow(Incoming) : S.tangent(Incoming),
+                            cast<BasicBlock>(S.primal(From)));
+      }
+}
+
+static void buildReturns(ForwardSweep &S) {
+  if (S.Derived.Forward->getReturnType() == S.Prepared.getReturnType())
+    return;
+  Value *Returned = S.Info.Program.returnedValue(S.Prepared);
+  ReturnedParts Parts = {S.primal(Returned), {}, {}};
+  S.forEachLane([&] {
+    if (S.Derived.ReturnsShadow)
+      Parts.Shadows.push_back(S.shadow(Returned));
+    if (S.Derived.IsResultActive && !S.isReverse())
+      Parts.Tangents.push_back(S.tangent(Returned));
+  });
+  for (ReturnInst *Old : instructionsOf<ReturnInst>(*S.Derived.Forward)) {
+    IRBuilder<> B(Old);
+    Parts.leave(B);
+    Old->eraseFromParent();
+  }
+}
+
+/// A result that the handler has given no derivative must not pass for a constant.
+static void buildByHandler(ForwardSweep &S, Handler &Owner, Instruction &I) {
+  Owner.buildForward(S, I);
+  if (S.Info.Activity.isActive(&I) &&
+      (S.isReverse() ? Owner.reversalOf(I) == Handler::Reversal::Never
+                     : !S.lane().Tangents.contains(&I)))
+    S.refuse(
+        I,
+        "the result of this call is active, and its handler has no derivative for it in this mode");
+}
+
+static void buildForward(ForwardSweep &S, Instruction &I) {
+  checkInstruction(S, I);
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    noteCall(S, *Call);
+  for (Handler &Each : S.Derivatives.handlers())
+    Each.beforeInstruction(S, I);
+
+  if (Handler *Owner = S.Derivatives.handlerOf(I))
+    return buildByHandler(S, *Owner, I);
+  if (DerivedFunction *Callee = S.Derivatives.derivedCallee(I))
+    return S.buildCall(cast<CallBase>(I), *Callee);
+  if (S.Info.Program.preparedCallee(I))
+    return;
+  IRBuilder<> B(I.getContext());
+  S.moveAfter(B, I);
+  S.forEachLane([&] {
+    buildShadow(S, B, I);
+    if (!S.isReverse())
+      buildTangent(S, B, I);
+  });
+}
+
+void ligase::buildForwardSweep(ForwardSweep &S) {
+  BasicBlock &Entry = S.Derived.Forward->getEntryBlock();
+  IRBuilder<> B(&Entry, Entry.begin());
+  checkStack(S, B, S.context());
+  S.forEachLane([&] { buildPhis(S, /*Fill=*/false); });
+  S.Info.Program.forEachInstruction(S.Prepared, [&](Instruction &I) {
+    if (!isa<PHINode>(I) && (!I.isTerminator() || isa<InvokeInst>(I)))
+      buildForward(S, I);
+  });
+  S.forEachLane([&] { buildPhis(S, /*Fill=*/true); });
+  for (Handler &Each : S.Derivatives.handlers())
+    Each.endForwardSweep(S);
+  buildReturns(S);
+  noteAccesses(S);
+}

@@ -1,0 +1,129 @@
+// The version of one function that runs forwards: the primal, its shadow pointers,
+// and in forward mode its tangents. This is what the builders and the handlers emit into.
+//
+// Its blocks match the prepared function's one for one until `finish`, so code that
+// must be conditional is only marked until then.
+//
+// The builders know of one lane. They are run once for each, and get that lane's shadows and
+// tangents.
+#ifndef LIGASE_EMIT_FORWARDSWEEP_H
+#define LIGASE_EMIT_FORWARDSWEEP_H
+
+#include "Emit/DerivativeSet.h"
+
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+namespace ligase {
+
+class ForwardSweep {
+public:
+  /// Starts as a copy of `Prepared`.
+  ForwardSweep(DerivativeSet &Derivatives, Function &Prepared);
+
+  /// Gives the conditional code its branches.
+  void finish();
+
+  // These take values of the prepared function, and give values of this one.
+
+  Value *primal(Value *V) const;
+  /// The primal itself if it has no shadow.
+  Value *shadow(Value *V);
+  /// Zero if it is inactive.
+  Value *tangent(Value *V) const;
+
+  /// Puts `B` just after the primal of `I`, with its line and the flags of derivative arithmetic.
+  void moveAfter(IRBuilderBase &B, Instruction &I) const;
+
+  /// Has all that uses the prepared `I` from now on use `Refined`.
+  void replacePrimal(Instruction &I, Value *Refined) { Primals[&I] = Refined; }
+
+  void setShadow(const Value &V, Value *Shadow) { lane().Shadows[&V] = Shadow; }
+  void setTangent(const Value &V, Value *Tangent) { lane().Tangents[&V] = Tangent; }
+
+  /// What one lane has of its own, by prepared value.
+  struct LaneState {
+    DenseMap<const Value *, WeakTrackingVH> Shadows, Tangents;
+    /// What a shadow held before an address was stored over floats.
+    DenseMap<const Instruction *, Value *> Displaced;
+    /// Alias scopes, as lists: of its shadows, and of what they cannot overlap.
+    MDNode *Scope = nullptr, *Apart = nullptr;
+  };
+
+  LaneState &lane() { return Lanes[Lane]; }
+  void forEachLane(function_ref<void()> Emit);
+  /// The operands of the call that takes the place of `Call`, up to the seeds.
+  SmallVector<Value *> operandsFor(CallBase &Call, const DerivedFunction &Callee);
+  /// Replaces the primal of `Call` by that call, and takes the shadows and tangents that it
+  /// returns.
+  void buildCall(CallBase &Call, DerivedFunction &Callee);
+
+  /// Whether `Address` has a shadow of its own at run time. Emitted at `B`, which
+  /// may be in the reverse sweep.
+  Value *hasShadowNow(IRBuilderBase &B, Value *Address);
+  /// The shadow of `Address` if it leads to active memory at run time, and otherwise null.
+  Value *activeShadow(IRBuilderBase &B, Value *Address);
+
+  /// Runs what `Emit` emits only if `Condition` holds. It may have no value.
+  void onlyIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit);
+
+  /// Accesses to shadows never alias the primal's, and are aligned only as numbers are.
+  LoadInst *loadShadow(IRBuilderBase &B, Type *Ty, Value *Shadow);
+  StoreInst *storeShadow(IRBuilderBase &B, Value *Stored, Value *Shadow);
+
+  /// Reports `I`, and stops the program if it is reached while `Condition` holds.
+  /// Without one, `I` is known to meet active data whenever it runs.
+  void refuse(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
+
+  /// The same without the warning, for code that is not expected ever to run.
+  void trap(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
+
+  void callTrap(IRBuilderBase &B, StringRef Text);
+  CallInst *callRuntime(IRBuilderBase &B, RuntimeFn Callee, ArrayRef<Value *> Operands) {
+    return Derivatives.Runtime.call(B, Callee, Operands);
+  }
+
+  Value *context() const { return Derived.Forward->getArg(0); }
+  bool isReverse() const { return Derivatives.isReverse(); }
+  bool isNested() const { return Derivatives.isNested(); }
+  unsigned width() const { return Derivatives.width(); }
+
+  /// An analysis of LLVM's, of this function.
+  template <class Analysis> auto &analysis() const {
+    return Derivatives.Analyses.getResult<Analysis>(*Derived.Forward);
+  }
+
+  DerivativeSet &Derivatives;
+  const RequestInfo &Info;
+  DiagnosticList &Diagnostics;
+  Function &Prepared;
+  DerivedFunction &Derived;
+  /// The lane that code is being emitted for.
+  unsigned Lane = 0;
+
+  /// The frame that each call of a differentiated function was given.
+  DenseMap<const Instruction *, Value *> Frames;
+
+  /// Alias scopes, as lists: of all shadows, of the tape, and of both.
+  MDNode *ShadowScope, *TapeScope, *OtherThanPrimal;
+
+private:
+  struct Guard {
+    /// The condition, and the last instruction that depends on it.
+    Instruction *First, *Last;
+  };
+
+  void stopAt(Instruction &I, StringRef Text, Value *Condition);
+  void cloneBody();
+  Value *shadowOfConstant(Constant &C);
+
+  ValueToValueMapTy Primals;
+  SmallVector<LaneState, 1> Lanes;
+  SmallVector<Guard, 0> Guards;
+};
+
+/// The flags of derivative arithmetic: it may fuse, and ignores the sign of zero.
+FastMathFlags derivativeFlags();
+
+} // namespace ligase
+
+#endif

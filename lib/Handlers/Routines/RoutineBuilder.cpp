@@ -1,0 +1,357 @@
+#include "Handlers/Routines/RoutineBuilder.h"
+#include "Analysis/Estimates.h"
+#include "Analysis/Unread.h"
+#include "Prepare/Places.h"
+
+#include "Interface.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace ligase;
+using Role = Parameter::Role;
+
+RoutineBuilder::RoutineBuilder(ForwardSweep &S, CallBase &Call)
+    : S(S), Call(Call), Abi(*S.Info.Program.meaning(Call).Routine),
+      Parameters(Abi.Callee->Parameters) {
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Formal.isOperand() && S.Info.Activity.isActive(Call, Abi.Slots[I]))
+      Active |= 1U << I;
+}
+
+Value *RoutineBuilder::passed(unsigned Position) const {
+  return Abi.Slots[Position].in(Call).front();
+}
+
+Value *RoutineBuilder::joined(IRBuilderBase &B, unsigned Position,
+                              function_ref<Value *(Value *)> Part) const {
+  if (!Abi.Slots[Position].IsSplit)
+    return Part(passed(Position));
+  Value *Whole = PoisonValue::get(Abi.Callee->scalarType(Parameters[Position], B.getContext()));
+  for (const auto [I, Each] : enumerate(Abi.Slots[Position].in(Call)))
+    Whole = B.CreateInsertElement(Whole, Part(Each), I);
+  return Whole;
+}
+
+/// Puts a scalar in memory, in the routine's own precision.
+AllocaInst *RoutineBuilder::spill(IRBuilderBase &B, unsigned Position, Value *Scalar) {
+  Type *Ty = Abi.Callee->scalarType(Parameters[Position], B.getContext());
+  AllocaInst *Memory = createEntrySlot(B, Ty);
+  B.CreateStore(Ty->isFloatingPointTy() ? B.CreateFPCast(Scalar, Ty) : Scalar, Memory);
+  return Memory;
+}
+
+/// The opposite, to the type in which the scalar is passed or returned.
+Value *RoutineBuilder::reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part) {
+  Type *Ty = passed(Position)->getType();
+  Type *Real = Abi.Callee->realType(Parameters[Position], B.getContext());
+  return Ty->isFloatingPointTy()
+             ? B.CreateFPCast(B.CreateLoad(Real, B.CreateConstGEP1_64(Real, Memory, Part)), Ty)
+             : B.CreateLoad(Ty, Memory);
+}
+
+static Value *fieldAddress(IRBuilderBase &B, Value *Arguments, size_t Position, size_t Field) {
+  return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Arguments,
+                                      Position * sizeof(rt::Argument) + Field);
+}
+
+/// Writes the arguments out as the runtime reads them. The entries are inlined, so
+/// the optimiser takes this memory apart again.
+AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
+                                     ArrayRef<Value *> More) {
+  AllocaInst *Arguments =
+      createEntrySlot(B, ArrayType::get(B.getInt64Ty(), Parameters.size() * sizeof(rt::Argument) /
+                                                            sizeof(int64_t)));
+  for (const auto [I, A] : enumerate(Decoded.Arguments)) {
+    const auto Put = [&](size_t Field, Value *Data, Value *Stride) {
+      if (Data && !Data->getType()->isPointerTy())
+        Data = spill(B, I, Data);
+      B.CreateStore(Data ? Data : Constant::getNullValue(B.getPtrTy()),
+                    fieldAddress(B, Arguments, I, Field));
+      B.CreateStore(Stride ? Stride : B.getInt64(0),
+                    fieldAddress(B, Arguments, I, Field + offsetof(rt::Location, Stride)));
+    };
+    B.CreateStore(A.Integer ? A.Integer : B.getInt64(0),
+                  fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
+    if (Parameters[I].Kind < Role::Pivots)
+      continue;
+    B.CreateStore(B.getInt64(A.IsUnread),
+                  fieldAddress(B, Arguments, I, offsetof(rt::Argument, IsUnread)));
+    Put(offsetof(rt::Argument, Before), A.Before, A.BeforeStride);
+    Put(offsetof(rt::Argument, After), A.After, A.AfterStride);
+    Put(offsetof(rt::Argument, Shadow), A.Shadow, A.Stride);
+  }
+  SmallVector<Value *> Operands = {S.context(), Arguments, Decoded.Layout};
+  append_range(Operands, More);
+  S.Derivatives.Runtime.call(B, Entry, Operands, Abi.Callee->Name, &Abi.Abi);
+  return Arguments;
+}
+
+void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
+                                   DecodedCall &Decoded) {
+  Decoded.Layout = Read.layout(B);
+  Decoded.Arguments.resize(Parameters.size());
+  for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
+    if (Formal.isSetting() || Formal.Kind == Role::Pivots)
+      A.Integer = Read.integer(B, I);
+    if (Formal.Kind == Role::Array || Formal.Kind == Role::Pivots)
+      A.Stride = Read.stride(B, I);
+    // An operand is kept if any lane needs it.
+    if (Formal.isOperand() && Abi.Slots[I].ByAddress)
+      S.forEachLane([&] {
+        Value *Own = S.activeShadow(B, passed(I));
+        A.Shadow = A.Shadow ? B.CreateSelect(B.CreateIsNull(Own), A.Shadow, Own) : Own;
+      });
+    A.IsUnread =
+        Formal.MayBeUnwanted && isUnreadAfter(S.Info.Program, S.Info.PointsTo, Call, *passed(I));
+  }
+}
+
+DecodedCall RoutineBuilder::inLane(IRBuilderBase &B, DecodedCall Decoded) {
+  for (const auto [I, A] : enumerate(Decoded.Arguments))
+    if (A.Shadow && S.width() > 1)
+      A.Shadow = S.activeShadow(B, passed(I));
+  return Decoded;
+}
+
+Value *RoutineBuilder::integerBytes(IRBuilderBase &B) {
+  if (Abi.Abi.IntegerBits)
+    return B.getInt64(Abi.Abi.IntegerBits / 8);
+  return S.Derivatives.Runtime.call(B, RuntimeFn::IntegerBytes, {}, "", &Abi.Abi);
+}
+
+std::string RoutineBuilder::describeSize(const DecodedCall &Decoded, unsigned Position) const {
+  const Parameter &Formal = Parameters[Position];
+  std::string Text = Formal.Shape.str();
+  if (Formal.isOperand())
+    Text += " at " +
+            std::to_string(S.Info.Program.Layout.getTypeAllocSize(
+                Abi.Callee->scalarType(Formal, Call.getContext()))) +
+            " bytes an entry";
+  SmallVector<StringRef> Words;
+  SplitString(Formal.Shape, Words, "(), ");
+  for (const auto [Other, A] : zip(Parameters, Decoded.Arguments))
+    if (const auto *Size = dyn_cast_or_null<ConstantInt>(A.Integer);
+        Size && is_contained(Words, Other.Name))
+      Text += ", " + Other.Name.str() + " = " + std::to_string(Size->getSExtValue());
+  return Text;
+}
+
+bool RoutineBuilder::mayBeOutput(unsigned Position) const {
+  return Abi.Callee->MayOverlap && any_of(seq<unsigned>(Parameters.size()), [&](unsigned Output) {
+           return Parameters[Output].Writes && Parameters[Output].Kind == Role::Array &&
+                  S.Info.PointsTo.mayAlias(*passed(Output), *passed(Position));
+         });
+}
+
+/// Whether an array's value will be gone by the time the rule runs.
+bool RoutineBuilder::mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter) {
+  const Parameter &Formal = Parameters[Position];
+  const Instruction *Write = !IsAfter && (Formal.Writes || mayBeOutput(Position)) ? &Call : nullptr;
+  if (!S.isReverse())
+    return Write;
+  if (!Write)
+    Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true);
+  // Pivots may lie in an array of floats.
+  if (!Write && Formal.Kind == Role::Pivots)
+    Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/false);
+  if (Write)
+    S.Diagnostics.remark(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
+                                   "' is saved on the tape, because " +
+                                   describeWrite(S.Info.Program, *Write) + " (" +
+                                   describeSize(Decoded, Position) + ")");
+  else
+    S.Derivatives.readInReverse(*passed(Position));
+  return Write;
+}
+
+/// Makes an operand's value on entry or on exit available to the rule, if it needs it.
+void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position,
+                                  bool IsAfter) {
+  const Parameter &Formal = Parameters[Position];
+  if (!(Active & (IsAfter ? Formal.NeedsAfter : Formal.NeedsBefore)))
+    return;
+  DecodedCall::Argument &A = Decoded.Arguments[Position];
+  Value *&Data = IsAfter ? A.After : A.Before, *&Stride = IsAfter ? A.AfterStride : A.BeforeStride;
+  Data = S.primal(passed(Position));
+  Stride = A.Stride;
+  if (Formal.Kind == Role::Scalar) {
+    Data = Abi.Slots[Position].ByAddress
+               ? B.CreateAlignedLoad(Abi.Callee->scalarType(Formal, B.getContext()), Data, Align(1))
+               : joined(B, Position, [this](Value *Part) { return S.primal(Part); });
+  } else if (mustKeep(Decoded, Position, IsAfter)) {
+    // The rule must see which outputs are active, even those passed by value.
+    DecodedCall Probe = Decoded;
+    for (const auto [I, Each] : enumerate(Probe.Arguments))
+      if (Active >> I & 1 && !Each.Shadow)
+        Each.Shadow = Data;
+    // Forward mode gives its copies back, so a later call cannot share them. And to an outer
+    // derivative, equal values need not have equal tangents.
+    const bool MayRepeat = S.isReverse() && !Formal.Writes && !S.isNested();
+    AllocaInst *Arguments =
+        callRule(B, RuntimeFn::RoutineKeep, Probe,
+                 {B.getInt64(Position), B.getInt64(IsAfter), B.getInt64(MayRepeat)});
+    const size_t Field = IsAfter ? offsetof(rt::Argument, After) : offsetof(rt::Argument, Before);
+    Data = B.CreateLoad(B.getPtrTy(), fieldAddress(B, Arguments, Position, Field));
+    Stride = B.CreateLoad(B.getInt64Ty(), fieldAddress(B, Arguments, Position,
+                                                       Field + offsetof(rt::Location, Stride)));
+  }
+}
+
+/// Stops the program if the callee only shares a routine's name. Such a function may also move
+/// floats where the routine would not.
+void RoutineBuilder::checkIdentity() {
+  if (!S.Info.Activity.isActive(Call, Abi) && none_of(Call.args(), [&](const Value *Operand) {
+        return S.Info.Activity.hasShadow(Operand);
+      }))
+    return;
+  IRBuilder<> B(cast<CallBase>(S.primal(&Call)));
+  Function &Callee = *calleeOf(Call);
+  auto *IsChecked = new GlobalVariable(*Callee.getParent(), B.getInt8Ty(), false,
+                                       GlobalValue::PrivateLinkage, B.getInt8(0), "ligase.checked");
+  S.callRuntime(B, RuntimeFn::CheckRoutine,
+                {IsChecked, &Callee, B.CreateGlobalString(Callee.getName())});
+}
+
+SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
+  if (Abi.Abi.IsUnproven && libraryName(*calleeOf(Call)) == calleeOf(Call)->getName())
+    checkIdentity();
+  if (!S.Info.Activity.isActive(Call, Abi))
+    return {};
+  if (isInInactive(Call)) {
+    S.refuse(Call, "an inactive function has '" + sourceName(*calleeOf(Call)) +
+                       "' write to memory that has a shadow; let it write to an array of "
+                       "its own, and copy that");
+    return {};
+  }
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Abi.Callee->IsEstimate && Formal.isOutput() && reachesResult(S.Info, *passed(I)))
+      S.Diagnostics.warn(Call, "'" + Formal.Name + "' of '" + sourceName(*calleeOf(Call)) +
+                                   "' is an estimate with no derivative, and the result may depend "
+                                   "on it, in which case its derivative is NaN; use it only to "
+                                   "choose between branches");
+  auto &Primal = *cast<CallBase>(S.primal(&Call));
+  IRBuilder<> B(&Primal);
+  DecodedCall Decoded;
+  const IntegerReader Read(Abi, Primal, integerBytes(B));
+  decodeOnEntry(B, Read, Decoded);
+  // What forward mode keeps, it needs only until the rule has run.
+  Value *Mark = S.isReverse() ? nullptr : S.callRuntime(B, RuntimeFn::Mark, {S.context()});
+  for (unsigned I = 0; I < Parameters.size(); ++I)
+    captureValue(B, Decoded, I, /*IsAfter=*/false);
+
+  B.SetInsertPoint(Primal.getParent(), std::next(Primal.getIterator()));
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Formal.isOutcome())
+      Decoded.Arguments[I].Integer = Read.integer(B, I);
+  for (unsigned I = 0; I < Parameters.size(); ++I)
+    captureValue(B, Decoded, I, /*IsAfter=*/true);
+  SmallVector<DecodedCall, 1> Lanes;
+  S.forEachLane([&] {
+    if (!S.isReverse())
+      return buildTangent(B, inLane(B, Decoded));
+    Lanes.push_back(inLane(B, Decoded));
+    if (S.Info.Fusion)
+      buildFusion(B, Lanes.back());
+  });
+  if (Mark)
+    S.callRuntime(B, RuntimeFn::Rewind, {S.context(), Mark});
+  return Lanes;
+}
+
+/// Each lane has groups of its own.
+void RoutineBuilder::buildFusion(IRBuilderBase &B, DecodedCall &Decoded) {
+  const auto InLane = [&](unsigned Group) { return B.getInt64(Group * S.width() + S.Lane); };
+  if (const std::optional<unsigned> Group = S.Info.Fusion->groupOf(Call)) {
+    const unsigned Position = *Abi.Callee->Factors;
+    AllocaInst *Arguments = callRule(B, RuntimeFn::RoutineFuse, Decoded, {InLane(*Group)});
+    Decoded.Arguments[Position].Integer = B.CreateLoad(
+        B.getInt64Ty(), fieldAddress(B, Arguments, Position, offsetof(rt::Argument, Integer)));
+  }
+  for (const unsigned Group : S.Info.Fusion->disturbedBy(Call))
+    callRule(B, RuntimeFn::RoutineDisturb, Decoded, {InLane(Group)});
+}
+
+void RoutineBuilder::buildTangent(IRBuilderBase &B, DecodedCall Decoded) {
+  for (const auto [I, A] : enumerate(Decoded.Arguments))
+    if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
+      A.Shadow = spill(B, I, joined(B, I, [this](Value *Part) { return S.tangent(Part); }));
+  callRule(B, RuntimeFn::RoutineTangent, Decoded);
+  if (const unsigned Last = Parameters.size() - 1;
+      Parameters[Last].isOperand() && Abi.Slots[Last].IsReturned)
+    S.setTangent(Call, reload(B, Last, Decoded.Arguments[Last].Shadow));
+}
+
+StringRef RoutineBuilder::forEachRange(function_ref<bool(OperandAccess)> Wanted,
+                                       RangeVisitor Visit) {
+  auto &Primal = *cast<CallBase>(S.primal(&Call));
+  IRBuilder<> B(&Primal);
+  Value *IntegerBytes = integerBytes(B);
+  DecodedCall Decoded;
+  decodeOnEntry(B, IntegerReader(Abi, Primal, IntegerBytes), Decoded);
+  // The shapes of some outputs are known only afterwards.
+  const bool HasCount =
+      any_of(Parameters, [](const Parameter &P) { return P.Kind == Role::Count; });
+  for (const auto [I, Formal, Where] : enumerate(Parameters, Abi.Slots)) {
+    if (Value *Stride = Where.Stride ? Call.getArgOperand(*Where.Stride) : nullptr;
+        Stride && Stride->getType()->isPointerTy() && Wanted({Stride, false}))
+      Visit(B, {Stride, false}, S.primal(Stride), IntegerBytes);
+    if (!Where.Operand || !Where.ByAddress)
+      continue;
+    const OperandAccess Access = {passed(I), Formal.isChanged(),
+                                  Formal.isOperand() ? Abi.Callee->realType(Formal, B.getContext())
+                                                     : nullptr};
+    if (!Wanted(Access))
+      continue;
+    Value *Begin = S.primal(passed(I)),
+          *Bytes = Formal.Kind == Role::Flag ? B.getInt64(1) : IntegerBytes;
+    Value *Entry = B.getInt64(
+        S.Info.Program.Layout.getTypeAllocSize(Abi.Callee->scalarType(Formal, B.getContext())));
+    if (Formal.Kind == Role::Scalar) {
+      Bytes = Entry;
+    } else if (Formal.Kind == Role::Work) {
+      if (Formal.Name != "work" || I + 1 == Parameters.size() ||
+          Parameters[I + 1].Kind != Role::WorkSize)
+        return Formal.Name;
+      Bytes =
+          B.CreateMul(Entry, B.CreateBinaryIntrinsic(
+                                 Intrinsic::smax, Decoded.Arguments[I + 1].Integer, B.getInt64(1)));
+    } else if (Formal.Kind == Role::Array || Formal.Kind == Role::Pivots) {
+      if (HasCount && !Formal.Reads)
+        return Formal.Name;
+      Decoded.Arguments[I].Before = Begin;
+      Decoded.Arguments[I].BeforeStride = Decoded.Arguments[I].Stride;
+      auto *Range = StructType::get(B.getPtrTy(), B.getPtrTy());
+      Value *Span = createEntrySlot(B, Range);
+      callRule(B, RuntimeFn::RoutineSpan, Decoded, {B.getInt64(I), Span});
+      Span = B.CreateLoad(Range, Span);
+      Begin = B.CreateExtractValue(Span, 0);
+      Bytes = B.CreatePtrDiff(B.getInt8Ty(), B.CreateExtractValue(Span, 1), Begin);
+    }
+    Visit(B, Access, Begin, Bytes);
+  }
+  return "";
+}
+
+void RoutineBuilder::buildAdjoint(ReverseSweep &R, DecodedCall Decoded) {
+  IRBuilderBase &B = R.B;
+  for (const auto [I, A] : enumerate(Decoded.Arguments))
+    if (A.Shadow && !Parameters[I].isChanged())
+      A.Shadow = R.Sums->redirect(*passed(I), A.Shadow);
+  Value *Seed = R.hasAdjoint(Call) ? R.take(Call) : nullptr;
+  SmallVector<unsigned> ByValue;
+  for (const auto [I, A] : enumerate(Decoded.Arguments)) {
+    if (!(Active >> I & 1) || Abi.Slots[I].ByAddress)
+      continue;
+    const bool IsResult = Parameters[I].IsResult;
+    A.Shadow = spill(
+        B, I,
+        IsResult ? Seed
+                 : Constant::getNullValue(Abi.Callee->scalarType(Parameters[I], B.getContext())));
+    if (!IsResult)
+      ByValue.push_back(I);
+  }
+  callRule(B, RuntimeFn::RoutineAdjoint, Decoded);
+  for (const unsigned I : ByValue)
+    for (const auto [Part, Operand] : enumerate(Abi.Slots[I].in(Call)))
+      R.give(Operand, reload(B, I, Decoded.Arguments[I].Shadow, Part));
+}

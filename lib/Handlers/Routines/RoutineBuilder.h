@@ -1,0 +1,67 @@
+// A call of a BLAS or LAPACK routine: decodes it, saves what its rule will need,
+// and calls the rule.
+#ifndef LIGASE_HANDLERS_ROUTINES_ROUTINEBUILDER_H
+#define LIGASE_HANDLERS_ROUTINES_ROUTINEBUILDER_H
+
+#include "Emit/ReverseSweep.h"
+
+namespace ligase {
+
+/// A call of a routine with its ABI decoded, as values of the forward sweep.
+struct DecodedCall {
+  struct Argument {
+    bool IsUnread = false;
+    Value *Integer = nullptr, *Stride = nullptr, *Shadow = nullptr;
+    /// The addresses and strides of an array's values, or the values of a scalar.
+    Value *Before = nullptr, *BeforeStride = nullptr, *After = nullptr, *AfterStride = nullptr;
+  };
+
+  Value *Layout = nullptr;
+  SmallVector<Argument, 0> Arguments;
+};
+
+class RoutineBuilder {
+public:
+  RoutineBuilder(ForwardSweep &S, CallBase &Call);
+
+  /// Around the call in the forward sweep. In forward mode that includes the tangent. In reverse
+  /// mode it returns what the adjoint of each lane needs, unless there is none.
+  SmallVector<DecodedCall, 1> buildForward();
+
+  void buildAdjoint(ReverseSweep &R, DecodedCall Decoded);
+
+  /// See `Handler::forEachRange`.
+  StringRef forEachRange(function_ref<bool(OperandAccess)> Wanted, RangeVisitor Visit);
+
+private:
+  void checkIdentity();
+  Value *integerBytes(IRBuilderBase &B);
+  /// `Decoded` with the shadows of the current lane.
+  DecodedCall inLane(IRBuilderBase &B, DecodedCall Decoded);
+  void buildTangent(IRBuilderBase &B, DecodedCall Decoded);
+  void buildFusion(IRBuilderBase &B, DecodedCall &Decoded);
+  std::string describeSize(const DecodedCall &Decoded, unsigned Position) const;
+  /// The prepared value that is passed for a parameter, or returned. Of a split one, the first.
+  Value *passed(unsigned Position) const;
+  /// A scalar that is passed by value, from what `Part` makes of each prepared part.
+  Value *joined(IRBuilderBase &B, unsigned Position, function_ref<Value *(Value *)> Part) const;
+  void decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read, DecodedCall &Decoded);
+  void captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter);
+  bool mayBeOutput(unsigned Position) const;
+  bool mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter);
+  AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
+  Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part = 0);
+  AllocaInst *callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
+                       ArrayRef<Value *> More = {});
+
+  ForwardSweep &S;
+  CallBase &Call;
+  const RoutineCall &Abi;
+  ArrayRef<Parameter> Parameters;
+  /// The parameters that may be active, as bits.
+  uint32_t Active = 0;
+};
+
+} // namespace ligase
+
+#endif

@@ -1,0 +1,59 @@
+// OpenMP regions, and the events at which their threads may synchronise.
+#include "Emit/ReverseSweep.h"
+#include "Handlers/Threads/Region.h"
+#include "Handlers/Threads/ThreadAccumulators.h"
+
+using namespace ligase;
+
+namespace {
+
+class ThreadHandler : public Handler {
+public:
+  using Handler::Handler;
+
+  bool buildFunction(Function &Prepared) override {
+    if (!Prepared.hasFnAttribute(RegionAttribute))
+      return false;
+    buildRegion(Derivatives, Prepared);
+    return true;
+  }
+
+  bool handles(const Instruction &I) const override { return isEvent(I); }
+
+  /// An event draws a number, and the reverse sweeps of the threads pass the numbers in falling
+  /// order.
+  void buildForward(ForwardSweep &S, Instruction &Event) override {
+    IRBuilder<> B(cast<Instruction>(S.primal(&Event)));
+    if (S.Prepared.hasFnAttribute(ParallelAttribute)) {
+      Numbers[&Event] = S.callRuntime(B, RuntimeFn::Event, {S.context()});
+      return;
+    }
+    const std::string Text = S.Diagnostics.trapText(
+        Event, "this barrier belongs to an OpenMP region that began before the request, whose "
+               "threads have separate reverse sweeps; make one request for the whole region");
+    S.callRuntime(B, RuntimeFn::CheckAlone, {B.CreateGlobalString(Text, "ligase.refusal")});
+  }
+
+  Reversal reversalOf(const Instruction &Event) const override {
+    return Numbers.contains(&Event) ? Reversal::Once : Reversal::Never;
+  }
+
+  void buildAdjoint(ReverseSweep &R, Instruction &Event) override {
+    R.S.callRuntime(R.B, RuntimeFn::EventReverse, {R.S.context(), Numbers.lookup(&Event)});
+  }
+
+  std::unique_ptr<Accumulators> createAccumulators(ForwardSweep &S, IRBuilderBase &B) override {
+    return S.Prepared.hasFnAttribute(ParallelAttribute)
+               ? std::make_unique<ThreadAccumulators>(S, B, ClaimSites)
+               : nullptr;
+  }
+
+private:
+  DenseMap<const Instruction *, Value *> Numbers;
+  /// How many places have claimed a thread's accumulator.
+  unsigned ClaimSites = 0;
+};
+
+const RegisterHandler<ThreadHandler> OpenMp("threads");
+
+} // namespace

@@ -19,10 +19,7 @@ static double f(const double *x) {
 int main(void) {
   MPI_Init(NULL, NULL);
   double x = 1, dx = 0;
-  if (getenv("CHECK_PRIMAL_ONLY"))
-    dx = f(&x);
-  else
-    __enzyme_autodiff((void *)f, enzyme_dup, &x, &dx);
+  __enzyme_autodiff((void *)f, enzyme_dup, &x, &dx);
   MPI_Finalize();
   return dx != 20000;
 }

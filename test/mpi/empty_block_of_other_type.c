@@ -21,10 +21,7 @@ int main(void) {
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   double x[2] = {2, 3}, dx[2] = {0, 0};
-  if (getenv("CHECK_PRIMAL_ONLY"))
-    dx[0] = f(x) / 2, dx[1] = f(x) / 3;
-  else
-    __enzyme_autodiff((void *)f, enzyme_dup, x, dx);
+  __enzyme_autodiff((void *)f, enzyme_dup, x, dx);
   MPI_Finalize();
   return rank == 0 && (dx[0] != 3 || dx[1] != 2);
 }

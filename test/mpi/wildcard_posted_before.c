@@ -24,10 +24,7 @@ int main(void) {
   if (rank == 0)
     MPI_Irecv(notice, 64, MPI_CHAR, 1, MPI_ANY_TAG, MPI_COMM_WORLD, &listener);
   double x = 2 + rank, dx = 0;
-  if (getenv("CHECK_PRIMAL_ONLY"))
-    f(&x), dx = 3 - rank;
-  else
-    __enzyme_autodiff((void *)f, enzyme_dup, &x, &dx);
+  __enzyme_autodiff((void *)f, enzyme_dup, &x, &dx);
   if (rank == 0)
     MPI_Wait(&listener, MPI_STATUS_IGNORE);
   else

@@ -41,8 +41,6 @@ int main(void) {
       value += want[i] * r[i] / 2, along += want[i] * v[i];
     }
     failures += check_within("value", fabs(misfit(r) - value), 1e-14);
-    if (getenv("CHECK_PRIMAL_ONLY"))
-      continue;
 
     /* What carries no derivative still runs, once, and is still stored. */
     scale = 0, weighings = 0;

@@ -26,8 +26,8 @@ static void gradient(const double *x, double *g) {
 int main(void) {
   /* L = (2, 0; 1, 4) and b = L (1, 2), with alpha = 0: each step is exact, and the residual is 0. */
   const double x[SIZE] = {4, 2, 0, 17, 2, 9, 0}, h = 1e-4;
-  if (getenv("CHECK_PRIMAL_ONLY"))
-    return check_within("value", misfit(x), 0);
+  if (check_within("value", misfit(x), 0))
+    return 1;
   double v[SIZE], want[SIZE], sides[2][SIZE], g[SIZE] = {0}, got[SIZE] = {0};
   check_fill(SIZE, v);
   for (int side = 0; side < 2; side++) {

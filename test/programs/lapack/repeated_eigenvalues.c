@@ -22,8 +22,8 @@ static double objective(const double *x, int highest) {
 }
 
 static int check_exact(const double *x, int highest, double value, const double *want) {
-  if (getenv("CHECK_PRIMAL_ONLY"))
-    return check_within("value", fabs(objective(x, highest) - value), 1e-12);
+  if (check_within("value", fabs(objective(x, highest) - value), 1e-12))
+    return 1;
   double reverse[SIZE] = {0}, forward[SIZE];
   __enzyme_autodiff((void *)objective, enzyme_dup, x, reverse, enzyme_const, highest);
   for (int i = 0; i < SIZE; i++) {

@@ -10,7 +10,6 @@ static double g(const float *a) { /* Exactly a. */
 
 int main(void) {
   const float a = 1, one = 1, two = 2;
-  const double got =
-      getenv("CHECK_PRIMAL_ONLY") ? g(&two) - g(&a) : __enzyme_fwddiff((void *)g, &a, &one);
+  const double got = __enzyme_fwddiff((void *)g, &a, &one);
   return check_within("forward mode", fabs(got - 1), 1e-7);
 }

@@ -15,8 +15,6 @@ static void g(const double *x, double *work, double *y) {
 int main(void) { /* y = 2 x0^2 x1^2 */
   double x[] = {3, 5}, units[2][2] = {{1, 0}, {0, 1}}, work[2], shadow[2], y, got[2],
          want[] = {300, 180};
-  if (getenv("CHECK_PRIMAL_ONLY"))
-    return 0;
   __enzyme_fwddiff((void *)g, enzyme_width, 2, x, units[0], units[1], work, shadow, shadow, &y, got,
                    got + 1);
   return check_within("lanes", check_distance(2, got, want), 1e-12);

@@ -52,6 +52,8 @@ struct Context {
   LeakedFile *Leaked = nullptr;
   /// An active value may be in memory as text or bytes.
   bool HasLooseValues = false;
+  /// Since then, an indirect call has reached code that is out of sight.
+  bool HasLooseValuesOutOfSight = false;
   /// A recursive sweep whose frame lies below this asks how much stack there is.
   uintptr_t StackFloor = UINTPTR_MAX;
   SpareShadow **Spares = nullptr;

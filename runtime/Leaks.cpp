@@ -33,6 +33,15 @@ LIGASE_ENTRY bool __ligase_leak_is_loose(Context *Ctx) {
   return __atomic_load_n(&Ctx->root().HasLooseValues, __ATOMIC_RELAXED);
 }
 
+LIGASE_ENTRY void __ligase_leak_out_of_sight(Context *Ctx) {
+  if (__ligase_leak_is_loose(Ctx))
+    __atomic_store_n(&Ctx->root().HasLooseValuesOutOfSight, true, __ATOMIC_RELAXED);
+}
+
+LIGASE_ENTRY bool __ligase_leak_is_out_of_sight(Context *Ctx) {
+  return __atomic_load_n(&Ctx->root().HasLooseValuesOutOfSight, __ATOMIC_RELAXED);
+}
+
 LIGASE_ENTRY void __ligase_leak_to_file(Context *Ctx, FILE *Stream, int Descriptor) {
   if (Stream == stdout || Stream == stderr)
     return;

@@ -2,6 +2,7 @@
 #include "Library/Flang.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
 
 using namespace ligase;
 using Access = CallEffects::Access;
@@ -10,6 +11,16 @@ using Kind = MemoryObject::Kind;
 /// Assembly and indirect calls have no name.
 static StringRef calleeName(const CallBase &Call) {
   return calleeOf(Call) ? calleeOf(Call)->getName() : "";
+}
+
+/// A constructor or a destructor passes on nothing that its object held. Exceptions would seem to,
+/// since they all share their storage.
+static bool isMadeOrDestroyed(const Value &Object, const CallBase &Call) {
+  const std::string Name = calleeName(Call).str();
+  ItaniumPartialDemangler Demangler;
+  return StringRef(Name).starts_with("_ZNSt") && &Object == Call.getArgOperand(0) &&
+         count(Call.args(), &Object) == 1 && !Demangler.partialDemangle(Name.c_str()) &&
+         Demangler.isCtorOrDtor();
 }
 
 class LeakInfo::Finder {
@@ -44,6 +55,25 @@ public:
         for (const Pointee To : PointsTo.of(Stream))
           FileStreams.insert(To.Object);
     });
+    follow(filter_to_vector(Calls, [](const CallBase *Call) { return !Call->isIndirectCall(); }));
+    Result.ReturnsInSight = Result.Returns;
+    if (any_of(Calls, std::mem_fn(&CallBase::isIndirectCall)))
+      follow(Calls);
+    if (Result.Returns.empty())
+      Result.Crossings.clear();
+  }
+
+private:
+  struct Encoding {
+    bool IsText = false, IsBytes = false;
+
+    explicit operator bool() const { return IsText || IsBytes; }
+    void operator|=(Encoding Other) { IsText |= Other.IsText, IsBytes |= Other.IsBytes; }
+    bool operator==(const Encoding &) const = default;
+  };
+
+  /// Follows what passes through `Calls` to where it returns.
+  void follow(ArrayRef<CallBase *> Calls) {
     // A wide load of characters only moves them, unless it is of the lengths beside them.
     const auto MovesText = [](const BitGraph::Edge &E) {
       return E.Is != BitGraph::Edge::Kind::Load || E.To->getType()->isIntOrIntVectorTy(8) ||
@@ -62,18 +92,7 @@ public:
         if (!isInInactive(I) && (makesFloat(I) || makesAddress(I)))
           Result.Returns.insert(&I);
       });
-    if (Result.Returns.empty())
-      Result.Crossings.clear();
   }
-
-private:
-  struct Encoding {
-    bool IsText = false, IsBytes = false;
-
-    explicit operator bool() const { return IsText || IsBytes; }
-    void operator|=(Encoding Other) { IsText |= Other.IsText, IsBytes |= Other.IsBytes; }
-    bool operator==(const Encoding &) const = default;
-  };
 
   /// All that is learnt beside the two flows.
   std::tuple<Encoding, Encoding, size_t> progress() const {
@@ -207,7 +226,8 @@ private:
       return Found;
     const bool IsBinary = calleeName(Call).contains("write");
     for (const Access &Each : P.accesses(Call))
-      if (Each.Reads && Each.Holds != Access::Data::Integers)
+      if (Each.Reads && Each.Holds != Access::Data::Integers &&
+          !isMadeOrDestroyed(*Each.Address, Call))
         PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
           const bool IsListed = Each.Reaches == Access::Depth::Everything;
           const bool Holds =
@@ -324,6 +344,8 @@ private:
       Text.mark(Call);
     if (Fresh && ReachesMemory)
       Crossings.push_back({Crossed::ToMemory, Output && !IsOfC ? Stream : std::nullopt});
+    if (Call.isIndirectCall())
+      Crossings.push_back({Crossed::OutOfSight});
     if (!Crossings.empty())
       Result.Crossings[&Call] = Crossings;
   }

@@ -16,7 +16,13 @@ class LeakInfo {
 public:
   /// How a call passes text or bytes on.
   struct Crossing {
-    enum class Kind : uint8_t { ToMemory, ToFile, FromFile };
+    enum class Kind : uint8_t {
+      ToMemory,
+      ToFile,
+      FromFile,
+      /// To the last resort of an indirect call.
+      OutOfSight
+    };
 
     Kind Is;
     /// The stream, if the run time can tell which file that is.
@@ -30,6 +36,10 @@ public:
   ArrayRef<Crossing> crossingsAt(const Instruction &I) const;
   /// Whether `I` may make a float of what has left, or a pointer of an address that was printed.
   bool returnsAt(const Instruction &I) const { return Returns.contains(&I); }
+  /// Whether it can do so only after the last resort of an indirect call has run, which is seldom.
+  bool returnsOnlyFromOutOfSight(const Instruction &I) const {
+    return !ReturnsInSight.contains(&I);
+  }
 
   /// Whether `I` is a call that puts text or bytes in the place of active floats, whose shadows
   /// stay.
@@ -39,7 +49,7 @@ private:
   class Finder;
 
   DenseMap<const Instruction *, SmallVector<Crossing, 1>> Crossings;
-  DenseSet<const Instruction *> Returns, Overwrites;
+  DenseSet<const Instruction *> Returns, ReturnsInSight, Overwrites;
 };
 
 } // namespace ligase

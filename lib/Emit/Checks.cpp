@@ -14,6 +14,10 @@ static Value *bufferOf(ForwardSweep &S, IRBuilderBase &B, StreamOperand Of) {
 /// A file is known to the runtime by its `FILE` or its descriptor, or else may be any.
 static void noteCrossing(ForwardSweep &S, IRBuilderBase &B, const LeakInfo::Crossing &Each) {
   using Kind = LeakInfo::Crossing::Kind;
+  if (Each.Is == Kind::OutOfSight) {
+    S.callRuntime(B, RuntimeFn::LeakOutOfSight, {S.context()});
+    return;
+  }
   Value *File = nullptr;
   if (Each.Through)
     File = Each.Through->Is <= StreamOperand::Kind::File
@@ -71,7 +75,10 @@ void ligase::checkInstruction(ForwardSweep &S, Instruction &I) {
               "its shadow; keep it in a pointer"
             : "an active value has left as text or as bytes, through a string, a stream or a file, "
               "and may come back here without its derivative; keep it in a variable or an array",
-        S.callRuntime(B, RuntimeFn::LeakIsLoose, {S.context()}));
+        S.callRuntime(B,
+                      Info.Leaks.returnsOnlyFromOutOfSight(I) ? RuntimeFn::LeakIsOutOfSight
+                                                              : RuntimeFn::LeakIsLoose,
+                      {S.context()}));
   if (Info.losesShadow(I))
     S.refuse(
         I, "the address of active memory is encoded by arithmetic, so its shadow cannot be found; "

@@ -105,7 +105,7 @@ def crotg : Blas<"cz", (args (InOut Scalar):$a, (In Scalar):$b, (Out RealScalar)
       (set (D $a), (Add (Mul $C, (D $a)), (Mul $S, (D $b)), (Mul (After $a), $t)))];
 }
 
-// runtime/procedures/Rotations.h
+// runtime/linalg/procedures/Rotations.h
 def RotationEntries : Derived<"rotationEntries", 1, "?", "1">;
 def FreeEntries : LinearMap<"keepFreeEntries", 2>;
 def ModifiedGivens : Procedure<"modifiedGivens", 10>;

@@ -100,7 +100,7 @@ class Operator<string function_, int arity_, string rows_ = "?", string cols_ = 
   bit isStructured = 0;
 }
 
-// How an operand is stored: runtime/Shapes.h. (Op $flag, shape) is the shape of
+// How an operand is stored: runtime/linalg/Shapes.h. (Op $flag, shape) is the shape of
 // an A for which op(A) has the given one.
 class Shape<string function, int arity, string rows, string cols, list<Flag> flags_ = []>
     : Operator<function, arity, rows, cols> {
@@ -154,7 +154,7 @@ let isStructured = 1 in {
   def ByRows : Shape<"byRows", 1, "r0", "c0">;
 }
 
-// An integer or a condition, from flags, sizes and values: runtime/Conditions.h.
+// An integer or a condition, from flags, sizes and values: runtime/rules/Conditions.h.
 class Test<string function, int arity> : Operator<function, arity, "1", "1">;
 
 def Is : Test<"isOneOf", 2>; // (Is $flag, "letters")
@@ -177,27 +177,27 @@ def Wanted; // (Wanted $A): false if the compiler can tell that nothing reads th
 def Pick;   // (Pick condition, a, b), of integers, shapes or values.
 def Either; // (Either $flag, a, b): b where the flag transposes, and a elsewhere.
 
-// Part of its first operand, which may be a value or a tangent: runtime/Windows.h.
-class Window<string function, int arity = 1, string rows = "r0", string cols = "c0">
+// Part of its first operand, which may be a value or a tangent: runtime/linalg/Subviews.h.
+class Subview<string function, int arity = 1, string rows = "r0", string cols = "c0">
     : Operator<function, arity, rows, cols>;
 
-def At : Window<"at", 3, "1", "1">;              // (At X, row, column), counted from 0.
-def Block : Window<"block", 5, "#3", "#4">;      // (Block X, row, column, rows, columns)
+def At : Subview<"at", 3, "1", "1">;              // (At X, row, column), counted from 0.
+def Block : Subview<"block", 5, "#3", "#4">;      // (Block X, row, column, rows, columns)
 
-def Diagonal : Window<"diagonal", 1, "?", "1">;  // As a vector.
-def Broadcast : Window<"broadcast", 3, "#1", "#2">; // (Broadcast scalar, rows, columns)
-def ConjIf : Window<"conjugatedIf", 2>;          // (ConjIf X, condition)
+def Diagonal : Subview<"diagonal", 1, "?", "1">;  // As a vector.
+def Broadcast : Subview<"broadcast", 3, "#1", "#2">; // (Broadcast scalar, rows, columns)
+def ConjIf : Subview<"conjugatedIf", 2>;          // (ConjIf X, condition)
 let isStructured = 1 in {
-  def StrictLower : Window<"strictLower">;
-  def AsHermitian : Window<"asHermitian">; // Of a triangle.
+  def StrictLower : Subview<"strictLower">;
+  def AsHermitian : Subview<"asHermitian">; // Of a triangle.
   // The Hermitian matrix with this vector below its diagonal, and nothing else.
-  def AsOffDiagonals : Window<"asOffDiagonals", 1, "?", "?">;
+  def AsOffDiagonals : Subview<"asOffDiagonals", 1, "?", "?">;
   let isTriangular = 1 in {
-    def Lower : Window<"lower">;
-    def Upper : Window<"upper">;
-    def UnitLower : Window<"unitLower">;
-    def AsDiagonal : Window<"asDiagonal", 1, "r0", "r0">;
-    def AsUnitBidiagonal : Window<"asUnitBidiagonal", 1, "?", "?">;
+    def Lower : Subview<"lower">;
+    def Upper : Subview<"upper">;
+    def UnitLower : Subview<"unitLower">;
+    def AsDiagonal : Subview<"asDiagonal", 1, "r0", "r0">;
+    def AsUnitBidiagonal : Subview<"asUnitBidiagonal", 1, "?", "?">;
   }
 }
 
@@ -212,7 +212,7 @@ def SignOfParts : EntryMap<"signOfParts">;
 def ReciprocalOrZero : EntryMap<"reciprocalOrZero">;
 
 // A linear function of its last operand, a general matrix. The function works in
-// place, and is written once for both modes: see runtime/Direction.h.
+// place, and is written once for both modes: see runtime/linalg/Direction.h.
 class LinearMap<string function, int arity = 1>
     : Operator<function, arity, "r" # !sub(arity, 1), "c" # !sub(arity, 1)>;
 
@@ -297,11 +297,11 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   bit isCopy = 0;
   // It computes in double precision, although its numbers are floats.
   bit isExtended = 0;
-  // A library has a kernel for it that comes before the checks: see runtime/Legality.h.
+  // A library has a kernel for it that comes before the checks: see runtime/rules/Legality.h.
   bit hasDirectKernel = 0;
   // Its outputs are estimates, fit to steer branches and for nothing else.
   bit isEstimate = 0;
-  // Reverse mode fuses a solve with the factorisation before it: see runtime/Factorisation.h. A
+  // Reverse mode fuses a solve with the factorisation before it: see runtime/rules/Factorisation.h. A
   // factorisation says (Makes $factors, condition). A solve says (Takes $factors, columns), and
   // gives its tangent again as `fused`, where (D $factors) is that of the original matrix.
   dag factors = ?;
@@ -363,5 +363,5 @@ def Integer;   // The derivative by an integer parameter: (Integer).
 def PowerOfTwo; // (PowerOfTwo $n) is 2^n, for an integer parameter. It need not fit in a float.
 // A call of another function that has a record.
 class Call<string callee_> { string callee = callee_; }
-// A call of a function in runtime/Special.cpp.
+// A call of a function in runtime/rules/Special.cpp.
 class Special<string callee_> { string callee = callee_; }

@@ -29,10 +29,10 @@ def laswp : Lapack<"sdcz", (args Size:$n, (InOut (Matrix RowsExchanged, $n)):$A,
   let tangent = [(set (D $A), (Permute $ipiv, (D $A)))];
 }
 
-// runtime/procedures/Norms.h
+// runtime/linalg/procedures/Norms.h
 def Rescale : Procedure<"rescale", 3>;
 def MatrixNorm : Procedure<"matrixNorm", 5>;
-def Estimate : Procedure<"estimate", 2>; // runtime/procedures/Estimates.h
+def Estimate : Procedure<"estimate", 2>; // runtime/linalg/procedures/Estimates.h
 
 def MatrixType : Flag<"GLUHBQZ">;
 def OfType : Shape<"ofType", 5, "#1", "#2"> { let isStructured = 1; }

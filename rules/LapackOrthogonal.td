@@ -1,6 +1,6 @@
 // LAPACK: the QR factorisation and least squares.
 
-// runtime/procedures/Householder.h
+// runtime/linalg/procedures/Householder.h
 def QrFactors : Procedure<"qrFactors", 4>;
 def FormReflectors : Procedure<"formReflectors", 4>;
 def ApplyReflectors : Procedure<"applyReflectors", 8>;
@@ -28,7 +28,7 @@ def unmqr : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, S
   let tangent = [(ApplyReflectors $side, $trans, $A, $tau, $C, (D $A), (D $tau), (D $C))];
 }
 
-// runtime/procedures/LeastSquares.h
+// runtime/linalg/procedures/LeastSquares.h
 def LeastSquaresByQr : Procedure<"leastSquaresByQr", 8>;
 def LeastSquares : Procedure<"leastSquares", 5>;
 

@@ -6,7 +6,7 @@ defvar WantsVectors = (Is $jobz, "V");
 
 //===--- Hermitian matrices -----------------------------------------------===//
 
-// runtime/procedures/Spectrum.h
+// runtime/linalg/procedures/Spectrum.h
 def Eigensystem : Derived<"eigensystem", 1, "r0", "?">;
 def OffsetAmong : Test<"offsetAmong", 2>;
 def OverGaps : LinearMap<"overGaps", 3>;
@@ -99,7 +99,7 @@ def hegv : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n,
 
 //===--- Singular values --------------------------------------------------===//
 
-// runtime/procedures/Singular.h
+// runtime/linalg/procedures/Singular.h
 def PairsOf : Derived<"pairsOf", 2, "?", "?">;
 def CompletedPairs : Derived<"completedPairs", 3, "?", "?">;
 def SingularSystem : Procedure<"singularSystem", 6>;
@@ -148,7 +148,7 @@ def gesdd : Singular<(args Vectors:$jobz),
 
 //===--- General matrices -------------------------------------------------===//
 
-// runtime/procedures/Eigenvectors.h
+// runtime/linalg/procedures/Eigenvectors.h
 def Eigenpairs : Procedure<"eigenpairs", 8>;
 def RealEigenpairs : Procedure<"realEigenpairs", 10>;
 

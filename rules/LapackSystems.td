@@ -8,7 +8,7 @@ defvar RightHandSides = (InOut (Matrix $n, $nrhs));
 // What a change of A and B does to the solution X, before it is solved for.
 defvar Imbalance = (Sub (D $B), (Mul (D $A), (After $B)));
 
-// With no right-hand side, libraries disagree on whether these factorise: runtime/Library.h.
+// With no right-hand side, libraries disagree on whether these factorise: runtime/linalg/kernels/Library.h.
 def GesvFactorises : Test<"gesvFactorises", 1>;
 def GtsvFactorises : Test<"gtsvFactorises", 1>;
 def PtsvFactorises : Test<"ptsvFactorises", 1>;
@@ -40,7 +40,7 @@ def lauum : OnFactor {
 
 //===--- Cholesky ---------------------------------------------------------===//
 
-def Cholesky : Procedure<"cholesky", 2>; // runtime/procedures/Cholesky.h
+def Cholesky : Procedure<"cholesky", 2>; // runtime/linalg/procedures/Cholesky.h
 
 defvar Factor = (AsLower $uplo, (After $A));
 
@@ -105,7 +105,7 @@ def potri : OnFactor {
 
 //===--- LU ---------------------------------------------------------------===//
 
-// runtime/procedures/Lu.h
+// runtime/linalg/procedures/Lu.h
 def LuFactors : Procedure<"luFactors", 3>;
 
 
@@ -179,7 +179,7 @@ def getri : Lapack<"sdcz", (args Size:$n, (InOut (Matrix $n, $n)):$A, (In (Pivot
 
 //===--- Bands and indefinite matrices ------------------------------------===//
 
-// runtime/procedures/Bands.h
+// runtime/linalg/procedures/Bands.h
 def BandLuFactors : Procedure<"bandLuFactors", 4>;
 def BandSolve : LinearMap<"bandSolve", 3>;
 def BandSolution : Procedure<"bandSolution", 6>;
@@ -241,7 +241,7 @@ def ptsv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (RealList $n)):$d, O
   let tangentOnFailure = [(Taint (D $d), (D $e)), (Undefine (D $d)), (Taint (D $e), (D $d))];
 }
 
-// runtime/procedures/Indefinite.h
+// runtime/linalg/procedures/Indefinite.h
 def IndefiniteSolve : LinearMap<"indefiniteSolve", 3>;
 def IndefiniteFactors : Procedure<"indefiniteFactors", 3>;
 

@@ -1,7 +1,6 @@
 # The runtime becomes one bitcode file, which the plugin embeds. It is neither
 # vectorised nor unrolled: that happens in the user's build, for the user's processor.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp models/*.cpp models/*.c
-     mpi/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.c)
 set(flags.cpp -std=c++20 -fno-exceptions -fno-rtti)
 set(flags.c -fexceptions)
 set(flags -O2 -fPIC -fno-math-errno -fno-vectorize
@@ -30,8 +29,8 @@ add_custom_command(
 add_custom_target(ligase-runtime ALL DEPENDS ${LIGASE_GENERATED}/Runtime.bc)
 
 # What the unit tests need, as native code.
-file(GLOB native CONFIGURE_DEPENDS *.cpp)
-list(FILTER native EXCLUDE REGEX "(Rules|Library|Teams)\\.cpp$")
+set(native ${sources})
+list(FILTER native EXCLUDE REGEX "^(models|mpi)/|(Rules|Library|Teams)\\.cpp$")
 add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${native})
 target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
 target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)

@@ -3,8 +3,8 @@
 // Factorisations and solves whose factors may overlap form a group. A solve is fused if every
 // path back from it meets a factorisation of its group before any other write to its factors.
 // Solves, moves and fills on the way are let through, since one test of their range at run time
-// costs nothing beside them. When unsure, a solve is not fused. runtime/Factorisation.h checks the
-// rest while the program runs.
+// costs nothing beside them. When unsure, a solve is not fused. runtime/rules/Factorisation.h
+// checks the rest while the program runs.
 #ifndef LIGASE_ANALYSIS_FUSION_H
 #define LIGASE_ANALYSIS_FUSION_H
 

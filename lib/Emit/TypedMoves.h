@@ -1,4 +1,4 @@
-// The moves of runtime/Moves.cpp, spelt out for one layout.
+// The moves of runtime/shadows/Moves.cpp, spelt out for one layout.
 //
 // The runtime's loops take any bytes for any type, which an outer derivative could not tell apart.
 // Here each float is loaded and stored as what it is, at an offset that the analyses can see.
@@ -9,7 +9,7 @@
 
 namespace ligase {
 
-/// What runtime/Moves.cpp can do to the shadow of a move's destination, entry by entry.
+/// What runtime/shadows/Moves.cpp can do to the shadow of a move's destination, entry by entry.
 enum class ShadowMove : uint8_t { Constant, Mirrored, Adjoint };
 
 /// A function of the destination's shadow, the source's or null, the destination, and the length.

@@ -2,8 +2,8 @@
 #ifndef LIGASE_RUNTIME_MODELS_DESCRIPTOR_H
 #define LIGASE_RUNTIME_MODELS_DESCRIPTOR_H
 
-#include "Context.h"
 #include "Model.h"
+#include "tape/Context.h"
 
 #include <stdlib.h>
 #include <string.h>

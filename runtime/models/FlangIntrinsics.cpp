@@ -4,7 +4,7 @@
 // Those that compute take their values from the library, which has its own ways to accumulate and
 // to treat NaNs and empty arrays. Plain code gives the derivatives, always in double precision.
 #include "Descriptor.h"
-#include "Number.h"
+#include "linalg/Number.h"
 
 #include <math.h>
 #include <type_traits>

@@ -2,8 +2,8 @@
 #ifndef LIGASE_RUNTIME_MPI_REGION_H
 #define LIGASE_RUNTIME_MPI_REGION_H
 
-#include "Context.h"
 #include "mpi/Binding.h"
+#include "tape/Context.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Holds each tuned rule against the one that the generator derives from the formula,
 // natively and without the plugin.
-#include "Rules.h"
+#include "rules/Rules.h"
 
 #include <cmath>
 #include <cstdio>

@@ -4,7 +4,7 @@ using namespace ligase::tblgen;
 using Op = Expr::Op;
 
 const Expr &Expr::viewed() const {
-  return Kind == Op::Turned || Kind == Op::Window ? Operands[0]->viewed() : *this;
+  return Kind == Op::Turned || Kind == Op::Subview ? Operands[0]->viewed() : *this;
 }
 
 bool Expr::isSameAs(const Expr &Other) const {

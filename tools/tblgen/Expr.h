@@ -45,7 +45,7 @@ struct Expr {
     // Operators that `Def` describes.
     Shape,
     Test,
-    Window,
+    Subview,
     Derived,
     EntryMap,
     LinearMap,
@@ -68,7 +68,7 @@ struct Expr {
   bool isStorage() const {
     return Kind == Op::Tangent || Kind == Op::TangentAfter || Kind == Op::Temporary;
   }
-  /// What is left without turns and windows.
+  /// What is left without turns and subviews.
   const Expr &viewed() const;
   bool isSameAs(const Expr &Other) const;
   bool any(function_ref<bool(const Expr &)> Holds) const;

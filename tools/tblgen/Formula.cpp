@@ -180,7 +180,7 @@ ExprRef Parser::choice(const DagInit &Dag) {
 
 ExprRef Parser::applied(const Record &Operator, const DagInit &Dag) {
   static constexpr std::pair<StringLiteral, Op> Kinds[] = {
-      {"Shape", Op::Shape},        {"Test", Op::Test},         {"Window", Op::Window},
+      {"Shape", Op::Shape},        {"Test", Op::Test},         {"Subview", Op::Subview},
       {"Derived", Op::Derived},    {"EntryMap", Op::EntryMap}, {"LinearMap", Op::LinearMap},
       {"Procedure", Op::LinearMap}};
   const Op Kind = find_if(Kinds, [&](auto K) { return Operator.isSubClassOf(K.first); })->second;
@@ -196,7 +196,7 @@ ExprRef Parser::applied(const Record &Operator, const DagInit &Dag) {
     else if (IsSubject)
       At.require(X->isLinear(), "'" + Name + "' applies to a tangent");
     else
-      At.require(!X->isLinear() || (Kind == Op::Window && I == 0),
+      At.require(!X->isLinear() || (Kind == Op::Subview && I == 0),
                  "the formula is not linear: it takes '" + Name + "' of a tangent");
   }
   if (Kind == Op::Shape) {

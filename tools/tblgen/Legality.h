@@ -1,5 +1,5 @@
 // Prints the members by which a rule decides whether the library carried out a call.
-// runtime/Legality.h gives the reasoning.
+// runtime/rules/Legality.h gives the reasoning.
 #ifndef LIGASE_TBLGEN_LEGALITY_H
 #define LIGASE_TBLGEN_LEGALITY_H
 

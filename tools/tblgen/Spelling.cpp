@@ -74,8 +74,8 @@ std::string Spelling::term(const Expr &E) const {
     return applied(E, "shapes::");
   case Op::Test:
     return applied(E, "");
-  case Op::Window:
-    return applied(E, "windows::");
+  case Op::Subview:
+    return applied(E, "subviews::");
   case Op::Derived:
     return applied(E, "", "Room");
   case Op::EntryMap:

@@ -106,7 +106,7 @@ private:
   ExprRef stored(const ExprRef &E) {
     if (Storage(*E).isValid())
       return E;
-    const bool IsView = E->Kind == Op::Window || E->Kind == Op::Turned;
+    const bool IsView = E->Kind == Op::Subview || E->Kind == Op::Turned;
     return IsView ? with(*E, 0, stored(E->Operands[0])) : computed(E);
   }
 

@@ -6,7 +6,8 @@
 //   a load of floats                      gives zeros
 //   a load of an integer or a pointer     reads the primal, and the pointer is treated likewise
 //   a comparison with the primal          holds, so a rule that makes this test keeps working
-//   a store, or any use that is opaque    goes to memory full of zeros, from runtime/Zeros.cpp
+//   a store, or any use that is opaque    goes to memory full of zeros, from
+//   runtime/shadows/Zeros.cpp
 #ifndef LIGASE_HANDLERS_CUSTOMRULES_ZEROSHADOWS_H
 #define LIGASE_HANDLERS_CUSTOMRULES_ZEROSHADOWS_H
 

@@ -1,4 +1,4 @@
-// The sweeps of an OpenMP region. runtime/Teams.cpp runs the threads.
+// The sweeps of an OpenMP region. runtime/threads/Teams.cpp runs the threads.
 #ifndef LIGASE_HANDLERS_THREADS_REGION_H
 #define LIGASE_HANDLERS_THREADS_REGION_H
 

@@ -3,8 +3,9 @@
 //   x = *p    own(dp) += dx
 //   *p = x    dx += *dp + own(dp),  *dp = own(dp) = 0
 //
-// The runtime keeps `own`: see runtime/Accumulators.h. An access claims its bytes just before it
-// uses them. An inner loop claims all of its ranges at once if they are known, and then vectorises.
+// The runtime keeps `own`: see runtime/threads/Accumulators.h. An access claims its bytes just
+// before it uses them. An inner loop claims all of its ranges at once if they are known, and then
+// vectorises.
 #ifndef LIGASE_HANDLERS_THREADS_THREADACCUMULATORS_H
 #define LIGASE_HANDLERS_THREADS_THREADACCUMULATORS_H
 

@@ -8,9 +8,9 @@
 #ifndef LIGASE_RUNTIME_LINALG_DIRECTION_H
 #define LIGASE_RUNTIME_LINALG_DIRECTION_H
 
-#include "linalg/kernels/Product.h"
-#include "linalg/kernels/Triangular.h"
 #include "linalg/Subviews.h"
+#include "linalg/kernels/Hermitian.h"
+#include "linalg/kernels/Triangular.h"
 
 namespace ligase::rt {
 
@@ -89,6 +89,16 @@ template <class T> auto addProduct(View<T> Y, Same<T> A, View<T> M, View<T> X) {
 /// Y += a X M.
 template <class T> auto addProductOnRight(View<T> Y, Same<T> A, View<T> X, View<T> M) {
   return addProduct(Y.transposed(), A, M.transposed(), X.transposed());
+}
+
+/// Y += a (X M^H + M X^H), for a lower triangle Y and a real a.
+template <class T> auto addProductAndAdjoint(View<T> Y, Same<T> A, View<T> X, View<T> M) {
+  return [=](auto Do) {
+    if constexpr (Do.IsReverse)
+      addSymmetrizedProduct(Do.Ctx, X, A, Y, M);
+    else
+      rt::addProductAndAdjoint(Do.Ctx, Y, A, X, M);
+  };
 }
 
 /// X := inv(M) X.

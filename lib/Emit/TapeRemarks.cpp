@@ -1,6 +1,5 @@
 #include "Emit/TapeRemarks.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace ligase;
@@ -34,14 +33,6 @@ static std::string howOften(const TapeScope &Each, const TapeDecision &Decision,
   return Text;
 }
 
-/// Whether a value only leads to the tape's own records, which is not the user's concern.
-static bool isBookkeeping(const Instruction &I, bool IsPreparedLoad) {
-  const auto *Call = dyn_cast<CallBase>(&I);
-  return Call ? calleeOf(*Call) && calleeOf(*Call)->getName().starts_with("ligase.")
-              : isa<LoadInst>(I) && !IsPreparedLoad &&
-                    isa<AllocaInst>(getUnderlyingObject(I.getOperand(0)));
-}
-
 void ligase::remarkOnTape(ForwardSweep &S, const TapePlanner &Planner, const ScopePlan &Plan) {
   struct Total {
     const Instruction *At;
@@ -50,8 +41,7 @@ void ligase::remarkOnTape(ForwardSweep &S, const TapePlanner &Planner, const Sco
   std::map<std::tuple<StringRef, unsigned, std::string>, Total> Totals;
   for (const auto &[V, Decision] : Plan.Decisions) {
     auto &Saved = *cast<Instruction>(V);
-    if (Decision.Is != TapeDecision::Kind::Store ||
-        isBookkeeping(Saved, Planner.isPreparedLoad(Saved)))
+    if (Decision.Is != TapeDecision::Kind::Store || Planner.isBookkeeping(Saved))
       continue;
     const Instruction &At = locatedNear(Saved);
     const DILocation *Where = At.getDebugLoc();

@@ -1,6 +1,6 @@
 #include "Plugin/Polish.h"
 #include "Plugin/Vectorizable.h"
-#include "Prepare/Program.h"
+#include "Prepare/Form.h"
 
 #include "llvm/Transforms/Utils/Cloning.h"
 

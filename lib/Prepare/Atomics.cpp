@@ -1,7 +1,8 @@
 // Atomic sums commute, so their adjoints need no order. Any other atomic operation on a float is
 // made a critical section, which the reverse sweep replays in the opposite order. A request that
 // starts no threads needs neither: to it, an atomic operation is a load and a store.
-#include "Prepare/Program.h"
+#include "Library/Calls.h"
+#include "Prepare/Form.h"
 #include "Prepare/Threads.h"
 
 #include "llvm/IR/PatternMatch.h"

@@ -6,7 +6,10 @@
 #ifndef LIGASE_PREPARE_CLONER_H
 #define LIGASE_PREPARE_CLONER_H
 
-#include "Prepare/Program.h"
+#include "Library/Calls.h"
+#include "Library/RuntimeLinker.h"
+#include "Prepare/Form.h"
+#include "Request/Request.h"
 
 #include <deque>
 

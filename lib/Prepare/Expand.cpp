@@ -1,8 +1,8 @@
 // Rewrites single instructions into plainer ones, so that the analyses and the
 // builders meet each idea in one spelling.
 #include "Library/Calls.h"
+#include "Prepare/Form.h"
 #include "Prepare/Normalize.h"
-#include "Prepare/Program.h"
 #include "Prepare/Strings.h"
 #include "Prepare/Variadics.h"
 

@@ -1,5 +1,6 @@
 #include "Prepare/Normalize.h"
-#include "Prepare/Program.h"
+#include "Library/Calls.h"
+#include "Prepare/Form.h"
 #include "Prepare/Registers.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

@@ -1,4 +1,4 @@
-// The rewrites that bring a clone into the form that Program.h describes.
+// The rewrites that bring a clone into the form that Form.h describes.
 #ifndef LIGASE_PREPARE_NORMALIZE_H
 #define LIGASE_PREPARE_NORMALIZE_H
 

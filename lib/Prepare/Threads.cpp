@@ -1,5 +1,6 @@
 #include "Prepare/Threads.h"
-#include "Prepare/Program.h"
+#include "Library/Calls.h"
+#include "Prepare/Form.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 

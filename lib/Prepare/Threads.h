@@ -1,4 +1,4 @@
-// Brings OpenMP's regions, atomics and synchronisation into the form that Program.h describes.
+// Brings OpenMP's regions, atomics and synchronisation into the form that Form.h describes.
 #ifndef LIGASE_PREPARE_THREADS_H
 #define LIGASE_PREPARE_THREADS_H
 

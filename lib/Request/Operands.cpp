@@ -1,5 +1,4 @@
 #include "Request/Operands.h"
-#include "Request/Request.h"
 
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"

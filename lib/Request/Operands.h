@@ -1,8 +1,8 @@
-// What an operand of a request stands for, behind casts and stack slots.
+// Finds requests, and what their operands stand for behind casts and stack slots.
 #ifndef LIGASE_REQUEST_OPERANDS_H
 #define LIGASE_REQUEST_OPERANDS_H
 
-#include "Support/LLVM.h"
+#include "Library/Entries.h"
 
 namespace ligase {
 
@@ -24,6 +24,21 @@ StringRef markerName(Value *V);
 
 /// The position of the function among a request's operands.
 inline unsigned targetPosition(const CallBase &Call) { return Call.hasStructRetAttr() ? 1 : 0; }
+
+/// Whether `G` is one of the `enzyme_*` markers.
+bool isMarker(const GlobalVariable &G);
+
+/// All the requests in `M`. One that chooses between functions is first split.
+SmallVector<CallBase *> findRequests(Module &M, FunctionAnalysisManager &Analyses);
+
+/// The function that a request names, if it can be told.
+Function *targetOf(const CallBase &Call);
+
+/// Removes a request that was refused.
+void discardRequest(CallBase &Call);
+
+/// Defines the markers, which a program need not. `ForLinker` keeps them recognisable.
+void defineMarkers(Module &M, bool ForLinker);
 
 } // namespace ligase
 

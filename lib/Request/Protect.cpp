@@ -1,6 +1,6 @@
 #include "Request/Protect.h"
 #include "Library/Marks.h"
-#include "Request/Registrations.h"
+#include "Request/RegistrationNames.h"
 
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"

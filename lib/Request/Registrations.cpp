@@ -2,6 +2,7 @@
 #include "Library/Calls.h"
 #include "Library/CustomRule.h"
 #include "Request/Protect.h"
+#include "Request/RegistrationNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -150,28 +151,22 @@ static Error applyAllocationLike(const Members &Given) {
 static Error applyNothing(const Members &) { return Error::success(); }
 
 static constexpr Key Keys[] = {
-    {"__enzyme_register_gradient", "a function and the two halves of its rule", 3, applyGradient},
-    {"__enzyme_register_derivative", "a function and its tangent rule", 2, applyDerivative},
+    {registration::Gradient, "a function and the two halves of its rule", 3, applyGradient},
+    {registration::Derivative, "a function and its tangent rule", 2, applyDerivative},
     // Only __enzyme_fwdsplit would use it, and that is refused.
-    {"__enzyme_register_splitderivative", "", 0, applyNothing},
-    {"__enzyme_inactivefn", "a function", 1, applyMark<InactiveAttribute>},
-    {"__enzyme_inactive_global", "", 0, applyInactiveGlobal},
-    {"__enzyme_nofree", "", 0, applyNothing},
-    {"__enzyme_function_like", "a function", 1, applyFunctionLike},
-    {"__enzyme_allocation_like", "a function that allocates", 1, applyAllocationLike},
-    {"__ligase_recompute", "a function", 1, applyMark<RecomputeAttribute>},
+    {registration::SplitDerivative, "", 0, applyNothing},
+    {registration::InactiveFunction, "a function", 1, applyMark<InactiveAttribute>},
+    {registration::InactiveGlobal, "", 0, applyInactiveGlobal},
+    {registration::NoFree, "", 0, applyNothing},
+    {registration::FunctionLike, "a function", 1, applyFunctionLike},
+    {registration::AllocationLike, "a function that allocates", 1, applyAllocationLike},
+    {registration::Recompute, "a function", 1, applyMark<RecomputeAttribute>},
 };
 
-static const Key *keyOf(const GlobalVariable &G) {
-  const Key *Found = find_if(Keys, [&](const Key &K) { return G.getName().contains(K.Name); });
-  return Found == std::end(Keys) ? nullptr : Found;
-}
+static_assert(std::size(Keys) == std::size(registration::All));
 
-/// The static variables of a function may have its template's arguments in their names.
-bool ligase::isRegistration(const GlobalVariable &G) {
-  return G.hasInitializer() && !G.getName().starts_with("_ZGV") &&
-         !G.getName().starts_with("_ZT") && !G.getName().starts_with("__func__") &&
-         !G.getName().starts_with("__PRETTY_FUNCTION__") && keyOf(G);
+static const Key &keyOf(const GlobalVariable &G) {
+  return *find_if(Keys, [&](const Key &K) { return G.getName().contains(K.Name); });
 }
 
 static Error apply(GlobalVariable &Table) {
@@ -179,7 +174,7 @@ static Error apply(GlobalVariable &Table) {
   Table.setLinkage(GlobalValue::InternalLinkage);
   Table.setComdat(nullptr);
   keep(Table);
-  const Key &Kind = *keyOf(Table);
+  const Key &Kind = keyOf(Table);
   const Members Given(Table);
   if (!Given.areFunctions(Kind.Functions))
     return createStringError("it must start with " + Kind.Shape + ", as constants");

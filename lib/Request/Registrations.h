@@ -6,8 +6,6 @@
 
 namespace ligase {
 
-bool isRegistration(const GlobalVariable &G);
-
 /// Turns them into the marks of Library/Marks.h, and protects what is marked. The registrations
 /// stay, since a linker drops the marks of a declaration. Returns whether there were any.
 bool applyRegistrations(Module &M);

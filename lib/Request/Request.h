@@ -2,7 +2,7 @@
 #ifndef LIGASE_REQUEST_REQUEST_H
 #define LIGASE_REQUEST_REQUEST_H
 
-#include "Library/Entries.h"
+#include "Request/Operands.h"
 
 #include "llvm/Support/Error.h"
 
@@ -76,19 +76,6 @@ struct Request {
 private:
   Error checkResult() const;
 };
-
-/// Whether `G` is one of the `enzyme_*` markers.
-bool isMarker(const GlobalVariable &G);
-
-/// All the requests in `M`. One that chooses between functions is first split.
-SmallVector<CallBase *> findRequests(Module &M, FunctionAnalysisManager &Analyses);
-/// The function that a request names, if it can be told.
-Function *targetOf(const CallBase &Call);
-
-/// Removes a request that was refused.
-void discardRequest(CallBase &Call);
-/// Defines the markers, which a program need not. `ForLinker` keeps them recognisable.
-void defineMarkers(Module &M, bool ForLinker);
 
 } // namespace ligase
 

@@ -2,6 +2,7 @@
 #include "Prepare/Places.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/Debug.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -140,8 +141,17 @@ ScopePlan TapePlanner::plan(const TapeScope &Scope, ArrayRef<Value *> Wanted) {
   return Plan;
 }
 
+bool TapePlanner::isBookkeeping(const Instruction &I) const {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call ? calleeOf(*Call) && calleeOf(*Call)->getName().starts_with("ligase.")
+              : isa<LoadInst>(I) && !Rereads.preparedLoad(I) &&
+                    isa<AllocaInst>(getUnderlyingObject(I.getOperand(0)));
+}
+
 /// A value is stored because of the first value behind it that cannot be had again.
 std::string TapePlanner::whyStored(Instruction &Stored, const TapeScope &Home) {
+  if (isBookkeeping(Stored))
+    return "it leads to data that the derivative keeps for itself";
   constexpr size_t MostVisited = 32;
   SmallSetVector<Instruction *, 8> Parts;
   Parts.insert(&Stored);

@@ -1,7 +1,7 @@
 // Decides which of the values that the reverse sweep uses are taped.
 //
 // This is the trade between storing and recomputing of Griewank and Walther, "Evaluating
-// Derivatives" (2008), chapter 6. What is dear to compute, or gone from memory, is stored. A cheap
+// Derivatives" (2008). What is dear to compute, or gone from memory, is stored. A cheap
 // value is computed again if that takes few instructions and stores no more than the value itself
 // would.
 #ifndef LIGASE_TAPE_PLANNER_H
@@ -24,7 +24,8 @@ public:
   /// Adds a reason to each value that is stored.
   void explain(ScopePlan &Plan);
 
-  bool isPreparedLoad(const Value &V) const { return Rereads.preparedLoad(V); }
+  /// Whether a value only leads to the tape's own data, which is not the user's concern.
+  bool isBookkeeping(const Instruction &I) const;
 
 private:
   /// How a value can be had again, and from which others.

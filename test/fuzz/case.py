@@ -82,7 +82,10 @@ class Case:
     def may_refuse(self) -> bool:
         sections = self.sections()
         shares_shadows = sections["marked_in_lanes"] != sections["marked"]
-        return shares_shadows or self.is_marked("refusable") or self.is_marked("far") and not self.has_lto
+        # A constant that aliases the input is harmless, but a global that is given its address is a second route.
+        has_two_routes = "enzyme_const, x +" in sections["marked"] and "_@ = " in sections["local"]
+        is_marked = self.is_marked("refusable") or self.is_marked("far") and not self.has_lto
+        return shares_shadows or has_two_routes or is_marked
 
     def sections(self) -> defaultdict[str, str]:
         style = STYLES[self.seed % len(STYLES)]

@@ -1,5 +1,6 @@
 #include "Emit/OpaqueCalls.h"
 #include "Library/Flang.h"
+#include "Library/MisleadingBodies.h"
 #include "Support/Names.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -25,6 +26,8 @@ static std::string whyOpaque(const CallBase &Call) {
   if (Callee->hasFnAttribute(LikeAttribute))
     return Name + " is said to be like '" + libraryName(*Callee).str() +
            "', whose rule does not fit this call";
+  if (const StringRef Cause = whyBodyMisleads(*Callee); !Cause.empty())
+    return Name + " " + Cause.str();
   if (Callee->isIntrinsic())
     return "the intrinsic " + Name + " has no rule";
   if (Callee->isDeclaration())

@@ -1,5 +1,6 @@
 #include "Prepare/Cloner.h"
 #include "Library/CustomRule.h"
+#include "Library/MisleadingBodies.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Threads.h"
 #include "Prepare/Variadics.h"
@@ -46,7 +47,7 @@ static bool hasOpaqueBody(const Function &F) {
     return Block.hasAddressTaken() || isa<CallBrInst>(Block.getTerminator());
   });
   return F.isInterposable() || F.hasFnAttribute(Attribute::Naked) || HasOddControl ||
-         F.callsFunctionThatReturnsTwice() ||
+         F.callsFunctionThatReturnsTwice() || !whyBodyMisleads(F).empty() ||
          any_of(ArrayRef<StringRef>{DerivativeAttribute, OpaqueAttribute, LikeAttribute,
                                     AllocatorAttribute, DeallocatorAttribute, HintAttribute},
                 [&](StringRef Mark) { return F.hasFnAttribute(Mark); });

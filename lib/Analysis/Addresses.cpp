@@ -9,6 +9,18 @@ static constexpr ByteMask AddressInEachWord = 0x3F3F3F3F3F3F3F3F;
 /// An address fits in the fraction of a double, so some programs keep it there as a number.
 static bool isConvertedFloat(const Value &V) { return isa<FPToUIInst, FPToSIInst>(V); }
 
+/// Whether `I` is arithmetic on less than a word, or keeps a low part of one that is more than a
+/// tag.
+static bool computesOnPiece(const Instruction &I) {
+  if (!I.isBinaryOp() || !I.getType()->isIntegerTy() || movesBytes(I))
+    return false;
+  const auto *Mask =
+      I.getOpcode() == Instruction::And ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
+  if (Mask && Mask->getValue().isIntN(7))
+    return false;
+  return I.getType()->getIntegerBitWidth() < 64 || (Mask && Mask->getValue().isIntN(32));
+}
+
 AddressInfo::AddressInfo(const PreparedProgram &P) : PointsTo(P, Carriers) {
   for (Graph = std::make_unique<BitGraph>(P, PointsTo); findCarriers();
        Graph = std::make_unique<BitGraph>(P, PointsTo))
@@ -97,6 +109,13 @@ bool AddressInfo::findCarriers() {
     Known->second |= Carried(Data);
     HasNews |= IsNew && !PointsToInfo::followsAnyway(*Data);
   }
+  if (HasNews)
+    return true;
+  // The other pieces would still lead to the object, but no longer add up to its shadow.
+  for (const BitGraph::Edge &E : Graph->Edges)
+    if (computesOnPiece(*E.By) && Carried(E.By) && PointsTo.of(E.By).empty() &&
+        PointsTo.any(E.From, std::not_fn(PointsToInfo::isPlaceholder)))
+      HasNews |= Carriers.Scrambled.insert(E.By).second;
   return HasNews;
 }
 

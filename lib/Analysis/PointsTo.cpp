@@ -172,9 +172,11 @@ private:
            (Read && Result.any(Read, [&](ObjectId Id) { return Objects[Id].Time > Since; }));
   }
 
-  /// Narrower integers cannot hold an address, but may hold a float from foreign memory.
+  /// Narrower integers cannot hold an address, but may hold a float from foreign memory. A constant
+  /// of any type may be made of an address.
   bool isFollowed(const Value &V) const {
-    return Result.addressBytes(V) || containsType(V.getType(), [](Type *T) {
+    return Result.addressBytes(V) || isa<ConstantExpr, ConstantAggregate>(V) ||
+           containsType(V.getType(), [](Type *T) {
              return T->isPointerTy() || (T->isIntegerTy() && T->getIntegerBitWidth() >= 32);
            });
   }

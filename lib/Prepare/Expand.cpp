@@ -299,6 +299,20 @@ static Value *asMask(IRBuilderBase &B, Instruction &I) {
   return nullptr;
 }
 
+/// The optimiser aligns an address after cutting it in two, if it is cut anyway. This aligns it
+/// whole.
+static Value *asWholeAlignment(IRBuilderBase &B, Instruction &I) {
+  using namespace PatternMatch;
+  Value *Whole = nullptr;
+  const APInt *Mask = nullptr;
+  const auto Address = m_PtrToInt(m_Value());
+  if (!I.getType()->isIntegerTy() || !match(&I, m_And(m_Trunc(m_Value(Whole)), m_APInt(Mask))) ||
+      !Mask->isNegatedPowerOf2() || !Whole->getType()->isIntegerTy(64) ||
+      !match(Whole, m_CombineOr(Address, m_BinOp(Address, m_ConstantInt()))))
+    return nullptr;
+  return B.CreateTrunc(B.CreateAnd(Whole, Mask->sext(64)), I.getType());
+}
+
 void ligase::expandInstructions(Function &F) {
   const auto All = to_vector_of<WeakVH>(instructionsOf<Instruction>(F));
   for (Value *Remaining : All) {
@@ -319,6 +333,8 @@ void ligase::expandInstructions(Function &F) {
       expandCall(*Call);
     else if (Value *Masked = asMask(B, *I))
       replace(*I, Masked);
+    else if (Value *Aligned = asWholeAlignment(B, *I))
+      replace(*I, Aligned);
     else if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->getType()->isAggregateType())
       replace(*Load, loadByMembers(B, Load->getType(), Load->getPointerOperand()));
     else if (auto *Store = dyn_cast<StoreInst>(I);

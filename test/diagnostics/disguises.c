@@ -87,6 +87,18 @@ static double address_as_text(const double *x) {
   return x[0] * square_at(sscanf(text, "%p", &parsed) == 1 && parsed ? parsed : x + 1);
 }
 
+// REDEFINE: %{case} = HALF
+// RUN: %{stops}
+// HALF: note: the address of active memory is encoded by arithmetic
+static double moved_by_half(const double *x) {
+  volatile uint32_t halves[] = {(uintptr_t)x, (uintptr_t)x >> 32};
+  if (!IS_CHOSEN("HALF"))
+    return x[0];
+  const uint32_t low = halves[0] + 8U;
+  volatile uint32_t moved[] = {low, halves[1]};
+  return x[0] * square_at((const double *)((uintptr_t)moved[1] << 32 | moved[0]));
+}
+
 // REDEFINE: %{case} = SLOT
 // RUN: %{stops}
 // SLOT: two pointers that have different shadows
@@ -113,6 +125,7 @@ int main(int argc, char **argv) {
   __enzyme_autodiff((void *)duplicated_text, x, dx);
   __enzyme_autodiff((void *)address_as_number, x, dx);
   __enzyme_autodiff((void *)address_as_text, x, dx);
+  __enzyme_autodiff((void *)moved_by_half, x, dx);
   struct Context other = {&(double){2}};
   __enzyme_autodiff((void *)slot_by_two_routes, x, dx, enzyme_const,
                     IS_CHOSEN("SLOT") ? &context : &other);

@@ -21,6 +21,16 @@ static bool computesOnPiece(const Instruction &I) {
   return I.getType()->getIntegerBitWidth() < 64 || (Mask && Mask->getValue().isIntN(32));
 }
 
+/// Whether `I` takes a part of an integer that is computed from a pointer and constants.
+static bool cutsAddress(const Instruction &I) {
+  if (!isa<TruncInst>(I) && !computesOnPiece(I))
+    return false;
+  const Value *Whole = I.getOperand(0);
+  while (isa<BinaryOperator>(Whole) && isa<ConstantInt>(cast<User>(Whole)->getOperand(1)))
+    Whole = cast<User>(Whole)->getOperand(0);
+  return isa<PtrToIntOperator>(Whole);
+}
+
 AddressInfo::AddressInfo(const PreparedProgram &P) : PointsTo(P, Carriers) {
   for (Graph = std::make_unique<BitGraph>(P, PointsTo); findCarriers();
        Graph = std::make_unique<BitGraph>(P, PointsTo))
@@ -111,10 +121,18 @@ bool AddressInfo::findCarriers() {
   }
   if (HasNews)
     return true;
-  // The other pieces would still lead to the object, but no longer add up to its shadow.
+  // The other pieces would still lead to the object, but no longer add up to its shadow. A count
+  // may only seem to share its place with an address, so the program must be seen to cut one.
+  BitFlow Cut(*Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Addresses);
   for (const BitGraph::Edge &E : Graph->Edges)
-    if (computesOnPiece(*E.By) && Carried(E.By) && PointsTo.of(E.By).empty() &&
-        PointsTo.any(E.From, std::not_fn(PointsToInfo::isPlaceholder)))
+    if (cutsAddress(*E.By) && Carried(E.From))
+      Cut.mark(*E.From);
+  Cut.propagate([](const BitGraph::Edge &E) {
+    return !E.To->getType()->isPtrOrPtrVectorTy() || E.Is == EdgeKind::Store ||
+           E.Is == EdgeKind::Move;
+  });
+  for (const BitGraph::Edge &E : Graph->Edges)
+    if (computesOnPiece(*E.By) && Carried(E.By) && PointsTo.of(E.By).empty() && Cut.of(*E.From))
       HasNews |= Carriers.Scrambled.insert(E.By).second;
   return HasNews;
 }

@@ -95,6 +95,10 @@ public:
   void visitBinaryOperator(BinaryOperator &I) {
     if (Result.addressBytes(I) && movesBytes(I) && !isAlignment(I))
       return for_each(I.operand_values(), [&](const Value *Piece) { flow(I, Piece); }), void();
+    if (Result.addressBytes(I) && I.getType()->isIntegerTy() &&
+        I.getType()->getIntegerBitWidth() < 64 &&
+        is_contained({Instruction::Add, Instruction::Sub}, I.getOpcode()))
+      return addToPiece(I);
     if (!I.getType()->isIntOrIntVectorTy(64) && !(Result.addressBytes(I) && I.isBitwiseLogicOp()))
       return;
     Value *Left = I.getOperand(0), *Right = I.getOperand(1);
@@ -315,6 +319,16 @@ private:
     } else if (PointeeSet &Set = Result.Sets[&To]; Set.add(Sources, Shift, Rises)) {
       Set.Time = ++Time;
     }
+  }
+
+  /// A sum with a piece of an address. One that only counts, as of references that seem to share a
+  /// place with addresses, must not blur their offsets.
+  void addToPiece(BinaryOperator &Sum) {
+    const auto *Literal = dyn_cast<ConstantInt>(Sum.getOperand(1));
+    flow(Sum, Sum.getOperand(0),
+         Literal && Literal->getValue().abs().ule(1) ? Offset() : EveryWord);
+    if (Sum.getOpcode() == Instruction::Add)
+      flow(Sum, Sum.getOperand(1), EveryWord);
   }
 
   /// Rounds an address down. Offsets are reckoned as if every object were aligned: a

@@ -94,7 +94,8 @@ static double moved_by_half(const double *x) {
   volatile uint32_t halves[] = {(uintptr_t)x, (uintptr_t)x >> 32};
   if (!IS_CHOSEN("HALF"))
     return x[0];
-  const uint32_t low = halves[0] + 8U;
+  const volatile uint32_t one = 1;
+  const uint32_t low = halves[0] * one;
   volatile uint32_t moved[] = {low, halves[1]};
   return x[0] * square_at((const double *)((uintptr_t)moved[1] << 32 | moved[0]));
 }

@@ -3,6 +3,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Regex.h"
 
 using namespace ligase;
 using Access = CallEffects::Access;
@@ -21,6 +22,15 @@ static bool isMadeOrDestroyed(const Value &Object, const CallBase &Call) {
   return StringRef(Name).starts_with("_ZNSt") && &Object == Call.getArgOperand(0) &&
          count(Call.args(), &Object) == 1 && !Demangler.partialDemangle(Name.c_str()) &&
          Demangler.isCtorOrDtor();
+}
+
+/// Whether a call prints a `va_list` by a literal format that copies no character or string.
+static bool printsListOfNumbers(const CallBase &Call) {
+  static const Regex Copies("%[^%a-zA-Z]*l?[csCS]");
+  StringRef Format;
+  return calleeName(Call).contains("printf") && Call.arg_size() >= 2 &&
+         getConstantStringInfo(Call.getArgOperand(Call.arg_size() - 2), Format) &&
+         !Copies.match(Format);
 }
 
 class LeakInfo::Finder {
@@ -225,6 +235,8 @@ private:
     if (!Prints && calleeOf(Call) && isFlangRuntime(*calleeOf(Call)))
       return Found;
     const bool IsBinary = calleeName(Call).contains("write");
+    // A list of arguments is printed, but Fortran may write a descriptor's floats unformatted.
+    const bool OnlyFormats = Call.getFunctionType()->isVarArg() || printsListOfNumbers(Call);
     for (const Access &Each : P.accesses(Call))
       if (Each.Reads && Each.Holds != Access::Data::Integers &&
           !isMadeOrDestroyed(*Each.Address, Call))
@@ -235,9 +247,7 @@ private:
                   ? Activity.isActiveObject(Place.Object) && Types.kindsIn(Place.Object) & RealKinds
                   : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
                         (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
-          // A list of arguments is printed, but Fortran may write a descriptor's floats
-          // unformatted.
-          Found |= {Holds && IsListed, Holds && (!IsListed || !Call.getFunctionType()->isVarArg())};
+          Found |= {Holds && IsListed, Holds && !(IsListed && OnlyFormats)};
         });
     return Found;
   }

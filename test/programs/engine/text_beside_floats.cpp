@@ -3,10 +3,12 @@
 #include "derive.h"
 
 #include <any>
+#include <map>
 #include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <vector>
 
 struct Curve {
@@ -60,10 +62,31 @@ static double beside_exceptions(const double *x) {
   return result;
 }
 
+// `to_string` prints a `va_list`, and the keys are made by the same functions as the log.
+static double beside_keys(const double *x) {
+  const std::string log = "value " + std::to_string(x[0]);
+  const auto key = [](int i) {
+    return std::get<std::string>(std::tuple(i, "key " + std::to_string(i), std::pair(i % 2, i)));
+  };
+  std::map<std::string, double> table;
+  for (int i = 0; i < 6; ++i)
+    table[key(i % 3)] += x[i % 3] * x[i / 2];
+  table.erase(key(2));
+  table.emplace(key(9), x[1]);
+  std::vector<double> values;
+  values.reserve(table.size());
+  for (const auto &[name, value] : table)
+    values.push_back(value);
+  return values[0] * values[1] * values[2];
+}
+
+DERIVE(beside_keys)
 DERIVE(beside_indirect_calls)
 DERIVE(beside_exceptions)
 
 int main() {
   const double x[3] = {0.9, 0.6, 0.4};
-  return CHECK(beside_indirect_calls, 3, x) + CHECK(beside_exceptions, 3, x) != 0;
+  return CHECK(beside_indirect_calls, 3, x) + CHECK(beside_exceptions, 3, x) +
+             CHECK(beside_keys, 3, x) !=
+         0;
 }

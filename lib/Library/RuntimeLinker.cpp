@@ -31,16 +31,21 @@ Function &RuntimeLinker::declare(const Family *Abi, StringRef Name, FunctionType
   return *Entry;
 }
 
-CallInst *RuntimeLinker::call(IRBuilderBase &B, RuntimeFn Id, ArrayRef<Value *> Operands, StringRef Variant, const Family *Abi) {
+CallInst *RuntimeLinker::call(IRBuilderBase &B, RuntimeFn Id, ArrayRef<Value *> Operands,
+                              StringRef Variant, const Family *Abi) {
   const RuntimeFunction &Callee = RuntimeFunction::of(Id);
-  assert(Operands.size() == Callee.Parameters.size() && "a call of the runtime has the operands that its table lists");
-  return B.CreateCall(&declare(Abi, Callee.nameOf(Variant), *Callee.type(M.getContext())), Operands);
+  assert(Operands.size() == Callee.Parameters.size() &&
+         "a call of the runtime has the operands that its table lists");
+  return B.CreateCall(&declare(Abi, Callee.nameOf(Variant), *Callee.type(M.getContext())),
+                      Operands);
 }
 
 Error RuntimeLinker::verify() const {
   const std::unique_ptr<Module> Loaded = load();
   Error Faults = Error::success();
-  const auto Add = [&](const Twine &Text) { Faults = joinErrors(std::move(Faults), createStringError(Text)); };
+  const auto Add = [&](const Twine &Text) {
+    Faults = joinErrors(std::move(Faults), createStringError(Text));
+  };
   for (const RuntimeFunction &Each : RuntimeFunction::all()) {
     const std::string Pattern = (EntryPrefix + Each.Name).str();
     const auto Defined = filter_to_vector(make_pointer_range(*Loaded), [&](const Function *F) {
@@ -153,7 +158,8 @@ Function *RuntimeLinker::modelFor(CallBase &Call) {
 }
 
 /// A function that looks a routine up and calls it. To an outer derivative it is that routine.
-Function &RuntimeLinker::finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi) {
+Function &RuntimeLinker::finderOf(const std::string &Symbol, FunctionType &Signature,
+                                  const Family &Abi) {
   Function &Finder =
       *Function::Create(&Signature, GlobalValue::InternalLinkage, "ligase.finder", M);
   Finder.addFnAttr(LikeAttribute, (Abi.IsBehindWrapper ? "wrapper_" : "") + Symbol);

@@ -18,13 +18,17 @@ public:
   explicit RuntimeLinker(Module &M) : M(M) {}
   /// For code that is to be differentiated again. It gets copies of its own, in which the entries
   /// that `KnownFunction::ofRuntime` lists stay calls. `Outer` links those in the end.
-  RuntimeLinker(Module &M, RuntimeLinker &Outer) : M(M), Final(Outer.Final ? Outer.Final : &Outer) {}
+  RuntimeLinker(Module &M, RuntimeLinker &Outer)
+      : M(M), Final(Outer.Final ? Outer.Final : &Outer) {}
 
   /// A function that calls BLAS needs the `Abi` of the user's library.
-  CallInst *call(IRBuilderBase &B, RuntimeFn Id, ArrayRef<Value *> Operands, StringRef Variant = "", const Family *Abi = nullptr);
-  /// Declares `__ligase_<Name>` where it stands for a function of another library, and has the types
-  /// of the user's call.
-  Function &declareRule(StringRef Name, FunctionType &Signature) { return declare(nullptr, Name, Signature); }
+  CallInst *call(IRBuilderBase &B, RuntimeFn Id, ArrayRef<Value *> Operands, StringRef Variant = "",
+                 const Family *Abi = nullptr);
+  /// Declares `__ligase_<Name>` where it stands for a function of another library, and has the
+  /// types of the user's call.
+  Function &declareRule(StringRef Name, FunctionType &Signature) {
+    return declare(nullptr, Name, Signature);
+  }
 
   /// Says which of the table's functions the bitcode lacks, or gives another type.
   Error verify() const;

@@ -2,8 +2,8 @@
 #ifndef LIGASE_RUNTIME_LINALG_OPERAND_H
 #define LIGASE_RUNTIME_LINALG_OPERAND_H
 
-#include "linalg/kernels/Entrywise.h"
 #include "linalg/Shapes.h"
+#include "linalg/kernels/Entrywise.h"
 
 namespace ligase::rt {
 

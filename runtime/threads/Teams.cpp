@@ -4,8 +4,8 @@
 // threads may synchronise, the forward sweep draws a number from the team's clock. Those numbers
 // order the events as they could have happened, and the reverse sweep passes them last first,
 // which mirrors barriers, critical sections and locks alike.
-#include "threads/Accumulators.h"
 #include "tape/Waiting.h"
+#include "threads/Accumulators.h"
 
 #include <pthread.h>
 

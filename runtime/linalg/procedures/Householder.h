@@ -155,8 +155,9 @@ LIGASE_OUTLINE void qrFactors(Way Do, const View<T> &F, const View<T> &Tau, cons
   Do([&] { detail::reflect<Way, T>(Do, Q, {}, true, {}, D); }, addMatrix(Spin, 1, D.columns(Top)),
      solveOnRight(Spin, R.diagonalBlock(Top)), [&] { detail::makeSkew(Do, Spin.rows(Top)); },
      addProductOnRight(subviews::upper(D.rows(Top)), -1, Spin.rows(Top), R), ToReflectors,
-     step::clear(subviews::strictLower(D)), addMatrix(subviews::strictLower(D.columns(Top)), 1, Spin),
-     step::clear(DTau), addMatrix(DTau, 1, Spin.diagonalVector()));
+     step::clear(subviews::strictLower(D)),
+     addMatrix(subviews::strictLower(D.columns(Top)), 1, Spin), step::clear(DTau),
+     addMatrix(DTau, 1, Spin.diagonalVector()));
 }
 
 } // namespace ligase::rt

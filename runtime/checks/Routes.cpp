@@ -194,8 +194,10 @@ LIGASE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
   for (Route *Each = Log.Routes; Each != End; ++Each)
     Each->Begin += Each->Displacement, Each->End += Each->Displacement;
   forEachOverlap(Log, [=](const Route &A, const Route &B) {
+    // Only accesses count, since the variable of an argument may also hold the shadows of all
+    // lanes.
     if (A.lane() != B.lane() && A.Displacement != 0 && B.Displacement != 0 &&
-        (A.Tag | B.Tag) & RouteWritesShadow)
+        (A.Tag | B.Tag) & RouteWritesShadow && !((A.Tag | B.Tag) & RouteIsArgument))
       stop("%s: lanes %u and %u both use the shadow at %#zx, and it is written; give each lane a "
            "shadow of its own",
            Request, std::min(A.lane(), B.lane()), std::max(A.lane(), B.lane()),

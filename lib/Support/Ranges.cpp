@@ -118,8 +118,10 @@ HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
                                 const LoopInfo &Loops, const DominatorTree &Dominators) {
   const Loop *Outermost = nullptr;
   for (const Loop *L = Loops.getLoopFor(Access.getParent()); L; L = L->getParentLoop()) {
-    if (L->getExitingBlock() != L->getLoopLatch() ||
-        !Dominators.dominates(Access.getParent(), L->getLoopLatch()))
+    // What comes before the only test runs in the last iteration too.
+    const BasicBlock *Test = L->getExitingBlock(), *Latch = L->getLoopLatch();
+    if (!Test || !Latch || !Dominators.dominates(Test, Latch) ||
+        !Dominators.dominates(Access.getParent(), Test))
       break;
     if (const auto Range = LoopRanges(Evolution, *L).of(Access); !Range || !Range->IsTight)
       break;

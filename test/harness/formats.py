@@ -116,7 +116,8 @@ class ProgramFormat(lit.formats.TestFormat):
         link += [f"-Wl,--load-pass-plugin={plugin}"] * ("-flto" in common)
         # A request that waits for the linker is warned about there.
         link += ["-Wl,--fatal-warnings"] * ("-Werror" in flags)
-        return run_all([*commands, [*link, "-o", "program"], ["./program"]], test, directive("may refuse", sources))
+        run = ["env", *shlex.split(directive("environment", sources)), "./program"]
+        return run_all([*commands, [*link, "-o", "program"], run], test, directive("may refuse", sources))
 
 
 class RuleFormat(lit.formats.TestFormat):

@@ -1,6 +1,8 @@
 // Pullbacks, checkpointed loops and recomputed functions.
 // flags: -std=c++17 -Wall -Wextra -Werror -lopenblas
 // levels: O0 O3 LTO
+// Glibc counts the freed blocks in a thread's cache as in use, which would hide or mimic a leak.
+// environment: GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 #include "../expect.hpp"
 #include <cblas.h>
 #include <ligase/ligase.hpp>

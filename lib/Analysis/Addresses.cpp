@@ -45,6 +45,9 @@ bool AddressInfo::mayBringAddress(const BitGraph::Edge &E) const {
       return !PointsToInfo::isPlaceholder(Id) ||
              Id == PointsToInfo::placeholder(MemoryObject::Kind::Distance);
     };
+    // A piece leads nowhere until it is known as a carrier, so an empty set says nothing of it.
+    if (V->getType()->getScalarSizeInBits() < 64)
+      return PointsTo.any(V, IsSure) ? 2 : 0;
     const auto *Literal = dyn_cast<ConstantInt>(V);
     return Literal && E.By->getOpcode() == Instruction::Add && Literal->getSExtValue() >> 32 > 0 &&
                    PointsTo.of(E.From).empty()
@@ -65,6 +68,11 @@ BitFlow AddressInfo::flowFrom(function_ref<bool(ObjectId)> IsOfInterest) const {
         !Object.isOwn() &&
         IsOfInterest(Object.isForeign() ? PointsToInfo::placeholder(Object.Is) : Id))
       Flow.markAll(Id);
+  for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
+    for (const Field &F : PointsTo[Id].Fields)
+      if (PointsTo[Id].Is == MemoryObject::Kind::ReadOnly &&
+          any_of(F.Held, [&](Pointee To) { return IsOfInterest(To.Object); }))
+        Flow.markInitial({Id, F.Where.Starts}, Words::Bytes, BitFlow::Typed | BitFlow::Undisguised);
   for (const BitGraph::Edge &E : Graph->Edges)
     if (E.Is != EdgeKind::Load && E.Is != EdgeKind::Move &&
         (E.From->getType()->isPtrOrPtrVectorTy() || isa<Constant>(E.From)) &&

@@ -36,8 +36,11 @@ void BitFlow::mark(const Value &V, ByteMask Bytes) {
 }
 
 void BitFlow::mark(Pointee Place, int64_t Length, unsigned Given) {
-  if (Graph.PointsTo[Place.Object].Is == MemoryObject::Kind::ReadOnly || Length <= 0)
-    return;
+  if (Graph.PointsTo[Place.Object].Is != MemoryObject::Kind::ReadOnly && Length > 0)
+    markInitial(Place, Length, Given);
+}
+
+void BitFlow::markInitial(Pointee Place, int64_t Length, unsigned Given) {
   Span New = {Place.Where, Length, Given};
   if (New.Where.Stride != 0)
     New.Length = std::min(Length, New.Where.Stride);

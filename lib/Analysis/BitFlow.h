@@ -68,7 +68,10 @@ public:
   BitFlow(const BitGraph &Graph, Direction Way, Cargo Carries);
 
   void mark(const Value &V, ByteMask Bytes = AllBytes);
+  /// It passes constant memory by, since nothing can be stored there.
   void mark(Pointee Place, int64_t Length, unsigned Known);
+  /// What an initialiser has put there, even in constant memory.
+  void markInitial(Pointee Place, int64_t Length, unsigned Known);
   /// All of an object, as if it were an array of the cargo.
   void markAll(ObjectId Id) {
     mark({Id, {0, 1}}, 1, (Carries == Cargo::Floats ? InArray : Plain) | Typed | Undisguised);

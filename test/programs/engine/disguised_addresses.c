@@ -1,5 +1,4 @@
-// Addresses that the optimiser leaves in shapes which the source does not have.
-// levels: O2 O3
+// Addresses that the compiler leaves in shapes which the source does not have.
 #include "derive.h"
 
 #include <stdint.h>
@@ -20,7 +19,7 @@ static double table[2];
 
 __attribute__((noinline)) static void copy(Word *to, const Word *from) { to->real = from->real; }
 
-// It passes the address as a constant of type `double`.
+// It passes the address as a constant of type `double`, or copies it from a constant initialiser.
 static double constant_as_double(const double *x) {
   table[0] = x[0] * x[1], table[1] = sin(x[2]);
   Word word = {table}, copied;

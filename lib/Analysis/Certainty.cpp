@@ -1,67 +1,7 @@
 #include "Analysis/Certainty.h"
-
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/PostDominators.h"
-#include "llvm/IR/Dominators.h"
+#include "Analysis/LiveFlowGraph.h"
 
 using namespace ligase;
-
-namespace {
-
-/// The shape of one function, as if the blocks that cannot return were not there.
-/// LLVM's analyses run on a skeleton that has the live blocks alone.
-class Shape {
-public:
-  Shape(const PreparedProgram &P, const Function &F)
-      : Skeleton(Function::Create(FunctionType::get(Type::getVoidTy(F.getContext()), false),
-                                  GlobalValue::InternalLinkage)) {
-    for (const BasicBlock *Block : P.blocks(F))
-      Bones[Block] = BasicBlock::Create(F.getContext(), "", Skeleton.get());
-    for (const BasicBlock *Block : P.blocks(F)) {
-      IRBuilder<> B(Bones[Block]);
-      SwitchInst *Branch = nullptr;
-      for (const BasicBlock *Next : successors(Block))
-        if (BasicBlock *Bone = Bones.lookup(Next); Bone && Branch)
-          Branch->addCase(B.getInt32(Branch->getNumCases()), Bone);
-        else if (Bone)
-          Branch = B.CreateSwitch(B.getInt32(0), Bone);
-      if (!Branch)
-        B.CreateRetVoid();
-    }
-    if (Skeleton->empty())
-      return;
-    Loops.analyze(DominatorTree(*Skeleton));
-    After.recalculate(*Skeleton);
-    After.updateDFSNumbers();
-  }
-
-  /// Whether `Later` runs whenever `Earlier` has.
-  bool follows(const BasicBlock &Later, const BasicBlock &Earlier) const {
-    return After.dominates(Bones.lookup(&Later), Bones.lookup(&Earlier));
-  }
-
-  /// Whether the use `U` happens whenever its value is computed in `From`.
-  bool isSure(const Use &U, const BasicBlock &From) const {
-    const auto *Phi = dyn_cast<PHINode>(U.getUser());
-    if (!Phi)
-      return follows(*cast<Instruction>(U.getUser())->getParent(), From);
-    // A value that goes round a loop or out of it is used either way.
-    const BasicBlock *Edge = Bones.lookup(Phi->getIncomingBlock(U)),
-                     *To = Bones.lookup(Phi->getParent());
-    const Loop *Around = Loops.getLoopFor(Edge);
-    return follows(*Phi->getIncomingBlock(U), From) &&
-           (Edge->getUniqueSuccessor() ||
-            (Around && (To == Around->getHeader() || !Around->contains(To))));
-  }
-
-private:
-  std::unique_ptr<Function> Skeleton;
-  DenseMap<const BasicBlock *, BasicBlock *> Bones;
-  LoopInfo Loops;
-  PostDominatorTree After;
-};
-
-} // namespace
 
 static bool chooses(const PreparedProgram &P, const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
@@ -70,9 +10,9 @@ static bool chooses(const PreparedProgram &P, const Instruction &I) {
 }
 
 CertaintyInfo::CertaintyInfo(const PreparedProgram &P, const ActivityInfo &Activity) {
-  std::map<const Function *, Shape> Shapes;
+  std::map<const Function *, LiveFlowGraph> Flows;
   for (Function *F : reverse(P.functions())) {
-    const Shape &Own = Shapes.try_emplace(F, P, *F).first->second;
+    const LiveFlowGraph &Own = Flows.try_emplace(F, P, *F).first->second;
     const bool IsSure = F == &P.root() || (callOf(*F) && isSureToRun(*callOf(*F)));
     for (const BasicBlock *Block : P.blocks(*F))
       if (IsSure && Own.follows(*Block, F->getEntryBlock()))
@@ -91,7 +31,7 @@ CertaintyInfo::CertaintyInfo(const PreparedProgram &P, const ActivityInfo &Activ
     return any_of(V.uses(), [&](const Use &U) {
       const auto &By = *cast<Instruction>(U.getUser());
       if (!P.isLive(*By.getParent()) || chooses(P, By) ||
-          !Shapes.at(From.getParent()).isSure(U, From))
+          !Flows.at(From.getParent()).isSure(U, From))
         return false;
       if (const Function *Callee = P.preparedCallee(By))
         return Activity.isActive(Callee->getArg(U.getOperandNo())) &&

@@ -5,9 +5,9 @@ using namespace ligase;
 ExposureInfo::ExposureInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
                            const FloatBits &Bits, const ActivityInfo &Activity,
                            const CustomStreams &Streams, ModuleEscapes &Escapes)
-    : P(P), Bits(Bits), Streams(Streams), Escapes(Escapes) {
+    : P(P), Bits(Bits), Escapes(Escapes) {
   const auto IsActive = [&](ObjectId Each) { return Activity.isActiveObject(Each); };
-  IsBufferActive = any_of(PointsTo.behindHoldersOf(Streams.Tables), IsActive);
+  IsBufferActive = any_of(PointsTo.behindHoldersOf(Streams.ComputingTables), IsActive);
   // A callback can name the module's private globals too.
   for (ObjectId Id = 0; Id < PointsTo.size(); ++Id) {
     const MemoryObject &Object = PointsTo[Id];
@@ -40,11 +40,9 @@ std::string ExposureInfo::reachedThroughStream(const CallBase &Call) const {
   const std::optional<StreamOperand> Through = StreamOperand::of(Call, P.meaning(Call));
   if (!Through || Through->Is == StreamOperand::Kind::Descriptor || isInInactive(Call))
     return "";
-  if (Through->Is == StreamOperand::Kind::File)
-    return Streams.CookiesStoreFloats ? reachable(true) : "";
-  return !Streams.BuffersStoreFloats ? ""
-         : IsBufferActive            ? "the active memory that its buffer leads to"
-                                     : reachable(true);
+  return IsBufferActive && Through->Is != StreamOperand::Kind::File
+             ? "the active memory that its buffer or its facets lead to"
+             : reachable(true);
 }
 
 std::string ExposureInfo::reachable(bool IsLikely) const {

@@ -20,7 +20,7 @@ public:
   /// What active memory `Call` may reach beside its arguments, to follow "it may use". It is empty
   /// if there is none, or if the call cannot affect the result.
   std::string reachedBy(const CallBase &Call) const;
-  /// The same for the program's own code behind the stream that `Call` uses.
+  /// The same for any of the program's own code behind the stream that `Call` uses.
   std::string reachedThroughStream(const CallBase &Call) const;
 
 private:
@@ -29,7 +29,6 @@ private:
 
   const PreparedProgram &P;
   const FloatBits &Bits;
-  const CustomStreams &Streams;
   ModuleEscapes &Escapes;
   std::string Published;
   bool IsBufferActive = false;

@@ -68,7 +68,7 @@ const Value *ligase::floatBehind(const Value &V) {
              : nullptr;
 }
 
-static bool passes(const BitGraph::Edge &E) {
+bool ligase::passesFloatBits(const BitGraph::Edge &E) {
   return E.Is == EdgeKind::Store || E.Is == EdgeKind::Move || isa<Argument>(E.To) ||
          passesDerivatives(*E.By);
 }
@@ -125,7 +125,7 @@ BitFlow FloatBits::flowTo(function_ref<bool(Type *)> IsWanted) const {
                       BitFlow::Typed | BitFlow::Undisguised |
                           (To.Where.Stride ? BitFlow::InArray : BitFlow::Plain));
     }
-  Flow.propagate(passes);
+  Flow.propagate(passesFloatBits);
   return Flow;
 }
 
@@ -136,7 +136,7 @@ FloatBits::FloatBits(const BitGraph &Graph)
     if (!Graph.PointsTo[Id].isOwn())
       Sources.markAll(Id);
   markFloats(Sources, Graph, [](Type *) { return true; });
-  Sources.propagate(passes);
+  Sources.propagate(passesFloatBits);
 }
 
 bool FloatBits::isMoved(const MemIntrinsic &Move, int64_t At, int64_t Length) const {

@@ -37,6 +37,8 @@ private:
 
 /// Whether a derivative can pass from the operands of `I` to its value, if they have one.
 bool passesDerivatives(const Instruction &I);
+/// The same for an edge of the graph, which may be a store or a move.
+bool passesFloatBits(const BitGraph::Edge &E);
 
 /// If the integer `V` is computed from the fraction of a float and from nothing that may stand in
 /// its place: that float, or a load that is tagged as one.

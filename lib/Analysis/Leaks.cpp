@@ -1,51 +1,25 @@
 #include "Analysis/Leaks.h"
-#include "Library/Flang.h"
-
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/Regex.h"
+#include "Analysis/Digits.h"
+#include "Library/Formats.h"
 
 using namespace ligase;
 using Access = CallEffects::Access;
 using Kind = MemoryObject::Kind;
 
-/// Assembly and indirect calls have no name.
-static StringRef calleeName(const CallBase &Call) {
-  return calleeOf(Call) ? calleeOf(Call)->getName() : "";
-}
-
-/// A constructor or a destructor passes on nothing that its object held. Exceptions would seem to,
-/// since they all share their storage.
-static bool isMadeOrDestroyed(const Value &Object, const CallBase &Call) {
-  const std::string Name = calleeName(Call).str();
-  ItaniumPartialDemangler Demangler;
-  return StringRef(Name).starts_with("_ZNSt") && &Object == Call.getArgOperand(0) &&
-         count(Call.args(), &Object) == 1 && !Demangler.partialDemangle(Name.c_str()) &&
-         Demangler.isCtorOrDtor();
-}
-
-/// Whether a call prints a `va_list` by a literal format that copies no character or string.
-static bool printsListOfNumbers(const CallBase &Call) {
-  static const Regex Copies("%[^%a-zA-Z]*l?[csCS]");
-  StringRef Format;
-  return calleeName(Call).contains("printf") && Call.arg_size() >= 2 &&
-         getConstantStringInfo(Call.getArgOperand(Call.arg_size() - 2), Format) &&
-         !Copies.match(Format);
-}
-
 class LeakInfo::Finder {
 public:
-  Finder(LeakInfo &Result, const BitGraph &Graph, const TypeInfo &Types,
+  Finder(LeakInfo &Result, const BitGraph &Graph, const FloatBits &Bits, const TypeInfo &Types,
          const ActivityInfo &Activity, const CustomStreams &Streams)
-      : Result(Result), P(Graph.P), PointsTo(Graph.PointsTo), Types(Types), Activity(Activity),
-        InCustomBuffers(PointsTo.behindHoldersOf(Streams.Tables)),
+      : Result(Result), Graph(Graph), P(Graph.P), PointsTo(Graph.PointsTo), Bits(Bits),
+        Active(Graph, Types, Activity),
+        InCustomBuffers(PointsTo.behindHoldersOf(Streams.BufferTables)),
         Text(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes),
         Bytes(Graph, BitFlow::Direction::Forward, BitFlow::Cargo::Bytes) {}
 
   void run() {
     SmallVector<CallBase *> Calls;
     P.forEachInstruction([&](Instruction &I) {
-      if (encodesByTable(I)) {
+      if (Active.encodesByTable(I)) {
         Bytes.mark(I);
         Result.Crossings[&I] = {{Crossing::Kind::ToMemory}};
       }
@@ -55,17 +29,18 @@ public:
                                                            : P.effects(*Call).IsUnderstood))
         return;
       Calls.push_back(Call);
-      IsAddressPrinted |= printsAddress(*Call);
-      if (overwritesFloats(*Call))
+      IsAddressPrinted |= Active.printsAddress(*Call);
+      if (Active.overwritesFloats(*Call))
         Result.Overwrites.insert(Call);
       if (calleeName(*Call) == "fmemopen")
         for (const Pointee To : PointsTo.of(Call->getArgOperand(0)))
           Buffers.insert(To.Object);
-      if (const Value *Stream = operandIn(*Call, OperandRole::Opened))
+      if (const Value *Stream = P.meaning(*Call).operandIn(*Call, OperandRole::Opened))
         for (const Pointee To : PointsTo.of(Stream))
           FileStreams.insert(To.Object);
     });
     follow(filter_to_vector(Calls, [](const CallBase *Call) { return !Call->isIndirectCall(); }));
+    followDigits();
     Result.ReturnsInSight = Result.Returns;
     if (any_of(Calls, std::mem_fn(&CallBase::isIndirectCall)))
       follow(Calls);
@@ -74,14 +49,6 @@ public:
   }
 
 private:
-  struct Encoding {
-    bool IsText = false, IsBytes = false;
-
-    explicit operator bool() const { return IsText || IsBytes; }
-    void operator|=(Encoding Other) { IsText |= Other.IsText, IsBytes |= Other.IsBytes; }
-    bool operator==(const Encoding &) const = default;
-  };
-
   /// Follows what passes through `Calls` to where it returns.
   void follow(ArrayRef<CallBase *> Calls) {
     // A wide load of characters only moves them, unless it is of the lengths beside them.
@@ -104,18 +71,17 @@ private:
       });
   }
 
+  void followDigits() {
+    const DigitRoutes Routes = findDigitRoutes(
+        Graph, Bits, Active, [this](const Value &V) { return Text.of(V) || Bytes.of(V); });
+    for (const Instruction *Test : Routes.Tests)
+      Result.Crossings[Test] = {{Crossing::Kind::ToMemory}};
+    Result.Returns.insert(Routes.Packers.begin(), Routes.Packers.end());
+  }
+
   /// All that is learnt beside the two flows.
   std::tuple<Encoding, Encoding, size_t> progress() const {
     return {InFiles, InEnvironment, WrittenByLibrary.size()};
-  }
-
-  Value *operandIn(const CallBase &Call, OperandRole Role) const {
-    const CallMeaning &Meaning = P.meaning(Call);
-    for (const Use &Operand : Call.args())
-      if (Meaning.Is == CallMeaning::Kind::Inert &&
-          Meaning.Known.roleOf(Call, Operand.getOperandNo()) == Role)
-        return Operand;
-    return nullptr;
   }
 
   /// The standard streams, by their names in C and C++ or their units in Fortran.
@@ -140,116 +106,6 @@ private:
       return PointsTo[Id].isOwn() ? FileStreams.contains(Id) || !InCustomBuffers.empty()
                                   : !isStandard(Id);
     });
-  }
-
-  /// Characters beside an array of floats are not taken for floats.
-  bool holdsActiveFloats(Pointee Place, int64_t Length) const {
-    if (!Activity.isActiveObject(Place.Object))
-      return false;
-    const unsigned Kinds = Types.kindsIn(Place.Object);
-    return Types.at(Place, Length).Firm & RealKinds || (Kinds && !(Kinds & ~RealKinds)) ||
-           (!Kinds && PointsTo[Place.Object].Is == Kind::Duplicated);
-  }
-
-  /// The same for a function that is meant for text. Where the points-to sets have merged a string
-  /// with its neighbours, so that floats and addresses seem to share a place, it holds characters.
-  bool copiesFloats(Pointee Place, int64_t Length) const {
-    constexpr int64_t Farthest = 256;
-    for (int64_t At = 0; At < (Length <= Farthest ? Length : 1); At += 4)
-      if (const Pointee Word = {Place.Object, Place.Where + Offset{At, 0}};
-          holdsActiveFloats(Word, 1) && !(Types.at(Word, 1).All & AddressKind))
-        return true;
-    return false;
-  }
-
-  bool overwritesFloats(const CallBase &Call) const {
-    const CallMeaning &Meaning = P.meaning(Call);
-    return Meaning.Is == CallMeaning::Kind::Inert && Meaning.Known.Parses &&
-           any_of(P.accesses(Call), [&](const Access &Each) {
-             return Each.Writes && Each.Holds == Access::Data::Integers &&
-                    any_of(PointsTo.of(Each.Address), [&](Pointee Place) {
-                      const unsigned Kinds = Types.at(Place, 1).All;
-                      return Activity.isActiveObject(Place.Object) && Place.Where.Stride % 4 == 0 &&
-                             Kinds & RealKinds && !(Kinds & ~RealKinds);
-                    });
-           });
-  }
-
-  bool isPieceOfFloat(const Value &V, unsigned Depth = 0) const {
-    constexpr unsigned Deepest = 6;
-    if (const auto *Load = dyn_cast<LoadInst>(&V))
-      return V.getType()->isIntegerTy(8) &&
-             any_of(PointsTo.of(Load->getPointerOperand()),
-                    [this](Pointee From) { return copiesFloats(From, 1); });
-    if (isa<BitCastInst>(V))
-      return Activity.isVaried(&V);
-    return Depth < Deepest && isa<BinaryOperator, ZExtInst, SExtInst, TruncInst>(V) &&
-           any_of(
-               cast<User>(V).operand_values(),
-               [&](const Value *Operand) { return isPieceOfFloat(*Operand, Depth + 1); });
-  }
-
-  /// Whether `I` looks up a character for some bits of an active float, as a hexadecimal code does.
-  bool encodesByTable(const Instruction &I) const {
-    const auto *Entry = isa<LoadInst>(I) ? dyn_cast<GetElementPtrInst>(I.getOperand(0)) : nullptr;
-    return Entry && I.getType()->isIntegerTy(8) && !isInInactive(I) &&
-           any_of(Entry->indices(), [this](const Value *Index) { return isPieceOfFloat(*Index); });
-  }
-
-  bool prints(const CallBase &Call) const {
-    return Call.getFunctionType()->isVarArg() || operandIn(Call, OperandRole::Output);
-  }
-
-  /// Whether a call prints an address that has a shadow, rather than the text there.
-  bool printsAddress(const CallBase &Call) const {
-    const auto ShowsPointers = [](const Value *Format) {
-      StringRef Text;
-      return getConstantStringInfo(Format, Text) && Text.contains("%p");
-    };
-    const bool TakesPointers =
-        calleeName(Call).contains("PKv") || any_of(Call.args(), ShowsPointers);
-    return P.meaning(Call).Is == CallMeaning::Kind::Inert && prints(Call) &&
-           any_of(drop_begin(Call.args()), [&](const Value *Operand) {
-             return (TakesPointers || isa<PtrToIntInst>(Operand)) && Activity.hasShadow(Operand);
-           });
-  }
-
-  /// The active values that a call is given.
-  Encoding activeIn(const CallBase &Call) const {
-    Encoding Found = {printsAddress(Call), false};
-    // A whole word is a size or a position, unless the call prints.
-    const bool Prints = prints(Call);
-    for (const Value *Operand : Call.args()) {
-      if (!Prints && (Operand->getType()->isIntegerTy(64) || Operand->getType()->isPointerTy()))
-        continue;
-      Found.IsText |= Activity.isVaried(Operand);
-      const auto *Wide = dyn_cast<CastInst>(Operand);
-      const auto *Piece = dyn_cast<LoadInst>(Wide ? Wide->getOperand(0) : Operand);
-      if (Operand->getType()->isIntegerTy())
-        Found.IsBytes |= Activity.isVaried(Operand) ||
-                         (Piece && Piece->getType()->isIntegerTy(8) &&
-                          any_of(PointsTo.of(Piece->getPointerOperand()),
-                                 [this](Pointee From) { return holdsActiveFloats(From, 1); }));
-    }
-    // Flang's runtime is told the types, and makes characters of floats only when it prints them.
-    if (!Prints && calleeOf(Call) && isFlangRuntime(*calleeOf(Call)))
-      return Found;
-    const bool IsBinary = calleeName(Call).contains("write");
-    // A list of arguments is printed, but Fortran may write a descriptor's floats unformatted.
-    const bool OnlyFormats = Call.getFunctionType()->isVarArg() || printsListOfNumbers(Call);
-    for (const Access &Each : P.accesses(Call))
-      if (Each.Reads && Each.Holds != Access::Data::Integers &&
-          !isMadeOrDestroyed(*Each.Address, Call))
-        PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t Length) {
-          const bool IsListed = Each.Reaches == Access::Depth::Everything;
-          const bool Holds =
-              IsListed
-                  ? Activity.isActiveObject(Place.Object) && Types.kindsIn(Place.Object) & RealKinds
-                  : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
-                        (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
-          Found |= {Holds && IsListed, Holds && !(IsListed && OnlyFormats)};
-        });
-    return Found;
   }
 
   bool isOfProgram(ObjectId Id) const {
@@ -281,16 +137,15 @@ private:
     using Crossed = Crossing::Kind;
     const CallMeaning &Meaning = P.meaning(Call);
     const bool IsKnown = Meaning.Is == CallMeaning::Kind::Inert;
-    const StringRef Name = IsKnown ? calleeName(Call) : "";
     const std::optional<StreamOperand> Stream = StreamOperand::of(Call, Meaning);
     const bool IsOfC = Stream && Stream->Is <= StreamOperand::Kind::File;
     // A call that is not known is refused if it is given anything active.
-    const Encoding Fresh = IsKnown ? activeIn(Call) : Encoding();
+    const Encoding Fresh = IsKnown ? Active.givenTo(Call) : Encoding();
     Encoding Carried = encodedIn(Call);
     Carried |= Fresh;
     SmallVector<Crossing, 1> Crossings;
-    Value *Input = operandIn(Call, OperandRole::Input),
-          *Output = operandIn(Call, OperandRole::Output);
+    Value *Input = Meaning.operandIn(Call, OperandRole::Input),
+          *Output = Meaning.operandIn(Call, OperandRole::Output);
     // Code that is out of sight may use any file, and all text that has escaped.
     const bool ReadsEscaped =
         !IsKnown && isRefSet(P.effects(Call).OnEscaped) && !Call.isIndirectCall();
@@ -350,7 +205,7 @@ private:
     if (Carried.IsBytes && !Call.getType()->isPointerTy() && !Call.getType()->isVoidTy())
       Bytes.mark(Call);
     if (Carried.IsText && Call.getType()->isIntegerTy() &&
-        (Input ? Call.arg_size() == 1 : Name.starts_with("ato") || Name.contains("strto")))
+        (Input ? Call.arg_size() == 1 : IsKnown && parsesInteger(Call)))
       Text.mark(Call);
     if (Fresh && ReachesMemory)
       Crossings.push_back({Crossed::ToMemory, Output && !IsOfC ? Stream : std::nullopt});
@@ -370,7 +225,7 @@ private:
         return true;
     const auto IsCallers = [this](Pointee Place, int64_t Length) {
       return PointsTo[Place.Object].Is == Kind::Duplicated && Bytes.isMarked(Place, Length) &&
-             holdsActiveFloats(Place, Length);
+             Active.holdsActiveFloats(Place, Length);
     };
     if (const auto *Store = dyn_cast<StoreInst>(&I))
       return Bytes.of(*Store->getValueOperand()) &&
@@ -393,10 +248,11 @@ private:
   }
 
   LeakInfo &Result;
+  const BitGraph &Graph;
   const PreparedProgram &P;
   const PointsToInfo &PointsTo;
-  const TypeInfo &Types;
-  const ActivityInfo &Activity;
+  const FloatBits &Bits;
+  const ActiveBytes Active;
   /// Where the program's own classes of buffer may keep what a stream gives them.
   const SmallVector<ObjectId> InCustomBuffers;
   BitFlow Text, Bytes;
@@ -410,9 +266,9 @@ private:
   DenseSet<ObjectId> Buffers;
 };
 
-LeakInfo::LeakInfo(const BitGraph &Graph, const TypeInfo &Types, const ActivityInfo &Activity,
-                   const CustomStreams &Streams) {
-  Finder(*this, Graph, Types, Activity, Streams).run();
+LeakInfo::LeakInfo(const BitGraph &Graph, const FloatBits &Bits, const TypeInfo &Types,
+                   const ActivityInfo &Activity, const CustomStreams &Streams) {
+  Finder(*this, Graph, Bits, Types, Activity, Streams).run();
 }
 
 ArrayRef<LeakInfo::Crossing> LeakInfo::crossingsAt(const Instruction &I) const {

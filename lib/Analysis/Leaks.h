@@ -14,7 +14,7 @@ namespace ligase {
 
 class LeakInfo {
 public:
-  /// How a call passes text or bytes on.
+  /// How an instruction passes text or bytes on.
   struct Crossing {
     enum class Kind : uint8_t {
       ToMemory,
@@ -29,8 +29,8 @@ public:
     std::optional<StreamOperand> Through = {};
   };
 
-  LeakInfo(const BitGraph &Graph, const TypeInfo &Types, const ActivityInfo &Activity,
-           const CustomStreams &Streams);
+  LeakInfo(const BitGraph &Graph, const FloatBits &Bits, const TypeInfo &Types,
+           const ActivityInfo &Activity, const CustomStreams &Streams);
 
   /// There are none unless something returns.
   ArrayRef<Crossing> crossingsAt(const Instruction &I) const;

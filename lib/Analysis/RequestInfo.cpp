@@ -82,7 +82,7 @@ RequestInfo::RequestInfo(const PreparedProgram &Program, ModuleEscapes &Escapes)
     : Program(Program), Addresses(Program), PointsTo(Addresses.pointers()), Bits(Addresses.graph()),
       Rounding(Addresses.graph()), Types(inferTypes(Program, PointsTo, Bits, Rounding)),
       Activity(Program, PointsTo, Types, Rounding), Streams(*Program.root().getParent()),
-      Leaks(Addresses.graph(), Types, Activity, Streams),
+      Leaks(Addresses.graph(), Bits, Types, Activity, Streams),
       Exposure(Program, PointsTo, Bits, Activity, Streams, Escapes),
       Routes(Program, PointsTo, Types, Activity), Certainty(Program, Activity) {
   Scramblers = collect<DenseSet<const Instruction *>>(Addresses.scramblers([this](ObjectId Id) {

@@ -32,6 +32,39 @@ static void noteCrossing(ForwardSweep &S, IRBuilderBase &B, const LeakInfo::Cros
                  File && !IsStream ? File : B.getInt32(-1)});
 }
 
+/// A constant array of `Addresses`, and then a null pointer.
+static Constant *createAddressList(Module &M, SmallVector<Constant *> Addresses) {
+  auto *Pointer = PointerType::getUnqual(M.getContext());
+  Addresses.push_back(ConstantPointerNull::get(Pointer));
+  Constant *List = ConstantArray::get(ArrayType::get(Pointer, Addresses.size()), Addresses);
+  auto *Variable = new GlobalVariable(M, List->getType(), /*isConstant=*/true,
+                                      GlobalValue::PrivateLinkage, List, "ligase.trusted");
+  Variable->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return Variable;
+}
+
+/// Whether a stream leads to code that is neither a standard library's nor seen to be harmless.
+static Value *createDistrustTest(ForwardSweep &S, IRBuilderBase &B, StreamOperand Through) {
+  const CustomStreams &Streams = S.Info.Streams;
+  Module &M = *B.GetInsertBlock()->getModule();
+  Value *Stream = S.primal(Through.Stream);
+  if (Through.Is == StreamOperand::Kind::File) {
+    Constant *Trusted =
+        createAddressList(M, to_vector_of<Constant *>(Streams.HarmlessCookieFunctions));
+    Value *Distrusts = S.callRuntime(B, RuntimeFn::StreamDistrustsCookie, {Stream, Trusted});
+    // `fflush` takes a null pointer for all streams.
+    return Streams.HasComputingCookie ? B.CreateOr(Distrusts, B.CreateIsNull(Stream)) : Distrusts;
+  }
+  SmallVector<Constant *> Bounds;
+  for (GlobalVariable *Table : Streams.HarmlessTables)
+    Bounds.append(
+        {Table, ConstantExpr::getGetElementPtr(Table->getValueType(), Table, B.getInt64(1))});
+  return S.callRuntime(B,
+                       Through.Is == StreamOperand::Kind::Buffer ? RuntimeFn::StreamDistrustsObject
+                                                                 : RuntimeFn::StreamDistrusts,
+                       {Stream, createAddressList(M, Bounds)});
+}
+
 /// Stops the program if a library is about to call its code, where that may compute on active data.
 static void checkStream(ForwardSweep &S, CallBase &Call) {
   const std::string Reached = S.Info.Exposure.reachedThroughStream(Call);
@@ -40,20 +73,12 @@ static void checkStream(ForwardSweep &S, CallBase &Call) {
   if (Reached.empty() || !Through)
     return;
   IRBuilder<> B(cast<Instruction>(S.primal(&Call)));
-  Value *IsCustom = B.getFalse();
-  if (Through->Is == StreamOperand::Kind::File)
-    IsCustom = S.callRuntime(B, RuntimeFn::StreamHasCookie, {S.primal(Through->Stream)});
-  else
-    for (GlobalVariable *Table : S.Info.Streams.Tables)
-      IsCustom = B.CreateOr(S.callRuntime(B, RuntimeFn::StreamHasTable,
-                                          {bufferOf(S, B, *Through), Table,
-                                           B.getInt64(S.Info.Program.Layout.getTypeAllocSize(
-                                               Table->getValueType()))}),
-                            IsCustom);
-  S.trap(Call,
-         "this stream calls the program's own code, which stores floats and may use " + Reached +
-             "; use the stream in a function that is marked inactive",
-         IsCustom);
+  S.guard(
+      Call,
+      "this stream calls the program's own code, which stores floats or is in another file, and "
+      "may use " +
+          Reached + "; use the stream in a function that is marked inactive",
+      createDistrustTest(S, B, *Through));
 }
 
 static bool hasUnknownOrigin(const RequestInfo &Info, Instruction &I) {

@@ -194,6 +194,10 @@ void ForwardSweep::refuse(Instruction &I, const Twine &Cause, Value *Condition) 
 void ForwardSweep::trap(Instruction &I, const Twine &Cause, Value *Condition) {
   if (Info.Certainty.isSureToRun(I))
     return refuse(I, Cause, Condition);
+  guard(I, Cause, Condition);
+}
+
+void ForwardSweep::guard(Instruction &I, const Twine &Cause, Value *Condition) {
   stopAt(I, Diagnostics.trapText(I, Cause), Condition);
 }
 

@@ -77,6 +77,9 @@ public:
   /// The same without the warning, for code that is not expected ever to run.
   void trap(Instruction &I, const Twine &Cause, Value *Condition = nullptr);
 
+  /// Never warns, since nothing at compile time suggests that `Condition` will hold.
+  void guard(Instruction &I, const Twine &Cause, Value *Condition);
+
   void callTrap(IRBuilderBase &B, StringRef Text);
   CallInst *callRuntime(IRBuilderBase &B, RuntimeFn Callee, ArrayRef<Value *> Operands) {
     return Derivatives.Runtime.call(B, Callee, Operands);

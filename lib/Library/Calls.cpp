@@ -110,3 +110,10 @@ CallMeaning CallMeaning::of(const CallBase &Call) {
   }
   return Result;
 }
+
+Value *CallMeaning::operandIn(const CallBase &Call, OperandRole Role) const {
+  for (const Use &Operand : Call.args())
+    if (Is == Kind::Inert && Known.roleOf(Call, Operand.getOperandNo()) == Role)
+      return Operand;
+  return nullptr;
+}

@@ -48,6 +48,9 @@ struct CallMeaning {
   /// An unknown call that the user says carries no derivative.
   bool IsInactive = false;
 
+  /// The first operand that has `Role`, if `Call` is of a known function that passes no derivative.
+  Value *operandIn(const CallBase &Call, OperandRole Role) const;
+
   /// Whether code that the engine does not see gets the arguments.
   bool isOpaque() const { return Is == Kind::Unknown || Is == Kind::Custom; }
 };

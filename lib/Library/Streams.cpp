@@ -1,37 +1,39 @@
 #include "Library/Streams.h"
+#include "Library/Marks.h"
+#include "Support/Names.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace ligase;
 
-/// How the names of the members of `std::streambuf` begin.
-static constexpr StringLiteral BufferMember = "_ZNSt15basic_streambufIc";
-
 std::optional<StreamOperand> StreamOperand::of(const CallBase &Call, const CallMeaning &Meaning) {
-  if (Meaning.Is != CallMeaning::Kind::Inert || !calleeOf(Call) || Call.arg_empty())
+  const StringRef Name = calleeName(Call);
+  if (Meaning.Is != CallMeaning::Kind::Inert || Name.empty() || Call.arg_empty())
     return std::nullopt;
-  const StringRef Name = calleeOf(Call)->getName();
-  if (Name.starts_with(BufferMember) &&
-      (Name.contains("6xsputn") || Name.contains("6xsgetn") || Name.contains("5uflow")))
-    return StreamOperand{Kind::Buffer, Call.getArgOperand(0)};
-  if (is_contained({"fflush", "fclose", "fseek", "fseeko", "rewind"}, Name))
+  if (matchesAny("fflush fclose fseek fseeko rewind", Name))
     return StreamOperand{Kind::File, Call.getArgOperand(0)};
-  const bool IsOfC = !Name.starts_with("_Z") && !Name.starts_with("_Fortran");
-  const bool IsIostream = Name.starts_with("_ZNSo") || Name.starts_with("_ZNSi") ||
-                          (Name.starts_with("_ZSt") && Name.contains("St11char_traitsIcE"));
-  // A stream that is being made or destroyed may have no buffer yet.
-  const bool IsWhole = !IsIostream || Name.starts_with("_ZSt") || !is_contained("CD", Name[5]);
-  for (const Use &Operand : Call.args())
-    if (const OperandRole Role = Meaning.Known.roleOf(Call, Operand.getOperandNo());
-        (IsOfC || IsIostream) && IsWhole &&
-        (Role == OperandRole::Input || Role == OperandRole::Output))
-      return StreamOperand{IsIostream                          ? Kind::Iostream
-                           : Operand->getType()->isPointerTy() ? Kind::File
-                                                               : Kind::Descriptor,
-                           Operand};
-  return std::nullopt;
+  if (Name.starts_with("_ZNSo6sentryC"))
+    return StreamOperand{Kind::Iostream, Call.getArgOperand(1)};
+  const bool IsOfC = !matchesAny("_Z* _Fortran*", Name);
+  const bool IsOfBuffer = Name.starts_with("_ZNSt15basic_streambufI");
+  // An object that is being made or destroyed may have no buffer, and not its final class.
+  if (!IsOfC && ((!IsOfBuffer && !matchesAny("_ZNSo* _ZNSi* _ZSt*St11char_traitsI*", Name)) ||
+                 isConstructorOrDestructor(Name)))
+    return std::nullopt;
+  if (IsOfBuffer)
+    return StreamOperand{Kind::Buffer, Call.getArgOperand(Call.hasStructRetAttr())};
+  Value *Stream = Meaning.operandIn(Call, OperandRole::Input);
+  if (!Stream)
+    Stream = Meaning.operandIn(Call, OperandRole::Output);
+  if (!Stream)
+    return std::nullopt;
+  return StreamOperand{!IsOfC                             ? Kind::Iostream
+                       : Stream->getType()->isPointerTy() ? Kind::File
+                                                          : Kind::Descriptor,
+                       Stream};
 }
 
+/// The functions that a constant refers to, as a virtual table does.
 static void addFunctionsIn(Constant &Part, SmallSetVector<Function *, 8> &Found) {
   if (auto *F = dyn_cast<Function>(&Part))
     Found.insert(F);
@@ -47,19 +49,37 @@ static void addPossibleTargets(Module &M, const FunctionType *Signature,
       Found.insert(&F);
 }
 
+/// Whether `Call`, whose callee has no body, may do more than a library does to characters.
+static bool mayComputeOutOfSight(const CallBase &Call) {
+  const CallMeaning Meaning = CallMeaning::of(Call);
+  return !Call.onlyReadsMemory() && !Call.doesNotReturn() && !Meaning.IsInactive &&
+         !isa<IntrinsicInst>(Call) &&
+         (Meaning.isOpaque() || Meaning.Routine || Meaning.Describer) &&
+         Meaning.Known.Kind != KnownFunction::Effect::Confined;
+}
+
 static bool mayStoreFloats(Module &M, SmallSetVector<Function *, 8> Reached) {
+  // A method of the program's own class may be defined in another file.
+  if (any_of(Reached, [](const Function *F) {
+        return F->isDeclaration() && !matchesAny("_ZNSt* _ZNKSt* __cxa_*", F->getName());
+      }))
+    return true;
   SmallPtrSet<const FunctionType *, 8> CalledIndirectly;
   for (size_t Next = 0; Next < Reached.size(); ++Next)
     for (Instruction &I : instructions(*Reached[Next])) {
       if (isa<StoreInst, AtomicRMWInst>(I)) {
         const bool IsStore = isa<StoreInst>(I);
-        if (containsFloat(I.getOperand(!IsStore)->getType()) &&
-            !isa<AllocaInst>(getUnderlyingObject(I.getOperand(IsStore))))
+        const bool IsFloat = containsFloat(I.getOperand(!IsStore)->getType()) ||
+                             is_contained({"float", "double"}, taggedType(I));
+        if (IsFloat && !isa<AllocaInst>(getUnderlyingObject(I.getOperand(IsStore))))
           return true;
       } else if (const auto *Call = dyn_cast<CallBase>(&I)) {
-        if (Function *Callee = calleeOf(*Call))
+        Function *Callee = calleeOf(*Call);
+        if (Callee && Callee->isDeclaration() && mayComputeOutOfSight(*Call))
+          return true;
+        if (Callee && !Callee->hasFnAttribute(InactiveAttribute))
           Reached.insert(Callee);
-        else if (CalledIndirectly.insert(Call->getFunctionType()).second)
+        else if (!Callee && CalledIndirectly.insert(Call->getFunctionType()).second)
           addPossibleTargets(M, Call->getFunctionType(), Reached);
       }
     }
@@ -67,35 +87,42 @@ static bool mayStoreFloats(Module &M, SmallSetVector<Function *, 8> Reached) {
 }
 
 CustomStreams::CustomStreams(Module &M) {
-  SmallSetVector<Function *, 8> Methods;
   for (GlobalVariable &Table : M.globals()) {
     if (!Table.getName().starts_with("_ZTV") || Table.isDeclarationForLinker())
       continue;
-    SmallSetVector<Function *, 8> Entries;
-    addFunctionsIn(*Table.getInitializer(), Entries);
-    // A class is told by the methods that it inherits, since it need have no type information.
-    if (none_of(Entries, [](const Function *F) {
-          return F->getName().starts_with(BufferMember) ||
-                 F->getName().starts_with("_ZNSt13basic_filebufIc");
-        }))
+    SmallSetVector<Function *, 8> Methods;
+    addFunctionsIn(*Table.getInitializer(), Methods);
+    // A class is told by the names of its methods, since it need have no type information.
+    const auto HasMethod = [&](StringRef Patterns) {
+      return any_of(Methods, [&](const Function *F) { return matchesAny(Patterns, F->getName()); });
+    };
+    const bool IsBuffer = HasMethod("_ZNSt15basic_streambufI* _ZNSt13basic_filebufI*");
+    if (!IsBuffer && !HasMethod("_ZNK*[0-9]do_*"))
       continue;
-    Tables.push_back(&Table);
-    // No stream calls its buffer's destructors, which alone take nothing and return nothing.
-    for (Function *Each : Entries)
-      if (Each->arg_size() > 1 || !Each->getReturnType()->isVoidTy())
-        Methods.insert(Each);
+    if (IsBuffer)
+      BufferTables.push_back(&Table);
+    // No stream calls a destructor, which alone takes nothing and returns nothing.
+    Methods.remove_if(
+        [](const Function *F) { return F->arg_size() <= 1 && F->getReturnType()->isVoidTy(); });
+    if (mayStoreFloats(M, Methods))
+      ComputingTables.push_back(&Table);
+    else
+      HarmlessTables.push_back(&Table);
   }
-  BuffersStoreFloats = mayStoreFloats(M, Methods);
 
   if (!M.getFunction("fopencookie"))
     return;
   Type *Pointer = PointerType::getUnqual(M.getContext()), *Size = Type::getInt64Ty(M.getContext()),
        *Status = Type::getInt32Ty(M.getContext());
-  SmallSetVector<Function *, 8> OfCookies;
+  SmallSetVector<Function *, 8> Candidates;
   for (const FunctionType *Signature :
        {FunctionType::get(Size, {Pointer, Pointer, Size}, false),
         FunctionType::get(Status, {Pointer, Pointer, Status}, false),
         FunctionType::get(Status, {Pointer}, false)})
-    addPossibleTargets(M, Signature, OfCookies);
-  CookiesStoreFloats = mayStoreFloats(M, OfCookies);
+    addPossibleTargets(M, Signature, Candidates);
+  for (Function *Each : Candidates)
+    if (mayStoreFloats(M, collect<SmallSetVector<Function *, 8>>(ArrayRef(Each))))
+      HasComputingCookie = true;
+    else
+      HarmlessCookieFunctions.push_back(Each);
 }

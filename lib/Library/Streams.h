@@ -1,7 +1,8 @@
 // The program's own code behind a stream.
 //
-// Input and output pass no derivatives, but the library hands the characters to the stream's
-// buffer, whose class may be the program's, or to the functions that `fopencookie` was given.
+// Input and output pass no derivatives, but the library calls the stream's buffer and facets, whose
+// classes may be the program's, or the functions that `fopencookie` was given. Such code is trusted
+// only if this module shows that it stores no floats.
 #ifndef LIGASE_LIBRARY_STREAMS_H
 #define LIGASE_LIBRARY_STREAMS_H
 
@@ -16,7 +17,7 @@ struct StreamOperand {
   Kind Is;
   Value *Stream;
 
-  /// Nothing for the streams of Fortran, wide streams, and the members of a stream's other classes.
+  /// Nothing for the streams of Fortran, and the members of a stream's other classes.
   static std::optional<StreamOperand> of(const CallBase &Call, const CallMeaning &Meaning);
 };
 
@@ -25,9 +26,12 @@ struct CustomStreams {
   explicit CustomStreams(Module &M);
 
   /// The virtual tables of its classes of buffer.
-  SmallVector<GlobalVariable *> Tables;
-  /// Whether their methods, or the functions of a cookie, may store floats outside the stack.
-  bool BuffersStoreFloats = false, CookiesStoreFloats = false;
+  SmallVector<GlobalVariable *> BufferTables;
+  /// Those of its buffers and facets, by whether a method may store floats outside the stack.
+  SmallVector<GlobalVariable *> HarmlessTables, ComputingTables;
+  /// The functions that it may give to `fopencookie`, and that store none.
+  SmallVector<Function *> HarmlessCookieFunctions;
+  bool HasComputingCookie = false;
 };
 
 } // namespace ligase

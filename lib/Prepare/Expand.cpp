@@ -1,6 +1,7 @@
 // Rewrites single instructions into plainer ones, so that the analyses and the
 // builders meet each idea in one spelling.
 #include "Library/Calls.h"
+#include "Library/Formats.h"
 #include "Prepare/Form.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Strings.h"
@@ -194,36 +195,30 @@ static void expandLibraryMove(CallInst &Call, StringRef Name) {
   replace(Call, To);
 }
 
-/// The type of float that each conversion of a scanf format stores, or null.
-static SmallVector<Type *> scannedFloats(StringRef Format, LLVMContext &Ctx) {
-  SmallVector<Type *> Types;
-  while (Format = Format.drop_until([](char C) { return C == '%'; }), Format.consume_front("%")) {
-    const StringRef Modifiers = Format.take_front(Format.find_first_not_of("*0123456789hlLjztm"));
-    const StringRef Conversion = Format.substr(Modifiers.size(), 1);
-    Format = Format.substr(Conversion == "[" ? Format.find(']', Modifiers.size() + 2)
-                                             : Modifiers.size() + 1);
-    if (Modifiers.contains('*') || Conversion == "%")
-      continue;
-    const bool IsFloat = !Conversion.empty() && StringRef("aAeEfFgG").contains(Conversion);
-    Types.push_back(!IsFloat                  ? nullptr
-                    : Modifiers.contains('L') ? Type::getX86_FP80Ty(Ctx)
-                    : Modifiers.contains('l') ? Type::getDoubleTy(Ctx)
-                                              : Type::getFloatTy(Ctx));
-  }
-  return Types;
+/// The type of float that a conversion of scanf stores, or null.
+static Type *scannedFloat(const FormatConversion &Conversion, LLVMContext &Ctx) {
+  return !StringRef("aAeEfFgG").contains(Conversion.Letter) ? nullptr
+         : Conversion.Modifiers.contains('L')               ? Type::getX86_FP80Ty(Ctx)
+         : Conversion.Modifiers.contains('l')               ? Type::getDoubleTy(Ctx)
+                                                            : Type::getFloatTy(Ctx);
 }
 
 /// Floats are scanned into variables of their own, and stored from there like any constant.
 static void expandScan(CallInst &Call) {
   const unsigned First = Call.getFunctionType()->getNumParams();
-  StringRef Format;
-  if (First == 0 || Call.hasFnAttr(InertAttribute) ||
-      !getConstantStringInfo(Call.getArgOperand(First - 1), Format) || Format.contains("%n") ||
-      Format.contains('$'))
+  if (First == 0 || Call.hasFnAttr(InertAttribute))
+    return;
+  auto Conversions =
+      conversionsIn(*Call.getArgOperand(First - 1), FormatConversion::Dialect::Scanning);
+  // With these the result does not count the operands that are stored.
+  if (!Conversions || any_of(*Conversions, [](const FormatConversion &Each) {
+        return Each.Letter == 'n' || Each.Modifiers.contains('$');
+      }))
     return;
   Call.addFnAttr(Attribute::get(Call.getContext(), InertAttribute));
-  const SmallVector<Type *> Floats = scannedFloats(Format, Call.getContext());
-  for (const auto [Position, Ty] : enumerate(Floats)) {
+  erase_if(*Conversions, [](const FormatConversion &Each) { return Each.Modifiers.contains('*'); });
+  for (const auto [Position, Conversion] : enumerate(*Conversions)) {
+    Type *Ty = scannedFloat(Conversion, Call.getContext());
     if (!Ty || First + Position >= Call.arg_size())
       continue;
     IRBuilder<> B(Call.getNextNode());

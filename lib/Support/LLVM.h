@@ -35,6 +35,11 @@ inline Function *calleeOf(const CallBase &Call) {
   return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
 }
 
+/// Assembly and indirect calls have no name.
+inline StringRef calleeName(const CallBase &Call) {
+  return calleeOf(Call) ? calleeOf(Call)->getName() : "";
+}
+
 inline SmallVector<Type *> typesOf(ArrayRef<Value *> Values) {
   return to_vector(map_range(Values, [](Value *V) { return V->getType(); }));
 }

@@ -1,6 +1,7 @@
 #include "Support/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/GlobPattern.h"
 
 using namespace ligase;
@@ -14,4 +15,10 @@ StringRef ligase::findMatch(StringRef Patterns, StringRef Name) {
       return Pattern;
   }
   return "";
+}
+
+bool ligase::isConstructorOrDestructor(StringRef MangledName) {
+  const std::string Terminated = MangledName.str();
+  ItaniumPartialDemangler Demangler;
+  return !Demangler.partialDemangle(Terminated.c_str()) && Demangler.isCtorOrDtor();
 }

@@ -1,4 +1,4 @@
-// Lists of names, as the tables of library functions write them.
+// The names of library functions, and lists of them as the tables write them.
 #ifndef LIGASE_SUPPORT_NAMES_H
 #define LIGASE_SUPPORT_NAMES_H
 
@@ -13,6 +13,8 @@ StringRef findMatch(StringRef Patterns, StringRef Name);
 inline bool matchesAny(StringRef Patterns, StringRef Name) {
   return !findMatch(Patterns, Name).empty();
 }
+
+bool isConstructorOrDestructor(StringRef MangledName);
 
 } // namespace ligase
 

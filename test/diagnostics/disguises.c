@@ -5,6 +5,7 @@
 // DEFINE:            not --crash %t.2 %{case} 2>&1 | FileCheck %s --check-prefix=%{case}
 // RUN: %t.0 NONE && %t.2 NONE
 
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,6 +101,34 @@ static double moved_by_half(const double *x) {
   return x[0] * square_at((const double *)((uintptr_t)moved[1] << 32 | moved[0]));
 }
 
+// REDEFINE: %{case} = PADDED
+// RUN: %{stops}
+// PADDED: note: the address of active memory has left as text
+static double address_in_wide_field(const double *x) {
+  char text[32] = "0";
+  void *parsed = NULL;
+  if (IS_CHOSEN("PADDED"))
+    snprintf(text, sizeof text, "%-18p", (const void *)x);
+  return x[0] * square_at(sscanf(text, "%p", &parsed) == 1 && parsed ? parsed : x + 1);
+}
+
+// REDEFINE: %{case} = WRAPPED
+// RUN: %{stops}
+// WRAPPED: note: {{the address of active memory|an active value}} has left as text
+__attribute__((noinline)) static void format(char text[32], const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  vsnprintf(text, 32, pattern, arguments);
+  va_end(arguments);
+}
+static double address_through_wrapper(const double *x) {
+  char text[32] = "0";
+  if (IS_CHOSEN("WRAPPED"))
+    format(text, "%p", (const void *)x);
+  const uintptr_t parsed = strtoull(text, NULL, 16);
+  return x[0] * square_at(parsed ? (const double *)parsed : x + 1);
+}
+
 // REDEFINE: %{case} = SLOT
 // RUN: %{stops}
 // SLOT: two pointers that have different shadows
@@ -127,6 +156,8 @@ int main(int argc, char **argv) {
   __enzyme_autodiff((void *)address_as_number, x, dx);
   __enzyme_autodiff((void *)address_as_text, x, dx);
   __enzyme_autodiff((void *)moved_by_half, x, dx);
+  __enzyme_autodiff((void *)address_in_wide_field, x, dx);
+  __enzyme_autodiff((void *)address_through_wrapper, x, dx);
   struct Context other = {&(double){2}};
   __enzyme_autodiff((void *)slot_by_two_routes, x, dx, enzyme_const,
                     IS_CHOSEN("SLOT") ? &context : &other);

@@ -30,7 +30,7 @@ static double logs(double x) {
 
 // REDEFINE: %{case} = GLOBAL
 // RUN: %{stops}
-// GLOBAL: this stream calls the program's own code, which stores floats and may use the active global 'state'
+// GLOBAL: this stream calls the program's own code, which stores floats or is in another file, and may use the active global 'state'
 struct Squares : std::streambuf {
   int overflow(int letter) override { return state *= state, letter; }
 };
@@ -45,7 +45,7 @@ static double changes_global(double x) {
 
 // REDEFINE: %{case} = LOCAL
 // RUN: %{stops}
-// LOCAL: this stream calls the program's own code, which stores floats and may use the active memory that its buffer
+// LOCAL: this stream calls the program's own code, which stores floats or is in another file, and may use the active memory that its buffer
 struct Doubles : std::streambuf {
   double *target = nullptr;
   int overflow(int letter) override { return *target *= 2, letter; }
@@ -62,7 +62,7 @@ static double changes_local(double x) {
 
 // REDEFINE: %{case} = COOKIE
 // RUN: %{stops}
-// COOKIE: this stream calls the program's own code, which stores floats and may use the active global 'state'
+// COOKIE: this stream calls the program's own code, which stores floats or is in another file, and may use the active global 'state'
 static ssize_t square_state(void *, const char *, size_t length) { return state *= state, length; }
 static FILE *with_cookie;
 

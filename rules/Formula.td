@@ -212,7 +212,7 @@ def SignOfParts : EntryMap<"signOfParts">;
 def ReciprocalOrZero : EntryMap<"reciprocalOrZero">;
 
 // A linear function of its last operand, a general matrix. The function works in
-// place, and is written once for both modes: see runtime/linalg/Direction.h.
+// place, and is written once for both modes: see runtime/linalg/Steps.h.
 class LinearMap<string function, int arity = 1>
     : Operator<function, arity, "r" # !sub(arity, 1), "c" # !sub(arity, 1)>;
 

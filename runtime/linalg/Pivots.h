@@ -2,7 +2,6 @@
 #ifndef LIGASE_RUNTIME_LINALG_PIVOTS_H
 #define LIGASE_RUNTIME_LINALG_PIVOTS_H
 
-#include "linalg/Direction.h"
 #include "linalg/Operand.h"
 
 namespace ligase::rt {
@@ -62,32 +61,6 @@ inline Index rowsReached(const Pivots &P) {
   for (Index I = P.Rows.Begin; I < P.Rows.End; ++I)
     Rows = greatest(Rows, greatest(I, P[I]) + 1);
   return Rows;
-}
-
-template <class T> LIGASE_OUTLINE void exchangeRows(const Pivots &P, bool Undo, const View<T> &X) {
-  const bool Descends = Undo != (P.Step < 0);
-  // A few columns at a time, so that both layouts stay in cache.
-  constexpr Index Together = 16;
-  for (Index First = 0; First < X.Cols; First += Together)
-    for (Index Done = 0; Done < P.Rows.size(); ++Done) {
-      const Index I = Descends ? P.Rows.End - 1 - Done : P.Rows.Begin + Done, Other = P[I];
-      for (Index J = First; Other != I && J < least(First + Together, X.Cols); ++J)
-        step::exchange(X.raw(I, J), X.raw(Other, J))();
-    }
-}
-
-template <class Way, class T> void permute(Way, const Pivots &P, const View<T> &X) {
-  exchangeRows(P, Way::IsReverse, X);
-}
-
-template <class Way, class T> void unpermute(Way, const Pivots &P, const View<T> &X) {
-  exchangeRows(P, !Way::IsReverse, X);
-}
-
-template <class T> View<T> permuted(Scratch &Room, const Pivots &P, const View<T> &X) {
-  const View<T> Result = expanded(Room, X);
-  exchangeRows(P, false, Result);
-  return Result;
 }
 
 } // namespace ligase::rt

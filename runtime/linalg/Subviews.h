@@ -15,6 +15,11 @@ template <class T> View<T> at(const View<T> &X, Index Row, Index Col) {
   return block(X, Row, Col, 1, 1);
 }
 
+template <class T> View<T> upsideDown(View<T> X) {
+  X.Data += (X.Rows - 1) * X.RowStep, X.RowStep = -X.RowStep;
+  return X;
+}
+
 template <class T> View<T> diagonal(const View<T> &X) { return X.diagonalVector(); }
 template <class T> View<T> lower(const View<T> &X) { return X.half(Part::Lower, Diagonal::Stored); }
 template <class T> View<T> upper(const View<T> &X) { return X.half(Part::Upper, Diagonal::Stored); }

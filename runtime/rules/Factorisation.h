@@ -10,7 +10,7 @@
 #ifndef LIGASE_RUNTIME_RULES_FACTORISATION_H
 #define LIGASE_RUNTIME_RULES_FACTORISATION_H
 
-#include "linalg/Pivots.h"
+#include "linalg/Steps.h"
 
 namespace ligase::rt {
 

@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #define LIGASE_INLINE inline __attribute__((always_inline))
+#define LIGASE_INLINE_LAMBDA __attribute__((always_inline))
 #define LIGASE_OUTLINE __attribute__((noinline))
 /// A function that the pass calls by name.
 #define LIGASE_ENTRY extern "C"

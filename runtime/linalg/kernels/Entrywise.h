@@ -119,20 +119,7 @@ template <class T> LIGASE_OUTLINE RealOf<T> largestMagnitude(const View<T> &X) {
   return Largest;
 }
 
-template <class T> LIGASE_OUTLINE void makeNotANumber(const View<T> &X) {
-  forEachStored(X, [](T &Entry) { Entry = spoilt(Entry); });
-}
-
 template <class T> T firstEntry(const View<T> &X) { return X.isEmpty() ? T(0) : X.raw(0, 0); }
-
-/// Makes each NaN in `X` a function of `Value`. An outer derivative would otherwise take one that
-/// stands for "no derivative" for a constant, and give it the derivative zero.
-template <class T> LIGASE_OUTLINE void tieNotANumbers(const View<T> &X, T Value) {
-  forEachStored(X, [Value](T &Entry) {
-    if (__builtin_isnan(realPart(Entry)))
-      Entry = spoilt(Entry + Value);
-  });
-}
 
 /// With an increment of 0 a routine writes one place again and again, which is not the
 /// linear map that its formula gives.
@@ -159,6 +146,40 @@ template <class T> LIGASE_OUTLINE void scaleEntries(const View<T> &Y, T Alpha) {
 template <class T> LIGASE_INLINE void scale(const View<T> &Y, T Alpha) {
   if (!isJust(Alpha, 1))
     scaleEntries(Y, Alpha);
+}
+
+/// Y := Y / By. A zero stays one, whatever the divisor.
+template <class T> void divideEntries(const View<T> &Y, T By) {
+  By = conjIf(Y.isConjugated(), By);
+  forEachStored(Y, [By](T &Entry) { Entry = isJust(Entry, 0) ? Entry : Entry / By; });
+}
+
+template <class T> void clearImaginaryParts(const View<T> &Y) {
+  if constexpr (IsComplex<T>)
+    forEachStored(Y, [](T &Entry) { Entry.Im = 0; });
+}
+
+template <class T> void clearImaginaryDiagonal(const View<T> &Y) {
+  if constexpr (IsComplex<T>)
+    for (Index I = 0; I < least(Y.Rows, Y.Cols); ++I)
+      Y.rawDiagonal(I).Im = 0;
+}
+
+/// Y(i, j) := New(i, j, Y(i, j)), for a general view. `New` may read any view but Y.
+template <class T, class Function> LIGASE_INLINE void update(const View<T> Y, Function New) {
+  for (Index J = 0; J < Y.Cols; ++J)
+    for (Index I = 0; I < Y.Rows; ++I)
+      Y.raw(I, J) = conjIf(Y.isConjugated(), T(New(I, J, Y.get(I, J))));
+}
+
+/// Y(i, j) := Value(i, j).
+template <class T, class Function> LIGASE_INLINE void fill(const View<T> &Y, Function Value) {
+  update(Y, [&](Index I, Index J, T) { return Value(I, J); });
+}
+
+/// Y(i, j) := Value.
+template <class T> LIGASE_INLINE void put(const View<T> &Y, Index I, Index J, decltype(T()) Value) {
+  Y.raw(I, J) = conjIf(Y.isConjugated(), Value);
 }
 
 /// Y += alpha X. Neither is packed.

@@ -10,37 +10,12 @@
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_CHOLESKY_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_CHOLESKY_H
 
-#include "linalg/Direction.h"
+#include "linalg/Steps.h"
+#include "linalg/kernels/Elimination.h"
 
 namespace ligase::rt {
 
 namespace detail {
-
-/// With blocks of order 1, which also keeps within a band. Conjugating both L and D changes
-/// nothing, so this works on the entries as they are stored.
-template <class Way, class T> void choleskyByColumns(Way Do, const View<T> &L, const View<T> &D) {
-  Do.each({0, L.Rows}, [&](Index J) {
-    const Range Below = {J + 1, L.storedRows(J, true).End};
-    const RealOf<T> Inverse = 1 / realPart(L.raw(J, J));
-    const auto Divide = [&](Index I) {
-      Do(step::add(D.raw(I, J), -L.raw(I, J), D.raw(J, J)), step::scale(D.raw(I, J), Inverse));
-    };
-    const auto Update = [&](Index K) {
-      // In a variable, the adjoint of D(K, J) is summed in a register.
-      T OfD = Way::IsReverse ? T(0) : D.raw(K, J);
-      const T OfL = conj(L.raw(K, J));
-#pragma clang loop vectorize(disable) unroll(disable)
-      for (Index I = K; I < Below.End; ++I) {
-        Do.add(D.raw(I, K), -L.raw(I, J), OfD, /*Conjugate=*/true);
-        Do.add(D.raw(I, K), -OfL, D.raw(I, J));
-      }
-      if constexpr (Way::IsReverse)
-        D.raw(K, J) += OfD;
-    };
-    Do([&] { D.raw(J, J) = T(realPart(D.raw(J, J)) * Inverse / 2); }, step::each(Below, Divide),
-       step::each(Below, Update));
-  });
-}
 
 template <class Way, class T>
 LIGASE_OUTLINE void recursiveCholesky(Way Do, const View<T> &L, const View<T> &D) {

@@ -25,12 +25,12 @@ template <class T> View<T> eigenvectorsFor(Scratch &Room, const View<T> &A, cons
                          Length, Reals, &Info);
   });
   for (Index J = 0; J < N; ++J) {
-    const auto Miss = [&](Index I) { return magnitude(Values.raw(I, 0) - W.get(J, 0)); };
+    const auto Miss = [&](Index I) { return magnitude(Values.get(I, 0) - W.get(J, 0)); };
     Index Nearest = 0;
     for (Index I = 0; I < N; ++I)
       Nearest = Miss(I) < Miss(Nearest) ? I : Nearest;
     add(X.columns({J, J + 1}), T(1), Found.columns({Nearest, Nearest + 1}));
-    Values.raw(Nearest, 0) = T(RealOf<T>(__builtin_inf()));
+    put(Values, Nearest, 0, T(RealOf<T>(__builtin_inf())));
   }
   if (Info != 0)
     makeNotANumber(X);
@@ -59,7 +59,7 @@ public:
     for (Index J = 0; J < N; ++J) {
       const R Moved = inner(Column(OfLeft, J), Column(OfRight, J)).Re;
       const R Overlap = magnitude(inner(Column(Left, J), Column(X, J)));
-      Errors.raw(J, 0) = roundingOfSpectrum<T>(N) * (Largest + (Moved == 0 ? 0 : Moved / Overlap));
+      put(Errors, J, 0, roundingOfSpectrum<T>(N) * (Largest + (Moved == 0 ? 0 : Moved / Overlap)));
     }
     for (Index J = 0; J < N; ++J)
       solveFor(Work, J, X, Left);
@@ -73,14 +73,14 @@ public:
   }
 
   /// Repeated values whose vectors are nearly parallel split like a root. Their rows are zero.
-  bool isDefective(Index J) const { return Spoilt.raw(J, 0); }
+  bool isDefective(Index J) const { return Spoilt.get(J, 0); }
   bool hasDefect() const { return !seemsZero(Spoilt); }
 
   View<T> Rows;
 
 private:
   bool areTwins(Index I, Index J) const {
-    return !(magnitude(W.get(I, 0) - W.get(J, 0)) > least(Errors.raw(I, 0), Errors.raw(J, 0)));
+    return !(magnitude(W.get(I, 0) - W.get(J, 0)) > least(Errors.get(I, 0), Errors.get(J, 0)));
   }
 
   /// Finds the combination of its twins' left vectors that is dual to their right ones.
@@ -90,23 +90,25 @@ private:
     Index Count = 0, Info = 0;
     for (Index I = 0; I < W.Rows; ++I)
       if (areTwins(I, J))
-        Twins.raw(Count++, 0) = I;
+        put(Twins, Count++, 0, I);
     const View<T> Overlaps = Room.zeros<T>(Count, Count), Weights = Room.zeros<T>(Count, 1);
     const auto Of = [&](const View<T> &M, Index K) {
-      return M.columns({Twins.raw(K, 0), Twins.raw(K, 0) + 1});
+      return M.columns({Twins.get(K, 0), Twins.get(K, 0) + 1});
     };
     for (Index K = 0; K < Count; ++K) {
-      Weights.raw(K, 0) = T(Twins.raw(K, 0) == J);
+      put(Weights, K, 0, T(Twins.get(K, 0) == J));
       for (Index L = 0; L < Count; ++L)
-        Overlaps.raw(L, K) = inner(Of(Left, K), Of(X, L));
+        put(Overlaps, L, K, inner(Of(Left, K), Of(X, L)));
     }
-    library::gesv(Count, 1, Overlaps.Data, Count, Twins.column(1), Weights.Data, Count, &Info);
+    library::gesv(Count, 1, Overlaps.Data, Count, Twins.columns({1, 2}).Data, Weights.Data, Count,
+                  &Info);
     const View<T> Row = Rows.rows({J, J + 1});
     for (Index K = 0; K < Count; ++K)
-      add(Row, Weights.raw(K, 0), Of(Left, K).adjoint());
+      add(Row, Weights.get(K, 0), Of(Left, K).adjoint());
     const R Condition = magnitude(Row);
     const R Limit = Count > 1 ? 1 / __builtin_elementwise_sqrt(Epsilon<T>) : R(__builtin_inf());
-    if ((Spoilt.raw(J, 0) = Info != 0 || !(Condition * Condition < Limit)))
+    put(Spoilt, J, 0, Info != 0 || !(Condition * Condition < Limit));
+    if (isDefective(J))
       clear(Row);
   }
 
@@ -122,12 +124,12 @@ template <class Way, class T> void keepNormalised(Way Do, const View<T> &X, cons
   for (Index I = 0; I < X.Rows; ++I)
     Largest = Rank(I) > Rank(Largest) ? I : Largest;
   const T Half = T(1 / (2 * X.get(Largest, 0).Re));
-  T Rate = 0, &Pinned = DX.raw(Largest, 0);
-  const View<T> AsView = {&Rate, 1, 1, 1, 1, {}, false};
+  Scratch Room(Do.Ctx);
+  const View<T> Rate = Room.zeros<T>(1, 1), Pinned = subviews::at(DX, Largest, 0);
   Do(
-      step::addProduct(AsView, -1, X.adjoint(), DX), [&] { keepRealPart(Do, AsView); },
-      step::add(Rate, -Half, Pinned), step::add(Rate, Half, Pinned, true),
-      step::addProduct(DX, 1, X, AsView));
+      step::addProduct(Rate, -1, X.adjoint(), DX), [&] { keepRealPart(Do, Rate); },
+      step::addScalar(Rate, -Half, Pinned), step::addScalar(Rate, Half, Pinned.conjugated()),
+      step::addProduct(DX, 1, X, Rate));
 }
 
 /// Adds the tangents of the values `W` to `DW`, and of the vectors `X` to a zeroed `DX`. Either
@@ -150,12 +152,12 @@ LIGASE_OUTLINE void perturbEigenpairs(Way Do, const View<T> &A, const View<T> &W
       if (Y.isDefective(J))
         Do(step::taint(DW.rows({J, J + 1}), Any));
       else
-        Do.add(DW.raw(J, 0), T(1), F.raw(J, J));
+        Do(addScalar(subviews::at(DW, J, 0), 1, subviews::at(F, J, J)));
     };
-    const auto Divide = [&](Index I) {
-      Do(step::scale(F.raw(I, J), I == J ? T(0) : T(1) / (W.get(J, 0) - W.get(I, 0))));
+    const auto InverseGap = [&](Index I, Index) {
+      return I == J ? T(0) : T(1) / (W.get(J, 0) - W.get(I, 0));
     };
-    Do(when(!DW.isEmpty(), Value), when(IsSimple, each({0, N}, Divide)),
+    Do(when(!DW.isEmpty(), Value), when(IsSimple, scaleEach(Column, InverseGap)),
        when(!IsSimple, step::clear(Column)),
        when(!IsSimple && !DX.isEmpty(), step::taint(Column, Any)));
   };
@@ -198,11 +200,11 @@ LIGASE_OUTLINE void realEigenpairs(Way Do, const View<R> &A, const View<R> &WR, 
   const auto Zeros = [&](const View<R> &Like) { return Room.zeros<T>(Like.Rows, Like.Cols); };
   const auto Unpacked = [&](const View<R> &V) {
     const View<T> X = Zeros(V);
-    for (Index J = 0; J < V.Cols; ++J)
-      for (Index I = 0; I < V.Rows; ++I)
-        X.raw(I, J) = WI.get(J, 0) < 0   ? conj(X.raw(I, J - 1))
-                      : WI.get(J, 0) > 0 ? T(V.get(I, J), V.get(I, J + 1))
-                                         : T(V.get(I, J));
+    fill(X, [&](Index I, Index J) {
+      return WI.get(J, 0) < 0   ? T(V.get(I, J - 1), -V.get(I, J))
+             : WI.get(J, 0) > 0 ? T(V.get(I, J), V.get(I, J + 1))
+                                : T(V.get(I, J));
+    });
     return X;
   };
   const auto Pack = [&](const View<R> &DV, const View<T> &DX) {

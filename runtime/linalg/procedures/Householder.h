@@ -90,8 +90,10 @@ LIGASE_OUTLINE void reflect(Way Do, const Reflectors<T> &Q, const Reflectors<T> 
 
 /// Keeps the part below the diagonal, and completes it to a skew-Hermitian matrix.
 template <class Way, class T> void makeSkew(Way Do, const View<T> &X) {
-  const auto KeepImaginary = [&](Index I) { X.raw(I, I) -= T(realPart(X.raw(I, I))); };
-  Do(step::clear(subviews::strictUpper(X)), step::each({0, X.Rows}, KeepImaginary),
+  const auto KeepImaginary = [&] {
+    update(X.diagonalVector(), [](Index, Index, T Old) { return Old - T(realPart(Old)); });
+  };
+  Do(step::clear(subviews::strictUpper(X)), KeepImaginary,
      step::addMatrix(subviews::strictUpper(X), -1, subviews::strictLower(X).adjoint()));
 }
 

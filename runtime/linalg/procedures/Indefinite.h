@@ -3,7 +3,7 @@
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_INDEFINITE_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_INDEFINITE_H
 
-#include "linalg/Pivots.h"
+#include "linalg/Steps.h"
 
 namespace ligase::rt {
 
@@ -31,26 +31,14 @@ public:
 
   View<T> rows(View<T> X) const {
     if (IsReversed)
-      X.Data = &X.raw(X.Rows - 1, 0), X.RowStep = -X.RowStep;
+      X = subviews::upsideDown(X);
     return X.with({});
   }
   View<T> square(const View<T> &X) const { return rows(rows(X).transposed()).transposed(); }
 
   /// X := inv(D) X for one block, whose rows X has.
   template <class Way> void divide(Way Do, const Block &B, const View<T> &X) const {
-    const Index K = B.Own.Begin;
-    if (B.Own.size() == 1)
-      return scale(X, conjIf(Do.IsReverse, T(1) / F.raw(K, K)));
-    // Scaled by the entry off the diagonal, which is the largest.
-    const T Off = conjIf(Do.IsReverse, F.raw(K + 1, K));
-    const T First = conjIf(Do.IsReverse, F.raw(K, K)) / Off;
-    const T Second = conjIf(Do.IsReverse, F.raw(K + 1, K + 1)) / Off;
-    const T Factor = T(1) / ((First * Second - T(1)) * Off);
-    for (Index J = 0; J < X.Cols; ++J) {
-      const T Top = X.raw(0, J), Bottom = X.raw(1, J);
-      X.raw(0, J) = Factor * (Second * Top - Bottom);
-      X.raw(1, J) = Factor * (First * Bottom - Top);
-    }
+    solveWithPivotBlock(X, F.diagonalBlock(B.Own).turned(false, Do.IsReverse));
   }
 
   bool IsReversed;
@@ -58,17 +46,6 @@ public:
   Block *Blocks;
   Index Count = 0;
 };
-
-/// Exchanges rows and columns `I` <= `J` of the lower triangle from `First` on.
-template <class T> void exchangeSymmetrically(const View<T> &D, Index First, Index I, Index J) {
-  const auto Entry = [&](Index Row, Index Col) -> T & {
-    return D.raw(greatest(Row, Col), least(Row, Col));
-  };
-  for (Index K = First; K < D.Rows; ++K)
-    if (K != I && K != J)
-      step::exchange(Entry(K, I), Entry(K, J))();
-  step::exchange(D.raw(I, I), D.raw(J, J))();
-}
 
 } // namespace detail
 
@@ -80,9 +57,7 @@ LIGASE_OUTLINE void indefiniteSolve(Way Do, const View<T> &Factors, const Pivots
   const detail::Indefinite<T> A(Room, Factors, P);
   const View<T> X = A.rows(DB);
   const auto Exchange = [&](const auto &B) {
-    return step::each({0, X.Cols}, [&, B](Index J) {
-      Do(step::exchange(X.raw(B.Own.End - 1, J), X.raw(B.Partner, J)));
-    });
+    return [&X, B] { exchangeRows(X, B.Own.End - 1, B.Partner); };
   };
   const auto Down = [&](Index K) {
     const auto &B = A.Blocks[K];
@@ -113,7 +88,7 @@ LIGASE_OUTLINE void indefiniteFactors(Way Do, const View<T> &Factors, const Pivo
     const View<T> Rest = D.diagonalBlock(B.Below).half(Part::Lower, Diagonal::Stored);
     const auto TakeHalf = step::addProduct(
         G, -0.5, L, D.diagonalBlock(B.Own).half(Part::Lower, Diagonal::Stored, Mirror::Symmetric));
-    Do([&] { detail::exchangeSymmetrically(D, B.Own.Begin, B.Own.End - 1, B.Partner); }, TakeHalf,
+    Do([&] { exchangeSymmetrically(D, B.Own.Begin, B.Own.End - 1, B.Partner); }, TakeHalf,
        step::addProductOnRight(Rest, -1, G, L.transposed()),
        step::addProduct(Rest, -1, L, G.transposed()), TakeHalf,
        [&] { A.divide(Do, B, G.transposed()); });

@@ -3,6 +3,7 @@
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_LEASTSQUARES_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_LEASTSQUARES_H
 
+#include "linalg/kernels/Reductions.h"
 #include "linalg/procedures/Householder.h"
 
 namespace ligase::rt {
@@ -55,13 +56,12 @@ template <class T> struct TallSystem {
   /// that changes its length alone, which is all that its sum of squares sees.
   template <class Way> LIGASE_OUTLINE void stretchTail(Way Do, Index J, const View<T> &DB) const {
     const View<T> Own = X.block(Tail, {J, J + 1}), DOwn = DB.block(Tail, {J, J + 1});
-    T Rate = 0;
-    const View<T> AsView = {&Rate, 1, 1, 1, 1, {}, false};
+    Scratch Room(Do.Ctx);
+    const View<T> Rate = Room.zeros<T>(1, 1);
     Do(
-        step::addProduct(AsView, reciprocalOrZero(inner(Own, Own)),
+        step::addProduct(Rate, reciprocalOrZero(inner(Own, Own)),
                          Residual.columns({J, J + 1}).adjoint(), Long.columns({J, J + 1})),
-        [&] { keepRealPart(Do, AsView); }, step::clear(DOwn),
-        step::addProduct(DOwn, 1, Own, AsView));
+        [&] { keepRealPart(Do, Rate); }, step::clear(DOwn), step::addProduct(DOwn, 1, Own, Rate));
   }
 
   /// The tangent of the tail t = Q2^H b itself, which needs Q^H dQ but not the reflectors'
@@ -94,9 +94,7 @@ template <class T> struct TallSystem {
   bool isSeedRadial(const View<T> &DB) const {
     for (Index J = 0; J < DB.Cols; ++J) {
       const View<T> Own = X.block(Tail, {J, J + 1}), Seed = DB.block(Tail, {J, J + 1});
-      Index Largest = 0;
-      for (Index I = 0; I < Own.Rows; ++I)
-        Largest = magnitude(Own.get(I, 0)) > magnitude(Own.get(Largest, 0)) ? I : Largest;
+      const Index Largest = LargestEntry<T>(Own).Row;
       for (Index I = 0; I < Own.Rows; ++I) {
         const T Top = Seed.get(Largest, 0);
         const T Ratio = T(realPart(Top * reciprocalOrZero(Own.get(Largest, 0))));
@@ -123,9 +121,9 @@ template <class T> View<T> recoverTau(Scratch &Room, const View<T> &A, const Vie
   for (Index J = 0; J < F.Cols; ++J) {
     const View<T> V = F.block({J + 1, F.Rows}, {J, J + 1});
     if constexpr (!IsComplex<T>)
-      Tau.raw(J, 0) = largestMagnitude(V) == 0 ? 0 : 2 / (1 + inner(V, V));
-    else if (largestMagnitude(V) == 0 && magnitude(Tau.raw(J, 0)) < 0.5)
-      Tau.raw(J, 0) = 0;
+      put(Tau, J, 0, largestMagnitude(V) == 0 ? 0 : 2 / (1 + inner(V, V)));
+    else if (largestMagnitude(V) == 0 && magnitude(Tau.get(J, 0)) < 0.5)
+      put(Tau, J, 0, 0);
   }
   return Tau;
 }
@@ -180,7 +178,8 @@ LIGASE_OUTLINE void leastSquares(Way Do, View<T> A, const View<T> &B, const View
   Scratch Room(Do.Ctx);
   const View<T> F = expanded(Room, A), Work = Room.uninitialized<T>(A.Cols, 65);
   Index Info = 0;
-  library::geqrf(F.Rows, F.Cols, F.Data, F.ColStep, Work.Data, Work.column(1), 64 * A.Cols, &Info);
+  library::geqrf(F.Rows, F.Cols, F.Data, F.ColStep, Work.Data, Work.columns({1, 65}).Data,
+                 64 * A.Cols, &Info);
   detail::TallSystem<T> System = {A, subviews::upper(F.rows({0, F.Cols})), B, X, IsWide};
   System.prepare(Room);
   Do([&] { System.differentiate(Do, DA, DB); },

@@ -9,32 +9,12 @@
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_LU_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_LU_H
 
-#include "linalg/Pivots.h"
+#include "linalg/Steps.h"
+#include "linalg/kernels/Elimination.h"
 
 namespace ligase::rt {
 
 namespace detail {
-
-/// One step of the elimination, on the rows `Below` and the columns `Right` of the pivot.
-template <class Way, class T>
-LIGASE_INLINE void eliminate(Way Do, const View<T> &F, const View<T> &D, Index J, Range Below,
-                             Range Right) {
-  using namespace step;
-  if (Below.size() <= 0)
-    return;
-  const T Inverse = T(1) / F.raw(J, J);
-  Do(each(Below,
-          [&](Index I) {
-            Do(step::add(D.raw(I, J), -F.raw(I, J), D.raw(J, J)),
-               step::scale(D.raw(I, J), Inverse));
-          }),
-     each(Right, [&](Index K) {
-       Do.each(Below, [&](Index I) {
-         Do.add(D.raw(I, K), -F.raw(J, K), D.raw(I, J));
-         Do.add(D.raw(I, K), -F.raw(I, J), D.raw(J, K));
-       });
-     }));
-}
 
 template <class Way, class T>
 LIGASE_OUTLINE void recursiveLu(Way Do, const View<T> &F, const View<T> &D) {

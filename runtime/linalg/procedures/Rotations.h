@@ -5,7 +5,7 @@
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_ROTATIONS_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_ROTATIONS_H
 
-#include "linalg/Direction.h"
+#include "linalg/Steps.h"
 
 namespace ligase::rt {
 
@@ -21,11 +21,11 @@ template <class T> bool isFreeEntry(T Flag, Index K) {
 
 /// The entries of H by columns.
 template <class T> View<T> rotationEntries(Scratch &Room, const View<T> &Packed) {
-  const View<T> H = Room.uninitialized<T>(4, 1);
+  const View<T> H = Room.zeros<T>(4, 1);
   const T Flag = Packed.get(0, 0), Off = Flag > 0;
   const T Implied[] = {1, -Off, Off, 1};
   for (Index K = 0; K < 4; ++K)
-    H.raw(K, 0) = detail::isFreeEntry(Flag, K) ? Packed.get(K + 1, 0) : Implied[K];
+    put(H, K, 0, detail::isFreeEntry(Flag, K) ? Packed.get(K + 1, 0) : Implied[K]);
   return H;
 }
 
@@ -33,7 +33,7 @@ template <class T> View<T> rotationEntries(Scratch &Room, const View<T> &Packed)
 template <class Way, class T> void keepFreeEntries(Way, const View<T> &Packed, const View<T> &DH) {
   for (Index K = 0; K < 4; ++K)
     if (!detail::isFreeEntry(Packed.get(0, 0), K))
-      DH.raw(K, 0) = 0;
+      put(DH, K, 0, 0);
 }
 
 /// The tangent of constructing the rotation that zeroes y1 in (sqrt(d1) x1, sqrt(d2) y1).
@@ -61,23 +61,24 @@ LIGASE_OUTLINE void modifiedGivens(Way Do, const View<T> &D1, const View<T> &D2,
   const T P = IsSecond ? W2 : W1, Q = IsSecond ? W1 : W2, A = IsSecond ? Y : X;
   const T R = (IsSecond ? X : Y) / A, S = Q * R / P, U = 1 + R * S;
   const T G1 = H.get(IsSecond ? 2 : 0, 0), G2 = IsSecond ? -H.get(1, 0) : H.get(3, 0);
-  T &DP = DD1.raw(0, 0), &DQ = DD2.raw(0, 0), &DA = DX1.raw(0, 0), &DB = DY1.raw(0, 0);
+  const View<T> &DP = DD1, &DQ = DD2, &DA = DX1, &DB = DY1;
   const auto Forget = [&](Index K) {
     if (K == 0 || detail::isFreeEntry(Flag, K - 1))
-      DPacked.raw(K, 0) = 0;
+      put(DPacked, K, 0, 0);
   };
   // The library zeroes everything where there is no such rotation.
   if (G1 == 0 || G2 == 0)
     return Do(each({0, 5}, Forget), step::clear(DD1), step::clear(DD2), step::clear(DX1));
 
-  T DR = 0, DS = 0, DU = 0;
-  Do(when(IsSecond, exchange(DP, DQ)), when(IsSecond, exchange(DA, DB)), step::add(DR, 1 / A, DB),
-     step::add(DR, -R / A, DA), step::add(DS, R / P, DQ), step::add(DS, Q / P, DR),
-     step::add(DS, -S / P, DP), step::add(DU, S, DR), step::add(DU, R, DS),
-     step::add(DP, -P / U, DU), step::scale(DP, 1 / (U * G1 * G1)), step::add(DQ, -Q / U, DU),
-     step::scale(DQ, 1 / (U * G2 * G2)), step::scale(DA, G1 * U), step::add(DA, G1 * A, DU),
-     each({0, 5}, Forget), step::add(DPacked.raw(IsSecond ? 1 : 3, 0), G1, DS),
-     step::add(DPacked.raw(IsSecond ? 4 : 2, 0), IsSecond ? G2 : -G2, DR));
+  const View<T> DR = Room.zeros<T>(1, 1), DS = Room.zeros<T>(1, 1), DU = Room.zeros<T>(1, 1);
+  Do(when(IsSecond, exchangeScalars(DP, DQ)), when(IsSecond, exchangeScalars(DA, DB)),
+     addScalar(DR, 1 / A, DB), addScalar(DR, -R / A, DA), addScalar(DS, R / P, DQ),
+     addScalar(DS, Q / P, DR), addScalar(DS, -S / P, DP), addScalar(DU, S, DR),
+     addScalar(DU, R, DS), addScalar(DP, -P / U, DU), scaleScalar(DP, 1 / (U * G1 * G1)),
+     addScalar(DQ, -Q / U, DU), scaleScalar(DQ, 1 / (U * G2 * G2)), scaleScalar(DA, G1 * U),
+     addScalar(DA, G1 * A, DU), each({0, 5}, Forget),
+     addScalar(subviews::at(DPacked, IsSecond ? 1 : 3, 0), G1, DS),
+     addScalar(subviews::at(DPacked, IsSecond ? 4 : 2, 0), IsSecond ? G2 : -G2, DR));
 }
 
 } // namespace ligase::rt

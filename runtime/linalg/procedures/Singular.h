@@ -62,7 +62,7 @@ template <class T> View<T> inversesOfSimpleValues(Scratch &Room, const View<T> &
   for (Index J = 0; J < S.Rows; ++J)
     if (Value(J) - Value(J + 1) > (J + 1 < S.Rows ? Rounding : 0) && Value(J) > Rounding &&
         (J == 0 || Value(J - 1) - Value(J) > Rounding))
-      Inverses.raw(J, 0) = T(1 / Value(J));
+      put(Inverses, J, 0, T(1 / Value(J)));
   return Inverses;
 }
 
@@ -72,13 +72,25 @@ template <class T> View<T> inversesOfSimpleValues(Scratch &Room, const View<T> &
 template <class Way, class T>
 void turnPair(Way Do, const View<T> &S, Index J, const View<T> &P, const View<T> &Left,
               const View<T> &Right) {
-  for (Index I = 0; I < S.Rows; ++I) {
-    const RealOf<T> Own = realPart(S.get(J, 0)), Other = realPart(S.get(I, 0));
-    const RealOf<T> A = I == J ? 1 / (4 * Own) : Own / (Own + Other) / (Own - Other);
-    const RealOf<T> B = I == J ? -A : Other / (Own + Other) / (Own - Other);
-    Do.add(Left.raw(I, J), T(A), P.raw(I, J)), Do.add(Left.raw(I, J), T(B), P.raw(J, I), true);
-    Do.add(Right.raw(I, J), T(B), P.raw(I, J)), Do.add(Right.raw(I, J), T(A), P.raw(J, I), true);
-  }
+  using namespace step;
+  using R = RealOf<T>;
+  Scratch Room(Do.Ctx);
+  const View<R> Direct = Room.zeros<R>(S.Rows, 1), Crossed = Room.zeros<R>(S.Rows, 1);
+  const R Own = realPart(S.get(J, 0));
+  fill(Direct, [&](Index I, Index) {
+    const R Other = realPart(S.get(I, 0));
+    return I == J ? 1 / (4 * Own) : Own / (Own + Other) / (Own - Other);
+  });
+  fill(Crossed, [&](Index I, Index) {
+    const R Other = realPart(S.get(I, 0));
+    return I == J ? -1 / (4 * Own) : Other / (Own + Other) / (Own - Other);
+  });
+  const auto A = [Direct](Index I, Index) { return Direct.get(I, 0); };
+  const auto B = [Crossed](Index I, Index) { return Crossed.get(I, 0); };
+  const Range Only = {J, J + 1};
+  const View<T> Column = P.columns(Only), Row = P.rows(Only).adjoint();
+  Do(addEach(Left.columns(Only), A, Column), addEach(Left.columns(Only), B, Row),
+     addEach(Right.columns(Only), B, Column), addEach(Right.columns(Only), A, Row));
 }
 
 } // namespace detail
@@ -114,7 +126,7 @@ LIGASE_OUTLINE void singularSystem(Way Do, const View<T> &Pairs, const View<T> &
     const View<T> Inverses = detail::inversesOfSimpleValues(Room, S, greatest(U.Rows, V.Rows));
     const View<T> Left = Room.zeros<T>(K, K), Right = Room.zeros<T>(K, K);
     const auto Turn = [&](Index J) {
-      if (Inverses.raw(J, 0) == T(0))
+      if (Inverses.get(J, 0) == T(0))
         Do(step::taint(DPairs.columns({J, J + 1}), Any));
       else
         detail::turnPair(Do, S, J, P, Left, Right);

@@ -2,7 +2,7 @@
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_SPECTRUM_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_SPECTRUM_H
 
-#include "linalg/Direction.h"
+#include "linalg/Steps.h"
 
 namespace ligase::rt {
 
@@ -26,14 +26,13 @@ template <class T> LIGASE_OUTLINE View<T> eigensystem(Scratch &Room, const View<
   const View<T> Result = Room.zeros<T>(N, N + 1);
   add(Result.columns({0, N}), T(1), A);
   Scratch Work(Room.context());
-  R *Values = Work.uninitialized<R>(N, 1).Data;
+  const View<R> Values = Work.uninitialized<R>(N, 1);
   Index Info = 0;
-  library::heevd('V', 'L', N, Result.Data, Result.ColStep, Values,
+  library::heevd('V', 'L', N, Result.Data, Result.ColStep, Values.Data,
                  Work.uninitialized<T>(Length, 1).Data, Length,
                  Work.uninitialized<R>(IsComplex<T> ? Length : 0, 1).Data, Length,
                  Work.uninitialized<Index>(Integers, 1).Data, Integers, &Info);
-  for (Index I = 0; I < N; ++I)
-    Result.raw(I, N) = T(Values[I]);
+  fill(Result.columns({N, N + 1}), [Values](Index I, Index) { return Values.get(I, 0); });
   if (Info != 0)
     makeNotANumber(Result);
   return Result;
@@ -78,14 +77,12 @@ LIGASE_OUTLINE void overGaps(Way Do, const View<T> &All, const View<T> &Own, con
        if (IsTwin(Nearest - 1) || IsTwin(Nearest + 1))
          return Do(step::clear(Column), step::taint(Column, Any));
        const R Value = realPart(Own.get(J, 0));
-       const T *Values = All.Data;
-       T *Entries = Column.Data;
        // An outer reverse sweep would make a NaN of a division by zero, although it goes unused.
-       for (Index I = 0, Rows = F.Rows, Along = All.RowStep, Step = F.RowStep; I < Rows; ++I) {
-         const R Apart = I == Nearest ? 1 : Value - realPart(Values[I * Along]);
-         Entries[I * Step] = T(1 / Apart) * Entries[I * Step];
-       }
-       F.raw(Nearest, J) = T(0);
+       const auto Inverse = [All, Value, Nearest](Index I, Index) {
+         return 1 / (I == Nearest ? 1 : Value - realPart(All.get(I, 0)));
+       };
+       Do(step::scaleEach(Column, Inverse));
+       put(F, Nearest, J, 0);
      }));
 }
 

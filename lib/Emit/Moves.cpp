@@ -1,5 +1,7 @@
 #include "Emit/Moves.h"
 
+#include "Interface.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/KnownBits.h"
 
@@ -53,7 +55,11 @@ void ligase::moveShadows(ForwardSweep &S, IRBuilderBase &B, ShadowMove Kind, Mem
     return;
   }
   if (S.isNested()) {
-    B.CreateCall(&createTypedMove(*Move.getModule(), Kind, Granules),
+    // At first order such bytes are moved if one end is zero, but then it may have a tangent.
+    if (Kind == ShadowMove::Adjoint && StringRef(Granules).contains(char(rt::Granule::Unknown)))
+      S.onlyIf(B, B.CreateIsNotNull(From),
+               [&] { S.callRuntime(B, RuntimeFn::CheckSeedless, {To, Bytes, Refusal()}); });
+    B.CreateCall(&createTypedMove(S.Derivatives.Runtime, *Move.getModule(), Kind, Granules),
                  {To, From, Kind == ShadowMove::Adjoint ? To : Primal, Bytes});
     return;
   }

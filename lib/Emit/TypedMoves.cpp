@@ -1,5 +1,4 @@
 #include "Emit/TypedMoves.h"
-#include "Emit/Words.h"
 
 #include "Interface.h"
 
@@ -10,9 +9,9 @@ namespace {
 
 class TypedMove {
 public:
-  TypedMove(Function &F, ShadowMove Kind)
-      : B(BasicBlock::Create(F.getContext(), "", &F)), Kind(Kind), To(F.getArg(0)),
-        From(F.getArg(1)), Primal(F.getArg(2)), Bytes(F.getArg(3)) {}
+  TypedMove(RuntimeLinker &Runtime, Function &F, ShadowMove Kind)
+      : Runtime(Runtime), B(BasicBlock::Create(F.getContext(), "", &F)), Kind(Kind),
+        To(F.getArg(0)), From(F.getArg(1)), Primal(F.getArg(2)), Bytes(F.getArg(3)) {}
 
   /// Whole periods go in an order that is safe if the two ends overlap.
   void build(StringRef Granules) {
@@ -50,55 +49,38 @@ private:
   Value *place(Value *Base, uint64_t At) {
     return B.CreateGEP(Record, Base, {Index, B.getInt64(At)});
   }
-  Value *load(Type *Ty, Value *Base, uint64_t At) {
-    return B.CreateAlignedLoad(Ty, place(Base, At), Align(1));
-  }
-  void store(Value *V, Value *Base, uint64_t At) {
-    B.CreateAlignedStore(V, place(Base, At), Align(1));
-  }
 
-  Value *holdsAddress(Value *Base, uint64_t At) {
-    Value *Word = B.CreateBitCast(load(B.getDoubleTy(), Base, At), B.getInt64Ty());
-    return B.CreateAnd(B.CreateIsNotNull(Word), isAddressOrZero(B, Word));
-  }
-
-  void copy(Value *Source, uint64_t At, Value *Length) {
-    B.CreateMemMove(place(To, At), Align(1), place(Source, At), Align(1), Length);
+  /// The runtime's rule for an entry that may be a float. It is empty if nothing is to be done.
+  StringRef ruleFor(Granule Is, uint64_t Width) const {
+    if (Kind == ShadowMove::Mirrored)
+      return Is == Granule::Word          ? "word_mirrored"
+             : Is == Granule::FloatOrHalf ? "half_mirrored"
+                                          : "";
+    return Is == Granule::Word ? "word_adjoint"
+           : Width == 4        ? "float_adjoint"
+           : Width == 8        ? "double_adjoint"
+                               : "long_double_adjoint";
   }
 
   void buildEntry(Granule Is, uint64_t At, uint64_t Width) {
-    Value *Size = B.getInt64(Width), *Fits = B.CreateICmpUGE(Left, B.getInt64(At + Width));
-    if (Is == Granule::Mirrored) {
-      if (Kind == ShadowMove::Adjoint)
-        return;
-      Value *Source = B.CreateSelect(HasSource, From, Primal);
-      when(Fits, [&] { copy(Source, At, Size); });
+    const bool IsMirrored = Is == Granule::Mirrored;
+    if (IsMirrored ? Kind == ShadowMove::Adjoint : ruleFor(Is, Width).empty())
       return;
-    }
-    Type *Real = Width == 4   ? B.getFloatTy()
-                 : Width == 8 ? B.getDoubleTy()
-                              : Type::getX86_FP80Ty(B.getContext());
-    Value *Zero = Constant::getNullValue(Real);
-    when(Fits, [&] {
-      if (Kind == ShadowMove::Constant)
-        return store(Zero, To, At);
-      if (Kind == ShadowMove::Adjoint)
-        return when(Is == Granule::Word ? B.CreateNot(holdsAddress(To, At)) : B.getTrue(), [&] {
-          Value *Seed = load(Real, To, At);
-          store(Zero, To, At);
-          when(HasSource, [&] { store(B.CreateFAdd(load(Real, From, At), Seed), From, At); });
-        });
-      if (Is != Granule::Word && Is != Granule::FloatOrHalf)
-        return;
-      when(Is == Granule::Word ? holdsAddress(To, At) : B.CreateNot(HasSource),
-           [&] { store(Zero, To, At); });
-      when(HasSource, [&] {
-        when(Is == Granule::Word ? holdsAddress(From, At) : B.getTrue(),
-             [&] { copy(From, At, Size); });
-      });
+    when(B.CreateICmpUGE(Left, B.getInt64(At + Width)), [&] {
+      if (IsMirrored)
+        B.CreateMemMove(place(To, At), Align(1), place(B.CreateSelect(HasSource, From, Primal), At),
+                        Align(1), Width);
+      else if (Kind == ShadowMove::Constant)
+        B.CreateMemSet(place(To, At), B.getInt8(0), Width, Align(1));
+      else
+        Runtime.call(B, RuntimeFn::MoveEntry,
+                     {place(To, At), B.CreateSelect(HasSource, place(From, At),
+                                                    Constant::getNullValue(B.getPtrTy()))},
+                     ruleFor(Is, Width));
     });
   }
 
+  RuntimeLinker &Runtime;
   IRBuilder<> B;
   ShadowMove Kind;
   Value *To, *From, *Primal, *Bytes, *HasSource = nullptr;
@@ -109,7 +91,8 @@ private:
 
 } // namespace
 
-Function &ligase::createTypedMove(Module &M, ShadowMove Kind, StringRef Granules) {
+Function &ligase::createTypedMove(RuntimeLinker &Runtime, Module &M, ShadowMove Kind,
+                                  StringRef Granules) {
   const std::string Name = ("ligase.move." + Twine(unsigned(Kind)) + "." + Granules).str();
   if (Function *Known = M.getFunction(Name))
     return *Known;
@@ -120,6 +103,6 @@ Function &ligase::createTypedMove(Module &M, ShadowMove Kind, StringRef Granules
       GlobalValue::InternalLinkage, Name, M);
   F.setDoesNotThrow();
   F.addFnAttr(ModelAttribute);
-  TypedMove(F, Kind).build(Granules);
+  TypedMove(Runtime, F, Kind).build(Granules);
   return F;
 }

@@ -1,11 +1,9 @@
-// The moves of runtime/shadows/Moves.cpp, spelt out for one layout.
-//
-// The runtime's loops take any bytes for any type, which an outer derivative could not tell apart.
-// Here each float is loaded and stored as what it is, at an offset that the analyses can see.
+// Unrolls the layout of a move into calls of the rules for single entries, which
+// runtime/shadows/Moves.cpp has. An outer derivative then sees the type and the offset of each.
 #ifndef LIGASE_EMIT_TYPEDMOVES_H
 #define LIGASE_EMIT_TYPEDMOVES_H
 
-#include "Support/LLVM.h"
+#include "Library/RuntimeLinker.h"
 
 namespace ligase {
 
@@ -13,7 +11,7 @@ namespace ligase {
 enum class ShadowMove : uint8_t { Constant, Mirrored, Adjoint };
 
 /// A function of the destination's shadow, the source's or null, the destination, and the length.
-Function &createTypedMove(Module &M, ShadowMove Kind, StringRef Granules);
+Function &createTypedMove(RuntimeLinker &Runtime, Module &M, ShadowMove Kind, StringRef Granules);
 
 } // namespace ligase
 

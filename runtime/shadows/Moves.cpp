@@ -1,5 +1,10 @@
 // What memcpy, memmove and memset do to shadows.
+//
+// Each rule is written once, for one entry. The loops here apply them by reading a layout, which
+// may have thousands of entries. An outer derivative could not tell the types in such a loop apart,
+// so for it lib/Emit/TypedMoves.cpp unrolls the layout into calls of the same rules.
 #include "checkpoints/Replay.h"
+#include "linalg/Number.h"
 #include "shadows/ShadowWindows.h"
 
 #include <malloc.h>
@@ -8,6 +13,8 @@
 namespace ligase::rt {
 
 namespace {
+
+constexpr char Zeros[8] = {};
 
 template <class T> T load(const char *From) {
   T Value;
@@ -64,6 +71,21 @@ bool isZero(const char *Bytes, size_t Count) {
   return Count == 0 || (Bytes[0] == 0 && memcmp(Bytes, Bytes + 1, Count - 1) == 0);
 }
 
+/// An address stays where it is. Adding a zero to one could flush it, since it is denormal.
+LIGASE_INLINE void moveWordAdjoint(char *To, char *From) {
+  const double Seed = load<double>(To);
+  if (load<uint64_t>(To) == 0 ? !isJust(Seed, 0) : !isAddressOrZero(To))
+    moveAdjoint<double>(To, From);
+}
+
+/// What the shadow of an entry that may be an address is to become in the forward sweep of reverse
+/// mode, or null if it holds a seed and stays.
+LIGASE_INLINE const char *mirroredEntry(Granule Kind, const char *To, const char *From) {
+  if (Kind == Granule::Word && !isAddressOrZero(To))
+    return nullptr;
+  return From && (Kind != Granule::Word || isAddressOrZero(From)) ? From : Zeros;
+}
+
 /// A sum with zero needs no type. Returns whether this was one.
 bool moveUntypedAdjoints(char *To, char *From, size_t Bytes) {
   if (To == From || isZero(To, Bytes))
@@ -113,7 +135,6 @@ LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char 
                                          Context *Step, const char *Written, const char *Read,
                                          const char *Refusal) {
   forEachEntry(To, From, Bytes, Layout, Period, false, [=](Granule Kind, Index At, size_t Width) {
-    static constexpr char Zeros[8] = {};
     const char *Source = Kind == Granule::Mirrored ? (From ? From : Primal) + At
                          : From                    ? From + At
                                                    : Zeros;
@@ -124,10 +145,11 @@ LIGASE_ENTRY void __ligase_move_mirrored(char *To, const char *From, const char 
     if (Kind == Granule::Unknown && !isZero(Source, Width) &&
         memcmp(Source, Primal + At, Width) != 0)
       stop("%s", Refusal);
-    if (Kind == Granule::Word && !isAddressOrZero(Source))
-      Source = Zeros;
-    if (Kind != Granule::Mirrored && Kind != Granule::FloatOrHalf &&
-        (Kind != Granule::Word || !isAddressOrZero(To + At)))
+    if (Kind == Granule::Word || Kind == Granule::FloatOrHalf)
+      Source = mirroredEntry(Kind, To + At, From ? From + At : nullptr);
+    else if (Kind != Granule::Mirrored)
+      return;
+    if (!Source)
       return;
     if (Read && From && Source == From + At &&
         (Kind == Granule::Mirrored || memcmp(Source, Zeros, Width) != 0))
@@ -173,11 +195,43 @@ LIGASE_ENTRY void __ligase_move_adjoints(char *To, char *From, Index Bytes, cons
       moveAdjoint<float>(To + At, Source);
     else if (Kind == Granule::LongDouble)
       moveAdjoint<long double>(To + At, Source);
-    else if (Kind == Granule::Double || (Kind == Granule::Word && !isAddressOrZero(To + At)))
+    else if (Kind == Granule::Double)
       moveAdjoint<double>(To + At, Source);
+    else if (Kind == Granule::Word)
+      moveWordAdjoint(To + At, Source);
     else if (Kind == Granule::Unknown && !isSureAddress(To + At, Width))
       MoveUntyped(At, Width);
   });
+}
+
+// The same for single entries, in code that is differentiated again.
+
+LIGASE_INLINE_ENTRY void __ligase_move_entry_float_adjoint(char *To, char *From) {
+  moveAdjoint<float>(To, From);
+}
+
+LIGASE_INLINE_ENTRY void __ligase_move_entry_double_adjoint(char *To, char *From) {
+  moveAdjoint<double>(To, From);
+}
+
+LIGASE_INLINE_ENTRY void __ligase_move_entry_long_double_adjoint(char *To, char *From) {
+  moveAdjoint<long double>(To, From);
+}
+
+LIGASE_INLINE_ENTRY void __ligase_move_entry_word_adjoint(char *To, char *From) {
+  moveWordAdjoint(To, From);
+}
+
+/// A zero that stays one is not written, since it may be a seed that has a tangent.
+LIGASE_INLINE_ENTRY void __ligase_move_entry_word_mirrored(char *To, char *From) {
+  if (const char *Source = mirroredEntry(Granule::Word, To, From))
+    if (const auto Word = load<double>(Source);
+        load<uint64_t>(To) != __builtin_bit_cast(uint64_t, Word))
+      store(To, Word);
+}
+
+LIGASE_INLINE_ENTRY void __ligase_move_entry_half_mirrored(char *To, char *From) {
+  store(To, load<float>(mirroredEntry(Granule::FloatOrHalf, To, From)));
 }
 
 /// Clears the word of a shadow that `Byte` lies in, if that holds an address.

@@ -34,9 +34,19 @@ constexpr KnownFunction allocates(StringLiteral Signature, uint8_t Size,
   return Known;
 }
 
+constexpr KnownFunction frees(uint8_t Block) {
+  KnownFunction Known = does("?.p", Effect::Frees);
+  Known.Block = Block;
+  return Known;
+}
+
 constexpr KnownFunction with(bool KnownFunction::*Property, KnownFunction Known) {
   Known.*Property = true;
   return Known;
+}
+
+constexpr KnownFunction foreign(KnownFunction Known) {
+  return with(&KnownFunction::IsForeignAllocator, Known);
 }
 
 constexpr KnownFunction parses(KnownFunction Known) { return with(&KnownFunction::Parses, Known); }
@@ -369,17 +379,32 @@ static std::optional<KnownFunction> findByMark(const Function &F) {
     return IsGiven && Number < F.arg_size() ? std::optional(Number) : None;
   };
   if (const std::optional<uint8_t> Size = Position(AllocatorAttribute))
-    return allocates("?.p", *Size, None, None);
-  if (const std::optional<uint8_t> Block = Position(DeallocatorAttribute)) {
-    KnownFunction Known = does("?.p", Effect::Frees);
-    Known.Block = *Block;
-    return Known;
-  }
+    return foreign(allocates("?.p", *Size, None, None));
+  if (const std::optional<uint8_t> Block = Position(DeallocatorAttribute))
+    return foreign(frees(*Block));
   if (F.hasFnAttribute(HintAttribute))
     return answers("?.p");
   const bool IsAboutTape =
       entryPointOf(F) >= EntryPoint::TapePeak && entryPointOf(F) <= EntryPoint::DropTape;
   return IsAboutTape ? std::optional(does("?.p")) : None;
+}
+
+/// An allocator that the table does not name, by LLVM's attributes. The table is still needed,
+/// since `operator new` has none of them, and nor has `malloc` at -O0.
+static std::optional<KnownFunction> findByAllocationKind(const Function &F) {
+  const AllocFnKind Is = F.getAttributes().getAllocKind();
+  const auto Marked = [&](Attribute::AttrKind Mark) -> std::optional<uint8_t> {
+    unsigned Index = 0;
+    return F.getAttributes().hasAttrSomewhere(Mark, &Index)
+               ? std::optional<uint8_t>(Index - AttributeList::FirstArgIndex)
+               : None;
+  };
+  if ((Is & AllocFnKind::Alloc) != AllocFnKind::Unknown && F.hasFnAttribute(Attribute::AllocSize)) {
+    const auto [Size, Count] = F.getFnAttribute(Attribute::AllocSize).getAllocSizeArgs();
+    return foreign(allocates("p.p", Size, Count, Marked(Attribute::AllocAlign)));
+  }
+  const std::optional<uint8_t> Block = Marked(Attribute::AllocatedPointer);
+  return Is == AllocFnKind::Free && Block ? std::optional(foreign(frees(*Block))) : None;
 }
 
 /// A routine of BLAS or LAPACK without a record. A bare name may well be the user's own.
@@ -409,8 +434,10 @@ std::optional<KnownFunction> KnownFunction::find(const CallBase &Call) {
   if (Name.starts_with("_ZSt") && Name.drop_front(4).ltrim("0123456789").starts_with("__throw_"))
     return does("?.p");
   const auto *Found = find_if(Groups, [&](const Group &G) { return matchesAny(G.Names, Name); });
-  if (Found == std::end(Groups))
-    return findRoutine(Name);
+  if (Found == std::end(Groups)) {
+    const std::optional<KnownFunction> Allocator = findByAllocationKind(*Callee);
+    return Allocator ? Allocator : findRoutine(Name);
+  }
   return Name.starts_with("_") || fits(Found->Meaning.Signature, Call)
              ? std::optional(Found->Meaning)
              : None;

@@ -73,6 +73,8 @@ struct KnownFunction {
   std::optional<uint8_t> Size = {}, Count = {}, Alignment = {};
   /// The argument that is freed.
   uint8_t Block = 0;
+  /// It belongs to an allocator other than those of C and C++, so a block's size cannot be asked.
+  bool IsForeignAllocator = false;
 
   // The runtime's own entries, which an outer derivative finds in the code of an inner one.
   bool IsRuntime = false;

@@ -1,4 +1,7 @@
 // Lets a loop assume a condition, by keeping a copy of it for when that fails.
+//
+// LLVM's `LoopVersioning` tests only the pointers that its own analysis has grouped, and takes no
+// other condition. So this calls the cloning that is beneath it.
 #ifndef LIGASE_SUPPORT_VERSIONS_H
 #define LIGASE_SUPPORT_VERSIONS_H
 

@@ -137,7 +137,7 @@ private:
       Bytes = B.CreateMul(
           Bytes, B.CreateZExtOrTrunc(Primal.getArgOperand(*Allocator.Count), B.getInt64Ty()));
     Module &M = *Call.getModule();
-    const bool IsOfMalloc = !Call.hasFnAttr(AllocatorAttribute) && !Allocator.IsRuntime &&
+    const bool IsOfMalloc = !Allocator.IsForeignAllocator && !Allocator.IsRuntime &&
                             !calleeOf(Call)->getName().starts_with("_Z");
     const auto UsableSize = [&](Value *Block) {
       return B.CreateCall(M.getOrInsertFunction("malloc_usable_size", B.getInt64Ty(), B.getPtrTy()),
@@ -210,8 +210,7 @@ private:
                       {IsReverse ? S.context() : Constant::getNullValue(B.getPtrTy()), S.context(),
                        Shadow, Block});
     S.onlyIf(Before, IsAllocated, [&] {
-      if (MayWait && Info.PointsTo.any(Address, IsNestedInCallers) &&
-          !Call.hasFnAttr(DeallocatorAttribute)) {
+      if (MayWait && Info.PointsTo.any(Address, IsNestedInCallers) && !Freer.IsForeignAllocator) {
         const bool IsSized = calleeOf(Call)->getName().starts_with("_Zd") &&
                              calleeOf(Call)->getName().substr(6, 1) == "m";
         const std::string Text = S.Diagnostics.trapText(

@@ -24,6 +24,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file: quicker from scratch, slower after an edit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+option(LIGASE_SANITIZE "Build the plugin with assertions and GCC's AddressSanitizer" OFF)
 option(LIGASE_WERROR "Make warnings errors" OFF)
 set(LIGASE_WARNINGS -Wall -Wextra $<$<BOOL:${LIGASE_WERROR}>:-Werror>)
 

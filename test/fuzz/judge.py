@@ -1,12 +1,16 @@
 """Builds and runs a batch of cases, and gives each a verdict."""
 
+import math
 import os
 import re
 import resource
 import shlex
 import signal
 import subprocess
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -14,7 +18,9 @@ from fuzz.case import Case, Kind, source
 from fuzz.configuration import Configuration
 
 HERE = Path(__file__).resolve().parent
-CRASH = re.compile(r"Stack dump|PLEASE submit a bug report|LLVM ERROR|Broken module|invalid code")
+PLAIN_VALUE = re.compile(r"the plain function gives (\S+)")
+LENIENT_FLAGS = ("-fno-strict-aliasing", "-fwrapv-pointer")
+CRASH = re.compile(r"Stack dump|AddressSanitizer|PLEASE submit a bug report|LLVM ERROR|Broken module|invalid code")
 TRAP = re.compile(r"^ligase: (?!note:)", re.MULTILINE)
 # Limits are on processor time, so that a busy machine changes no verdict.
 SECONDS_TO_RUN, SECONDS_TO_BUILD, SECONDS_TO_BUILD_EACH = 30, 120, 10
@@ -154,10 +160,29 @@ class Judge:
                 break
         return status, output
 
+    @contextmanager
+    def variant(self, tools: Tools, configuration: Configuration) -> Iterator["Judge"]:
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            yield Judge(tools, self.kind, configuration, Path(folder))
+
+    def is_plain_miscompiled(self, case: Case, output: str) -> bool:
+        """LLVM may break code that uses memory again for another type, or that points before an array."""
+        if self.kind.suffix != ".c" or LENIENT_FLAGS[0] in self.configuration.extras:
+            return False
+        with self.variant(replace(self.tools, plugin=None), replace(self.configuration, level="0")) as judge:
+            judge.build([case])
+            unoptimised = judge.execute(judge.run_command(case), SECONDS_TO_RUN)[1]
+        got, wanted = (PLAIN_VALUE.search(text) for text in (output, unoptimised))
+        return bool(got and wanted and not math.isclose(float(got[1]), float(wanted[1]), rel_tol=1e-6))
+
     def run(self, case: Case) -> Verdict:
         """Each case has a process of its own, so that a trap ends no other."""
         status, output = self.execute(self.run_command(case), SECONDS_TO_RUN)
         word, _, detail = output.rstrip().rpartition("\n")[2].partition(": ")
+        if (status, word) == (1, "wrong") and self.is_plain_miscompiled(case, output):
+            extras = (*self.configuration.extras, *LENIENT_FLAGS)
+            with self.variant(self.tools, replace(self.configuration, extras=extras)) as judge:
+                return judge.verdicts([case])[case.seed]
         if (status, word) in ((0, "right"), (1, "wrong"), (1, "unsure")):
             return Verdict(Outcome(word), detail)
         if status == -signal.SIGABRT and (trap := TRAP.search(output)):

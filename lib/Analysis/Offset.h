@@ -31,6 +31,9 @@ struct Offset {
   }
   /// Grows to contain `Other`, and returns whether it had to.
   bool absorb(Offset Other) {
+    // Most calls bring no news, and the greatest common divisor is slow.
+    if (Stride == 1 || (At == Other.At && Stride == Other.Stride))
+      return false;
     const int64_t Old = Stride;
     Stride = std::gcd(std::gcd(Stride, Other.Stride), At - Other.At);
     return Stride != Old;

@@ -51,7 +51,7 @@ bool PointeeSet::add(const PointeeSet &Others, Offset Shift, bool Rises) {
   return Changed;
 }
 
-bool FieldList::add(Words Where, const PointeeSet &Held) {
+Field *FieldList::add(Words Where, const PointeeSet &Held) {
   constexpr size_t MostFields = 128, MostRangesOfStride = 3;
   Field *Found = nullptr;
   size_t Alike = 0;
@@ -66,5 +66,5 @@ bool FieldList::add(Words Where, const PointeeSet &Held) {
   if (!IsSame && Alike < MostRangesOfStride)
     Found = Fields.size() < MostFields ? &Fields.emplace_back(Field{Where, {}}) : &Fields.back();
   const bool IsWidened = !IsSame && Found->Where.absorb(Where);
-  return Found->Held.add(Held) || IsWidened;
+  return Found->Held.add(Held) || IsWidened ? Found : nullptr;
 }

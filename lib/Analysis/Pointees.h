@@ -76,8 +76,8 @@ struct Field {
 /// The addresses in one object. Where there would be too many fields, they are merged.
 class FieldList {
 public:
-  /// Returns whether there was any news.
-  bool add(Words Where, const PointeeSet &Held);
+  /// Returns the field that has changed, if any.
+  Field *add(Words Where, const PointeeSet &Held);
 
   const Field *begin() const { return Fields.begin(); }
   const Field *end() const { return Fields.end(); }

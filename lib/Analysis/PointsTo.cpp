@@ -7,7 +7,10 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/Debug.h"
 #include "llvm/Support/KnownBits.h"
+
+#define DEBUG_TYPE "ligase"
 
 using namespace ligase;
 using namespace llvm::PatternMatch;
@@ -47,6 +50,8 @@ public:
     std::vector<std::pair<Instruction *, unsigned>> Visits;
     P.forEachInstruction([&](Instruction &I) { Visits.emplace_back(&I, 0); });
     for (unsigned Settled = 0; Settled != Time;) {
+      LLVM_DEBUG(dbgs() << "ligase: points-to round on " << Visits.size() << " instructions, "
+                        << Objects.size() << " objects, " << Time << " changes\n");
       Settled = Time;
       for (auto &[I, Since] : Visits)
         if (Since == 0 || hasNews(*I, Since)) {
@@ -338,13 +343,18 @@ private:
       add(To, Pointee{Source.Object, {Source.Where.At & Mask, Source.Where.Stride}});
   }
 
-  /// What the request itself, or an initialiser, has put at one place.
+  /// What the request itself, or an initialiser, has put at one place. Where offsets are blurred,
+  /// many loads read the union of many fields. So it is kept, and only changed fields are added.
   PointeeSet heldAt(Pointee Place, int64_t Length = AddressBytes) const {
+    const MemoryObject &Object = Objects[Place.Object];
     const Words Read = Place.words(Length);
-    PointeeSet Held;
-    for (const Field &F : Objects[Place.Object].Fields)
-      if (F.Where.meets(Read))
-        Held.add(F.Held);
+    PointeeSet &Held =
+        Unions[{Place.Object, Read.Starts.At, Read.Starts.Stride, Read.Begin, Read.End}];
+    if (Held.Time < Object.Time)
+      for (const Field &F : Object.Fields)
+        if (F.Held.Time > Held.Time && F.Where.meets(Read))
+          Held.add(F.Held);
+    Held.Time = Object.Time;
     return Held;
   }
 
@@ -485,8 +495,8 @@ private:
   void hold(ObjectId Id, Words Where, const PointeeSet &Held) {
     if (Held.empty())
       return;
-    if (Objects[Id].Fields.add(Where, Held))
-      Objects[Id].Time = ++Time;
+    if (Field *Changed = Objects[Id].Fields.add(Where, Held))
+      Objects[Id].Time = Changed->Held.Time = ++Time;
   }
 
   int64_t bytesOf(const Value &V) const { return int64_t(P.Layout.getTypeStoreSize(V.getType())); }
@@ -578,6 +588,8 @@ private:
   PointsToInfo &Result;
   const PreparedProgram &P;
   DenseMap<std::pair<Value *, unsigned>, ObjectId> Known;
+  /// The answers of `heldAt`, by the object and the words.
+  mutable DenseMap<std::tuple<ObjectId, int64_t, int64_t, int64_t, int64_t>, PointeeSet> Unions;
   DenseSet<const Constant *> Seeded;
   /// The instructions that depend on more sets than their operands'.
   DenseSet<const Instruction *> Choosers;

@@ -45,13 +45,15 @@ void PointsToInfo::forEachPlace(const CallEffects::Access &Of,
       Visit({Id, Anywhere}, 1);
     return;
   }
+  SmallDenseSet<ObjectId, 8> Buffers;
   for (const Pointee To : of(Of.Address)) {
     Visit(To, Of.Length);
     for (const Field &F : Objects[To.Object].Fields)
       if (Of.Reaches == Depth::Buffers && To.Where.overlaps(Of.Length, F.Where.Starts, 1))
         for (const Pointee Held : F.Held)
           if (Held.Object != To.Object && !isPlaceholder(Held.Object) &&
-              (Objects[Held.Object].Is == Kind::Library || F.Where.Starts.meets(To.Where)))
+              (Objects[Held.Object].Is == Kind::Library || F.Where.Starts.meets(To.Where)) &&
+              Buffers.insert(Held.Object).second)
             Visit({Held.Object, Anywhere}, 1);
   }
 }

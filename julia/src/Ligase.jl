@@ -21,11 +21,19 @@ check_platform()
 const Float = Union{Float32,Float64}
 const Inexact = Union{Float,Complex{<:Float}}
 
+# What depends on the internals of Julia 1.12. Elsewhere only the overlays and `prelude.ll` use its private names.
+include("internals/inference.jl")
+include("internals/contents.jl")
+include("internals/emission.jl")
+include("internals/names.jl")
+include("internals/layout.jl")
+include("internals/memory.jl")
+include("internals/observed.jl")
+include("internals/ranges.jl")
+
 # From a function to a shared library that holds its derivative.
-include("ir.jl")
-include("guards.jl")
-include("accesses.jl")
-include("internals.jl")
+include("prelude.jl")
+include("lowering.jl")
 include("math.jl")
 include("shortcuts.jl")
 include("concatenation.jl")

@@ -38,6 +38,7 @@ function request_ir((; kind, width, checks)::Request, root::String)
     loads = ("  %slot$i = getelementptr ptr, ptr %arguments, i64 $(i - 1)\n  %argument$i = load ptr, ptr %slot$i\n"
              for i in 1:count)
     return """
+        declare double @$root(ptr, ptr, ptr)
         declare void @__enzyme_autodiff(...)
         declare void @__enzyme_fwddiff(...)
         declare ptr @ligase_outside(ptr) $PURE "enzyme_inactive"
@@ -47,7 +48,7 @@ function request_ir((; kind, width, checks)::Request, root::String)
         define internal double @ligase_root(ptr %result, ptr %constants, ptr %actives) {
           %outside = call ptr @ligase_outside(ptr %constants)
           $(checks == NO_ACCESSES ? "" : "store ptr %constants, ptr @ligase_some_constants")
-          %value = call double $root(ptr %result, ptr $(checks == NO_ACCESSES ? "%outside" : "%constants"), ptr %actives)
+          %value = call double @$root(ptr %result, ptr $(checks == NO_ACCESSES ? "%outside" : "%constants"), ptr %actives)
           ret double %value
         }
         define internal void @ligase_gradient(ptr %result, ptr %constants, ptr %actives, ptr %gradient) {
@@ -72,8 +73,8 @@ struct Derivative
 end
 
 function request_module(emitted::Emitted, request::Request)
-    m, libraries = lower(emitted, request.checks)
-    return link!(m, request_ir(request, symbol_of(m, evaluate))), libraries
+    root = symbol_of(emitted, evaluate)
+    return describe_module(emitted, root, request_ir(request, root), request.checks)
 end
 
 function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)

@@ -1,5 +1,8 @@
 # What is known at run time about one call of a derivative, and the guards' questions about it.
 
+"What a guarded function can reach, as `lib/Julia/Guards.cpp` describes it."
+@enum Sight::Int32 DYNAMIC TASK DATA LOOKUP ENTROPY ANYTHING
+
 "The objects that differentiated code has allocated on this thread, as `host.c` lists them."
 struct Allocations
     objects::Ptr{Ptr{Cvoid}}

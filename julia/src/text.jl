@@ -63,6 +63,26 @@ function is_repeated(monitor::Monitor, @nospecialize(f), arguments::Vector{Any})
     return !(io isa IO) || is_console(io) || io isa Base.LibuvStream || is_log(monitor.series, io)
 end
 
+const PRINTING_COMPUTES = "a `show` method or a logger of the program's changes floats, and Julia runs it out of " *
+                          "sight of the derivative; compute and store them outside that method"
+
+"""
+A hash of the floats that the program's own methods can reach when `arguments` are printed. It is 0 if
+there are none, or if no such method can run.
+"""
+function floats_in_reach(arguments::Vector{Any})
+    # A message to the log names its module, and no logger is expected to search that.
+    roots = filter(x -> !(x isa Module), arguments)
+    any_reachable(x -> is_program(parentmodule(typeof(x))), roots) || return UInt(0)
+    digest = Ref(UInt(0))
+    each_reachable(roots; through_code=true) do @nospecialize(x)
+        x isa AbstractFloat && (digest[] = hash(x, digest[])::UInt)
+        x isa GenericMemory && may_be_float(x) && (digest[] = hash_bytes(mutable_bytes(x), digest[]))
+        return true
+    end
+    return digest[]
+end
+
 "`f(arguments...)`, which makes or prints text."
 function transcribe(monitor::Monitor, @nospecialize(f), @nospecialize(arguments...))
     roots = Any[arguments...]
@@ -71,7 +91,10 @@ function transcribe(monitor::Monitor, @nospecialize(f), @nospecialize(arguments.
     tells = any_reachable(x -> may_be_float(x) || is_telltale(monitor, x), roots)
     io = stream_of(roots)
     before = io isa IOBuffer ? io.data : nothing
+    floats = floats_in_reach(roots)
+    tells |= floats != 0
     result = f(arguments...)
+    floats == floats_in_reach(roots) || throw(DifferentiationError(PRINTING_COMPUTES))
     io isa IOBuffer && io.data !== before && rank_of(monitor, io) > 0 && note_buffer!(monitor.text, monitor.text.moved, io)
     tells || return result
     io isa IO && is_program(parentmodule(typeof(io))) && any_reachable(may_be_float, Any[io]) &&

@@ -68,8 +68,7 @@ function Toolchain()
     plugin = find_plugin()
     clang = find_clang(plugin)
     folder = mktempdir()
-    write(joinpath(folder, "runtime.c"), RUNTIME)
-    run_clang(Cmd(`$clang -O2 -fPIC -c runtime.c $(joinpath(@__DIR__, "host.c"))`; dir=folder))
+    run_clang(Cmd(`$clang -O2 -fPIC -c $(joinpath.(@__DIR__, ["runtime.c", "host.c"]))`; dir=folder))
     return Toolchain(clang, plugin, joinpath.(folder, ["runtime.o", "host.o"]))
 end
 
@@ -79,12 +78,12 @@ const toolchain = OncePerProcess{Toolchain}(Toolchain)
 Compiles a module and loads it. Its files stay until Julia exits, for backtraces, or for good in
 the folder that `LIGASE_KEEP` names.
 """
-function build(m::IRModule, libraries::Vector{String})
+function build(text::String, libraries::Vector{String})
     (; clang, plugin, support) = toolchain()
     kept = get(ENV, "LIGASE_KEEP", "")
     folder = isempty(kept) ? mktempdir() : mktempdir(mkpath(kept); cleanup=false)
     source, library = joinpath.(folder, ("request.ll", "derivative.so"))
-    open(file -> print(file, m), source, "w")
+    write(source, text)
     # What may not run is a warning, and an error when it does. Most of LinearAlgebra has such paths.
     command = `$clang -O2 -march=native -fPIC -shared -w -fpass-plugin=$plugin -o $library $source
                $support $libraries -lm -Wl,-Bsymbolic,-z,now`

@@ -127,6 +127,24 @@ end
     @test String(take!(io)) == "1.0 1.0, 2.0 [1.0, 2.0]\n4.0 and 2.0\n"
 end
 
+mutable struct Cached
+    x::Float64
+    square::Float64
+end
+Base.show(io::IO, c::Cached) = (c.square = c.x^2; print(io, "cached"))
+
+struct Labelled
+    x::Vector{Float64}
+end
+Base.show(io::IO, l::Labelled) = print(io, "sum ", sum(l.x))
+
+@testset "show methods" begin
+    caches(x::Vector{Float64}) = (c = Cached(x[1], 0); print(devnull, c); c.square)
+    @test occursin("changes floats", refusal_of(() -> gradient(Reverse, caches, [3.0])))
+    labels(x::Vector{Float64}) = (print(devnull, Labelled(x)); x[1]^2)
+    @test gradient(Reverse, labels, [3.0])[1] == [6]
+end
+
 function through_bytes(case::Symbol, x::Vector{Float64})
     case == :file && return (write("/dev/null", x); 0.0)
     case == :digits && return reinterpret(Float64, parse(UInt64, string(reinterpret(UInt64, x[1]))))

@@ -12,6 +12,7 @@
 // new code.
 #include "Plugin/Pass.h"
 #include "Driver/Driver.h"
+#include "Julia/Lowering.h"
 #include "Plugin/Polish.h"
 #include "Prepare/Shield.h"
 #include "Prepare/Threads.h"
@@ -66,7 +67,8 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   if (!options::isEnabled())
     return PreservedAnalyses::all();
   const bool IsForLinker = isCompiledForLinker(M, *Phase);
-  bool Changed = prepareFortran(M, IsForLinker, refuse);
+  bool Changed = julia::lowerModule(M);
+  Changed |= prepareFortran(M, IsForLinker, refuse);
   Changed |= readMarks(M);
   if (IsForLinker || any_of(M, isRequestFunction))
     addShields(M);

@@ -7,7 +7,8 @@
 
 namespace ligase {
 
-/// Runs first, and keeps the simplifier from spoiling requests.
+/// Runs first. It lowers what the Julia package and the Fortran modules emit, and keeps the
+/// simplifier from spoiling requests.
 class ShieldPass : public PassInfoMixin<ShieldPass> {
 public:
   /// `Phase` is set while the rest of the pipeline is built.

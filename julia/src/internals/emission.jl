@@ -1,0 +1,103 @@
+# Has Julia emit the IR of a function and of all that it calls.
+
+"The IR of a function and of what it calls."
+struct Emitted
+    contents::ModuleContents
+    "Julia ends its validity when any of that code is redefined."
+    root::CodeInstance
+    "The objects whose addresses are in the module."
+    constants::Dict{UInt,Any}
+    "The global variables and objects that the code names, if they may lead to floats."
+    globals::Vector{Any}
+end
+
+is_current(code::CodeInstance) = code.min_world <= Base.tls_world_age() <= code.max_world
+
+is_precompiling() = Base.generating_output()
+
+"""
+Julia saves its compiler's methods twice: for the present, and for the world that it infers in,
+where there is no `Interpreter`. This makes them one, in the process that precompiles.
+"""
+infer_in_this_world() = @ccall jl_set_typeinf_func(Compiler.typeinf_ext_toplevel::Any)::Cvoid
+
+"Whether the function can return after each statement."
+function can_return(code::Vector{Any})
+    returns = falses(length(code))
+    changed = true
+    while changed
+        changed = false
+        for (i, statement) in Iterators.reverse(enumerate(code))
+            next = i < length(code) && returns[i+1]
+            found = statement isa Core.ReturnNode ? isdefined(statement, :val) :
+                    statement isa Core.GotoNode ? returns[statement.label] :
+                    statement isa Core.GotoIfNot ? next || returns[statement.dest] : next
+            changed |= found != returns[i]
+            returns[i] = found
+        end
+    end
+    return returns
+end
+
+"""
+Whether Julia's own code for `method` can stand in for a call that is taken to give a `type`. An
+overlay may have another type, or throw where the original returns.
+"""
+is_replaceable(method::MethodInstance, @nospecialize(type)) =
+    method.def.module !== Ligase && Compiler.return_type(method.specTypes) <: Compiler.widenconst(type)
+
+"""
+The code that `root` reaches, each instance followed by its source. A call that only leads to an
+exception is left to Julia's own compiler, which keeps the printing of messages out.
+"""
+function reachable_code(interp::Interpreter, root::CodeInstance)
+    found, queue = Any[], [root]
+    inferred = IdDict{MethodInstance,Union{CodeInstance,Nothing}}()
+    infer(method::MethodInstance) = get!(inferred, method) do
+        instance = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)
+        instance === nothing || push!(queue, instance)
+        instance
+    end
+    for instance in queue
+        source = instance.inferred
+        source = source isa CodeInfo ? copy(source) : Base._uncompressed_ir(instance, source::String)
+        for (statement, type, returns) in zip(source.code, source.ssavaluetypes::Vector{Any}, can_return(source.code))
+            Meta.isexpr(statement, (:invoke, :invoke_modify)) || continue
+            edge = statement.args[1]
+            method = edge isa CodeInstance ? Compiler.get_ci_mi(edge) : edge::MethodInstance
+            callee = returns || !is_replaceable(method, type) ? infer(method) : nothing
+            statement.args[1] = something(callee, method)
+        end
+        push!(found, instance, source)
+    end
+    return found
+end
+
+function globals_of(code::Vector{Any})
+    found = Base.IdSet{Any}()
+    for source in code, x in (source isa CodeInfo ? values_named(source.code) : ())
+        x === :storage || x === Core.current_scope ? push!(found, TaskStorage()) :
+            (x isa Union{Core.Binding,Ptr} || !(isbits(x) || x isa Union{Sealed,Core.SimpleVector})) && push!(found, x)
+    end
+    return collect(Any, found)
+end
+
+function emit(@nospecialize(signature::Type{<:Tuple}))
+    interp = Interpreter(Base.tls_world_age(), [])
+    method = Compiler.specialize_method(Base._which(signature; interp.world))
+    root = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)::CodeInstance
+    code = reachable_code(interp, root)
+    globals = globals_of(code)
+    line_tables_only = Cint(2)
+    options = Base.CodegenParams(; prefer_specsig=true, gcstack_arg=false, safepoint_on_entry=false,
+                                 track_allocations=false, code_coverage=false,
+                                 debug_info_kind=line_tables_only, debug_info_level=Cint(1))
+    # Nothing roots the constants that code generation makes until they are in the table.
+    return without_collector() do
+        native = @ccall jl_emit_native(code::Any, C_NULL::Ptr{Cvoid}, options::Ref{Base.CodegenParams},
+                                       0::Cint)::Ptr{Cvoid}
+        contents = read_module(@ccall jl_get_llvm_module(native::Ptr{Cvoid})::Ptr{Cvoid})
+        constants = Dict{UInt,Any}(a => unsafe_pointer_to_objref(Ptr{Cvoid}(a)) for a in contents.addresses)
+        Emitted(contents, root, constants, globals)
+    end
+end

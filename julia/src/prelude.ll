@@ -1,0 +1,105 @@
+; Bodies for Julia's intrinsics, and what the overlays and the guards call. `runtime.c` and `host.c` define
+; the rest, which the plugin must not see into.
+
+attributes #0 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_allocator"="0" }
+attributes #1 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_inactive" }
+
+declare ptr @ligase_task() memory(none) nounwind willreturn "enzyme_inactive"
+declare ptr @ligase_type_tag(ptr) memory(none) nounwind willreturn "enzyme_inactive"
+declare noalias nonnull ptr @ligase_new_object(i64, ptr) allockind("alloc,uninitialized") #0
+declare void @ligase_reserve(ptr, i64) memory(inaccessiblemem: readwrite) "enzyme_inactive"
+declare noalias nonnull ptr @ligase_take_header(i64) #0
+declare noalias nonnull ptr @ligase_take_data(i64) #0
+declare void @ligase_remember(ptr nocapture) #1
+declare void @ligase_enter_try() #1
+declare void @ligase_leave_try(i32) #1
+declare ptr @ligase_observe(ptr, ptr) "enzyme_inactive"
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+
+define ptr @ligase_new_memory(ptr %type, i64 %length, i64 %bytes) alwaysinline {
+  call void @ligase_reserve(ptr %type, i64 %length)
+  %memory = call ptr @ligase_take_header(i64 24)
+  %data = call ptr @ligase_take_data(i64 %bytes)
+  store i64 %length, ptr %memory
+  %field = getelementptr inbounds i8, ptr %memory, i64 8
+  store ptr %data, ptr %field
+  ret ptr %memory
+}
+
+define ptr @julia.gc_alloc_obj(ptr %task, i64 %bytes, ptr %type) alwaysinline {
+  %object = call ptr @ligase_new_object(i64 %bytes, ptr %type)
+  ret ptr %object
+}
+
+define ptr @julia.get_pgcstack() alwaysinline {
+  %stack = call ptr @ligase_task()
+  ret ptr %stack
+}
+
+define ptr @julia.typeof(ptr %object) alwaysinline {
+  %tag = call ptr @ligase_type_tag(ptr %object)
+  ret ptr %tag
+}
+
+define ptr @julia.gc_loaded(ptr %memory, ptr %data) alwaysinline speculatable {
+  ret ptr %data
+}
+
+define ptr @julia.pointer_from_objref(ptr %object) alwaysinline speculatable {
+  ret ptr %object
+}
+
+define i1 @julia.cpu.have_fma.f64() alwaysinline {
+  ret i1 true
+}
+
+define i1 @julia.cpu.have_fma.f32() alwaysinline {
+  ret i1 true
+}
+
+define { i32, ptr } @julia.except_enter(ptr %task) alwaysinline {
+  call void @ligase_enter_try()
+  ret { i32, ptr } zeroinitializer
+}
+
+define void @ijl_pop_handler(ptr %task, i32 %count) alwaysinline {
+  call void @ligase_leave_try(i32 %count)
+  ret void
+}
+
+define void @ijl_pop_handler_noexcept(ptr %task, i32 %count) alwaysinline {
+  call void @ligase_leave_try(i32 %count)
+  ret void
+}
+
+; These tell the plugin what they carry, as clang's moves would.
+
+!0 = !{!"Ligase"}
+!1 = !{!"double", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+
+define void @ligase_move_double(ptr %to, ptr %from, i64 %bytes) alwaysinline {
+  call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false), !tbaa !{!1, !1, i64 0}
+  ret void
+}
+
+define void @ligase_move_float(ptr %to, ptr %from, i64 %bytes) alwaysinline {
+  call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false), !tbaa !{!2, !2, i64 0}
+  ret void
+}
+
+; For the guards and the checks of accesses.
+
+@ligase_some_memory = external global ptr
+@ligase_some_constants = internal global ptr null
+declare i64 @ligase_inspect(i32, ptr nocapture readonly, i32) "enzyme_inactive"
+declare void @ligase_admit(i1 zeroext) memory(inaccessiblemem: readwrite) "enzyme_inactive"
+declare void @ligase_refuse_opaque_closure() noreturn "enzyme_inactive"
+declare void @ligase_review(ptr) memory(read, inaccessiblemem: readwrite) "enzyme_inactive"
+declare void @ligase_note_result(double) memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_inactive"
+declare ptr @ligase_monitor() memory(inaccessiblemem: read) nounwind willreturn "enzyme_inactive"
+declare void @ligase_assume_symmetric(ptr) memory(argmem: readwrite, inaccessiblemem: readwrite)
+declare void @ligase_assume_narrow(double) memory(inaccessiblemem: readwrite)
+declare void @ligase_assume_whole(double) memory(inaccessiblemem: readwrite)
+declare void @ligase_check_read(ptr nocapture readnone) memory(inaccessiblemem: readwrite) "enzyme_inactive"
+declare void @ligase_check_write(ptr nocapture readnone) memory(inaccessiblemem: readwrite) "enzyme_inactive"

@@ -1,0 +1,26 @@
+// Turns the conventions of Julia's IR into those of a C program.
+//
+// Julia's own passes would do much the same, but they also keep the collector informed, which no
+// analysis could follow. Intrinsics that need only a body get it from the prelude.
+#ifndef LIGASE_JULIA_CONVENTIONS_H
+#define LIGASE_JULIA_CONVENTIONS_H
+
+#include "Julia/ForeignCalls.h"
+
+namespace ligase::julia {
+
+/// Whether `Call` passes boxed arguments to the function that is its first operand.
+bool isGenericCall(const CallBase &Call);
+
+/// Calls a function that the package's prelude defines or declares.
+Value *callPrelude(IRBuilderBase &B, const Twine &Name, Type *Result, ArrayRef<Value *> Operands);
+
+/// Stores `Pointers` in a new stack slot.
+Value *createArrayOnStack(IRBuilderBase &B, ArrayRef<Value *> Pointers);
+
+/// `F` must have no address spaces left.
+void lowerConventions(Function &F, const ForeignFunctions &Foreign);
+
+} // namespace ligase::julia
+
+#endif

@@ -1,0 +1,84 @@
+#include "Julia/Lowering.h"
+#include "Julia/AccessChecks.h"
+#include "Julia/AddressSpaces.h"
+#include "Julia/Conventions.h"
+#include "Julia/Guards.h"
+#include "Support/Names.h"
+
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace ligase;
+using namespace ligase::julia;
+using namespace llvm::PatternMatch;
+
+/// Each of these globals holds the address of an object. Those of types, names and the like may be
+/// folded. Any other must be taken for memory from outside, which can get a shadow.
+static void bindConstants(Module &M, const Description &Described) {
+  for (GlobalVariable &Global : M.globals()) {
+    uint64_t Address = 0;
+    if (!Global.hasMetadata("julia.constgv") || !Global.hasInitializer() ||
+        !match(Global.getInitializer(), m_IntToPtr(m_ConstantInt(Address))))
+      continue;
+    Global.clearMetadata();
+    Global.setConstant(Described.FixedAddresses.contains(Address));
+    Global.setExternallyInitialized(!Global.isConstant());
+  }
+}
+
+/// Erases the entries for Julia's own callers, and what the lowering has left without a use.
+static void eraseUnusedEntries(Module &M) {
+  for (Function &F : make_early_inc_range(M))
+    if (F.use_empty() && (matchesAny("jfptr_* llvm.julia.*", F.getName()) ||
+                          (F.isDeclaration() && F.getName().starts_with("jlplt_"))))
+      F.eraseFromParent();
+}
+
+static Error linkPrelude(Module &M, StringRef Text) {
+  SMDiagnostic Fault;
+  std::unique_ptr<Module> Prelude = parseAssemblyString(Text.str(), Fault, M.getContext());
+  if (!Prelude)
+    return createStringError(inconvertibleErrorCode(),
+                             "line " + Twine(Fault.getLineNo()) +
+                                 " of the Julia package's prelude: " + Fault.getMessage());
+  Prelude->setDataLayout(M.getDataLayout());
+  Prelude->setTargetTriple(M.getTargetTriple());
+  // The linker would keep the module's own declarations, which claim less.
+  for (const Function &F : *Prelude)
+    if (Function *Own = M.getFunction(F.getName()); Own && !Own->isDeclaration())
+      Own->setLinkage(GlobalValue::ExternalLinkage);
+    else if (Own && Own->getFunctionType() == F.getFunctionType())
+      Own->setAttributes(F.getAttributes());
+  // The context has reported why it failed.
+  Linker::linkModules(M, std::move(Prelude));
+  for (Function &F : M)
+    if (!F.isDeclaration() && F.getName() != "ligase_request")
+      F.setLinkage(GlobalValue::InternalLinkage);
+  return Error::success();
+}
+
+static Error lower(Module &M) {
+  Expected<Description> Described = Description::takeFrom(M);
+  if (!Described)
+    return Described.takeError();
+  bindConstants(M, *Described);
+  const ForeignFunctions Foreign = bindForeignCalls(M, *Described);
+  guardCalls(*Described->Root, Foreign);
+  removeAddressSpaces(M);
+  for (Function &F : M) {
+    lowerConventions(F, Foreign);
+    checkAccesses(F, Described->Checks);
+  }
+  eraseUnusedEntries(M);
+  return linkPrelude(M, Described->Prelude);
+}
+
+bool julia::lowerModule(Module &M) {
+  if (!M.getNamedMetadata(DescriptionMetadata))
+    return false;
+  if (Error Fault = lower(M))
+    M.getContext().emitError(toString(std::move(Fault)));
+  return true;
+}

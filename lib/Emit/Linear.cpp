@@ -4,6 +4,7 @@
 #include "Emit/Partials.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace ligase;
 
@@ -71,10 +72,11 @@ bool Linearization::isLinear() const {
   if (isa<TruncInst, ZExtInst>(I) || I.isLogicalShift()) {
     // These must move whole floats.
     Type *Lane = S.Info.Types.realsIn(*I.getOperand(0));
-    const auto *Amount = I.isShift() ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
     const auto IsWhole = [&](uint64_t Bits) { return Bits % Lane->getPrimitiveSizeInBits() == 0; };
     return Lane && IsWhole(I.getType()->getScalarSizeInBits()) &&
-           (!I.isShift() || (Amount && IsWhole(Amount->getZExtValue())));
+           (!I.isShift() || match(I.getOperand(1), PatternMatch::m_CheckedInt([&](const APInt &By) {
+                                    return IsWhole(By.getLimitedValue());
+                                  })));
   }
   if (isa<InsertElementInst, ExtractElementInst>(I) && Inputs.back() == I.getNumOperands() - 1)
     return false;

@@ -7,7 +7,19 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # From the bottom up, as in docs/design.md.
-LAYERS = ["Support", "Library", "Julia", "Request", "Prepare", "Analysis", "Tape", "Emit", "Handlers", "Driver", "Plugin"]
+LAYERS = [
+    "Support",
+    "Library",
+    "Julia",
+    "Request",
+    "Prepare",
+    "Analysis",
+    "Tape",
+    "Emit",
+    "Handlers",
+    "Driver",
+    "Plugin",
+]
 
 lib = Path(sys.argv[1])
 # A header and its source count as one.

@@ -1,0 +1,20 @@
+// Doubles move within the wide lanes of a vector of integers, as the vectoriser has them do in
+// Eigen's products.
+#include "derive.h"
+
+typedef double Reals __attribute__((vector_size(32)));
+typedef unsigned __int128 Pairs __attribute__((vector_size(32)));
+
+static double shifted(const double *x) {
+  const volatile Pairs pairs = (Pairs)(Reals){x[0], x[1], sin(x[2]), x[0] * x[2]};
+  const volatile Pairs all = pairs >> 64, one = pairs << (Pairs){64, 0};
+  const Reals down = (Reals)all, up = (Reals)one;
+  return down[0] * down[2] + down[1] + up[1] * up[2] + up[0];
+}
+
+DERIVE(shifted)
+
+int main(void) {
+  const double x[3] = {0.9, 0.6, 0.4};
+  return CHECK(shifted, 3, x) != 0;
+}

@@ -36,10 +36,10 @@ static bool parsesDigits(const PreparedProgram &P, const FloatBits &Bits, const 
          (P.meaning(*Call).Known.Parses || (parsesInteger(*Call) && Bits.mayBecomeFloat(I)));
 }
 
-/// The integer that `I` turns into a truth value or a branch, if there is one.
+/// The integer that `I` turns into a truth value, a branch or a place in a table, if there is one.
 static const Value *testedBy(const Instruction &I, unsigned Position) {
   const bool Tests =
-      isa<ICmpInst>(I) ||
+      isa<ICmpInst, GetElementPtrInst>(I) ||
       (Position == 0 && (isa<SwitchInst>(I) || (isa<TruncInst>(I) && isTruthValue(I))));
   return Tests && I.getOperand(Position)->getType()->isIntOrIntVectorTy() ? I.getOperand(Position)
                                                                           : nullptr;

@@ -86,6 +86,8 @@ void ligase::buildForwardSweep(ForwardSweep &S) {
   S.Info.Program.forEachInstruction(S.Prepared, [&](Instruction &I) {
     if (!isa<PHINode>(I) && (!I.isTerminator() || isa<InvokeInst>(I)))
       buildForward(S, I);
+    else if (isa<SwitchInst>(I))
+      checkInstruction(S, I);
   });
   S.forEachLane([&] { buildPhis(S, /*Fill=*/true); });
   for (Handler &Each : S.Derivatives.handlers())

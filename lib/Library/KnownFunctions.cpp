@@ -228,7 +228,8 @@ constexpr Group Groups[] = {
     {returnsFirst(does("?u.s")), "_ZSt7getline* _ZStrsIcSt11char_traitsIcESaIcEE*"},
     {returnsFirst(does("?u.p")), "_ZNSi4peek* _ZNSi6ignore* _ZNSi5seekg* _ZNSi5tellg* _ZSt2wsI*"},
     {does("?u.p"), "_ZNKSt7__cxx1119basic_ostringstream* _ZNKSt7__cxx1118basic_stringstream* "
-                   "_ZNKSt7__cxx1119basic_istringstream* _ZNKSt7__cxx1115basic_stringbuf*"},
+                   "_ZNKSt7__cxx1119basic_istringstream* _ZNKSt7__cxx1115basic_stringbuf* "
+                   "_ZNKRSt7__cxx11*3strEv _ZNOSt7__cxx11*3strEv"},
     {does("?c.b"), "_ZNSt7__cxx1119basic_ostringstream* _ZNSt7__cxx1118basic_stringstream* "
                    "_ZNSt7__cxx1119basic_istringstream* _ZNSt7__cxx1115basic_stringbuf*"},
     {does("?x.r"), "_ZNSt14basic_ofstream* _ZNSt14basic_ifstream* _ZNSt13basic_fstream* "

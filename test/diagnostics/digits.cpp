@@ -91,6 +91,38 @@ static double through_hexadecimal(double x) {
   return x * made_of(bits);
 }
 
+// REDEFINE: %{case} = letters
+// RUN: %{stops}
+// The optimiser makes a table of the switch.
+static char letter_for(uint64_t digit) {
+  switch (digit) {
+  case 0:
+    return 'a';
+  case 1:
+    return 'q';
+  case 2:
+    return 'c';
+  case 3:
+    return 'x';
+  default:
+    return 'e';
+  }
+}
+
+static double through_letters(double x) {
+  if (chosen != "letters")
+    return 7 * x;
+  const char *const letters = "aqcxe";
+  char text[32];
+  int length = 0;
+  for (uint64_t rest = bits_of(x); rest != 0; rest /= 5)
+    text[length++] = letter_for(rest % 5);
+  uint64_t bits = 0;
+  while (length-- > 0)
+    bits = bits * 5 + (std::strchr(letters, text[length]) - letters);
+  return x * made_of(bits);
+}
+
 // The generator puts random bits under an exponent, and is no copy of what is logged.
 static double logs_and_draws(double x) {
   static uint64_t state = 1;
@@ -103,12 +135,13 @@ static double logs_and_draws(double x) {
 int main(int, char **argv) {
   chosen = argv[1];
   // FINE: 1 2 3 4 5 0011111111111000{{0+$}}
-  // FINE: 6
+  // FINE: 6 7
   for (const auto slope : {+[] { return __enzyme_autodiff(through_bitset, 1.5); },
                            +[] { return __enzyme_autodiff(through_flags, 1.5); },
                            +[] { return __enzyme_autodiff(through_signs, 1.5); },
                            +[] { return __enzyme_autodiff(through_library_parser, 1.5); },
                            +[] { return __enzyme_autodiff(through_hexadecimal, 1.5); },
-                           +[] { return __enzyme_autodiff(logs_and_draws, 1.5); }})
+                           +[] { return __enzyme_autodiff(logs_and_draws, 1.5); },
+                           +[] { return __enzyme_autodiff(through_letters, 1.5); }})
     std::printf("%g ", slope());
 }

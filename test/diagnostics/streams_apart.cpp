@@ -1,7 +1,7 @@
 // A buffer, a facet or a cookie from another file may do anything to the active memory that it can
 // find. The standard ones, and those that this file shows to be harmless, do not stop the program.
 // RUN: %clangxx -w -O1 -DOTHER -c %s -o %t.o
-// RUN: %clangxx -w -O0 %s %t.o -o %t.0 && %clangxx -w -O2 %s %t.o -o %t.2
+// RUN: %clangxx -std=c++20 -w -O0 %s %t.o -o %t.0 && %clangxx -w -O2 %s %t.o -o %t.2
 // DEFINE: %{case} =
 // DEFINE: %{stops} = not --crash %t.0 %{case} 2>&1 | FileCheck %s && \
 // DEFINE:            not --crash %t.2 %{case} 2>&1 | FileCheck %s
@@ -67,6 +67,10 @@ struct Commas : std::numpunct<char> {
   char do_decimal_point() const override { return ','; }
 };
 
+struct Lines : std::stringbuf {
+  int sync() override { return fputs(str().c_str(), stdout), str(""), 0; }
+};
+
 struct CallsHelper : std::streambuf {
   int overflow(int letter) override { return square_state(), letter; }
 };
@@ -112,7 +116,9 @@ int main(int, char **argv) {
   std::cout.imbue({std::locale(), new Commas});
   report(std::cout, fopencookie(nullptr, "w", {nullptr, echo, nullptr, nullptr}));
   char memory[16];
-  report(text, fmemopen(memory, sizeof memory, "w"));
+  Lines lines;
+  std::ostream buffered(&lines);
+  report(buffered, fmemopen(memory, sizeof memory, "w"));
 }
 
 #endif

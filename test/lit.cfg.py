@@ -12,7 +12,7 @@ sys.path.insert(0, str(source / "test"))
 config.name = "Ligase"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".c", ".cpp", ".ll", ".td", ".test"]
-config.excludes = ["harness", "__pycache__", "TunedTest.cpp"]
+config.excludes = ["harness", "__pycache__", "TunedTest.cpp", "ProductHandler.cpp"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 config.plugin = str(build / "lib" / "Ligase.so")
@@ -32,6 +32,7 @@ config.substitutions += [
     ("%clangxx", f"clang++ -fpass-plugin={config.plugin} -I{source / 'include'}"),
     ("%clang", f"clang -fpass-plugin={config.plugin} -I{source / 'include'}"),
     ("%opt", f"opt -load-pass-plugin={config.plugin}"),
+    ("%example_plugin", str(build / "test" / "LigaseExample.so")),
     ("%plugin", config.plugin),
     ("%tblgen", f"ligase-tblgen -I {source / 'rules'}"),
     ("%ilp64", f"{ilp64}/libopenblas64_.so.0 -Wl,-rpath,{ilp64}"),

@@ -2,7 +2,9 @@
 #ifndef LIGASE_ANALYSIS_OFFSET_H
 #define LIGASE_ANALYSIS_OFFSET_H
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <optional>
 

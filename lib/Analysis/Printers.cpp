@@ -164,6 +164,7 @@ void ligase::printPointsTo(raw_ostream &OS, const RequestInfo &Info) {
     const MemoryObject &Object = Info.PointsTo[Id];
     Remarks.addIf(Object.Escapes, "escapes");
     Remarks.addIf(Object.ReachesCaller, "reaches the caller");
+    Remarks.addIf(Object.Escapes && !Info.PointsTo.identityOf(Id), "may be any other");
     for (const Field &Each : Object.Fields)
       Remarks.next() << "[" << placesText(Each.Where.Starts) << "] holds " << placesText(Each.Held);
   });

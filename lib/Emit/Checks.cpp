@@ -141,3 +141,9 @@ void ligase::checkStack(ForwardSweep &S, IRBuilderBase &B, Value *Context) {
                 {Context, B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty()),
                  B.CreateGlobalString(Text, "ligase.refusal")});
 }
+
+void ligase::refuseWriteInInactive(ForwardSweep &S, CallBase &Call) {
+  S.refuse(Call, "an inactive function has '" + sourceName(*calleeOf(Call)) +
+                     "' write to memory that has a shadow; let it write to an array of its own, "
+                     "and copy that");
+}

@@ -11,6 +11,9 @@ void checkInstruction(ForwardSweep &S, Instruction &I);
 /// A sweep needs more stack than its primal, so a recursive one stops before it runs out.
 void checkStack(ForwardSweep &S, IRBuilderBase &B, Value *Context);
 
+/// Reports a call in an inactive function whose rule would have to give its output a derivative.
+void refuseWriteInInactive(ForwardSweep &S, CallBase &Call);
+
 } // namespace ligase
 
 #endif

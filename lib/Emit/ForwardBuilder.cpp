@@ -45,15 +45,27 @@ static void buildReturns(ForwardSweep &S) {
   }
 }
 
-/// A result that the handler has given no derivative must not pass for a constant.
+/// Whether `I` is a call that its handler describes, and writes floats that have derivatives.
+static bool writesActiveFloats(const RequestInfo &Info, const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && Info.Program.meaning(*Call).Describer &&
+         any_of(Info.Program.accesses(I), [&](const CallEffects::Access &Each) {
+           return Each.Writes && Each.Holds == CallEffects::Access::Data::Reals &&
+                  Info.Activity.isActiveMemory(Each.Address);
+         });
+}
+
+/// An output that the handler has given no derivative must not pass for a constant.
 static void buildByHandler(ForwardSweep &S, Handler &Owner, Instruction &I) {
+  const bool Writes = !Owner.answersForOutputs() && writesActiveFloats(S.Info, I);
+  if (Writes && isInInactive(I))
+    return refuseWriteInInactive(S, cast<CallBase>(I));
   Owner.buildForward(S, I);
-  if (S.Info.Activity.isActive(&I) &&
-      (S.isReverse() ? Owner.reversalOf(I) == Handler::Reversal::Never
-                     : !S.lane().Tangents.contains(&I)))
+  const bool HasResult = S.Info.Activity.isActive(&I);
+  if (S.isReverse() ? (HasResult || Writes) && Owner.reversalOf(I) == Handler::Reversal::Never
+                    : HasResult && !S.lane().Tangents.contains(&I))
     S.refuse(
-        I,
-        "the result of this call is active, and its handler has no derivative for it in this mode");
+        I, "this call has an active output, and its handler has no derivative for it in this mode");
 }
 
 static void buildForward(ForwardSweep &S, Instruction &I) {

@@ -57,6 +57,9 @@ public:
   virtual void buildForward(ForwardSweep &, Instruction &) {}
 
   virtual Reversal reversalOf(const Instruction &) const { return Reversal::Never; }
+  /// A call that writes active floats is refused if it has no adjoint, or is in an inactive
+  /// function. A handler that has its own answer to both says so here.
+  virtual bool answersForOutputs() const { return false; }
   /// Emits the adjoint at the sweep's builder. It may use any value of the forward sweep.
   virtual void buildAdjoint(ReverseSweep &, Instruction &) {}
 

@@ -4,9 +4,6 @@
 #include "Library/Marks.h"
 #include "Support/Names.h"
 
-#include "llvm/ADT/DepthFirstIterator.h"
-#include "llvm/IR/CFG.h"
-
 using namespace ligase;
 using namespace ligase::julia;
 
@@ -149,11 +146,7 @@ void julia::guardCalls(Function &Root, const ForeignFunctions &Foreign) {
   SmallSetVector<Function *, 32> Reached;
   Reached.insert(&Root);
   for (size_t Next = 0; Next < Reached.size(); ++Next) {
-    df_iterator_default_set<BasicBlock *> CanReturn;
-    for (ReturnInst *Exit : instructionsOf<ReturnInst>(*Reached[Next]))
-      for ([[maybe_unused]] BasicBlock *Each :
-           inverse_depth_first_ext(Exit->getParent(), CanReturn))
-        ;
+    const DenseSet<const BasicBlock *> CanReturn = blocksThatReturn(*Reached[Next]);
     for (CallInst *Call : instructionsOf<CallInst>(*Reached[Next]))
       if (Function *Callee =
               CanReturn.contains(Call->getParent()) ? guardCall(*Call, Foreign) : nullptr)

@@ -1,20 +1,6 @@
 #include "Prepare/Form.h"
 
-#include "llvm/IR/CFG.h"
-
 using namespace ligase;
-
-DenseSet<const BasicBlock *> ligase::blocksThatReturn(Function &F) {
-  DenseSet<const BasicBlock *> Found;
-  SmallVector<const BasicBlock *> Pending;
-  for (const BasicBlock &Block : F)
-    if (isa<ReturnInst>(Block.getTerminator()))
-      Pending.push_back(&Block);
-  while (!Pending.empty())
-    if (const BasicBlock *Next = Pending.pop_back_val(); Found.insert(Next).second)
-      append_range(Pending, predecessors(Next));
-  return Found;
-}
 
 bool ligase::isInInactive(const Value &V) {
   const auto *I = dyn_cast<Instruction>(&V);

@@ -57,9 +57,6 @@ using InnerAnswer = function_ref<bool(CallBase &)>;
 /// Whether `V` is computed in, or passed to, a function whose values carry no derivatives.
 bool isInInactive(const Value &V);
 
-/// The blocks from which a return can be reached.
-DenseSet<const BasicBlock *> blocksThatReturn(Function &F);
-
 /// Erases those of `Candidates` that only each other use.
 void eraseUnused(ArrayRef<Function *> Candidates, FunctionAnalysisManager &Analyses);
 

@@ -2,6 +2,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/Support/KnownBits.h"
 
 using namespace ligase;
@@ -172,4 +173,16 @@ std::string ligase::textOf(const Value &V, ModuleSlotTracker &Slots) {
   raw_string_ostream OS(Text);
   V.print(OS, Slots);
   return StringRef(Text).split('\n').first.split(", !").first.trim().str();
+}
+
+DenseSet<const BasicBlock *> ligase::blocksThatReturn(Function &F) {
+  DenseSet<const BasicBlock *> Found;
+  SmallVector<const BasicBlock *> Pending;
+  for (const BasicBlock &Block : F)
+    if (isa<ReturnInst>(Block.getTerminator()))
+      Pending.push_back(&Block);
+  while (!Pending.empty())
+    if (const BasicBlock *Next = Pending.pop_back_val(); Found.insert(Next).second)
+      append_range(Pending, predecessors(Next));
+  return Found;
 }

@@ -72,6 +72,9 @@ template <class T> SmallVector<T *> instructionsOf(Function &F) {
   return Found;
 }
 
+/// The blocks from which a return can be reached.
+DenseSet<const BasicBlock *> blocksThatReturn(Function &F);
+
 /// The first place at which `V`, an argument or an instruction, can be used.
 BasicBlock::iterator positionAfter(Value &V);
 

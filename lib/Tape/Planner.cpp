@@ -150,6 +150,10 @@ bool TapePlanner::isBookkeeping(const Instruction &I) const {
 
 /// A value is stored because of the first value behind it that cannot be had again.
 std::string TapePlanner::whyStored(Instruction &Stored, const TapeScope &Home) {
+  // The derivative's own data are addresses and counts.
+  if (containsFloat(Stored.getType()) &&
+      (isBookkeeping(Stored) || (isa<LoadInst>(Stored) && !Rereads.preparedLoad(Stored))))
+    return "a rule for a call keeps it";
   if (isBookkeeping(Stored))
     return "it leads to data that the derivative keeps for itself";
   constexpr size_t MostVisited = 32;

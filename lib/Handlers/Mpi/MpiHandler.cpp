@@ -148,6 +148,9 @@ public:
       Frames[&I] = Builder.frame();
   }
 
+  /// The adjoint of a receive may belong to its wait, and one in an inactive function drops it.
+  bool answersForOutputs() const override { return true; }
+
   Reversal reversalOf(const Instruction &I) const override {
     return Frames.contains(&I) ? Reversal::Once : Reversal::Never;
   }

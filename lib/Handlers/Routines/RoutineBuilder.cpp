@@ -1,6 +1,7 @@
 #include "Handlers/Routines/RoutineBuilder.h"
 #include "Analysis/Estimates.h"
 #include "Analysis/Unread.h"
+#include "Emit/Checks.h"
 #include "Prepare/Places.h"
 
 #include "Interface.h"
@@ -218,9 +219,7 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   if (!S.Info.Activity.isActive(Call, Abi))
     return {};
   if (isInInactive(Call)) {
-    S.refuse(Call, "an inactive function has '" + sourceName(*calleeOf(Call)) +
-                       "' write to memory that has a shadow; let it write to an array of "
-                       "its own, and copy that");
+    refuseWriteInInactive(S, Call);
     return {};
   }
   for (const auto [I, Formal] : enumerate(Parameters))

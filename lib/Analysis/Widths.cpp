@@ -27,11 +27,13 @@ Widths::Widths(const BitGraph &Graph) {
   SmallVector<const Value *, 0> Computed;
   unsigned InProgram = 0;
   P.forEachInstruction([&](Instruction &I) {
-    if (computes(P, I))
-      for (const Value *V : concat<const Value *const>(ArrayRef<const Value *>(&I),
-                                                       to_vector_of<const Value *>(I.operands())))
-        if (kindOf(*V) && !isa<Constant>(V))
-          Computed.push_back(V), InProgram |= kindOf(*V);
+    if (!computes(P, I))
+      return;
+    SmallVector<const Value *> Involved = {&I};
+    append_range(Involved, I.operand_values());
+    for (const Value *V : Involved)
+      if (kindOf(*V) && !isa<Constant>(V))
+        Computed.push_back(V), InProgram |= kindOf(*V);
   });
   // Programs of one width are the rule, and need no more work.
   const auto IsOfOtherWidth = [&](const BitGraph::Edge &E) {

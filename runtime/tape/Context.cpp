@@ -2,6 +2,7 @@
 #include "tape/Context.h"
 #include "shadows/ShadowWindows.h"
 
+#include <new>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -262,7 +263,9 @@ LIGASE_OUTLINE void stop(const char *Format, ...) {
   abort();
 }
 
-LIGASE_INLINE_ENTRY void __ligase_open(Context *Ctx) { *Ctx = Context(); }
+// GVN does not see through a copy from a temporary, so after an assignment a derivative that has no
+// tape would keep its context.
+LIGASE_INLINE_ENTRY void __ligase_open(Context *Ctx) { new (Ctx) Context; }
 
 LIGASE_INLINE_ENTRY void __ligase_close(Context *Ctx) { Ctx->close(); }
 

@@ -25,11 +25,6 @@ Value *julia::createArrayOnStack(IRBuilderBase &B, ArrayRef<Value *> Pointers) {
   return Array;
 }
 
-static void replaceCall(CallInst &Old, Value *New) {
-  Old.replaceAllUsesWith(New);
-  Old.eraseFromParent();
-}
-
 /// Only the write barrier is needed while the collector is paused.
 static void dropCollector(Function &F) {
   for (CallInst *Call : instructionsOf<CallInst>(F)) {
@@ -37,15 +32,15 @@ static void dropCollector(Function &F) {
     if (matchesAny("llvm.julia.gc_preserve_* julia.gcroot_flush julia.safepoint",
                    calleeName(*Call)))
       Call->getType()->isVoidTy() ? void(Call->eraseFromParent())
-                                  : replaceCall(*Call, Constant::getNullValue(Call->getType()));
+                                  : replaceAndErase(*Call, Constant::getNullValue(Call->getType()));
     else if (calleeName(*Call) == "julia.write_barrier")
-      replaceCall(*Call,
-                  callPrelude(B, "ligase_remember", B.getVoidTy(), {Call->getArgOperand(0)}));
+      replaceAndErase(*Call,
+                      callPrelude(B, "ligase_remember", B.getVoidTy(), {Call->getArgOperand(0)}));
     else if (Call->getOperandBundle("jl_roots")) {
       CallBase *Plain = CallBase::removeOperandBundle(
           Call, F.getContext().getOperandBundleTagID("jl_roots"), Call->getIterator());
       Plain->copyMetadata(*Call);
-      replaceCall(*Call, Plain);
+      replaceAndErase(*Call, Plain);
     }
   }
 }
@@ -117,7 +112,7 @@ static void allocateOnStack(Function &F, const ForeignFunctions &Foreign) {
     IRBuilder<> B(Call);
     AllocaInst *Slot = createEntrySlot(B, ArrayType::get(B.getInt8Ty(), Bytes));
     Slot->setAlignment(Align(ObjectAlignment));
-    replaceCall(*Call, Slot);
+    replaceAndErase(*Call, Slot);
   }
 }
 
@@ -138,8 +133,8 @@ static void expandGenericCall(CallInst &Call) {
   Operands.append({createArrayOnStack(B, Rest), B.getInt32(Rest.size())});
   if (Method)
     Operands.push_back(Method);
-  replaceCall(Call, B.CreateCall(FunctionType::get(B.getPtrTy(), typesOf(Operands), false), Target,
-                                 Operands));
+  replaceAndErase(Call, B.CreateCall(FunctionType::get(B.getPtrTy(), typesOf(Operands), false),
+                                     Target, Operands));
 }
 
 /// Keeps a float whose bits are looked at from being loaded as an integer. Julia's IR has no other

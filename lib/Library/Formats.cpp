@@ -39,8 +39,7 @@ std::optional<bool> ligase::printsBy(const Value &Format, StringRef Letters) {
 const Value *ligase::printedFormatOf(const CallBase &Call) {
   const FunctionType *Signature = Call.getFunctionType();
   const unsigned FromEnd = Signature->isVarArg() ? 1 : 2;
-  return calleeOf(Call) && calleeOf(Call)->getName().contains("printf") &&
-                 Signature->getNumParams() >= FromEnd
+  return calleeName(Call).contains("printf") && Signature->getNumParams() >= FromEnd
              ? Call.getArgOperand(Signature->getNumParams() - FromEnd)
              : nullptr;
 }

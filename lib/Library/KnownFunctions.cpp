@@ -328,7 +328,7 @@ OperandRole KnownFunction::roleOf(const CallBase &Call, unsigned Position) const
     return containsFloat(Ty)                              ? OperandRole::Float
            : Place < Fixed.size() && isOfType(Letter, Ty) ? OperandRole(Letter)
                                                           : OperandRole::Integer;
-  const StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+  const StringRef Name = calleeName(Call);
   if (!Name.starts_with("_ZNSt7__cxx1112basic_stringI"))
     return OperandRole(Letter);
   // A string's members swap and move other strings, return sizes through references, and copy
@@ -351,8 +351,8 @@ Value *KnownFunction::returnedOperand(const CallBase &Call) const {
       !Call.getArgOperand(0)->getType()->isPointerTy())
     return nullptr;
   // A string's members return the string, or else characters, which may lie in another block.
-  const bool ReturnsCharacters = calleeOf(Call)->getName().contains("12basic_stringI") &&
-                                 calleeOf(Call)->getName().starts_with("_ZN") &&
+  const bool ReturnsCharacters = calleeName(Call).contains("12basic_stringI") &&
+                                 calleeName(Call).starts_with("_ZN") &&
                                  Call.getRetDereferenceableBytes() < StringBytes;
   return ReturnsCharacters ? nullptr : Call.getArgOperand(0);
 }

@@ -36,6 +36,6 @@ FunctionType *RuntimeFunction::type(LLVMContext &Ctx) const {
 }
 
 bool ligase::callsRuntime(const CallBase &Call, RuntimeFn Id) {
-  StringRef Symbol = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+  StringRef Symbol = calleeName(Call);
   return Symbol.consume_front("ligase.") && Symbol == RuntimeFunction::of(Id).Name;
 }

@@ -16,12 +16,6 @@
 
 using namespace ligase;
 
-static void replace(Instruction &Old, Value *New) {
-  if (New && !Old.getType()->isVoidTy())
-    Old.replaceAllUsesWith(New);
-  Old.eraseFromParent();
-}
-
 static Value *memberAddress(IRBuilderBase &B, Type *Ty, Value *Address, unsigned Member) {
   return B.CreateConstInBoundsGEP2_32(Ty, Address, 0, Member);
 }
@@ -73,7 +67,7 @@ static void expandMasked(IntrinsicInst &Call, bool IsStore) {
     Merged->addIncoming(Data, Before);
     Data = Merged;
   }
-  replace(Call, Data);
+  replaceAndErase(Call, Data);
 }
 
 /// A reduction becomes a chain over the lanes, from `Start` if there is one.
@@ -96,8 +90,9 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   const auto Operand = [&](unsigned I) { return Call.getArgOperand(I); };
   const auto Unary = [&](Intrinsic::ID Id) { return B.CreateUnaryIntrinsic(Id, Operand(0)); };
   const auto Reduce = [&](Intrinsic::ID Id) {
-    replace(Call, foldLanes(B, nullptr, Operand(0),
-                            [&](Value *X, Value *Y) { return B.CreateBinaryIntrinsic(Id, X, Y); }));
+    replaceAndErase(Call, foldLanes(B, nullptr, Operand(0), [&](Value *X, Value *Y) {
+                      return B.CreateBinaryIntrinsic(Id, X, Y);
+                    }));
   };
   switch (Call.getIntrinsicID()) {
   // Hints that would not hold once stack slots outlive their function.
@@ -109,23 +104,24 @@ static void expandIntrinsic(IntrinsicInst &Call) {
   case Intrinsic::sideeffect:
   case Intrinsic::var_annotation:
   case Intrinsic::experimental_noalias_scope_decl:
-    return replace(Call, nullptr);
+    return replaceAndErase(Call, nullptr);
   case Intrinsic::vacopy:
     B.CreateMemCpy(Operand(0), Align(8), Operand(1), Align(8), ArgumentListBytes);
     [[fallthrough]];
   case Intrinsic::vaend:
-    return replace(Call, nullptr);
+    return replaceAndErase(Call, nullptr);
   case Intrinsic::invariant_start:
-    return replace(Call, PoisonValue::get(Call.getType()));
+    return replaceAndErase(Call, PoisonValue::get(Call.getType()));
   case Intrinsic::expect:
   case Intrinsic::expect_with_probability:
   case Intrinsic::launder_invariant_group:
   case Intrinsic::ptr_annotation:
-    return replace(Call, Operand(0));
+    return replaceAndErase(Call, Operand(0));
   case Intrinsic::strip_invariant_group:
-    return isShortString(Call) ? void() : replace(Call, Operand(0));
+    return isShortString(Call) ? void() : replaceAndErase(Call, Operand(0));
   case SinCosId:
-    return replace(Call, pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
+    return replaceAndErase(Call,
+                           pairOf(B, Call.getType(), Unary(Intrinsic::sin), Unary(Intrinsic::cos)));
   case ModfId: {
     // The fraction is s (s x - s trunc x) for the sign s of x, which a zero then has too.
     Type *Ty = Operand(0)->getType();
@@ -134,7 +130,7 @@ static void expandIntrinsic(IntrinsicInst &Call) {
     Value *Size = B.CreateFMul(Sign, Operand(0));
     Size = B.CreateFSub(Size, B.CreateFMul(Sign, Whole));
     Size = B.CreateSelect(B.createIsFPClass(Whole, fcInf), Constant::getNullValue(Ty), Size);
-    return replace(Call, pairOf(B, Call.getType(), B.CreateFMul(Sign, Size), Whole));
+    return replaceAndErase(Call, pairOf(B, Call.getType(), B.CreateFMul(Sign, Size), Whole));
   }
   case Intrinsic::frexp: {
     // A copy without a derivative finds the exponent, and the fraction is scaled by that.
@@ -143,12 +139,13 @@ static void expandIntrinsic(IntrinsicInst &Call) {
     auto *Copy = cast<CallInst>(B.Insert(Call.clone()));
     Copy->addFnAttr(Attribute::get(Call.getContext(), InertAttribute));
     Value *Exponent = B.CreateExtractValue(Copy, 1);
-    return replace(Call, pairOf(B, Call.getType(), B.CreateLdexp(Operand(0), B.CreateNeg(Exponent)),
-                                Exponent));
+    return replaceAndErase(
+        Call,
+        pairOf(B, Call.getType(), B.CreateLdexp(Operand(0), B.CreateNeg(Exponent)), Exponent));
   }
   case Intrinsic::vector_reduce_fmul:
-    return replace(Call, foldLanes(B, Operand(0), Operand(1),
-                                   [&](Value *X, Value *Y) { return B.CreateFMul(X, Y); }));
+    return replaceAndErase(Call, foldLanes(B, Operand(0), Operand(1),
+                                           [&](Value *X, Value *Y) { return B.CreateFMul(X, Y); }));
   case Intrinsic::vector_reduce_fmax:
     return Reduce(Intrinsic::maxnum);
   case Intrinsic::vector_reduce_fmin:
@@ -177,7 +174,7 @@ static void passAddressesAsPointers(CallBase &Call, const RoutineCall &Decoded) 
   if (equal(Operands, Call.args()))
     return;
   auto *Signature = FunctionType::get(Call.getType(), typesOf(Operands), false);
-  replace(Call, createCallLike(Call, {Signature, Call.getCalledOperand()}, Operands));
+  replaceAndErase(Call, createCallLike(Call, {Signature, Call.getCalledOperand()}, Operands));
 }
 
 /// The C library's moves, when the front end has left them as calls.
@@ -192,7 +189,7 @@ static void expandLibraryMove(CallInst &Call, StringRef Name) {
     B.CreateMemSet(To, B.CreateTrunc(From, B.getInt8Ty()), Bytes, Align(1));
   else
     return;
-  replace(Call, To);
+  replaceAndErase(Call, To);
 }
 
 /// The type of float that a conversion of scanf stores, or null.
@@ -241,14 +238,14 @@ static bool isOnlyAComment(const CallBase &Call) {
 static void expandCall(CallBase &Given) {
   if (IRBuilder<> B(&Given); isa<CallInst>(Given))
     if (Value *Plain = expandX86(B, cast<CallInst>(Given)))
-      return replace(Given, Plain);
+      return replaceAndErase(Given, Plain);
   if (isa<IntrinsicInst>(Given) && !isa<InvokeInst>(Given))
     return expandIntrinsic(cast<IntrinsicInst>(Given));
   CallBase *Call = &Given;
   if (IRBuilder<> B(Call); isa<CallInst>(Call) && Call->hasFnAttr(IterAttribute))
-    return replace(*Call,
-                   B.CreateAdd(B.CreateSExtOrTrunc(Call->getArgOperand(0), Call->getType()),
-                               B.CreateSExtOrTrunc(Call->getArgOperand(1), Call->getType())));
+    return replaceAndErase(
+        *Call, B.CreateAdd(B.CreateSExtOrTrunc(Call->getArgOperand(0), Call->getType()),
+                           B.CreateSExtOrTrunc(Call->getArgOperand(1), Call->getType())));
   const CallMeaning Meaning = CallMeaning::of(*Call);
   if (auto *Invoke = dyn_cast<InvokeInst>(Call); Invoke && (Meaning.Routine || Meaning.Math))
     Call = changeToCall(Invoke);
@@ -267,7 +264,7 @@ static void expandCall(CallBase &Given) {
           .contains("~{memory}"))
     return Plain->addFnAttr(Attribute::get(Plain->getContext(), InertAttribute));
   if (isOnlyAComment(*Plain))
-    return replace(*Plain, nullptr);
+    return replaceAndErase(*Plain, nullptr);
   const Function *Callee = calleeOf(*Plain);
   if (!Callee || !Callee->isDeclaration())
     return;
@@ -327,15 +324,15 @@ void ligase::expandInstructions(Function &F) {
     else if (auto *Call = dyn_cast<CallBase>(I))
       expandCall(*Call);
     else if (Value *Masked = asMask(B, *I))
-      replace(*I, Masked);
+      replaceAndErase(*I, Masked);
     else if (Value *Aligned = asWholeAlignment(B, *I))
-      replace(*I, Aligned);
+      replaceAndErase(*I, Aligned);
     else if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->getType()->isAggregateType())
-      replace(*Load, loadByMembers(B, Load->getType(), Load->getPointerOperand()));
+      replaceAndErase(*Load, loadByMembers(B, Load->getType(), Load->getPointerOperand()));
     else if (auto *Store = dyn_cast<StoreInst>(I);
              Store && Store->getValueOperand()->getType()->isAggregateType()) {
       storeByMembers(B, Store->getValueOperand(), Store->getPointerOperand());
-      replace(*Store, nullptr);
+      replaceAndErase(*Store, nullptr);
     }
   }
 }

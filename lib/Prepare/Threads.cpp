@@ -159,7 +159,7 @@ void ligase::markEvents(Function &F) {
   for (Instruction *I : instructionsOf<Instruction>(F)) {
     const auto *Call = dyn_cast<CallBase>(I);
     if (!F.hasFnAttribute(ParallelAttribute)) {
-      if (Call && calleeOf(*Call) && calleeOf(*Call)->getName() == "__kmpc_barrier")
+      if (Call && calleeName(*Call) == "__kmpc_barrier")
         Mark(*I, I->getIterator());
       continue;
     }

@@ -131,7 +131,7 @@ void ligase::createStepLoop(IRBuilderBase &B, Value *Count, function_ref<void(Va
 }
 
 std::string ligase::x86Operation(const CallBase &Call) {
-  StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+  StringRef Name = calleeName(Call);
   if (!Name.consume_front("llvm.x86."))
     return "";
   Name = Name.split('.').second;

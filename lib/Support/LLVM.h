@@ -84,6 +84,13 @@ AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
 /// The size of a stack slot.
 Value *bytesOf(IRBuilderBase &B, AllocaInst &Slot);
 
+/// `New` may be null if `Old` has no result or no uses.
+inline void replaceAndErase(Instruction &Old, Value *New) {
+  if (New && !Old.getType()->isVoidTy())
+    Old.replaceAllUsesWith(New);
+  Old.eraseFromParent();
+}
+
 /// A call or an invoke of `Callee`, whichever `Old` is, placed before `Old`.
 CallBase *createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Operands);
 

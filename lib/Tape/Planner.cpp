@@ -143,7 +143,7 @@ ScopePlan TapePlanner::plan(const TapeScope &Scope, ArrayRef<Value *> Wanted) {
 
 bool TapePlanner::isBookkeeping(const Instruction &I) const {
   const auto *Call = dyn_cast<CallBase>(&I);
-  return Call ? calleeOf(*Call) && calleeOf(*Call)->getName().starts_with("ligase.")
+  return Call ? calleeName(*Call).starts_with("ligase.")
               : isa<LoadInst>(I) && !Rereads.preparedLoad(I) &&
                     isa<AllocaInst>(getUnderlyingObject(I.getOperand(0)));
 }

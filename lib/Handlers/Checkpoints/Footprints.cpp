@@ -125,7 +125,7 @@ public:
         note(B, *Answer, S.primal(Answer), B.getInt64(sizeof(int)), true);
       return;
     }
-    const StringRef Name = calleeOf(Call) ? calleeOf(Call)->getName() : "";
+    const StringRef Name = calleeName(Call);
     if (Name.starts_with("__cxa_guard_")) {
       IRBuilder<> B(Call.getContext());
       B.SetInsertPoint(positionAfter(*S.primal(&Call)));

@@ -82,8 +82,10 @@ class Case:
     def may_refuse(self) -> bool:
         sections = self.sections()
         shares_shadows = sections["marked_in_lanes"] != sections["marked"]
-        # A constant that aliases the input is harmless, but a global that is given its address is a second route.
-        has_two_routes = "enzyme_const, x +" in sections["marked"] and "_@ = " in sections["local"]
+        # A constant that aliases the input is harmless, but its address in a global, or in a table behind one, is a
+        # second route.
+        fills_global = re.search(r"_@ = |\*\*t\d+ = g\d+_@;", sections["local"]) is not None
+        has_two_routes = "enzyme_const, x +" in sections["marked"] and fills_global
         is_marked = self.is_marked("refusable") or self.is_marked("far") and not self.has_lto
         return shares_shadows or has_two_routes or is_marked
 

@@ -61,6 +61,12 @@ def summary(text: str) -> str:
     return " ... ".join(line[:300] for line in [lines[0], *[line for line in lines[1:] if "note: " in line][-1:]])
 
 
+def values_differ(first_output: str, second_output: str) -> bool:
+    """Whether two runs give the plain function different values."""
+    first, second = PLAIN_VALUE.search(first_output), PLAIN_VALUE.search(second_output)
+    return bool(first and second and not math.isclose(float(first[1]), float(second[1]), rel_tol=1e-6))
+
+
 def blame(output: str, cases: list[Case]) -> dict[int, Verdict]:
     """The verdicts of those cases that the errors of a failed build name."""
     found: dict[int, Verdict] = {}
@@ -165,24 +171,33 @@ class Judge:
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             yield Judge(tools, self.kind, configuration, Path(folder))
 
-    def is_plain_miscompiled(self, case: Case, output: str) -> bool:
-        """LLVM may break code that uses memory again for another type, or that points before an array."""
-        if self.kind.suffix != ".c" or LENIENT_FLAGS[0] in self.configuration.extras:
-            return False
-        with self.variant(replace(self.tools, plugin=None), replace(self.configuration, level="0")) as judge:
+    def plain_output(self, case: Case, level: str) -> str:
+        """What the plain function prints when it is built without the plugin."""
+        with self.variant(replace(self.tools, plugin=None), replace(self.configuration, level=level)) as judge:
             judge.build([case])
-            unoptimised = judge.execute(judge.run_command(case), SECONDS_TO_RUN)[1]
-        got, wanted = (PLAIN_VALUE.search(text) for text in (output, unoptimised))
-        return bool(got and wanted and not math.isclose(float(got[1]), float(wanted[1]), rel_tol=1e-6))
+            return judge.execute(judge.run_command(case), SECONDS_TO_RUN)[1]
+
+    def verdict_if_miscompiled(self, case: Case, output: str) -> Verdict | None:
+        """Differences are no measure of a function that LLVM has broken."""
+        unoptimised = self.plain_output(case, "0")
+        if not values_differ(output, unoptimised):
+            return None
+        # Most often the code uses memory again for another type, or points before an array.
+        if LENIENT_FLAGS[0] not in self.configuration.extras:
+            extras = (*self.configuration.extras, *LENIENT_FLAGS)
+            with self.variant(self.tools, replace(self.configuration, extras=extras)) as judge:
+                return judge.verdicts([case])[case.seed]
+        if values_differ(self.plain_output(case, self.configuration.level), unoptimised):
+            return Verdict(Outcome.UNSURE, "LLVM miscompiles the plain function without the plugin too")
+        return None
 
     def run(self, case: Case) -> Verdict:
         """Each case has a process of its own, so that a trap ends no other."""
         status, output = self.execute(self.run_command(case), SECONDS_TO_RUN)
         word, _, detail = output.rstrip().rpartition("\n")[2].partition(": ")
-        if (status, word) == (1, "wrong") and self.is_plain_miscompiled(case, output):
-            extras = (*self.configuration.extras, *LENIENT_FLAGS)
-            with self.variant(self.tools, replace(self.configuration, extras=extras)) as judge:
-                return judge.verdicts([case])[case.seed]
+        is_wrong_in_c = (status, word, self.kind.suffix) == (1, "wrong", ".c")
+        if is_wrong_in_c and (verdict := self.verdict_if_miscompiled(case, output)):
+            return verdict
         if (status, word) in ((0, "right"), (1, "wrong"), (1, "unsure")):
             return Verdict(Outcome(word), detail)
         if status == -signal.SIGABRT and (trap := TRAP.search(output)):

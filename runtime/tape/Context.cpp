@@ -23,12 +23,18 @@ __attribute__((weak)) void __ligase_host_stop(const char *Format, va_list Values
 
 namespace ligase::rt {
 
+/// How far below a record the reverse sweep prefetches.
+constexpr size_t PrefetchDistance = 2048;
+
 struct alignas(64) Chunk {
   Chunk *Next;
   size_t Bytes;     ///< Of the whole chunk, this header included.
   size_t Serial;    ///< Its rank in the order of creation.
   const void *Home; ///< The pool of the thread that created it.
   size_t Earlier;   ///< What the chunks before it on the same tape hold.
+  /// The prefetches for the first records land here. One to a page that is not mapped can cost a
+  /// walk of the page tables each time, which would be most of the time of a small gradient.
+  char Margin[PrefetchDistance];
 
   char *begin() { return reinterpret_cast<char *>(this + 1); }
   char *end() { return reinterpret_cast<char *>(this) + Bytes; }
@@ -95,7 +101,7 @@ struct Pool {
 };
 
 /// One for each thread, shared by all the modules of a program.
-inline thread_local Pool ThreadPool __asm__("__ligase_pool_v2");
+inline thread_local Pool ThreadPool __asm__("__ligase_pool_v3");
 
 void holdForHost(Releaser Release, void *Block, void *More) {
   if (__ligase_host_hold)
@@ -143,7 +149,7 @@ static Chunk *createChunk(Pool &Home, size_t Bytes, size_t Held) {
   preferHugePages(Memory, Wanted);
   Home.use();
   auto *Created = static_cast<Chunk *>(Memory);
-  *Created = {nullptr, Wanted, Home.Created++, &Home, 0};
+  *Created = {nullptr, Wanted, Home.Created++, &Home, 0, {}};
   return Created;
 }
 
@@ -289,8 +295,8 @@ LIGASE_INLINE_ENTRY void *__ligase_allocate_aligned(Context *Ctx, size_t Bytes, 
 /// for each record that the reverse sweep reaches, it fetches as many bytes from below. A
 /// long array is a stream, which the processor finds by itself.
 LIGASE_INLINE_ENTRY void __ligase_prefetch(const char *Record, size_t Bytes) {
-  constexpr size_t Distance = 2048, Longest = 8192, Line = 64;
-  const uintptr_t Below = reinterpret_cast<uintptr_t>(Record) - Distance;
+  constexpr size_t Longest = 8192, Line = 64;
+  const uintptr_t Below = reinterpret_cast<uintptr_t>(Record) - PrefetchDistance;
   size_t Done = 0;
 #pragma clang loop unroll(disable)
   do

@@ -1,4 +1,3 @@
-#include "Analysis/PointsTo.h"
 #include "Analysis/PointsToSolver.h"
 #include "Analysis/Strides.h"
 

@@ -31,6 +31,7 @@ def unmqr : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, S
 // runtime/linalg/procedures/LeastSquares.h
 def LeastSquaresByQr : Procedure<"leastSquaresByQr", 8>;
 def LeastSquares : Procedure<"leastSquares", 5>;
+def TruncatedSolution : Procedure<"truncatedSolution", 4>;
 
 defvar Solutions = (InOut (Matrix (Max $m, $n), $nrhs));
 defvar NoSolution = [(Abandon (D $B), (D $A))];
@@ -52,7 +53,8 @@ def gelsd : Lapack<"sdcz", (args Size:$m, Size:$n, Size:$nrhs, (InOut (Matrix $m
                                  ComplexWork:$rwork, Work:$iwork, Info:$info)> {
   let summary = "B := pinv(A) B above the residual, and S := the singular values of A";
   let returnsEarly = (Equal (Min $m, $n), 0);
-  let tangent = [(If (Less $rank, (Min $m, $n)), NoSolution,
+  let tangent = [(If (Less $rank, (Min $m, $n)),
+                     [(TruncatedSolution $rank, $A, (After $S), (D $B)), (Taint (D $B), (D $A))],
                      (LeastSquares $A, $B, (After $B), (D $A), (D $B))),
                  (SingularValues $A, (D $A), (D (After $S))), (Undefine (D $A))];
   let tangentOnFailure = NoSolution # [(Abandon (D (After $S)), (D $A)), (Undefine (D $A))];

@@ -10,8 +10,12 @@ defvar WantsVectors = (Is $jobz, "V");
 def Eigensystem : Derived<"eigensystem", 1, "r0", "?">;
 def OffsetAmong : Test<"offsetAmong", 2>;
 def OverGaps : LinearMap<"overGaps", 3>;
-def FreePhase : LinearMap<"freePhase", 2>;
 def HalfDiagonal : LinearMap<"halfDiagonal">;
+
+// runtime/linalg/procedures/Phases.h
+def HoldRow : LinearMap<"holdRow", 3>;
+def HoldRowOfProduct : LinearMap<"holdRowOfProduct", 3>;
+defvar RealRow = (Pick (Is $uplo, "L"), 0, (Minus $n, 1));
 
 defvar IntoVectors = (InOut (Hermitian $n, $uplo), (Matrix $n, $n));
 defvar Simple = (args Work:$work, WorkSize:$lwork, ComplexWork:$rwork);
@@ -32,7 +36,7 @@ class HermitianSpectrum<string real, dag space>
       (define $M, (Mul (H $V), (Lower (HalfLower (D $A))), $V)), (define $F, (Add $M, (H $M))),
       (set (D $w), (Diagonal $F)),
       (If WantsVectors,
-          (set (D $A), (FreePhase $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
+          (set (D $A), (HoldRow RealRow, $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
           (Undefine (D $A)))];
   let tangentOnFailure = NoSpectrum;
 }
@@ -56,18 +60,22 @@ def heevr : Lapack<"sdcz", !con((args Job:$jobz, Selection:$range, Uplo:$uplo, S
                         (Block $E, 0, (OffsetAmong $all, (After $w)), $n, $m))),
       (define $G, (Mul (D $A), $X)), (set (D $w), (Diagonal (Mul (H $X), $G))),
       (If WantsVectors,
-          (set (D $Z), (FreePhase $X, (Mul $V, (OverGaps $all, (After $w), (Mul (H $V), $G)))))),
+          (set (D $Z),
+               (HoldRow RealRow, $X, (Mul $V, (OverGaps $all, (After $w), (Mul (H $V), $G)))))),
       (Undefine (D $A))];
   let tangentOnFailure = [(Abandon (D (After $Z)), (D $A)), NoValues, (Undefine (D $A))];
 }
 
 // One of the three generalised problems. F is inv(Z) dM Z for the matrix M whose eigenvectors
-// Z are, and the lengths of the vectors change by the diagonal of G.
-class Pencil<dag f, dag g, dag lengths> {
+// Z are, and the lengths of the vectors change by the diagonal of G. So dZ = Z K, and X = inv(Z)^H
+// has dX = X (K + G). The row that is real in the vectors of the standard problem is real in Z for
+// the triangle `direct`, and in X for the other.
+class Pencil<dag f, dag g, string direct> {
+  defvar K = (Sub (OverGaps (After $w), (After $w), $F), (HalfDiagonal $G));
   list<dag> tangent = [(define $G, g), (define $F, f), (set (D $w), (Diagonal $F)),
       (If WantsVectors,
-          (set (D $A), (FreePhase $Z,
-                                  (Mul $Z, (Add (OverGaps (After $w), (After $w), $F), lengths)))),
+          (If (Is $uplo, direct), (set (D $A), (Mul $Z, (HoldRowOfProduct RealRow, $Z, K))),
+              (set (D $A), (Mul $Z, (Sub (HoldRowOfProduct RealRow, $X, (Add K, $G)), $G)))),
           (Undefine (D $A)))];
 }
 
@@ -86,12 +94,12 @@ def hegv : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n,
       (define $X, (Pick (Equal $itype, 3), (Solve (H $L), (Solve $L, $Z)), (Mul $L, (H $L), $Z))),
       (If (Equal $itype, 1),
           Pencil<(Sub (Mul (H $Z), (D $A), $Z), (Mul $G, Values)), (Mul (H $Z), (D $B), $Z),
-                 (Neg (HalfDiagonal $G))>.tangent,
+                 "U">.tangent,
       (If (Equal $itype, 2),
           Pencil<(Add (Mul (H $X), (D $A), $X), (Mul Values, $G)), (Mul (H $Z), (D $B), $Z),
-                 (Neg (HalfDiagonal $G))>.tangent,
-          Pencil<(Add (Mul (H $Z), (D $A), $Z), (Mul $G, Values)), (Mul (H $X), (D $B), $X),
-                 (HalfDiagonal $G)>.tangent)),
+                 "U">.tangent,
+          Pencil<(Sub (Mul (H $Z), (D $A), $Z), (Mul $G, Values)), (Neg (Mul (H $X), (D $B), $X)),
+                 "L">.tangent)),
       (Cholesky $L, (AsLower $uplo, (D (After $B))))];
   let tangentOnFailure = [(If (Less $n, $info), (Undefine (D $B)),
                               [(Taint (D $A), (D $B)), (Undefine (D $B))] # NoSpectrum)];

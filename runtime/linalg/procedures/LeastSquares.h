@@ -5,6 +5,7 @@
 
 #include "linalg/kernels/Reductions.h"
 #include "linalg/procedures/Householder.h"
+#include "linalg/procedures/Singular.h"
 
 namespace ligase::rt {
 
@@ -185,6 +186,25 @@ LIGASE_OUTLINE void leastSquares(Way Do, View<T> A, const View<T> &B, const View
   Do([&] { System.differentiate(Do, DA, DB); },
      step::each({0, IsWide ? 0 : B.Cols}, [&](Index J) { System.stretchTail(Do, J, DB); }),
      [&] { System.deliver(Do, DB); });
+}
+
+/// The tangent of X = pinv(A) B by B alone, where all but `Rank` of the singular values `S` count
+/// as zero. The driver says nothing of what it leaves below X.
+template <class Way, class T>
+LIGASE_OUTLINE void truncatedSolution(Way Do, Index Rank, const View<T> &A, const View<T> &S,
+                                      const View<T> &DB) {
+  using namespace step;
+  if (isZero(DB))
+    return;
+  Scratch Room(Do.Ctx);
+  const View<T> Pairs = singularPairs(Room, A).columns({0, Rank});
+  const View<T> U = Pairs.rows({0, A.Rows}), V = Pairs.rows({A.Rows, Pairs.Rows});
+  const View<T> Along = Room.zeros<T>(Rank, DB.Cols), Any = detail::witness<T>(Room);
+  Do(step::taint(Any, DB.rows({0, A.Rows})),
+     step::addProduct(Along, 1, U.adjoint(), DB.rows({0, A.Rows})),
+     scaleEach(Along, [S](Index I, Index) { return 1 / realPart(S.get(I, 0)); }), step::clear(DB),
+     step::addProduct(DB.rows({0, A.Cols}), 1, V, Along),
+     step::taint(DB.rows({A.Cols, DB.Rows}), Any));
 }
 
 } // namespace ligase::rt

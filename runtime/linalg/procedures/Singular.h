@@ -1,8 +1,10 @@
 // The singular value decomposition A = U S V^H. Its k = min(m, n) pairs of vectors are held
-// as one matrix, U above V, since the two vectors of a pair share their sign or phase.
+// as one matrix, U above V, since the two vectors of a pair share their sign or phase. The shorter
+// one's first entry is real, and that of V if they are as long.
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_SINGULAR_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_SINGULAR_H
 
+#include "linalg/procedures/Phases.h"
 #include "linalg/procedures/Spectrum.h"
 
 namespace ligase::rt {
@@ -68,7 +70,7 @@ template <class T> View<T> inversesOfSimpleValues(Scratch &Room, const View<T> &
 
 /// From P = U^H dA V to column j of U^H dU and V^H dV. Their entries solve
 ///   P(i, j) = s(j) Left(i, j) - s(i) Right(i, j)
-/// and the same for (j, i). A turn of the phase is shared equally between the two sides.
+/// and the same for (j, i). The two phases turn against each other, by equal angles.
 template <class Way, class T>
 void turnPair(Way Do, const View<T> &S, Index J, const View<T> &P, const View<T> &Left,
               const View<T> &Right) {
@@ -142,7 +144,8 @@ LIGASE_OUTLINE void singularSystem(Way Do, const View<T> &Pairs, const View<T> &
     };
     Do(when(U.Rows != V.Rows, LeaveSpan), each({0, K}, Turn),
        step::addProduct(DPairs.rows(OfU), 1, U, Left),
-       step::addProduct(DPairs.rows(OfV), 1, V, Right), [&] { freePhase(Do, Pairs, DPairs); });
+       step::addProduct(DPairs.rows(OfV), 1, V, Right),
+       [&] { holdRow(Do, IsWide ? OfU.Begin : OfV.Begin, Pairs, DPairs); });
   };
   const auto Deliver = [&](const View<T> &To, Range Side) {
     return when(!To.isEmpty(), [&, To, Side] {

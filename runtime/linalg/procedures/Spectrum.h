@@ -1,4 +1,4 @@
-// Hermitian eigenproblems, and what all spectra share: repeated values and free phases.
+// Hermitian eigenproblems, and what all spectra share: repeated values.
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_SPECTRUM_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_SPECTRUM_H
 
@@ -84,20 +84,6 @@ LIGASE_OUTLINE void overGaps(Way Do, const View<T> &All, const View<T> &Own, con
        Do(step::scaleEach(Column, Inverse));
        put(F, Nearest, J, 0);
      }));
-}
-
-/// The phase of each column of `V` is the library's whim, so a result that depends on it has no
-/// derivative. Only reverse mode can tell: the seed then has a part along i v.
-template <class Way, class T> void freePhase(Way, const View<T> &V, const View<T> &D) {
-  if constexpr (Way::IsReverse && IsComplex<T>) {
-    const RealOf<T> Noise = __builtin_elementwise_sqrt(Epsilon<T>) * largestMagnitude(D) *
-                            __builtin_elementwise_sqrt(RealOf<T>(D.Rows));
-    for (Index J = 0; J < D.Cols; ++J) {
-      const View<T> Vector = V.columns({J, J + 1}), Seed = D.columns({J, J + 1});
-      if (magnitude(inner(Vector, Seed).Im) > Noise * magnitude(Vector))
-        makeNotANumber(Seed);
-    }
-  }
 }
 
 /// Keeps half of the diagonal, and nothing else.

@@ -113,7 +113,7 @@ static double phase_of_vector(const double *x) {
   double complex a[4] = {x[0], x[1] + I * x[2], 0, x[3] + 3};
   double w[2];
   LAPACKE_zheev(COL, 'V', 'L', 2, a, 2, w);
-  return creal(a[1]);
+  return creal(a[1]) + cimag(a[1]);
 }
 
 static double steered(const double *x) {
@@ -187,8 +187,9 @@ int main(void) {
               UNDEFINED(second_column, second_reflector_skipped) +
               UNDEFINED(repeated_vector, repeated_pair) + UNDEFINED(null_vector, any) +
               UNDEFINED(power_sum, defective) + UNDEFINED(by_identity_rotation, nothing_to_zero);
-  /* Forward mode picks a phase, and cannot know that the result depends on it. */
-  failures += named_failures("phase_of_vector", !is_undefined(any, phase_of_vector_gradient, NULL));
-  failures += named_failures("phase_of_vector", !isfinite(phase_of_vector_tangent(any, any)));
+  /* The real entry of this vector is 0 here, so nothing fixes its phase. */
+  const double uncoupled[SIZE] = {5};
+  failures +=
+      named_failures("phase_of_vector", !is_undefined(uncoupled, phase_of_vector_gradient, NULL));
   return failures != 0;
 }

@@ -327,6 +327,15 @@ def CComplex : CType<"c">;
 def CInt : CType<"i">;
 def CLong : CType<"l">;
 
+// How a function behaves at infinity. It decides what is done about an infinite slope: see
+// lib/Analysis/Infinities.h.
+class Growth;
+def Linear : Growth;    // Piecewise, so that its slope is never infinite.
+def Product : Growth;   // Its slope is infinite only if an operand is.
+def Power : Growth;     // It has a pole at 0 or below, or nears a limit as slowly as a power does.
+def Levelling : Growth; // It nears a limit faster than any power.
+def General : Growth;
+
 // A function of libm in every precision, and LLVM's intrinsic of the same name,
 // with its derivative by each parameter. In those, $r is the function's value
 // and a string is a decimal number. A parameter that is an integer has a type.
@@ -334,6 +343,7 @@ class Function<dag parameters_, list<dag> partials_> {
   dag parameters = parameters_;
   list<dag> partials = partials_;
   CType returns = CReal;
+  Growth growth = General;
   // Other names of the same function.
   list<string> aliases = [];
   // Each name is a symbol for `double`, and with f and l at its end for `float` and `long double`.
@@ -346,7 +356,7 @@ class Function<dag parameters_, list<dag> partials_> {
 }
 
 // A function that is constant between its jumps.
-class Step<dag parameters> : Function<parameters, []>;
+class Step<dag parameters> : Function<parameters, []> { let growth = Linear; }
 
 class ComplexFunction<dag parameters, list<dag> partials> : Function<parameters, partials> {
   let isComplex = 1;

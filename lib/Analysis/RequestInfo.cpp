@@ -84,7 +84,8 @@ RequestInfo::RequestInfo(const PreparedProgram &Program, ModuleEscapes &Escapes)
       Activity(Program, PointsTo, Types, Rounding), Streams(*Program.root().getParent()),
       Leaks(Addresses.graph(), Bits, Types, Activity, Streams),
       Exposure(Program, PointsTo, Bits, Activity, Streams, Escapes),
-      Routes(Program, PointsTo, Types, Activity), Certainty(Program, Activity) {
+      Routes(Program, PointsTo, Types, Activity), Certainty(Program, Activity),
+      Infinities(Program, PointsTo, Activity) {
   Scramblers = collect<DenseSet<const Instruction *>>(Addresses.scramblers([this](ObjectId Id) {
     return Activity.isShadowedObject(Id) && !Activity.isFoundByAddress(Id);
   }));

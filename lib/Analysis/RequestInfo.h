@@ -6,6 +6,7 @@
 #include "Analysis/Certainty.h"
 #include "Analysis/Exposure.h"
 #include "Analysis/Fusion.h"
+#include "Analysis/Infinities.h"
 #include "Analysis/Leaks.h"
 #include "Analysis/Routes.h"
 #include "Analysis/Sharing.h"
@@ -32,6 +33,7 @@ struct RequestInfo {
   const ExposureInfo Exposure;
   const RouteInfo Routes;
   const CertaintyInfo Certainty;
+  const InfinityInfo Infinities;
   /// In reverse mode only.
   std::optional<OverwriteInfo> Overwrites;
   std::optional<SharingInfo> Sharing;

@@ -1,6 +1,7 @@
 #include "Emit/Linear.h"
 #include "Emit/Arithmetic.h"
 #include "Emit/Bits.h"
+#include "Emit/IdleInfinities.h"
 #include "Emit/Partials.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -29,7 +30,8 @@ Linearization::Linearization(ForwardSweep &S, IRBuilderBase &B, Instruction &I)
     : S(S), B(B), I(I),
       Math(isa<CallBase>(I) ? S.Info.Program.meaning(cast<CallBase>(I)).Math : nullptr),
       IsStrongZero(S.Info.Program.Req.IsStrongZero ||
-                   (S.isReverse() && (S.Info.Certainty.mayGoUnused(I) || spoils(I)))) {
+                   (S.isReverse() && (S.Info.Certainty.mayGoUnused(I) || spoils(I))) ||
+                   (Math && Math->IsComplex && dropsUnseededTerms(S, I))) {
   for (const Use &Operand : I.operands())
     if (S.Info.Activity.isActive(Operand))
       Inputs.push_back(Operand.getOperandNo());
@@ -172,26 +174,32 @@ Value *Linearization::transposeLinear(unsigned Position, Value *Seed) {
 }
 
 /// `Seed` times the partial derivative by one operand, which is its own transpose.
+Value *Linearization::timesPartial(unsigned Position, Value *Seed) {
+  if (Math)
+    return Partials(S, B, cast<CallBase>(I), *Math).scale(Position, Seed);
+  if (I.getOpcode() == Instruction::FMul)
+    return B.CreateFMul(Seed, primal(1 - Position));
+  if (I.getOpcode() == Instruction::FDiv) {
+    // z = x / y;  dz = (dx - z dy) / y
+    Value *Quotient = B.CreateFDiv(Seed, primal(1));
+    return Position == 0 ? Quotient : B.CreateFNeg(B.CreateFMul(Quotient, S.primal(&I)));
+  }
+  if (I.getOpcode() != Instruction::FRem)
+    return nullptr;
+  // z = x - n y;  dz = dx - n dy
+  if (Position == 0)
+    return Seed;
+  Value *Times = B.CreateFDiv(B.CreateFSub(S.primal(&I), primal(0)), primal(1));
+  return B.CreateFMul(Seed, B.CreateUnaryIntrinsic(Intrinsic::round, Times));
+}
+
+/// The same, but zero where the result does not depend on an infinity or a NaN in it.
 Value *Linearization::scale(unsigned Position, Value *Seed) {
   if (I.isBitwiseLogicOp())
     return scaleBits(S, B, I, Position, Seed);
-  Value *Product = nullptr;
-  if (Math) {
-    Product = Partials(S, B, cast<CallBase>(I), *Math).scale(Position, Seed);
-  } else if (I.getOpcode() == Instruction::FMul) {
-    Product = B.CreateFMul(Seed, primal(1 - Position));
-  } else if (I.getOpcode() == Instruction::FDiv) {
-    // z = x / y;  dz = (dx - z dy) / y
-    Product = B.CreateFDiv(Seed, primal(1));
-    if (Position == 1)
-      Product = B.CreateFNeg(B.CreateFMul(Product, S.primal(&I)));
-  } else if (I.getOpcode() == Instruction::FRem) {
-    // z = x - n y;  dz = dx - n dy
-    if (Position == 0)
-      return Seed;
-    Value *Times = B.CreateFDiv(B.CreateFSub(S.primal(&I), primal(0)), primal(1));
-    Product = B.CreateFMul(Seed, B.CreateUnaryIntrinsic(Intrinsic::round, Times));
-  }
+  const auto Scale = [&](Value *Factor) { return timesPartial(Position, Factor); };
+  Value *Product =
+      IsStrongZero && S.isReverse() ? Scale(Seed) : scaleUnlessIdle(S, B, I, Position, Seed, Scale);
   return Product && Product != Seed && IsStrongZero ? keepZero(S, B, Seed, Product) : Product;
 }
 

@@ -26,6 +26,7 @@ private:
   Value *plainTangent();
   Value *unlessRounded(Value *Derivative);
   Value *transposeLinear(unsigned Position, Value *Seed);
+  Value *timesPartial(unsigned Position, Value *Seed);
   Value *scale(unsigned Position, Value *Seed);
 
   Value *transposeShuffle(unsigned Position, Value *Seed);

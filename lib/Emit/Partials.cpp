@@ -78,13 +78,17 @@ Partials::Number Partials::parameter(unsigned Position, function_ref<Value *(Val
   return X;
 }
 
-Value *Partials::keepingErrno(function_ref<Value *()> Emit) {
-  if (!KeepsErrno)
-    return Emit();
-  Value *Errno = B.CreateCall(Call.getModule()->getFunction(ErrnoFunction));
-  Value *Before = B.CreateLoad(B.getInt32Ty(), Errno), *Result = Emit();
-  B.CreateStore(Before, Errno);
-  return Result;
+Value *Partials::callKeepingErrno(FunctionCallee Callee, ArrayRef<Value *> Operands) {
+  Value *Errno = KeepsErrno ? B.CreateCall(Call.getModule()->getFunction(ErrnoFunction)) : nullptr;
+  Value *Before = Errno ? B.CreateLoad(B.getInt32Ty(), Errno) : nullptr;
+  CallInst *Made = B.CreateCall(Callee, Operands);
+  Made->setDoesNotThrow();
+  Made->addFnAttr(Attribute::WillReturn);
+  if (Errno)
+    B.CreateStore(Before, Errno);
+  else
+    Made->setDoesNotAccessMemory();
+  return Made;
 }
 
 Value *Partials::callLibm(StringRef Name, Type *Result, ArrayRef<Value *> Operands) {
@@ -103,14 +107,7 @@ Value *Partials::callLibm(StringRef Name, Type *Result, ArrayRef<Value *> Operan
                                                     : "f";
   const FunctionCallee Callee = Call.getModule()->getOrInsertFunction(
       (Name + Suffix).str(), FunctionType::get(Result, typesOf(Operands), false));
-  return keepingErrno([&] {
-    CallInst *Made = B.CreateCall(Callee, Operands);
-    if (!KeepsErrno)
-      Made->setDoesNotAccessMemory();
-    Made->setDoesNotThrow();
-    Made->addFnAttr(Attribute::WillReturn);
-    return Made;
-  });
+  return callKeepingErrno(Callee, Operands);
 }
 
 Value *Partials::callByLanes(ArrayRef<Number> Operands,
@@ -154,7 +151,7 @@ Value *Partials::callSpecial(StringRef Name, ArrayRef<Number> Operands) {
     const auto Passed = map_to_vector(Lanes, [&](Value *V) { return B.CreateFPCast(V, Working); });
     Function &Special = S.Derivatives.Runtime.declareRule(
         (Name + (IsLong ? "l" : "")).str(), *FunctionType::get(Working, typesOf(Passed), false));
-    return B.CreateFPCast(keepingErrno([&] { return B.CreateCall(&Special, Passed); }), Scalar);
+    return B.CreateFPCast(callKeepingErrno(&Special, Passed), Scalar);
   });
 }
 

@@ -31,7 +31,7 @@ private:
   Value *times(Value *Seed, ArrayRef<Term> &Terms);
   Number parameter(unsigned Position, function_ref<Value *(Value *)> Map);
   Value *timesPowerOfTwo(Value *X, ArrayRef<Term> &Terms);
-  Value *keepingErrno(function_ref<Value *()> Emit);
+  Value *callKeepingErrno(FunctionCallee Callee, ArrayRef<Value *> Operands);
   Value *callLibm(StringRef Name, Type *Result, ArrayRef<Value *> Operands);
   Value *callReal(StringRef Name, ArrayRef<Number> Operands);
   Value *callSpecial(StringRef Name, ArrayRef<Number> Operands);

@@ -35,10 +35,15 @@ struct Term {
 /// Takes one whole expression off the front of `Terms`.
 ArrayRef<Term> takeExpression(ArrayRef<Term> &Terms);
 
+/// How a function behaves at infinity, as rules/Formula.td describes it. The slope of those after
+/// `Product` may be infinite.
+enum class Growth : uint8_t { Linear, Product, Power, Levelling, General };
+
 struct MathFunction {
   StringLiteral Name;
   unsigned Arity;
   bool IsComplex;
+  Growth Grows;
   /// One expression for each parameter; none if the function is a step function.
   ArrayRef<Term> Partials;
   /// The result and then each parameter: r is real, c complex, i an `int` and l a `long`.

@@ -27,7 +27,19 @@ template <class T> static T digamma(T X) {
   return Sum + log(X) - T(0.5) / X - Series;
 }
 
+/// 1 - tanh(x)^2 has no digits left in the tails, which have 1 / cosh(x)^2 instead. Past the bound
+/// that is 0, and `exp` would set `errno`.
+template <class T> static T tanhSlope(T X, T Value) {
+  if (fabs(Value) < T(0.9))
+    return (1 - Value) * (1 + Value);
+  constexpr T Bound = sizeof(T) > sizeof(double) ? 11000 : 700;
+  const T Small = exp(fabs(X) > Bound ? -Bound : -fabs(X)),
+          Secant = 2 * Small / (1 + Small * Small);
+  return Secant * Secant;
+}
+
 #define LIGASE_SPECIAL_FUNCTIONS(T, Suffix)                                                        \
+  LIGASE_INLINE_ENTRY T __ligase_tanh_slope##Suffix(T X, T Value) { return tanhSlope(X, Value); }  \
   LIGASE_ENTRY T __ligase_digamma##Suffix(T X) { return digamma(X); }                              \
   LIGASE_ENTRY T __ligase_bessel_j_slope##Suffix(T Order, T X) {                                   \
     return (jn##Suffix(int(Order) - 1, X) - jn##Suffix(int(Order) + 1, X)) / 2;                    \

@@ -116,9 +116,9 @@ void ligase::tblgen::printFunctionTable(const RecordKeeper &Records, raw_ostream
     std::vector<StringRef> Names = Def->getValueAsListOfStrings("aliases");
     Names.push_back(Def->getName());
     for (const StringRef Name : Names)
-      Rows +=
-          formatv("    {{\"{0}\", {1}, {2}, {3}, \"{4}\", {{{5}}},\n", Name, Arity,
-                  Def->getValueAsBit("isComplex"), Terms, signatureOf(*Def), symbolsOf(*Def, Name));
+      Rows += formatv("    {{\"{0}\", {1}, {2}, Growth::{3}, {4}, \"{5}\", {{{6}}},\n", Name, Arity,
+                      Def->getValueAsBit("isComplex"), Def->getValueAsDef("growth")->getName(),
+                      Terms, signatureOf(*Def), symbolsOf(*Def, Name));
   }
   OS << "\nconstexpr MathFunction MathFunctions[] = {\n" << Rows << "};\n";
 }

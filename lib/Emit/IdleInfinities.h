@@ -1,0 +1,20 @@
+// Drops the terms of a derivative that are not finite only through an infinity on which the result
+// does not depend. `InfinityInfo` says where to look for them.
+#ifndef LIGASE_EMIT_IDLEINFINITIES_H
+#define LIGASE_EMIT_IDLEINFINITIES_H
+
+#include "Emit/ForwardSweep.h"
+
+namespace ligase {
+
+/// `Scale(Seed)`, or zero if that term is idle. `Scale` multiplies by the derivative of the real
+/// `I` by its operand at `Position`, and gives null if it has no rule.
+Value *scaleUnlessIdle(ForwardSweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
+                       Value *Seed, function_ref<Value *(Value *)> Scale);
+
+/// Whether each term of the complex function `I` is to be zero where its seed is.
+bool dropsUnseededTerms(const ForwardSweep &S, const Instruction &I);
+
+} // namespace ligase
+
+#endif

@@ -25,7 +25,7 @@ BUDGETS = {
         "polynomial": (128, 0, 0, 3e7),
         "softmax": (SQUARE, 0, 0, 2 * MATRIX),
         "ode": (2000, 0, 0, 8e6),
-        "lstm": (48, 0, 0, 3e6),
+        "lstm": (44, 0, 0, 3e6),
         "mixture": (32, 0, 0, 8e6),
         "minors": (8, 0, 0, 3e6),
     },

@@ -19,6 +19,9 @@ struct gradient_check {
   /// The relative gap between the two, which is NaN if either is not finite, and the largest that
   /// passes.
   double error = 0, tolerance = 0;
+  /// The place of the last test for equality that the gradient could not see past, if there was
+  /// one.
+  std::string shortcut;
 
   explicit operator bool() const { return error <= tolerance; }
 
@@ -28,7 +31,8 @@ struct gradient_check {
                   "it is %.9g, and differences give %.9g (error %.1e, allowed %.1e)", derivative,
                   difference, error, tolerance);
     return std::string(*this ? "the gradient agrees, and is worst" : "the gradient is wrong") +
-           " at argument " + std::to_string(argument + 1) + entry + ": " + numbers;
+           " at argument " + std::to_string(argument + 1) + entry + ": " + numbers +
+           (shortcut.empty() ? "" : "; " + shortcut);
   }
 };
 
@@ -137,8 +141,13 @@ template <class F, class... Args>
   if constexpr (detail::check_call<true, F, Args...>()) {
     using function = detail::function_of<std::remove_reference_t<F>, Args...>;
     const typename function::point p(std::in_place, args...);
-    return detail::compare_with_differences<function>(detail::handle_of(f), p,
-                                                      ligase::gradient(f, args...));
+    __ligase_last_shortcut();
+    const auto gradient = ligase::gradient(f, args...);
+    const char *shortcut = __ligase_last_shortcut();
+    gradient_check found =
+        detail::compare_with_differences<function>(detail::handle_of(f), p, gradient);
+    found.shortcut = shortcut ? shortcut : "";
+    return found;
   }
 }
 

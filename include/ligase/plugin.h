@@ -56,6 +56,8 @@ void __ligase_checkpoint(long steps, long snapshots, void (*step)(long, void *),
                          void *data) LIGASE_DETAIL_ANSWERED;
 size_t __ligase_tape_peak(void) LIGASE_DETAIL_ANSWERED;
 void __ligase_release_tape(void) LIGASE_DETAIL_ANSWERED;
+/* The text of the latest note since the last call, printed or not, or null. */
+const char *__ligase_last_shortcut(void) LIGASE_DETAIL_ANSWERED;
 
 extern int ligase_detail_const __asm__("enzyme_const");
 extern int ligase_detail_unmarked __asm__("enzyme_unmarked");

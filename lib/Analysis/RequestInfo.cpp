@@ -1,5 +1,6 @@
 #include "Analysis/RequestInfo.h"
 #include "Analysis/Conversions.h"
+#include "Prepare/EqualityTests.h"
 
 using namespace ligase;
 
@@ -50,6 +51,9 @@ bool RequestInfo::takesPart(Instruction &I) const {
         !Exposure.reachedThroughStream(*Call).empty())
       return true;
   }
+  // Only a sweep tells of a test that holds.
+  if (const std::optional<EqualityTest> Test = EqualityTest::decode(I))
+    return Activity.isVaried(Test->left()) || Activity.isVaried(Test->right());
   const auto IsInvolved = [&](const Value *V) {
     return Activity.isActive(V) || Activity.hasShadow(V);
   };

@@ -2,6 +2,7 @@
 #include "Analysis/Printers.h"
 #include "Driver/Wrapper.h"
 #include "Emit/Derive.h"
+#include "Shortcuts/Settle.h"
 
 #include "llvm/Support/Debug.h"
 
@@ -77,22 +78,25 @@ Function *Driver::answer(const Request &R, RuntimeLinker &Runtime) {
     return &buildSecondHalf(R, Runtime);
   LLVM_DEBUG(dbgs() << "ligase: preparing " << R.Target->getName() << "\n");
   Open.push_back(&R);
-  const PreparedProgram P(R, Runtime, Analyses,
-                          [&](CallBase &Call) { return answerInner(Call, Runtime); });
+  PreparedProgram P(R, Runtime, Analyses,
+                    [&](CallBase &Call) { return answerInner(Call, Runtime); });
   Open.pop_back();
   // Linking may bring a body, or a target of an indirect call.
   if (MayWait && makesUnknownCall(P))
     return nullptr;
+  LLVM_DEBUG(dbgs() << "ligase: analysing " << P.functions().size() << " functions\n");
+  // An inner request lies in a copy that the module has gained since.
+  ModuleEscapes WithCopies(*R.Call->getModule());
+  std::optional<RequestInfo> Info(std::in_place, P, R.IsNested ? WithCopies : Escapes);
+  const auto IsVaried = [&](const Value *V) { return Info->Activity.isVaried(V); };
+  if (settleShortcuts(P, IsVaried, Runtime, Analyses))
+    Info.emplace(P, R.IsNested ? WithCopies : Escapes);
   if (raw_ostream *OS = streamFor(Stage::Prepared, R))
     printPrepared(*OS, P);
   if (raw_ostream *OS = streamFor(Stage::Effects, R))
     printEffects(*OS, P);
-  LLVM_DEBUG(dbgs() << "ligase: analysing " << P.functions().size() << " functions\n");
-  // An inner request lies in a copy that the module has gained since.
-  ModuleEscapes WithCopies(*R.Call->getModule());
-  const RequestInfo Info(P, R.IsNested ? WithCopies : Escapes);
-  printAnalyses(Info);
-  DerivativeSet Derivatives(Info, Runtime, Analyses);
+  printAnalyses(*Info);
+  DerivativeSet Derivatives(*Info, Runtime, Analyses);
   buildDerivatives(Derivatives, Derivatives.isReverse() ? streamFor(Stage::Tape, R) : nullptr);
   Function &Lowered = buildWrapper(Derivatives);
   if (raw_ostream *OS = streamFor(Stage::Derived, R))

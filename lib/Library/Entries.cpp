@@ -23,6 +23,7 @@ static constexpr Named Names[] = {
     {"__enzyme_function_like", EntryPoint::FunctionLike},
     {"__ligase_checkpoint", EntryPoint::Checkpoint},
     {"__ligase_tape_peak", EntryPoint::TapePeak},
+    {"__ligase_last_shortcut", EntryPoint::LastShortcut},
     {"__ligase_release_tape", EntryPoint::ReleaseTape},
     {"__ligase_drop_tape", EntryPoint::DropTape},
     {"__ligase_reverse", EntryPoint::ReverseTape},

@@ -26,6 +26,7 @@ enum class EntryPoint : uint8_t {
   Checkpoint,
   // Calls of the runtime.
   TapePeak,
+  LastShortcut,
   ReleaseTape,
   DropTape,
   ReverseTape,

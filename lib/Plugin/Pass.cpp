@@ -14,6 +14,7 @@
 #include "Driver/Driver.h"
 #include "Julia/Lowering.h"
 #include "Plugin/Polish.h"
+#include "Prepare/EqualityTests.h"
 #include "Prepare/Shield.h"
 #include "Prepare/Threads.h"
 #include "Request/Fortran.h"
@@ -70,10 +71,12 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   bool Changed = julia::lowerModule(M);
   Changed |= prepareFortran(M, IsForLinker, refuse);
   Changed |= readMarks(M);
-  if (IsForLinker || any_of(M, isRequestFunction))
+  if (IsForLinker || any_of(M, isRequestFunction)) {
     addShields(M);
-  else if (!releaseProtected(M) && !Changed)
+    for_each(M, markEqualityTests);
+  } else if (!releaseProtected(M) && !Changed) {
     return PreservedAnalyses::all();
+  }
   return PreservedAnalyses::none();
 }
 

@@ -115,7 +115,11 @@ void ligase::normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses
   // FixIrreducible gets the phis wrong where one branch leads to two entries of a cycle.
   if (containsIrreducibleCFG<const BasicBlock *>(Order, Analyses.getResult<LoopAnalysis>(F)))
     run(F, Analyses, LowerSwitchPass(), BreakCriticalEdgesPass(), FixIrreduciblePass());
-  run(F, Analyses, LoopSimplifyPass());
+  simplifyLoops(F, Analyses);
   if (keepInRegisters(F, Analyses))
-    run(F, Analyses, LoopSimplifyPass());
+    simplifyLoops(F, Analyses);
+}
+
+void ligase::simplifyLoops(Function &F, FunctionAnalysisManager &Analyses) {
+  run(F, Analyses, LoopSimplifyPass());
 }

@@ -22,6 +22,9 @@ void routeCaughtExceptions(ArrayRef<Function *> Functions);
 /// Runs last: nothing may simplify the function afterwards.
 void normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses);
 
+/// Gives the loops their form again, after edges have been added.
+void simplifyLoops(Function &F, FunctionAnalysisManager &Analyses);
+
 } // namespace ligase
 
 #endif

@@ -37,6 +37,16 @@ PreparedProgram::~PreparedProgram() {
   eraseUnused(Clones, Analyses);
 }
 
+void PreparedProgram::amend(ArrayRef<Function *> Changed, ArrayRef<Function *> Added) {
+  append_range(Clones, Added);
+  if (Changed.empty())
+    return;
+  for (Function *F : Changed)
+    simplifyLoops(*F, Analyses);
+  Functions.clear(), Blocks.clear(), Returned.clear(), Live.clear(), Calls.clear();
+  index(*Root);
+}
+
 void PreparedProgram::index(Function &F) {
   if (Open.contains(&F))
     Recursive.insert(&F);

@@ -20,6 +20,9 @@ public:
   /// Erases the clones that nothing has come to use.
   ~PreparedProgram();
 
+  /// Takes up a rewrite that has added paths to `Changed`, and has made the functions `Added`.
+  void amend(ArrayRef<Function *> Changed, ArrayRef<Function *> Added);
+
   /// Takes the arguments of the request, after a hidden result if there is one.
   Function &root() const { return *Root; }
   /// Callees before their callers, as far as recursion allows.

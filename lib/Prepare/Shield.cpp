@@ -6,7 +6,7 @@ using namespace ligase;
 
 static constexpr StringLiteral ShieldAttribute = "ligase-was-shielded";
 
-static bool isShield(const Value *V) {
+bool ligase::isShield(const Value *V) {
   return isa<CallInst>(V) && cast<CallInst>(V)->getAttributes().hasFnAttr(ShieldAttribute);
 }
 

@@ -18,6 +18,9 @@ bool updateShields(Function &F);
 /// Returns whether there were any.
 bool removeShields(Module &M);
 
+bool isShield(const Value *V);
+inline Value *behindShield(Value *V) { return isShield(V) ? cast<User>(V)->getOperand(0) : V; }
+
 } // namespace ligase
 
 #endif

@@ -252,6 +252,8 @@ bool ligase::defineRuntimeCalls(Module &M, RuntimeLinker &Runtime) {
       Runtime.call(B, RuntimeFn::Drain, {});
     else if (Is == EntryPoint::TapePeak && Call->getType()->isIntegerTy())
       Result = B.CreateZExtOrTrunc(Runtime.call(B, RuntimeFn::Peak, {}), Call->getType());
+    else if (Is == EntryPoint::LastShortcut && Call->getType()->isPointerTy())
+      Result = Runtime.call(B, RuntimeFn::TakeShortcut, {});
     else if (Is >= EntryPoint::DropTape && Call->arg_size() == 1 &&
              Call->getArgOperand(0)->getType()->isPointerTy())
       Runtime.call(B, Is == EntryPoint::DropTape ? RuntimeFn::Discard : RuntimeFn::ResumeAsIs,

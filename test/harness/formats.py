@@ -32,8 +32,9 @@ def is_refusal(done, cause):
     return (is_error or is_trap) and re.search(cause, done.stdout) and "invalid code" not in done.stdout
 
 
-def run_all(commands, test, refusal=None):
-    """Runs commands in a new folder until one fails, which it may do by a refusal that matches `refusal`."""
+def run_all(commands, test, refusal=None, notes=()):
+    """Runs commands in a new folder until one fails, which it may do by a refusal that matches `refusal`.
+    The last must print one note for each of the patterns `notes`, and no other."""
     with tempfile.TemporaryDirectory() as folder:
         for command in commands:
             done = subprocess.run(
@@ -48,9 +49,12 @@ def run_all(commands, test, refusal=None):
                 errors="replace",
             )
             if refusal and is_refusal(done, refusal):
-                break
+                return lit.Test.PASS, ""
             if done.returncode != 0:
                 return lit.Test.FAIL, f"{shlex.join(command)}\nexit {done.returncode}\n{done.stdout[-6000:]}"
+    printed = re.findall("^ligase: note: .*", done.stdout, re.MULTILINE)
+    if len(printed) != len(notes) or not all(re.search(each, "\n".join(printed)) for each in notes):
+        return lit.Test.FAIL, "\n".join([f"expected notes for {list(notes)}, and got:", *printed])
     return lit.Test.PASS, ""
 
 
@@ -117,7 +121,8 @@ class ProgramFormat(lit.formats.TestFormat):
         # A request that waits for the linker is warned about there.
         link += ["-Wl,--fatal-warnings"] * ("-Werror" in flags)
         run = ["env", *shlex.split(directive("environment", sources)), "./program"]
-        return run_all([*commands, [*link, "-o", "program"], run], test, directive("may refuse", sources))
+        commands += [[*link, "-o", "program"], run]
+        return run_all(commands, test, directive("may refuse", sources), directive("notes", sources).split())
 
 
 class RuleFormat(lit.formats.TestFormat):

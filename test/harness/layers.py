@@ -14,6 +14,7 @@ LAYERS = [
     "Request",
     "Prepare",
     "Analysis",
+    "Shortcuts",
     "Tape",
     "Emit",
     "Handlers",

@@ -1,0 +1,14 @@
+// Calls of the record `with_value`, which gives one number the derivative of another.
+#ifndef LIGASE_LIBRARY_WITHVALUE_H
+#define LIGASE_LIBRARY_WITHVALUE_H
+
+#include "Support/LLVM.h"
+
+namespace ligase {
+
+/// Emits `Primal`, with the derivative of `Differentiated`. They are floats or vectors of them.
+Value *createWithValue(IRBuilderBase &B, Value *Differentiated, Value *Primal);
+
+} // namespace ligase
+
+#endif

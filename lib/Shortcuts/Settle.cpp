@@ -1,0 +1,169 @@
+#include "Shortcuts/Settle.h"
+#include "Library/WithValue.h"
+#include "Prepare/Normalize.h"
+#include "Shortcuts/Detour.h"
+
+using namespace ligase;
+
+/// How many detours may lie within one another. Each is a further copy of the code.
+static constexpr unsigned DeepestDetour = 3;
+
+void ligase::createNote(IRBuilderBase &B, RuntimeLinker &Runtime, StringRef Place) {
+  const std::string Text = (Place + ": a test for equality held on an active value").str();
+  Runtime.call(B, RuntimeFn::NoteShortcut, {B.CreateGlobalString(Text, "ligase.shortcut")});
+}
+
+namespace {
+
+/// A decision that is proved. That of a branch has a detour.
+struct Settlement {
+  Decision Decided;
+  std::optional<SideCopies> Sides;
+  Detour Around;
+};
+
+class Settler {
+public:
+  Settler(RuntimeLinker &Runtime, FunctionAnalysisManager &Analyses)
+      : Runtime(Runtime), Analyses(Analyses) {}
+
+  /// Leaves `F` as it is, so that all is proved of the program as it was written.
+  void plan(Function &F, VariedTest IsVaried, unsigned Depth, std::vector<Settlement> &Plans);
+
+  /// The functions that it has made.
+  SmallVector<Function *> Made;
+
+private:
+  std::optional<Settlement> planBranch(const Decision &Branch, const LiveBlocks &Live,
+                                       VariedTest IsVaried, unsigned Depth);
+
+  RuntimeLinker &Runtime;
+  FunctionAnalysisManager &Analyses;
+};
+
+} // namespace
+
+/// Both operands are computed anyway. The test stays open for where the general one is a NaN.
+static void applyToSelect(const Decision &Decided) {
+  auto &Select = cast<SelectInst>(Decided.user());
+  const bool Outcome = *Decided.specialOutcome();
+  Value *Special = Select.getOperand(Outcome ? 1 : 2),
+        *General = Select.getOperand(Outcome ? 2 : 1);
+  IRBuilder<> B(&Select);
+  Value *Open = Select.getCondition();
+  Value *IsSpecial = Outcome ? Open : B.CreateNot(Open);
+  Value *Disagrees = B.CreateAnd(IsSpecial, B.CreateNot(createAgreement(B, Special, General)));
+  Decided.close();
+  Value *Agreed = createWithValue(B, General, B.Insert(Select.clone()));
+  Select.setCondition(Disagrees);
+  Select.setTrueValue(Special);
+  Select.setFalseValue(Agreed);
+}
+
+static void apply(const Settlement &Plan) {
+  if (!Plan.Sides)
+    return applyToSelect(Plan.Decided);
+  auto &Branch = cast<BranchInst>(Plan.Decided.user());
+  const unsigned Index = *Plan.Decided.specialOutcome() ? 0 : 1;
+  BasicBlock *From = Branch.getParent(), *Special = Branch.getSuccessor(Index);
+  const auto CreateBlock = [&] {
+    return BasicBlock::Create(Branch.getContext(), "", From->getParent(), Special);
+  };
+  BasicBlock *Gate = CreateBlock(), *Around = CreateBlock();
+  Special->replacePhiUsesWith(From, Gate);
+  Branch.setSuccessor(Index, Gate);
+
+  IRBuilder<> B(Gate);
+  B.SetCurrentDebugLocation(Branch.getDebugLoc());
+  Value *Hangs = Plan.Decided.createHangsOnTests(B, [&](Value *V) {
+    const std::optional<EqualityTest> Test = EqualityTest::decode(*V);
+    return Test ? Test->createClosed(B) : V;
+  });
+  B.CreateCondBr(Hangs, Around, Special);
+
+  B.SetInsertPoint(Around);
+  for (const auto &[Phi, Result] :
+       zip(Plan.Sides->Results, Plan.Around.call(B, Plan.Sides->Inputs)))
+    Phi->addIncoming(Result, Around);
+  B.CreateBr(Plan.Sides->Join);
+  Plan.Decided.close();
+}
+
+static bool isAnyValue(const Value *) { return true; }
+
+/// Whether a detour can give `V` the derivative that it may have.
+static bool canTakeDerivative(const Value &V, VariedTest IsVaried, unsigned Depth) {
+  const auto IsOther = [](Type *Ty) { return Ty->isIntOrPtrTy(); };
+  // An inner decision has been looked at in the original.
+  return !containsType(V.getType(), IsOther) || Depth > 0 || !IsVaried(&V);
+}
+
+std::optional<Settlement> Settler::planBranch(const Decision &Branch, const LiveBlocks &Live,
+                                              VariedTest IsVaried, unsigned Depth) {
+  const EqualityTest First = Branch.tests().front();
+  const std::optional<SideCopies> Sides =
+      SideCopies::create(cast<BranchInst>(Branch.user()), *Branch.specialOutcome(),
+                         *First.left()->getType(), Live, Analyses);
+  if (!Sides)
+    return std::nullopt;
+  const std::optional<SideProof> Proof = proveSidesEqual(Branch, *Sides, Analyses);
+  // The detour around an inner one could not keep that from changing memory.
+  if (!Proof || (Depth > 0 && !Proof->Shared.empty()) ||
+      !all_of(Sides->Results,
+              [&](const PHINode *Phi) { return canTakeDerivative(*Phi, IsVaried, Depth); })) {
+    Sides->discard(Analyses);
+    return std::nullopt;
+  }
+  const auto SettleInner = [&](Function &General) {
+    std::vector<Settlement> Plans;
+    plan(General, isAnyValue, Depth + 1, Plans);
+    for (const Settlement &Each : Plans)
+      apply(Each);
+  };
+  const Detour Around = Detour::create(*Sides, *Proof, SettleInner, [&](IRBuilderBase &B) {
+    createNote(B, Runtime, First.place());
+  });
+  Sides->discard(Analyses);
+  Made.push_back(Around.Body);
+  simplifyValues(*Around.Body, Analyses);
+  normalizeControlFlow(*Around.Body, Analyses);
+  return Settlement{Branch, Sides, Around};
+}
+
+void Settler::plan(Function &F, VariedTest IsVaried, unsigned Depth,
+                   std::vector<Settlement> &Plans) {
+  if (none_of(instructions(F), [](Instruction &I) { return EqualityTest::decode(I).has_value(); }))
+    return;
+  const LiveBlocks Live(F);
+  for (const Decision &Each : Decision::findAll(Live.Ordered, IsVaried)) {
+    Instruction &User = Each.user();
+    if (!Each.specialOutcome() || Each.condition().getType()->isVectorTy())
+      continue;
+    if (isa<SelectInst>(User) && User.getType()->isFPOrFPVectorTy() &&
+        proveOperandsEqual(Each, Analyses))
+      Plans.push_back({Each, std::nullopt, {}});
+    else if (isa<BranchInst>(User) && Depth < DeepestDetour)
+      if (std::optional<Settlement> Plan = planBranch(Each, Live, IsVaried, Depth))
+        Plans.push_back(std::move(*Plan));
+  }
+}
+
+bool ligase::settleShortcuts(PreparedProgram &Program, VariedTest IsVaried, RuntimeLinker &Runtime,
+                             FunctionAnalysisManager &Analyses) {
+  // What is constant in an inner request may be active in the one around it.
+  const auto MayBeVaried = [&](const Value *V) {
+    return IsVaried(V) || (Program.Req.IsNested && containsFloat(V->getType()));
+  };
+  Settler Engine(Runtime, Analyses);
+  std::vector<Settlement> Plans;
+  for (Function *F : Program.functions())
+    if (!F->hasFnAttribute(InactiveAttribute))
+      Engine.plan(*F, MayBeVaried, 0, Plans);
+  SmallSetVector<Function *, 4> Changed;
+  for (const Settlement &Each : Plans) {
+    Changed.insert(Each.Decided.user().getFunction());
+    apply(Each);
+  }
+  Program.amend(Changed.getArrayRef(), Engine.Made);
+  return !Changed.empty();
+}

@@ -373,5 +373,28 @@ def Integer;   // The derivative by an integer parameter: (Integer).
 def PowerOfTwo; // (PowerOfTwo $n) is 2^n, for an integer parameter. It need not fit in a float.
 // A call of another function that has a record.
 class Call<string callee_> { string callee = callee_; }
-// A call of a function in runtime/rules/Special.cpp.
+// A call of a function in runtime/special/Slopes.cpp. If it has a record, a higher derivative
+// follows that, and otherwise its code.
 class Special<string callee_> { string callee = callee_; }
+// (Slope "f", i, operands): the derivative of the `Computed` f by its parameter i, counted from 0.
+// The runtime is also given $r.
+def Slope;
+
+class SlopesAt<string function, dag operands> {
+  list<dag> all = !foreach(i, !range(!size(operands)),
+                           !con((Slope function, i), !setdagop(operands, Slope)));
+}
+
+// A function of up to four parameters whose derivatives have no formula. The runtime computes them,
+// up to the third, from an expression of the same name: see runtime/special/Computed.h.
+class Computed<dag parameters> : Function<parameters, SlopesAt<NAME, parameters>.all>;
+
+// 1 - f.
+class Complement<Function f> : Function<f.parameters, !foreach(p, f.partials, (Neg p))>;
+
+// The `Computed` inverse of that name, at 1 less its last parameter, which is $level.
+class InverseOfComplement<string inverse, dag parameters> : Function<parameters, []> {
+  defvar last = !sub(!size(parameters), 1);
+  defvar slopes = SlopesAt<inverse, !setdagarg(parameters, last, (Sub 1, $level))>.all;
+  let partials = !foreach(i, !range(slopes), !if(!eq(i, last), (Neg slopes[i]), slopes[i]));
+}

@@ -30,7 +30,7 @@ add_custom_target(ligase-runtime ALL DEPENDS ${LIGASE_GENERATED}/Runtime.bc)
 
 # What the unit tests need, as native code.
 set(native ${sources})
-list(FILTER native EXCLUDE REGEX "^(models|mpi)/|(Rules|Library|Teams)\\.cpp$")
+list(FILTER native EXCLUDE REGEX "^(models|mpi|special)/|(Rules|Library|Teams)\\.cpp$")
 add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${native})
 target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
 target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)

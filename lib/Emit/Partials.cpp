@@ -142,15 +142,22 @@ Value *Partials::callReal(StringRef Name, ArrayRef<Number> Operands) {
   });
 }
 
-/// The runtime has these in `double` and `long double`.
-Value *Partials::callSpecial(StringRef Name, ArrayRef<Number> Operands) {
+/// The runtime has a `Special` in `double` and `long double`. One that has a record stays a call
+/// until the outermost request is answered, since its code has other derivatives at its shortcuts.
+Value *Partials::callSpecial(const Term &Callee, ArrayRef<Number> Operands) {
   Type *Scalar = Real->getScalarType();
-  const bool IsLong = Scalar->getPrimitiveSizeInBits() > 64;
+  const bool IsLong = Callee.Kind == Term::Computed || Scalar->getPrimitiveSizeInBits() > 64;
   Type *Working = IsLong ? Type::getX86_FP80Ty(B.getContext()) : B.getDoubleTy();
+  const std::string Name =
+      (Callee.Text + (IsLong && Callee.Kind == Term::Special ? "l" : "")).str();
+  const bool HasRecord = MathFunction::find(Callee.Text);
+  RuntimeLinker &Runtime = HasRecord ? S.Derivatives.Runtime.outermost() : S.Derivatives.Runtime;
   return callByLanes(Operands, [&](ArrayRef<Value *> Lanes) {
     const auto Passed = map_to_vector(Lanes, [&](Value *V) { return B.CreateFPCast(V, Working); });
-    Function &Special = S.Derivatives.Runtime.declareRule(
-        (Name + (IsLong ? "l" : "")).str(), *FunctionType::get(Working, typesOf(Passed), false));
+    Function &Special =
+        Runtime.declareRule(Name, *FunctionType::get(Working, typesOf(Passed), false));
+    if (HasRecord)
+      Special.addFnAttr(LikeAttribute, Callee.Text);
     return B.CreateFPCast(callKeepingErrno(&Special, Passed), Scalar);
   });
 }
@@ -212,7 +219,8 @@ Partials::Number Partials::evaluate(ArrayRef<Term> &Terms) {
       X = Head.Kind == Term::Add ? add(X, Next) : multiply(X, Next);
     return X;
   case Term::Special:
-    return {callSpecial(Head.Text, Operands)};
+  case Term::Computed:
+    return {callSpecial(Head, Operands)};
   default:
     return MathFunction::find(Head.Text)->IsComplex ? callComplex(Head.Text, Operands)
                                                     : Number{callReal(Head.Text, Operands)};

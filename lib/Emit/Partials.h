@@ -34,7 +34,7 @@ private:
   Value *callKeepingErrno(FunctionCallee Callee, ArrayRef<Value *> Operands);
   Value *callLibm(StringRef Name, Type *Result, ArrayRef<Value *> Operands);
   Value *callReal(StringRef Name, ArrayRef<Number> Operands);
-  Value *callSpecial(StringRef Name, ArrayRef<Number> Operands);
+  Value *callSpecial(const Term &Callee, ArrayRef<Number> Operands);
   Value *callByLanes(ArrayRef<Number> Operands, function_ref<Value *(ArrayRef<Value *>)> Scalar);
   Number callComplex(StringRef Name, ArrayRef<Number> Operands);
   bool isActive(unsigned Position) const;

@@ -1,5 +1,6 @@
 #include "Library/KnownFunctions.h"
 #include "Library/Abi.h"
+#include "Library/Bindings.h"
 #include "Library/Entries.h"
 #include "Library/MpiCalls.h"
 #include "Library/RuntimeFunctions.h"
@@ -383,7 +384,7 @@ static std::optional<KnownFunction> findByMark(const Function &F) {
     return foreign(allocates("?.p", *Size, None, None));
   if (const std::optional<uint8_t> Block = Position(DeallocatorAttribute))
     return foreign(frees(*Block));
-  if (F.hasFnAttribute(HintAttribute))
+  if (F.hasFnAttribute(HintAttribute) || F.hasFnAttribute(SelfContainedAttribute))
     return answers("?.p");
   const bool IsAboutTape =
       entryPointOf(F) >= EntryPoint::TapePeak && entryPointOf(F) <= EntryPoint::DropTape;

@@ -70,7 +70,7 @@ static bool fits(const MathFunction &F, const CallBase &Call) {
     }
     return Reals == 2 * F.Arity && realsIn(Call.getType()) == (F.Signature[0] == 'c' ? 2 : 1);
   }
-  if (Call.arg_size() != F.Arity)
+  if (Call.arg_size() != F.Arity + unsigned(Call.hasFnAttr(GivenValueAttribute)))
     return false;
   if (F.Partials.empty())
     return Call.getArgOperand(0)->getType()->isFPOrFPVectorTy();

@@ -6,6 +6,9 @@
 
 namespace ligase {
 
+/// On a function that is like a record, and takes its own value after the record's parameters.
+constexpr StringLiteral GivenValueAttribute = "ligase-given-value";
+
 /// A node of a partial derivative. Its operands follow it.
 struct Term {
   enum Op : uint8_t {
@@ -23,7 +26,9 @@ struct Term {
     IfEqual,
     IfLess,
     Call,
-    Special
+    Special,
+    /// A `Special` that the runtime has only in extended precision.
+    Computed
   };
 
   Op Kind;

@@ -30,6 +30,9 @@ public:
     return declare(nullptr, Name, Signature);
   }
 
+  /// The linker for what is to stay a call through every level of differentiation.
+  RuntimeLinker &outermost() { return Final ? *Final : *this; }
+
   /// Says which of the table's functions the bitcode lacks, or gives another type.
   Error verify() const;
 

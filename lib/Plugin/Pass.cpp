@@ -17,6 +17,7 @@
 #include "Prepare/EqualityTests.h"
 #include "Prepare/Shield.h"
 #include "Prepare/Threads.h"
+#include "Request/BoundFunctions.h"
 #include "Request/Fortran.h"
 #include "Request/Protect.h"
 #include "Request/Registrations.h"
@@ -70,8 +71,11 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   const bool IsForLinker = isCompiledForLinker(M, *Phase);
   bool Changed = julia::lowerModule(M);
   Changed |= prepareFortran(M, IsForLinker, refuse);
+  const bool MayBeDifferentiated = IsForLinker || any_of(M, isRequestFunction);
+  if (MayBeDifferentiated)
+    splitBoundFunctions(M);
   Changed |= readMarks(M);
-  if (IsForLinker || any_of(M, isRequestFunction)) {
+  if (MayBeDifferentiated) {
     addShields(M);
     for_each(M, markEqualityTests);
   } else if (!releaseProtected(M) && !Changed) {

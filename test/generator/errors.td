@@ -242,6 +242,18 @@ def bad : Function<(args $x, $y), [(Just $y)]>;
 def bad : Function<(args $x), [(PowerOfTwo $x)]>;
 #endif
 
+// RUN: not %tblgen --gen-function-table -DSLOPE %s 2>&1 | FileCheck %s --check-prefix=SLOPE
+#ifdef SLOPE
+// SLOPE: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'nothing' is not computed
+def bad : Function<(args $x), [(Slope "nothing", 0, $x)]>;
+#endif
+
+// RUN: not %tblgen --gen-function-table -DFIVE %s 2>&1 | FileCheck %s --check-prefix=FIVE
+#ifdef FIVE
+// FIVE: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': 'bad' has too many parameters
+def bad : Computed<(args $a, $b, $c, $d, $e)>;
+#endif
+
 // RUN: not %tblgen --gen-function-table -DSYMBOLS %s 2>&1 | FileCheck %s --check-prefix=SYMBOLS
 #ifdef SYMBOLS
 // SYMBOLS: errors.td:[[#@LINE+1]]:{{[0-9]+}}: error: in 'bad': give a symbol for each precision

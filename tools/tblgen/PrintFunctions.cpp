@@ -7,6 +7,15 @@ using namespace ligase::tblgen;
 
 namespace {
 
+/// The runtime's entries for a `Computed` record are named by the order of the derivative. They
+/// take the parameters to differentiate by, as the digits of one number; so many parameters; and
+/// the value.
+constexpr unsigned HighestOrder = 3, MostParameters = 4, EntryArity = MostParameters + 2;
+
+std::string termOf(StringRef Kind, unsigned Count, StringRef Text = "") {
+  return formatv("{{Term::{0}, {1}, \"{2}\"}, ", Kind, Count, Text);
+}
+
 class PartialPrinter {
 public:
   PartialPrinter(const RecordKeeper &Records, const Record &Def, raw_ostream &OS)
@@ -26,6 +35,8 @@ public:
       term(IsCall ? "Call" : "Special", Dag.getNumArgs(), Callee);
       return operands(Dag);
     }
+    if (Name == "Slope")
+      return printSlope(Dag);
     if (Name == "PowerOfTwo") {
       At.requireOperands(Dag, 1);
       const std::optional<unsigned> Position = Parameters.getArgNo(Dag.getArgNameStr(0));
@@ -51,11 +62,25 @@ public:
 
 private:
   void term(StringRef Kind, unsigned Count, StringRef Text = "") {
-    OS << formatv("{{Term::{0}, {1}, \"{2}\"}, ", Kind, Count, Text);
+    OS << termOf(Kind, Count, Text);
   }
 
-  void operands(const DagInit &Dag) {
-    for (unsigned I = 0; I < Dag.getNumArgs(); ++I) {
+  void printSlope(const DagInit &Dag) {
+    const std::string Callee = Dag.getNumArgs() > 0 ? Dag.getArg(0)->getAsUnquotedString() : "";
+    const Record *Known = Records.getDef(Callee);
+    At.require(Known && Known->isSubClassOf("Computed"), "'" + Callee + "' is not computed");
+    const unsigned Arity = Known->getValueAsDag("parameters")->getNumArgs();
+    At.require(Arity <= MostParameters, "'" + Callee + "' has too many parameters");
+    At.requireOperands(Dag, Arity + 2);
+    term("Computed", EntryArity, Callee + "_1");
+    operands(Dag, 1);
+    for (unsigned I = Arity; I < MostParameters; ++I)
+      term("Number", 0, "0");
+    term("Result", 0);
+  }
+
+  void operands(const DagInit &Dag, unsigned First = 0) {
+    for (unsigned I = First; I < Dag.getNumArgs(); ++I) {
       const Init *Given = Dag.getArg(I);
       const StringRef Name = Dag.getArgNameStr(I);
       if (const auto *Inner = dyn_cast<DagInit>(Given))
@@ -96,6 +121,30 @@ std::string symbolsOf(const Record &Def, StringRef Name) {
   return Def.getValueAsBit("isInLibm") ? formatv(R"("{0}f", "{0}", "{0}l")", Name).str() : "";
 }
 
+/// The record of the runtime's entry for one derivative of a `Computed` function, by which an outer
+/// request finds the next. The value is not a parameter of its own: the entry accounts for it.
+/// Prints the terms, and returns the row.
+std::string printEntry(const Record &Def, unsigned Order, raw_ostream &OS) {
+  const unsigned Arity = Def.getValueAsDag("parameters")->getNumArgs();
+  const auto NameOf = [&](unsigned Of) { return (Def.getName() + "_" + Twine(Of)).str(); };
+  OS << "constexpr Term Terms_" << NameOf(Order) << "[] = {";
+  for (unsigned Position = 0; Position < EntryArity; ++Position) {
+    const bool IsParameter = Position > 0 && Position <= Arity;
+    if (!IsParameter || Order == HighestOrder) {
+      OS << termOf("Number", 0, IsParameter ? "nan" : "0");
+      continue;
+    }
+    OS << termOf("Computed", EntryArity, NameOf(Order + 1)) << termOf("Add", 2) << termOf("Mul", 2)
+       << termOf("Number", 0, std::to_string(MostParameters)) << termOf("Parameter", 0)
+       << termOf("Number", 0, std::to_string(Position - 1));
+    for (unsigned Passed = 1; Passed < EntryArity; ++Passed)
+      OS << termOf("Parameter", Passed);
+  }
+  OS << "};\n";
+  return formatv("    {{\"{0}\", {1}, 0, Growth::General, Terms_{0}, \"{2}\", {{}},\n",
+                 NameOf(Order), EntryArity, std::string(EntryArity + 1, 'r'));
+}
+
 } // namespace
 
 void ligase::tblgen::printFunctionTable(const RecordKeeper &Records, raw_ostream &OS) {
@@ -119,6 +168,8 @@ void ligase::tblgen::printFunctionTable(const RecordKeeper &Records, raw_ostream
       Rows += formatv("    {{\"{0}\", {1}, {2}, Growth::{3}, {4}, \"{5}\", {{{6}}},\n", Name, Arity,
                       Def->getValueAsBit("isComplex"), Def->getValueAsDef("growth")->getName(),
                       Terms, signatureOf(*Def), symbolsOf(*Def, Name));
+    for (unsigned Order = 1; Def->isSubClassOf("Computed") && Order <= HighestOrder; ++Order)
+      Rows += printEntry(*Def, Order, OS);
   }
   OS << "\nconstexpr MathFunction MathFunctions[] = {\n" << Rows << "};\n";
 }

@@ -1,0 +1,91 @@
+#include "Request/BoundFunctions.h"
+#include "Library/Bindings.h"
+#include "Library/Marks.h"
+
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace ligase;
+
+/// Leaves `F` without a body, and with all its marks.
+static Function &moveBody(Function &F) {
+  Function &Moved = *Function::Create(F.getFunctionType(), GlobalValue::InternalLinkage,
+                                      F.getName() + ".value", F.getParent());
+  Moved.setCallingConv(F.getCallingConv());
+  Moved.setAttributes(F.getAttributes());
+  Moved.addFnAttr(InactiveAttribute);
+  if (F.hasPersonalityFn())
+    Moved.setPersonalityFn(F.getPersonalityFn());
+  Moved.setSubprogram(F.getSubprogram());
+  F.setSubprogram(nullptr);
+  Moved.splice(Moved.end(), &F);
+  for (auto [Old, New] : zip(F.args(), Moved.args()))
+    Old.replaceAllUsesWith(&New);
+  return Moved;
+}
+
+static Value *read(IRBuilderBase &B, Function &F, const Binding::Source &From) {
+  Value *V = F.getArg(From.Argument);
+  for (const auto [I, Offset] : enumerate(From.Path))
+    V = B.CreateLoad(I + 1 < From.Path.size() ? B.getPtrTy() : From.Number,
+                     B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), V, Offset));
+  Type *Real = F.getReturnType();
+  return From.Number->isFloatingPointTy() ? V
+         : From.IsUnsigned                ? B.CreateUIToFP(V, Real)
+                                          : B.CreateSIToFP(V, Real);
+}
+
+/// `Result`, with the derivative that `Record` has at `Parameters`.
+static Value *createLike(IRBuilderBase &B, const MathFunction &Record, ArrayRef<Value *> Parameters,
+                         Value *Result) {
+  Type *Real = Result->getType();
+  auto Operands = map_to_vector(Parameters, [&](Value *V) { return B.CreateFPCast(V, Real); });
+  Operands.push_back(Result);
+  Module &M = *B.GetInsertBlock()->getModule();
+  const std::string Name =
+      ("ligase.like." + Record.Name + ".f" + Twine(Real->getScalarSizeInBits())).str();
+  Function *Like = M.getFunction(Name);
+  if (!Like) {
+    Like = Function::Create(FunctionType::get(Real, typesOf(Operands), false),
+                            GlobalValue::InternalLinkage, Name, M);
+    Like->addFnAttr(LikeAttribute, Record.Name);
+    Like->addFnAttr(GivenValueAttribute);
+    for (const Attribute::AttrKind Kind :
+         {Attribute::AlwaysInline, Attribute::NoUnwind, Attribute::WillReturn})
+      Like->addFnAttr(Kind);
+    Like->setDoesNotAccessMemory();
+    IRBuilder<>(BasicBlock::Create(M.getContext(), "", Like)).CreateRet(Like->getArg(Record.Arity));
+  }
+  return B.CreateCall(Like, Operands);
+}
+
+/// The parameters are read first, since the second result may overwrite one.
+static void split(Function &F, const Binding &Bound, bool MayCallProgram) {
+  Function &Moved = moveBody(F);
+  // Otherwise each request clones and analyses all that it calls, which takes seconds.
+  if (!Bound.Writes && !MayCallProgram) {
+    Moved.addFnAttr(SelfContainedAttribute);
+    Moved.addFnAttr(OpaqueAttribute);
+  }
+  IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+  const auto Parameters = map_to_vector(
+      Bound.Parameters, [&](const Binding::Source &From) { return read(B, F, From); });
+  Value *Result = createPlainCall(B, Moved, to_vector_of<Value *>(make_pointer_range(F.args())));
+  ReturnInst *Return =
+      B.CreateRet(Bound.Record ? createLike(B, *Bound.Record, Parameters, Result) : Result);
+  if (!Bound.OutputRecord)
+    return;
+  Value *Output = F.getArg(Bound.Output.Argument);
+  B.SetInsertPoint(Return);
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Output), Return, false));
+  B.CreateStore(createLike(B, *Bound.OutputRecord, Parameters, read(B, F, Bound.Output)), Output);
+}
+
+void ligase::splitBoundFunctions(Module &M) {
+  SmallVector<std::pair<Function *, Binding>, 0> Found;
+  for (Function &F : M)
+    if (const std::optional<Binding> Bound = Binding::of(F))
+      Found.emplace_back(&F, *Bound);
+  const bool MayCallProgram = hasErrorHandlers(M);
+  for (const auto &[F, Bound] : Found)
+    split(*F, Bound, MayCallProgram);
+}

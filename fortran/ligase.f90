@@ -6,7 +6,7 @@
 module ligase
   implicit none
   private
-  public :: ligase_reverse, ligase_forward, ligase_const, ligase_dup
+  public :: ligase_reverse, ligase_forward, ligase_const, ligase_dup, ligase_ignore_derivatives
 
   ! Markers, which stand before an argument. Only their names have a meaning.
   integer, protected :: ligase_const, ligase_dup
@@ -42,5 +42,15 @@ module ligase
         a33, a34, a35, a36, a37, a38, a39, a40, a41, a42, a43, a44, a45, a46, a47, a48
       class(*), optional :: value, tangent
     end subroutine
+  end interface
+
+  ! Returns x, without its derivative. A test of that for equality causes no note.
+  interface ligase_ignore_derivatives
+    pure real(4) function ignore_single(x) bind(c, name="__enzyme_ignore_derivatives_of_real4")
+      real(4), value :: x
+    end function
+    pure real(8) function ignore_double(x) bind(c, name="__enzyme_ignore_derivatives_of_real8")
+      real(8), value :: x
+    end function
   end interface
 end module

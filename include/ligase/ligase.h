@@ -164,6 +164,13 @@ static LIGASE_DETAIL_INLINE void ligase_hessian(ligase_objective *f, size_t n, c
                         n, x, n, hessian, data);
 }
 
+/* ---- Constants ---- */
+
+/* Returns x, without its derivative. A test of that for equality causes no note. */
+static LIGASE_DETAIL_INLINE double ligase_ignore_derivatives(double x) {
+  return ligase_detail_ignore(x);
+}
+
 /* ---- The tape ---- */
 
 /* Calls step(i, data) for each i below `steps`. Reverse mode keeps at most `snapshots` copies of

@@ -8,6 +8,7 @@
 #endif
 
 #include "check.hpp"
+#include "constant.hpp"
 #include "custom.hpp"
 #include "gradient.hpp"
 #include "hessian.hpp"

@@ -50,6 +50,8 @@ typedef void (*ligase_detail_function)(void);
 void ligase_detail_reverse(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_autodiff");
 void ligase_detail_forward(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_fwddiff");
 void ligase_detail_record(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_augmentfwd");
+double ligase_detail_ignore(double) __asm__("__enzyme_ignore_derivatives_needs_the_Ligase_plugin")
+    LIGASE_DETAIL_ANSWERED;
 void __ligase_reverse(void *tape) LIGASE_DETAIL_ANSWERED;
 void __ligase_drop_tape(void *tape) LIGASE_DETAIL_ANSWERED;
 void __ligase_checkpoint(long steps, long snapshots, void (*step)(long, void *),

@@ -33,7 +33,7 @@ static const Shortcut *findOrPrint(const char *Text) {
                                         __ATOMIC_ACQUIRE));
   fprintf(stderr,
           "ligase: note: %s, so the derivative is that of the branch which ran, and may not be "
-          "the function's. If that is intended, compare ignore_derivatives of the value\n",
+          "the function's. If that is intended, pass the value through ignore_derivatives first\n",
           Text);
   return New;
 }

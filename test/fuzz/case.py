@@ -67,6 +67,7 @@ class Kind:
     flags: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     is_strict: bool = False  # Ligase's warnings count as refusals.
+    tests_equality: bool = False  # Its own code compares floats for equality, which may cause a note.
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,9 @@ class Case:
     def entry(self) -> str:
         """Its row in the judge's table."""
         inputs, is_single = max(1, *(node.inputs for node in self.root.walk())), self.is_marked("single")
-        return f"{{@, {inputs}, {is_single:d}, value_@, gradient_@, tangent_@}},\n".replace("@", str(self.seed))
+        squares = " ".join(f"{first} {order}" for node in self.root.walk() for first, order in node.squares)
+        row = f'{{@, {inputs}, {is_single:d}, "{squares}", value_@, gradient_@, tangent_@}},\n'
+        return row.replace("@", str(self.seed))
 
 
 def source(kind: Kind, cases: list[Case], is_apart: bool) -> tuple[str, list[str]]:

@@ -115,6 +115,7 @@ class Generator:
     def apply(self, rule: Rule, sort: Sort, depth: int) -> Node:
         bound = rule.match(sort) or {}
         reach = 0
+        squares: list[tuple[int, int]] = []
 
         def value(name: str) -> str:
             if name == "C":
@@ -141,6 +142,8 @@ class Generator:
                 if first == "x":
                     start = self.take_inputs(size(rest[0]))
                     reach = max(reach, start + size(rest[0]))
+                    if rest[0] == "r*c" and size("r") == size("c"):
+                        squares.append((start, size("r")))
                     return str(start)
                 children.append(self.hole(first, tuple(map(size, rest)), sort, depth))
                 return "$"
@@ -155,4 +158,4 @@ class Generator:
             else:
                 needs.append(build(text, section))
         node = build(rule.text, "")
-        return replace(node, needs=tuple(needs), inputs=reach, marks=tuple(rule.marks))
+        return replace(node, needs=tuple(needs), inputs=reach, squares=tuple(squares), marks=tuple(rule.marks))

@@ -1,5 +1,6 @@
 /* Judges the case whose seed is the argument, and prints the verdict as its last line.
-   This file is compiled without the plugin. A second argument leaves the requests out. */
+   This file is compiled without the plugin. The second argument "plain" leaves the requests out,
+   and "special" has them judged at special points too. */
 #include "judge.h"
 #include <float.h>
 #include <math.h>
@@ -22,7 +23,7 @@ static const struct precision singles = {FLT_EPSILON, 8e-2, 1e-3, 1e-1, 2e-3, 2e
 
 static const struct fuzz_case *judged;
 static const struct precision *precision;
-static int point;
+static int point, is_special;
 static double left;
 double *fuzz_point;
 
@@ -42,6 +43,9 @@ static double draw(void) {
 
 static void expect(double got, double want, double allowed, const char *what, ...) {
   if (fabs(got - want) <= allowed)
+    return;
+  /* A smooth function may be made of parts that have no derivative at a special point. */
+  if (is_special && !isfinite(got + want))
     return;
   va_list arguments;
   va_start(arguments, what);
@@ -151,6 +155,56 @@ static void hold_against(const double *x, const struct reference *want) {
   expect(judged->tangent(x, direction, &primal), along, close * n, "a directional derivative");
 }
 
+enum special { ZEROS, ONES, IDENTITIES, DIAGONAL, TRIANGULAR, SYMMETRIC, WHOLE, SPARSE, SPECIALS };
+
+static double special_entry(enum special kind, int row, int column, double own, double mirrored) {
+  switch (kind) {
+  case IDENTITIES:
+    return row == column;
+  case DIAGONAL:
+    return row == column ? own : 0;
+  case TRIANGULAR:
+    return row >= column ? own : 0;
+  case SYMMETRIC:
+    return row >= column ? own : mirrored;
+  default:
+    return own;
+  }
+}
+
+static void draw_special(enum special kind, double *x) {
+  for (int i = 0; i < judged->inputs; i++) {
+    const double any = draw();
+    x[i] = kind == ZEROS || (kind == SPARSE && draw() < 0) ? 0
+           : kind == ONES                                  ? 1
+           : kind == WHOLE                                 ? trunc(2 * any)
+                                                           : any;
+  }
+  int first, order, read;
+  for (const char *rest = judged->squares; sscanf(rest, "%d %d%n", &first, &order, &read) == 2;
+       rest += read)
+    for (int j = 0; j < order; j++)
+      for (int i = 0; i < order; i++) {
+        double *entry = &x[first + i + order * j];
+        *entry = special_entry(kind, i, j, *entry, x[first + j + order * i]);
+      }
+}
+
+/* Their numbers go on from those of the ordinary points. */
+static void judge_special_points(double *x) {
+  is_special = 1;
+  for (enum special kind = 0; kind < SPECIALS; kind++) {
+    point = POINTS_TRIED + kind;
+    draw_special(kind, x);
+    memcpy(fuzz_point, x, judged->inputs * sizeof *x);
+    printf("trying point %d\n", point), fflush(stdout);
+    const struct reference want = refer(x);
+    if (want.is_reliable)
+      hold_against(x, &want);
+    free(want.gradient);
+  }
+}
+
 /* Where the numbers cannot be judged, a crash or a refusal still can. */
 static void run_requests(const double *x) {
   double shadow[judged->inputs], primal;
@@ -162,9 +216,9 @@ static void run_requests(const double *x) {
 int main(int count, char **arguments) {
   for (judged = fuzz_cases; count < 2 || judged->seed != atol(arguments[1]); judged++)
     if (judged->seed < 0)
-      return fprintf(stderr, "usage: %s SEED [plain]\n", arguments[0]), 2;
+      return fprintf(stderr, "usage: %s SEED [plain|special]\n", arguments[0]), 2;
   precision = judged->is_single ? &singles : &doubles;
-  const int is_plain = count > 2;
+  const int is_plain = count > 2 && strcmp(arguments[2], "plain") == 0;
   const size_t bytes = judged->inputs * sizeof(double);
   double *x = malloc(bytes);
   fuzz_point = malloc(bytes);
@@ -183,6 +237,8 @@ int main(int count, char **arguments) {
     good += want.is_reliable && !want.is_flat, flat += want.is_reliable && want.is_flat;
     free(want.gradient);
   }
+  if (count > 2 && !is_plain)
+    judge_special_points(x);
   free(x);
   if (good == POINTS_NEEDED)
     return puts("right"), 0;

@@ -27,6 +27,8 @@ struct fuzz_pair __enzyme_fwddiff_pair(void *, ...);
 struct fuzz_case {
   long seed;
   int inputs, is_single;
+  /* For each square matrix among the inputs, its first index and its order. */
+  const char *squares;
   double (*value)(const double *x);
   void (*gradient)(const double *x, double *adjoints, double *primal);
   double (*tangent)(const double *x, double *direction, double *primal);

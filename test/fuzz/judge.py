@@ -22,6 +22,7 @@ PLAIN_VALUE = re.compile(r"the plain function gives (\S+)")
 LENIENT_FLAGS = ("-fno-strict-aliasing", "-fwrapv-pointer")
 CRASH = re.compile(r"Stack dump|AddressSanitizer|PLEASE submit a bug report|LLVM ERROR|Broken module|invalid code")
 TRAP = re.compile(r"^ligase: (?!note:)", re.MULTILINE)
+NOTE = re.compile(r"^ligase: note: (.*): a test for equality", re.MULTILINE)
 # Limits are on processor time, so that a busy machine changes no verdict.
 SECONDS_TO_RUN, SECONDS_TO_BUILD, SECONDS_TO_BUILD_EACH = 30, 120, 10
 
@@ -50,6 +51,7 @@ class Tools:
     clang: str
     plugin: Path | None  # Without one, only the plain functions are built and run.
     judge: Path  # Where the object file of `judge.c` is kept.
+    tries_special_points: bool = False
 
     def judge_command(self, output: str) -> list[str]:
         return [self.clang, "-O2", "-c", str(HERE / "judge.c"), "-o", output]
@@ -133,7 +135,8 @@ class Judge:
         return [*steps, [*link, "-o", "program"]]
 
     def run_command(self, case: Case) -> list[str]:
-        return ["./program", str(case.seed), *["plain"] * (not self.tools.plugin)]
+        manner = ["special"] * self.tools.tries_special_points if self.tools.plugin else ["plain"]
+        return ["./program", str(case.seed), *manner]
 
     def source(self, cases: list[Case]) -> tuple[str, list[str]]:
         return source(self.kind, cases, self.configuration.lto == "apart")
@@ -195,6 +198,8 @@ class Judge:
         """Each case has a process of its own, so that a trap ends no other."""
         status, output = self.execute(self.run_command(case), SECONDS_TO_RUN)
         word, _, detail = output.rstrip().rpartition("\n")[2].partition(": ")
+        if not self.kind.tests_equality and (note := NOTE.search(output)):
+            return Verdict(Outcome.WRONG, f"a library causes a note: {note[1][:300]}")
         is_wrong_in_c = (status, word, self.kind.suffix) == (1, "wrong", ".c")
         if is_wrong_in_c and (verdict := self.verdict_if_miscompiled(case, output)):
             return verdict

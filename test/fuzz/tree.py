@@ -19,6 +19,7 @@ class Node:
     sort: Sort | None = None  # Any node of the same sort can take this one's place.
     simplest: Callable[[], "Node"] | None = None  # So can the node that this makes.
     inputs: int = 0  # How much of the input array the text reads.
+    squares: tuple[tuple[int, int], ...] = ()  # The first input and the order of each square matrix that it reads.
     # "single" rounds active values to single precision. Ligase may refuse what is "refusable", and
     # without LTO what is "far".
     marks: tuple[str, ...] = ()

@@ -49,4 +49,6 @@ class Memory(Generator):
         return Node(f"${self.constant()} * total + $", (opening, value), needs, sort=scalar, inputs=INPUTS)
 
 
-KIND = Kind("memory", ".c", lambda seed: Memory(seed).case(), flags=("-std=gnu17",), libraries=("-lm",))
+KIND = Kind(
+    "memory", ".c", lambda seed: Memory(seed).case(), flags=("-std=gnu17",), libraries=("-lm",), tests_equality=True
+)

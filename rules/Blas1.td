@@ -47,18 +47,34 @@ let isExtended = 1 in {
   }
 }
 
-// Libraries that skip a vector with a negative increment return 0 from these two,
-// where the derivative is 0 too.
-def nrm2 : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, (Result RealScalar):$r)> {
-  let names = ["snrm2", "dnrm2", "scnrm2", "dznrm2"];
-  let summary = "sqrt(x^H x)";
-  let tangent = [(set (D $r), (Mul (ReciprocalOrZero (After $r)), (H $x), (D $x)))];
+// runtime/linalg/procedures/Norms.h
+def LengthAtKink : Procedure<"lengthAtKink", 4>;
+def SumAtKink : Procedure<"sumAtKink", 4>;
+
+// Results that have a kink at 0, which lib/Prepare/Norms.h knows by these shapes. The square of a
+// length is smooth. If its routine has a flag `norm`, it is one only for F and E.
+let holds = "Real" in {
+  def Length : Shape<"", 0, "1", "1">;
+  def SumOfMagnitudes : Shape<"", 0, "1", "1">;
 }
 
-def asum : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, (Result RealScalar):$r)> {
+class VectorNorm<Shape result, dag slope, Procedure atKink>
+    : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, (Result result):$r)> {
+  let tangent = [(If (Equal (Hint $x), 0), (set (D $r), slope),
+                     [(set (D $r), 0), (atKink (Hint $x), $x, (D $x), (D $r))])];
+}
+
+// Libraries that skip a vector with a negative increment return 0 from these two,
+// where the derivative is 0 too.
+def nrm2 : VectorNorm<Length, (Mul (ReciprocalOrZero (After $r)), (H $x), (D $x)), LengthAtKink> {
+  let names = ["snrm2", "dnrm2", "scnrm2", "dznrm2"];
+  let summary = "sqrt(x^H x)";
+}
+
+def asum : VectorNorm<SumOfMagnitudes,
+                      (Mul (SignOfParts (After $r)), (H (SignOfParts $x)), (D $x)), SumAtKink> {
   let names = ["sasum", "dasum", "scasum", "dzasum"];
   let summary = "the sum of |Re x| + |Im x|";
-  let tangent = [(set (D $r), (Mul (SignOfParts (After $r)), (H (SignOfParts $x)), (D $x)))];
 }
 
 def iamax : Blas<"sdcz", (args Size:$n, (In (Vector $n)):$x, Position:$i)> {

@@ -174,6 +174,7 @@ def Vanishes : Test<"vanishes", 1>;
 def IsBelowOne : Test<"isBelowOne", 1>;
 
 def Wanted; // (Wanted $A): false if the compiler can tell that nothing reads this output.
+def Hint;   // (Hint $x): what the pass knows of this array. See runtime/linalg/Hints.h.
 def Pick;   // (Pick condition, a, b), of integers, shapes or values.
 def Either; // (Either $flag, a, b): b where the flag transposes, and a elsewhere.
 

@@ -32,6 +32,7 @@ def laswp : Lapack<"sdcz", (args Size:$n, (InOut (Matrix RowsExchanged, $n)):$A,
 // runtime/linalg/procedures/Norms.h
 def Rescale : Procedure<"rescale", 3>;
 def MatrixNorm : Procedure<"matrixNorm", 5>;
+def MatrixNormAtKink : Procedure<"matrixNormAtKink", 6>;
 def Estimate : Procedure<"estimate", 2>; // runtime/linalg/procedures/Estimates.h
 
 def MatrixType : Flag<"GLUHBQZ">;
@@ -54,9 +55,11 @@ def OpenUplo : Flag<"UL"> {
 
 class Norm<dag sizes, dag shape, string precisions = "sdcz">
     : Lapack<precisions, !con((args NormKind:$norm), sizes,
-                              (args (In shape):$A, Work:$work, (Result RealScalar):$r))> {
+                              (args (In shape):$A, Work:$work, (Result Length):$r))> {
   let summary = "the largest entry, column sum or row sum of |A|, or its Frobenius norm";
-  let tangent = [(set (D $r), 0), (MatrixNorm $norm, $A, (After $r), (D $A), (D $r))];
+  let tangent = [(set (D $r), 0),
+                 (If (Equal (Hint $A), 0), (MatrixNorm $norm, $A, (After $r), (D $A), (D $r)),
+                     (MatrixNormAtKink (Hint $A), $norm, $A, (After $r), (D $A), (D $r)))];
 }
 
 def lange : Norm<(args Size:$m, Size:$n), (Matrix $m, $n)>;

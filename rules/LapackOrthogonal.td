@@ -2,30 +2,35 @@
 
 // runtime/linalg/procedures/Householder.h
 def QrFactors : Procedure<"qrFactors", 4>;
-def FormReflectors : Procedure<"formReflectors", 4>;
-def ApplyReflectors : Procedure<"applyReflectors", 8>;
+def FormReflectors : Procedure<"formReflectors", 5>;
+def ApplyReflectors : Procedure<"applyReflectors", 9>;
+
+// The factors tau of reflectors. lib/Analysis/Reflectors.h follows operands of this shape from the
+// routines that write them to those that read them, and (Hint $tau) is what it finds.
+def Taus : Shape<"vector", 1, "#0", "1"> { let hasStride = 0; }
 
 def geqrf : Lapack<"sdcz", (args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
-                                 (Out (List (Min $m, $n))):$tau, Work:$work, WorkSize:$lwork,
+                                 (Out (Taus (Min $m, $n))):$tau, Work:$work, WorkSize:$lwork,
                                  Info:$info)> {
   let summary = "A := R and the reflectors of Q, where A = Q R";
   let tangent = [(QrFactors (After $A), (After $tau), (D $A), (D (After $tau)))];
 }
 
 def ungqr : Lapack<"sdcz", (args Size:$m, Size:$n, Size:$k, (InOut (Matrix $m, $n)):$A,
-                                 (In (List $k)):$tau, Work:$work, WorkSize:$lwork, Info:$info)> {
+                                 (In (Taus $k)):$tau, Work:$work, WorkSize:$lwork, Info:$info)> {
   let realName = "orgqr";
   let summary = "A := the leading columns of Q, from its reflectors";
-  let tangent = [(FormReflectors $A, $tau, (D $tau), (D $A))];
+  let tangent = [(FormReflectors (Hint $tau), $A, $tau, (D $tau), (D $A))];
 }
 
 def unmqr : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, Size:$k,
-                                 (In (Matrix (Either $side, $m, $n), $k)):$A, (In (List $k)):$tau,
+                                 (In (Matrix (Either $side, $m, $n), $k)):$A, (In (Taus $k)):$tau,
                                  (InOut (Matrix $m, $n)):$C, Work:$work, WorkSize:$lwork,
                                  Info:$info)> {
   let realName = "ormqr";
   let summary = "C := op(Q) C, or C op(Q), from the reflectors of Q";
-  let tangent = [(ApplyReflectors $side, $trans, $A, $tau, $C, (D $A), (D $tau), (D $C))];
+  let tangent = [(ApplyReflectors (Hint $tau), $side, $trans, $A, $tau, $C, (D $A), (D $tau),
+                                  (D $C))];
 }
 
 // runtime/linalg/procedures/LeastSquares.h

@@ -19,8 +19,8 @@ enum class Layout : Index { ColumnMajor, RowMajor, LapackeRowMajor, Illegal };
 
 /// One entry of a routine's signature, with the ABI decoded away.
 struct Argument {
-  /// An integer, a flag as an upper-case letter, the bytes of a pivot, or the handle of fused
-  /// factors.
+  /// An integer, a flag as an upper-case letter, the bytes of a pivot, the handle of fused
+  /// factors, or a `Hint`.
   Index Integer;
   Index IsUnread;  ///< Nothing will read what the routine leaves in this operand.
   Location Before; ///< The operand's value on entry, if the rule needs it.

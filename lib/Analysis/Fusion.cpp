@@ -1,7 +1,7 @@
 #include "Analysis/Fusion.h"
+#include "Analysis/BackwardWalk.h"
 
 #include "llvm/ADT/IntEqClasses.h"
-#include "llvm/IR/CFG.h"
 
 using namespace ligase;
 
@@ -11,62 +11,6 @@ struct FactorCall {
   const CallBase *Call;
   const Value *Factors;
   bool IsSolve;
-};
-
-/// Walks backwards through the whole request, blind to calling context.
-class Walk {
-public:
-  Walk(const PreparedProgram &P, const OverwriteInfo &Overwrites, const Value &Factors)
-      : P(P), Overwrites(Overwrites), Factors(Factors) {}
-
-  /// Whether every path back from `Start` meets an `IsGoal` before any write to the factors but
-  /// those that it `CanWatch`.
-  bool isClear(const Instruction &Start, function_ref<bool(const Instruction &)> IsGoal,
-               function_ref<bool(const Instruction &)> CanWatch) {
-    stepBackFrom(Start);
-    for (size_t Next = 0; Next < Reached.size(); ++Next) {
-      const Instruction &I = *Reached[Next];
-      if (IsGoal(I) || !P.isLive(*I.getParent()))
-        continue;
-      if (!Overwrites.mayWrite(I, Factors) || CanWatch(I)) {
-        stepBackFrom(I);
-        continue;
-      }
-      const Function *Callee = P.preparedCallee(I);
-      if (!Callee)
-        return false;
-      // An exception that is caught in the request leaves through the block before the return.
-      for (const BasicBlock *Block : P.blocks(*Callee))
-        if (isa<ReturnInst>(Block->getTerminator()))
-          Reached.insert(Block->getTerminator());
-    }
-    return true;
-  }
-
-private:
-  void stepBackFrom(const Instruction &I) {
-    SmallVector<const Instruction *> Pending = {&I};
-    while (!Pending.empty()) {
-      const Instruction *At = Pending.pop_back_val();
-      const BasicBlock *Block = At->getParent();
-      if (At->getPrevNode())
-        Reached.insert(At->getPrevNode());
-      else if (!Block->isEntryBlock())
-        for (const BasicBlock *Before : predecessors(Block))
-          Reached.insert(Before->getTerminator());
-      else if (Left.insert(Block).second)
-        for (const User *Caller : Block->getParent()->users())
-          if (const auto *Call = dyn_cast<CallBase>(Caller); Call && P.isLive(*Call->getParent()))
-            Pending.push_back(Call);
-    }
-  }
-
-  const PreparedProgram &P;
-  const OverwriteInfo &Overwrites;
-  const Value &Factors;
-  SetVector<const Instruction *> Reached;
-  /// The entry blocks whose callers have been followed.
-  DenseSet<const BasicBlock *> Left;
 };
 
 } // namespace
@@ -126,7 +70,7 @@ FusionInfo::FusionInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
       return Can;
     };
     if (!Each.IsSolve ||
-        !Walk(P, Overwrites, *Each.Factors).isClear(*Each.Call, IsOwnFactorisation, CanWatch) ||
+        !meetsBeforeWrite(P, Overwrites, *Each.Call, *Each.Factors, IsOwnFactorisation, CanWatch) ||
         !IsFound)
       continue;
     Groups[Each.Call] = Group;

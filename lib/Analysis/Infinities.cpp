@@ -1,4 +1,5 @@
 #include "Analysis/Infinities.h"
+#include "Analysis/Origins.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -6,93 +7,42 @@
 
 using namespace ligase;
 
+/// How many instructions the value of a pole is followed through.
+static constexpr size_t MostCarriers = 16;
+
+static const MathFunction *mathOf(const PreparedProgram &P, const Instruction &I) {
+  return isa<CallBase>(I) ? P.meaning(cast<CallBase>(I)).Math : nullptr;
+}
+
 Growth ligase::growthOf(const PreparedProgram &P, const Instruction &I) {
-  if (const auto *Call = dyn_cast<CallBase>(&I); Call && P.meaning(*Call).Math)
-    return P.meaning(*Call).Math->Grows;
+  if (const MathFunction *Math = mathOf(P, I))
+    return Math->Grows;
   if (I.getOpcode() == Instruction::FDiv &&
       !match(I.getOperand(1), PatternMatch::m_FiniteNonZero()))
     return Growth::Power;
   return I.getOpcode() == Instruction::FMul ? Growth::Product : Growth::Linear;
 }
 
-namespace {
+bool ligase::isLogarithm(const PreparedProgram &P, const Instruction &I) {
+  const MathFunction *Math = mathOf(P, I);
+  return Math && is_contained({"log", "log2", "log10", "log1p", "atanh", "lgamma", "gamma", "clog"},
+                              Math->Name);
+}
 
-/// Follows varied values back to those that they are computed from, through calls and memory. A
-/// pointer stands for the floats that it points to.
-class OriginSearch {
-public:
-  OriginSearch(const PreparedProgram &P, const PointsToInfo &PointsTo, const ActivityInfo &Activity)
-      : P(P), PointsTo(PointsTo), Activity(Activity) {
-    P.forEachInstruction([this](const Instruction &I) { index(I); });
-  }
+static SmallVector<Instruction *> instructionsWhere(const PreparedProgram &P,
+                                                    OriginSearch::Test Holds) {
+  SmallVector<Instruction *> Found;
+  P.forEachInstruction([&](Instruction &I) {
+    if (Holds(I))
+      Found.push_back(&I);
+  });
+  return Found;
+}
 
-  /// Finds `Root` and its origins, but not those of an instruction that does not `Pass`. It visits
-  /// nothing twice, even in a later call.
-  void from(const Value &Root, function_ref<bool(const Instruction &)> Pass) {
-    for (add(&Root); !Pending.empty();) {
-      const Value *V = Pending.pop_back_val();
-      if (V->getType()->isPointerTy())
-        addContents(*V);
-      else if (const auto *Parameter = dyn_cast<Argument>(V))
-        for (const Instruction *Call : Callers[Parameter->getParent()])
-          add(Call->getOperand(Parameter->getArgNo()));
-      else if (const auto &I = *cast<Instruction>(V); P.isLive(*I.getParent()) && Pass(I))
-        addOperands(I);
-    }
-  }
-
-  DenseSet<const Value *> Found;
-
-private:
-  /// The objects that may be one another share a number.
-  ObjectId groupOf(ObjectId Id) const {
-    return PointsTo[Id].isOwn() && !PointsTo[Id].Escapes ? Id : 0;
-  }
-
-  void index(const Instruction &I) {
-    const auto Write = [this](const Value *Address, const Value *Source) {
-      for (const Pointee To : PointsTo.of(Address))
-        Written[groupOf(To.Object)].push_back(Source);
-    };
-    if (const Function *Callee = P.preparedCallee(I))
-      Callers[Callee].push_back(&I);
-    else if (isa<StoreInst>(I) && Activity.isVaried(I.getOperand(0)))
-      Write(I.getOperand(1), I.getOperand(0));
-    else if (isa<AtomicRMWInst>(I))
-      Write(I.getOperand(0), I.getOperand(1));
-    for (const CallEffects::Access &Each : P.accesses(I))
-      for (const Value *Source : Each.Sources)
-        Write(Each.Address, Source);
-  }
-
-  void add(const Value *V) {
-    if (V && (V->getType()->isPointerTy() || Activity.isVaried(V)) && Found.insert(V).second)
-      Pending.push_back(V);
-  }
-
-  void addContents(const Value &Address) {
-    for (const Pointee To : PointsTo.of(&Address))
-      for (const Value *Source : std::exchange(Written[groupOf(To.Object)], {}))
-        add(Source);
-  }
-
-  void addOperands(const Instruction &I) {
-    if (const Function *Callee = P.preparedCallee(I))
-      return add(P.returnedValue(*Callee));
-    const auto *Call = dyn_cast<CallBase>(&I);
-    for (const Value *Operand : Call ? Call->args() : I.operands())
-      add(Operand);
-  }
-
-  const PreparedProgram &P;
-  const PointsToInfo &PointsTo;
-  const ActivityInfo &Activity;
-  DenseMap<ObjectId, SmallVector<const Value *, 2>> Written;
-  DenseMap<const Function *, SmallVector<const Instruction *, 2>> Callers;
-  SmallVector<const Value *> Pending;
-};
-
-} // namespace
+static SmallVector<Instruction *> functionsThatLevelOff(const PreparedProgram &P) {
+  return instructionsWhere(
+      P, [&](const Instruction &I) { return growthOf(P, I) == Growth::Levelling; });
+}
 
 /// A routine, or a rule of the user's, may divide by anything that it is given.
 static DenseSet<const Value *> findOriginsOfPowers(const PreparedProgram &P, OriginSearch Search) {
@@ -110,28 +60,28 @@ static DenseSet<const Value *> findOriginsOfPowers(const PreparedProgram &P, Ori
   return std::move(Search.Found);
 }
 
-/// The products that lead to a function such as `exp`, directly or through one array. Those in
-/// deeper loops than the function are left out, since the test would there be most of the cost.
-static void addProductsThatLevelOff(const PreparedProgram &P, OriginSearch Search,
-                                    DenseSet<const Value *> &Products) {
-  DenseMap<const BasicBlock *, unsigned> Depths;
+/// Visits the instructions that lead to one of `Ends`, directly or through one array. Those in
+/// deeper loops than that end are left out, since a test would there be most of the cost.
+static void forEachCloseOrigin(OriginSearch Search, ArrayRef<Instruction *> Ends,
+                               function_ref<void(const Instruction &)> Visit) {
+  std::map<const Function *, LoopInfo> Loops;
+  const auto DepthOf = [&](const Instruction &I) {
+    auto *F = const_cast<Function *>(I.getFunction());
+    const auto [Known, IsNew] = Loops.try_emplace(F);
+    if (IsNew)
+      Known->second.analyze(DominatorTree(*F));
+    return Known->second.getLoopDepth(I.getParent());
+  };
   SmallVector<std::pair<unsigned, const Value *>> Roots, Arrays;
-  for (Function *F : P.functions()) {
-    const LoopInfo Loops{DominatorTree(*F)};
-    P.forEachInstruction(*F, [&](const Instruction &I) {
-      const unsigned Depth = Depths[I.getParent()] = Loops.getLoopDepth(I.getParent());
-      if (growthOf(P, I) == Growth::Levelling)
-        Roots.emplace_back(Depth, &I);
-    });
-  }
+  for (const Instruction *End : Ends)
+    Roots.emplace_back(DepthOf(*End), End);
   for (auto *Round : {&Roots, &Arrays}) {
     sort(*Round, [](const auto &A, const auto &B) { return A.first > B.first; });
     for (const auto &[Depth, Root] : *Round)
       Search.from(*Root, [&](const Instruction &I) {
-        if (Depths.lookup(I.getParent()) > Depth)
+        if (DepthOf(I) > Depth)
           return false;
-        if (growthOf(P, I) == Growth::Product)
-          Products.insert(&I);
+        Visit(I);
         if (isa<LoadInst>(I) && Round == &Roots)
           Arrays.emplace_back(Depth, I.getOperand(0));
         return !isa<LoadInst>(I);
@@ -139,11 +89,7 @@ static void addProductsThatLevelOff(const PreparedProgram &P, OriginSearch Searc
   }
 }
 
-InfinityInfo::InfinityInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
-                           const ActivityInfo &Activity) {
-  // A term that an inner derivative drops may still have a derivative of its own.
-  if (P.Req.IsNested)
-    return;
+void InfinityInfo::findSteep() {
   P.forEachInstruction([&](const Instruction &I) {
     const auto IsFromLibm = [&](const Value *Factor) {
       const auto *Call = dyn_cast<CallBase>(Factor);
@@ -153,11 +99,170 @@ InfinityInfo::InfinityInfo(const PreparedProgram &P, const PointsToInfo &PointsT
     if (Is > Growth::Product || (Is == Growth::Product && any_of(I.operand_values(), IsFromLibm)))
       Steep.insert(&I);
   });
-  if (Steep.empty())
+}
+
+/// A function that levels off drops whatever tangent reaches it, unless it follows a logarithm. It
+/// then keeps a NaN, so what leads to it must make none in vain.
+void InfinityInfo::prepareForward(const OriginSearch &Search) {
+  const auto Guard = [this](const Instruction &I) {
+    if (growthOf(P, I) != Growth::Levelling)
+      BesideLogarithm.insert(&I);
+    if (growthOf(P, I) == Growth::Product)
+      Steep.insert(&I);
+  };
+  const auto Ends = filter_to_vector(functionsThatLevelOff(P),
+                                     [this](const Instruction *I) { return followsLogarithm(*I); });
+  if (Ends.empty())
+    return;
+  forEachCloseOrigin(Search, Ends, Guard);
+  P.forEachInstruction([&](const Instruction &I) {
+    if (followsLogarithm(I))
+      Guard(I);
+  });
+}
+
+/// Whether `I` computes floats from those in the same lanes of its operands.
+static bool worksByLanes(const PreparedProgram &P, const Instruction &I) {
+  const MathFunction *Math = mathOf(P, I);
+  return I.getType()->isFPOrFPVectorTy() &&
+         (isa<BinaryOperator, UnaryOperator, SelectInst, FPExtInst, FPTruncInst>(I) ||
+          (Math && !Math->IsComplex));
+}
+
+/// Returns whether anything may undo it.
+bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
+  const bool IsLogarithm = isLogarithm(P, Pole);
+  const auto MayBeUndone = [&](const Instruction &I) {
+    return feedsPower(I) || (IsLogarithm && feedsLevelling(I));
+  };
+  SmallVector<std::pair<Instruction *, PoleWatch>> Found;
+  // Each with whether it may be finite at the pole.
+  SmallMapVector<Instruction *, bool, MostCarriers> Carriers;
+  Carriers[&Pole] = false;
+  for (size_t Next = 0; Next < Carriers.size(); ++Next) {
+    const auto [From, MayBeFinite] = Carriers.begin()[Next];
+    Value *Carrier = MayBeFinite ? From : nullptr;
+    for (const Use &U : From->uses()) {
+      auto &By = *cast<Instruction>(U.getUser());
+      if (!P.isLive(*By.getParent()) ||
+          !(Activity.isActive(&By) || isa<ReturnInst>(By) || By.mayWriteToMemory()))
+        continue;
+      if (!worksByLanes(P, By) || Carriers.size() == MostCarriers) {
+        const auto *Phi = dyn_cast<PHINode>(&By);
+        if (MayBeUndone(*From))
+          Found.push_back({Phi ? Phi->getIncomingBlock(U)->getTerminator() : &By,
+                           {&Pole, Carrier, false, Phi && MayGoUnused ? By.getParent() : nullptr}});
+        continue;
+      }
+      const Growth Is = growthOf(P, By);
+      const bool IsQuotient = By.getOpcode() == Instruction::FDiv;
+      const bool Divides = IsQuotient && U.getOperandNo() == 1;
+      if (Divides || (Is == Growth::Power && !IsQuotient) ||
+          (Is == Growth::Levelling && IsLogarithm))
+        Found.push_back({&By, {&Pole, Carrier, true}});
+      if (!Divides && (Is != Growth::Levelling || IsLogarithm) && Activity.isActive(&By))
+        Carriers.insert({&By, MayBeFinite || isa<SelectInst>(By) ||
+                                  (isa<CallBase>(By) && Is != Growth::Product)});
+    }
+  }
+  // A watch that is sure to hold at the pole makes the others needless.
+  if (any_of(Found, [&](const auto &Each) {
+        return Each.first->getParent() == Pole.getParent() && !Each.second.Carrier &&
+               !Each.second.Undoes && !Each.second.Successor;
+      }))
+    Found = {{&Pole, {&Pole, nullptr, false}}};
+  for (const auto &[At, Watch] : Found) {
+    Watches[At].push_back(Watch);
+    if (At->getParent() != Pole.getParent())
+      WatchedFromAfar.insert(&Pole);
+  }
+  return !Found.empty();
+}
+
+/// Whether `I` is a quotient or a power that is infinite for some value of an active operand.
+static bool hasPoleOfPower(const PreparedProgram &P, const ActivityInfo &Activity,
+                           const Instruction &I) {
+  using namespace PatternMatch;
+  const MathFunction *Math = mathOf(P, I);
+  const APFloat *Exponent = nullptr;
+  if (growthOf(P, I) != Growth::Power || !Activity.isActive(I.getOperand(Math ? 0 : 1)))
+    return false;
+  return !Math || !(Math->IsComplex || Math->Name.starts_with("atan") ||
+                    (Math->Arity == 2 && match(I.getOperand(1), m_APFloat(Exponent)) &&
+                     !Exponent->isNegative()));
+}
+
+/// A pole that is sure to be used needs no watch, since its term is simply kept. A logarithm is
+/// often taken of a zero that does not move, so the slopes of 0 before it must drop its NaN.
+void InfinityInfo::prepareReverse(const OriginSearch &Search, const CertaintyInfo &Certainty) {
+  SmallVector<Instruction *> Logarithms;
+  P.forEachInstruction([&](Instruction &I) {
+    const bool MayGoUnused = Certainty.mayGoUnused(I);
+    if (!Activity.isActive(&I) || P.Req.IsStrongZero)
+      return;
+    if (isLogarithm(P, I) && (MayGoUnused || !P.Req.IsNested)) {
+      if (worksByLanes(P, I) && watch(I, MayGoUnused))
+        Logarithms.push_back(&I);
+    } else if (MayGoUnused && feedsPower(I) && hasPoleOfPower(P, Activity, I)) {
+      watch(I, MayGoUnused);
+    }
+  });
+  if (P.Req.IsNested)
+    return;
+  if (const SmallVector<Instruction *> Ends = functionsThatLevelOff(P); !Ends.empty())
+    forEachCloseOrigin(Search, Ends, [this](const Instruction &I) {
+      if (growthOf(P, I) == Growth::Product)
+        Steep.insert(&I);
+    });
+  if (Logarithms.empty())
+    return;
+
+  // Sums and products pass a zero on, at any depth. Other functions seldom do.
+  const auto Note = [this](const Instruction &I) {
+    if (growthOf(P, I) != Growth::Linear)
+      BeforeLogarithm.insert(&I);
+  };
+  SmallVector<Instruction *> Functions;
+  OriginSearch OfZeros = Search;
+  for (const Instruction *Each : Logarithms)
+    OfZeros.from(*Each->getOperand(0), [&](const Instruction &I) {
+      const bool IsFunction = mathOf(P, I) && growthOf(P, I) > Growth::Product;
+      if (IsFunction)
+        Functions.push_back(const_cast<Instruction *>(&I));
+      Note(I);
+      return !IsFunction;
+    });
+  forEachCloseOrigin(Search, Functions, Note);
+}
+
+InfinityInfo::InfinityInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
+                           const ActivityInfo &Activity, const CertaintyInfo &Certainty)
+    : P(P), Activity(Activity) {
+  const bool IsReverse = P.Req.Direction == Mode::Reverse;
+  findSteep();
+  const bool HasWork = !Steep.empty() && (IsReverse || !P.Req.IsNested);
+  // A term that an inner derivative drops may still have a derivative of its own.
+  if (P.Req.IsNested)
+    Steep.clear();
+  if (!HasWork)
     return;
   const OriginSearch Search(P, PointsTo, Activity);
   BeforePower = findOriginsOfPowers(P, Search);
-  // In forward mode the function that levels off drops whatever tangent reaches it.
-  if (P.Req.Direction == Mode::Reverse)
-    addProductsThatLevelOff(P, Search, Steep);
+  const auto IsLogarithm = [&](const Instruction &I) {
+    return Activity.isActive(&I) && isLogarithm(P, I);
+  };
+  if (!instructionsWhere(P, IsLogarithm).empty()) {
+    OriginSearch OfLevelling = Search;
+    for (const Instruction *End : functionsThatLevelOff(P))
+      OfLevelling.from(*End);
+    if (!IsReverse)
+      AfterLogarithm = OfLevelling.foundAfter(IsLogarithm);
+    BeforeLevelling = std::move(OfLevelling.Found);
+  }
+  IsReverse ? prepareReverse(Search, Certainty) : prepareForward(Search);
+}
+
+ArrayRef<PoleWatch> InfinityInfo::watchesAt(const Instruction &I) const {
+  const auto Found = Watches.find(&I);
+  return Found == Watches.end() ? ArrayRef<PoleWatch>() : Found->second;
 }

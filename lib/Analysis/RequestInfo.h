@@ -4,6 +4,7 @@
 
 #include "Analysis/Addresses.h"
 #include "Analysis/Certainty.h"
+#include "Analysis/Curvature.h"
 #include "Analysis/Exposure.h"
 #include "Analysis/Fusion.h"
 #include "Analysis/Infinities.h"
@@ -34,6 +35,7 @@ struct RequestInfo {
   const RouteInfo Routes;
   const CertaintyInfo Certainty;
   const InfinityInfo Infinities;
+  const CurvatureInfo Curvature;
   /// In reverse mode only.
   std::optional<OverwriteInfo> Overwrites;
   std::optional<SharingInfo> Sharing;

@@ -1,4 +1,5 @@
 #include "Emit/AdjointBuilder.h"
+#include "Emit/IdleInfinities.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
 #include "Emit/Words.h"
@@ -135,6 +136,7 @@ static void buildAdjointByHandler(ReverseSweep &R, Handler &Owner, Instruction &
 
 void ligase::buildAdjoint(ReverseSweep &R, Instruction &I) {
   ForwardSweep &S = R.S;
+  spoilUndonePoles(R, I);
   if (Handler *Owner = S.Derivatives.handlerOf(I)) {
     const Reversal When = Owner->reversalOf(I);
     if (When != Reversal::Never && (When != Reversal::EachLaneIfReturned || !isa<InvokeInst>(I)))

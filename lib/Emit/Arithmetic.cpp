@@ -50,9 +50,10 @@ Value *ligase::addDerivatives(const ForwardSweep &S, IRBuilderBase &B, const Val
   return addMembers(B, S.Info.Types.realsIn(Of), X, Y);
 }
 
-Value *ligase::keepZero(const ForwardSweep &S, IRBuilderBase &B, Value *Seed, Value *Product) {
+Value *ligase::keepZero(const ForwardSweep &S, IRBuilderBase &B, Value *Seed, Value *Product,
+                        Value *Condition) {
   Value *Zero = Constant::getNullValue(Product->getType()), *IsUnused = B.CreateFCmpOEQ(Seed, Zero);
   if (S.isNested())
     IsUnused = B.CreateAnd(IsUnused, B.CreateFCmpUNO(Product, Zero));
-  return B.CreateSelect(IsUnused, Zero, Product);
+  return B.CreateSelect(Condition ? B.CreateAnd(IsUnused, Condition) : IsUnused, Zero, Product);
 }

@@ -12,8 +12,9 @@ Value *addDerivatives(const ForwardSweep &S, IRBuilderBase &B, const Value &Of, 
 
 /// `Product`, or zero where its factor `Seed` is zero, although the other may be a NaN or poison.
 /// In a derivative that is differentiated again, a finite product is left alone, since a zero seed
-/// may have a tangent.
-Value *keepZero(const ForwardSweep &S, IRBuilderBase &B, Value *Seed, Value *Product);
+/// may have a tangent. So is any where `Condition` is given and false.
+Value *keepZero(const ForwardSweep &S, IRBuilderBase &B, Value *Seed, Value *Product,
+                Value *Condition = nullptr);
 
 } // namespace ligase
 

@@ -3,14 +3,18 @@
 #ifndef LIGASE_EMIT_IDLEINFINITIES_H
 #define LIGASE_EMIT_IDLEINFINITIES_H
 
-#include "Emit/ForwardSweep.h"
+#include "Emit/ReverseSweep.h"
 
 namespace ligase {
 
 /// `Scale(Seed)`, or zero if that term is idle. `Scale` multiplies by the derivative of the real
-/// `I` by its operand at `Position`, and gives null if it has no rule.
+/// `I` by its operand at `Position`, and gives null if it has no rule. If `IsStrongZero`, the term
+/// is zero wherever its seed is.
 Value *scaleUnlessIdle(ForwardSweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
-                       Value *Seed, function_ref<Value *(Value *)> Scale);
+                       Value *Seed, bool IsStrongZero, function_ref<Value *(Value *)> Scale);
+
+/// Ahead of the adjoint of `I`, makes that of each pole NaN which `I` undoes or hands on.
+void spoilUndonePoles(ReverseSweep &R, Instruction &I);
 
 /// Whether each term of the complex function `I` is to be zero where its seed is.
 bool dropsUnseededTerms(const ForwardSweep &S, const Instruction &I);

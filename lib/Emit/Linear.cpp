@@ -2,6 +2,7 @@
 #include "Emit/Arithmetic.h"
 #include "Emit/Bits.h"
 #include "Emit/IdleInfinities.h"
+#include "Emit/KinkRules.h"
 #include "Emit/Partials.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -197,10 +198,10 @@ Value *Linearization::timesPartial(unsigned Position, Value *Seed) {
 Value *Linearization::scale(unsigned Position, Value *Seed) {
   if (I.isBitwiseLogicOp())
     return scaleBits(S, B, I, Position, Seed);
-  const auto Scale = [&](Value *Factor) { return timesPartial(Position, Factor); };
-  Value *Product =
-      IsStrongZero && S.isReverse() ? Scale(Seed) : scaleUnlessIdle(S, B, I, Position, Seed, Scale);
-  return Product && Product != Seed && IsStrongZero ? keepZero(S, B, Seed, Product) : Product;
+  if (Value *Term = Math ? scaleKinkMark(S, B, I, Position, Seed) : nullptr)
+    return Term;
+  return scaleUnlessIdle(S, B, I, Position, Seed, IsStrongZero,
+                         [&](Value *Factor) { return timesPartial(Position, Factor); });
 }
 
 /// A number that has been rounded has no derivative, and only the run time can tell whether it was.

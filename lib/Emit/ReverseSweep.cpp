@@ -55,7 +55,7 @@ Value *ReverseSweep::take(Value &V) {
   const bool CrossesBlocks = !Defined || any_of(V.users(), [&](const User *By) {
     return isa<PHINode>(By) || cast<Instruction>(By)->getParent() != Defined->getParent();
   });
-  if (!CrossesBlocks)
+  if (!CrossesBlocks && !S.Info.Infinities.isWatchedFromAfar(V))
     return Sum;
   Sum = add(V, B.CreateLoad(V.getType(), variableOf({&V, S.Lane})), Sum);
   B.CreateStore(Zero, variableOf({&V, S.Lane}));

@@ -1,6 +1,7 @@
 #include "Prepare/Program.h"
 #include "Library/KnownEffects.h"
 #include "Prepare/Cloner.h"
+#include "Prepare/Kinks.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Threads.h"
 
@@ -16,6 +17,9 @@ PreparedProgram::PreparedProgram(const Request &R, RuntimeLinker &Runtime,
   Root = &Clone.createRoot();
   const SmallVector<Function *> Reached = Clone.finish(*Root);
   Clones = Clone.all();
+  if (R.IsNested)
+    for (Function *F : Reached)
+      markKinks(*F);
   routeCaughtExceptions(Reached);
   lowerAtomics(Reached);
   for (Function *F : Reached) {

@@ -2,6 +2,7 @@
 #ifndef LIGASE_RUNTIME_LINALG_OPERAND_H
 #define LIGASE_RUNTIME_LINALG_OPERAND_H
 
+#include "linalg/Hints.h"
 #include "linalg/Shapes.h"
 #include "linalg/kernels/Entrywise.h"
 
@@ -45,6 +46,7 @@ public:
 
   LIGASE_INLINE bool isActive() const { return Given.Shadow.Data; }
   LIGASE_INLINE bool isWanted() const { return !Given.IsUnread; }
+  LIGASE_INLINE Hint hint() const { return {Given.Integer}; }
   LIGASE_INLINE bool isUnused() const { return !isWanted() || isZero(shadowAfter()); }
   LIGASE_INLINE View<T> before() const { return at(Given.Before, OnEntry); }
   LIGASE_INLINE View<T> after() const { return at(Given.After, OnExit); }

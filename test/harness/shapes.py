@@ -69,7 +69,8 @@ def vector(n):
 
 OPERATORS = {
     **dict.fromkeys(("Scalar", "RealScalar", "DoubleScalar", "Weight", "RealWeight"), lambda: vector(1)),
-    **dict.fromkeys(("Vector", "AscendingVector", "List", "RealList", "Pivots"), vector),
+    **dict.fromkeys(("Length", "SumOfMagnitudes"), lambda: vector(1)),
+    **dict.fromkeys(("Vector", "AscendingVector", "List", "RealList", "Taus", "Pivots"), vector),
     **dict.fromkeys(("Symmetric", "Triangle"), lambda n, uplo: half(n, n, uplo)),
     **dict.fromkeys(("Hermitian", "RealDiagonalTriangle"), lambda n, uplo: half(n, n, uplo, "real")),
     "Interchanges": lambda first, last: vector(last - first + 1),

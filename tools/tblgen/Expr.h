@@ -42,6 +42,7 @@ struct Expr {
     Pick,       ///< The second operand if the first holds, and otherwise the third.
     Transposes, ///< Whether flag `Index` does.
     Wanted,     ///< Whether anything may read output `Index`.
+    Hint,       ///< What the pass knows of array `Index`.
     // Operators that `Def` describes.
     Shape,
     Test,

@@ -251,6 +251,14 @@ ExprRef Parser::expression(const DagInit &Dag) {
                "'Wanted' asks about an array that is written");
     return Test;
   }
+  if (Name == "Hint") {
+    At.requireOperands(Dag, 1);
+    auto Known = node(Op::Hint, {});
+    Known->Index = Sig.named(Dag, 0, At);
+    Known->IsInteger = true;
+    At.require(Sig[Known->Index].Role == "Array", "'Hint' asks about an array");
+    return Known;
+  }
   if (Name == "Mul")
     return product(Dag);
   if (Name == "D")

@@ -70,6 +70,8 @@ std::string Spelling::term(const Expr &E) const {
     return flagTest(E.Index, "transposes");
   case Op::Wanted:
     return Member("isWanted");
+  case Op::Hint:
+    return Member("hint");
   case Op::Shape:
     return applied(E, "shapes::");
   case Op::Test:

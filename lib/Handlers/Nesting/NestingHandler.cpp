@@ -1,5 +1,6 @@
 // What an outer derivative does with the runtime calls in the code of an inner one.
 #include "Emit/ForwardSweep.h"
+#include "Prepare/KinkMarks.h"
 
 using namespace ligase;
 
@@ -14,6 +15,9 @@ public:
     if (const auto *Call = dyn_cast<CallBase>(&I);
         Call && S.isReverse() && S.Info.Program.meaning(*Call).Known.HasOwner)
       cast<CallBase>(S.primal(&I))->setArgOperand(0, S.context());
+    // Only this request can tell that a doubt is needless, since the outer one sees more writes.
+    if (S.isNested() && kinkMarkOf(I) == KinkMark::Doubt && !S.Info.Curvature.followsCurve(I))
+      cast<CallBase>(S.primal(&I))->setArgOperand(0, Constant::getNullValue(I.getType()));
   }
 
   bool handles(const Instruction &I) const override {

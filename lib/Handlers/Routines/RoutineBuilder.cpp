@@ -2,6 +2,7 @@
 #include "Analysis/Estimates.h"
 #include "Analysis/Unread.h"
 #include "Emit/Checks.h"
+#include "Handlers/Routines/Hints.h"
 #include "Prepare/Places.h"
 
 #include "Interface.h"
@@ -233,6 +234,8 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   DecodedCall Decoded;
   const IntegerReader Read(Abi, Primal, integerBytes(B));
   decodeOnEntry(B, Read, Decoded);
+  if (const std::optional<OperandHint> Hint = findHint(S, Call))
+    Decoded.Arguments[Hint->Position].Integer = B.getInt64(Hint->Value);
   // What forward mode keeps, it needs only until the rule has run.
   Value *Mark = S.isReverse() ? nullptr : S.callRuntime(B, RuntimeFn::Mark, {S.context()});
   for (unsigned I = 0; I < Parameters.size(); ++I)

@@ -2,9 +2,18 @@
 //
 // A panel V of reflectors acts as X := X - V W. With S the strict triangle of V^H V in which
 // the earlier reflectors act on the later ones, W = tau (V^H X - S W). No step divides by tau.
+//
+// A factorisation skips the reflector of a column that is already reduced, and leaves tau = 0. The
+// reflectors of the matrices nearby do not tend to that identity, but to one that flips the sign of
+// the column's row: v tends to the unit vector that it is, and tau to 2. So Q is the product of
+// those limits times a constant matrix of signs, and has the derivative of that product. The
+// factorisation gives v and the imaginary part of tau their derivatives, and the real part, which
+// jumps, none. Whatever applies the reflectors must know that they are a factorisation's, since by
+// its own inputs it does not depend on v where tau is 0.
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_HOUSEHOLDER_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_HOUSEHOLDER_H
 
+#include "linalg/Hints.h"
 #include "linalg/procedures/Lu.h"
 
 namespace ligase::rt {
@@ -88,6 +97,122 @@ LIGASE_OUTLINE void reflect(Way Do, const Reflectors<T> &Q, const Reflectors<T> 
   Do.each({0, Count}, [&](Index I) { Panels[I].differentiate(Do, DQ, DX); });
 }
 
+template <class T> View<RealOf<T>> realPartOfEntry(const View<T> &X, Index Row) {
+  if constexpr (IsComplex<T>)
+    return realParts(subviews::at(X, Row, 0));
+  else
+    return subviews::at(X, Row, 0);
+}
+
+/// Reflectors in which each that was skipped is replaced by its limit. Those that were given are
+/// their product, times -1 in the columns that are `Flipped`.
+template <class T> struct Limits {
+  using R = RealOf<T>;
+
+  Reflectors<T> Q;
+  /// A list of `Count` columns.
+  Index *Flipped = nullptr, Count = 0;
+
+  /// A tau that is no larger than `Noise` counts as 0. One that acts on a single row is smooth.
+  LIGASE_OUTLINE Limits(Scratch &Room, const Reflectors<T> &Given, R Noise = 0) : Q(Given) {
+    for (Index J = 0; J < least(Q.Tau.Rows, Q.V.Rows - 1); ++J) {
+      if (!(magnitude(Given.Tau.get(J, 0)) <= Noise) || largestMagnitude(below(Q.V, J)) != 0)
+        continue;
+      if (Count == 0) {
+        Flipped = Room.context().allocateArray<Index>(Q.Tau.Rows);
+        Q.Tau = Room.zeros<T>(Q.Tau.Rows, 1);
+        fill(Q.Tau, [&](Index I, Index) { return Given.Tau.get(I, 0); });
+      }
+      Flipped[Count++] = J;
+      // This is 2. An outer derivative needs it as the root of 2 Re tau = |tau|^2 |v|^2.
+      const R Square = squaredLength(J), Im = imaginaryPart(Given.Tau.get(J, 0));
+      T Tau = (1 + __builtin_elementwise_sqrt(1 - Square * Square * Im * Im)) / Square;
+      if constexpr (IsComplex<T>)
+        Tau.Im = Im;
+      put(Q.Tau, J, 0, Tau);
+    }
+  }
+
+  static View<T> below(const View<T> &V, Index J) { return V.block({J + 1, V.Rows}, {J, J + 1}); }
+  R squaredLength(Index J) const { return 1 + realPart(inner(below(Q.V, J), below(Q.V, J))); }
+
+  /// Negates the flipped rows of `X`, or only their part of its upper triangle.
+  void flip(const View<T> &X, bool IsUpper = false) const {
+    for (Index I = 0; I < Count; ++I)
+      scale(X.block({Flipped[I], Flipped[I] + 1}, {IsUpper ? Flipped[I] : 0, X.Cols}), T(-1));
+  }
+
+  /// The rows of R that go with the limits, if the vectors lie below R.
+  View<T> triangle(Scratch &Room) const {
+    const View<T> Given = Q.V.rows({0, Q.Tau.Rows}), Own = Count ? expanded(Room, Given) : Given;
+    flip(Own, true);
+    return subviews::upper(Own);
+  }
+
+  /// Adds the tangent of the limit of tau to `DTau`. That of its real part follows from the others,
+  /// since the reflector stays unitary, and is 0 but for an outer derivative.
+  template <class Way>
+  LIGASE_OUTLINE void addTauTangent(Way Do, Index J, const Reflectors<T> &DQ,
+                                    const View<T> &DTau) const {
+    using namespace step;
+    Scratch Room(Do.Ctx);
+    const T Tau = Q.Tau.get(J, 0);
+    const R Square = squaredLength(J), Slope = 1 / (1 - realPart(Tau) * Square);
+    const View<T> Stretch = Room.zeros<T>(1, 1);
+    const auto ByPhase = [&] {
+      if constexpr (IsComplex<T>) {
+        const View<R> Turn = imaginaryParts(subviews::at(DQ.Tau, J, 0));
+        Do(addScalar(imaginaryParts(subviews::at(DTau, J, 0)), 1, Turn),
+           addScalar(realPartOfEntry(DTau, J), Slope * Square * Tau.Im, Turn));
+      }
+    };
+    Do(when(DQ.V.Data, step::addProduct(Stretch, 1, below(Q.V, J).adjoint(), below(DQ.V, J))),
+       addScalar(realPartOfEntry(DTau, J), Slope * realPart(conj(Tau) * Tau),
+                 realPartOfEntry(Stretch, 0)),
+       ByPhase);
+  }
+};
+
+/// `reflect`, for reflectors that a factorisation may have skipped. Unless it is known to have made
+/// them, their tangents could mean either of two things, and whatever depends on them is undefined.
+template <class Way, class T>
+LIGASE_OUTLINE void reflectHoldingSigns(Way Do, Provenance From, const Reflectors<T> &Q,
+                                        const Reflectors<T> &DQ, bool IsAdjoint, const View<T> &X,
+                                        const View<T> &DX) {
+  using namespace step;
+  if (From == Provenance::Program || (DQ.V.Data && !DQ.Tau.Data))
+    return reflect(Do, Q, DQ, IsAdjoint, X, DX);
+  Scratch Room(Do.Ctx);
+  const Limits<T> Near(Room, Q);
+  if (Near.Count == 0)
+    return reflect(Do, Q, DQ, IsAdjoint, X, DX);
+
+  const Index K = Q.Tau.Rows;
+  const bool IsKnown = From == Provenance::Factorisation, CopiesV = !IsKnown && DQ.V.Data;
+  const Reflectors<T> DNear = {CopiesV ? Room.zeros<T>(Q.V.Rows, K) : DQ.V,
+                               DQ.Tau.Data ? Room.zeros<T>(K, 1) : DQ.Tau};
+  const auto ToLimit = [&](Index I) {
+    const Index J = Near.Flipped[I];
+    const View<T> Own = subviews::at(DNear.Tau, J, 0);
+    if (IsKnown)
+      return Do(step::clear(Own), [&] { Near.addTauTangent(Do, J, DQ, DNear.Tau); });
+    undefine(Do, Own);
+    if (CopiesV)
+      undefine(Do, Near.below(DNear.V, J));
+  };
+  const auto ToLimits = [&] {
+    Do(when(CopiesV, addMatrix(subviews::strictLower(DNear.V), 1, DQ.V.columns({0, K}))),
+       addMatrix(DNear.Tau, 1, DQ.Tau), step::each({0, Near.Count}, ToLimit));
+  };
+  View<T> Signed = X;
+  if (DQ.Tau.Data && !IsAdjoint)
+    Near.flip(Signed = expanded(Room, X));
+  const auto Flip = [&] { Near.flip(DX); };
+  Do(
+      when(DQ.Tau.Data, ToLimits), when(!IsAdjoint, Flip),
+      [&] { reflect(Do, Near.Q, DNear, IsAdjoint, Signed, DX); }, when(IsAdjoint, Flip));
+}
+
 /// Keeps the part below the diagonal, and completes it to a skew-Hermitian matrix.
 template <class Way, class T> void makeSkew(Way Do, const View<T> &X) {
   const auto KeepImaginary = [&] {
@@ -100,66 +225,78 @@ template <class Way, class T> void makeSkew(Way Do, const View<T> &X) {
 /// From the tangent of Q's leading columns to that of the reflectors, with dtau on the
 /// diagonal. Those columns are I - V U for an upper triangle U with tau on its diagonal, which
 /// is an LU factorisation (Ballard and others, "Reconstructing Householder vectors from
-/// tall-skinny QR", 2014). A reflector that was skipped makes a zero pivot, and the routine jump.
+/// tall-skinny QR", 2014). No tau may be 0, unless it acts on a single row.
 template <class Way, class T>
 void reflectorsFromColumns(Way Do, const Reflectors<T> &Q, const View<T> &D) {
-  Index Smooth = 0;
-  while (Smooth < D.Cols && (Smooth + 1 == D.Rows || !(Q.Tau.get(Smooth, 0) == T(0))))
-    ++Smooth;
   Scratch Room(Do.Ctx);
-  const Range Before = {0, Smooth}, After = {Smooth, D.Cols};
-  const Panel<T> All(Room, Q, Before, false);
-  const View<T> U = solved(Room, All.N, product(Room, All.Tau, All.V.rows(Before).adjoint()));
+  const Range Top = {0, D.Cols};
+  const Panel<T> All(Room, Q, Top, false);
+  const View<T> U = solved(Room, All.N, product(Room, All.Tau, All.V.rows(Top).adjoint()));
   clear(subviews::upper(All.V));
-  add(subviews::upper(All.V.rows(Before)), T(1), U);
-  Do([&] { undefine(Do, D.columns(After)); }, step::taint(D.columns(After), D.columns(Before)),
-     [&] { scale(D, T(-1)); }, [&] { recursiveLu(Do, All.V, D.columns(Before)); });
+  add(subviews::upper(All.V.rows(Top)), T(1), U);
+  Do([&] { scale(D, T(-1)); }, [&] { recursiveLu(Do, All.V, D); });
+}
+
+/// The tangent of A = Q R. The leading columns of Q^H dQ are those of Q^H dA inv(R) below the
+/// diagonal, since dR inv(R) is upper triangular with a real diagonal.
+template <class Way, class T>
+LIGASE_OUTLINE void factorsFromLimits(Way Do, const Limits<T> &Near, const View<T> &D,
+                                      const View<T> &DTau) {
+  using namespace step;
+  Scratch Room(Do.Ctx);
+  const Reflectors<T> &Q = Near.Q;
+  const Range Top = {0, Q.Tau.Rows};
+  const View<T> Spin = Room.zeros<T>(D.Rows, Top.End), R = Near.triangle(Room);
+  const auto ToReflectors = [&] {
+    if (!isZero(Spin))
+      Do([&] { reflect<Way, T>(Do, Q, {}, false, {}, Spin); },
+         [&] { reflectorsFromColumns(Do, Q, Spin); });
+  };
+  // A skipped reflector comes back as soon as it or one before it turns.
+  const auto Jump = [&](Index I) {
+    const Index J = Near.Flipped[I];
+    const View<T> Any = Room.zeros<T>(1, 1);
+    Do(step::taint(Any, Spin.columns({0, J + 1})), step::clear(realPartOfEntry(DTau, J)),
+       addScalar(realPartOfEntry(DTau, J), 1, realPartOfEntry(Any, 0)));
+  };
+  Do([&] { reflect<Way, T>(Do, Q, {}, true, {}, D); }, addMatrix(Spin, 1, D.columns(Top)),
+     solveOnRight(Spin, R.diagonalBlock(Top)), [&] { makeSkew(Do, Spin.rows(Top)); },
+     addProductOnRight(subviews::upper(D.rows(Top)), -1, Spin.rows(Top), R),
+     [&] { Near.flip(D, true); }, ToReflectors, step::clear(subviews::strictLower(D)),
+     addMatrix(subviews::strictLower(D.columns(Top)), 1, Spin), step::clear(DTau),
+     addMatrix(DTau, 1, Spin.diagonalVector()), step::each({0, Near.Count}, Jump));
 }
 
 } // namespace detail
 
 /// The tangent of op(Q) C or C op(Q).
 template <class Way, class T>
-void applyReflectors(Way Do, Index Side, Index Trans, const View<T> &V, const View<T> &Tau,
-                     const View<T> &C, const View<T> &DV, const View<T> &DTau, const View<T> &DC) {
+void applyReflectors(Way Do, Provenance From, Index Side, Index Trans, const View<T> &V,
+                     const View<T> &Tau, const View<T> &C, const View<T> &DV, const View<T> &DTau,
+                     const View<T> &DC) {
   const bool IsRight = Side == 'R';
-  detail::reflect<Way, T>(Do, {V, Tau}, {DV, DTau}, (Trans != 'N') != IsRight,
-                          C.turned(IsRight, IsRight), DC.turned(IsRight, IsRight));
+  detail::reflectHoldingSigns<Way, T>(Do, From, {V, Tau}, {DV, DTau}, (Trans != 'N') != IsRight,
+                                      C.turned(IsRight, IsRight), DC.turned(IsRight, IsRight));
 }
 
 /// The tangent of Q's leading columns, which replace the vectors.
 template <class Way, class T>
-LIGASE_OUTLINE void formReflectors(Way Do, const View<T> &V, const View<T> &Tau,
+LIGASE_OUTLINE void formReflectors(Way Do, Provenance From, const View<T> &V, const View<T> &Tau,
                                    const View<T> &DTau, const View<T> &D) {
   Scratch Room(Do.Ctx);
   const View<T> DQ = Room.zeros<T>(D.Rows, D.Cols), Unit = identity<T>(Room, D.Rows, D.Cols);
-  Do([&] { detail::reflect<Way, T>(Do, {V, Tau}, {D, DTau}, false, Unit, DQ); }, step::clear(D),
-     step::addMatrix(D, 1, DQ));
+  Do([&] { detail::reflectHoldingSigns<Way, T>(Do, From, {V, Tau}, {D, DTau}, false, Unit, DQ); },
+     step::clear(D), step::addMatrix(D, 1, DQ));
 }
 
-/// The tangent of A = Q R, as `F` and `Tau` hold them. The leading columns of Q^H dQ are those
-/// of Q^H dA inv(R) below the diagonal, since dR inv(R) is upper triangular with a real diagonal.
+/// The tangent of A = Q R, as `F` and `Tau` hold them.
 template <class Way, class T>
 LIGASE_OUTLINE void qrFactors(Way Do, const View<T> &F, const View<T> &Tau, const View<T> &D,
                               const View<T> &DTau) {
-  using namespace step;
   if (isZero(D) && isZero(DTau))
     return;
   Scratch Room(Do.Ctx);
-  const Range Top = {0, Tau.Rows};
-  const Reflectors<T> Q = {F, Tau};
-  const View<T> Spin = Room.zeros<T>(F.Rows, Top.End), R = subviews::upper(F.rows(Top));
-  const auto ToReflectors = [&] {
-    if (!isZero(Spin))
-      Do([&] { detail::reflect<Way, T>(Do, Q, {}, false, {}, Spin); },
-         [&] { detail::reflectorsFromColumns(Do, Q, Spin); });
-  };
-  Do([&] { detail::reflect<Way, T>(Do, Q, {}, true, {}, D); }, addMatrix(Spin, 1, D.columns(Top)),
-     solveOnRight(Spin, R.diagonalBlock(Top)), [&] { detail::makeSkew(Do, Spin.rows(Top)); },
-     addProductOnRight(subviews::upper(D.rows(Top)), -1, Spin.rows(Top), R), ToReflectors,
-     step::clear(subviews::strictLower(D)),
-     addMatrix(subviews::strictLower(D.columns(Top)), 1, Spin), step::clear(DTau),
-     addMatrix(DTau, 1, Spin.diagonalVector()));
+  detail::factorsFromLimits(Do, detail::Limits<T>(Room, {F, Tau}), D, DTau);
 }
 
 } // namespace ligase::rt

@@ -71,22 +71,25 @@ template <class T> struct TallSystem {
   ///   dt = Q2^H (db - dA x) - O22 t,   where O = Q^H dQ.
   ///
   /// Q fixes every (Z t; t) that is orthogonal to its reflectors, so Z = -inv(V1^H) V2^H, and O
-  /// vanishes on those vectors. That gives O22 from O11 and from O21 = Q2^H dA inv(R).
+  /// vanishes on those vectors. That gives O22 from O11 and from O21 = Q2^H dA inv(R). The signs
+  /// that skipped reflectors leave out do not reach the tail.
   template <class Way>
-  LIGASE_OUTLINE void turnTail(Way Do, const Reflectors<T> &Q, const View<T> &DA,
+  LIGASE_OUTLINE void turnTail(Way Do, const Limits<T> &Near, const View<T> &DA,
                                const View<T> &DB) const {
     using namespace step;
     Scratch Room(Do.Ctx);
+    const Reflectors<T> &Q = Near.Q;
+    const View<T> NearR = Near.triangle(Room);
     const View<T> V1 = subviews::unitLower(Q.V.rows(Short)), V2 = Q.V.rows(Tail);
     const View<T> MinusZ = solved(Room, V1.adjoint(), product(Room, V2.adjoint(), X.rows(Tail)));
     const View<T> Spin = Room.zeros<T>(A.Cols, A.Cols), Y = Room.zeros<T>(A.Cols, B.Cols);
     const View<T> W = Room.zeros<T>(A.Rows, B.Cols);
     Do(
-        step::addProduct(Spin, 1, A.adjoint(), DA), step::solve(Spin, R.adjoint()),
-        solveOnRight(Spin, R), [&] { makeSkew(Do, Spin); },
-        addProductOnRight(Y, 1, DA.adjoint(), Residual), step::solve(Y, R.adjoint()),
+        step::addProduct(Spin, 1, A.adjoint(), DA), step::solve(Spin, NearR.adjoint()),
+        solveOnRight(Spin, NearR), [&] { makeSkew(Do, Spin); },
+        addProductOnRight(Y, 1, DA.adjoint(), Residual), step::solve(Y, NearR.adjoint()),
         addProductOnRight(Y, 1, Spin, MinusZ), step::solve(Y, V1), addMatrix(W, 1, Long),
-        addProductOnRight(W, -1, DA, solved(Room, R, MinusZ)),
+        addProductOnRight(W, -1, DA, solved(Room, NearR, MinusZ)),
         [&] { reflect<Way, T>(Do, Q, {}, true, {}, W); }, step::addProduct(W.rows(Tail), 1, V2, Y),
         step::clear(DB.rows(Tail)), addMatrix(DB.rows(Tail), 1, W.rows(Tail)));
   }
@@ -108,7 +111,8 @@ template <class T> struct TallSystem {
 };
 
 /// The factors tau, which the driver does not return. A real one follows from its vector. A
-/// complex one is on the diagonal of U, where Q's leading columns A inv(R) are I - V U.
+/// complex one is on the diagonal of U, where Q's leading columns A inv(R) are I - V U. Where
+/// a reflector was skipped, U has 2 less the limit of tau, and the result is 0 to within rounding.
 template <class T> View<T> recoverTau(Scratch &Room, const View<T> &A, const View<T> &F) {
   const Range Top = {0, F.Cols};
   const View<T> Tau = Room.zeros<T>(F.Cols, 1);
@@ -123,8 +127,8 @@ template <class T> View<T> recoverTau(Scratch &Room, const View<T> &A, const Vie
     const View<T> V = F.block({J + 1, F.Rows}, {J, J + 1});
     if constexpr (!IsComplex<T>)
       put(Tau, J, 0, largestMagnitude(V) == 0 ? 0 : 2 / (1 + inner(V, V)));
-    else if (largestMagnitude(V) == 0 && magnitude(Tau.get(J, 0)) < 0.5)
-      put(Tau, J, 0, 0);
+    else if (V.Rows > 0 && magnitude(Tau.get(J, 0)) < 0.5)
+      put(Tau, J, 0, -Tau.get(J, 0));
   }
   return Tau;
 }
@@ -158,12 +162,13 @@ LIGASE_OUTLINE void leastSquaresByQr(Way Do, Index Trans, bool AreFactorsWanted,
 
   const bool Stretches = Way::IsReverse && HasTail && System.isSeedRadial(DB);
   auto Tau = once<T>([&] { return detail::recoverTau(Room, A, F); });
+  const auto Near = [&] { return detail::Limits<T>(Room, {F, Tau()}, RealOf<T>(0.5)); };
   const auto Factors = [&] {
     if (AreFactorsWanted && !isZero(DA))
-      qrFactors(Do, F, Tau(), DA, Room.zeros<T>(F.Cols, 1));
+      detail::factorsFromLimits(Do, Near(), DA, Room.zeros<T>(F.Cols, 1));
   };
   Do([&] { System.differentiate(Do, DA, DB); },
-     step::when(HasTail && !Stretches, [&] { System.turnTail(Do, {F, Tau()}, DA, DB); }),
+     step::when(HasTail && !Stretches, [&] { System.turnTail(Do, Near(), DA, DB); }),
      step::each({0, Stretches ? B.Cols : 0}, [&](Index J) { System.stretchTail(Do, J, DB); }),
      [&] { System.deliver(Do, DB); }, Factors);
 }

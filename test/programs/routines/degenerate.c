@@ -74,8 +74,9 @@ static double qr_part(const double *x, int which) {
   LAPACKE_dgeqrf(COL, N, N, a, N, tau);
   if (which == N)
     return log(fabs(a[0] * a[4] * a[8]));
+  const double sign = a[which * (N + 1)] < 0 ? -1 : 1;
   LAPACKE_dorgqr(COL, N, which + 1, which + 1, a, N, tau);
-  return a[which * N] + 2 * a[which * N + 1] + 3 * a[which * N + 2];
+  return sign * (a[which * N] + 2 * a[which * N + 1] + 3 * a[which * N + 2]);
 }
 static double first_column(const double *x) { return qr_part(x, 0); }
 static double second_column(const double *x) { return qr_part(x, 1); }
@@ -180,11 +181,11 @@ int main(void) {
                  CHECK(no_right_hand_side, SIZE, any) + CHECK(residual_by_qr, SIZE, any) +
                  CHECK(residual_by_svd, SIZE, any) + CHECK(steered, SIZE, any) +
                  CHECK(first_column, SIZE, second_reflector_skipped) +
+                 CHECK(second_column, SIZE, second_reflector_skipped) +
                  CHECK(log_volume, SIZE, second_reflector_skipped) +
                  CHECK(simple_vector, SIZE, repeated_pair) + CHECK(power_sum, SIZE, semisimple) +
                  CHECK(largest_value, SIZE, beside_a_defect);
   failures += UNDEFINED(determinant, first_pivot_zero) + UNDEFINED(residual_by_svd, rank_one) +
-              UNDEFINED(second_column, second_reflector_skipped) +
               UNDEFINED(repeated_vector, repeated_pair) + UNDEFINED(null_vector, any) +
               UNDEFINED(power_sum, defective) + UNDEFINED(by_identity_rotation, nothing_to_zero);
   /* The real entry of this vector is 0 here, so nothing fixes its phase. */

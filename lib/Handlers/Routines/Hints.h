@@ -1,0 +1,20 @@
+// Finds what runtime/linalg/Hints.h lets the pass tell a rule.
+#ifndef LIGASE_HANDLERS_ROUTINES_HINTS_H
+#define LIGASE_HANDLERS_ROUTINES_HINTS_H
+
+#include "Emit/ForwardSweep.h"
+
+namespace ligase {
+
+struct OperandHint {
+  /// Among the routine's parameters.
+  unsigned Position;
+  int64_t Value;
+};
+
+/// The hint for a call of a routine, if there is one. An outer request will find the same.
+std::optional<OperandHint> findHint(ForwardSweep &S, CallBase &Call);
+
+} // namespace ligase
+
+#endif

@@ -3,6 +3,7 @@
 class Scal<string precisions, Shape scalar>
     : Blas<precisions, (args Size:$n, (In scalar):$alpha, (InOut (AscendingVector $n)):$x)> {
   let summary = "x := alpha x";
+  let idleAt = [1];
   let tangent = [(set (D $x), (Add (Mul $alpha, (D $x)), (Mul (D $alpha), $x)))];
 }
 
@@ -22,6 +23,7 @@ def swap : Blas<"sdcz", (args Size:$n, (InOut (Vector $n)):$x, (InOut (Vector $n
 def axpy : Blas<"sdcz", (args Size:$n, (In Weight):$alpha, (In (Vector $n)):$x,
                               (InOut (Vector $n)):$y)> {
   let summary = "y := alpha x + y";
+  let idleAt = [0];
   let tangent = [(set (D $y), (Add (D $y), (Mul $alpha, (D $x)), (Mul (D $alpha), $x)))];
 }
 

@@ -15,6 +15,7 @@ class GeneralOnVector<dag widths, dag shape>
                               (InOut (Vector (Either $trans, $m, $n))):$y))> {
   let summary = "y := alpha op(A) x + beta y";
   let returnsEarly = (IsEmpty shape);
+  let idleAt = [0, 1];
   let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
                                    (Mul (D $alpha), (Op $trans, $A), Given),
                                    (Mul $alpha, (Op $trans, (D $A)), Given),
@@ -39,6 +40,7 @@ class HermitianOnVector<string real, dag widths, dag shape>
   let realName = real;
   let summary = "y := alpha A x + beta y";
   defvar M = (ConjIf $A, (Is $uplo, "VM"));
+  let idleAt = [0, 1];
   let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
                                    (Mul (D $alpha), M, $x),
                                    (Mul $alpha, (ConjIf (D $A), (Is $uplo, "VM")), $x),
@@ -80,6 +82,7 @@ class RankOneUpdate<string precisions, Turn turn>
     : Blas<precisions, (args Size:$m, Size:$n, (In Weight):$alpha, (In (Vector $m)):$x,
                              (In (Vector $n)):$y, (InOut (Matrix $m, $n)):$A)> {
   let summary = "A := alpha x y^" # turn # " + A";
+  let idleAt = [0];
   let tangent = [(set (D $A), (Add (D $A), (Mul (D $alpha), $x, (turn $y)),
                                    (Mul $alpha, (D $x), (turn $y)),
                                    (Mul $alpha, $x, (turn (D $y)))))];
@@ -97,6 +100,7 @@ class HermitianRankOne<string real, dag shape>
                          (InOut shape):$A)> {
   let realName = real;
   let summary = "A := alpha x x^H + A, in one triangle";
+  let idleAt = [0];
   let tangent = [(set (D $A), (Add (D $A), (Mul (D $alpha), $x, (H $x)),
                                    (Mul $alpha, (D $x), (H $x)), (Mul $alpha, $x, (H (D $x))))),
                  MakeDiagonalReal];
@@ -110,6 +114,7 @@ class HermitianRankTwo<string real, dag shape>
                          (In (Vector $n)):$y, (InOut shape):$A)> {
   let realName = real;
   let summary = "A := alpha x y^H + conj(alpha) y x^H + A, in one triangle";
+  let idleAt = [0];
   let tangent = [(set (D $A), (Add (D $A),
       (Mul (D $alpha), $x, (H $y)), (Mul (H (D $alpha)), $y, (H $x)),
       (Mul $alpha, (D $x), (H $y)), (Mul (H $alpha), $y, (H (D $x))),

@@ -10,6 +10,7 @@ def gemm : Blas<"sdcz", (args Trans:$transa, Trans:$transb, Size:$m, Size:$n, Si
                               (In (Op $transb, (Matrix $k, $n))):$B, (In Scalar):$beta,
                               (InOut (Matrix $m, $n)):$C)> {
   let summary = "C := alpha op(A) op(B) + beta C";
+  let idleAt = [0, 1];
   let tangent = [GeneralProduct];
   let hasDirectKernel = 1;
 }
@@ -20,6 +21,7 @@ class MirroredOnMatrix<string precisions, Shape mirrored>
                              (In (Matrix $m, $n)):$B, (In Scalar):$beta,
                              (InOut (Matrix $m, $n)):$C)> {
   let summary = "C := alpha A B + beta C, or alpha B A + beta C";
+  let idleAt = [0, 1];
   let tangent = [(Sided $side, (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
                                                  (Mul (D $alpha), $A, $B), (Mul $alpha, (D $A), $B),
                                                  (Mul $alpha, $A, (D $B)))))];
@@ -53,6 +55,7 @@ class RankKUpdate<Symmetry s, Turn turn = s.turn>
                                (In (Op $trans, (Matrix $n, $k))):$A, (In s.real):$beta,
                                (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
   let summary = "C := alpha op(A) op(A)^" # turn # " + beta C, in one triangle";
+  let idleAt = [0, 1];
   let tangent = [(define $X, (Op $trans, $A)), (define $dX, (Op $trans, (D $A))),
                  (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),
                                    (Mul (D $alpha), $X, (turn $X)), (Mul $alpha, $dX, (turn $X)),
@@ -69,6 +72,7 @@ class RankTwoKUpdate<Symmetry s, Turn turn = s.turn>
                                (InOut !setdagop((? $n, $uplo), s.triangle)):$C)> {
   let summary = "C := M + M^" # turn # " + beta C, in one triangle, for M = alpha op(A) op(B)^"
                 # turn;
+  let idleAt = [0, 1];
   let tangent = [(define $X, (Op $trans, $A)), (define $dX, (Op $trans, (D $A))),
                  (define $Y, (Op $trans, $B)), (define $dY, (Op $trans, (D $B))),
       (set (D $C), (Add (Mul $beta, (D $C)), (Mul (D $beta), $C),

@@ -3,6 +3,7 @@
 def axpby : Blas<"sdcz", (args Size:$n, (In Weight):$alpha, (In (Vector $n)):$x, (In Scalar):$beta,
                                (InOut (Vector $n)):$y)> {
   let summary = "y := alpha x + beta y";
+  let idleAt = [0, 1];
   let tangent = [(set (D $y), (Add (Mul $beta, (D $y)), (Mul (D $beta), $y),
                                    (Mul $alpha, (D $x)), (Mul (D $alpha), $x)))];
 }

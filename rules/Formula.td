@@ -293,6 +293,8 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   list<dag> tangentOnFailure = [];
   // When the routine returns at once although the formula would change something.
   dag returnsEarly = ?;
+  // A value for each of its scalars, if there are some at which it changes nothing.
+  list<int> idleAt = [];
   // BLAS forbids an input to overlap an output. But routines on vectors alone work entry by entry,
   // as do those that copy a matrix, and programs rely on that. Their rules read every input first.
   bit isCopy = 0;

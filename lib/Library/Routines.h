@@ -42,6 +42,8 @@ struct Parameter {
   uint32_t NeedsBefore, NeedsAfter;
   /// Its shape, for a remark.
   StringLiteral Shape;
+  /// The routine changes nothing if all of its scalars have this value.
+  std::optional<int> IdleAt;
 
   /// Whether it holds floats that have derivatives.
   bool isOperand() const { return Kind >= Role::Scalar; }

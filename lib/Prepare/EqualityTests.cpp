@@ -1,5 +1,6 @@
 #include "Prepare/EqualityTests.h"
 #include "Library/IntendedTests.h"
+#include "Prepare/KinkMarks.h"
 #include "Prepare/Places.h"
 #include "Prepare/Shield.h"
 #include "Support/Names.h"
@@ -50,6 +51,8 @@ std::optional<EqualityTest> EqualityTest::decode(Value &V) {
     std::swap(Left, Right), Is = FCmpInst::getSwappedPredicate(Is);
   if (Left == Right || isSentinel(Right))
     return std::nullopt;
+  if (kinkMarkOf(*Left) == KinkMark::Use)
+    Left = cast<User>(Left)->getOperand(1);
   const bool IsSizeAgainstZero = match(Left, m_FAbs(m_Value())) && match(Right, m_AnyZeroFP());
   if (Is == FCmpInst::FCMP_OEQ || (IsSizeAgainstZero && Is == FCmpInst::FCMP_OLE))
     return EqualityTest{Compare, true};

@@ -1,11 +1,11 @@
 #include "Prepare/KinkMarks.h"
-#include "Prepare/Cloner.h"
+#include "Library/Marks.h"
+#include "Library/WithValue.h"
 
 using namespace ligase;
 
 static constexpr StringLiteral KinkMarkAttribute = "ligase-kink-mark";
 
-/// A mark stays a call without the optimiser, and must then pass vectors as its caller does.
 static Function &functionOfMark(KinkMark Kind, Type &Ty, Function &Caller) {
   std::string Name = "ligase.kink." + std::to_string(int(Kind)) + ".";
   raw_string_ostream(Name) << Ty;
@@ -17,16 +17,8 @@ static Function &functionOfMark(KinkMark Kind, Type &Ty, Function &Caller) {
         Known->getFnAttribute("target-features") == Caller.getFnAttribute("target-features"))
       return *Known;
   }
-  Function &Made = *Function::Create(FunctionType::get(&Ty, {&Ty, &Ty}, false),
-                                     GlobalValue::InternalLinkage, Name, Caller.getParent());
-  inheritAttributes(Made, Caller);
-  Made.removeFnAttr("min-legal-vector-width");
-  Made.addFnAttr(LikeAttribute, "with_value");
+  Function &Made = declareWithValue(Name, Ty, Caller);
   Made.addFnAttr(KinkMarkAttribute, std::to_string(int(Kind)));
-  Made.addFnAttr(Attribute::AlwaysInline);
-  Made.setDoesNotAccessMemory();
-  Made.setDoesNotThrow();
-  Made.setWillReturn();
   IRBuilder<>(BasicBlock::Create(Ty.getContext(), "", &Made))
       .CreateRet(Kind <= KinkMark::Use ? cast<Value>(Made.getArg(1)) : Constant::getNullValue(&Ty));
   return Made;

@@ -183,13 +183,15 @@ Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
 Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands) {
   if (isa<SelectInst>(I) && isa_and_nonnull<ConstantInt>(Operands[0]))
     return Operands[isAnyZero(Operands[0]) ? 2 : 1];
+  const MathFunction *Rule = isa<CallBase>(I) ? MathFunction::find(cast<CallBase>(I)) : nullptr;
+  if (Rule && Rule->Name == "with_value")
+    return Operands[1];
   if (is_contained(Operands, nullptr))
     return nullptr;
   if (isa<FreezeInst>(I))
     return Operands[0];
-  if (const auto *Call = dyn_cast<CallBase>(&I))
-    if (const MathFunction *Rule = MathFunction::find(*Call))
-      return callMath(*Call, *Rule, Operands.drop_back());
+  if (Rule)
+    return callMath(cast<CallBase>(I), *Rule, Operands.drop_back());
   if (is_contained({Instruction::FAdd, Instruction::FSub, Instruction::FMul, Instruction::FDiv},
                    I.getOpcode()))
     return arithmetic(cast<BinaryOperator>(I).getOpcode(), Operands[0], Operands[1]);

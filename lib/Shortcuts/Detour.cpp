@@ -1,4 +1,5 @@
 #include "Shortcuts/Detour.h"
+#include "Library/Calls.h"
 #include "Library/WithValue.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -113,16 +114,24 @@ void DetourBuilder::keepValues(ArrayRef<StoreInst *> Stores) {
   }
 }
 
+static bool callsRoutine(const Instruction &I) {
+  return isa<CallBase>(I) && CallMeaning::of(cast<CallBase>(I)).Routine;
+}
+
 /// As with BLAS, a caller that passes a weight of 0 may pass no array. Each check stands outside
 /// the loops that are sure to make the access, so that they keep their trip counts.
 void DetourBuilder::checkPointers() {
   const DominatorTree Dominators(F);
   const LoopInfo Loops(Dominators);
   SetVector<std::pair<Value *, Instruction *>> Checks;
-  for (Instruction &I : make_range(inst_iterator(F), inst_end(F))) {
+  for (Instruction &I : instructions(F)) {
     SmallVector<const Value *, 2> Bases;
-    if (isa<LoadInst, StoreInst>(I) && Dominators.dominates(Sides.SpecialEnd, &I))
-      getUnderlyingObjects(getLoadStorePointerOperand(&I), Bases);
+    if ((isa<LoadInst, StoreInst>(I) || callsRoutine(I)) &&
+        Dominators.dominates(Sides.SpecialEnd, &I))
+      for (const Value *Operand : I.operand_values())
+        if (Operand->getType()->isPointerTy() &&
+            (isa<CallBase>(I) || Operand == getLoadStorePointerOperand(&I)))
+          getUnderlyingObjects(Operand, Bases);
     for (const Value *Base : Bases) {
       Instruction *At = &I;
       for (const Loop *L = Loops.getLoopFor(I.getParent());

@@ -1,4 +1,5 @@
 #include "Shortcuts/Proofs.h"
+#include "Library/Calls.h"
 #include "Shortcuts/Algebra.h"
 #include "Shortcuts/HeldValues.h"
 
@@ -54,7 +55,9 @@ private:
   Value *symbolOf(Value *V);
   bool enter(BasicBlock &Block);
   bool run(Instruction &I);
+  Value *load(Value *Address, Type *Ty, int64_t Offset = 0);
   bool runStore(StoreInst &Store);
+  bool isIdleRoutine(const Instruction &I);
   bool leave(BasicBlock &Block);
   bool areResultsEqual();
 
@@ -187,6 +190,44 @@ bool SideEvaluator::runStore(StoreInst &Store) {
                                       : IsShared && isa<Constant>(Store.getValueOperand());
 }
 
+Value *SideEvaluator::load(Value *Address, Type *Ty, int64_t Offset) {
+  Value *Symbol = symbolOf(Address);
+  if (!Symbol)
+    return nullptr;
+  Cell At = Symbols.cellAt(Symbol, Ty);
+  At.Offset += Offset;
+  if (auto *Fixed = dyn_cast<Constant>(At.Base))
+    if (Constant *Folded = ConstantFoldLoadFromConstPtr(Fixed, Ty, APInt(64, At.Offset, true),
+                                                        Sides.Copy->getDataLayout()))
+      return Folded;
+  return Symbols.load(Memory, At);
+}
+
+/// Whether `I` calls BLAS with scalars at which that changes nothing, not even the sign of a zero.
+bool SideEvaluator::isIdleRoutine(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const std::optional<RoutineCall> Decoded = Call ? CallMeaning::of(*Call).Routine : std::nullopt;
+  if (!Decoded)
+    return false;
+  const Routine &Callee = *Decoded->Callee;
+  bool HasScalar = false;
+  for (const auto &[Formal, Where] : zip(Callee.Parameters, Decoded->Slots)) {
+    if (!Formal.IdleAt)
+      continue;
+    HasScalar = true;
+    Type *Real = Callee.realType(Formal, I.getContext());
+    const SmallVector<Value *, 2> Passed = Where.in(*Call);
+    for (unsigned Part = 0; Part <= unsigned(Callee.isComplex(Formal)); ++Part) {
+      Value *Found = Where.ByAddress ? load(Passed[0], Real, Part * Real->getScalarSizeInBits() / 8)
+                     : Part < Passed.size() ? symbolOf(Passed[Part])
+                                            : nullptr;
+      if (!Algebra::areEqual(Found, ConstantFP::get(Real, Part == 0 ? *Formal.IdleAt : 0)))
+        return false;
+    }
+  }
+  return HasScalar;
+}
+
 bool SideEvaluator::run(Instruction &I) {
   if (&I == Sides.SpecialEnd) {
     AfterSpecial = std::exchange(Memory, Around.Memory);
@@ -195,19 +236,13 @@ bool SideEvaluator::run(Instruction &I) {
   } else if (isPlainAccess(I)) {
     if (auto *Store = dyn_cast<StoreInst>(&I))
       return runStore(*Store);
-    Value *Address = symbolOf(I.getOperand(0));
-    if (!Address)
-      return false;
-    auto *Fixed = dyn_cast<Constant>(Address);
-    Value *Folded =
-        Fixed ? ConstantFoldLoadFromConstPtr(Fixed, I.getType(), I.getDataLayout()) : nullptr;
-    Known[&I] = Folded ? Folded : Symbols.load(Memory, Symbols.cellAt(Address, I.getType()));
+    return (Known[&I] = load(I.getOperand(0), I.getType())) != nullptr;
   } else if (Algebra::isPure(I)) {
     const auto Operands =
         map_to_vector(I.operand_values(), [this](Value *V) { return symbolOf(V); });
     Known[&I] = Symbols.compute(I, Operands);
   } else {
-    return false;
+    return isIdleRoutine(I);
   }
   return true;
 }

@@ -40,6 +40,8 @@ static std::string summarize(const Signature &Sig, const Expr &E) {
 
 static void printParameters(const Rule &R, raw_ostream &OS) {
   OS << formatv("\nconstexpr Parameter ParametersOf_{0}[] = {{\n", R.Sig.Def->getName());
+  const std::vector<int64_t> IdleAt = R.Sig.Def->getValueAsListOfInts("idleAt");
+  size_t Scalars = 0;
   for (const auto [I, A] : enumerate(R.Sig.Arguments)) {
     const bool HasCodes = A.isFlag() && !A.Def->getValueAsListOfInts("codes").empty();
     OS << formatv("    {{\"{0}\", Role::{1}, Entry::{2}, {3}, ", A.Name, A.Role, A.holds(),
@@ -48,8 +50,10 @@ static void printParameters(const Rule &R, raw_ostream &OS) {
          {A.Reads, A.Writes, A.IsResult, A.hasStride(), A.SharesAddress, A.isPresent("inFortran"),
           A.isPresent("inManaged"), A.isPresent("inReal"), bool(R.Optional >> I & 1)})
       OS << formatv("{0}, ", Bit);
-    OS << formatv("{0:x}, {1:x}, {2:x}, \"{3}\"},\n", R.Sources[I], R.NeedsBefore[I].Guard,
-                  R.NeedsAfter[I].Guard, A.hasShape() ? summarize(R.Sig, *A.OnEntry) : "");
+    OS << formatv("{0:x}, {1:x}, {2:x}, \"{3}\", {4}},\n", R.Sources[I], R.NeedsBefore[I].Guard,
+                  R.NeedsAfter[I].Guard, A.hasShape() ? summarize(R.Sig, *A.OnEntry) : "",
+                  A.Role == "Scalar" && Scalars < IdleAt.size() ? std::to_string(IdleAt[Scalars++])
+                                                                : "std::nullopt");
   }
   OS << "};\n";
 }

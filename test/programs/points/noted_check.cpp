@@ -12,7 +12,8 @@
 
 static double marked(double x, double y) {
   const std::complex<double> z(x, y);
-  return ligase::ignore_derivatives(x) == 2 && ligase::ignore_derivatives(z) == 2.0 ? x * x : x * y + x * x;
+  return ligase::ignore_derivatives(x) == 2 && ligase::ignore_derivatives(z) == 2.0 ? x * x
+                                                                                    : x * y + x * x;
 }
 
 static bool names_test(const ligase::gradient_check &found) {

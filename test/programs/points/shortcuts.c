@@ -170,7 +170,7 @@ static double single(const double *x) { return narrow((float)x[0], (float)x[2]);
 DERIVE_TWICE(skipped_sum)
 DERIVE(skipped_call)
 DERIVE(two_tests)
-DERIVE(skipped_rotation)
+DERIVE_TWICE(skipped_rotation)
 DERIVE_TWICE(stored_answer)
 DERIVE(whole_powers)
 DERIVE_TWICE(chosen)
@@ -191,7 +191,7 @@ static int keeps_values(void) {
 int main(void) {
   const double x[] = {0, 1, 0.7, 1.3, 0.4, -0.6};
   return CHECK_TWICE(skipped_sum, 6, x) + CHECK(skipped_call, 6, x) + CHECK(two_tests, 6, x) +
-         CHECK(skipped_rotation, 6, x) + CHECK_TWICE(stored_answer, 6, x) +
+         CHECK_TWICE(skipped_rotation, 6, x) + CHECK_TWICE(stored_answer, 6, x) +
          CHECK(whole_powers, 6, x) + CHECK_TWICE(chosen, 6, x) + CHECK(skipped_terms, 6, x) +
          CHECK(skipped_series, 6, x) + CHECK_TWICE(one_in_another, 6, x) +
          CHECK(invariant_test, 6, x) + CHECK(complex_zero, 6, x) + CHECK_SINGLE(single, 6, x) +

@@ -22,6 +22,9 @@ def powm1 : Function<XY, [(Mul $y, (Call<"pow"> $x, (Sub $y, 1))),
                           (IfEqual WholePower, 0, 0, (Mul WholePower, (Call<"log"> $x)))]> {
   let growth = Power;
 }
+def lerp : Function<(args $a, $b, $t), [(Sub 1, $t), (Just $t), (Sub $b, $a)]> {
+  let growth = Product;
+}
 
 // The error function's inverses, and Owen's T.
 defvar InverseBell = (Mul HalfRootPi, (Call<"exp"> (Mul $r, $r)));

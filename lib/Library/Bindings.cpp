@@ -77,7 +77,14 @@ constexpr NamedFunction StandardFunctions[] = {{"__beta", "beta"},
                                                {"__cyl_bessel_i", "bessel_i"},
                                                {"__cyl_bessel_k", "bessel_k"},
                                                {"__sph_bessel", "spherical_j"},
-                                               {"__sph_neumann", "spherical_y"}};
+                                               {"__sph_neumann", "spherical_y"},
+                                               {"__lerp", "lerp"}};
+
+/// All but the last take packets, and choose by masks among answers for 0, 1 and whole numbers.
+constexpr NamedFunction EigenFunctions[] = {
+    {"generic_pow", "pow"},   {"generic_plog1p", "log1p"},     {"generic_expm1", "expm1"},
+    {"plog_float", "log"},    {"plog_double", "log"},          {"plog2_float", "log2"},
+    {"plog2_double", "log2"}, {"positive_real_hypot", "hypot"}};
 
 /// Boost's distributions have the names of the records. Each holds its parameters and nothing else,
 /// in the order of its constructor. The quantiles of these are rounded, unless a policy forbids it.
@@ -143,7 +150,9 @@ static std::optional<Binding::Source> numberAt(const Function &F, unsigned Posit
                      .Case("int", Type::getInt32Ty(Ctx))
                      .Case("long", Type::getInt64Ty(Ctx))
                      .Case("long long", Type::getInt64Ty(Ctx))
-                     .Default(nullptr);
+                     .Default(TypeName.contains(" vector[") && F.getReturnType()->isVectorTy()
+                                  ? F.getReturnType()
+                                  : nullptr);
   if (!Found.Number || Position >= F.arg_size() ||
       F.getArg(Position)->getType() !=
           (Found.Path.empty() ? Found.Number : PointerType::get(Ctx, 0)))
@@ -245,14 +254,17 @@ bool ligase::hasErrorHandlers(const Module &M) {
 
 std::optional<Binding> Binding::of(const Function &F) {
   const bool MayBeListed =
-      !F.isDeclaration() && F.getReturnType()->isFloatingPointTy() &&
-      any_of(ArrayRef<StringRef>{"_ZN5boost4math", "_ZNSt8__detail", "_ZNSt3tr18__detail"},
+      !F.isDeclaration() && F.getReturnType()->isFPOrFPVectorTy() &&
+      any_of(ArrayRef<StringRef>{"_ZN5boost4math", "_ZNSt8__detail", "_ZNSt3tr18__detail",
+                                 "_ZSt6__lerp", "_ZN5Eigen8internal"},
              [&](StringRef Prefix) { return F.getName().starts_with(Prefix); });
   const std::optional<Prototype> Given = MayBeListed ? Prototype::of(F) : std::nullopt;
   if (!Given)
     return std::nullopt;
-  if (Given->Scope == "std::__detail" || Given->Scope == "std::tr1::__detail")
+  if (matchesAny("std std::__detail std::tr1::__detail", Given->Scope))
     return bindFunction(F, *Given, StandardFunctions);
+  if (Given->Scope == "Eigen::internal")
+    return bindFunction(F, *Given, EigenFunctions);
   if (Given->Scope != "boost::math")
     return std::nullopt;
   return matchesAny("pdf cdf quantile", Given->Name) ? bindDistribution(F, *Given)

@@ -1,14 +1,13 @@
 #include "Library/WithValue.h"
 #include "Library/Marks.h"
+#include "Support/Processor.h"
 
 using namespace ligase;
 
 Function &ligase::declareWithValue(const Twine &Name, Type &Ty, Function &Caller) {
   Function &Made = *Function::Create(FunctionType::get(&Ty, {&Ty, &Ty}, false),
                                      GlobalValue::InternalLinkage, Name, Caller.getParent());
-  for (const char *Tuning : {"target-cpu", "target-features"})
-    if (Caller.hasFnAttribute(Tuning))
-      Made.addFnAttr(Caller.getFnAttribute(Tuning));
+  inheritProcessor(Made, Caller);
   Made.addFnAttr(LikeAttribute, "with_value");
   Made.addFnAttr(Attribute::AlwaysInline);
   Made.setDoesNotAccessMemory();

@@ -6,8 +6,7 @@
 
 namespace ligase {
 
-/// A function of two values of type `Ty` that has this record, and as yet no body. Without the
-/// optimiser it stays a call, so it passes vectors as `Caller` does.
+/// A function of two values of type `Ty` that has this record, and as yet no body.
 Function &declareWithValue(const Twine &Name, Type &Ty, Function &Caller);
 
 /// Emits `Primal`, with the derivative of `Differentiated`. They are floats or vectors of them.

@@ -1,6 +1,7 @@
 #include "Request/BoundFunctions.h"
 #include "Library/Bindings.h"
 #include "Library/Marks.h"
+#include "Support/Processor.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -29,9 +30,9 @@ static Value *read(IRBuilderBase &B, Function &F, const Binding::Source &From) {
     V = B.CreateLoad(I + 1 < From.Path.size() ? B.getPtrTy() : From.Number,
                      B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), V, Offset));
   Type *Real = F.getReturnType();
-  return From.Number->isFloatingPointTy() ? V
-         : From.IsUnsigned                ? B.CreateUIToFP(V, Real)
-                                          : B.CreateSIToFP(V, Real);
+  return From.Number->isFPOrFPVectorTy() ? V
+         : From.IsUnsigned               ? B.CreateUIToFP(V, Real)
+                                         : B.CreateSIToFP(V, Real);
 }
 
 /// `Result`, with the derivative that `Record` has at `Parameters`.
@@ -41,12 +42,13 @@ static Value *createLike(IRBuilderBase &B, const MathFunction &Record, ArrayRef<
   auto Operands = map_to_vector(Parameters, [&](Value *V) { return B.CreateFPCast(V, Real); });
   Operands.push_back(Result);
   Module &M = *B.GetInsertBlock()->getModule();
-  const std::string Name =
-      ("ligase.like." + Record.Name + ".f" + Twine(Real->getScalarSizeInBits())).str();
+  std::string Name = ("ligase.like." + Record.Name + ".").str();
+  raw_string_ostream(Name) << *Real;
   Function *Like = M.getFunction(Name);
   if (!Like) {
     Like = Function::Create(FunctionType::get(Real, typesOf(Operands), false),
                             GlobalValue::InternalLinkage, Name, M);
+    inheritProcessor(*Like, *B.GetInsertBlock()->getParent());
     Like->addFnAttr(LikeAttribute, Record.Name);
     Like->addFnAttr(GivenValueAttribute);
     for (const Attribute::AttrKind Kind :

@@ -4,6 +4,7 @@
 #include "Request/Protect.h"
 #include "Request/Request.h"
 #include "Support/Options.h"
+#include "Support/Processor.h"
 
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/GlobalStatus.h"
@@ -24,10 +25,7 @@ public:
                          "ligase." + entryPointName(*calleeOf(Call)).ltrim('_'), Call.getModule());
     Call.setAttributes(Call.getAttributes().removeFnAttributes(Call.getContext()));
     F->setAttributes(Call.getAttributes());
-    // Without the caller's vector registers, wide arguments would be passed another way.
-    for (const char *Name : {"target-cpu", "target-features"})
-      if (Call.getFunction()->hasFnAttribute(Name))
-        F->addFnAttr(Call.getFunction()->getFnAttribute(Name));
+    inheritProcessor(*F, *Call.getFunction());
     F->addFnAttr(Attribute::AlwaysInline);
     F->addFnAttr(Mark, Setting);
     F->setUWTableKind(Call.getFunction()->getUWTableKind());

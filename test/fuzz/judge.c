@@ -60,18 +60,25 @@ struct estimate {
   double slope, error;
 };
 
+/* It moves the point itself, as a case may hold its address. */
+static double value_beside(double *x, const double *direction, double step) {
+  for (int i = 0; i < judged->inputs; i++)
+    x[i] += step * direction[i];
+  const double value = judged->value(x);
+  memcpy(x, fuzz_point, judged->inputs * sizeof *x);
+  return value;
+}
+
 /* Extrapolates central differences over shrinking steps. The error of an estimate is the most of
    its distance from the one before, the rounding error, and the jump between the slopes on the
    two sides, which is what a kink leaves after extrapolation. */
-static struct estimate difference(double *x, int i, double value, double least_scale) {
-  const double at = x[i], ratio = 2.2;
+static struct estimate difference(double *x, const double *direction, double value,
+                                  double least_scale) {
+  const double ratio = 2.2;
   struct estimate best = {0, INFINITY};
   double central = NAN, bend = NAN, slope = NAN;
   for (double h = precision->first_step; h > precision->last_step; h /= ratio) {
-    x[i] = at + h;
-    const double above = judged->value(x);
-    x[i] = at - h;
-    const double below = judged->value(x);
+    const double above = value_beside(x, direction, h), below = value_beside(x, direction, -h);
     const double new_central = (above - below) / (2 * h),
                  new_bend = (above - 2 * value + below) / h;
     const double new_slope = (ratio * ratio * new_central - central) / (ratio * ratio - 1);
@@ -84,7 +91,6 @@ static struct estimate difference(double *x, int i, double value, double least_s
       break;
     central = new_central, bend = new_bend, slope = new_slope;
   }
-  x[i] = at;
   return best;
 }
 
@@ -100,9 +106,11 @@ static struct reference refer(double *x) {
   found.value = judged->value(x);
   found.left = left;
   const double least_scale = precision->least_scale * fmax(1, fabs(found.value));
-  double largest = 0, error = 0;
+  double largest = 0, error = 0, direction[judged->inputs];
   for (int i = 0; i < judged->inputs; i++) {
-    const struct estimate each = difference(x, i, found.value, least_scale);
+    memset(direction, 0, sizeof direction);
+    direction[i] = 1;
+    const struct estimate each = difference(x, direction, found.value, least_scale);
     found.gradient[i] = each.slope;
     largest = fmax(largest, fabs(each.slope)), error = fmax(error, each.error);
   }
@@ -190,6 +198,21 @@ static void draw_special(enum special kind, double *x) {
       }
 }
 
+/* Where several kinks meet, a function may have a slope along each axis and yet no gradient. */
+static int has_gradient(double *x, const struct reference *want) {
+  double direction[judged->inputs];
+  for (int round = 0; round < 3; round++) {
+    double along = 0;
+    for (int i = 0; i < judged->inputs; i++)
+      along += want->gradient[i] * (direction[i] = draw());
+    const struct estimate found = difference(x, direction, want->value, want->scale);
+    if (!(fabs(found.slope - along) + found.error <
+          precision->tolerance * want->scale * judged->inputs))
+      return 0;
+  }
+  return 1;
+}
+
 /* Their numbers go on from those of the ordinary points. */
 static void judge_special_points(double *x) {
   is_special = 1;
@@ -199,7 +222,7 @@ static void judge_special_points(double *x) {
     memcpy(fuzz_point, x, judged->inputs * sizeof *x);
     printf("trying point %d\n", point), fflush(stdout);
     const struct reference want = refer(x);
-    if (want.is_reliable)
+    if (want.is_reliable && has_gradient(x, &want))
       hold_against(x, &want);
     free(want.gradient);
   }

@@ -6,10 +6,13 @@ contains
   real(8) function loss(a, x)
     real(8), intent(in) :: a(:, :), x(:)
     real(8) :: y(3)
-    integer :: j
+    integer :: i, j
     y = 1
     do j = 1, size(x)
-      if (x(j) /= 0) y = y + x(j) * a(:, j)
+      if (x(j) == 0) cycle
+      do i = 1, 3
+        y(i) = y(i) + x(j) * a(i, j)
+      end do
     end do
     loss = sum(y**2)
     if (ligase_ignore_derivatives(x(1)) /= 0) loss = loss + x(1)**2 * log(x(1)**2)

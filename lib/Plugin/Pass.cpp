@@ -23,6 +23,7 @@
 #include "Request/Registrations.h"
 #include "Request/StandIns.h"
 #include "Request/Standby.h"
+#include "Shortcuts/Joins.h"
 #include "Support/Options.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
@@ -85,7 +86,9 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
 }
 
 PreservedAnalyses ShieldUpdatePass::run(Function &F, FunctionAnalysisManager &) {
-  return updateShields(F) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
+  bool Changed = updateShields(F);
+  Changed |= pinJoins(F);
+  return Changed ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
 }
 
 /// It forgets a function that is erased, whose address a new one may get.

@@ -20,11 +20,16 @@ static bool isComparisonOperator(StringRef Name) {
                     Name.rtrim(';'));
 }
 
+/// Ahead of the linker, the vectoriser may have packed the fences of several tests.
 static SmallVector<CallInst *, 2> fencesOf(const FCmpInst &Compare) {
   SmallVector<CallInst *, 2> Fences;
-  for (const Use &Operand : Compare.operands())
-    if (isShield(Operand))
-      Fences.push_back(cast<CallInst>(Operand.get()));
+  SmallSetVector<Value *, 4> Parts(Compare.op_begin(), Compare.op_end());
+  for (size_t Next = 0; Next < Parts.size(); ++Next)
+    if (isShield(Parts[Next]))
+      Fences.push_back(cast<CallInst>(Parts[Next]));
+    else if (auto *Pack = dyn_cast<User>(Parts[Next]);
+             isa_and_nonnull<InsertElementInst, ShuffleVectorInst>(Pack))
+      Parts.insert(Pack->op_begin(), Pack->op_end());
   return Fences;
 }
 
@@ -75,13 +80,17 @@ std::string EqualityTest::place() const {
 Value *EqualityTest::createClosed(IRBuilderBase &B) const {
   auto *Copy = cast<FCmpInst>(Compare->clone());
   for (Use &Operand : Copy->operands())
-    if (isShield(Operand))
-      Operand = B.Insert(cast<CallInst>(Operand.get())->clone());
+    if (!isa<Constant>(Operand))
+      Operand = createShield(B, behindShield(Operand));
   closeFences(*Copy);
   return B.Insert(Copy);
 }
 
 void EqualityTest::close() const { closeFences(*Compare); }
+
+bool ligase::hasOpenTests(Function &F) {
+  return any_of(instructions(F), [](Instruction &I) { return EqualityTest::decode(I).has_value(); });
+}
 
 void ligase::markEqualityTests(Function &F) {
   SmallVector<FCmpInst *> Tests = instructionsOf<FCmpInst>(F);

@@ -28,6 +28,8 @@ struct EqualityTest {
   bool IsTrueIfEqual;
 };
 
+bool hasOpenTests(Function &F);
+
 /// Marks the fences of the tests in `F`, before the optimiser can move them.
 void markEqualityTests(Function &F);
 

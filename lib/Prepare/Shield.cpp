@@ -4,10 +4,32 @@
 
 using namespace ligase;
 
-static constexpr StringLiteral ShieldAttribute = "ligase-was-shielded";
+static constexpr StringLiteral ShieldAttribute = "ligase-was-shielded", PinAttribute = "ligase-pin";
 
 bool ligase::isShield(const Value *V) {
   return isa<CallInst>(V) && cast<CallInst>(V)->getAttributes().hasFnAttr(ShieldAttribute);
+}
+
+bool ligase::isShielded(const Function &F) { return F.hasFnAttribute(ShieldAttribute); }
+
+CallInst *ligase::createShield(IRBuilderBase &B, Value *Real) {
+  CallInst *Fence = B.CreateArithmeticFence(Real, Real->getType());
+  Fence->addFnAttr(Attribute::get(B.getContext(), ShieldAttribute));
+  return Fence;
+}
+
+static bool isPin(const Value &V) {
+  return isa<CallInst>(V) && cast<CallInst>(V).hasFnAttr(PinAttribute);
+}
+
+bool ligase::pinBlock(BasicBlock &Block) {
+  if (any_of(Block, isPin))
+    return false;
+  IRBuilder<> B(&Block, Block.getFirstInsertionPt());
+  CallInst *Pin = B.CreateIntrinsic(B.getVoidTy(), Intrinsic::sideeffect, {});
+  Pin->addFnAttr(Attribute::get(B.getContext(), PinAttribute));
+  Pin->setConvergent();
+  return true;
 }
 
 /// An integer is fenced as the float of its width.
@@ -19,9 +41,7 @@ static bool shield(Use &Operand) {
   Type *Ty = Operand->getType(), *Real = Ty->isIntegerTy(64)   ? B.getDoubleTy()
                                          : Ty->isIntegerTy(32) ? B.getFloatTy()
                                                                : Ty;
-  CallInst *Fence = B.CreateArithmeticFence(B.CreateBitCast(Operand, Real), Real);
-  Fence->addFnAttr(Attribute::get(B.getContext(), ShieldAttribute));
-  Operand = B.CreateBitCast(Fence, Ty);
+  Operand = B.CreateBitCast(createShield(B, B.CreateBitCast(Operand, Real)), Ty);
   return true;
 }
 
@@ -47,7 +67,7 @@ static void unshield(Instruction &Fence) {
 }
 
 bool ligase::updateShields(Function &F) {
-  if (!F.hasFnAttribute(ShieldAttribute))
+  if (!isShielded(F))
     return false;
   bool Changed = false;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
@@ -91,6 +111,10 @@ bool ligase::removeShields(Module &M) {
       for (User *Fence : make_early_inc_range(F.users()))
         if (isShield(Fence))
           unshield(*cast<Instruction>(Fence)), Changed = true;
+    if (F.getIntrinsicID() == Intrinsic::sideeffect)
+      for (User *Pin : make_early_inc_range(F.users()))
+        if (isPin(*Pin))
+          cast<Instruction>(Pin)->eraseFromParent(), Changed = true;
   }
   return Changed;
 }

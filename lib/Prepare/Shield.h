@@ -18,6 +18,11 @@ bool updateShields(Function &F);
 /// Returns whether there were any.
 bool removeShields(Module &M);
 
+/// Keeps a block from being duplicated until then. Returns whether it was not pinned already.
+bool pinBlock(BasicBlock &Block);
+
+bool isShielded(const Function &F);
+CallInst *createShield(IRBuilderBase &B, Value *Real);
 bool isShield(const Value *V);
 inline Value *behindShield(Value *V) { return isShield(V) ? cast<User>(V)->getOperand(0) : V; }
 

@@ -145,7 +145,7 @@ Value *Algebra::power(Value *Base, Value *Exponent) {
 }
 
 Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
-                         ArrayRef<Value *> Operands) {
+                         ArrayRef<Value *> Operands, Type *Result) {
   const StringRef Name = Rule.Name;
   if (Name == "arithmetic.fence" || Name == "canonicalize")
     return Operands[0];
@@ -157,30 +157,35 @@ Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
   if (Name == "hypot" && any_of(Operands, isAnyZero))
     return all_of(Operands, isAnyZero)
                ? Operands[0]
-               : call("fabs", Operands[isAnyZero(Operands[0])], Call.getType());
+               : call("fabs", Operands[isAnyZero(Operands[0])], Result);
   if ((Name == "__muldc3" || Name == "__divdc3") && Operands.size() == 4) {
     const bool IsFirstZero = all_of(Operands.take_front(2), isAnyZero);
     const bool IsSecondZero = all_of(Operands.take_back(2), isAnyZero);
     if (IsSecondZero && Name == "__divdc3")
       return nullptr;
     if (IsFirstZero || IsSecondZero)
-      return Constant::getNullValue(Call.getType());
+      return Constant::getNullValue(Result);
   }
   for (const SpecialPoint &Each : SpecialPoints)
     if (matchesAny(Each.Functions, Name) &&
         (Each.At == 0 ? isAnyZero(Operands[0]) : match(Operands[0], m_SpecificFP(Each.At))))
-      return Each.Gives ? ConstantFP::get(Call.getType(), *Each.Gives) : nullptr;
+      return Each.Gives ? ConstantFP::get(Result, *Each.Gives) : nullptr;
   if (Rule.Grows > Growth::Product && !Rule.Partials.empty() && all_of(Operands, isAnyZero))
     return nullptr;
-  if (all_of(Operands, IsaPred<Constant>) && canConstantFoldCallTo(&Call, calleeOf(Call)))
+  if (Result == Call.getType() && all_of(Operands, IsaPred<Constant>) && canConstantFoldCallTo(&Call, calleeOf(Call)))
     if (Constant *Folded = ConstantFoldCall(
             &Call, calleeOf(Call),
             map_to_vector(Operands, [](Value *V) { return cast<Constant>(V); }), Query.TLI))
       return unlessUndefined(Folded);
-  return call(Name, Operands, Call.getType());
+  return call(Name, Operands, Result);
 }
 
-Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands) {
+Value *Algebra::extract(Value *Vector, unsigned Lane) {
+  Value *Index = ConstantInt::get(Type::getInt64Ty(Scratch.getContext()), Lane);
+  return Vector ? intern(ExtractElementInst::Create(Vector, Index)) : nullptr;
+}
+
+Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands, Type *Result) {
   if (isa<SelectInst>(I) && isa_and_nonnull<ConstantInt>(Operands[0]))
     return Operands[isAnyZero(Operands[0]) ? 2 : 1];
   const MathFunction *Rule = isa<CallBase>(I) ? MathFunction::find(cast<CallBase>(I)) : nullptr;
@@ -191,11 +196,12 @@ Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands) {
   if (isa<FreezeInst>(I))
     return Operands[0];
   if (Rule)
-    return callMath(cast<CallBase>(I), *Rule, Operands.drop_back());
+    return callMath(cast<CallBase>(I), *Rule, Operands.drop_back(), Result);
   if (is_contained({Instruction::FAdd, Instruction::FSub, Instruction::FMul, Instruction::FDiv},
                    I.getOpcode()))
     return arithmetic(cast<BinaryOperator>(I).getOpcode(), Operands[0], Operands[1]);
   Instruction *New = I.clone();
+  New->mutateType(Result);
   for (const auto &[Operand, Symbol] : zip(New->operands(), Operands))
     Operand = Symbol;
   return intern(New);

@@ -48,7 +48,12 @@ public:
   /// A symbol of which nothing is known, but that it stands for `V`.
   Value *unknown(const Value &V) { return atom({&V}, V.getType()); }
   /// What `I` gives for these symbols of its operands.
-  Value *compute(const Instruction &I, ArrayRef<Value *> Operands);
+  Value *compute(const Instruction &I, ArrayRef<Value *> Operands) {
+    return compute(I, Operands, I.getType());
+  }
+  /// The same for one lane of an instruction that works by lanes, if `Result` is a scalar.
+  Value *compute(const Instruction &I, ArrayRef<Value *> Operands, Type *Result);
+  Value *extract(Value *Vector, unsigned Lane);
 
   /// From now on the two are one symbol. Those that were computed before do not change.
   void equate(Value *X, Value *Y);
@@ -74,7 +79,7 @@ private:
   Value *arithmetic(Instruction::BinaryOps Operation, Value *X, Value *Y);
   Value *call(StringRef Name, ArrayRef<Value *> Operands, Type *Result);
   Value *power(Value *Base, Value *Exponent);
-  Value *callMath(const CallBase &Call, const MathFunction &Rule, ArrayRef<Value *> Operands);
+  Value *callMath(const CallBase &Call, const MathFunction &Rule, ArrayRef<Value *> Operands, Type *Result);
   bool areApart(Cell X, Cell Y) const;
 
   Function &Scratch;

@@ -9,15 +9,15 @@
 
 using namespace ligase;
 
-Value *ligase::createAgreedValue(IRBuilderBase &B, Value *Special, Value *General) {
+/// `Special`, with the derivative of `General` unless that is a NaN.
+static Value *createAgreedValue(IRBuilderBase &B, Value *Special, Value *General) {
   Value *IsNumber = B.CreateFCmpORD(General, General);
   return B.CreateSelect(IsNumber, createWithValue(B, General, Special), Special);
 }
 
 Value *ligase::createAgreement(IRBuilderBase &B, Value *Special, Value *General) {
   Value *IsNumber = B.CreateFCmpORD(General, General);
-  Value *Agrees = B.CreateFreeze(B.CreateOr(IsNumber, B.CreateFCmpUNO(Special, Special)));
-  return Agrees->getType()->isVectorTy() ? B.CreateAndReduce(Agrees) : Agrees;
+  return B.CreateFreeze(B.CreateOr(IsNumber, B.CreateFCmpUNO(Special, Special)));
 }
 
 namespace {
@@ -61,6 +61,8 @@ private:
 } // namespace
 
 void DetourBuilder::require(Value *Condition) {
+  if (Condition->getType()->isVectorTy())
+    Condition = B.CreateAndReduce(Condition);
   B.CreateStore(B.CreateAnd(B.CreateLoad(B.getInt1Ty(), Agreed), Condition), Agreed);
 }
 

@@ -28,9 +28,7 @@ struct Detour {
   SmallVector<Value *> Results;
 };
 
-/// Emits `Special`, with the derivative of `General` unless that is a NaN.
-Value *createAgreedValue(IRBuilderBase &B, Value *Special, Value *General);
-/// Emits whether there is no NaN in `General` that `Special` does not have.
+/// Emits whether `General` is a NaN only if `Special` is, for each lane.
 Value *createAgreement(IRBuilderBase &B, Value *Special, Value *General);
 
 } // namespace ligase

@@ -5,6 +5,7 @@
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/VectorUtils.h"
 
 using namespace ligase;
 
@@ -24,9 +25,11 @@ public:
   Surroundings(Instruction &Decider, FunctionAnalysisManager &Analyses,
                ArrayRef<Value *> Inputs = {}, ArrayRef<HeldValue> Held = {});
 
-  /// Fails if an operand of a test is undefined.
-  bool assume(ArrayRef<EqualityTest> Case);
+  /// Fails if an operand of a test is undefined. Tests of vectors are taken to hold in `Lane`.
+  bool assume(ArrayRef<EqualityTest> Case, unsigned Lane = 0);
   Value *symbolOf(Value *V, unsigned Depth = 0);
+  /// A scalar is the same in every lane.
+  Value *laneOf(Value *V, unsigned Lane, unsigned Depth = 0);
 
   Algebra Symbols;
   const MemoryState *Memory = nullptr;
@@ -40,6 +43,7 @@ private:
   /// What is sure to run just before the decision, in that order.
   SmallVector<Instruction *> LeadIn;
   DenseMap<const Value *, Value *> Known;
+  DenseMap<std::pair<const Value *, unsigned>, Value *> KnownLanes;
 };
 
 /// Runs the copies of two sides on symbols.
@@ -108,9 +112,28 @@ Value *Surroundings::symbolOf(Value *V, unsigned Depth) {
   return Known[V] = Symbols.compute(*I, Operands);
 }
 
+Value *Surroundings::laneOf(Value *V, unsigned Lane, unsigned Depth) {
+  if (!V->getType()->isVectorTy())
+    return symbolOf(V, Depth);
+  if (const auto Earlier = KnownLanes.find({V, Lane}); Earlier != KnownLanes.end())
+    return Earlier->second;
+  auto *I = Depth < DeepestOperand ? dyn_cast<Instruction>(V) : nullptr;
+  const MathFunction *Math =
+      isa_and_nonnull<CallBase>(I) ? MathFunction::find(*cast<CallBase>(I)) : nullptr;
+  if (Value *Scalar = findScalarElement(V, Lane))
+    return symbolOf(Scalar, Depth);
+  if (!(Math && !Math->IsComplex) && !(isa_and_nonnull<BinaryOperator, UnaryOperator, SelectInst,
+                                                       CmpInst, FPExtInst, FPTruncInst>(I) &&
+                                       Algebra::isPure(*I)))
+    return Symbols.extract(symbolOf(V, Depth), Lane);
+  const auto Operands = map_to_vector(
+      I->operand_values(), [&](Value *Each) { return laneOf(Each, Lane, Depth + 1); });
+  return KnownLanes[{V, Lane}] = Symbols.compute(*I, Operands, V->getType()->getScalarType());
+}
+
 /// This is how the general side is known to find the tested value when it loads that again.
 void Surroundings::runLeadIn() {
-  Known.clear();
+  Known.clear(), KnownLanes.clear();
   Memory = Symbols.unknownMemory(Decider);
   for (Instruction *I : LeadIn) {
     if (!isPlainAccess(*I))
@@ -129,10 +152,10 @@ void Surroundings::runLeadIn() {
       Symbols.define(Symbols.load(Memory, Symbols.cellAt(Address, Symbol->getType())), Symbol);
 }
 
-bool Surroundings::assume(ArrayRef<EqualityTest> Case) {
+bool Surroundings::assume(ArrayRef<EqualityTest> Case, unsigned Lane) {
   runLeadIn();
-  return all_of(Case, [this](const EqualityTest &Test) {
-    Value *Left = symbolOf(Test.left()), *Right = symbolOf(Test.right());
+  return all_of(Case, [&](const EqualityTest &Test) {
+    Value *Left = laneOf(Test.left(), Lane), *Right = laneOf(Test.right(), Lane);
     if (!Left || !Right)
       return false;
     Symbols.equate(Left, Right);
@@ -144,11 +167,14 @@ bool Surroundings::assume(ArrayRef<EqualityTest> Case) {
 bool ligase::proveOperandsEqual(const Decision &Select, FunctionAnalysisManager &Analyses) {
   Instruction &I = Select.user();
   const auto Cases = Select.cases();
-  return !Cases.empty() && all_of(Cases, [&](ArrayRef<EqualityTest> Case) {
-    Surroundings Around(I, Analyses);
-    return Around.assume(Case) &&
-           Algebra::areEqual(Around.symbolOf(I.getOperand(1)), Around.symbolOf(I.getOperand(2)));
-  });
+  const auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+  for (const ArrayRef<EqualityTest> Case : Cases)
+    for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1); ++Lane)
+      if (Surroundings Around(I, Analyses);
+          !Around.assume(Case, Lane) || !Algebra::areEqual(Around.laneOf(I.getOperand(1), Lane),
+                                                           Around.laneOf(I.getOperand(2), Lane)))
+        return false;
+  return !Cases.empty();
 }
 
 Value *SideEvaluator::symbolOf(Value *V) {

@@ -52,7 +52,10 @@ static void applyToSelect(const Decision &Decided) {
   IRBuilder<> B(&Select);
   Value *Open = Select.getCondition();
   Value *IsSpecial = Outcome ? Open : B.CreateNot(Open);
-  Value *Disagrees = B.CreateAnd(IsSpecial, B.CreateNot(createAgreement(B, Special, General)));
+  Value *Agrees = createAgreement(B, Special, General);
+  if (Agrees->getType() != Open->getType())
+    Agrees = B.CreateAndReduce(Agrees);
+  Value *Disagrees = B.CreateAnd(IsSpecial, B.CreateNot(Agrees));
   Decided.close();
   Value *Agreed = createWithValue(B, General, B.Insert(Select.clone()));
   Select.setCondition(Disagrees);
@@ -132,12 +135,12 @@ std::optional<Settlement> Settler::planBranch(const Decision &Branch, const Live
 
 void Settler::plan(Function &F, VariedTest IsVaried, unsigned Depth,
                    std::vector<Settlement> &Plans) {
-  if (none_of(instructions(F), [](Instruction &I) { return EqualityTest::decode(I).has_value(); }))
+  if (!hasOpenTests(F))
     return;
   const LiveBlocks Live(F);
   for (const Decision &Each : Decision::findAll(Live.Ordered, IsVaried)) {
     Instruction &User = Each.user();
-    if (!Each.specialOutcome() || Each.condition().getType()->isVectorTy())
+    if (!Each.specialOutcome())
       continue;
     if (isa<SelectInst>(User) && User.getType()->isFPOrFPVectorTy() &&
         proveOperandsEqual(Each, Analyses))

@@ -3,58 +3,17 @@
 #include "Prepare/Cloner.h"
 #include "Prepare/Normalize.h"
 
-#include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
-#include <set>
-
 using namespace ligase;
 
-/// These keep the time for one test constant.
-static constexpr size_t MostCopied = 2000, MostFilledBytes = 256;
+static constexpr size_t MostFilledBytes = 256;
 
 static constexpr StringLiteral SpecialEndName = "ligase.special_end",
                                GeneralEndName = "ligase.general_end";
 
 using BlockSet = SmallSetVector<BasicBlock *, 8>;
-
-LiveBlocks::LiveBlocks(Function &F) : Loops(DominatorTree(F)) {
-  const DenseSet<const BasicBlock *> Returning = blocksThatReturn(F);
-  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
-    if (Returning.contains(Block)) {
-      Positions[Block] = Ordered.size();
-      Ordered.push_back(Block);
-    }
-}
-
-/// The first block that all paths from `From` pass, but for those that stop the program. LLVM's
-/// post-dominators would count these.
-static BasicBlock *findJoin(BasicBlock &From, const LiveBlocks &Live) {
-  std::set<size_t> Frontier;
-  size_t Size = 0;
-  for (BasicBlock *Block = &From;;) {
-    const Loop *Inner = Live.Loops.getLoopFor(Block);
-    SmallVector<BasicBlock *> Next;
-    if (Inner && !Inner->contains(&From)) {
-      Inner->getExitBlocks(Next);
-      for (const BasicBlock *Each : Inner->blocks())
-        Size += Each->size();
-    } else {
-      append_range(Next, successors(Block));
-      Size += Block == &From ? 0 : Block->size();
-    }
-    for (const BasicBlock *To : Next)
-      if (Live.Positions.contains(To))
-        Frontier.insert(Live.Positions.at(To));
-    if (Size > MostCopied || Frontier.empty() || *Frontier.begin() <= Live.Positions.at(Block))
-      return nullptr;
-    Block = Live.Ordered[Frontier.extract(Frontier.begin()).value()];
-    if (Frontier.empty())
-      return Block->isEHPad() ? nullptr : Block;
-  }
-}
 
 static BlockSet blocksBetween(BasicBlock &First, const BasicBlock &Join, const LiveBlocks &Live) {
   BlockSet Found;
@@ -160,7 +119,7 @@ static bool inlineAndSimplify(Function &F, FunctionAnalysisManager &Analyses) {
       return true;
     for (CallInst *Call : Calls) {
       InlineFunctionInfo Info;
-      if ((Size += calleeOf(*Call)->getInstructionCount()) > MostCopied ||
+      if ((Size += calleeOf(*Call)->getInstructionCount()) > LargestSides ||
           !InlineFunction(*Call, Info, /*MergeAttributes=*/true, nullptr, /*InsertLifetime=*/false)
                .isSuccess())
         return false;

@@ -3,21 +3,9 @@
 #ifndef LIGASE_SHORTCUTS_SIDES_H
 #define LIGASE_SHORTCUTS_SIDES_H
 
-#include "Support/LLVM.h"
-
-#include "llvm/Analysis/LoopInfo.h"
+#include "Shortcuts/Joins.h"
 
 namespace ligase {
-
-/// The blocks of a function that can reach its return, and its loops.
-struct LiveBlocks {
-  explicit LiveBlocks(Function &F);
-
-  /// In reverse post-order.
-  SmallVector<BasicBlock *> Ordered;
-  DenseMap<const BasicBlock *, size_t> Positions;
-  LoopInfo Loops;
-};
 
 /// A function that runs the special side, which is straight-line code, and then the general side.
 /// It has no calls of prepared functions.

@@ -52,7 +52,12 @@ bool Algebra::isPure(const Instruction &I) {
 static bool isAnyZero(Value *V) { return isa<Constant>(V) && cast<Constant>(V)->isZeroValue(); }
 
 bool Algebra::areEqual(Value *X, Value *Y) {
-  return X && Y && (X == Y || (isAnyZero(X) && isAnyZero(Y)));
+  if (!X || !Y || X == Y)
+    return X && Y;
+  if (const auto *Vector = dyn_cast<FixedVectorType>(X->getType()))
+    return all_of(seq(Vector->getNumElements()),
+                  [&](unsigned Lane) { return areEqual(extract(X, Lane), extract(Y, Lane)); });
+  return isAnyZero(X) && isAnyZero(Y);
 }
 
 Value *Algebra::representative(Value *Symbol) const {
@@ -180,9 +185,12 @@ Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
   return call(Name, Operands, Result);
 }
 
+Constant *Algebra::createIndex(int64_t Index) const {
+  return ConstantInt::getSigned(Type::getInt64Ty(Scratch.getContext()), Index);
+}
+
 Value *Algebra::extract(Value *Vector, unsigned Lane) {
-  Value *Index = ConstantInt::get(Type::getInt64Ty(Scratch.getContext()), Lane);
-  return Vector ? intern(ExtractElementInst::Create(Vector, Index)) : nullptr;
+  return Vector ? intern(ExtractElementInst::Create(Vector, createIndex(Lane))) : nullptr;
 }
 
 Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands, Type *Result) {
@@ -207,10 +215,16 @@ Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands, Type *
   return intern(New);
 }
 
-void Algebra::define(Value *X, Value *Y) {
-  X = representative(X), Y = representative(Y);
-  if (X != Y && !isa<Constant>(X))
-    Equated[X] = Y;
+void Algebra::replace(Value *Old, Value *New) {
+  Old = representative(Old), New = representative(New);
+  if (Old != New && !isa<Constant>(Old))
+    Equated[Old] = New;
+}
+
+void Algebra::define(const MemoryState *In, Cell At, Value *Held) {
+  for (const auto [Lane, Each] : enumerate(lanesOf(At)))
+    if (Value *Part = At.Holds->isVectorTy() ? extract(Held, Lane) : Held)
+      replace(load(In, Each), Part);
 }
 
 /// The later symbol gives way to the earlier, since it may be computed from that.
@@ -219,7 +233,7 @@ void Algebra::equate(Value *X, Value *Y) {
   if (isa<Constant>(X) ||
       (!isa<Constant>(Y) && cast<Instruction>(X)->comesBefore(cast<Instruction>(Y))))
     std::swap(X, Y);
-  define(X, Y);
+  replace(X, Y);
   Value *First = nullptr, *Second = nullptr;
   if (match(X, m_FNeg(m_Value(First))) && isa<Constant>(Y))
     return equate(First, negate(Y));
@@ -248,13 +262,28 @@ bool Algebra::areApart(Cell X, Cell Y) const {
   return X.Base == Y.Base && (EndOf(X) <= Y.Offset || EndOf(Y) <= X.Offset);
 }
 
+/// One side may access as a vector what the other does by its entries.
+SmallVector<Cell> Algebra::lanesOf(Cell Whole) const {
+  const auto *Vector = dyn_cast<FixedVectorType>(Whole.Holds);
+  Type *Entry = Whole.Holds->getScalarType();
+  return map_to_vector(seq<int64_t>(Vector ? Vector->getNumElements() : 1), [&](int64_t Lane) {
+    return Cell{Whole.Base, Whole.Offset + Lane * int64_t(Query.DL.getTypeAllocSize(Entry)), Entry};
+  });
+}
+
 Value *Algebra::load(const MemoryState *From, Cell At) {
+  if (At.Holds->isVectorTy()) {
+    Value *Whole = PoisonValue::get(At.Holds);
+    for (const auto [Lane, Each] : enumerate(lanesOf(At)))
+      if (Whole)
+        Whole = intern(InsertElementInst::Create(Whole, load(From, Each), createIndex(Lane)));
+    return Whole;
+  }
   while (From->Before && areApart(From->At, At))
     From = From->Before;
-  if (From->At == At)
+  if (From->At == At && From->Stored->getType() == At.Holds)
     return From->Stored;
-  Value *Offset = ConstantInt::getSigned(Type::getInt64Ty(Scratch.getContext()), At.Offset);
-  Value *Held = atom({From, At.Base, Offset, At.Holds}, At.Holds);
+  Value *Held = atom({From, At.Base, createIndex(At.Offset), At.Holds}, At.Holds);
   if (!isa<Constant>(Held))
     Loaded.insert(Held);
   return Held;
@@ -262,6 +291,13 @@ Value *Algebra::load(const MemoryState *From, Cell At) {
 
 /// Stores that are known to be apart are kept in the order of their addresses.
 const MemoryState *Algebra::store(const MemoryState *Into, Cell At, Value *Stored) {
+  if (At.Holds->isVectorTy()) {
+    for (const auto [Lane, Each] : enumerate(lanesOf(At))) {
+      Value *Part = extract(Stored, Lane);
+      Into = Part ? store(Into, Each, Part) : intern({Into, Each, Stored});
+    }
+    return Into;
+  }
   if (Into->At == At)
     Into = Into->Before;
   if (areEqual(load(Into, At), Stored))

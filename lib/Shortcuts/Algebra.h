@@ -43,7 +43,7 @@ public:
 
   /// Whether `compute` can take `I`, which then depends on its operands alone.
   static bool isPure(const Instruction &I);
-  static bool areEqual(Value *X, Value *Y);
+  bool areEqual(Value *X, Value *Y);
 
   /// A symbol of which nothing is known, but that it stands for `V`.
   Value *unknown(const Value &V) { return atom({&V}, V.getType()); }
@@ -57,8 +57,8 @@ public:
 
   /// From now on the two are one symbol. Those that were computed before do not change.
   void equate(Value *X, Value *Y);
-  /// The same, where it is `X` that gives way.
-  void define(Value *X, Value *Y);
+  /// Makes what is unknown in a cell the symbol `Held`.
+  void define(const MemoryState *In, Cell At, Value *Held);
 
   Cell cellAt(Value *Address, Type *Holds) const;
   /// Memory as the instruction or the block `Cause` leaves it.
@@ -73,14 +73,17 @@ private:
 
   Value *atom(const Key &Name, Type *Ty);
   Value *representative(Value *Symbol) const;
+  void replace(Value *Old, Value *New);
   Value *intern(Instruction *New);
   const MemoryState *intern(const MemoryState &New) { return &*Memories.insert(New).first; }
+  Constant *createIndex(int64_t Index) const;
   Value *negate(Value *X);
   Value *arithmetic(Instruction::BinaryOps Operation, Value *X, Value *Y);
   Value *call(StringRef Name, ArrayRef<Value *> Operands, Type *Result);
   Value *power(Value *Base, Value *Exponent);
   Value *callMath(const CallBase &Call, const MathFunction &Rule, ArrayRef<Value *> Operands, Type *Result);
   bool areApart(Cell X, Cell Y) const;
+  SmallVector<Cell> lanesOf(Cell Whole) const;
 
   Function &Scratch;
   const SimplifyQuery Query;

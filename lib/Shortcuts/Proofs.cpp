@@ -149,7 +149,7 @@ void Surroundings::runLeadIn() {
   }
   for (const HeldValue &Each : Held)
     if (Value *Address = symbolOf(Each.Address), *Symbol = symbolOf(Each.Held); Address && Symbol)
-      Symbols.define(Symbols.load(Memory, Symbols.cellAt(Address, Symbol->getType())), Symbol);
+      Symbols.define(Memory, Symbols.cellAt(Address, Symbol->getType()), Symbol);
 }
 
 bool Surroundings::assume(ArrayRef<EqualityTest> Case, unsigned Lane) {
@@ -171,7 +171,7 @@ bool ligase::proveOperandsEqual(const Decision &Select, FunctionAnalysisManager 
   for (const ArrayRef<EqualityTest> Case : Cases)
     for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1); ++Lane)
       if (Surroundings Around(I, Analyses);
-          !Around.assume(Case, Lane) || !Algebra::areEqual(Around.laneOf(I.getOperand(1), Lane),
+          !Around.assume(Case, Lane) || !Around.Symbols.areEqual(Around.laneOf(I.getOperand(1), Lane),
                                                            Around.laneOf(I.getOperand(2), Lane)))
         return false;
   return !Cases.empty();
@@ -192,7 +192,7 @@ bool SideEvaluator::enter(BasicBlock &Block) {
     const auto Incoming = map_to_vector(
         From, [&](BasicBlock *Each) { return symbolOf(Phi.getIncomingValueForBlock(Each)); });
     const bool IsOne =
-        all_of(Incoming, [&](Value *V) { return Algebra::areEqual(V, Incoming[0]); });
+        all_of(Incoming, [&](Value *V) { return Symbols.areEqual(V, Incoming[0]); });
     Known[&Phi] = is_contained(Incoming, nullptr)     ? nullptr
                   : IsOne && !Changing.contains(&Phi) ? Incoming[0]
                                                       : Symbols.unknown(Phi);
@@ -247,7 +247,7 @@ bool SideEvaluator::isIdleRoutine(const Instruction &I) {
       Value *Found = Where.ByAddress ? load(Passed[0], Real, Part * Real->getScalarSizeInBits() / 8)
                      : Part < Passed.size() ? symbolOf(Passed[Part])
                                             : nullptr;
-      if (!Algebra::areEqual(Found, ConstantFP::get(Real, Part == 0 ? *Formal.IdleAt : 0)))
+      if (!Symbols.areEqual(Found, ConstantFP::get(Real, Part == 0 ? *Formal.IdleAt : 0)))
         return false;
     }
   }
@@ -294,7 +294,7 @@ bool SideEvaluator::leave(BasicBlock &Block) {
       Value *Later = symbolOf(Phi.getIncomingValueForBlock(&Block));
       if (!Later)
         return false;
-      if (!Algebra::areEqual(Later, Known.lookup(&Phi)))
+      if (!Symbols.areEqual(Later, Known.lookup(&Phi)))
         Changing.insert(&Phi);
     }
     if (OnEntry.lookup(To) != Memory)
@@ -309,7 +309,7 @@ bool SideEvaluator::areResultsEqual() {
   return OnExit.contains(Sides.GeneralEnd->getParent()) &&
          all_of(zip(Sides.SpecialEnd->args(), Sides.GeneralEnd->args()), [this](const auto &Pair) {
            Value *Special = symbolOf(std::get<0>(Pair)), *General = symbolOf(std::get<1>(Pair));
-           return Algebra::areEqual(Special, General) ||
+           return Symbols.areEqual(Special, General) ||
                   (General && General->getType()->isIntOrPtrTy() && Symbols.isLoaded(General));
          });
 }

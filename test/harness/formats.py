@@ -34,7 +34,8 @@ def is_refusal(done, cause):
 
 def run_all(commands, test, refusal=None, notes=()):
     """Runs commands in a new folder until one fails, which it may do by a refusal that matches `refusal`.
-    The last must print one note for each of the patterns `notes`, and no other."""
+    The last must print one note for each of the patterns `notes`, and no other. It may leave out one
+    whose pattern starts with a question mark."""
     with tempfile.TemporaryDirectory() as folder:
         for command in commands:
             done = subprocess.run(
@@ -53,7 +54,8 @@ def run_all(commands, test, refusal=None, notes=()):
             if done.returncode != 0:
                 return lit.Test.FAIL, f"{shlex.join(command)}\nexit {done.returncode}\n{done.stdout[-6000:]}"
     printed = re.findall("^ligase: note: .*", done.stdout, re.MULTILINE)
-    if len(printed) != len(notes) or not all(re.search(each, "\n".join(printed)) for each in notes):
+    found = [each for each in notes if re.search(each.removeprefix("?"), "\n".join(printed))]
+    if len(printed) != len(found) or any(each not in found and not each.startswith("?") for each in notes):
         return lit.Test.FAIL, "\n".join([f"expected notes for {list(notes)}, and got:", *printed])
     return lit.Test.PASS, ""
 

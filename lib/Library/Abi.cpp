@@ -1,5 +1,6 @@
 #include "Library/Abi.h"
 #include "Library/Marks.h"
+#include "Library/OwnRoutines.h"
 
 #include "Interface.h"
 
@@ -75,6 +76,9 @@ bool RoutineCall::fits(Type *Returned, ArrayRef<Type *> Passed) const {
   const size_t Strings = count_if(Callee->Parameters, [this](const Parameter &P) {
     return P.Kind == Role::Flag && Passing == Interface::Fortran;
   });
+  // A function that stands for one of the runtime's own routines may take more, for its body.
+  if (Abi.Prefix == OwnPrefix)
+    Passed = Passed.take_front(OperandCount);
   if (Passed.size() < OperandCount || Passed.size() > OperandCount + Strings)
     return false;
   SmallVector<bool, 24> Fits = map_to_vector<24>(Passed, [](Type *T) { return T->isIntegerTy(); });

@@ -3,10 +3,56 @@
 
 using namespace ligase;
 
-/// Eigen's function is far too large to have been inlined.
+/// The patterns also match these functions in other versions of Eigen.
+static constexpr std::pair<EigenJob, StringLiteral> EigenJobs[] = {
+    {EigenJob::Spectrum, "_ZN5Eigen22SelfAdjointEigenSolverI*E7compute[IE]*"},
+    {EigenJob::TridiagonalSpectrum,
+     "_ZN5Eigen22SelfAdjointEigenSolverI*E22computeFromTridiagonalE*"},
+    {EigenJob::DirectSpectrum,
+     "_ZN5Eigen8internal30direct_selfadjoint_eigenvaluesI*Li[23]ELb0EE3runE*"},
+    {EigenJob::JacobiSvd,
+     "_ZN5Eigen9JacobiSVDI*E7computeE*j _ZN5Eigen9JacobiSVDI*E12compute_impl*"},
+    {EigenJob::DividedSvd, "_ZN5Eigen6BDCSVDI*E7computeE*j _ZN5Eigen6BDCSVDI*E12compute_impl* "
+                           "_ZN5Eigen6BDCSVDI*E15computeSingValsE*"},
+    {EigenJob::ReflectsAdjoint,
+     "_ZN5Eigen8internal32householder_qr_inplace_unblockedI* "
+     "_ZN5Eigen19ColPivHouseholderQRI*E14computeInPlaceEv "
+     "_ZN5Eigen20FullPivHouseholderQRI*E14computeInPlaceEv "
+     "_ZNK5Eigen20FullPivHouseholderQRI*E11_solve_implI* "
+     "_ZNK5Eigen31CompleteOrthogonalDecompositionI*E22applyZOnTheLeftInPlaceI*"},
+    {EigenJob::Reflects,
+     "_ZNK5Eigen20FullPivHouseholderQRI*E22_solve_impl_transposedI* "
+     "_ZNK5Eigen8internal37FullPivHouseholderQRMatrixQReturnTypeI*E6evalToI* "
+     "_ZN5Eigen31CompleteOrthogonalDecompositionI*E14computeInPlaceEv "
+     "_ZNK5Eigen31CompleteOrthogonalDecompositionI*E29applyZAdjointOnTheLeftInPlaceI*"},
+    {EigenJob::ReflectsInSequence, "_ZNK5Eigen19HouseholderSequenceI*E6evalToI* "
+                                   "_ZNK5Eigen19HouseholderSequenceI*E18applyThisOnTheLeftI* "
+                                   "_ZNK5Eigen19HouseholderSequenceI*E19applyThisOnTheRightI*"},
+    {EigenJob::ReflectsInBlock, "_ZN5Eigen8internal35apply_block_householder_on_the_leftI*"},
+    {EigenJob::ReflectsOnce, "_ZN5Eigen10MatrixBaseI*E25applyHouseholderOnTheLeftI* "
+                             "_ZN5Eigen10MatrixBaseI*E26applyHouseholderOnTheRightI*"},
+    {EigenJob::VectorSolve, "_ZN5Eigen8internal23triangular_solve_vectorI*E3runE*"},
+    {EigenJob::MatrixSolve, "_ZN5Eigen8internal23triangular_solve_matrixI*E3runE*"},
+    {EigenJob::Product, "_ZN5Eigen8internal29general_matrix_matrix_productI*E3runE*"},
+    {EigenJob::Cholesky, "_ZN5Eigen8internal11llt_inplaceI*Li1EE7blockedI*"},
+    // A transposed solve is not listed: it runs on a copy of the base class alone.
+    {EigenJob::SvdSolve, "_ZNK5Eigen7SVDBaseI*E11_solve_implI*"}};
+
+EigenJob ligase::eigenJobOf(const Function &F) {
+  // A copy that LLVM has made does the same job. Ligase's own copies have other suffixes.
+  const auto [Name, Suffix] = F.getName().split('.');
+  if (!F.isDeclaration() && (Name.starts_with("_ZN5Eigen") || Name.starts_with("_ZNK5Eigen")) &&
+      (Suffix.empty() || matchesAny("specialized.* llvm.*", Suffix)))
+    for (const auto &[Job, Patterns] : EigenJobs)
+      if (matchesAny(Patterns, Name))
+        return Job;
+  return EigenJob::None;
+}
+
 StringRef ligase::whyBodyMisleads(const Function &F) {
-  return matchesAny("_ZN5Eigen6BDCSVD*15computeSingVals*", F.getName())
-             ? "finds roots by bisection, whose steps do not have the derivative of the root "
-               "(JacobiSVD needs none)"
-             : "";
+  const EigenJob Job = F.hasFnAttribute(FaithfulAttribute) ? EigenJob::None : eigenJobOf(F);
+  return Job == EigenJob::None || Job >= EigenJob::ReflectsOnce
+             ? ""
+             : "skips steps at special values, and its rule needs Eigen 3.4, dense matrices of "
+               "float or double, and -fpass-plugin when the file is compiled";
 }

@@ -1,6 +1,7 @@
 #include "Library/RuntimeLinker.h"
 #include "Library/Calls.h"
 #include "Library/Flang.h"
+#include "Library/OwnRoutines.h"
 #include "Support/Names.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -174,6 +175,24 @@ Function &RuntimeLinker::finderOf(const std::string &Symbol, FunctionType &Signa
   return Finder;
 }
 
+/// A function that calls the runtime's own routine. To an outer derivative it is that routine.
+Function &RuntimeLinker::ownRoutine(const Routine &R, FunctionType &Signature) {
+  Function &Own = *Function::Create(&Signature, GlobalValue::InternalLinkage, "ligase.own", M);
+  Own.addFnAttr(LikeAttribute, (OwnPrefix + R.Name).str());
+  Own.addFnAttr(Attribute::AlwaysInline);
+  Own.setDoesNotThrow();
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &Own));
+  // The lengths of the flags come last, and are left out.
+  const size_t Count = count(Signature.params(), B.getPtrTy());
+  Value *Addresses = B.CreateAlloca(ArrayType::get(B.getPtrTy(), Count));
+  for (const unsigned I : seq<unsigned>(Count))
+    B.CreateStore(Own.getArg(I), B.CreateConstGEP1_64(B.getPtrTy(), Addresses, I));
+  auto *Entry = FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getInt64Ty()}, false);
+  B.CreateCall(&declare(nullptr, "own_" + R.Name.str(), *Entry), {Addresses, B.getInt64(Count)});
+  B.CreateRetVoid();
+  return Own;
+}
+
 /// Makes `Thunk` call the library, and not some function of the user's with the routine's name.
 void RuntimeLinker::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const std::string Symbol = Abi.symbol(R);
@@ -184,6 +203,8 @@ void RuntimeLinker::bind(Function &Thunk, const Routine &R, const Family &Abi) {
   const bool IsTaken = Named && !(Declared && Declared->isDeclaration() &&
                                   RoutineCall::canBe(*Declared->getFunctionType(), R, Abi));
   RoutineCall::encode(Thunk, R, Abi, [&](FunctionType *Signature) -> Value * {
+    if (Abi.Prefix == OwnPrefix)
+      return &ownRoutine(R, *Signature);
     return IsTaken || Abi.IsBehindWrapper || Abi.IsUnproven
                ? &finderOf(Symbol, *Signature, Abi)
                : M.getOrInsertFunction(Symbol, Signature).getCallee();

@@ -54,6 +54,7 @@ private:
   void link(const Wanted &Group);
   void bind(Function &Thunk, const Routine &R, const Family &Abi);
   Function &finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi);
+  Function &ownRoutine(const Routine &R, FunctionType &Signature);
   void markLibraryCalls(Function &Model) const;
 
   Module &M;

@@ -1,4 +1,5 @@
 #include "Library/Symbols.h"
+#include "Library/OwnRoutines.h"
 
 #include "llvm/Support/CommandLine.h"
 
@@ -54,11 +55,15 @@ static bool trustsBareNames() {
   return TrustsBareNames || (!Setting.empty() && Setting != "0");
 }
 
+static Interface takeInterface(StringRef &Name) {
+  return Name.consume_front(CblasPrefix)     ? Interface::Cblas
+         : Name.consume_front(LapackePrefix) ? Interface::Lapacke
+                                             : Interface::Fortran;
+}
+
 /// Adds the readings of what follows a family's prefix.
 static void read(StringRef Rest, StringRef Prefix, SmallVectorImpl<Reading> &Found) {
-  const Interface Passing = Rest.consume_front(CblasPrefix)     ? Interface::Cblas
-                            : Rest.consume_front(LapackePrefix) ? Interface::Lapacke
-                                                                : Interface::Fortran;
+  const Interface Passing = takeInterface(Rest);
   SmallVector<std::string> Suffixes(std::begin(WideSuffixes), std::end(WideSuffixes));
   for (const StringRef Given : settings(GivenSuffixes, "LIGASE_SYMBOL_SUFFIX"))
     Suffixes.append({("_" + Given).str(), Given.str()});
@@ -81,6 +86,10 @@ static void read(StringRef Rest, StringRef Prefix, SmallVectorImpl<Reading> &Fou
 }
 
 SmallVector<Reading, 0> Reading::of(StringRef Symbol) {
+  if (StringRef Name = Symbol; Name.consume_front(OwnPrefix)) {
+    const Interface Passing = takeInterface(Name);
+    return {{Name.str(), Passing, false, Family{true, OwnPrefix.str(), "", false, false, 64}}};
+  }
   SmallVector<Reading, 0> Found;
   for (const auto &[Prefix, Ending, Passing, IsWrapper] : PartialPrefixes)
     if (StringRef Name = Symbol; Name.consume_front(Prefix) && Name.ends_with(Ending))

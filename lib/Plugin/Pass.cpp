@@ -12,6 +12,7 @@
 // new code.
 #include "Plugin/Pass.h"
 #include "Driver/Driver.h"
+#include "Eigen/Twins.h"
 #include "Julia/Lowering.h"
 #include "Plugin/Polish.h"
 #include "Prepare/EqualityTests.h"
@@ -77,6 +78,7 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
     splitBoundFunctions(M);
   Changed |= readMarks(M);
   if (MayBeDifferentiated) {
+    eigen::addTwins(M);
     addShields(M);
     for_each(M, markEqualityTests);
   } else if (!releaseProtected(M) && !Changed) {
@@ -196,7 +198,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   if (Requests.empty() &&
       none_of(M, [](const Function &F) { return entryPointOf(F) >= EntryPoint::TapePeak; })) {
     if (!MayWait)
-      Changed |= removeShields(M) | int(releaseProtected(M));
+      Changed |= eigen::removeTwins(M, Analyses) | int(removeShields(M)) | int(releaseProtected(M));
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 
@@ -225,6 +227,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
     return PreservedAnalyses::none();
   }
   if (!MayWait) {
+    eigen::removeTwins(M, Analyses);
     removeShields(M);
     releaseProtected(M);
   }

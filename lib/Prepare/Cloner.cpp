@@ -47,7 +47,7 @@ static bool hasOpaqueBody(const Function &F) {
     return Block.hasAddressTaken() || isa<CallBrInst>(Block.getTerminator());
   });
   return F.isInterposable() || F.hasFnAttribute(Attribute::Naked) || HasOddControl ||
-         F.callsFunctionThatReturnsTwice() || !whyBodyMisleads(F).empty() ||
+         F.callsFunctionThatReturnsTwice() ||
          any_of(ArrayRef<StringRef>{DerivativeAttribute, OpaqueAttribute, LikeAttribute,
                                     AllocatorAttribute, DeallocatorAttribute, HintAttribute},
                 [&](StringRef Mark) { return F.hasFnAttribute(Mark); });
@@ -73,6 +73,10 @@ Function *Cloner::bodyFor(CallBase &Call) {
     return nullptr;
   if (Callee->isDeclaration())
     return Runtime.modelFor(Call);
+  if (!RealmOf.lookup(Call.getFunction())->IsInactive && !Call.hasFnAttr(InactiveAttribute))
+    if (auto *Twin = namedBy<Function>(*Callee, TwinMetadata);
+        Twin || !whyBodyMisleads(*Callee).empty())
+      return Twin;
   const auto [Known, IsNew] = IsOpaque.try_emplace(Callee);
   if (IsNew)
     Known->second = hasOpaqueBody(*Callee) || readsVariableArguments(*Callee);

@@ -13,6 +13,7 @@ LAYERS = [
     "Julia",
     "Request",
     "Prepare",
+    "Eigen",
     "Analysis",
     "Shortcuts",
     "Tape",

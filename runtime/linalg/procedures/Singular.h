@@ -79,13 +79,15 @@ void turnPair(Way Do, const View<T> &S, Index J, const View<T> &P, const View<T>
   Scratch Room(Do.Ctx);
   const View<R> Direct = Room.zeros<R>(S.Rows, 1), Crossed = Room.zeros<R>(S.Rows, 1);
   const R Own = realPart(S.get(J, 0));
+  // Real vectors have no phase. Its two terms would cancel, but for rounding that 1 / s magnifies.
+  const R OfPhase = IsComplex<T> ? 1 / (4 * Own) : 0;
   fill(Direct, [&](Index I, Index) {
     const R Other = realPart(S.get(I, 0));
-    return I == J ? 1 / (4 * Own) : Own / (Own + Other) / (Own - Other);
+    return I == J ? OfPhase : Own / (Own + Other) / (Own - Other);
   });
   fill(Crossed, [&](Index I, Index) {
     const R Other = realPart(S.get(I, 0));
-    return I == J ? -1 / (4 * Own) : Other / (Own + Other) / (Own - Other);
+    return I == J ? -OfPhase : Other / (Own + Other) / (Own - Other);
   });
   const auto A = [Direct](Index I, Index) { return Direct.get(I, 0); };
   const auto B = [Crossed](Index I, Index) { return Crossed.get(I, 0); };

@@ -1,5 +1,4 @@
-// Singular values by divide and conquer. A small matrix goes to JacobiSVD, and must be right.
-// may refuse: finds roots by bisection
+// Singular values by divide and conquer. A small matrix goes to JacobiSVD.
 // flags: -w
 // levels: O0
 #include <Eigen/SVD>

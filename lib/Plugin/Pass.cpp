@@ -106,7 +106,10 @@ static SmallVector<Function *> newFunctions(Module &M, FunctionSet &Seen) {
 }
 
 /// A fault of Ligase's own is reported like any other refusal, before it can crash a later pass.
-static bool verify(ArrayRef<Function *> Derived) {
+/// Functions are verified singly only to name one, since each would walk all debug information.
+static bool verify(const Module &M, ArrayRef<Function *> Derived) {
+  if (!verifyModule(M))
+    return true;
   return none_of(Derived, [](Function *F) {
     std::string Text;
     raw_string_ostream OS(Text);
@@ -221,7 +224,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   const SmallVector<Function *> Derived = newFunctions(M, Seen);
   for (Function *F : Derived)
     finishAtomics(*F);
-  if (!verify(Derived)) {
+  if (!verify(M, Derived)) {
     for (Function *F : Derived)
       F->deleteBody();
     return PreservedAnalyses::none();

@@ -283,10 +283,7 @@ Value *Algebra::load(const MemoryState *From, Cell At) {
     From = From->Before;
   if (From->At == At && From->Stored->getType() == At.Holds)
     return From->Stored;
-  Value *Held = atom({From, At.Base, createIndex(At.Offset), At.Holds}, At.Holds);
-  if (!isa<Constant>(Held))
-    Loaded.insert(Held);
-  return Held;
+  return atom({From, At.Base, createIndex(At.Offset), At.Holds}, At.Holds);
 }
 
 /// Stores that are known to be apart are kept in the order of their addresses.

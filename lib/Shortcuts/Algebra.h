@@ -65,8 +65,6 @@ public:
   const MemoryState *unknownMemory(Value &Cause) { return intern({nullptr, {}, &Cause}); }
   Value *load(const MemoryState *From, Cell At);
   const MemoryState *store(const MemoryState *Into, Cell At, Value *Stored);
-  /// Whether `Symbol` is the unknown contents of a cell.
-  bool isLoaded(const Value *Symbol) const { return Loaded.contains(Symbol); }
 
 private:
   using Key = std::vector<const void *>;
@@ -93,7 +91,6 @@ private:
   DenseMap<const Value *, Value *> Equated;
   /// The operand of each symbol that is an absolute value.
   DenseMap<const Value *, Value *> SizeOf;
-  DenseSet<const Value *> Loaded;
 };
 
 } // namespace ligase

@@ -303,14 +303,14 @@ bool SideEvaluator::leave(BasicBlock &Block) {
   return true;
 }
 
-/// The optimiser may have the general side load an integer or an address again, where the special
-/// side keeps one from long before. Those have no derivative, so the run time may compare them.
+/// The optimiser may spell one integer or address in two ways. Those have no derivative, so the
+/// detour can compare them.
 bool SideEvaluator::areResultsEqual() {
   return OnExit.contains(Sides.GeneralEnd->getParent()) &&
          all_of(zip(Sides.SpecialEnd->args(), Sides.GeneralEnd->args()), [this](const auto &Pair) {
            Value *Special = symbolOf(std::get<0>(Pair)), *General = symbolOf(std::get<1>(Pair));
            return Symbols.areEqual(Special, General) ||
-                  (General && General->getType()->isIntOrPtrTy() && Symbols.isLoaded(General));
+                  (General && General->getType()->isIntOrPtrTy());
          });
 }
 

@@ -6,6 +6,10 @@ using namespace ligase;
 static constexpr StringLiteral IntendedTests[] = {
     // These classify a number, and compute nothing from it.
     "_ZSt10fpclassify?",
+    // Armadillo's norms, whose derivatives at 0 lib/Armadillo keeps.
+    "_ZN4arma7op_norm*vec_norm_2*",
+    // Its solvers ask whether a condition estimate is 0 only after they have failed.
+    "_ZN4arma*glue_solve_*5applyI*",
 };
 
 bool ligase::hasIntendedTests(const Function &F) {

@@ -1,6 +1,7 @@
 #include "Library/RuntimeLinker.h"
 #include "Library/Calls.h"
 #include "Library/Flang.h"
+#include "Library/Modelled.h"
 #include "Library/OwnRoutines.h"
 #include "Support/Names.h"
 
@@ -142,13 +143,25 @@ Function *RuntimeLinker::modelFor(CallBase &Call) {
     Suffixes = flangModelSuffixes(Call);
   Suffixes.emplace_back();
   for (const std::string &Suffix : Suffixes) {
-    const std::string Name = Declaration.getName().str() + Suffix,
+    const std::string Name = modelName(Declaration).str() + Suffix,
                       Symbol = ModelPrefix.str() + Name;
     if (!ModelNames->contains(Name))
       continue;
     if (!M.getFunction(Symbol)) {
       M.getOrInsertFunction(Symbol, Declaration.getFunctionType());
-      linkNeeded(M, load());
+      // What a model calls of the runtime stays a call, to which each level gives its meaning.
+      std::unique_ptr<Module> Source = load();
+      for (Function &F : *Source)
+        if (StringRef Own = F.getName();
+            Own.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Own))
+          F.deleteBody();
+      linkNeeded(M, std::move(Source));
+      for (Function &F : make_early_inc_range(M))
+        if (StringRef Own = F.getName();
+            F.isDeclaration() && Own.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Own)) {
+          F.replaceAllUsesWith(&declare(nullptr, Own, *F.getFunctionType()));
+          F.eraseFromParent();
+        }
       markLibraryCalls(*M.getFunction(Symbol));
     }
     // A function of the user's may have a name of the C library's, and other types.

@@ -11,6 +11,7 @@
 // originals are replaced only when all are answered. Then link the runtime once, and optimise the
 // new code.
 #include "Plugin/Pass.h"
+#include "Armadillo/Armadillo.h"
 #include "Driver/Driver.h"
 #include "Eigen/Twins.h"
 #include "Julia/Lowering.h"
@@ -74,8 +75,10 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   bool Changed = julia::lowerModule(M);
   Changed |= prepareFortran(M, IsForLinker, refuse);
   const bool MayBeDifferentiated = IsForLinker || any_of(M, isRequestFunction);
-  if (MayBeDifferentiated)
+  if (MayBeDifferentiated) {
     splitBoundFunctions(M);
+    guardArmadillo(M);
+  }
   Changed |= readMarks(M);
   if (MayBeDifferentiated) {
     eigen::addTwins(M);

@@ -1,6 +1,8 @@
 #include "Prepare/Cloner.h"
+#include "Armadillo/Armadillo.h"
 #include "Library/CustomRule.h"
 #include "Library/MisleadingBodies.h"
+#include "Library/Modelled.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Threads.h"
 #include "Prepare/Variadics.h"
@@ -71,7 +73,7 @@ Function *Cloner::bodyFor(CallBase &Call) {
   if (!Callee || Callee->isIntrinsic() || Callee->hasFnAttribute(PreparedAttribute) ||
       applyCustomRule(Call))
     return nullptr;
-  if (Callee->isDeclaration())
+  if (Callee->isDeclaration() || Callee->hasFnAttribute(ModelledAttribute))
     return Runtime.modelFor(Call);
   if (!RealmOf.lookup(Call.getFunction())->IsInactive && !Call.hasFnAttr(InactiveAttribute))
     if (auto *Twin = namedBy<Function>(*Callee, TwinMetadata);
@@ -272,6 +274,7 @@ bool Cloner::shouldInline(const CallBase &Call, size_t CallerSize) const {
   // The root's one call brings the request's constants in. A model, or a function
   // that allocates or takes a callback, is likely to be used for different things.
   const bool GainsMuch = Call.getType()->isPointerTy() ||
+                         managesArmadillosMemory(calleeName(Call)) ||
                          any_of(Call.args(), [](const Value *V) { return isa<Function>(V); });
   return Call.getFunction() == Clones.front() || calleeOf(Call)->hasFnAttribute(ModelAttribute) ||
          Size->second <= (GainsMuch ? SpecialisedFunction : SmallFunction);

@@ -12,6 +12,7 @@ LAYERS = [
     "Library",
     "Julia",
     "Request",
+    "Armadillo",
     "Prepare",
     "Eigen",
     "Analysis",

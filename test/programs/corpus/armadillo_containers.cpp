@@ -44,5 +44,7 @@ int main() {
   failures += CHECK(fields, 36, x);
   failures += CHECK(sparse, 36, x);
   failures += CHECK(complexes, 36, x);
+  x[1] = x[4] = x[7] = x[12] = 0;
+  failures += CHECK(sparse, 36, x);
   return failures != 0;
 }

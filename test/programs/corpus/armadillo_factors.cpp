@@ -2,7 +2,7 @@
 // QR and the matrix exponential in Armadillo.
 #include <armadillo>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace arma;
 
@@ -22,5 +22,11 @@ int main() {
   int failures = 0;
   failures += CHECK(orthogonal, 30, x);
   failures += CHECK(exponential, 30, x);
+  memset(x, 0, sizeof x);
+  failures += CHECK(exponential, 25, x);
+  for (const Structure structure : structures) {
+    fillWith(structure, 5, x);
+    failures += CHECK(exponential, 25, x);
+  }
   return failures != 0;
 }

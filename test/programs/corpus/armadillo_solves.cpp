@@ -2,7 +2,7 @@
 // Linear systems in Armadillo, which inspects each matrix to choose a routine.
 #include <armadillo>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace arma;
 
@@ -24,5 +24,9 @@ int main() {
   int failures = 0;
   failures += CHECK(general, 42, x);
   failures += CHECK(definite, 42, x);
+  for (const Structure structure : structures) {
+    fillWith(structure, 6, x);
+    failures += CHECK(general, 42, x) + CHECK(definite, 42, x);
+  }
   return failures != 0;
 }

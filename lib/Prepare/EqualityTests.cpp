@@ -89,7 +89,8 @@ Value *EqualityTest::createClosed(IRBuilderBase &B) const {
 void EqualityTest::close() const { closeFences(*Compare); }
 
 bool ligase::hasOpenTests(Function &F) {
-  return any_of(instructions(F), [](Instruction &I) { return EqualityTest::decode(I).has_value(); });
+  return any_of(instructions(F),
+                [](Instruction &I) { return EqualityTest::decode(I).has_value(); });
 }
 
 void ligase::markEqualityTests(Function &F) {

@@ -149,8 +149,8 @@ Value *Algebra::power(Value *Base, Value *Exponent) {
                                             : call("pow", {Base, Exponent}, Ty);
 }
 
-Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
-                         ArrayRef<Value *> Operands, Type *Result) {
+Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule, ArrayRef<Value *> Operands,
+                         Type *Result) {
   const StringRef Name = Rule.Name;
   if (Name == "arithmetic.fence" || Name == "canonicalize")
     return Operands[0];
@@ -160,9 +160,8 @@ Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
   if (Name == "pow" || Name == "powi")
     return power(Operands[0], Operands[1]);
   if (Name == "hypot" && any_of(Operands, isAnyZero))
-    return all_of(Operands, isAnyZero)
-               ? Operands[0]
-               : call("fabs", Operands[isAnyZero(Operands[0])], Result);
+    return all_of(Operands, isAnyZero) ? Operands[0]
+                                       : call("fabs", Operands[isAnyZero(Operands[0])], Result);
   if ((Name == "__muldc3" || Name == "__divdc3") && Operands.size() == 4) {
     const bool IsFirstZero = all_of(Operands.take_front(2), isAnyZero);
     const bool IsSecondZero = all_of(Operands.take_back(2), isAnyZero);
@@ -177,7 +176,8 @@ Value *Algebra::callMath(const CallBase &Call, const MathFunction &Rule,
       return Each.Gives ? ConstantFP::get(Result, *Each.Gives) : nullptr;
   if (Rule.Grows > Growth::Product && !Rule.Partials.empty() && all_of(Operands, isAnyZero))
     return nullptr;
-  if (Result == Call.getType() && all_of(Operands, IsaPred<Constant>) && canConstantFoldCallTo(&Call, calleeOf(Call)))
+  if (Result == Call.getType() && all_of(Operands, IsaPred<Constant>) &&
+      canConstantFoldCallTo(&Call, calleeOf(Call)))
     if (Constant *Folded = ConstantFoldCall(
             &Call, calleeOf(Call),
             map_to_vector(Operands, [](Value *V) { return cast<Constant>(V); }), Query.TLI))

@@ -79,7 +79,8 @@ private:
   Value *arithmetic(Instruction::BinaryOps Operation, Value *X, Value *Y);
   Value *call(StringRef Name, ArrayRef<Value *> Operands, Type *Result);
   Value *power(Value *Base, Value *Exponent);
-  Value *callMath(const CallBase &Call, const MathFunction &Rule, ArrayRef<Value *> Operands, Type *Result);
+  Value *callMath(const CallBase &Call, const MathFunction &Rule, ArrayRef<Value *> Operands,
+                  Type *Result);
   bool areApart(Cell X, Cell Y) const;
   SmallVector<Cell> lanesOf(Cell Whole) const;
 

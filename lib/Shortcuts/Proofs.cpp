@@ -122,12 +122,13 @@ Value *Surroundings::laneOf(Value *V, unsigned Lane, unsigned Depth) {
       isa_and_nonnull<CallBase>(I) ? MathFunction::find(*cast<CallBase>(I)) : nullptr;
   if (Value *Scalar = findScalarElement(V, Lane))
     return symbolOf(Scalar, Depth);
-  if (!(Math && !Math->IsComplex) && !(isa_and_nonnull<BinaryOperator, UnaryOperator, SelectInst,
-                                                       CmpInst, FPExtInst, FPTruncInst>(I) &&
-                                       Algebra::isPure(*I)))
+  if (!(Math && !Math->IsComplex) &&
+      !(isa_and_nonnull<BinaryOperator, UnaryOperator, SelectInst, CmpInst, FPExtInst, FPTruncInst>(
+            I) &&
+        Algebra::isPure(*I)))
     return Symbols.extract(symbolOf(V, Depth), Lane);
-  const auto Operands = map_to_vector(
-      I->operand_values(), [&](Value *Each) { return laneOf(Each, Lane, Depth + 1); });
+  const auto Operands = map_to_vector(I->operand_values(),
+                                      [&](Value *Each) { return laneOf(Each, Lane, Depth + 1); });
   return KnownLanes[{V, Lane}] = Symbols.compute(*I, Operands, V->getType()->getScalarType());
 }
 
@@ -171,8 +172,9 @@ bool ligase::proveOperandsEqual(const Decision &Select, FunctionAnalysisManager 
   for (const ArrayRef<EqualityTest> Case : Cases)
     for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1); ++Lane)
       if (Surroundings Around(I, Analyses);
-          !Around.assume(Case, Lane) || !Around.Symbols.areEqual(Around.laneOf(I.getOperand(1), Lane),
-                                                           Around.laneOf(I.getOperand(2), Lane)))
+          !Around.assume(Case, Lane) ||
+          !Around.Symbols.areEqual(Around.laneOf(I.getOperand(1), Lane),
+                                   Around.laneOf(I.getOperand(2), Lane)))
         return false;
   return !Cases.empty();
 }
@@ -191,8 +193,7 @@ bool SideEvaluator::enter(BasicBlock &Block) {
   for (PHINode &Phi : Block.phis()) {
     const auto Incoming = map_to_vector(
         From, [&](BasicBlock *Each) { return symbolOf(Phi.getIncomingValueForBlock(Each)); });
-    const bool IsOne =
-        all_of(Incoming, [&](Value *V) { return Symbols.areEqual(V, Incoming[0]); });
+    const bool IsOne = all_of(Incoming, [&](Value *V) { return Symbols.areEqual(V, Incoming[0]); });
     Known[&Phi] = is_contained(Incoming, nullptr)     ? nullptr
                   : IsOne && !Changing.contains(&Phi) ? Incoming[0]
                                                       : Symbols.unknown(Phi);

@@ -10,7 +10,7 @@ using LinearAlgebra: LinearAlgebra
 using Printf: Printf
 using Random: Random
 
-export autodiff, gradient, gradient!, hessian, hvp, jacobian, make_zero
+export autodiff, gradient, gradient!, hessian, hvp, ignore_derivatives, jacobian, make_zero
 export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal
 export Active, Const, Duplicated, DuplicatedNoNeed
 export DifferentiationError
@@ -34,8 +34,11 @@ include("internals/ranges.jl")
 # From a function to a shared library that holds its derivative.
 include("prelude.jl")
 include("lowering.jl")
+include("activity.jl")
 include("math.jl")
 include("shortcuts.jl")
+include("zeros.jl")
+include("matrix_functions.jl")
 include("concatenation.jl")
 include("diagnostics.jl")
 include("toolchain.jl")

@@ -77,10 +77,14 @@ function request_module(emitted::Emitted, request::Request)
     return describe_module(emitted, root, request_ir(request, root), request.checks)
 end
 
+"The head of the list of notes that derivatives have printed, which `host.c` shares among them."
+const note_list = OncePerProcess{Ptr{Ptr{Cvoid}}}(() -> Ptr{Ptr{Cvoid}}(Libc.calloc(1, sizeof(Ptr{Cvoid}))))
+
 function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)
     emitted = emit(signature)
     library = build(request_module(emitted, request)...)
     unsafe_store!(Ptr{NTuple{3,Ptr{Cvoid}}}(Libdl.dlsym(library, :ligase_julia)), callbacks())
+    unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_all_notes)), note_list())
     return Derivative(emitted.root, emitted.constants, emitted.globals,
                       Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind))...)
 end

@@ -30,7 +30,7 @@ typedef struct {
   SpanList unwritable, unreadable;
   uint64_t fingerprint;
   Allocations *allocations;
-  size_t cursor;
+  size_t cursor, kept_zeros;
 } Monitor;
 
 /// Julia sets these.
@@ -93,6 +93,36 @@ void ligase_leave_try(int count) {
     take(&try_mark);
 }
 
+/// The start of the runtime's record of a note that it has printed.
+typedef struct Note {
+  const struct Note *earlier;
+} Note;
+
+/// The runtime's list of them, of which each library has its own, and the one that Julia keeps for
+/// all.
+const Note *printed_notes __asm__("__ligase_printed_shortcuts");
+const Note **ligase_all_notes;
+
+static size_t count_notes(const Note *note) {
+  size_t count = 0;
+  for (; note; note = note->earlier)
+    ++count;
+  return count;
+}
+
+/// Makes both lists the longer one, so that a place is told of once. Derivatives that run at the
+/// same time may repeat a note.
+static void share_notes(void) {
+  const Note *own = __atomic_load_n(&printed_notes, __ATOMIC_ACQUIRE),
+             *all = __atomic_load_n(ligase_all_notes, __ATOMIC_ACQUIRE);
+  if (own == all)
+    return;
+  if (count_notes(own) > count_notes(all))
+    __atomic_store_n(ligase_all_notes, own, __ATOMIC_RELEASE);
+  else
+    __atomic_store_n(&printed_notes, all, __ATOMIC_RELEASE);
+}
+
 void ligase_request(void **arguments);
 
 /// The answer of `ligase_monitor` for the task that asked last.
@@ -107,10 +137,12 @@ void ligase_call(void **arguments, Monitor *monitor) {
   ++allocations.calls;
   monitor->allocations = &allocations;
   monitor->cursor = allocations.count;
+  share_notes();
   ligase_request(arguments);
 }
 
 static void end_call(void) {
+  share_notes();
   running.task = NULL;
   if (--allocations.calls > 0)
     return;
@@ -186,6 +218,9 @@ void ligase_note_result(double result) {
   const uint64_t mixed = (monitor->fingerprint ^ bits) * 0x9E3779B97F4A7C15U;
   monitor->fingerprint = mixed ^ mixed >> 32;
 }
+
+void ligase_keep_zero(void) { ++ligase_monitor()->kept_zeros; }
+size_t ligase_kept_zeros(void) { return ligase_monitor()->kept_zeros; }
 
 static bool contains(const SpanList *list, const void *address) {
   size_t low = 0, high = list->count;

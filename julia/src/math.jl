@@ -2,13 +2,6 @@
 # value but not the derivative. Differentiated code calls the C library's instead, for which the
 # plugin has rules.
 
-"`x` without its derivative."
-detach(x::T) where {T<:Float} = T(ccall("extern ligase_detach", llvmcall, Float64, (Float64,), x))
-detach(z::Complex) = complex(detach(real(z)), detach(imag(z)))
-
-"`value`, with the derivative of the finite number `source`."
-attach(value::Number, source::Number) = detach(value) + (source - detach(source))
-
 "No one reads `errno`."
 const PURE = "memory(none) nounwind willreturn"
 
@@ -51,22 +44,43 @@ end
 @overlay Base.hypot(x::T, y::T, z::T, rest::T...) where {T<:Float} = foldl(hypot, (x, y, z, rest...))
 @overlay Base.rem(x::T, y::T) where {T<:Float} = libm(Val(:fmod), x, y)
 @overlay Base.:^(x::T, y::T) where {T<:Float} =
-    x < 0 && isfinite(x) && isfinite(y) && !isinteger(y) ? out_of_domain(^, x, y) : libm(Val(:pow), x, y)
+    x < 0 && isfinite(x) && isfinite(y) && !isinteger(detach(y)) ? out_of_domain(^, x, y) : libm(Val(:pow), x, y)
 @overlay Base.:^(x::T, n::Integer) where {T<:Float} = T(libm(Val(:pow), Float64(x), Float64(n)))
 
 @overlay Base.ldexp(x::T, n::Integer) where {T<:Float} =
     T(ccall("extern ldexp", llvmcall, Float64, (Float64, Cint), x, clamp(n, Cint)))
 @overlay Base.exponent(x::Float) =
-    iszero(x) || !isfinite(x) ? out_of_domain(exponent, x) : Int(libm(Val(:logb), x))
+    iszero(detach(x)) || !isfinite(x) ? out_of_domain(exponent, x) : Int(libm(Val(:logb), x))
 @overlay function Base.frexp(x::Float)
-    n = iszero(x) || !isfinite(x) ? 0 : exponent(x) + 1
+    n = iszero(detach(x)) || !isfinite(x) ? 0 : exponent(x) + 1
     return ldexp(x, -n), n
 end
 @overlay Base.eps(x::T) where {T<:Float} = observe(eps, x)::T
 @overlay Base.nextfloat(x::T, n::Integer) where {T<:Float} =
     isfinite(x) ? attach(observe(nextfloat, x, n)::T, x) : observe(nextfloat, x, n)::T
 @overlay Base.significand(x::Float) = 2 * frexp(x)[1]
-@overlay Base.sign(x::T) where {T<:Float} = isnan(x) ? x : x == 0 ? copysign(zero(T), x) : T((x > 0) - (x < 0))
+@overlay Base.sign(x::Float) = original(sign, detach(x))
+@overlay Base.sign(z::Complex{<:Float}) = iszero(detach(z)) ? detach(z) : z / abs(z)
+
+# Julia orders a float and a wide integer by a test for equality with the rounded integer. These ask instead how a tie would go.
+const WideInteger = Union{Int64,UInt64,Int128,UInt128}
+for less in (:<, :<=)
+    @eval @overlay Base.$less(x::T, n::WideInteger) where {T<:Float} = ifelse(original($less, T(n), n), x <= T(n), x < T(n))
+    @eval @overlay Base.$less(n::WideInteger, x::T) where {T<:Float} = ifelse(original($less, n, T(n)), T(n) <= x, T(n) < x)
+end
+
+# At a jump it has the slope of the side that the value belongs to.
+@overlay function Base.mod(x::T, y::T) where {T<:Float}
+    r = rem(x, y)
+    return iszero(detach(r)) ? attach(copysign(r, y), r) : (r > 0) ⊻ (y > 0) ? r + y : r
+end
+
+# Equal numbers stay close when they move. Only where no room is left is this a test for equality.
+@overlay function Core.kwcall(keywords::NamedTuple, ::typeof(isapprox), x::Inexact, y::Number)
+    is_exact = iszero(get(keywords, :atol, 0)) && (iszero(detach(x)) || iszero(get(keywords, :rtol, 1)))
+    return is_exact && x == y || original(Core.kwcall, ignore_derivatives(keywords), isapprox, detach(x), ignore_derivatives(y))
+end
+@overlay Base.isapprox(x::Inexact, y::Number) = isapprox(x, y; atol=0)
 
 "The sine and cosine of `x`, in units of which `quarter` make a right angle. Those are exact."
 function sincos_in(x::T, quarter::T) where {T<:Float}
@@ -107,8 +121,11 @@ for name in (:exp, :log, :sqrt, :sin, :cos, :tan, :asin, :acos, :atan, :sinh, :c
     @eval @overlay Base.$name(z::Complex{T}) where {T<:Float} = Complex{T}(libm($(Val(Symbol(:c, name))), ComplexF64(z)))
 end
 
+# The sides of these tests are one quotient, in different orders.
+redirect!(Base, r"^robust_cdiv2$", :!= => on_values)
+
 @overlay Base.:^(z::Complex{T}, p::Union{T,Complex{T}}) where {T<:Float} =
-    iszero(p) && iszero(z) ? one(z) : Complex{T}(libm(Val(:cpow), ComplexF64(z), ComplexF64(p)))
+    iszero(detach(p)) && iszero(detach(z)) ? one(z) : Complex{T}(libm(Val(:cpow), ComplexF64(z), ComplexF64(p)))
 @overlay Base.:^(x::T, p::Complex{T}) where {T<:Float} = complex(x)^p
 @overlay Base.exp2(z::Complex{<:Float}) = exp2(real(z)) * cis(imag(z) * oftype(real(z), log(2)))
 @overlay Base.exp10(z::Complex{<:Float}) = exp10(real(z)) * cis(imag(z) * oftype(real(z), log(10)))

@@ -27,7 +27,7 @@ SpanList(spans::Vector{Span}) = SpanList(pointer(spans), length(spans))
     const moved::Set{Ptr{Cvoid}} = Set{Ptr{Cvoid}}()
 end
 
-"Its first five fields are those of `Monitor` in `host.c`."
+"Its first six fields are those of `Monitor` in `host.c`."
 mutable struct Monitor
     const unwritable::SpanList
     const unreadable::SpanList
@@ -36,6 +36,8 @@ mutable struct Monitor
     allocations::Ptr{Allocations}
     "How many of them have been entered in `made`."
     cursor::Int
+    "How many zeros sparse arrays have stored for their derivatives alone."
+    kept_zeros::Int
     "Keeps the two lists alive."
     const spans::NTuple{2,Vector{Span}}
     const series::Series
@@ -60,7 +62,7 @@ end
 
 function Monitor(series::Series, hazards::Hazards, @nospecialize(actives::Tuple))
     spans = spans_of(append!(copy(hazards.frozen), hazards.hidden)), merged(Span[span_of(x) for x in hazards.hidden])
-    return Monitor(map(SpanList, spans)..., 0, C_NULL, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
+    return Monitor(map(SpanList, spans)..., 0, C_NULL, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
                    Set{Ptr{Cvoid}}(), Walk(),
                    Transcript(), nothing, DATA, 0, [])
 end

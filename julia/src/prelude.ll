@@ -88,6 +88,37 @@ define void @ligase_move_float(ptr %to, ptr %from, i64 %bytes) alwaysinline {
   ret void
 }
 
+; Whether a number may depend on an active input. `ligase_probe` gives 0 and its rule gives 1, and the
+; plugin calls a rule only for an active result. The store makes the result useful, so it is active if it is varied.
+
+define i64 @ligase_is_varied(double %x) alwaysinline {
+  %sink = alloca double
+  %mark = call double @ligase_probe(double %x)
+  store volatile double %mark, ptr %sink
+  %is_marked = fcmp ogt double %mark, 0.5
+  %answer = zext i1 %is_marked to i64
+  ret i64 %answer
+}
+
+define double @ligase_probe(double %x) memory(inaccessiblemem: readwrite) nounwind willreturn {
+  ret double 0.0
+}
+
+define { double, double } @ligase_probe_tangent(double %x, double %tangent) {
+  ret { double, double } { double 1.0, double 0.0 }
+}
+
+define double @ligase_probe_first(double %x) {
+  ret double 1.0
+}
+
+define double @ligase_probe_second(double %x, double %seed) {
+  ret double 0.0
+}
+
+@__enzyme_register_derivative_probe = global [2 x ptr] [ptr @ligase_probe, ptr @ligase_probe_tangent]
+@__enzyme_register_gradient_probe = global [3 x ptr] [ptr @ligase_probe, ptr @ligase_probe_first, ptr @ligase_probe_second]
+
 ; For the guards and the checks of accesses.
 
 @ligase_some_memory = external global ptr
@@ -98,6 +129,8 @@ declare void @ligase_refuse_opaque_closure() noreturn "enzyme_inactive"
 declare void @ligase_review(ptr) memory(read, inaccessiblemem: readwrite) "enzyme_inactive"
 declare void @ligase_note_result(double) memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_inactive"
 declare ptr @ligase_monitor() memory(inaccessiblemem: read) nounwind willreturn "enzyme_inactive"
+declare void @ligase_keep_zero() #1
+declare i64 @ligase_kept_zeros() #1
 declare void @ligase_assume_symmetric(ptr) memory(argmem: readwrite, inaccessiblemem: readwrite)
 declare void @ligase_assume_narrow(double) memory(inaccessiblemem: readwrite)
 declare void @ligase_assume_whole(double) memory(inaccessiblemem: readwrite)

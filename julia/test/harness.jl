@@ -75,3 +75,24 @@ definite(T::Type, n::Int) = (B = randn(T, n, n); Matrix(Hermitian(B * B' / n + I
 
 "The message of the `DifferentiationError` that `f` throws."
 refusal_of(f::Function) = (@test_throws DifferentiationError f()).value.message
+
+"The texts of the notes about tests for equality that this process has printed, from the runtime's own list."
+function printed_notes()
+    texts, note = String[], Ptr{Ptr{UInt8}}(unsafe_load(Ligase.note_list()))
+    while note != C_NULL
+        push!(texts, unsafe_string(unsafe_load(note, 2)))
+        note = Ptr{Ptr{UInt8}}(unsafe_load(note, 1))
+    end
+    return texts
+end
+
+"Any other note fails the file that causes it."
+const EXPECTED_NOTES = String[]
+
+"The lines that `f` prints to the standard error stream. Its notes are expected."
+function notes_of(f::Function)
+    earlier = printed_notes()
+    lines = mktemp((path, file) -> (redirect_stderr(f, file); readlines(path)))
+    append!(EXPECTED_NOTES, setdiff(printed_notes(), earlier))
+    return lines
+end

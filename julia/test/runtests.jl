@@ -2,7 +2,7 @@
 include("harness.jl")
 
 const FILES = ["dense", "safety", "interface", "language", "structured", "second", "wrappers", "manual", "functions",
-               "aliases", "atomics", "series", "opaque"]
+               "aliases", "atomics", "series", "opaque", "sparse", "points"]
 
 function chosen(argument::String)
     share = match(r"^(\d+)/(\d+)$", argument)
@@ -12,6 +12,8 @@ end
 @testset verbose = true "Ligase" begin
     @testset "$file" for file in (isempty(ARGS) ? FILES : mapreduce(chosen, vcat, ARGS))
         Random.seed!(1)
+        earlier = printed_notes()
         include("$file.jl")
+        @test setdiff(printed_notes(), earlier, EXPECTED_NOTES) == []
     end
 end

@@ -28,25 +28,30 @@ Compiler.may_discard_trees(::Interpreter) = false
 Compiler.is_nonoverlayed(::Interpreter) = true
 
 """
-In the methods of LinearAlgebra whose names match, a call `f(x...)` of one of these functions
-becomes `g(f, x...)`, with a `g` of `shortcuts.jl`.
+In the methods of `library` whose names match, a call `f(x...)` of a function that is named among
+the `targets` becomes `g(f, x...)`, with the `g` given there.
 """
-const REDIRECTS = [
-    r"^(\\|\^|inv|det|logabsdet|pinv|_?eigen!?|eigvals!?|_factorize|exp!|cis|log|sqrt|cbrt|a?(sin|cos|tan)h?|sincos)$" =>
-        Dict(:isdiag => :by_structure, :istriu => :by_structure, :istril => :by_structure,
-             :issymmetric => :by_symmetry, :ishermitian => :by_symmetry, :isinteger => :by_exponent),
-    r"^(dot|axpb?y!|_triscale!|_[lr]scale_add!|MulAddMul|(?!mul!$).*mul.*)$" =>
-        Dict(:iszero => :if_exact, :isone => :if_exact),
-    r"^mul!$" => Dict(:_mul! => :accumulate!, :_lscale_add! => :accumulate!, :_rscale_add! => :accumulate!),
-    r"^_syrk_herk_gemm_wrapper!$" => Dict(:(===) => :never, :gemm_wrapper! => :general_product!),
-    r"^_factorize$" => Dict(:bunchkaufman => :by_lu),
-    r"^\\$" => Dict(:qr => :by_singular_values),
-    r"^det$" => Dict(:issuccess => :always),
-]
+struct Redirect
+    library::Module
+    methods::Regex
+    targets::Dict{Symbol,Function}
+end
 
-function redirect(@nospecialize(code), targets::Dict{Symbol,Symbol})
+"Of several that apply to a call, the first does."
+const REDIRECTS = Redirect[]
+
+redirect!(library::Module, methods::Regex, targets::Pair{Symbol}...) =
+    push!(REDIRECTS, Redirect(library, methods, Dict{Symbol,Function}(targets)))
+
+Base.@assume_effects :foldable own_method(@nospecialize(signature::Type)) = Base._which(signature; world=Base.tls_world_age()).method
+
+"Calls the method that Julia would, where an overlay stands in for it."
+@inline original(f::F, arguments::Vararg{Any,N}) where {F,N} =
+    invoke(f, own_method(typeof((f, arguments...))), arguments...)
+
+function redirect(@nospecialize(code), targets::Dict{Symbol,Function})
     if code isa GlobalRef && haskey(targets, code.name)
-        return QuoteNode(Base.Fix1(getglobal(Ligase, targets[code.name]), getglobal(code.mod, code.name)))
+        return QuoteNode(Base.Fix1(targets[code.name], getglobal(code.mod, code.name)))
     end
     code isa Expr && map!(part -> redirect(part, targets), code.args, code.args)
     return code
@@ -58,12 +63,11 @@ function Compiler.InferenceState(result::Compiler.InferenceResult, mode::UInt8, 
     method = result.linfo.def
     # Unless it is inlined, Julia's runtime makes a tuple of the parts of "$untyped $active".
     method isa Method && method.sig === Tuple{typeof(string),Vararg{Any}} && (source.inlining = 0x01)
-    if method isa Method && method.module === LinearAlgebra
+    for (; library, methods, targets) in REDIRECTS
+        method isa Method && Base.moduleroot(method.module) === library || continue
         # The body of a method with keywords is called #name#number.
         name = replace(String(method.name), r"^#|#\d+$" => "")
-        for (pattern, targets) in REDIRECTS
-            occursin(pattern, name) && map!(code -> redirect(code, targets), source.code, source.code)
-        end
+        occursin(methods, name) && map!(code -> redirect(code, targets), source.code, source.code)
     end
     return Compiler.InferenceState(result, source, mode, interp)
 end

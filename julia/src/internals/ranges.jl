@@ -19,3 +19,11 @@ end
 @overlay Base.rat(::Float) = (0, 0)
 # The low part of a number is what this leaves, and so takes the whole derivative.
 @overlay Base.truncbits(x::T, bits::Integer) where {T<:Float} = observe(Base.truncbits, x, bits)::T
+
+# Where a product or a quotient is 0, Julia gives it to both parts, which would double its derivative.
+for f in (:*, :/)
+    @eval @overlay function Base.$f(x::Base.TwicePrecision{Float64}, y::Union{Float64,Base.TwicePrecision{Float64}})
+        value, source = original($f, ignore_derivatives(x), ignore_derivatives(y)), $f(Float64(x), Float64(y))
+        return isfinite(source) ? attach(value, source) : value
+    end
+end

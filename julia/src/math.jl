@@ -78,7 +78,8 @@ end
 # Equal numbers stay close when they move. Only where no room is left is this a test for equality.
 @overlay function Core.kwcall(keywords::NamedTuple, ::typeof(isapprox), x::Inexact, y::Number)
     is_exact = iszero(get(keywords, :atol, 0)) && (iszero(detach(x)) || iszero(get(keywords, :rtol, 1)))
-    return is_exact && x == y || original(Core.kwcall, ignore_derivatives(keywords), isapprox, detach(x), ignore_derivatives(y))
+    is_exact && on_values(==, x, y) && return x == y
+    return original(Core.kwcall, ignore_derivatives(keywords), isapprox, detach(x), ignore_derivatives(y))
 end
 @overlay Base.isapprox(x::Inexact, y::Number) = isapprox(x, y; atol=0)
 

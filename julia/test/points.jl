@@ -46,6 +46,7 @@ intended(p::Float64) = ignore_derivatives(p) == 0 ? 0.0 : p * log(p)
     @test startswith(only(notes), "ligase: note: $(@__FILE__):$GUARD_LINE")
     @test occursin(only(EXPECTED_NOTES), only(notes))
     @test gradient(Reverse, p -> sum(intended, p), [0.0, 1.0]) == ([0, 1],)
+    @test length(notes_of(() -> gradient(Reverse, p -> p ≈ 0 ? 1.0 : log(p), 0.0))) == 1
 end
 
 @testset "ignore_derivatives" begin

@@ -6,6 +6,10 @@ using namespace ligase;
 static constexpr StringLiteral IntendedTests[] = {
     // These classify a number, and compute nothing from it.
     "_ZSt10fpclassify?",
+    // Boost's steps between neighbouring floats, and its choices of a step size and a tolerance.
+    "_ZN5boost4math6detail*float_next_imp* _ZN5boost4math6detail*float_prior_imp*",
+    "_ZN*5boost7numeric6odeint21default_step_adjusterI*",
+    "_ZN5boost4math10quadrature13gauss_kronrodI*recursive_adaptive_integrate*",
     // Armadillo's norms, whose derivatives at 0 lib/Armadillo keeps.
     "_ZN4arma7op_norm*vec_norm_2*",
     // Its solvers ask whether a condition estimate is 0 only after they have failed.

@@ -107,6 +107,6 @@ void ligase::markEqualityTests(Function &F) {
       if (Compare->getDebugLoc() || isComparisonOperator(Name))
         continue;
       const std::string Which = Tests.size() == 1 ? "" : ", test " + std::to_string(Index + 1);
-      Fence->addFnAttr(Attribute::get(F.getContext(), PlaceAttribute, "in '" + Name + "'" + Which));
+      Fence->addFnAttr(Attribute::get(F.getContext(), PlaceAttribute, (Twine("in '") + Name + "'" + Which).str()));
     }
 }

@@ -190,10 +190,41 @@ Constant *Algebra::createIndex(int64_t Index) const {
 }
 
 Value *Algebra::extract(Value *Vector, unsigned Lane) {
-  return Vector ? intern(ExtractElementInst::Create(Vector, createIndex(Lane))) : nullptr;
+  return Vector && Vector->getType()->isVectorTy()
+             ? intern(ExtractElementInst::Create(Vector, createIndex(Lane)))
+             : Vector;
 }
 
-Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands, Type *Result) {
+/// A lane that is undefined stays poison.
+Value *Algebra::pack(Type *Vector, function_ref<Value *(unsigned)> LaneAt) {
+  Value *Whole = PoisonValue::get(Vector);
+  for (const unsigned Lane : seq(cast<FixedVectorType>(Vector)->getNumElements()))
+    if (Value *Part = LaneAt(Lane); Part && Whole)
+      Whole = intern(InsertElementInst::Create(Whole, Part, createIndex(Lane)));
+  return Whole;
+}
+
+Value *Algebra::compute(const Instruction &I, ArrayRef<Value *> Operands) {
+  if (const auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I)) {
+    const int Width = int(cast<FixedVectorType>(I.getOperand(0)->getType())->getNumElements());
+    return pack(I.getType(), [&](unsigned Lane) {
+      const int From = Shuffle->getMaskValue(Lane);
+      return From < 0 ? nullptr : extract(Operands[From / Width], From % Width);
+    });
+  }
+  const MathFunction *Rule = isa<CallBase>(I) ? MathFunction::find(cast<CallBase>(I)) : nullptr;
+  const bool WorksByLanes =
+      Rule ? !Rule->IsComplex
+           : isa<BinaryOperator, UnaryOperator, SelectInst, CmpInst, FPExtInst, FPTruncInst>(I);
+  if (!I.getType()->isVectorTy() || !WorksByLanes)
+    return computeWhole(I, Operands, I.getType());
+  return pack(I.getType(), [&](unsigned Lane) {
+    return computeWhole(I, map_to_vector(Operands, [&](Value *V) { return extract(V, Lane); }),
+                        I.getType()->getScalarType());
+  });
+}
+
+Value *Algebra::computeWhole(const Instruction &I, ArrayRef<Value *> Operands, Type *Result) {
   if (isa<SelectInst>(I) && isa_and_nonnull<ConstantInt>(Operands[0]))
     return Operands[isAnyZero(Operands[0]) ? 2 : 1];
   const MathFunction *Rule = isa<CallBase>(I) ? MathFunction::find(cast<CallBase>(I)) : nullptr;
@@ -223,7 +254,7 @@ void Algebra::replace(Value *Old, Value *New) {
 
 void Algebra::define(const MemoryState *In, Cell At, Value *Held) {
   for (const auto [Lane, Each] : enumerate(lanesOf(At)))
-    if (Value *Part = At.Holds->isVectorTy() ? extract(Held, Lane) : Held)
+    if (Value *Part = extract(Held, Lane))
       replace(load(In, Each), Part);
 }
 
@@ -262,7 +293,6 @@ bool Algebra::areApart(Cell X, Cell Y) const {
   return X.Base == Y.Base && (EndOf(X) <= Y.Offset || EndOf(Y) <= X.Offset);
 }
 
-/// One side may access as a vector what the other does by its entries.
 SmallVector<Cell> Algebra::lanesOf(Cell Whole) const {
   const auto *Vector = dyn_cast<FixedVectorType>(Whole.Holds);
   Type *Entry = Whole.Holds->getScalarType();
@@ -273,11 +303,8 @@ SmallVector<Cell> Algebra::lanesOf(Cell Whole) const {
 
 Value *Algebra::load(const MemoryState *From, Cell At) {
   if (At.Holds->isVectorTy()) {
-    Value *Whole = PoisonValue::get(At.Holds);
-    for (const auto [Lane, Each] : enumerate(lanesOf(At)))
-      if (Whole)
-        Whole = intern(InsertElementInst::Create(Whole, load(From, Each), createIndex(Lane)));
-    return Whole;
+    const SmallVector<Cell> Lanes = lanesOf(At);
+    return pack(At.Holds, [&](unsigned Lane) { return load(From, Lanes[Lane]); });
   }
   while (From->Before && areApart(From->At, At))
     From = From->Before;

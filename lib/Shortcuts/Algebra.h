@@ -2,7 +2,8 @@
 //
 // A symbol is a constant or an instruction of a scratch function, so that LLVM can simplify it. It
 // does so as if no number were infinite or a NaN, and zero had no sign. A null symbol stands for a
-// value that is known to be undefined, or to have an infinite slope.
+// value that is known to be undefined, or to have an infinite slope. Vectors are computed, loaded
+// and stored by their lanes, since one side may have vectors where the other has scalars.
 #ifndef LIGASE_SHORTCUTS_ALGEBRA_H
 #define LIGASE_SHORTCUTS_ALGEBRA_H
 
@@ -48,11 +49,8 @@ public:
   /// A symbol of which nothing is known, but that it stands for `V`.
   Value *unknown(const Value &V) { return atom({&V}, V.getType()); }
   /// What `I` gives for these symbols of its operands.
-  Value *compute(const Instruction &I, ArrayRef<Value *> Operands) {
-    return compute(I, Operands, I.getType());
-  }
-  /// The same for one lane of an instruction that works by lanes, if `Result` is a scalar.
-  Value *compute(const Instruction &I, ArrayRef<Value *> Operands, Type *Result);
+  Value *compute(const Instruction &I, ArrayRef<Value *> Operands);
+  /// A scalar is the same in every lane.
   Value *extract(Value *Vector, unsigned Lane);
 
   /// From now on the two are one symbol. Those that were computed before do not change.
@@ -75,6 +73,8 @@ private:
   Value *intern(Instruction *New);
   const MemoryState *intern(const MemoryState &New) { return &*Memories.insert(New).first; }
   Constant *createIndex(int64_t Index) const;
+  Value *pack(Type *Vector, function_ref<Value *(unsigned)> LaneAt);
+  Value *computeWhole(const Instruction &I, ArrayRef<Value *> Operands, Type *Result);
   Value *negate(Value *X);
   Value *arithmetic(Instruction::BinaryOps Operation, Value *X, Value *Y);
   Value *call(StringRef Name, ArrayRef<Value *> Operands, Type *Result);

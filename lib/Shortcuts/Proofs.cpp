@@ -5,7 +5,6 @@
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/Analysis/VectorUtils.h"
 
 using namespace ligase;
 
@@ -28,8 +27,7 @@ public:
   /// Fails if an operand of a test is undefined. Tests of vectors are taken to hold in `Lane`.
   bool assume(ArrayRef<EqualityTest> Case, unsigned Lane = 0);
   Value *symbolOf(Value *V, unsigned Depth = 0);
-  /// A scalar is the same in every lane.
-  Value *laneOf(Value *V, unsigned Lane, unsigned Depth = 0);
+  Value *laneOf(Value *V, unsigned Lane);
 
   Algebra Symbols;
   const MemoryState *Memory = nullptr;
@@ -43,7 +41,6 @@ private:
   /// What is sure to run just before the decision, in that order.
   SmallVector<Instruction *> LeadIn;
   DenseMap<const Value *, Value *> Known;
-  DenseMap<std::pair<const Value *, unsigned>, Value *> KnownLanes;
 };
 
 /// Runs the copies of two sides on symbols.
@@ -112,29 +109,11 @@ Value *Surroundings::symbolOf(Value *V, unsigned Depth) {
   return Known[V] = Symbols.compute(*I, Operands);
 }
 
-Value *Surroundings::laneOf(Value *V, unsigned Lane, unsigned Depth) {
-  if (!V->getType()->isVectorTy())
-    return symbolOf(V, Depth);
-  if (const auto Earlier = KnownLanes.find({V, Lane}); Earlier != KnownLanes.end())
-    return Earlier->second;
-  auto *I = Depth < DeepestOperand ? dyn_cast<Instruction>(V) : nullptr;
-  const MathFunction *Math =
-      isa_and_nonnull<CallBase>(I) ? MathFunction::find(*cast<CallBase>(I)) : nullptr;
-  if (Value *Scalar = findScalarElement(V, Lane))
-    return symbolOf(Scalar, Depth);
-  if (!(Math && !Math->IsComplex) &&
-      !(isa_and_nonnull<BinaryOperator, UnaryOperator, SelectInst, CmpInst, FPExtInst, FPTruncInst>(
-            I) &&
-        Algebra::isPure(*I)))
-    return Symbols.extract(symbolOf(V, Depth), Lane);
-  const auto Operands = map_to_vector(I->operand_values(),
-                                      [&](Value *Each) { return laneOf(Each, Lane, Depth + 1); });
-  return KnownLanes[{V, Lane}] = Symbols.compute(*I, Operands, V->getType()->getScalarType());
-}
+Value *Surroundings::laneOf(Value *V, unsigned Lane) { return Symbols.extract(symbolOf(V), Lane); }
 
 /// This is how the general side is known to find the tested value when it loads that again.
 void Surroundings::runLeadIn() {
-  Known.clear(), KnownLanes.clear();
+  Known.clear();
   Memory = Symbols.unknownMemory(Decider);
   for (Instruction *I : LeadIn) {
     if (!isPlainAccess(*I))

@@ -22,5 +22,5 @@ def example : Blas<"dz", (args Uplo:$uplo, Size:$n, (In (Triangle $n, $uplo)):$A
 // CHECK-NEXT: if (A.isActive()) addProduct(Ctx, A.shadow()
 
 // The tangent of x comes from both operands. A is always needed, and the solution only for A.
-// TABLE: {"A", {{.*}}, 0xffffffff, 0x0, "Triangle(n)"},
-// TABLE-NEXT: {"x", {{.*}}, 0xc, 0x0, 0x4, "Vector(n)"},
+// TABLE: {"A", {{.*}}, 0xffffffff, 0x0, "Triangle(n)", std::nullopt},
+// TABLE-NEXT: {"x", {{.*}}, 0xc, 0x0, 0x4, "Vector(n)", std::nullopt},

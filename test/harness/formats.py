@@ -34,8 +34,8 @@ def is_refusal(done, cause):
 
 def run_all(commands, test, refusal=None, notes=()):
     """Runs commands in a new folder until one fails, which it may do by a refusal that matches `refusal`.
-    The last must print one note for each of the patterns `notes`, and no other. It may leave out one
-    whose pattern starts with a question mark."""
+    The last must print one note for each of the patterns `notes`, and no other. A pattern that starts
+    with a question mark allows any number."""
     with tempfile.TemporaryDirectory() as folder:
         for command in commands:
             done = subprocess.run(
@@ -54,8 +54,9 @@ def run_all(commands, test, refusal=None, notes=()):
             if done.returncode != 0:
                 return lit.Test.FAIL, f"{shlex.join(command)}\nexit {done.returncode}\n{done.stdout[-6000:]}"
     printed = re.findall("^ligase: note: .*", done.stdout, re.MULTILINE)
-    found = [each for each in notes if re.search(each.removeprefix("?"), "\n".join(printed))]
-    if len(printed) != len(found) or any(each not in found and not each.startswith("?") for each in notes):
+    needed = [each for each in notes if not each.startswith("?")]
+    printed = [line for line in printed if not any(re.search(each[1:], line) for each in notes if each not in needed)]
+    if len(printed) != len(needed) or not all(re.search(each, "\n".join(printed)) for each in needed):
         return lit.Test.FAIL, "\n".join([f"expected notes for {list(notes)}, and got:", *printed])
     return lit.Test.PASS, ""
 

@@ -12,6 +12,8 @@ names = {name for record in records for name in (record["record"], *record["name
 names -= {"copy", "swap"}
 pattern = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(names)})(?![A-Za-z])")
 files = [file for folder in ("tools", "lib") for file in (source / folder).rglob("*") if file.suffix in (".h", ".cpp")]
+# These say which routine each of Eigen's kernels is, as a table of symbols would. They hold no rule.
+files = [file for file in files if file.parent != source / "lib" / "Eigen"]
 found = [
     f"{file}:{number}: {line.strip()}"
     for file in files

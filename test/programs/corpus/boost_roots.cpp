@@ -1,4 +1,6 @@
 // Kepler's equation by the iterations of Boost.Math whose derivatives converge with them.
+// An iteration that stops at an exact root has the derivative of the steps that ran, and says so.
+// notes: ?newton_raphson_iterate|second_order_root_finder|roots.hpp
 #include <boost/math/tools/roots.hpp>
 
 #include "corpus.h"

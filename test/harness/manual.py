@@ -7,7 +7,14 @@ from pathlib import Path
 
 source, plugin = Path(sys.argv[1]), sys.argv[2]
 records = "".join(file.read_text() for file in (source / "rules").glob("*.td"))
-options = ["-O2", f"-fpass-plugin={plugin}", f"-I{source / 'include'}", "-Wall", "-Wextra"]
+options = [
+    "-O2",
+    f"-fpass-plugin={plugin}",
+    f"-I{source / 'include'}",
+    "-isystem/usr/include/eigen3",
+    "-Wall",
+    "-Wextra",
+]
 compilers = {"c": ["clang"], "cpp": ["clang++", "-std=c++20"]}
 
 

@@ -6,6 +6,10 @@ using namespace ligase;
 static constexpr StringLiteral IntendedTests[] = {
     // These classify a number, and compute nothing from it.
     "_ZSt10fpclassify?",
+    // These find the blocks of a real Schur form by the zeros that Eigen has put between them.
+    "_ZN5Eigen11EigenSolverI*E7computeI* _ZN5Eigen11EigenSolverI*E21doComputeEigenvectorsEv",
+    "_ZN5Eigen22GeneralizedEigenSolverI*E7computeE*",
+    "_ZN5Eigen8internal*matrix_sqrt_quasi_triangular_*diagonalI*",
     // Boost's steps between neighbouring floats, and its choices of a step size and a tolerance.
     "_ZN5boost4math6detail*float_next_imp* _ZN5boost4math6detail*float_prior_imp*",
     "_ZN*5boost7numeric6odeint21default_step_adjusterI*",
@@ -15,6 +19,12 @@ static constexpr StringLiteral IntendedTests[] = {
     // Its solvers ask whether a condition estimate is 0 only after they have failed.
     "_ZN4arma*glue_solve_*5applyI*",
 };
+
+bool ligase::hasKnownShortcuts(const Function &F) {
+  // A real power of a complex number, which is computed apart on the real axis.
+  return matchesAny("_ZSt3powI?ESt7complexIT_ERKS2_RKS1_ _ZSt3powI?ESt7complexIT_ERKS1_RKS2_",
+                    F.getName());
+}
 
 bool ligase::hasIntendedTests(const Function &F) {
   return any_of(IntendedTests, [&](StringRef Names) { return matchesAny(Names, F.getName()); });

@@ -1,4 +1,4 @@
-// The functions of supported libraries whose tests for equality are known to lose no derivative.
+// The functions of supported libraries whose tests for equality need no note.
 #ifndef LIGASE_LIBRARY_INTENDEDTESTS_H
 #define LIGASE_LIBRARY_INTENDEDTESTS_H
 
@@ -6,7 +6,11 @@
 
 namespace ligase {
 
+/// Whether its tests are known to lose no derivative.
 bool hasIntendedTests(const Function &F);
+/// Whether the two sides of its tests are known to give the same, although no proof would find
+/// that.
+bool hasKnownShortcuts(const Function &F);
 
 } // namespace ligase
 

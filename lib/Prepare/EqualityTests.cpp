@@ -11,7 +11,8 @@
 using namespace ligase;
 
 static constexpr StringLiteral ClosedAttribute = "ligase-closed-test",
-                               PlaceAttribute = "ligase-test-place";
+                               PlaceAttribute = "ligase-test-place",
+                               KnownAttribute = "ligase-known-shortcut";
 
 /// The functions that only spell a comparison, by their names in C++ and in Julia. A test in one of
 /// them is told of as its caller's.
@@ -77,6 +78,10 @@ std::string EqualityTest::place() const {
   return Where ? lineOf(*Where) : placeOf(Fence);
 }
 
+bool EqualityTest::isKnownShortcut() const {
+  return all_of(fencesOf(*Compare), [](CallInst *F) { return F->hasFnAttr(KnownAttribute); });
+}
+
 Value *EqualityTest::createClosed(IRBuilderBase &B) const {
   auto *Copy = cast<FCmpInst>(Compare->clone());
   for (Use &Operand : Copy->operands())
@@ -104,9 +109,12 @@ void ligase::markEqualityTests(Function &F) {
     for (CallInst *Fence : fencesOf(*Compare)) {
       // A loop that is unswitched on the test would have two sides that are too hard to compare.
       Fence->setConvergent();
+      if (hasKnownShortcuts(F))
+        Fence->addFnAttr(Attribute::get(F.getContext(), KnownAttribute));
       if (Compare->getDebugLoc() || isComparisonOperator(Name))
         continue;
       const std::string Which = Tests.size() == 1 ? "" : ", test " + std::to_string(Index + 1);
-      Fence->addFnAttr(Attribute::get(F.getContext(), PlaceAttribute, (Twine("in '") + Name + "'" + Which).str()));
+      Fence->addFnAttr(Attribute::get(F.getContext(), PlaceAttribute,
+                                      (Twine("in '") + Name + "'" + Which).str()));
     }
 }

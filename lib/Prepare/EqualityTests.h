@@ -19,6 +19,8 @@ struct EqualityTest {
 
   /// Its line, or else the function that it was written in.
   std::string place() const;
+  /// Whether it was written in a function that `hasKnownShortcuts`.
+  bool isKnownShortcut() const;
   /// Emits the same comparison, closed.
   Value *createClosed(IRBuilderBase &B) const;
   /// Closes this one, and any that shares a fence with it.

@@ -50,7 +50,7 @@ public:
       : Sides(Sides), Live(Live), Around(Around), Symbols(Around.Symbols) {}
 
   /// Returns whether the sides are equal, and adds to `Into` what it has found.
-  bool prove(SideProof &Into);
+  bool prove(SideProof &Into, bool AreResultsKnownEqual);
 
 private:
   Value *symbolOf(Value *V);
@@ -286,15 +286,13 @@ bool SideEvaluator::leave(BasicBlock &Block) {
 /// The optimiser may spell one integer or address in two ways. Those have no derivative, so the
 /// detour can compare them.
 bool SideEvaluator::areResultsEqual() {
-  return OnExit.contains(Sides.GeneralEnd->getParent()) &&
-         all_of(zip(Sides.SpecialEnd->args(), Sides.GeneralEnd->args()), [this](const auto &Pair) {
-           Value *Special = symbolOf(std::get<0>(Pair)), *General = symbolOf(std::get<1>(Pair));
-           return Symbols.areEqual(Special, General) ||
-                  (General && General->getType()->isIntOrPtrTy());
-         });
+  return all_of(zip(Sides.SpecialEnd->args(), Sides.GeneralEnd->args()), [this](const auto &Pair) {
+    Value *Special = symbolOf(std::get<0>(Pair)), *General = symbolOf(std::get<1>(Pair));
+    return Symbols.areEqual(Special, General) || (General && General->getType()->isIntOrPtrTy());
+  });
 }
 
-bool SideEvaluator::prove(SideProof &Into) {
+bool SideEvaluator::prove(SideProof &Into, bool AreResultsKnownEqual) {
   for (size_t Assumed = 0;; Assumed = Changing.size()) {
     Known.clear(), OnEntry.clear(), OnExit.clear(), SpecialCells.clear();
     Found = {};
@@ -313,7 +311,8 @@ bool SideEvaluator::prove(SideProof &Into) {
   }
   Into.Edges.insert(Found.Edges.begin(), Found.Edges.end());
   Into.Shared.insert(Found.Shared.begin(), Found.Shared.end());
-  return areResultsEqual();
+  return OnExit.contains(Sides.GeneralEnd->getParent()) &&
+         (AreResultsKnownEqual || areResultsEqual());
 }
 
 /// Whether the special side may be what keeps the general one from running for ever, as it does
@@ -356,7 +355,9 @@ std::optional<SideProof> ligase::proveSidesEqual(const Decision &Branch, const S
   SideProof Proof;
   const auto Holds = [&](ArrayRef<EqualityTest> Case) {
     Surroundings Around(Branch.user(), Analyses, Sides.Inputs, Held);
-    return Around.assume(Case) && SideEvaluator(Sides, Live, Around).prove(Proof);
+    return Around.assume(Case) &&
+           SideEvaluator(Sides, Live, Around)
+               .prove(Proof, all_of(Case, std::mem_fn(&EqualityTest::isKnownShortcut)));
   };
   if (Cases.empty() || !all_of(Cases, Holds) || isSteeredByFloats(Sides, Live))
     return std::nullopt;

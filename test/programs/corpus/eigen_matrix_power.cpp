@@ -1,4 +1,5 @@
 // A real power of a matrix, by its complex Schur form.
+// notes: ?MatrixPower
 #include <unsupported/Eigen/MatrixFunctions>
 
 #include "corpus.h"

@@ -1,4 +1,6 @@
 // Polynomials from their roots, and roots by the companion matrix.
+// The companion matrix needs no reflectors, and Eigen tells of those that it skips.
+// notes: ?applyHouseholderOnThe|Householder.h
 #include <unsupported/Eigen/Polynomials>
 
 #include "corpus.h"

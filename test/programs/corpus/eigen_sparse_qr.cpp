@@ -1,4 +1,5 @@
 // The sparse QR.
+// notes: ?SparseQR
 #include "springs.h"
 
 #include "corpus.h"

@@ -1,4 +1,6 @@
 // The standard containers and strings, with insertions and erasures on the way.
+// Removing by value is a test for equality.
+// notes: ?::remove|list.tcc
 #include "derive.h"
 #include <algorithm>
 #include <deque>

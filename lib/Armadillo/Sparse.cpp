@@ -109,7 +109,7 @@ void ObservationFinder::addCall(CallBase &Call) {
   if (Class && Callee->is("Sp*::begin* Sp*::cbegin"))
     Found.push_back(
         {&Call, Class, Call.getArgOperand(Call.hasStructRetAttr()), Callee->is("SpSubview*")});
-  else if (Class && Callee->is("SpMat::SpMat") &&
+  else if (Class && Callee->is("SpMat::SpMat") && !Callee->Parameters.empty() &&
            Callee->Parameters.front() == "arma::arma_layout_indicator const&")
     Found.push_back({&Call, Class, Call.getArgOperand(Call.arg_size() - 1)});
 }

@@ -1,7 +1,6 @@
 #include "Armadillo/Symbols.h"
 #include "Support/Names.h"
-
-#include "llvm/Demangle/Demangle.h"
+#include "Support/Prototype.h"
 
 using namespace ligase;
 using namespace ligase::armadillo;
@@ -27,40 +26,20 @@ std::string EntryType::variantOf(StringRef Model) const {
 
 bool Symbol::is(StringRef Patterns) const { return matchesAny(Patterns, Path); }
 
-/// Calls `Visit` on each character, and tells it whether that is outside all brackets.
-static void forEachLetter(StringRef Text, function_ref<void(char, bool)> Visit) {
+static Symbol symbolOf(const Function &F) {
+  const std::optional<Prototype> Given = Prototype::of(F.getName());
+  if (!Given)
+    return {};
+  std::string Path;
   int Depth = 0;
-  for (const char Letter : Text) {
+  for (const char Letter : Given->Scope) {
     Depth += int(Letter == '<' || Letter == '(');
-    Visit(Letter, Depth == 0);
+    if (Depth == 0)
+      Path += Letter;
     Depth -= int(Letter == '>' || Letter == ')');
   }
-}
-
-static Symbol symbolOf(const Function &F) {
-  const std::string Mangled = F.getName().str();
-  ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Mangled.c_str()) || !Demangler.isFunction())
-    return {};
-  const auto Take = [](char *Text) {
-    const std::unique_ptr<char, decltype(&free)> Owner(Text, free);
-    return std::string(Text ? Text : "");
-  };
-  Symbol Found = {"", Take(Demangler.getFunctionDeclContextName(nullptr, nullptr)), {""}};
-  forEachLetter(Found.Scope, [&](char Letter, bool IsOutside) {
-    if (IsOutside)
-      Found.Path += Letter;
-  });
-  Found.Path += "::" + Take(Demangler.getFunctionBaseName(nullptr, nullptr));
-  Found.Path = StringRef(Found.Path).split("::").second.str();
-  const std::string List = Take(Demangler.getFunctionParameters(nullptr, nullptr));
-  forEachLetter(StringRef(List).substr(1, List.size() - 2), [&](char Letter, bool IsOutside) {
-    if (IsOutside && Letter == ',')
-      Found.Parameters.emplace_back();
-    else if (Letter != ' ' || !Found.Parameters.back().empty())
-      Found.Parameters.back() += Letter;
-  });
-  return Found;
+  Path += "::" + Given->Name;
+  return {StringRef(Path).split("::").second.str(), Given->Scope, Given->Parameters};
 }
 
 Symbols armadillo::findSymbols(Module &M) {

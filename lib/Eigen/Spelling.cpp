@@ -1,6 +1,5 @@
 #include "Eigen/Spelling.h"
-
-#include "llvm/Demangle/Demangle.h"
+#include "Support/Prototype.h"
 
 using namespace ligase;
 using namespace ligase::eigen;
@@ -9,20 +8,6 @@ Spelling::Spelling(StringRef Written) {
   Written = Written.trim().rtrim('&');
   Written.consume_back(" const");
   Text = Written.str();
-}
-
-/// Splits at the commas that are inside no brackets.
-static SmallVector<StringRef> splitList(StringRef List) {
-  SmallVector<StringRef> Items;
-  size_t Start = 0;
-  int Depth = 0;
-  for (size_t I = 0; I <= List.size() && !List.empty(); ++I) {
-    const char Next = I < List.size() ? List[I] : ',';
-    Depth += int(Next == '<' || Next == '(') - int(Next == '>' || Next == ')');
-    if (Next == ',' && Depth == 0)
-      Items.push_back(List.slice(std::exchange(Start, I + 1), I).trim());
-  }
-  return Items;
 }
 
 SmallVector<StringRef> Spelling::arguments() const {
@@ -44,19 +29,12 @@ std::optional<int64_t> Spelling::number(unsigned Position) const {
 }
 
 Signature::Signature(const Function &F) {
-  const std::string Symbol = F.getName().split('.').first.str();
-  ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
+  const std::optional<Prototype> Given = Prototype::of(F.getName().split('.').first);
+  if (!Given)
     return;
-  const auto Take = [](char *Allocated) {
-    std::string Text = Allocated ? Allocated : "";
-    std::free(Allocated);
-    return Text;
-  };
-  Owner = Spelling(Take(Demangler.getFunctionDeclContextName(nullptr, nullptr)));
-  Name = Take(Demangler.getFunctionBaseName(nullptr, nullptr));
-  const std::string List = Take(Demangler.getFunctionParameters(nullptr, nullptr));
-  for (const StringRef Each : splitList(StringRef(List).slice(1, List.size() - 1)))
+  Owner = Spelling(Given->Scope);
+  Name = Given->Name;
+  for (const StringRef Each : Given->Parameters)
     Parameters.emplace_back(Each);
 }
 

@@ -1,8 +1,8 @@
 #include "Library/Bindings.h"
 #include "Support/Names.h"
+#include "Support/Prototype.h"
 
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Demangle/Demangle.h"
 
 using namespace ligase;
 
@@ -90,47 +90,7 @@ constexpr NamedFunction EigenFunctions[] = {
 /// in the order of its constructor. The quantiles of these are rounded, unless a policy forbids it.
 constexpr StringLiteral CountingDistributions = "poisson binomial negative_binomial";
 
-/// A function's name and the types of its parameters, as its source has them.
-struct Prototype {
-  static std::optional<Prototype> of(const Function &F);
-
-  std::string Scope, Name;
-  SmallVector<std::string, 4> Parameters;
-};
-
 } // namespace
-
-/// The members of a list with commas, which may hold lists in brackets.
-static SmallVector<StringRef, 4> splitList(StringRef List) {
-  SmallVector<StringRef, 4> Members;
-  size_t Start = 0;
-  int Depth = 0;
-  for (const auto [I, Letter] : enumerate(List)) {
-    Depth += int(Letter == '<' || Letter == '(') - int(Letter == '>' || Letter == ')');
-    if (Letter == ',' && Depth == 0)
-      Members.push_back(List.slice(std::exchange(Start, I + 1), I).trim());
-  }
-  Members.push_back(List.substr(Start).trim());
-  return Members;
-}
-
-std::optional<Prototype> Prototype::of(const Function &F) {
-  const std::string Symbol = F.getName().str();
-  ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
-    return std::nullopt;
-  const auto Take = [](char *Text) {
-    const std::unique_ptr<char, decltype(&free)> Owner(Text, free);
-    return std::string(Text ? Text : "");
-  };
-  Prototype Found = {Take(Demangler.getFunctionDeclContextName(nullptr, nullptr)),
-                     Take(Demangler.getFunctionBaseName(nullptr, nullptr)),
-                     {}};
-  const std::string List = Take(Demangler.getFunctionParameters(nullptr, nullptr));
-  for (const StringRef Each : splitList(StringRef(List).drop_front().drop_back()))
-    Found.Parameters.push_back(Each.str());
-  return Found;
-}
 
 /// The argument at `Position`, if `TypeName` is a built-in number or a reference to one.
 static std::optional<Binding::Source> numberAt(const Function &F, unsigned Position,
@@ -193,7 +153,7 @@ static std::optional<Binding> bindFunction(const Function &F, const Prototype &G
 /// A macro may choose the policy, so only the overload that the function goes on to call tells it.
 /// Nothing if there is no such call.
 static std::optional<bool> roundsQuantile(const Function &F, unsigned Levels = 4) {
-  if (const std::optional<Prototype> Given = Prototype::of(F);
+  if (const std::optional<Prototype> Given = Prototype::of(F.getName());
       Given && Given->Name == "inverse_discrete_quantile")
     return none_of(Given->Parameters, [](StringRef TypeName) {
       return TypeName.contains("discrete_quantile_policy_type)0>");
@@ -213,9 +173,8 @@ static std::optional<Binding> bindDistribution(const Function &F, const Prototyp
   if (!Law.consume_back(" const&") || F.arg_size() != Given.Parameters.size())
     return std::nullopt;
   const bool IsUpper = Law.consume_front("boost::math::complemented2_type<");
-  const SmallVector<StringRef, 4> Types =
-      IsUpper ? splitList(Law.drop_back())
-              : SmallVector<StringRef, 4>{Law, Given.Parameters.back()};
+  const SmallVector<StringRef> Types =
+      IsUpper ? splitList(Law.drop_back()) : SmallVector<StringRef>{Law, Given.Parameters.back()};
   if (Types.size() != 2 || F.arg_size() != (IsUpper ? 1 : 2))
     return std::nullopt;
   auto [Name, Arguments] = Types[0].split("_distribution<");
@@ -258,8 +217,8 @@ std::optional<Binding> Binding::of(const Function &F) {
       any_of(ArrayRef<StringRef>{"_ZN5boost4math", "_ZNSt8__detail", "_ZNSt3tr18__detail",
                                  "_ZSt6__lerp", "_ZN5Eigen8internal"},
              [&](StringRef Prefix) { return F.getName().starts_with(Prefix); });
-  const std::optional<Prototype> Given = MayBeListed ? Prototype::of(F) : std::nullopt;
-  if (!Given)
+  const std::optional<Prototype> Given = MayBeListed ? Prototype::of(F.getName()) : std::nullopt;
+  if (!Given || Given->Parameters.empty())
     return std::nullopt;
   if (matchesAny("std std::__detail std::tr1::__detail", Given->Scope))
     return bindFunction(F, *Given, StandardFunctions);

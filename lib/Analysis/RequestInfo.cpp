@@ -53,7 +53,7 @@ bool RequestInfo::takesPart(Instruction &I) const {
   }
   // Only a sweep tells of a test that holds.
   if (const std::optional<EqualityTest> Test = EqualityTest::decode(I))
-    return Activity.isVaried(Test->left()) || Activity.isVaried(Test->right());
+    return Activity.isVaried(Test->Left) || Activity.isVaried(Test->Right);
   const auto IsInvolved = [&](const Value *V) {
     return Activity.isActive(V) || Activity.hasShadow(V);
   };

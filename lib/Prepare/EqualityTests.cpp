@@ -59,11 +59,11 @@ std::optional<EqualityTest> EqualityTest::decode(Value &V) {
     return std::nullopt;
   if (kinkMarkOf(*Left) == KinkMark::Use)
     Left = cast<User>(Left)->getOperand(1);
-  const bool IsSizeAgainstZero = match(Left, m_FAbs(m_Value())) && match(Right, m_AnyZeroFP());
+  const bool IsSizeAgainstZero = match(Right, m_AnyZeroFP()) && match(Left, m_FAbs(m_Value(Left)));
   if (Is == FCmpInst::FCMP_OEQ || (IsSizeAgainstZero && Is == FCmpInst::FCMP_OLE))
-    return EqualityTest{Compare, true};
+    return EqualityTest{Compare, true, Left, Right};
   if (Is == FCmpInst::FCMP_ONE || (IsSizeAgainstZero && Is == FCmpInst::FCMP_OGT))
-    return EqualityTest{Compare, false};
+    return EqualityTest{Compare, false, Left, Right};
   return std::nullopt;
 }
 

@@ -14,9 +14,6 @@ struct EqualityTest {
   /// Nothing unless `V` is an open test. One for an infinity or a NaN is no test of this kind.
   static std::optional<EqualityTest> decode(Value &V);
 
-  Value *left() const { return Compare->getOperand(0); }
-  Value *right() const { return Compare->getOperand(1); }
-
   /// Its line, or else the function that it was written in.
   std::string place() const;
   /// Whether it was written in a function that `hasKnownShortcuts`.
@@ -28,6 +25,8 @@ struct EqualityTest {
 
   FCmpInst *Compare;
   bool IsTrueIfEqual;
+  /// The values that are equal where it holds. For a test of `fabs(x)` against 0 they are x and 0.
+  Value *Left, *Right;
 };
 
 bool hasOpenTests(Function &F);

@@ -119,10 +119,7 @@ Value *Algebra::arithmetic(Instruction::BinaryOps Operation, Value *X, Value *Y)
 Value *Algebra::call(StringRef Name, ArrayRef<Value *> Operands, Type *Result) {
   Key Parts = {MathFunction::find(Name), Result};
   append_range(Parts, Operands);
-  Value *Made = atom(Parts, Result);
-  if (Name == "fabs")
-    SizeOf[Made] = Operands[0];
-  return Made;
+  return atom(Parts, Result);
 }
 
 Value *Algebra::power(Value *Base, Value *Exponent) {
@@ -271,11 +268,7 @@ void Algebra::equate(Value *X, Value *Y) {
   if (match(X, m_FPExt(m_Value(First))) && isa<Constant>(Y))
     if (Value *Narrow = intern(new FPTruncInst(Y, First->getType())))
       return equate(First, Narrow);
-  if (!isAnyZero(Y))
-    return;
-  if (Value *Signed = SizeOf.lookup(X))
-    equate(Signed, Y);
-  else if (match(X, m_FAdd(m_Value(First), m_Value(Second))))
+  if (isAnyZero(Y) && match(X, m_FAdd(m_Value(First), m_Value(Second))))
     isa<Constant>(First) || match(First, m_FNeg(m_Value())) ? equate(Second, negate(First))
                                                             : equate(First, negate(Second));
 }

@@ -90,8 +90,6 @@ private:
   std::map<Key, SmallVector<Instruction *, 1>> ByOperands;
   std::set<MemoryState> Memories;
   DenseMap<const Value *, Value *> Equated;
-  /// The operand of each symbol that is an absolute value.
-  DenseMap<const Value *, Value *> SizeOf;
 };
 
 } // namespace ligase

@@ -13,6 +13,10 @@ static bool isConnective(Value *V) {
          (match(V, m_LogicalOp()) || match(V, m_Not(m_Value())));
 }
 
+bool ligase::isVaried(const EqualityTest &Test, VariedTest IsVaried) {
+  return any_of(Test.Compare->operand_values(), IsVaried);
+}
+
 /// A connective with several uses is a decision of its own, which keeps the formulas small.
 static Formula formulaOf(Value *V, bool Wanted, VariedTest IsVaried, bool IsRoot = true) {
   using namespace PatternMatch;
@@ -27,9 +31,9 @@ static Formula formulaOf(Value *V, bool Wanted, VariedTest IsVaried, bool IsRoot
             {formulaOf(X, Wanted, IsVaried, false), formulaOf(Y, Wanted, IsVaried, false)}};
   }
   const std::optional<EqualityTest> Test = EqualityTest::decode(*V);
-  if (!Test || !(IsVaried(Test->left()) || IsVaried(Test->right())))
+  if (!Test || !isVaried(*Test, IsVaried))
     return {Shape::Other, V, Wanted, {}};
-  return {Test->IsTrueIfEqual == Wanted ? Shape::Equal : Shape::Unequal, V, Wanted, {}};
+  return {Test->IsTrueIfEqual == Wanted ? Shape::Equal : Shape::Unequal, V, Wanted, {}, *Test};
 }
 
 static bool has(const Formula &F, Shape Leaf) {
@@ -37,10 +41,6 @@ static bool has(const Formula &F, Shape Leaf) {
 }
 
 static bool isTest(const Formula &F) { return F.Is == Shape::Equal || F.Is == Shape::Unequal; }
-
-static EqualityTest testOf(const Formula &F) {
-  return {cast<FCmpInst>(F.Condition), (F.Is == Shape::Equal) == F.Wanted};
-}
 
 /// Adds the branches that only go on asking whether to take the special side.
 void Decision::absorbFollowers(VariedTest IsVaried,
@@ -100,7 +100,7 @@ SmallVector<Decision, 0> Decision::findAll(ArrayRef<BasicBlock *> Blocks, Varied
 
 static void addTests(const Formula &F, SmallVectorImpl<EqualityTest> &Tests) {
   if (isTest(F))
-    Tests.push_back(testOf(F));
+    Tests.push_back(F.Test);
   for (const Formula &Part : F.Parts)
     addTests(Part, Tests);
 }
@@ -121,7 +121,7 @@ using CaseList = SmallVector<SmallVector<EqualityTest, 2>, 1>;
 static CaseList casesOf(const Formula &F) {
   CaseList Cases(F.Is == Shape::Any ? 0 : 1);
   if (isTest(F))
-    Cases.front().push_back(testOf(F));
+    Cases.front().push_back(F.Test);
   for (const Formula &Part : F.Parts) {
     const CaseList More = casesOf(Part);
     if (F.Is == Shape::Any)
@@ -163,9 +163,25 @@ Value *Decision::createHangsOnTests(IRBuilderBase &B, function_ref<Value *(Value
   return Hangs->getType()->isVectorTy() ? B.CreateOrReduce(Hangs) : Hangs;
 }
 
+static Value *createStaysTrue(IRBuilderBase &B, const Formula &F,
+                              function_ref<Value *(const EqualityTest &)> Rests) {
+  if (F.Parts.empty()) {
+    Value *Now = B.CreateFreeze(isTest(F) ? Rests(F.Test) : F.Condition);
+    return isTest(F) || F.Wanted ? Now : B.CreateNot(Now);
+  }
+  const auto Parts =
+      map_to_vector(F.Parts, [&](const Formula &Part) { return createStaysTrue(B, Part, Rests); });
+  return F.Is == Shape::All ? B.CreateAnd(Parts) : B.CreateOr(Parts);
+}
+
+Value *Decision::createStaysSpecial(IRBuilderBase &B,
+                                    function_ref<Value *(const EqualityTest &)> Rests) const {
+  return createStaysTrue(B, Whole, Rests);
+}
+
 static Value *createClosed(IRBuilderBase &B, const Formula &F) {
   if (F.Parts.empty())
-    return isTest(F) ? testOf(F).createClosed(B) : F.Condition;
+    return isTest(F) ? F.Test.createClosed(B) : F.Condition;
   Instruction *Copy = cast<Instruction>(F.Condition)->clone();
   for (const Formula &Part : F.Parts)
     Copy->replaceUsesOfWith(Part.Condition, createClosed(B, Part));

@@ -12,6 +12,8 @@ namespace ligase {
 /// Says whether a value may have a derivative.
 using VariedTest = function_ref<bool(const Value *)>;
 
+bool isVaried(const EqualityTest &Test, VariedTest IsVaried);
+
 /// A condition with its negations moved to the leaves.
 struct Formula {
   enum class Kind : uint8_t { All, Any, Equal, Unequal, Other };
@@ -21,6 +23,8 @@ struct Formula {
   Value *Condition;
   bool Wanted;
   std::vector<Formula> Parts;
+  /// For `Equal` and `Unequal`.
+  EqualityTest Test = {};
 };
 
 /// A use of a condition that has an open test of a varied value in it.
@@ -43,6 +47,11 @@ public:
   /// Emits whether the outcome could be another if the tests that hold did not. `Map` gives the
   /// values that `B` can use.
   Value *createHangsOnTests(IRBuilderBase &B, function_ref<Value *(Value *)> Map) const;
+
+  /// Emits, for each lane, whether the special outcome holds for all nearby inputs too, since the
+  /// tests that it needs are of values that `Rests` finds equal and without a derivative.
+  Value *createStaysSpecial(IRBuilderBase &B,
+                            function_ref<Value *(const EqualityTest &)> Rests) const;
 
   /// Gives the user a condition whose tests are closed. That ends the use of this object.
   void close() const;

@@ -135,7 +135,7 @@ void Surroundings::runLeadIn() {
 bool Surroundings::assume(ArrayRef<EqualityTest> Case, unsigned Lane) {
   runLeadIn();
   return all_of(Case, [&](const EqualityTest &Test) {
-    Value *Left = laneOf(Test.left(), Lane), *Right = laneOf(Test.right(), Lane);
+    Value *Left = laneOf(Test.Left, Lane), *Right = laneOf(Test.Right, Lane);
     if (!Left || !Right)
       return false;
     Symbols.equate(Left, Right);

@@ -24,11 +24,14 @@ struct Settlement {
 
 class Settler {
 public:
-  Settler(RuntimeLinker &Runtime, FunctionAnalysisManager &Analyses)
-      : Runtime(Runtime), Analyses(Analyses) {}
+  /// `IsSureToMove` holds of the values that this request cannot find to be at rest.
+  Settler(RuntimeLinker &Runtime, FunctionAnalysisManager &Analyses, VariedTest IsSureToMove)
+      : Runtime(Runtime), Analyses(Analyses), IsSureToMove(IsSureToMove) {}
 
   /// Leaves `F` as it is, so that all is proved of the program as it was written.
   void plan(Function &F, VariedTest IsVaried, unsigned Depth, std::vector<Settlement> &Plans);
+
+  void apply(const Settlement &Plan);
 
   /// The functions that it has made.
   SmallVector<Function *> Made;
@@ -36,15 +39,40 @@ public:
 private:
   std::optional<Settlement> planBranch(const Decision &Branch, const LiveBlocks &Live,
                                        VariedTest IsVaried, unsigned Depth);
+  Value *createStaysSpecial(IRBuilderBase &B, const Decision &Decided);
+  void applyToSelect(const Decision &Decided);
 
   RuntimeLinker &Runtime;
   FunctionAnalysisManager &Analyses;
+  VariedTest IsSureToMove;
 };
 
 } // namespace
 
+/// The special side then has the right derivative, and the general side may have none: a weight of
+/// 0 may be there to keep out a value whose tangent is NaN.
+Value *Settler::createStaysSpecial(IRBuilderBase &B, const Decision &Decided) {
+  return Decided.createStaysSpecial(B, [&](const EqualityTest &Test) -> Value * {
+    Value *Rests = Constant::getNullValue(Test.Compare->getType());
+    if (isVaried(Test, IsSureToMove))
+      return Rests;
+    const auto IsJustZero = [&](Value *Gap) {
+      return Runtime.call(B, RuntimeFn::IsJust,
+                          {B.CreateFPCast(Gap, B.getDoubleTy()),
+                           ConstantFP::get(B.getDoubleTy(), 0), B.getFalse()});
+    };
+    Value *Gap = B.CreateFSub(Test.Left, Test.Right);
+    const auto *Vector = dyn_cast<FixedVectorType>(Gap->getType());
+    if (!Vector)
+      return IsJustZero(Gap);
+    for (const unsigned Lane : seq(Vector->getNumElements()))
+      Rests = B.CreateInsertElement(Rests, IsJustZero(B.CreateExtractElement(Gap, Lane)), Lane);
+    return Rests;
+  });
+}
+
 /// Both operands are computed anyway. The test stays open for where the general one is a NaN.
-static void applyToSelect(const Decision &Decided) {
+void Settler::applyToSelect(const Decision &Decided) {
   auto &Select = cast<SelectInst>(Decided.user());
   const bool Outcome = *Decided.specialOutcome();
   Value *Special = Select.getOperand(Outcome ? 1 : 2),
@@ -56,14 +84,15 @@ static void applyToSelect(const Decision &Decided) {
   if (Agrees->getType() != Open->getType())
     Agrees = B.CreateAndReduce(Agrees);
   Value *Disagrees = B.CreateAnd(IsSpecial, B.CreateNot(Agrees));
+  Value *KeepsSpecial = B.CreateOr(Disagrees, createStaysSpecial(B, Decided));
   Decided.close();
   Value *Agreed = createWithValue(B, General, B.Insert(Select.clone()));
-  Select.setCondition(Disagrees);
+  Select.setCondition(KeepsSpecial);
   Select.setTrueValue(Special);
   Select.setFalseValue(Agreed);
 }
 
-static void apply(const Settlement &Plan) {
+void Settler::apply(const Settlement &Plan) {
   if (!Plan.Sides)
     return applyToSelect(Plan.Decided);
   auto &Branch = cast<BranchInst>(Plan.Decided.user());
@@ -82,7 +111,8 @@ static void apply(const Settlement &Plan) {
     const std::optional<EqualityTest> Test = EqualityTest::decode(*V);
     return Test ? Test->createClosed(B) : V;
   });
-  B.CreateCondBr(Hangs, Around, Special);
+  B.CreateCondBr(B.CreateAnd(Hangs, B.CreateNot(createStaysSpecial(B, Plan.Decided))), Around,
+                 Special);
 
   B.SetInsertPoint(Around);
   for (const auto &[Phi, Result] :
@@ -106,7 +136,7 @@ std::optional<Settlement> Settler::planBranch(const Decision &Branch, const Live
   const EqualityTest First = Branch.tests().front();
   const std::optional<SideCopies> Sides =
       SideCopies::create(cast<BranchInst>(Branch.user()), *Branch.specialOutcome(),
-                         *First.left()->getType(), Live, Analyses);
+                         *First.Left->getType(), Live, Analyses);
   if (!Sides)
     return std::nullopt;
   const std::optional<SideProof> Proof = proveSidesEqual(Branch, *Sides, Analyses);
@@ -157,7 +187,10 @@ bool ligase::settleShortcuts(PreparedProgram &Program, VariedTest IsVaried, Runt
   const auto MayBeVaried = [&](const Value *V) {
     return IsVaried(V) || (Program.Req.IsNested && containsFloat(V->getType()));
   };
-  Settler Engine(Runtime, Analyses);
+  const auto IsSureToMove = [&](const Value *V) {
+    return Program.Req.Direction == Mode::Reverse && IsVaried(V);
+  };
+  Settler Engine(Runtime, Analyses, IsSureToMove);
   std::vector<Settlement> Plans;
   for (Function *F : Program.functions())
     if (!F->hasFnAttribute(InactiveAttribute))
@@ -165,7 +198,7 @@ bool ligase::settleShortcuts(PreparedProgram &Program, VariedTest IsVaried, Runt
   SmallSetVector<Function *, 4> Changed;
   for (const Settlement &Each : Plans) {
     Changed.insert(Each.Decided.user().getFunction());
-    apply(Each);
+    Engine.apply(Each);
   }
   Program.amend(Changed.getArrayRef(), Engine.Made);
   return !Changed.empty();

@@ -28,6 +28,17 @@ curvedOperands(const PreparedProgram &P, const ActivityInfo &Activity, const Ins
   return {};
 }
 
+DenseSet<const Value *> ligase::findOriginsOfCurves(const PreparedProgram &P,
+                                                    const ActivityInfo &Activity,
+                                                    OriginSearch Search) {
+  P.forEachInstruction([&](const Instruction &I) {
+    if (I.mayWriteToMemory() || Activity.isActive(&I))
+      for (const Value *Operand : curvedOperands(P, Activity, I))
+        Search.from(*Operand);
+  });
+  return std::move(Search.Found);
+}
+
 CurvatureInfo::CurvatureInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
                              const ActivityInfo &Activity) {
   SmallVector<const Instruction *> Marks;
@@ -38,13 +49,8 @@ CurvatureInfo::CurvatureInfo(const PreparedProgram &P, const PointsToInfo &Point
     });
   if (Marks.empty())
     return;
-  OriginSearch OfCurves(P, PointsTo, Activity), OfDoubts = OfCurves;
-  P.forEachInstruction([&](const Instruction &I) {
-    if (I.mayWriteToMemory() || Activity.isActive(&I))
-      for (const Value *Operand : curvedOperands(P, Activity, I))
-        OfCurves.from(*Operand);
-  });
-  Before = std::move(OfCurves.Found);
+  OriginSearch OfDoubts(P, PointsTo, Activity);
+  Before = findOriginsOfCurves(P, Activity, OfDoubts);
   for (const Instruction *Mark : Marks)
     if (kinkMarkOf(*Mark) == KinkMark::Doubt)
       OfDoubts.from(*Mark);

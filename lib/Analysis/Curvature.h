@@ -11,6 +11,12 @@
 
 namespace ligase {
 
+class OriginSearch;
+
+/// The varied values from which an operand of a curve may be computed.
+DenseSet<const Value *> findOriginsOfCurves(const PreparedProgram &P, const ActivityInfo &Activity,
+                                            OriginSearch Search);
+
 class CurvatureInfo {
 public:
   /// Only a request that is differentiated again may ask.

@@ -1,4 +1,5 @@
 #include "Analysis/Infinities.h"
+#include "Analysis/Curvature.h"
 #include "Analysis/Origins.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -27,6 +28,16 @@ bool ligase::isLogarithm(const PreparedProgram &P, const Instruction &I) {
   const MathFunction *Math = mathOf(P, I);
   return Math && is_contained({"log", "log2", "log10", "log1p", "atanh", "lgamma", "gamma", "clog"},
                               Math->Name);
+}
+
+bool ligase::mayHaveCusp(const PreparedProgram &P, const Instruction &I) {
+  using namespace PatternMatch;
+  const MathFunction *Math = mathOf(P, I);
+  const APFloat *Exponent = nullptr;
+  if (Math && Math->Name == "pow")
+    return !match(I.getOperand(1), m_APFloat(Exponent)) ||
+           (!Exponent->isNegative() && ilogb(*Exponent) < 0);
+  return Math && is_contained({"asin", "acos", "acosh", "cbrt"}, Math->Name);
 }
 
 static SmallVector<Instruction *> instructionsWhere(const PreparedProgram &P,
@@ -129,6 +140,64 @@ static bool worksByLanes(const PreparedProgram &P, const Instruction &I) {
           (Math && !Math->IsComplex));
 }
 
+bool InfinityInfo::isActiveUse(const Use &U) const {
+  const auto &By = *cast<Instruction>(U.getUser());
+  return P.isLive(*By.getParent()) &&
+         (Activity.isActive(&By) || isa<ReturnInst>(By) || By.mayWriteToMemory());
+}
+
+void InfinityInfo::addWatch(const Instruction &At, const PoleWatch &Watch) {
+  Watches[&At].push_back(Watch);
+  if (At.getParent() != Watch.Pole->getParent())
+    WatchedFromAfar.insert(Watch.Pole);
+}
+
+/// Where a value leaves by `U`, which for a phi is the end of the block that it comes from.
+static Instruction *placeOfUse(const Use &U) {
+  auto *Phi = dyn_cast<PHINode>(U.getUser());
+  return Phi ? Phi->getIncomingBlock(U)->getTerminator() : cast<Instruction>(U.getUser());
+}
+
+/// A function that is not linear may undo a cusp, and so may a factor that has a cusp of its own.
+void InfinityInfo::watchCusps(const OriginSearch &Search) {
+  const SmallVector<Instruction *> Cusps = instructionsWhere(P, [this](const Instruction &I) {
+    return Activity.isActive(&I) && mayHaveCusp(P, I) && Activity.isActive(I.getOperand(0));
+  });
+  if (Cusps.empty())
+    return;
+  const DenseSet<const Value *> BeforeCurve = findOriginsOfCurves(P, Activity, Search);
+  OriginSearch OfFactors = Search;
+  for (const Value *Each : BeforeCurve)
+    OfFactors.from(*Each);
+  const DenseSet<const Value *> AfterCusp = OfFactors.foundAfter([this](const Instruction &I) {
+    return mayHaveCusp(P, I) || (mathOf(P, I) && mathOf(P, I)->Name == "sqrt");
+  });
+  for (Instruction *Cusp : Cusps) {
+    SmallVector<std::pair<const Instruction *, SmallVector<const Use *, 2>>> Paths = {{Cusp, {}}};
+    for (size_t Next = 0; Next < Paths.size(); ++Next) {
+      const auto [From, Gates] = Paths[Next];
+      for (const Use &U : From->uses()) {
+        const auto &By = *cast<Instruction>(U.getUser());
+        if (!BeforeCurve.contains(From) || !isActiveUse(U))
+          continue;
+        if (!worksByLanes(P, By) || Paths.size() == MostCarriers) {
+          addWatch(*placeOfUse(U),
+                   {Cusp, nullptr, false, isa<PHINode>(By) ? By.getParent() : nullptr, Gates});
+          continue;
+        }
+        const Growth Is = growthOf(P, By);
+        const bool IsFactor = Is == Growth::Product && U.getOperandNo() < 2;
+        if (IsFactor ? AfterCusp.contains(By.getOperand(1 - U.getOperandNo()))
+                     : Is > Growth::Product && isa<CallBase>(By))
+          addWatch(By, {Cusp, nullptr, true, nullptr, Gates});
+        auto &Further = Paths.emplace_back(&By, Gates).second;
+        if (IsFactor || isa<SelectInst>(By) || (mathOf(P, By) && mathOf(P, By)->chooses()))
+          Further.push_back(&U);
+      }
+    }
+  }
+}
+
 /// Returns whether anything may undo it.
 bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
   const bool IsLogarithm = isLogarithm(P, Pole);
@@ -144,14 +213,13 @@ bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
     Value *Carrier = MayBeFinite ? From : nullptr;
     for (const Use &U : From->uses()) {
       auto &By = *cast<Instruction>(U.getUser());
-      if (!P.isLive(*By.getParent()) ||
-          !(Activity.isActive(&By) || isa<ReturnInst>(By) || By.mayWriteToMemory()))
+      if (!isActiveUse(U))
         continue;
       if (!worksByLanes(P, By) || Carriers.size() == MostCarriers) {
-        const auto *Phi = dyn_cast<PHINode>(&By);
+        const bool IsEdge = isa<PHINode>(By) && MayGoUnused;
         if (MayBeUndone(*From))
-          Found.push_back({Phi ? Phi->getIncomingBlock(U)->getTerminator() : &By,
-                           {&Pole, Carrier, false, Phi && MayGoUnused ? By.getParent() : nullptr}});
+          Found.push_back(
+              {placeOfUse(U), {&Pole, Carrier, false, IsEdge ? By.getParent() : nullptr}});
         continue;
       }
       const Growth Is = growthOf(P, By);
@@ -171,11 +239,8 @@ bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
                !Each.second.Undoes && !Each.second.Successor;
       }))
     Found = {{&Pole, {&Pole, nullptr, false}}};
-  for (const auto &[At, Watch] : Found) {
-    Watches[At].push_back(Watch);
-    if (At->getParent() != Pole.getParent())
-      WatchedFromAfar.insert(&Pole);
-  }
+  for (const auto &[At, Watch] : Found)
+    addWatch(*At, Watch);
   return !Found.empty();
 }
 
@@ -209,6 +274,8 @@ void InfinityInfo::prepareReverse(const OriginSearch &Search, const CertaintyInf
   });
   if (P.Req.IsNested)
     return;
+  if (!P.Req.IsStrongZero)
+    watchCusps(Search);
   if (const SmallVector<Instruction *> Ends = functionsThatLevelOff(P); !Ends.empty())
     forEachCloseOrigin(Search, Ends, [this](const Instruction &I) {
       if (growthOf(P, I) == Growth::Product)

@@ -6,7 +6,8 @@
 //
 // A result can depend on an infinity: 1 / (1 / x) and exp(log(x)) have the slope 1 at 0. So the
 // terms of a pole are kept if a power may undo it, and those of a logarithm also if a function that
-// levels off may. When unsure, one may.
+// levels off may. When unsure, one may. The same holds of a cusp, where the slope is infinite and
+// the value is not: cos(acos(x)) has the slope 1 at 1.
 #ifndef LIGASE_ANALYSIS_INFINITIES_H
 #define LIGASE_ANALYSIS_INFINITIES_H
 
@@ -22,8 +23,12 @@ Growth growthOf(const PreparedProgram &P, const Instruction &I);
 /// Whether `I` is a function that nears its poles as slowly as a logarithm does.
 bool isLogarithm(const PreparedProgram &P, const Instruction &I);
 
-/// The adjoint of a pole is 0 both if it is unused and if it is undone. So reverse mode looks at
-/// what may undo it, and at the places beyond which it cannot follow the value.
+/// Whether `I` is a function whose slope by its first operand may be infinite at a finite value.
+/// `sqrt` is none, since its slope at 0 is 0 by convention.
+bool mayHaveCusp(const PreparedProgram &P, const Instruction &I);
+
+/// The adjoint of a pole or a cusp is 0 both if it is unused and if it is undone. So reverse mode
+/// looks at what may undo it, and at the places beyond which it cannot follow the value.
 struct PoleWatch {
   Instruction *Pole;
   /// A value that is finite if the pole's has been dropped on the way. Null if it cannot be.
@@ -32,6 +37,8 @@ struct PoleWatch {
   bool Undoes;
   /// If that instruction is a branch, the block to which it would have to take the value.
   const BasicBlock *Successor = nullptr;
+  /// Only a cusp has these: the products and choices on the way, each of which may drop its value.
+  std::optional<SmallVector<const Use *, 2>> Gates = std::nullopt;
 };
 
 class InfinityInfo {
@@ -68,6 +75,9 @@ private:
   void prepareForward(const OriginSearch &Search);
   void prepareReverse(const OriginSearch &Search, const CertaintyInfo &Certainty);
   bool watch(Instruction &Pole, bool MayGoUnused);
+  void watchCusps(const OriginSearch &Search);
+  void addWatch(const Instruction &At, const PoleWatch &Watch);
+  bool isActiveUse(const Use &U) const;
 
   const PreparedProgram &P;
   const ActivityInfo &Activity;

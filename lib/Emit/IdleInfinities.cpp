@@ -41,6 +41,30 @@ static Value *createPoleTest(ForwardSweep &S, IRBuilderBase &B, Instruction &I) 
                       B.CreateFCmpOLE(Operand, ConstantFP::get(I.getType(), 1))});
 }
 
+/// Whether `I` is exactly at a cusp.
+static Value *createCuspTest(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
+  const StringRef Name = S.Info.Program.meaning(cast<CallBase>(I)).Math->Name;
+  Value *Operand = S.primal(I.getOperand(0)), *One = ConstantFP::get(I.getType(), 1);
+  if (Name == "cbrt")
+    return createZeroTest(B, Operand);
+  if (Name != "pow")
+    return B.CreateFCmpOEQ(B.CreateUnaryIntrinsic(Intrinsic::fabs, Operand), One);
+  Value *Exponent = S.primal(I.getOperand(1));
+  return B.CreateAnd({createZeroTest(B, Operand), B.CreateFCmpOLT(Exponent, One),
+                      B.CreateFCmpOGT(Exponent, Constant::getNullValue(I.getType()))});
+}
+
+/// Whether a product or a choice has dropped its operand `Gate`.
+static Value *createDropTest(ForwardSweep &S, IRBuilderBase &B, const Use &Gate) {
+  auto &By = *cast<Instruction>(Gate.getUser());
+  if (growthOf(S.Info.Program, By) == Growth::Product)
+    return createZeroTest(B, S.primal(By.getOperand(1 - Gate.getOperandNo())));
+  if (!isa<SelectInst>(By))
+    return B.CreateFCmpUNE(S.primal(&By), S.primal(Gate));
+  Value *Condition = S.primal(By.getOperand(0));
+  return Gate.getOperandNo() == 1 ? B.CreateNot(Condition) : Condition;
+}
+
 /// The tangent of an infinity does no harm until the value is finite again. A function that levels
 /// off drops it then. A power cannot, so it is dropped ahead of one, wherever the value would stay
 /// infinite if the operand moved. A logarithm that moves off its pole gives NaN, which is kept.
@@ -117,7 +141,10 @@ void ligase::spoilUndonePoles(ReverseSweep &R, Instruction &I) {
       Share = zeroIf(B, B.createIsFPClass(S.primal(Watch.Carrier), fcFinite), Share);
     if (Value *IsTaken = createEdgeTest(S, B, I, Watch.Successor))
       Share = B.CreateSelect(IsTaken, Share, Zero);
-    Share = B.CreateSelect(createPoleTest(S, B, *Watch.Pole), Share, Zero);
+    for (const Use *Gate : Watch.Gates.value_or(SmallVector<const Use *, 2>()))
+      Share = zeroIf(B, createDropTest(S, B, *Gate), Share);
+    Share = B.CreateSelect((Watch.Gates ? createCuspTest : createPoleTest)(S, B, *Watch.Pole),
+                           Share, Zero);
     S.forEachLane([&] {
       Value *Seed = Watch.Undoes && R.hasAdjoint(I) ? R.take(I) : nullptr;
       if (Seed)

@@ -81,6 +81,33 @@ static double through_memory(const double *x) {
   return 1 / sum;
 }
 
+/* The same where an infinite slope at a finite value is undone. */
+static double cubed_root(const double *x) { return cbrt(x[0]) * cbrt(x[0]) * cbrt(x[0]); }
+static double chebyshev(const double *x) { return cos((2 + nothing) * acos(1 - x[0])) / -4; }
+__attribute__((noinline)) static void find_angles(const double *x, double *angles) {
+  for (int i = 0; i < count; i++)
+    angles[i] = acosh(1 + x[i]);
+}
+static double stored_angles(const double *x) {
+  double angles[SIZE];
+  find_angles(x, angles);
+  return cosh(angles[0]) + angles[1];
+}
+
+/* A weight of 0, a choice and a branch each drop such a slope. */
+static double dropped_cusps(const double *x) {
+  double sum = x[1];
+  for (int i = 0; i < count; i++) {
+    const double root = cbrt(x[i] * doses[i]);
+    sum += doses[i] * pow(x[i] * doses[i], x[0]) + exp(i > 0 ? root : x[2]);
+  }
+  return log(sum);
+}
+
+DERIVE(cubed_root)
+DERIVE(chebyshev)
+DERIVE(stored_angles)
+DERIVE(dropped_cusps)
 DERIVE(logistic_tails)
 DERIVE(ordered_probit)
 DERIVE(densities)
@@ -103,10 +130,11 @@ static int misses_pole(gradient_fn gradient, tangent_fn tangent) {
 
 int main(void) {
   const double x[SIZE] = {0.7, 1.3, 0.9, 1.1};
-  const int failures = CHECK(logistic_tails, SIZE, x) + CHECK(ordered_probit, SIZE, x) +
-                       CHECK(densities, SIZE, x) + CHECK(masked_softmax, SIZE, x) +
-                       CHECK(dose_response, SIZE, x) + CHECK(unread_entries, SIZE, x) +
-                       MISSES_POLE(in_parallel) + MISSES_POLE(by_powers) +
-                       MISSES_POLE(inverse_gamma) + MISSES_POLE(through_memory);
+  const int failures =
+      CHECK(logistic_tails, SIZE, x) + CHECK(ordered_probit, SIZE, x) + CHECK(densities, SIZE, x) +
+      CHECK(masked_softmax, SIZE, x) + CHECK(dose_response, SIZE, x) +
+      CHECK(unread_entries, SIZE, x) + MISSES_POLE(in_parallel) + MISSES_POLE(by_powers) +
+      MISSES_POLE(inverse_gamma) + MISSES_POLE(through_memory) + MISSES_POLE(cubed_root) +
+      MISSES_POLE(chebyshev) + MISSES_POLE(stored_angles) + CHECK(dropped_cusps, SIZE, x);
   return failures != 0;
 }

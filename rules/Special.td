@@ -82,6 +82,26 @@ foreach name = ["bessel_j", "bessel_y", "bessel_i", "bessel_k", "spherical_j", "
   def name # _prime : Computed<(args $order, $x)>;
 }
 
+// Elliptic integrals and functions. Legendre's forms take the modulus k, and the character n.
+defvar XYZ = (args $x, $y, $z);
+def carlson_c : Computed<XY>;
+foreach letter = ["d", "f", "g"] in
+  def carlson_ # letter : Computed<XYZ>;
+def carlson_j : Computed<(args $x, $y, $z, $p)>;
+foreach letter = ["k", "e", "d"] in
+  def complete_ # letter : Computed<(args $k)>;
+def complete_pi : Computed<(args $k, $n)>;
+foreach name = ["elliptic_f", "elliptic_e", "elliptic_d", "jacobi_sn", "jacobi_cn", "jacobi_dn"] in
+  def name : Computed<(args $k, $x)>;
+def elliptic_pi : Computed<(args $k, $n, $x)>;
+
+// Orthogonal polynomials, and some others.
+def legendre : Computed<(args $degree, $x)>;
+def laguerre : Computed<(args $degree, $order, $x)>;
+def spherical_harmonic : Computed<(args $degree, $order, $x)>;
+def zeta : Computed<X>;
+def lambert_w : Function<X, [(Div (Call<"exp"> (Neg $r)), (Add 1, $r))]>;
+
 // Distributions. Each function takes the parameters and then a point or a probability. One that is
 // a formula in the records above, with no case apart, needs no record of its own.
 multiclass Tails<dag parameters> {

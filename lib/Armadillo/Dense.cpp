@@ -1,6 +1,6 @@
 #include "Armadillo/Dense.h"
-#include "Armadillo/Hooks.h"
 #include "Library/Marks.h"
+#include "Request/Hooks.h"
 #include "Request/Protect.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -1,5 +1,5 @@
 #include "Armadillo/Sparse.h"
-#include "Armadillo/Hooks.h"
+#include "Request/Hooks.h"
 #include "Support/Names.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -166,7 +166,8 @@ static void guardObservation(const Observation &Seen) {
   Instruction *Next = Seen.IsCount ? Seen.At->getNextNode() : Seen.At;
   IRBuilder<> B(Next);
   BasicBlock *Before = Next->getParent();
-  Value *MayHoldZeros = callHook(B, "has_kept_zero", {}, MemoryEffects::unknown(), B.getFalse());
+  Value *MayHoldZeros =
+      callHook(B, "armadillo_has_kept_zero", {}, MemoryEffects::unknown(), B.getFalse());
   B.SetInsertPoint(SplitBlockAndInsertIfThen(MayHoldZeros, Next, false));
   if (DISubprogram *Scope = Before->getParent()->getSubprogram();
       Scope && !B.getCurrentDebugLocation())
@@ -212,11 +213,12 @@ static Type *partsComparedBy(const CallBase &Call) {
 }
 
 static Value *createIsEqual(IRBuilderBase &B, Value *Left, Value *Right) {
-  return callHook(
-      B, "is_equal", {B.CreateFPExt(Left, B.getDoubleTy()), B.CreateFPExt(Right, B.getDoubleTy())},
-      B.getInt1Ty(), MemoryEffects::none(), [](IRBuilderBase &Body, ArrayRef<Value *> Pair) {
-        return Body.CreateFCmpOEQ(Pair[0], Pair[1]);
-      });
+  return callHook(B, "armadillo_is_equal",
+                  {B.CreateFPExt(Left, B.getDoubleTy()), B.CreateFPExt(Right, B.getDoubleTy())},
+                  B.getInt1Ty(), MemoryEffects::none(),
+                  [](IRBuilderBase &Body, ArrayRef<Value *> Pair) {
+                    return Body.CreateFCmpOEQ(Pair[0], Pair[1]);
+                  });
 }
 
 static void keepZeros(Function &F, const Symbol &Named) {

@@ -21,7 +21,7 @@ std::string EntryType::spelling() const {
 }
 
 std::string EntryType::variantOf(StringRef Model) const {
-  return (Model + (Real->isFloatTy() ? "_float" : "_double")).str();
+  return ("armadillo_" + Model + (Real->isFloatTy() ? "_float" : "_double")).str();
 }
 
 bool Symbol::is(StringRef Patterns) const { return matchesAny(Patterns, Path); }

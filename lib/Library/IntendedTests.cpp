@@ -27,5 +27,6 @@ bool ligase::hasKnownShortcuts(const Function &F) {
 }
 
 bool ligase::hasIntendedTests(const Function &F) {
-  return any_of(IntendedTests, [&](StringRef Names) { return matchesAny(Names, F.getName()); });
+  return F.hasFnAttribute(IntendedTestsAttribute) ||
+         any_of(IntendedTests, [&](StringRef Names) { return matchesAny(Names, F.getName()); });
 }

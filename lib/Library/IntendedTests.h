@@ -6,6 +6,9 @@
 
 namespace ligase {
 
+/// On a function that has been changed so that its tests lose nothing.
+constexpr StringLiteral IntendedTestsAttribute = "ligase-intended-tests";
+
 /// Whether its tests are known to lose no derivative.
 bool hasIntendedTests(const Function &F);
 /// Whether the two sides of its tests are known to give the same, although no proof would find

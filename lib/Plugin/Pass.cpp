@@ -11,10 +11,12 @@
 // originals are replaced only when all are answered. Then link the runtime once, and optimise the
 // new code.
 #include "Plugin/Pass.h"
+#include "Amendments/Amendments.h"
 #include "Armadillo/Armadillo.h"
 #include "Driver/Driver.h"
 #include "Eigen/Twins.h"
 #include "Julia/Lowering.h"
+#include "Library/IntendedTests.h"
 #include "Plugin/Polish.h"
 #include "Prepare/EqualityTests.h"
 #include "Prepare/Shield.h"
@@ -78,6 +80,9 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   if (MayBeDifferentiated) {
     splitBoundFunctions(M);
     guardArmadillo(M);
+    for (Function &F : M)
+      if (amendLibraryFunction(F))
+        F.addFnAttr(IntendedTestsAttribute);
   }
   Changed |= readMarks(M);
   if (MayBeDifferentiated) {

@@ -1,18 +1,18 @@
-#include "Armadillo/Hooks.h"
+#include "Request/Hooks.h"
 #include "Library/Modelled.h"
 #include "Request/Protect.h"
 
 using namespace ligase;
 
-Value *armadillo::callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands,
-                           Type *Result, MemoryEffects Effects, PlainResult Plain) {
+Value *ligase::callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands, Type *Result,
+                        MemoryEffects Effects, PlainResult Plain) {
   Module &M = *B.GetInsertBlock()->getModule();
-  const std::string Name = ("armadillo_" + Model).str();
-  Function *Hook = M.getFunction("ligase." + Name);
+  const std::string Name = ("ligase." + Model).str();
+  Function *Hook = M.getFunction(Name);
   if (!Hook) {
     Hook = Function::Create(FunctionType::get(Result, typesOf(Operands), false),
-                            GlobalValue::InternalLinkage, "ligase." + Name, M);
-    Hook->addFnAttr(ModelledAttribute, Name);
+                            GlobalValue::InternalLinkage, Name, M);
+    Hook->addFnAttr(ModelledAttribute, Model);
     Hook->addFnAttr(Attribute::AlwaysInline);
     Hook->setDoesNotThrow();
     Hook->setWillReturn();
@@ -24,8 +24,8 @@ Value *armadillo::callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> 
   return B.CreateCall(Hook, Operands);
 }
 
-Value *armadillo::callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands,
-                           MemoryEffects Effects, Constant *Plain) {
+Value *ligase::callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands,
+                        MemoryEffects Effects, Constant *Plain) {
   return callHook(B, Model, Operands, Plain ? Plain->getType() : B.getVoidTy(), Effects,
                   [&](IRBuilderBase &, ArrayRef<Value *>) { return Plain; });
 }

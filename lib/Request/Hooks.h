@@ -1,17 +1,17 @@
-// Emits calls of the modelled functions that Armadillo's code is given.
-#ifndef LIGASE_ARMADILLO_HOOKS_H
-#define LIGASE_ARMADILLO_HOOKS_H
+// Emits calls of the modelled functions that a library's code is given.
+#ifndef LIGASE_REQUEST_HOOKS_H
+#define LIGASE_REQUEST_HOOKS_H
 
 #include "Support/LLVM.h"
 
 #include "llvm/Support/ModRef.h"
 
-namespace ligase::armadillo {
+namespace ligase {
 
 /// Emits what the plain program gets from a hook, given its parameters. That is null for none.
 using PlainResult = function_ref<Value *(IRBuilderBase &, ArrayRef<Value *>)>;
 
-/// A request runs the model `armadillo_<Model>` in the place of this call. The optimiser takes it
+/// A request runs the model `Model` in the place of this call. The optimiser takes it
 /// to have `Effects`.
 Value *callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands, Type *Result,
                 MemoryEffects Effects, PlainResult Plain);
@@ -20,6 +20,6 @@ Value *callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands, T
 Value *callHook(IRBuilderBase &B, StringRef Model, ArrayRef<Value *> Operands,
                 MemoryEffects Effects, Constant *Plain);
 
-} // namespace ligase::armadillo
+} // namespace ligase
 
 #endif

@@ -12,6 +12,7 @@ LAYERS = [
     "Library",
     "Julia",
     "Request",
+    "Amendments",
     "Armadillo",
     "Prepare",
     "Eigen",

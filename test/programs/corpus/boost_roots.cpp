@@ -1,6 +1,5 @@
 // Kepler's equation by the iterations of Boost.Math whose derivatives converge with them.
-// An iteration that stops at an exact root has the derivative of the steps that ran, and says so.
-// notes: ?newton_raphson_iterate|second_order_root_finder|roots.hpp
+// For a circle the first guess is the root, and no step is taken.
 #include <boost/math/tools/roots.hpp>
 
 #include "corpus.h"
@@ -34,6 +33,13 @@ int main() {
   int failures = 0;
   failures += CHECK(newton, size, x);
   failures += CHECK(halley, size, x);
+  const double circle[] = {0, 1.7};
+  failures += CHECK(newton, size, circle) + CHECK(halley, size, circle);
+  // This is right or NaN.
+  const double along[] = {1, 0};
+  const double second =
+      __enzyme_fwddiff((void *)newton_tangent, enzyme_dup, circle, along, enzyme_const, along);
+  failures += named_failures("the second derivative", std::abs(second - sin(3.4)) > 1e-12);
   failures += CHECK(quadratic, size, x);
   return failures != 0;
 }

@@ -1,6 +1,4 @@
 // Error functions, elliptic integrals, polynomials and other special functions of Boost.Math.
-// The elliptic integrals have no records, and tell of the cases that they take apart.
-// notes: ?ellint_r
 #include <boost/math/special_functions/ellint_1.hpp>
 #include <boost/math/special_functions/ellint_2.hpp>
 #include <boost/math/special_functions/erf.hpp>

@@ -1,6 +1,7 @@
 // Each function of Boost.Math that is bound to a record, where its code takes a shortcut.
 // levels: O2
 #include <boost/math/special_functions.hpp>
+#include <boost/math/special_functions/lambert_w.hpp>
 
 using namespace boost::math;
 namespace math = boost::math;
@@ -41,7 +42,14 @@ template <bool IsUpper> static double root_and_rest(double a, double b, double p
   X(sph_bessel(0, a) + sph_neumann(2, b), 1, 2)                                                    \
   X(cyl_bessel_j_prime(a, b) + cyl_neumann_prime(c, d), 0, 1, 1, 2)                                \
   X(cyl_bessel_i_prime(a, b) + cyl_bessel_k_prime(c, d), 1, 1, 0, 2)                               \
-  X(sph_bessel_prime(0, a) + sph_neumann_prime(2, b), 1, 2)
+  X(sph_bessel_prime(0, a) + sph_neumann_prime(2, b), 1, 2)                                        \
+  X(ellint_rf(a, b, c) + 2 * ellint_rd(a, b, d) + 3 * ellint_rg(b, c, d), 1, 1, 1, 2)              \
+  X(ellint_rj(a, b, c, d) + ellint_rc(a, b), 1, 1, 1, 1)                                           \
+  X(ellint_rj(a, b, c, d) + ellint_rc(a, d), 3, 1, 2, -0.5)                                        \
+  X(ellint_1(a) + ellint_2(b) + ellint_d(c) + ellint_3(b, d), 0, 0.5, 0.25, 0)                     \
+  X(ellint_1(a, b) + 2 * ellint_2(a, b) + ellint_d(a, c) + ellint_3(a, d, c), 0.5, 0, 2, 0)        \
+  X(jacobi_sn(a, b) + 2 * jacobi_cn(c, d) + 3 * jacobi_dn(c, d), 0.5, 0, 1, 2)                     \
+  X(zeta(a) + zeta(b) + lambert_w0(c) + lambert_wm1(d), 2, 0, 0, -0.25)
 
 #include "cases.h"
 

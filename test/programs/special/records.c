@@ -76,22 +76,29 @@ static int differs(const Row *row, const char *what, double got, double want, do
   return 1;
 }
 
+/* The leading ones, which have no derivative. */
+static int count_whole_arguments(const Row *row) {
+  if (row->which == AT_laguerre || row->which == AT_spherical_harmonic)
+    return 2;
+  return strstr(row->name, "spherical") || row->which == AT_polygamma || row->which == AT_legendre;
+}
+
 /* Derivatives are compared in units of their arguments. A slope must have 12 digits, unless it is
    lost beside the others and the value. A higher derivative is a sum of terms of both signs. */
 static int check_row(const Row *row) {
   static const char *const names[] = {"slope 0", "slope 1", "slope 2", "slope 3"};
   const double direction[] = {1, -0.75, 0.5, 1.25};
-  const int has_whole_order = strstr(row->name, "spherical") || row->which == AT_polygamma;
+  const int whole = count_whole_arguments(row);
   double units[4], v[4], gradient[4] = {0}, size = fabs(row->value);
   for (int i = 0; i < 4; i++) {
-    units[i] = i == 0 && has_whole_order ? 0 : row->at[i] == 0 ? 1 : fabs(row->at[i]);
+    units[i] = i < whole ? 0 : row->at[i] == 0 ? 1 : fabs(row->at[i]);
     v[i] = units[i] * direction[i];
     size += fabs(units[i] * row->slopes[i]);
   }
   given_value = row->value;
   __enzyme_autodiff((void *)value, row->which, row->at, gradient);
   int failures = 0;
-  for (int i = has_whole_order; i < 4; i++) {
+  for (int i = whole; i < 4; i++) {
     double axis[4] = {0};
     axis[i] = 1;
     const double allowed = 1e-12 * fabs(row->slopes[i]) + 1e-16 * size / units[i] + 1e-40;

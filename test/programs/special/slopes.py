@@ -30,7 +30,8 @@ def add(record, function, point, fixed=0):
     units = [0 if i < fixed else abs(x) or 1 for i, x in enumerate(at)]
 
     def along(direction, steps):
-        return function(*(x + steps * STEP * d * unit for x, d, unit in zip(at, direction, units)))
+        # mpmath computes some real functions through complex numbers.
+        return mp.re(function(*(x + steps * STEP * d * unit for x, d, unit in zip(at, direction, units))))
 
     axes = [[int(i == j) for j in range(len(at))] for i in range(len(at))]
     slopes = [unit and (along(axis, 1) - along(axis, -1)) / (2 * STEP * unit) for axis, unit in zip(axes, units)]
@@ -200,6 +201,48 @@ def functions():
         plain(f"spherical_{letter}_prime", prime(function), product([0, 2], [0.5, 8]), fixed=1)
 
 
+def elliptic():
+    triples = [(1, 1, 1), (2, 2, 3), (0.5, 4, 4), (1e-9, 1, 2), (7, 1e6, 0.1)]
+    for letter, function in ("d", mp.elliprd), ("f", mp.elliprf), ("g", mp.elliprg):
+        plain(f"carlson_{letter}", function, triples)
+    plain("carlson_c", mp.elliprc, [(1, 1), (0.2, 3), (50, 0.1), (2, -3)])
+    plain("carlson_j", mp.elliprj, [(1, 1, 1, 1), (2, 3, 4, 4), (0.1, 5, 2, 30), (3, 1, 2, 1e-4)])
+
+    def third(k, n, x):
+        return mp.ellippi(n, x, k * k)
+
+    def difference(k, x):
+        turns = mp.nint(x / mp.pi)
+        sine = mp.sin(x - turns * mp.pi)
+        rest = sine**3 * mp.elliprd(1 - sine**2, 1 - (k * sine) ** 2, 1)
+        return (rest + 2 * turns * mp.elliprd(0, 1 - k * k, 1)) / 3
+
+    moduli = [(0,), (1e-9,), (0.5,), (-0.8,), (0.999,)]
+    plain("complete_k", lambda k: mp.ellipk(k * k), moduli)
+    plain("complete_e", lambda k: mp.ellipe(k * k), moduli)
+    plain("complete_d", lambda k: mp.elliprd(0, 1 - k * k, 1) / 3, moduli)
+    plain("complete_pi", lambda k, n: mp.ellippi(n, k * k), [(0, 0), (0.5, 0.25), (0.7, -3), (0, 0.9)])
+    points = [(0, 0), (0, 1), (0.5, 0), (0.6, mp.pi / 2), (0.9, -2), (0.3, 40), (1, 0.7), (1.5, 0.4)]
+    plain("elliptic_f", lambda k, x: mp.ellipf(x, k * k), points)
+    plain("elliptic_e", lambda k, x: mp.ellipe(x, k * k), points)
+    plain("elliptic_d", difference, points)
+    plain("elliptic_pi", third, [(0, 0, 0), (0.5, 0, 1), (0, 0.5, 2), (0.5, 0.25, -7), (0.8, 1, 0.6), (0.3, -9, 1)])
+    for name in "sn", "cn", "dn":
+        plain(f"jacobi_{name}", lambda k, x, name=name: mp.ellipfun(name, x, k=k), [*points[:6], *points[7:]])
+
+
+def series():
+    def harmonic(degree, order, x):
+        return mp.spherharm(int(degree), int(order), x, 0)
+
+    plain("legendre", lambda n, x: mp.legendre(int(n), x), product([0, 1, 4, 60], [1, -1, 0.3]), fixed=1)
+    points = [(0, 0, 0), (3, 0, 0), (2, 1, 0), (5, 2, 1.5), (40, 3, 100)]
+    plain("laguerre", lambda n, m, x: mp.laguerre(int(n), int(m), x), points, fixed=2)
+    plain("spherical_harmonic", harmonic, [(2, 0, 0), (3, 2, 0), (1, 1, 0.5), (30, 7, 2), (4, 4, 1)], fixed=2)
+    plain("zeta", mp.zeta, [(x,) for x in (0, 2, 3, 0.5, 1.001, -0.4, -1, -2, -7.5, 40)])
+    plain("lambert_w", mp.lambertw, [(0,), (1,), (-0.3,), (1e20,)])
+
+
 def student_cdf(v, x):
     if x == 0:
         return mp.mpf(0.5)
@@ -313,6 +356,8 @@ def numbers(values):
 
 
 functions()
+elliptic()
+series()
 distributions()
 print("// Written by slopes.py. A row has the arguments, the value, the slopes, and the second and the")
 print("// third derivative in one direction.")

@@ -99,6 +99,7 @@ def elliptic_pi : Computed<(args $k, $n, $x)>;
 def legendre : Computed<(args $degree, $x)>;
 def laguerre : Computed<(args $degree, $order, $x)>;
 def spherical_harmonic : Computed<(args $degree, $order, $x)>;
+def sinc : Computed<X>; // sin(pi x) / (pi x)
 def zeta : Computed<X>;
 def lambert_w : Function<X, [(Div (Call<"exp"> (Neg $r)), (Add 1, $r))]>;
 

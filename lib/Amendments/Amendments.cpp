@@ -64,6 +64,17 @@ static bool amendLength(Function &F) {
   return true;
 }
 
+/// An integral from 0 to infinity is spared the addition of its bound to each abscissa.
+static bool amendHalfLine(Function &F) {
+  const auto Tests = filter_to_vector(instructionsOf<FCmpInst>(F), [](const FCmpInst *Compare) {
+    return Compare->getPredicate() == FCmpInst::FCMP_OEQ &&
+           match(Compare->getOperand(1), m_AnyZeroFP());
+  });
+  if (Tests.size() == 1)
+    replaceAndErase(*Tests.front(), ConstantInt::getFalse(F.getContext()));
+  return Tests.size() == 1;
+}
+
 bool ligase::amendLibraryFunction(Function &F) {
   if (F.isDeclaration())
     return false;
@@ -71,5 +82,7 @@ bool ligase::amendLibraryFunction(Function &F) {
                  "_ZN5boost4math5tools6detail24second_order_root_finderI*",
                  F.getName()))
     return amendRootFinder(F);
+  if (matchesAny("_ZNK5boost4math10quadrature8exp_sinhI*E9integrateI*", F.getName()))
+    return amendHalfLine(F);
   return F.getName().starts_with("_ZSt8__hypot3I") && amendLength(F);
 }

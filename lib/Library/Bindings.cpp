@@ -115,6 +115,8 @@ constexpr NamedFunction EigenFunctions[] = {
     {"plog_float", "log"},    {"plog_double", "log"},          {"plog2_float", "log2"},
     {"plog2_double", "log2"}, {"positive_real_hypot", "hypot"}};
 
+constexpr NamedFunction ArmadilloFunctions[] = {{"arma_sinc_generic", "sinc"}};
+
 /// Boost's distributions have the names of the records. Each holds its parameters and nothing else,
 /// in the order of its constructor. The quantiles of these are rounded, unless a policy forbids it.
 constexpr StringLiteral CountingDistributions = "poisson binomial negative_binomial";
@@ -244,7 +246,8 @@ std::optional<Binding> Binding::of(const Function &F) {
   const bool MayBeListed =
       !F.isDeclaration() && F.getReturnType()->isFPOrFPVectorTy() &&
       any_of(ArrayRef<StringRef>{"_ZN5boost4math", "_ZNSt8__detail", "_ZNSt3tr18__detail",
-                                 "_ZSt6__lerp", "_ZN5Eigen8internal"},
+                                 "_ZSt6__lerp", "_ZN5Eigen8internal",
+                                 "_ZN4arma17arma_sinc_generic"},
              [&](StringRef Prefix) { return F.getName().starts_with(Prefix); });
   const std::optional<Prototype> Given = MayBeListed ? Prototype::of(F.getName()) : std::nullopt;
   if (!Given || Given->Parameters.empty())
@@ -253,6 +256,8 @@ std::optional<Binding> Binding::of(const Function &F) {
     return bindFunction(F, *Given, StandardFunctions);
   if (Given->Scope == "Eigen::internal")
     return bindFunction(F, *Given, EigenFunctions);
+  if (Given->Scope == "arma")
+    return bindFunction(F, *Given, ArmadilloFunctions);
   if (Given->Scope != "boost::math")
     return std::nullopt;
   return matchesAny("pdf cdf quantile", Given->Name) ? bindDistribution(F, *Given)

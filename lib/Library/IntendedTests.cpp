@@ -14,8 +14,8 @@ static constexpr StringLiteral IntendedTests[] = {
     "_ZN5boost4math6detail*float_next_imp* _ZN5boost4math6detail*float_prior_imp*",
     "_ZN*5boost7numeric6odeint21default_step_adjusterI*",
     "_ZN5boost4math10quadrature13gauss_kronrodI*recursive_adaptive_integrate*",
-    // Armadillo's norms, whose derivatives at 0 lib/Armadillo keeps.
-    "_ZN4arma7op_norm*vec_norm_2*",
+    // Armadillo's norms. The slope at 0 is 0, and lib/Armadillo keeps the Hessian of a square.
+    "_ZN4arma7op_norm*vec_norm_[12]*",
     // Its solvers ask whether a condition estimate is 0 only after they have failed.
     "_ZN4arma*glue_solve_*5applyI*",
 };

@@ -1,6 +1,8 @@
 // Places the passes in the pipelines of clang, flang, lld and opt.
 #include "Plugin/Inspect.h"
 #include "Plugin/Pass.h"
+#include "Prepare/EqualityTests.h"
+#include "Prepare/Shield.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include LIGASE_PASS_PLUGIN_HEADER
@@ -27,7 +29,17 @@ static bool addInspection(StringRef Name, ModulePassManager &Passes) {
   return Printed.has_value();
 }
 
+/// A test for equality is open this late only if the linker may have to settle it. These passes
+/// would make its sides hard to compare, and the linker runs them again.
+static bool shouldRun(StringRef Pass, Any Unit) {
+  const auto *F = any_cast<const Function *>(&Unit);
+  return !F || !is_contained({"LoopVectorizePass", "SLPVectorizerPass", "LoopUnrollPass"}, Pass) ||
+         !isShielded(**F) || !hasOpenTests(const_cast<Function &>(**F));
+}
+
 static void registerPasses(PassBuilder &Builder) {
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerShouldRunOptionalPassCallback(shouldRun);
   const auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
   Builder.registerPipelineStartEPCallback(
       [Phase](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(ShieldPass(Phase)); });

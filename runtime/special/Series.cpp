@@ -1,4 +1,4 @@
-// The entries of the orthogonal polynomials, and of Riemann's zeta function.
+// The entries of the orthogonal polynomials, of sinc, and of Riemann's zeta function.
 #include "special/Computed.h"
 #include "special/Gamma.h"
 
@@ -46,6 +46,18 @@ template <class N> static N sphericalHarmonic(Real Degree, Real Order, const N &
 LIGASE_COMPUTED(legendre, legendre(valueOf(A), B))
 LIGASE_COMPUTED(laguerre, laguerre(valueOf(A), valueOf(B), C))
 LIGASE_COMPUTED(spherical_harmonic, sphericalHarmonic(valueOf(A), valueOf(B), C))
+
+template <class N> static N sinc(const N &X) {
+  const N Angle = X * Pi;
+  if (fabsl(valueOf(Angle)) > 1)
+    return halfTurns(X).Second / Angle;
+  N Sum = 1;
+  for (int K = 24; K > 0; K -= 2)
+    Sum = 1 - Sum * Angle * Angle / Real(K * (K + 1));
+  return Sum;
+}
+
+LIGASE_COMPUTED(sinc, sinc(A))
 
 /// The sum with Euler and Maclaurin's tail, and further left the functional equation.
 template <class N> LIGASE_OUTLINE static N zeta(const N &S) {

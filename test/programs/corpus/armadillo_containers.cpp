@@ -46,5 +46,8 @@ int main() {
   failures += CHECK(complexes, 36, x);
   x[1] = x[4] = x[7] = x[12] = 0;
   failures += CHECK(sparse, 36, x);
+  for (int i = 0; i < 36; i++)
+    x[i] = i % 2;
+  failures += CHECK(cubes, 36, x) + CHECK(fields, 36, x) + CHECK(complexes, 36, x);
   return failures != 0;
 }

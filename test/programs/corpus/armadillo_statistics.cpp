@@ -18,7 +18,8 @@ static double selections(const double *x) {
 }
 static double signals(const double *x) {
   const vec v(x, 12), kernel(x + 12, 3);
-  return weigh(conv(v, kernel, "same")) + weigh(fft(v)) + weigh(polyval(kernel, v));
+  return weigh(conv(v, kernel, "same")) + weigh(fft(v)) + weigh(polyval(kernel, v)) +
+         weigh(sinc(v));
 }
 
 DERIVE(moments)
@@ -31,6 +32,9 @@ int main() {
   int failures = 0;
   failures += CHECK(moments, 40, x);
   failures += CHECK(selections, 40, x);
+  failures += CHECK(signals, 40, x);
+  for (int i = 0; i < 40; i++)
+    x[i] = i % 3;
   failures += CHECK(signals, 40, x);
   return failures != 0;
 }

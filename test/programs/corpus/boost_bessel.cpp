@@ -21,5 +21,7 @@ int main() {
   int failures = 0;
   failures += CHECK(whole_order, size, x);
   failures += CHECK(real_order, size, x);
+  const double whole[] = {0, 1, 1, 2};
+  failures += CHECK(whole_order, size, whole) + CHECK(real_order, size, whole);
   return failures != 0;
 }

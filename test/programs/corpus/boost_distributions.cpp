@@ -30,5 +30,8 @@ int main() {
   failures += CHECK(normal, size, x);
   failures += CHECK(lifetimes, size, x);
   failures += CHECK(student, size, x);
+  const double central[] = {0, 1, 0, 0.5}, ones[] = {0, 1, 1, 1}, median[] = {0, 0, 2, 0};
+  failures +=
+      CHECK(normal, size, central) + CHECK(lifetimes, size, ones) + CHECK(student, size, median);
   return failures != 0;
 }

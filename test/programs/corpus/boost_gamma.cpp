@@ -28,5 +28,8 @@ int main() {
   failures += CHECK(complete, size, x);
   failures += CHECK(incomplete_gamma, size, x);
   failures += CHECK(incomplete_beta, size, x);
+  const double whole[] = {4, 1, 2, 1}, even[] = {1, 1, 0.5, 1};
+  failures += CHECK(complete, size, whole) + CHECK(incomplete_gamma, size, whole) +
+              CHECK(incomplete_beta, size, even);
   return failures != 0;
 }

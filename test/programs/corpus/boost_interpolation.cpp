@@ -47,5 +47,8 @@ int main() {
   failures += CHECK(rational, 12, x);
   failures += CHECK(akima, 12, x);
   failures += CHECK(polynomials, 12, x);
+  for (int i = 0; i < 12; i++)
+    x[i] = i < 7 ? i * i : 0;
+  failures += CHECK(spline, 12, x) + CHECK(rational, 12, x) + CHECK(akima, 12, x);
   return failures != 0;
 }

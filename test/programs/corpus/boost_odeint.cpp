@@ -66,5 +66,9 @@ int main() {
   failures += CHECK(dense_output, size, x);
   failures += CHECK(multistep, size, x);
   failures += CHECK(symplectic, size, x);
+  // The two populations are at rest here.
+  const double ones[] = {1, 1, 1, 1};
+  failures +=
+      CHECK(fixed_steps, size, ones) + CHECK(multistep, size, ones) + CHECK(symplectic, size, ones);
   return failures != 0;
 }

@@ -1,4 +1,6 @@
 // A stiff system by odeint's Rosenbrock method, which solves with uBLAS.
+// That drops the zeros of a Jacobian, and counts as the program's own code.
+// notes: ?matrix_assign
 #include <boost/numeric/odeint.hpp>
 
 #include "corpus.h"
@@ -26,5 +28,6 @@ DERIVE(rosenbrock)
 int main() {
   const double x[] = {0.9, 0.4, 1.3, 0.7};
   constexpr int size = sizeof x / sizeof *x;
-  return CHECK(rosenbrock, size, x) != 0;
+  const double at_rest[] = {0, 0, 1, 1};
+  return CHECK(rosenbrock, size, x) + CHECK(rosenbrock, size, at_rest) != 0;
 }

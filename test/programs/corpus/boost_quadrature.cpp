@@ -45,5 +45,8 @@ int main() {
   failures += CHECK(periodic, size, x);
   failures += CHECK(singular, size, x);
   failures += CHECK(unbounded, size, x);
+  const double whole[] = {0, 2, 1};
+  failures += CHECK(fixed, size, whole) + CHECK(adaptive, size, whole) +
+              CHECK(periodic, size, whole) + CHECK(unbounded, size, whole);
   return failures != 0;
 }

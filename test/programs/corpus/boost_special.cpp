@@ -39,5 +39,8 @@ int main() {
   failures += CHECK(elliptic, size, x);
   failures += CHECK(integrals, size, x);
   failures += CHECK(others, size, x);
+  const double zeros[] = {0, 0, 0, 2}, ones[] = {1, 1, 0, 1}, quarter[] = {0.25, 0, 0, 0};
+  failures += CHECK(error_functions, size, zeros) + CHECK(elliptic, size, quarter) +
+              CHECK(integrals, size, ones) + CHECK(others, size, zeros);
   return failures != 0;
 }

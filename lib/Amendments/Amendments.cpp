@@ -82,7 +82,7 @@ bool ligase::amendLibraryFunction(Function &F) {
                  "_ZN5boost4math5tools6detail24second_order_root_finderI*",
                  F.getName()))
     return amendRootFinder(F);
-  if (matchesAny("_ZNK5boost4math10quadrature8exp_sinhI*E9integrateI*", F.getName()))
+  if (matchesAny("_ZN5boost4math10quadrature8exp_sinhI*E9integrateI*", F.getName()))
     return amendHalfLine(F);
   return F.getName().starts_with("_ZSt8__hypot3I") && amendLength(F);
 }

@@ -125,10 +125,13 @@ void Settler::apply(const Settlement &Plan) {
 static bool isAnyValue(const Value *) { return true; }
 
 /// Whether a detour can give `V` the derivative that it may have.
-static bool canTakeDerivative(const Value &V, VariedTest IsVaried, unsigned Depth) {
-  const auto IsOther = [](Type *Ty) { return Ty->isIntOrPtrTy(); };
-  // An inner decision has been looked at in the original.
-  return !containsType(V.getType(), IsOther) || Depth > 0 || !IsVaried(&V);
+static bool canTakeDerivative(const PHINode &V, VariedTest IsVaried, unsigned Depth) {
+  if (!containsType(V.getType(), [](Type *Ty) { return Ty->isIntOrPtrTy(); }))
+    return true;
+  if (Depth == 0)
+    return !IsVaried(&V);
+  // The analyses have not seen a copy. A float becomes an integer only by a cast or through memory.
+  return V.getType()->isPointerTy() || none_of(V.incoming_values(), IsaPred<BitCastInst, LoadInst>);
 }
 
 std::optional<Settlement> Settler::planBranch(const Decision &Branch, const LiveBlocks &Live,

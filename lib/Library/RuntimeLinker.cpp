@@ -110,6 +110,24 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
     G->setLinkage(GlobalValue::InternalLinkage);
 }
 
+/// The entries that `KnownFunction::ofRuntime` lists stay calls, and are left to `link`.
+void RuntimeLinker::linkAllButKnownCalls() {
+  const auto IsKnown = [](const Function &F) {
+    StringRef Name = F.getName();
+    return Name.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Name);
+  };
+  std::unique_ptr<Module> Source = load();
+  for (Function &F : make_filter_range(*Source, IsKnown))
+    F.deleteBody();
+  linkNeeded(M, std::move(Source));
+  for (Function &F : make_early_inc_range(M))
+    if (F.isDeclaration() && IsKnown(F)) {
+      const StringRef Name = F.getName().drop_front(EntryPrefix.size());
+      F.replaceAllUsesWith(&declare(nullptr, Name, *F.getFunctionType()));
+      F.eraseFromParent();
+    }
+}
+
 /// What a model leaves to the library that it stands for moves no active floats.
 void RuntimeLinker::markLibraryCalls(Function &Model) const {
   Model.addFnAttr(ModelAttribute);
@@ -150,18 +168,7 @@ Function *RuntimeLinker::modelFor(CallBase &Call) {
     if (!M.getFunction(Symbol)) {
       M.getOrInsertFunction(Symbol, Declaration.getFunctionType());
       // What a model calls of the runtime stays a call, to which each level gives its meaning.
-      std::unique_ptr<Module> Source = load();
-      for (Function &F : *Source)
-        if (StringRef Own = F.getName();
-            Own.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Own))
-          F.deleteBody();
-      linkNeeded(M, std::move(Source));
-      for (Function &F : make_early_inc_range(M))
-        if (StringRef Own = F.getName();
-            F.isDeclaration() && Own.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Own)) {
-          F.replaceAllUsesWith(&declare(nullptr, Own, *F.getFunctionType()));
-          F.eraseFromParent();
-        }
+      linkAllButKnownCalls();
       markLibraryCalls(*M.getFunction(Symbol));
     }
     // A function of the user's may have a name of the C library's, and other types.
@@ -229,12 +236,7 @@ void RuntimeLinker::bind(Function &Thunk, const Routine &R, const Family &Abi) {
 void RuntimeLinker::link(const Wanted &Group) {
   for (const auto &[Declaration, Symbol] : Group.Entries)
     Declaration->setName(Symbol);
-  std::unique_ptr<Module> Source = load();
-  for (Function &F : *Source)
-    if (StringRef Name = F.getName();
-        Final && Name.consume_front(EntryPrefix) && KnownFunction::ofRuntime(Name))
-      F.deleteBody();
-  linkNeeded(M, std::move(Source));
+  Final ? Final->linkAllButKnownCalls() : linkNeeded(M, load());
   // Free the names for the next family's clones.
   for (Function &F : make_early_inc_range(M)) {
     StringRef Name = F.getName();
@@ -246,9 +248,6 @@ void RuntimeLinker::link(const Wanted &Group) {
       if (F.hasFnAttribute(Attribute::AlwaysInline))
         F.addFnAttr(ModelAttribute);
       F.setName((Final ? "ligase.inner." : "ligase.") + Name.str());
-    } else if (Final && KnownFunction::ofRuntime(Name)) {
-      F.replaceAllUsesWith(&Final->declare(nullptr, Name, *F.getFunctionType()));
-      F.eraseFromParent();
     }
   }
 }

@@ -52,6 +52,7 @@ private:
   Function &declare(const Family *Abi, StringRef Name, FunctionType &Signature);
   std::unique_ptr<Module> load() const;
   void link(const Wanted &Group);
+  void linkAllButKnownCalls();
   void bind(Function &Thunk, const Routine &R, const Family &Abi);
   Function &finderOf(const std::string &Symbol, FunctionType &Signature, const Family &Abi);
   Function &ownRoutine(const Routine &R, FunctionType &Signature);

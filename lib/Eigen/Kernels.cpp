@@ -82,7 +82,7 @@ static Function *callBlas(TwinBuilder &T, Function &Twin, StringRef Record, Arra
       Value *&Address = Arguments[In.Position], *&Stride = Arguments[In.Position + 1];
       const Dense Stored = {Address, In.IsRowMajor ? In.Cols : In.Rows,
                             In.IsRowMajor ? In.Rows : In.Cols, B.getInt64(1), Stride};
-      Address = T.callModel(B, "copy", B.getPtrTy(), TwinBuilder::describe(B, Stored));
+      Address = T.copy(B, Stored);
       Stride = LeastStride(In);
     }
     Call();

@@ -54,31 +54,33 @@ static Value *applySkipped(const TwinBuilder &T, IRBuilderBase &B, const Functio
 static Value *makeSkipped(const TwinBuilder &T, IRBuilderBase &B, const Function &Make,
                           ArrayRef<Value *> Operands) {
   const std::optional<Dense> Column =
-      Make.arg_size() == 3 ? T.operand(B, Make, 0, Operands[0]) : std::nullopt;
-  if (!Column)
+      Make.arg_size() >= 3 ? T.operand(B, Make, 0, Operands[0]) : std::nullopt;
+  if (Column && Make.arg_size() == 3)
+    return T.callModel(B, "make_skipped", B.getInt64Ty(),
+                       {TwinBuilder::describe(B, *Column), Operands[1], Operands[2]});
+  const std::optional<Dense> Vector =
+      Column && Make.arg_size() == 4 ? T.operand(B, Make, 1, Operands[1]) : std::nullopt;
+  if (!Vector)
     return nullptr;
-  return T.callModel(B, "make_skipped", B.getInt64Ty(),
-                     {TwinBuilder::describe(B, *Column), Operands[1], Operands[2]});
+  return T.callModel(B, "make_skipped_apart", B.getInt64Ty(),
+                     {TwinBuilder::describe(B, *Column), TwinBuilder::describe(B, *Vector),
+                      Operands[2], Operands[3]});
 }
 
 /// Lets `Call` run only if the model has not done its work. Returns whether that was possible.
 static bool divert(TwinBuilder &T, CallBase &Call, Value *Order, bool Makes) {
   Function &Callee = *Call.getCalledFunction();
-  auto Passed = to_vector_of<Value *>(Call.args());
-  Passed.push_back(Order);
-  LLVMContext &Ctx = Call.getContext();
-  Function &Choice = T.create(*FunctionType::get(Type::getVoidTy(Ctx), typesOf(Passed), false));
-  IRBuilder<> B(&Choice.getEntryBlock());
-  SmallVector<Value *> Operands = argumentsOf(Choice);
+  if (!Call.getType()->isVoidTy())
+    return false;
+  IRBuilder<> B(Call.getContext());
+  SmallVector<Value *> Operands = T.outline(B, Call, Order);
   Value *Side = Operands.pop_back_val();
   Value *IsDone =
       Makes ? makeSkipped(T, B, Callee, Operands) : applySkipped(T, B, Callee, Operands, Side);
-  if (!IsDone || !Call.getType()->isVoidTy())
+  if (!IsDone)
     return false;
   createChoice(B, B.CreateIsNull(IsDone), [&] { createPlainCall(B, Callee, Operands); }, [] {});
   B.CreateRetVoid();
-  createCallLike(Call, &Choice, Passed);
-  Call.eraseFromParent();
   return true;
 }
 
@@ -118,14 +120,19 @@ static Function *buildBlock(TwinBuilder &T, bool MayBeForeign) {
 
 /// A user who applies a decomposition's reflectors one by one does not say in which order they
 /// stand, so the result has no derivative by one that was skipped.
-static Function *buildSingle(TwinBuilder &T) {
+static Function *buildSingle(TwinBuilder &T, bool Makes) {
   if (!isCalledByUser(T.Original) || !T.Original.getReturnType()->isVoidTy())
     return &T.Original;
   Function &Twin = T.create(*T.Original.getFunctionType());
   IRBuilder<> B(&Twin.getEntryBlock());
-  if (!applySkipped(T, B, T.Original, argumentsOf(Twin), B.getInt8(UnknownSide)))
+  const SmallVector<Value *> Operands = argumentsOf(Twin);
+  Value *IsDone = Makes ? makeSkipped(T, B, T.Original, Operands)
+                        : applySkipped(T, B, T.Original, Operands, B.getInt8(UnknownSide));
+  if (!IsDone)
     return nullptr;
-  createPlainCall(B, T.clone(T.Original), argumentsOf(Twin));
+  Function &Code = T.clone(T.Original);
+  T.freezeEqualities(Code);
+  createChoice(B, B.CreateIsNull(IsDone), [&] { createPlainCall(B, Code, Operands); }, [] {});
   B.CreateRetVoid();
   return &Twin;
 }
@@ -133,8 +140,8 @@ static Function *buildSingle(TwinBuilder &T) {
 Function *eigen::buildReflections(TwinBuilder &T, EigenJob Job, bool MayBeForeign) {
   if (Job == EigenJob::ReflectsInBlock)
     return buildBlock(T, MayBeForeign);
-  if (Job == EigenJob::ReflectsOnce)
-    return buildSingle(T);
+  if (isStep(Job))
+    return buildSingle(T, Job == EigenJob::MakesReflector);
   Function &Twin = T.clone(T.Original);
   const SmallVector<CallBase *> Making = callsOf(Twin, "makeHouseholderInPlace");
   SmallVector<CallBase *> Applying = callsOf(Twin, "applyHouseholderOnTheLeft");
@@ -151,5 +158,31 @@ Function *eigen::buildReflections(TwinBuilder &T, EigenJob Job, bool MayBeForeig
   // The other tests only choose pivots.
   if (!Making.empty())
     T.freezeEqualities(Twin);
+  return &Twin;
+}
+
+bool eigen::createReduction(TwinBuilder &T, IRBuilderBase &B, Function &Reduce,
+                            ArrayRef<Value *> Operands, bool AreHeld) {
+  const auto Operand = [&](unsigned Position) {
+    return Reduce.arg_size() >= 2 ? T.operand(B, Reduce, Position, Operands[Position])
+                                  : std::nullopt;
+  };
+  const std::optional<Dense> Matrix = Operand(0), Taus = Operand(1);
+  if (!Matrix || !Taus || !Reduce.getReturnType()->isVoidTy())
+    return false;
+  Value *Input = T.copy(B, *Matrix);
+  T.makeInactive(*createPlainCall(B, Reduce, Operands));
+  T.callModel(B, "reduction", B.getVoidTy(),
+              {Input, TwinBuilder::describe(B, *Matrix), TwinBuilder::describe(B, *Taus),
+               B.getInt1(eigenJobOf(Reduce) == EigenJob::Tridiagonal), B.getInt1(AreHeld)});
+  return true;
+}
+
+Function *eigen::buildReduction(TwinBuilder &T) {
+  Function &Twin = T.create(*T.Original.getFunctionType());
+  IRBuilder<> B(&Twin.getEntryBlock());
+  if (!createReduction(T, B, T.Original, argumentsOf(Twin), /*AreHeld=*/false))
+    return nullptr;
+  B.CreateRetVoid();
   return &Twin;
 }

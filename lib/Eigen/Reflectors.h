@@ -14,8 +14,15 @@ namespace ligase::eigen {
 /// decompositions: from the user, or from LAPACK. A zero one may then mean something else.
 bool hasForeignReflectors(const Module &M);
 
-/// For the jobs from `ReflectsAdjoint` to `ReflectsOnce`.
+/// For the jobs from `ReflectsAdjoint` to `MakesReflector`.
 Function *buildReflections(TwinBuilder &T, EigenJob Job, bool MayBeForeign);
+
+/// For the reductions to Hessenberg's and to tridiagonal form.
+Function *buildReduction(TwinBuilder &T);
+/// Emits the body of that twin, and returns whether it could. The reflector of a column of zeros
+/// has no derivative, unless such `AreHeld`.
+bool createReduction(TwinBuilder &T, IRBuilderBase &B, Function &Reduce, ArrayRef<Value *> Operands,
+                     bool AreHeld);
 
 } // namespace ligase::eigen
 

@@ -141,7 +141,7 @@ static Function *buildCompute(TwinBuilder &T,
   const std::optional<Dense> Matrix = T.operand(B, T.Original, 1, Twin.getArg(1));
   if (!Matrix)
     return nullptr;
-  Work(B, *Matrix, T.callModel(B, "copy", B.getPtrTy(), TwinBuilder::describe(B, *Matrix)));
+  Work(B, *Matrix, T.copy(B, *Matrix));
   B.CreateRet(Twin.getArg(0));
   return &Twin;
 }
@@ -225,7 +225,7 @@ static Value *copyFactors(const TwinBuilder &T, IRBuilderBase &B, const SvdClass
                           : Class.vectors(B, Object, Which);
     Allocated.push_back(T.callModel(B, "aligned_copy", B.getPtrTy(),
                                     {Its.Data, B.CreateMul(Its.Rows, Its.Cols)},
-                                    /*IsReal=*/Which == SvdClass::Values));
+                                    Which == SvdClass::Values ? T.Entry.real() : T.Entry));
     B.CreateStore(Allocated.back(), Class.address(B, Copy, Which));
   }
   return Copy;

@@ -46,7 +46,7 @@ Function *eigen::buildSpectrum(TwinBuilder &T, bool IsTridiagonal) {
     const std::optional<Dense> Matrix = Operand(*Reduce, 0, false);
     if (!Matrix)
       return nullptr;
-    Input = T.callModel(B, "copy", B.getPtrTy(), TwinBuilder::describe(B, *Matrix));
+    Input = T.copy(B, *Matrix);
     // The rule needs the vectors. They change no value, and the solver still says that it has none.
     Reduce->setArgOperand(Reduce->arg_size() - 1, B.getTrue());
     Iterate->setArgOperand(3, B.getTrue());
@@ -81,7 +81,7 @@ Function *eigen::buildDirectSpectrum(TwinBuilder &T) {
   if (!Vectors || !Values || DL.getTypeAllocSize(Members[0].Holds) != Order * Column ||
       DL.getTypeAllocSize(Members[1].Holds) != Column)
     return nullptr;
-  Value *Input = T.callModel(B, "copy", B.getPtrTy(), TwinBuilder::describe(B, *Matrix));
+  Value *Input = T.copy(B, *Matrix);
   T.makeInactive(*createPlainCall(B, T.Original, argumentsOf(Twin)));
   deriveSpectrum(T, B, Input, Dense::packed(B, Values, Matrix->Rows, B.getInt64(1), false), Vectors,
                  hasOption(B, Twin.getArg(2), Eigenvectors), true);

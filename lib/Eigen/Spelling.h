@@ -40,6 +40,7 @@ struct Scalar {
 
   bool isComplex() const { return Letter == 'c' || Letter == 'z'; }
   Scalar real() const { return {Letter == 'c' ? 's' : Letter == 'z' ? 'd' : Letter, Real}; }
+  Scalar complex() const { return {Letter == 's' ? 'c' : Letter == 'd' ? 'z' : Letter, Real}; }
   Type *type() const { return ArrayType::get(Real, isComplex() ? 2 : 1); }
 
   /// As in BLAS, and `e` for `long double`.

@@ -6,6 +6,8 @@
 #include "Support/Names.h"
 
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -38,6 +40,7 @@ Function &TwinBuilder::adopt(Function &F) {
 Function &TwinBuilder::clone(Function &F) {
   ValueToValueMapTy Map;
   Function &Copy = adopt(*CloneFunction(&F, Map));
+  Copy.setMetadata(TwinMetadata, nullptr);
   DominatorTree Dominators(Copy);
   PromoteMemToReg(filter_to_vector(instructionsOf<AllocaInst>(Copy), isAllocaPromotable),
                   Dominators);
@@ -77,9 +80,12 @@ Function &TwinBuilder::rewritten(Function &F, Rewrite &How) {
     return How.Applies(I) || (Callee && &rewritten(*Callee, How) != Callee);
   };
   // What the user has said of a function, which protects it, must not be lost in a copy.
+  const EigenJob Job = eigenJobOf(F);
   const bool IsLeftAlone =
-      eigenJobOf(F) == EigenJob::None ? F.hasFnAttribute(Attribute::NoBuiltin) : !How.EntersTwinned;
-  if (IsLeftAlone || F.hasFnAttribute(TwinAttribute) || none_of(instructions(F), IsAffected))
+      Job == EigenJob::None ? F.hasFnAttribute(Attribute::NoBuiltin) : !How.EntersTwinned;
+  const bool LosesTwin = isStep(Job) && !How.EntersTwinned;
+  if (!LosesTwin &&
+      (IsLeftAlone || F.hasFnAttribute(TwinAttribute) || none_of(instructions(F), IsAffected)))
     return F;
   Function &Copy = clone(F);
   How.Results[&F] = &Copy;
@@ -95,23 +101,61 @@ void TwinBuilder::rewrite(Function &Copy, Rewrite &How) {
       Call->setCalledFunction(&rewritten(*Call->getCalledFunction(), How));
 }
 
+bool TwinBuilder::isEquality(const Instruction &I) const {
+  using namespace PatternMatch;
+  const auto *Test = dyn_cast<FCmpInst>(&I);
+  if (!Test || Test->getOperand(0)->getType() != Entry.Real)
+    return false;
+  // The optimiser may find that the other operand is a magnitude.
+  return Test->isEquality() || match(Test->getOperand(1), m_AnyZeroFP());
+}
+
+void TwinBuilder::freeze(Instruction &Test) {
+  if (!Freezer) {
+    Freezer = &create(*FunctionType::get(Entry.Real, Entry.Real, false));
+    ReturnInst::Create(Test.getContext(), Freezer->getArg(0), &Freezer->getEntryBlock());
+    Freezer->addFnAttr(InactiveAttribute);
+    Freezer->setDoesNotThrow();
+    protect(*Freezer);
+  }
+  for (Use &Operand : Test.operands())
+    if (!isa<ConstantFP>(Operand))
+      Operand = IRBuilder<>(&Test).CreateCall(Freezer, Operand.get());
+}
+
 void TwinBuilder::freezeEqualities(Function &Copy) {
-  const auto IsEquality = [this](const Instruction &I) {
-    const auto *Test = dyn_cast<FCmpInst>(&I);
-    return Test && Test->isEquality() && Test->getOperand(0)->getType() == Entry.Real;
-  };
-  Function &Constant = create(*FunctionType::get(Entry.Real, Entry.Real, false));
-  ReturnInst::Create(Copy.getContext(), Constant.getArg(0), &Constant.getEntryBlock());
-  Constant.addFnAttr(InactiveAttribute);
-  Constant.setDoesNotThrow();
-  protect(Constant);
-  const auto Freeze = [&](Instruction &Test) {
-    for (Use &Operand : Test.operands())
-      if (!isa<ConstantFP>(Operand))
-        Operand = IRBuilder<>(&Test).CreateCall(&Constant, Operand.get());
-  };
+  const auto IsEquality = [this](const Instruction &I) { return isEquality(I); };
+  const auto Freeze = [this](Instruction &Test) { freeze(Test); };
   Rewrite How = {IsEquality, Freeze, /*EntersTwinned=*/false, DenseMap<Function *, Function *>()};
   rewrite(Copy, How);
+}
+
+void TwinBuilder::freezeOwnEqualities(Function &Copy) {
+  for (FCmpInst *Test : instructionsOf<FCmpInst>(Copy))
+    if (isEquality(*Test))
+      freeze(*Test);
+}
+
+bool TwinBuilder::expand(CallBase &Call) {
+  Function &Callee = *Call.getCalledFunction();
+  if (Callee.isDeclaration())
+    return false;
+  Call.setCalledFunction(&clone(Callee));
+  InlineFunctionInfo Info;
+  return InlineFunction(Call, Info).isSuccess();
+}
+
+SmallVector<Value *> TwinBuilder::outline(IRBuilderBase &B, CallBase &Call,
+                                          ArrayRef<Value *> More) {
+  assert(Call.use_empty() && "the result of an outlined call is not used");
+  auto Passed = to_vector_of<Value *>(Call.args());
+  append_range(Passed, More);
+  Function &Outlined = create(*FunctionType::get(B.getVoidTy(), typesOf(Passed), false));
+  createCallLike(Call, &Outlined, Passed);
+  Call.eraseFromParent();
+  B.SetInsertPoint(&Outlined.getEntryBlock());
+  B.SetCurrentDebugLocation(DebugLoc());
+  return argumentsOf(Outlined);
 }
 
 bool eigen::isRoutineCall(const Instruction &I) {
@@ -132,12 +176,12 @@ void TwinBuilder::makeInactive(CallBase &Call) {
 }
 
 CallInst *TwinBuilder::callModel(IRBuilderBase &B, StringRef Name, Type *Result,
-                                 ArrayRef<Value *> Operands, bool IsReal) const {
+                                 ArrayRef<Value *> Operands, std::optional<Scalar> Of) const {
   const SmallVector<Value *> Passed = map_to_vector(Operands, [&](Value *V) {
     return V->getType()->isIntegerTy() ? B.CreateZExt(V, B.getInt64Ty()) : V;
   });
   FunctionCallee Model = Original.getParent()->getOrInsertFunction(
-      ("ligase_eigen_" + Name + "_" + Twine((IsReal ? Entry.real() : Entry).Letter)).str(),
+      ("ligase_eigen_" + Name + "_" + Twine(Of.value_or(Entry).Letter)).str(),
       FunctionType::get(Result, typesOf(Passed), false));
   // Under LTO, a link without the plugin keeps the twins, which nothing calls.
   auto *Declaration = cast<Function>(Model.getCallee());
@@ -145,6 +189,10 @@ CallInst *TwinBuilder::callModel(IRBuilderBase &B, StringRef Name, Type *Result,
   Declaration->setDoesNotThrow();
   Declaration->addFnAttr(TwinAttribute);
   return B.CreateCall(Model, Passed);
+}
+
+Value *TwinBuilder::copy(IRBuilderBase &B, const Dense &Of) const {
+  return callModel(B, "copy", B.getPtrTy(), describe(B, Of));
 }
 
 Value *TwinBuilder::describe(IRBuilderBase &B, const Dense &Of) {
@@ -186,21 +234,29 @@ CallInst *eigen::onlyCallOf(Function &F, StringRef Name) {
   return Calls.size() == 1 ? dyn_cast<CallInst>(Calls.front()) : nullptr;
 }
 
-SmallVector<Member> eigen::membersOf(Argument &Object, StringRef Class) {
+SmallVector<Member> eigen::membersOf(Type &Class, const DataLayout &DL) {
   SmallVector<Member> Members;
-  for (const User *By : Object.users()) {
-    const auto *Step = dyn_cast<GetElementPtrInst>(By);
-    auto *Whole = Step ? dyn_cast<StructType>(Step->getSourceElementType()) : nullptr;
-    if (!Whole || !Whole->hasName() || Whole->getName().split('.').second.split('.').first != Class)
-      continue;
-    const StructLayout *Layout = Step->getDataLayout().getStructLayout(Whole);
+  if (auto *Whole = dyn_cast<StructType>(&Class))
     // An array of bytes is padding.
     for (const auto [I, Holds] : enumerate(Whole->elements()))
       if (!Holds->isArrayTy() || !Holds->getArrayElementType()->isIntegerTy(8))
-        Members.push_back({Whole, Holds, Layout->getElementOffset(I)});
-    break;
-  }
+        Members.push_back({Whole, Holds, DL.getStructLayout(Whole)->getElementOffset(I)});
   return Members;
+}
+
+SmallVector<Member> eigen::membersOf(Argument &Object, StringRef Class) {
+  for (const User *By : Object.users()) {
+    const auto *Step = dyn_cast<GetElementPtrInst>(By);
+    auto *Whole = Step ? dyn_cast<StructType>(Step->getSourceElementType()) : nullptr;
+    if (Whole && Whole->hasName() && Whole->getName().split('.').second.split('.').first == Class)
+      return membersOf(*Whole, Step->getDataLayout());
+  }
+  return {};
+}
+
+ReturnInst *eigen::onlyReturnOf(Function &F) {
+  const SmallVector<ReturnInst *> Returns = instructionsOf<ReturnInst>(F);
+  return Returns.size() == 1 ? Returns.front() : nullptr;
 }
 
 SmallVector<Value *> eigen::argumentsOf(Function &F) {
@@ -220,7 +276,7 @@ Value *eigen::entriesOf(IRBuilderBase &B, Value *Object, const Member &Matrix,
                         const Scalar &Entry) {
   if (!Matrix.isMatrixOf(Entry))
     return nullptr;
-  Value *Address = B.CreatePtrAdd(Object, B.getInt64(Matrix.Offset));
+  Value *Address = Matrix.address(B, Object);
   return Matrix.firstScalar()->isPointerTy() ? B.CreateLoad(B.getPtrTy(), Address) : Address;
 }
 
@@ -237,4 +293,11 @@ void eigen::createChoice(IRBuilderBase &B, Value *Condition, function_ref<void()
     B.CreateBr(After);
   }
   B.SetInsertPoint(After);
+}
+
+void eigen::createIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Then) {
+  Instruction *Next = &*B.GetInsertPoint();
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(Condition, Next, /*Unreachable=*/false));
+  Then();
+  B.SetInsertPoint(Next);
 }

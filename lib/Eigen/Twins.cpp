@@ -1,6 +1,9 @@
 #include "Eigen/Twins.h"
+#include "Eigen/Functions.h"
+#include "Eigen/Guards.h"
 #include "Eigen/Kernels.h"
 #include "Eigen/Reflectors.h"
+#include "Eigen/Schur.h"
 #include "Eigen/Singular.h"
 #include "Eigen/Spectra.h"
 #include "Prepare/Form.h"
@@ -13,8 +16,10 @@ using namespace ligase::eigen;
 
 /// The twin, the original if that needs none, or null.
 static Function *buildTwin(TwinBuilder &T, EigenJob Job, bool MayBeForeign) {
-  if (Job >= EigenJob::ReflectsAdjoint && Job <= EigenJob::ReflectsOnce)
+  if (Job >= EigenJob::ReflectsAdjoint && Job <= EigenJob::MakesReflector)
     return buildReflections(T, Job, MayBeForeign);
+  if (Job == EigenJob::Hessenberg || Job == EigenJob::Tridiagonal)
+    return buildReduction(T);
   // No routine takes `long double`.
   if (T.Entry.Letter == 'e')
     return nullptr;
@@ -28,6 +33,22 @@ static Function *buildTwin(TwinBuilder &T, EigenJob Job, bool MayBeForeign) {
     return buildJacobiSvd(T);
   case EigenJob::DividedSvd:
     return buildDividedSvd(T);
+  case EigenJob::Schur:
+  case EigenJob::GeneralSpectrum:
+    return buildSchur(T, Job == EigenJob::GeneralSpectrum);
+  case EigenJob::SchurOfHessenberg:
+    return buildSchurOfHessenberg(T);
+  case EigenJob::PseudoVectors:
+    return buildPseudoVectors(T);
+  case EigenJob::Qz:
+  case EigenJob::GeneralisedSpectrum:
+    return buildQz(T, Job == EigenJob::GeneralisedSpectrum);
+  case EigenJob::GeneralisedParts:
+    return buildGeneralisedParts(T);
+  case EigenJob::MatrixRoot:
+  case EigenJob::MatrixFunction:
+  case EigenJob::MatrixPower:
+    return buildMatrixFunction(T, Job);
   case EigenJob::VectorSolve:
     return buildVectorSolve(T);
   case EigenJob::MatrixSolve:
@@ -36,9 +57,43 @@ static Function *buildTwin(TwinBuilder &T, EigenJob Job, bool MayBeForeign) {
     return buildProduct(T);
   case EigenJob::Cholesky:
     return buildCholesky(T);
-  default:
+  case EigenJob::SvdSolve:
     return buildSvdSolve(T);
+  default:
+    return buildGuarded(T, Job);
   }
+}
+
+/// The type of the entries. It is most often the first thing that the function's class names.
+static std::optional<Scalar> entryOf(Function &F) {
+  const Signature Its(F);
+  const auto Parameter = [](const Signature &Of, size_t Position) {
+    return Position < Of.Parameters.size() ? Of.Parameters[Position] : Spelling();
+  };
+  Spelling Type = Its.Owner.arguments().empty() ? Parameter(Its, 0) : Its.Owner;
+  switch (eigenJobOf(F)) {
+  case EigenJob::Product:
+    Type = Its.Owner.argument(1);
+    break;
+  case EigenJob::Elimination:
+    Type = Its.Parameters.empty() ? Its.Owner : Parameter(Its, 0);
+    break;
+  case EigenJob::Krylov:
+    Type = Parameter(Its, 1);
+    break;
+  case EigenJob::ComplexRoots:
+    Type = Spelling(StringRef(Type.Text).ends_with("cf")   ? "float"
+                    : StringRef(Type.Text).ends_with("cd") ? "double"
+                                                           : "");
+    break;
+  case EigenJob::Pruning:
+    for (const CallBase *Test : callsOf(F, "isMuchSmallerThan"))
+      Type = Parameter(Signature(*Test->getCalledFunction()), 0);
+    break;
+  default:
+    break;
+  }
+  return Scalar::of(Type, F.getContext());
 }
 
 void eigen::addTwins(Module &M) {
@@ -54,15 +109,7 @@ void eigen::addTwins(Module &M) {
   DenseReader Reader(M);
   const bool MayBeForeign = hasForeignReflectors(M);
   for (Function *F : Candidates) {
-    const Signature Its(*F);
-    std::optional<Scalar> Entry = Scalar::of(Its.Owner, M.getContext());
-    // The class of a product starts with the type of its indices, and a free function has none.
-    if (!Entry)
-      Entry = Scalar::of(eigenJobOf(*F) == EigenJob::Product ? Its.Owner.argument(1)
-                         : Its.Owner.arguments().empty() && !Its.Parameters.empty()
-                             ? Its.Parameters.front()
-                             : Spelling(),
-                         M.getContext());
+    const std::optional<Scalar> Entry = entryOf(*F);
     if (!Entry)
       continue;
     TwinBuilder T(*F, *Entry, Reader);
@@ -76,9 +123,12 @@ void eigen::addTwins(Module &M) {
       continue;
     }
     keep(*Twin);
-    protect(*F);
     F->setMetadata(TwinMetadata, MDNode::get(M.getContext(), ValueAsMetadata::get(Twin)));
   }
+  // Twins hold copies of other candidates, which must not be protected.
+  for (Function *F : Candidates)
+    if (F->hasMetadata(TwinMetadata))
+      protect(*F);
 }
 
 bool eigen::removeTwins(Module &M, FunctionAnalysisManager &Analyses) {

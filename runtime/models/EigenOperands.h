@@ -6,10 +6,17 @@
 #include "Model.h"
 #include "linalg/kernels/Entrywise.h"
 
+#include <limits>
 #include <stdlib.h>
 
 #define LIGASE_EIGEN_MODEL(Result, Name, Letter)                                                   \
   LIGASE_MODEL(Result, ligase_eigen_##Name##_##Letter)
+
+/// A function that the engine takes for a routine of the runtime's own LAPACK. It is weak so that
+/// the compiler assumes nothing of it.
+#define LIGASE_STAND_IN(Name, Record, ...)                                                         \
+  void Name(__VA_ARGS__) __asm__("__ligase_like_ligase_own_" #Record);                             \
+  __attribute__((weak)) void Name(__VA_ARGS__)
 
 namespace ligase::rt {
 
@@ -31,6 +38,66 @@ template <class T> struct Operand {
 
 /// `X` without its derivative. The optimiser learns nothing of `X` from a test of this.
 template <class T> LIGASE_INLINE T frozen(T X) { return withValue(T(0), X); }
+
+template <class T> LIGASE_INLINE bool isZero(T X) { return frozen(X) == T(0); }
+
+template <class T> LIGASE_INLINE RealOf<T> rootOfEpsilon() {
+  return __builtin_elementwise_sqrt(Epsilon<T>);
+}
+
+/// The sum of the magnitudes of the parts, without a derivative.
+template <class T> LIGASE_INLINE RealOf<T> sizeOf(T X) {
+  return magnitude(realPart(frozen(X))) + magnitude(imaginaryPart(frozen(X)));
+}
+
+/// Calls `Visit` on each entry of a general view, as it is read.
+template <class T, class Visitor> LIGASE_INLINE void forEach(const View<T> &X, Visitor Visit) {
+  for (Index J = 0; J < X.Cols; ++J)
+    for (Index I = 0; I < X.Rows; ++I)
+      Visit(X.get(I, J));
+}
+
+template <class T> LIGASE_OUTLINE RealOf<T> largestOf(const View<T> &X) {
+  RealOf<T> Largest = 0;
+  forEach(X, [&](T Entry) { Largest = greatest(Largest, sizeOf(Entry)); });
+  return Largest;
+}
+
+template <class T> LIGASE_OUTLINE bool isFinite(const View<T> &X) {
+  bool IsFinite = true;
+  forEach(X, [&](T Entry) { IsFinite &= __builtin_isfinite(sizeOf(Entry)); });
+  return IsFinite;
+}
+
+template <class T> LIGASE_OUTLINE RealOf<T> lengthOf(const View<T> &X) {
+  RealOf<T> Sum = 0;
+  forEach(X, [&](T Entry) { Sum += realPart(Entry * conj(Entry)); });
+  return __builtin_elementwise_sqrt(Sum);
+}
+
+/// Zero, as a function of `X` that has no derivative. It has one where `X` stands still.
+template <class R> LIGASE_INLINE R undefinedZero(R X) {
+  if (isJust(withValue(X, R(0)), 0))
+    return 0;
+  return withValue(X / frozen(std::numeric_limits<R>::quiet_NaN()), R(0));
+}
+
+template <class R> LIGASE_INLINE Complex<R> undefinedZero(Complex<R> X) {
+  const R Zero = undefinedZero(X.Re) + undefinedZero(X.Im);
+  return {Zero, Zero};
+}
+
+/// The same of all entries.
+template <class T> LIGASE_OUTLINE T undefinedBy(const View<T> &X) {
+  T Any = 0;
+  forEach(X, [&](T Entry) { Any += undefinedZero(Entry); });
+  return Any;
+}
+
+/// Adds such a zero to each entry of `X`.
+template <class T> LIGASE_OUTLINE void undefine(const View<T> &X, T Any) {
+  update(X, [Any](Index, Index, T Old) { return withValue(Old + Any, Old); });
+}
 
 template <class T> LIGASE_INLINE View<T> packedAt(T *Data, Index Rows, Index Cols) {
   return {Data, Rows, Cols, 1, greatest<Index>(Rows, 1), {}, false};

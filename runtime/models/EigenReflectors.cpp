@@ -12,27 +12,13 @@
 // so whoever applies it must say on which side D stands.
 #include "EigenOperands.h"
 
-#include <limits>
-
 namespace ligase::rt::eigen {
 
 /// As in lib/Eigen/Reflectors.cpp.
 enum Signs : Index { OnTheLeft, OnTheRight, Unknown };
 
-template <class T> static LIGASE_INLINE bool isZero(T X) { return frozen(X) == T(0); }
-
 template <class T> static LIGASE_INLINE View<T> asColumn(const View<T> &X) {
   return X.turned(X.Rows == 1, false);
-}
-
-/// Zero, as a function of `X` that has no derivative.
-template <class R> static LIGASE_INLINE R undefinedZero(R X) {
-  return withValue(X / frozen(std::numeric_limits<R>::quiet_NaN()), R(0));
-}
-
-template <class R> static LIGASE_INLINE Complex<R> undefinedZero(Complex<R> X) {
-  const R Zero = undefinedZero(X.Re) + undefinedZero(X.Im);
-  return {Zero, Zero};
 }
 
 /// If Eigen would skip the reflector of `X`, does what it would, and returns true.
@@ -51,9 +37,7 @@ static LIGASE_INLINE bool makeSkipped(const View<T> &X, T &Tau, RealOf<T> &Beta)
     return false;
   // A column of zeros has no direction.
   if (isZero(Re)) {
-    T Any = undefinedZero(Head);
-    for (Index I = 0; I < Tail.Rows; ++I)
-      Any += undefinedZero(Tail.get(I, 0));
+    const T Any = undefinedBy(X);
     fill(Tail, [Any](Index, Index) { return withValue(Any, T(0)); });
     Tau = withValue(Any, T(0)), Beta = withValue(realPart(Any), Re);
     return true;
@@ -95,24 +79,16 @@ static LIGASE_INLINE void reflect(const View<T> &X, const View<T> &V, T Tau, Sig
   }
 }
 
-/// `X` has no derivative by `V`.
-template <class T> static LIGASE_INLINE void undefine(const View<T> &X, const View<T> &V) {
-  T Any = 0;
-  for (Index I = 0; I < V.Rows; ++I)
-    Any += undefinedZero(V.get(I, 0));
-  update(X, [Any](Index, Index, T Old) { return withValue(Old + Any, Old); });
-}
-
 /// Returns whether nothing is left for Eigen to do.
 template <class T>
 static LIGASE_INLINE bool applySkipped(const View<T> &X, const View<T> &V, T Tau, Signs Order) {
   if (X.Rows <= 1 || !isZero(Tau))
     return false;
-  if (Order != Unknown)
+  if (Order == Unknown && isSkipped(V, Tau))
+    undefine(X, undefinedBy(V));
+  else
     reflect(X, V, Tau, Order);
-  else if (isSkipped(V, Tau))
-    undefine(X, V);
-  return Order != Unknown;
+  return true;
 }
 
 /// If any reflector of a panel was skipped, returns a copy of `X` to which they have been applied
@@ -131,14 +107,80 @@ static LIGASE_INLINE T *reflectCopy(const View<T> &X, const View<T> &V, const Vi
     const Index J = InOrder ? V.Cols - 1 - Done : Done;
     reflect(Copy.rows({J, X.Rows}), Vector(J), Tau.get(J, 0), InOrder ? OnTheRight : OnTheLeft);
     if (!AreSignsKnown && isSkipped(Vector(J), Tau.get(J, 0)))
-      undefine(Copy.rows({J, X.Rows}), Vector(J));
+      undefine(Copy.rows({J, X.Rows}), undefinedBy(Vector(J)));
   }
   return Copy.Data;
+}
+
+/// The same for a column that is only read, whose reflector goes to `V`.
+template <class T>
+static LIGASE_INLINE bool makeSkippedApart(const View<T> &X, const View<T> &V, T &Tau,
+                                           RealOf<T> &Beta) {
+  const View<T> Copy = copyOf(X);
+  const bool IsSkipped = makeSkipped(Copy, Tau, Beta);
+  if (IsSkipped)
+    fill(V, [&](Index I, Index) { return Copy.get(I + 1, 0); });
+  free(Copy.Data);
+  return IsSkipped;
+}
+
+/// Eigen has reduced `Input` to Hessenberg's form without derivatives, and left that and the
+/// reflectors in `Packed`. This makes and applies the same reflectors again, with their signs.
+/// A column of rounding errors has no direction. If such are to be `Held`, their reflectors are
+/// constants, and so are those whose derivatives would cost half the digits of what they cancel in.
+template <class T>
+static LIGASE_OUTLINE void deriveReduction(T *Input, const View<T> &Packed, const View<T> &Taus,
+                                           bool IsHermitian, bool AreHeld) {
+  using R = RealOf<T>;
+  const Index N = Packed.Rows;
+  const View<T> A = packedAt(Input, N, N);
+  for (Index J = 0; IsHermitian && J < N; ++J)
+    for (Index I = J; I < N; ++I)
+      put(A, J, I, I == J ? T(realPart(A.get(I, J))) : conj(A.get(I, J)));
+  const R Negligible = (AreHeld ? rootOfEpsilon<T>() : 16 * Epsilon<T>)*largestOf(A);
+  for (Index J = 0; J + 1 < N; ++J) {
+    const View<T> X = A.block({J + 1, N}, {J, J + 1}), V = X.rows({1, X.Rows});
+    const T Head = X.get(0, 0), Given = frozen(Taus.get(J, 0));
+    const R Beta = frozen(realPart(Packed.get(J + 1, J)));
+    if (!IsComplex<T> && X.Rows == 1) {
+      put(Taus, J, 0, Given);
+      break;
+    }
+    T Tau = 0;
+    if (magnitude(Beta) > Negligible) {
+      const R Length = Beta < 0 ? -lengthOf(X) : lengthOf(X);
+      const T Factor = T(1) / (Head + T(isZero(Given) ? Length : -Length));
+      update(X, [&](Index I, Index, T Old) { return I == 0 ? T(Length) : Factor * Old; });
+      Tau = -conj(Head) * T(1 / Length);
+    } else {
+      Tau = AreHeld ? T(0) : undefinedBy(X);
+      fill(X, [Tau](Index, Index) { return Tau; });
+    }
+    update(X, [&](Index I, Index, T Old) { return withValue(Old, Packed.get(J + 1 + I, J)); });
+    put(Taus, J, 0, Tau = withValue(Tau, Given));
+    reflect(A.block({J + 1, N}, {J + 1, N}), V, Tau, OnTheLeft);
+    reflect(A.columns({J + 1, N}).transposed(), V.conjugated(), conj(Tau), OnTheLeft);
+  }
+  for (Index J = 0; J < N; ++J) {
+    const Range Rows = {IsHermitian ? J : 0, N};
+    adoptDerivatives(Packed.block(Rows, {J, J + 1}), A.block(Rows, {J, J + 1}));
+  }
+  free(Input);
 }
 
 #define LIGASE_REFLECTORS(Letter, T)                                                               \
   LIGASE_EIGEN_MODEL(Index, make_skipped, Letter)(const Operand<T> &X, T &Tau, RealOf<T> &Beta) {  \
     return makeSkipped(asColumn(X.view()), Tau, Beta);                                             \
+  }                                                                                                \
+  LIGASE_EIGEN_MODEL(Index, make_skipped_apart, Letter)(const Operand<T> &X, const Operand<T> &V,  \
+                                                        T &Tau, RealOf<T> &Beta) {                 \
+    return makeSkippedApart(asColumn(X.view()), asColumn(V.view()), Tau, Beta);                    \
+  }                                                                                                \
+  LIGASE_EIGEN_MODEL(void *, copy, Letter)(const Operand<T> &X) { return copyOf(X.view()).Data; }  \
+  LIGASE_EIGEN_MODEL(void, reduction, Letter)(T * Input, const Operand<T> &Packed,                 \
+                                              const Operand<T> &Tau, Index IsHermitian,            \
+                                              Index AreHeld) {                                     \
+    deriveReduction(Input, Packed.view(), asColumn(Tau.view()), IsHermitian, AreHeld);             \
   }                                                                                                \
   LIGASE_EIGEN_MODEL(Index, apply_skipped, Letter)(const Operand<T> &X, const Operand<T> &V,       \
                                                    const T &Tau, Signs Order) {                    \

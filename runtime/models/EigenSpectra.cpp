@@ -8,11 +8,7 @@
 namespace ligase::rt::eigen {
 
 // The outputs hold their values already, but for the vectors of `heev`, which are in its work
-// array. The stand-ins are weak so that the compiler assumes nothing of them.
-
-#define LIGASE_STAND_IN(Name, Record, ...)                                                         \
-  void Name(__VA_ARGS__) __asm__("__ligase_like_ligase_own_" #Record);                             \
-  __attribute__((weak)) void Name(__VA_ARGS__)
+// array.
 
 #define LIGASE_STAND_INS(T, Heev, Gesvd, ...)                                                      \
   LIGASE_STAND_IN(heev, Heev, const char *, const char *, const Index *, T *A, const Index *,      \
@@ -136,13 +132,8 @@ static LIGASE_INLINE void deriveSingular(T *Input, View<T> U, RealOf<T> *Values,
   using R = RealOf<T>;
   const Index M = U.Rows, N = V.Rows, K = least(M, N), Length = 1;
   const View<T> A = packedAt(Input, M, N);
-  bool IsFinite = true;
-  forEachStored(A, [&](T Entry) {
-    IsFinite &= __builtin_isfinite(frozen(realPart(Entry))) &&
-                __builtin_isfinite(frozen(imaginaryPart(Entry)));
-  });
   // Eigen has then written nothing.
-  if (K == 0 || !IsFinite)
+  if (K == 0 || !isFinite(A))
     return free(Input);
   if (WasDifferentiated)
     U.Cols = least(U.Cols, K), V.Cols = least(V.Cols, K);
@@ -240,7 +231,6 @@ template <class T> static LIGASE_INLINE T *alignedCopy(const T *From, Index Coun
 }
 
 #define LIGASE_SPECTRA(Letter, T)                                                                  \
-  LIGASE_EIGEN_MODEL(void *, copy, Letter)(const Operand<T> &X) { return copyOf(X.view()).Data; }  \
   LIGASE_EIGEN_MODEL(void, release, Letter)(T * Copy) { free(Copy); }                              \
   LIGASE_EIGEN_MODEL(void *, aligned_copy, Letter)(const T *From, Index Count) {                   \
     return alignedCopy(From, Count);                                                               \

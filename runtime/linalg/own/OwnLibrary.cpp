@@ -3,7 +3,7 @@
 //
 // An entry takes the addresses of its routine's Fortran arguments, as one array. Work arrays and
 // `info` are used as LAPACK does, and trailing arguments that are not needed are left out.
-#include "linalg/own/Jacobi.h"
+#include "linalg/own/General.h"
 
 #include <utility>
 
@@ -115,6 +115,24 @@ static void gesdd(char, Index M, Index N, T *A, Index Stride, RealOf<T> *S, T *U
                  : !singularSystem(Matrix, Left, S, Right, Work);
 }
 
+/// It always computes the right vectors, and never the left.
+template <class T>
+static void geev(char, char, Index N, T *A, Index Stride, T *W, T *, Index, T *VR, Index StrideVR,
+                 T *Work, Index Length, Index &Info) {
+  Info = 0;
+  if (Length == -1)
+    *Work = T(RealOf<T>(2 * N));
+  else
+    Info =
+        !generalEigensystem(matrix('N', N, N, A, Stride), W, matrix('N', N, N, VR, StrideVR), Work);
+}
+
+template <class T>
+static void gesv(Index N, Index Count, T *A, Index StrideA, Index *Pivots, T *B, Index StrideB,
+                 Index &Info) {
+  Info = solveInPlace(matrix('N', N, N, A, StrideA), Pivots, matrix('N', N, Count, B, StrideB));
+}
+
 template <class Parameter> static Parameter argumentAt(void *Address) {
   if constexpr (std::is_pointer_v<Parameter>)
     return static_cast<Parameter>(Address);
@@ -152,6 +170,10 @@ LIGASE_OWN(ssymm, symm<float>)
 LIGASE_OWN(dsymm, symm<double>)
 LIGASE_OWN(ssyr2k, syr2k<float>)
 LIGASE_OWN(dsyr2k, syr2k<double>)
+LIGASE_OWN(cgeev, geev<Complex<float>>)
+LIGASE_OWN(zgeev, geev<Complex<double>>)
+LIGASE_OWN(cgesv, gesv<Complex<float>>)
+LIGASE_OWN(zgesv, gesv<Complex<double>>)
 LIGASE_OWN_ROUTINES(s, float, ger, syevd)
 LIGASE_OWN_ROUTINES(d, double, ger, syevd)
 LIGASE_OWN_ROUTINES(c, Complex<float>, geru, heevd)

@@ -1,7 +1,7 @@
 // LLT and LDLT: solves, the factor, and an update of rank one.
 #include <Eigen/Cholesky>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -34,5 +34,13 @@ int main() {
   failures += CHECK(likelihood, 30, x);
   failures += CHECK(updated, 30, x);
   failures += CHECK(pivoted, 30, x);
+  for (const Structure structure : structures) {
+    std::fill_n(x, 30, 0), fillWith(structure, 5, x), x[29] = 1;
+    failures += CHECK(likelihood, 30, x);
+    std::fill_n(x, 30, 0), fillWith(structure, 3, x), x[10] = 1;
+    failures += CHECK(updated, 30, x);
+    std::fill_n(x, 30, 0), fillWith(structure, 4, x), x[19] = 1;
+    failures += CHECK(pivoted, 30, x);
+  }
   return failures != 0;
 }

@@ -1,7 +1,7 @@
 // ComplexEigenSolver, and the eigenvalues of a Hermitian matrix.
 #include <Eigen/Eigenvalues>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -26,5 +26,9 @@ int main() {
   int failures = 0;
   failures += CHECK(general, 18, x);
   failures += CHECK(hermitian, 18, x);
+  for (const Structure structure : {diagonal, upper, lower, tridiagonal}) {
+    std::fill_n(x, 18, 0), fillWith(structure, 3, x);
+    failures += CHECK(general, 18, x) + CHECK(hermitian, 18, x);
+  }
   return failures != 0;
 }

@@ -1,7 +1,7 @@
 // The matrix exponential, by scaling and squaring.
 #include <unsupported/Eigen/MatrixFunctions>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -12,5 +12,12 @@ DERIVE(exponential)
 int main() {
   double x[9];
   check_fill(9, x);
-  return CHECK(exponential, 9, x) != 0;
+  int failures = CHECK(exponential, 9, x);
+  const double zeros[9] = {};
+  failures += CHECK(exponential, 9, zeros);
+  for (const Structure structure : structures) {
+    fillWith(structure, 3, x);
+    failures += CHECK(exponential, 9, x);
+  }
+  return failures != 0;
 }

@@ -1,7 +1,7 @@
 // The modes of a stiffness and a mass matrix.
 #include <Eigen/Eigenvalues>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -17,5 +17,10 @@ DERIVE(modes)
 int main() {
   double x[18];
   check_fill(18, x);
-  return CHECK(modes, 18, x) != 0;
+  int failures = CHECK(modes, 18, x);
+  for (const Structure structure : {diagonal, upper, lower, tridiagonal}) {
+    std::fill_n(x, 18, 0), fillWith(structure, 3, x);
+    failures += CHECK(modes, 18, x);
+  }
+  return failures != 0;
 }

@@ -21,5 +21,8 @@ int main() {
   int failures = 0;
   failures += CHECK(conjugate, 24, x);
   failures += CHECK(stabilised, 24, x);
+  // The springs are alike, and only one mass has a load.
+  std::fill_n(x, 24, 0), x[masses + 2] = 1;
+  failures += CHECK(conjugate, 24, x) + CHECK(stabilised, 24, x);
   return failures != 0;
 }

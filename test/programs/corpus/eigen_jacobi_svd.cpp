@@ -1,7 +1,7 @@
 // The polar factor and the singular values by JacobiSVD.
 #include <Eigen/SVD>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -22,5 +22,11 @@ int main() {
   int failures = 0;
   failures += CHECK(polar, 12, x);
   failures += CHECK(rectangular, 12, x);
+  for (const Structure structure : {diagonal, upper, lower, tridiagonal}) {
+    std::fill_n(x, 12, 0), fillWith(structure, 3, x);
+    failures += CHECK(polar, 12, x);
+  }
+  const double whole[12] = {1, 0, 0, 0, 0, 3, 0, 0, 0, 0, 2, 0};
+  failures += CHECK(rectangular, 12, whole);
   return failures != 0;
 }

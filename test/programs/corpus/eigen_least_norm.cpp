@@ -15,5 +15,8 @@ DERIVE(least_norm)
 int main() {
   double x[18];
   check_fill(18, x);
-  return CHECK(least_norm, 18, x) != 0;
+  int failures = CHECK(least_norm, 18, x);
+  const double diagonal[18] = {1, 0, 0, 0, 3, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 1, 0, 1};
+  failures += CHECK(least_norm, 18, diagonal);
+  return failures != 0;
 }

@@ -1,7 +1,7 @@
 // LU with partial and with full pivoting.
 #include <Eigen/LU>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -23,5 +23,11 @@ int main() {
   int failures = 0;
   failures += CHECK(partial, 30, x);
   failures += CHECK(full, 30, x);
+  for (const Structure structure : structures) {
+    std::fill_n(x, 30, 0), fillWith(structure, 5, x), x[29] = 1;
+    failures += CHECK(partial, 30, x);
+    std::fill_n(x, 30, 0), fillWith(structure, 3, x), x[11] = 1;
+    failures += CHECK(full, 30, x);
+  }
   return failures != 0;
 }

@@ -1,6 +1,4 @@
 // Polynomials from their roots, and roots by the companion matrix.
-// The companion matrix needs no reflectors, and Eigen tells of those that it skips.
-// notes: ?applyHouseholderOnThe|Householder.h
 #include <unsupported/Eigen/Polynomials>
 
 #include "corpus.h"
@@ -26,5 +24,8 @@ int main() {
   int failures = 0;
   failures += CHECK(from_roots, 8, x);
   failures += CHECK(roots, 8, x);
+  // These are (t - 1) (t - 2) (t - 3), and t^3 - 1.
+  const double whole[8] = {-6, 11, -6, -1}, cyclic[8] = {-1, 0, 0, -1};
+  failures += CHECK(roots, 8, whole) + CHECK(roots, 8, cyclic);
   return failures != 0;
 }

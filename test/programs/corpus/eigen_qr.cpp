@@ -28,5 +28,9 @@ int main() {
   failures += CHECK(unpivoted, 24, x);
   failures += CHECK(by_columns, 24, x);
   failures += CHECK(fully_pivoted, 24, x);
+  const double diagonal[24] = {1, 0, 0, 0, 0, 0, 0, 3, 0, 0, 0, 0,
+                               0, 0, 2, 0, 0, 0, 0, 0, 1, 1, 0, 0};
+  failures += CHECK(unpivoted, 24, diagonal) + CHECK(by_columns, 24, diagonal) +
+              CHECK(fully_pivoted, 24, diagonal);
   return failures != 0;
 }

@@ -47,5 +47,9 @@ int main() {
   failures += CHECK(through_a_matrix, 16, x);
   failures += CHECK(in_the_plane, 16, x);
   failures += CHECK_SINGLE(single_precision, 16, x);
+  const double identities[16] = {0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 0};
+  failures += CHECK(slerp, 16, identities) + CHECK(composed, 16, identities);
+  const double whole[16] = {0, 1, 0, 0, 1};
+  failures += CHECK(angle_and_axis, 16, whole) + CHECK(in_the_plane, 16, whole);
   return failures != 0;
 }

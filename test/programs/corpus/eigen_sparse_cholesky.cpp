@@ -13,5 +13,9 @@ DERIVE(displacements)
 int main() {
   double x[24];
   check_fill(24, x);
-  return CHECK(displacements, 24, x) != 0;
+  int failures = CHECK(displacements, 24, x);
+  // The springs are alike, and only one mass has a load.
+  std::fill_n(x, 24, 0), x[masses + 2] = 1;
+  failures += CHECK(displacements, 24, x);
+  return failures != 0;
 }

@@ -1,7 +1,7 @@
 // The square root of a matrix, by its real Schur form.
 #include <unsupported/Eigen/MatrixFunctions>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -14,5 +14,10 @@ DERIVE(root)
 int main() {
   double x[9];
   check_fill(9, x);
-  return CHECK(root, 9, x) != 0;
+  int failures = CHECK(root, 9, x);
+  for (const Structure structure : structures) {
+    fillWith(structure, 3, x);
+    failures += CHECK(root, 9, x);
+  }
+  return failures != 0;
 }

@@ -1,7 +1,7 @@
 // The symmetric eigenproblem, by iteration and in closed form.
 #include <Eigen/Eigenvalues>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -24,5 +24,11 @@ int main() {
   int failures = 0;
   failures += CHECK(iterated, 16, x);
   failures += CHECK(direct, 16, x);
+  for (const Structure structure : {diagonal, upper, lower, tridiagonal}) {
+    std::fill_n(x, 16, 0), fillWith(structure, 4, x);
+    failures += CHECK(iterated, 16, x);
+    std::fill_n(x, 16, 0), fillWith(structure, 3, x);
+    failures += CHECK(direct, 16, x);
+  }
   return failures != 0;
 }

@@ -50,5 +50,7 @@ int main() {
   failures += CHECK(camera, 24, x);
   failures += CHECK(ray, 24, x);
   failures += CHECK(box, 24, x);
+  const double zeros[24] = {};
+  failures += CHECK(arm, 24, zeros) + CHECK(camera, 24, zeros);
   return failures != 0;
 }

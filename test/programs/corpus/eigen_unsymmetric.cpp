@@ -1,7 +1,7 @@
 // EigenSolver, on a matrix whose eigenvalues are distinct. No result depends on their order.
 #include <Eigen/Eigenvalues>
 
-#include "corpus.h"
+#include "special_matrices.h"
 
 using namespace Eigen;
 
@@ -22,5 +22,9 @@ int main() {
   int failures = 0;
   failures += CHECK(radius, 9, x);
   failures += CHECK(with_vectors, 9, x);
+  for (const Structure structure : {diagonal, upper, lower, tridiagonal}) {
+    std::fill_n(x, 9, 0), fillWith(structure, 3, x);
+    failures += CHECK(radius, 9, x) + CHECK(with_vectors, 9, x);
+  }
   return failures != 0;
 }

@@ -1,5 +1,4 @@
 // QR decompositions of matrices that are triangular already, whose reflectors Eigen skips.
-// notes: applyHouseholderOnTheLeft
 // levels: O0
 #include "special.h"
 #include <Eigen/QR>
@@ -45,7 +44,7 @@ static double deficient(const double *x) {
   return weigh(VectorXcd(ColPivHouseholderQR<MatrixXcd>(a).solve(VectorXcd(VectorXcd::Ones(4)))));
 }
 
-// The note is for this test of `tau`, which is the program's own doing.
+// A program that applies a skipped reflector itself does not say on which side its sign stands.
 static double by_hand(const double *x) {
   const HouseholderQR<MatrixXd> qr(load<MatrixXd>(x, 3, 3));
   Vector3d b(1, 2, 3);

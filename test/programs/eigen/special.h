@@ -76,6 +76,14 @@ inline Function chosen;
     return named_failures(#f, check(x.size(), x.data(), f, any_gradient, any_tangent));            \
   }(__VA_ARGS__)
 
+// For a result with Eigen's signs, orders or phases, which jump too often for the usual step.
+#define CHECK_GIVEN(f, ...)                                                                        \
+  [](const std::vector<double> &x) {                                                               \
+    chosen = f;                                                                                    \
+    return named_failures(                                                                         \
+        #f, check_with(x.size(), x.data(), f, any_gradient, any_tangent, 1e-6, 1e-7));             \
+  }(__VA_ARGS__)
+
 // Both modes say that there is no derivative.
 #define CHECK_NAN(f, ...)                                                                          \
   [](const std::vector<double> &x) {                                                               \

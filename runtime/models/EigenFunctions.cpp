@@ -83,10 +83,10 @@ static LIGASE_INLINE Matrix power(const Matrix &A, double Exponent) {
       return {};
   }
   Matrix Square = Whole < 0 ? dense::inverse(A) : dense::affine(1, A);
-  if (!Square || !Result || !isfinite(Whole))
+  if (!Square || !Result || !(fabs(Whole) < 0x1p62))
     return {};
-  for (double Left = fabs(Whole); Left > 0; Left = trunc(Left / 2)) {
-    if (Left != 2 * trunc(Left / 2))
+  for (auto Left = Index(fabs(Whole)); Left > 0; Left /= 2) {
+    if (Left % 2 != 0)
       Result = Result * Square;
     if (Left > 1)
       Square = Square * Square;

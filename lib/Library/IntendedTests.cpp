@@ -7,9 +7,9 @@ static constexpr StringLiteral IntendedTests[] = {
     // These classify a number, and compute nothing from it.
     "_ZSt10fpclassify?",
     // These find the blocks of a real Schur form by the zeros that Eigen has put between them.
-    "_ZN5Eigen11EigenSolverI*E7computeI* _ZN5Eigen11EigenSolverI*E21doComputeEigenvectorsEv",
-    "_ZN5Eigen22GeneralizedEigenSolverI*E7computeE*",
     "_ZN5Eigen8internal*matrix_sqrt_quasi_triangular_*diagonalI*",
+    // These choose the powers of two that balance a companion matrix.
+    "_ZN5Eigen8internal9companionI*E8balancedE* _ZN5Eigen8internal9companionI*E9balancedRE*",
     // Boost's steps between neighbouring floats, and its choices of a step size and a tolerance.
     "_ZN5boost4math6detail*float_next_imp* _ZN5boost4math6detail*float_prior_imp*",
     "_ZN*5boost7numeric6odeint21default_step_adjusterI*",

@@ -21,6 +21,15 @@ enum class EigenJob : uint8_t {
   DirectSpectrum,
   JacobiSvd,
   DividedSvd,
+  Hessenberg,
+  Tridiagonal,
+  Schur,
+  SchurOfHessenberg,
+  GeneralSpectrum,
+  PseudoVectors,
+  Qz,
+  GeneralisedSpectrum,
+  GeneralisedParts,
   /// It makes or applies reflectors as factors of Q^H, as those of Q, or as a flag says.
   ReflectsAdjoint,
   Reflects,
@@ -28,12 +37,33 @@ enum class EigenJob : uint8_t {
   ReflectsInBlock,
   // The code of the others serves where they have no twin.
   ReflectsOnce,
+  MakesReflector,
+  Givens,
+  Jacobi,
   VectorSolve,
   MatrixSolve,
   Product,
   Cholesky,
   SvdSolve,
+  MatrixRoot,
+  MatrixFunction,
+  MatrixPower,
+  Elimination,
+  Direction,
+  AxisOfRotation,
+  Slerp,
+  Hypot,
+  ComplexRoots,
+  Pruning,
+  SparseQr,
+  SparseReflections,
+  Krylov,
 };
+
+/// Whether it makes or applies one reflector or rotation.
+inline bool isStep(EigenJob Job) {
+  return Job >= EigenJob::ReflectsOnce && Job <= EigenJob::Jacobi;
+}
 
 EigenJob eigenJobOf(const Function &F);
 

@@ -222,7 +222,8 @@ Function &Cloner::cloneOf(Function &Original, Realm &In) {
   copyByValueArguments(*Clone);
   inheritAttributes(*Clone, Original);
   adopt(*Clone, In);
-  if (Original.hasFnAttribute(ModelAttribute))
+  // The callers of a model's `noinline` helper share it, unless it is small.
+  if (Original.hasFnAttribute(ModelAttribute) && !Original.hasFnAttribute(Attribute::NoInline))
     Clone->addFnAttr(ModelAttribute);
 
   MDNode *Origin = MDNode::get(M.getContext(), MDString::get(M.getContext(), sourceName(Original)));

@@ -136,9 +136,9 @@ bool GuardedTwin::amendDirection() {
       return;
     const auto *Count = dyn_cast<ConstantInt>(B.CreateMul(X->Rows, X->Cols));
     if (!Count || Count->getZExtValue() > ShortVector || Type.head() != "Eigen::Matrix")
-      return undefine(*X, *X);
+      return model("lose_direction", TwinBuilder::describe(B, *X));
     for (const uint64_t I : seq(Count->getZExtValue()))
-      model("undefine_entry", B.CreateConstGEP1_64(T.Entry.type(), X->Data, I));
+      model("lose_component", B.CreateConstGEP1_64(T.Entry.type(), X->Data, I));
   });
   return X.has_value();
 }

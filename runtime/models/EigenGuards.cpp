@@ -99,6 +99,18 @@ static LIGASE_INLINE void undefineSkipped(const Sparse<T, Place> &Upper,
   undefine(Upper.columns({0, Upper.Outer}), Any), undefine(Taus, Any);
 }
 
+/// Makes the adjoint of `X` NaN, whatever the seeds are. It does nothing in forward mode.
+template <class R> static LIGASE_INLINE void spoilAdjoint(R X) {
+  [[maybe_unused]] const volatile R Lost = X * frozen(std::numeric_limits<R>::quiet_NaN());
+}
+
+/// An entry of a zero vector that was to get the length 1. A seed of 0 does not show that it goes
+/// unused: a rotation by the vector's length about its direction has none, and has a derivative.
+template <class T> static LIGASE_INLINE T lostComponent(T X) {
+  spoilAdjoint(realPart(X)), spoilAdjoint(imaginaryPart(X));
+  return withValue(undefinedZero(X), X);
+}
+
 /// A sparse matrix is about to leave out `X`, if that is within `Threshold` of zero. Where that is
 /// none, it would keep the entry at any point nearby, and nothing is left to hold its derivative.
 /// Forward mode sees whether there is one. Reverse mode makes the entry's adjoint NaN.
@@ -108,7 +120,7 @@ template <class R> static LIGASE_INLINE void loseEntry(R X, R Threshold) {
   if (!isJust(X, 0, /*IsLenient=*/true))
     __ligase_trap("cannot differentiate: Eigen's 'sparseView' or 'prune' drops an entry that is 0 "
                   "and has a derivative; build the matrix from triplets, which keep their zeros");
-  [[maybe_unused]] const volatile R Lost = X * frozen(std::numeric_limits<R>::quiet_NaN());
+  spoilAdjoint(X);
 }
 
 /// sin(s t) / sin(t), where cos(t) is `Cosine`. Eigen has `Share` in its place from just below a
@@ -142,7 +154,10 @@ template <class R> static LIGASE_INLINE R weightOfArc(R Share, R Cosine) {
   LIGASE_EIGEN_MODEL(void, undefine, Letter)(const Operand<T> &X, const Operand<T> &By) {          \
     undefine(X.view(), undefinedBy(By.view()));                                                    \
   }                                                                                                \
-  LIGASE_EIGEN_MODEL(void, undefine_entry, Letter)(T & X) { X = withValue(undefinedZero(X), X); }  \
+  LIGASE_EIGEN_MODEL(void, lose_component, Letter)(T & X) { X = lostComponent(X); }                \
+  LIGASE_EIGEN_MODEL(void, lose_direction, Letter)(const Operand<T> &X) {                          \
+    update(X.view(), [](Index, Index, T Old) { return lostComponent(Old); });                      \
+  }                                                                                                \
   LIGASE_EIGEN_MODEL(void, drop_imaginary, Letter)(T & Dropped, const T &Head) {                   \
     if (IsComplex<T> && isZero(imaginaryPart(Head)))                                               \
       Dropped += undefinedZero(T(imaginaryPart(Head)));                                            \

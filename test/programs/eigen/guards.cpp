@@ -42,6 +42,10 @@ static double no_direction(const double *x) {
   v.normalize();
   return weigh(v) + x[1];
 }
+static double turned(const double *x) {
+  const Vector3d by(x);
+  return weigh(AngleAxisd(by.norm(), by.normalized()).toRotationMatrix());
+}
 static double rotation_vector(const double *x) {
   const AngleAxisd turn{Quaterniond(x)};
   return weigh(Vector3d(turn.angle() * turn.axis()));
@@ -66,7 +70,7 @@ static double pruned(const double *x) {
 }
 
 DERIVE_ALL(givens, complex_givens, jacobi, reflected, roots, length, direction, no_direction,
-           rotation_vector, determinant, pivots, viewed, assembled, pruned)
+           turned, rotation_vector, determinant, pivots, viewed, assembled, pruned)
 
 static double between(const double *x) {
   const Quaterniond to = Quaterniond(1, x[0], x[1], x[2]).normalized();
@@ -96,7 +100,7 @@ int main() {
   failures += CHECK_AT(reflected, {1, 1, 1}) + CHECK_NAN(reflected, {1, 0, 0});
   failures += CHECK_AT(roots, {1, 0, 2, 0, 0, 1, -1, 1}) + CHECK_AT(length, {0, 0});
   failures += CHECK_AT(direction, {1, 0, 0}) + CHECK_NAN(direction, {0, 0, 0});
-  failures += CHECK_AT(no_direction, {0, 0});
+  failures += CHECK_AT(no_direction, {0, 0}) + CHECK_NAN(turned, {0, 0, 0});
   failures += CHECK_AT(rotation_vector, {1, 0, 0, 1}) + CHECK_NAN(rotation_vector, {0, 0, 0, 1});
   failures += CHECK_AT(determinant, diagonal(3, 3, {1, 2, 0}));
   failures += CHECK_NAN(determinant, diagonal(3, 3, {0, 2, 1}));

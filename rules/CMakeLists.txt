@@ -6,16 +6,23 @@ file(GLOB records CONFIGURE_DEPENDS *.td)
 function(ligase_tablegen backend name)
   add_custom_command(
     OUTPUT ${LIGASE_GENERATED}/${name}
-    COMMAND ligase-tblgen --gen-${backend} --write-if-changed -I ${CMAKE_CURRENT_SOURCE_DIR}
-            ${CMAKE_CURRENT_SOURCE_DIR}/Rules.td -o ${LIGASE_GENERATED}/${name}
+    COMMAND ligase-tblgen --gen-${backend} ${ARGN} --write-if-changed
+            -I ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/Rules.td
+            -o ${LIGASE_GENERATED}/${name}
     DEPENDS ligase-tblgen ${records}
     COMMENT "Generating ${name}")
   set(outputs ${outputs} ${LIGASE_GENERATED}/${name} PARENT_SCOPE)
 endfunction()
 
-ligase_tablegen(rules Rules.inc)
-ligase_tablegen(entries Entries.inc)
-ligase_tablegen(library Library.inc)
+# Each file of routines is a family with outputs of its own, so that a change to one record
+# recompiles only the part of the runtime that includes those.
+foreach(file ${records})
+  cmake_path(GET file STEM family)
+  if(family MATCHES "^(Blas|Extensions|Lapack)")
+    ligase_tablegen(rules ${family}Rules.inc --family=${family})
+    ligase_tablegen(library ${family}Library.inc --family=${family})
+  endif()
+endforeach()
 ligase_tablegen(routine-table Routines.inc)
 ligase_tablegen(function-table MathFunctions.inc)
 ligase_tablegen(signatures signatures.json)

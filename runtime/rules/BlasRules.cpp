@@ -1,10 +1,10 @@
 // The entry points of the BLAS rules.
-#include "rules/Rules.h"
+#include "rules/Entries.h"
 
-#define LIGASE_BLAS LIGASE_ENTRIES
-#define LIGASE_LAPACK(Name, Rule, T)
-#define LIGASE_FUSION(Name, Rule, T)
+#include "linalg/procedures/Norms.h"
+#include "linalg/procedures/Rotations.h"
 
-namespace ligase::rt {
-#include "Entries.inc"
-} // namespace ligase::rt
+#include "Blas1Rules.inc"
+#include "Blas2Rules.inc"
+#include "Blas3Rules.inc"
+#include "ExtensionsRules.inc"

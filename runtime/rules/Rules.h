@@ -1,49 +1,10 @@
-// The rules, as the generator prints them: one class template for each record.
+// What every generated rule needs, beside the procedures that its record calls. The generator
+// prints one class template for each record.
 #ifndef LIGASE_RUNTIME_RULES_RULES_H
 #define LIGASE_RUNTIME_RULES_RULES_H
 
 #include "rules/Conditions.h"
 #include "rules/Factorisation.h"
 #include "rules/Legality.h"
-
-#include "linalg/procedures/Bands.h"
-#include "linalg/procedures/Cholesky.h"
-#include "linalg/procedures/Eigenvectors.h"
-#include "linalg/procedures/Estimates.h"
-#include "linalg/procedures/Indefinite.h"
-#include "linalg/procedures/LeastSquares.h"
-#include "linalg/procedures/Norms.h"
-#include "linalg/procedures/Rotations.h"
-#include "linalg/procedures/Singular.h"
-
-#include "Rules.inc"
-
-/// The entry points of one rule in one precision.
-#define LIGASE_ENTRIES(Name, Rule, T)                                                              \
-  LIGASE_INLINE_ENTRY void __ligase_keep_##Name(Context *Ctx, Argument *Given, Layout Order,       \
-                                                Index Which, Index IsAfter, Index MayRepeat) {     \
-    rules::Rule<T>(Given, Order).keep(*Ctx, Which, IsAfter, MayRepeat);                            \
-  }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_span_##Name(Context *, Argument *Given, Layout Order,          \
-                                                Index Which, Range *Span) {                        \
-    *Span = rules::Rule<T>(Given, Order).span(Which);                                              \
-  }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_tangent_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
-    rules::Rule<T>(Given, Order).tangent(*Ctx);                                                    \
-  }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_adjoint_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
-    rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
-  }
-
-/// Two more, for a factorisation or a solve that can be fused.
-#define LIGASE_FUSION_ENTRIES(Name, Rule, T)                                                       \
-  LIGASE_INLINE_ENTRY void __ligase_fuse_##Name(Context *Ctx, Argument *Given, Layout Order,       \
-                                                Index Group) {                                     \
-    rules::Rule<T>(Given, Order).fuse(*Ctx, Group);                                                \
-  }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_disturb_##Name(Context *Ctx, Argument *Given, Layout Order,    \
-                                                   Index Group) {                                  \
-    rules::Rule<T>(Given, Order).disturb(*Ctx, Group);                                             \
-  }
 
 #endif

@@ -2,6 +2,13 @@
 // natively and without the plugin.
 #include "rules/Rules.h"
 
+#include "linalg/procedures/Bands.h"
+#include "linalg/procedures/Cholesky.h"
+#include "linalg/procedures/Indefinite.h"
+#include "linalg/procedures/Lu.h"
+
+#include "LapackSystemsRules.inc"
+
 #include <cmath>
 #include <cstdio>
 #include <random>

@@ -21,8 +21,7 @@ int main(int Count, char **Words) {
   const auto Offer = [&](StringRef Name, Backend Print, StringRef Help) {
     Chosen.getParser().addLiteralOption(Name, Print, Help);
   };
-  Offer("gen-rules", printRules, "Both modes of each routine, as C++");
-  Offer("gen-entries", printEntries, "The list of routines in each precision");
+  Offer("gen-rules", printRules, "Both modes of each routine and its entry points, as C++");
   Offer("gen-library", printLibrary, "The routines that the runtime may call");
   Offer("gen-routine-table", printRoutineTable, "The signatures, for the pass");
   Offer("gen-function-table", printFunctionTable, "The scalar functions, for the pass");

@@ -304,26 +304,32 @@ void RulePrinter::print() {
   OS << "};\n\n";
 }
 
-void ligase::tblgen::printRules(const RecordKeeper &Records, raw_ostream &OS) {
-  OS << "namespace ligase::rt::rules {\n\n";
-  for (const Rule &R : Rule::readAll(Records))
-    RulePrinter(R, OS).print();
-  OS << "} // namespace ligase::rt::rules\n";
-}
-
-void ligase::tblgen::printEntries(const RecordKeeper &Records, raw_ostream &OS) {
-  for (const Rule &R : Rule::readAll(Records))
+/// A file that has not included runtime/rules/Entries.h gets the templates alone.
+static void printEntries(ArrayRef<Rule> Rules, raw_ostream &OS) {
+  OS << "#ifdef LIGASE_ENTRIES\nnamespace ligase::rt {\n";
+  for (const Rule &R : Rules)
     for (const Signature::Precision &P : R.Sig.Precisions) {
       const std::string Operands =
           formatv("({0}, {1}, {2})\n", P.Name, R.Sig.Def->getName(), P.Type);
-      OS << (R.Sig.Def->getValueAsBit("isLapack") ? "LIGASE_LAPACK" : "LIGASE_BLAS") << Operands;
+      OS << "LIGASE_ENTRIES" << Operands;
       if (R.Factors)
-        OS << "LIGASE_FUSION" << Operands;
+        OS << "LIGASE_FUSION_ENTRIES" << Operands;
     }
+  OS << "} // namespace ligase::rt\n#endif\n";
+}
+
+void ligase::tblgen::printRules(const RecordKeeper &Records, raw_ostream &OS) {
+  const std::vector<Rule> Rules = Rule::readAll(Records);
+  OS << "namespace ligase::rt::rules {\n\n";
+  for (const Rule &R : Rules)
+    RulePrinter(R, OS).print();
+  OS << "} // namespace ligase::rt::rules\n\n";
+  printEntries(Rules, OS);
 }
 
 /// Functions are left out: ABIs disagree on how they return.
 void ligase::tblgen::printLibrary(const RecordKeeper &Records, raw_ostream &OS) {
+  OS << "#pragma once\nnamespace ligase::rt::library {\n";
   for (const Rule &R : Rule::readAll(Records)) {
     if (R.Sig.Arguments.back().IsResult)
       continue;
@@ -345,4 +351,5 @@ void ligase::tblgen::printLibrary(const RecordKeeper &Records, raw_ostream &OS) 
                     join(Parameters, ", "), P.Name);
     }
   }
+  OS << "} // namespace ligase::rt::library\n";
 }

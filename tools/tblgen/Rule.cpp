@@ -1,11 +1,16 @@
 #include "Rule.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 
 using namespace ligase::tblgen;
 using Op = Expr::Op;
 
 static constexpr ArgumentSet Always = ~ArgumentSet(0);
+
+static cl::opt<std::string> Family("family", cl::desc("Print only the routines of NAME.td"),
+                                   cl::value_desc("NAME"));
 
 /// A condition that only the call's outcome settles cannot spare a copy made before it.
 Need::Path Rule::extended(Need::Path Taken, const ExprRef &Condition, bool Holds) const {
@@ -136,9 +141,15 @@ std::vector<const Record *> ligase::tblgen::inSourceOrder(const RecordKeeper &Re
   return Found;
 }
 
+static StringRef familyOf(const Record &Def) {
+  const unsigned Buffer = SrcMgr.FindBufferContainingLoc(Def.getLoc().front());
+  return sys::path::stem(SrcMgr.getMemoryBuffer(Buffer)->getBufferIdentifier());
+}
+
 std::vector<Rule> Rule::readAll(const RecordKeeper &Records) {
   std::vector<Rule> Rules;
   for (const Record *Def : inSourceOrder(Records, "Routine"))
-    Rules.emplace_back(*Def);
+    if (Family.empty() || familyOf(*Def) == Family)
+      Rules.emplace_back(*Def);
   return Rules;
 }

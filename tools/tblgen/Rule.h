@@ -24,7 +24,7 @@ struct Need {
 struct Rule {
   explicit Rule(const Record &Def);
 
-  /// In the order in which they are written.
+  /// In the order in which they are written. With `--family`, those of that file alone.
   static std::vector<Rule> readAll(const RecordKeeper &Records);
 
   Signature Sig;
@@ -56,7 +56,6 @@ private:
 
 // The backends.
 void printRules(const RecordKeeper &Records, raw_ostream &OS);
-void printEntries(const RecordKeeper &Records, raw_ostream &OS);
 void printLibrary(const RecordKeeper &Records, raw_ostream &OS);
 void printRoutineTable(const RecordKeeper &Records, raw_ostream &OS);
 void printSignatures(const RecordKeeper &Records, raw_ostream &OS);

@@ -1,18 +1,21 @@
 // The user's BLAS as the runtime calls it: flags as letters, integers by value,
 // scalars by address, and last the layout, which is column-major unless the user's
 // call shows that the family has another. The declarations come from the records,
-// and the pass binds each to the ABI family that the user called.
+// and the pass binds each to the ABI family that the user called. A procedure that calls a routine
+// of another file of records includes that file's declarations itself.
 #ifndef LIGASE_RUNTIME_LINALG_KERNELS_LIBRARY_H
 #define LIGASE_RUNTIME_LINALG_KERNELS_LIBRARY_H
 
 #include "linalg/View.h"
 
+#include "Blas1Library.inc"
+#include "Blas2Library.inc"
+#include "Blas3Library.inc"
+#include "ExtensionsLibrary.inc"
+#include "LapackAuxiliaryLibrary.inc"
+#include "LapackSystemsLibrary.inc"
+
 namespace ligase::rt {
-
-namespace library {
-#include "Library.inc"
-
-} // namespace library
 
 /// Calls `Call(space, length)` as a query, and again with the work space that it asked for.
 template <class T, class Function> void withWorkSpace(Scratch &Room, Function Call) {

@@ -16,6 +16,8 @@
 #include "linalg/Hints.h"
 #include "linalg/procedures/Lu.h"
 
+#include "LapackOrthogonalLibrary.inc"
+
 namespace ligase::rt {
 
 /// The vectors are below the diagonal of `V`. As tangents, either may have no data.

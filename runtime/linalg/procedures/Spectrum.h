@@ -4,6 +4,8 @@
 
 #include "linalg/Steps.h"
 
+#include "LapackSpectraLibrary.inc"
+
 namespace ligase::rt {
 
 namespace detail {

@@ -1,0 +1,36 @@
+// The functions by which the pass calls a rule. A file that includes this, and then the generated
+// rules of a family, defines them for each of its routines.
+#ifndef LIGASE_RUNTIME_RULES_ENTRIES_H
+#define LIGASE_RUNTIME_RULES_ENTRIES_H
+
+#include "rules/Rules.h"
+
+/// The entry points of one rule in one precision.
+#define LIGASE_ENTRIES(Name, Rule, T)                                                              \
+  LIGASE_INLINE_ENTRY void __ligase_keep_##Name(Context *Ctx, Argument *Given, Layout Order,       \
+                                                Index Which, Index IsAfter, Index MayRepeat) {     \
+    rules::Rule<T>(Given, Order).keep(*Ctx, Which, IsAfter, MayRepeat);                            \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_span_##Name(Context *, Argument *Given, Layout Order,          \
+                                                Index Which, Range *Span) {                        \
+    *Span = rules::Rule<T>(Given, Order).span(Which);                                              \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_tangent_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
+    rules::Rule<T>(Given, Order).tangent(*Ctx);                                                    \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_adjoint_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
+    rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
+  }
+
+/// Two more, for a factorisation or a solve that can be fused.
+#define LIGASE_FUSION_ENTRIES(Name, Rule, T)                                                       \
+  LIGASE_INLINE_ENTRY void __ligase_fuse_##Name(Context *Ctx, Argument *Given, Layout Order,       \
+                                                Index Group) {                                     \
+    rules::Rule<T>(Given, Order).fuse(*Ctx, Group);                                                \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_disturb_##Name(Context *Ctx, Argument *Given, Layout Order,    \
+                                                   Index Group) {                                  \
+    rules::Rule<T>(Given, Order).disturb(*Ctx, Group);                                             \
+  }
+
+#endif

@@ -10,14 +10,21 @@ def args;
 class Plain<string role_> {
   string role = role_;
   // The interfaces that have it: Fortran's and LAPACKE's `_work`; the LAPACKE
-  // function that allocates; and the real precisions.
+  // function that allocates; and the real and the complex precisions.
   bit inFortran = 1;
   bit inManaged = 1;
   bit inReal = 1;
+  bit inComplex = 1;
+  bit isUpdated = 0;
 }
 
 def Size : Plain<"Size">;   // Illegal if negative.
 def Int : Plain<"Integer">;
+// An integer that the routine reads and may change. A formula has its value on entry.
+def Updated : Plain<"Integer"> { let isUpdated = 1; }
+// A function that selects eigenvalues: see lib/Library/Callbacks.h. In a formula it stands for the
+// bytes of the logical that it returns.
+def Callback : Plain<"Callback">;
 def Count : Plain<"Count">; // An integer that the routine sets.
 def Position : Plain<"Position">; // An integer that it returns.
 def Info : Plain<"Info">;
@@ -31,6 +38,8 @@ let inManaged = 0 in {
   def WorkSize : Plain<"WorkSize">; // -1 makes the call a query.
   def ComplexWork : Plain<"Work"> { let inReal = 0; }
   def ComplexWorkSize : Plain<"WorkSize"> { let inReal = 0; }
+  def RealWork : Plain<"Work"> { let inComplex = 0; }
+  def RealWorkSize : Plain<"WorkSize"> { let inComplex = 0; }
 }
 
 // A flag's letters, the CBLAS codes of the leading ones, and the letters at which `Op`
@@ -111,6 +120,10 @@ class Shape<string function, int arity, string rows, string cols, list<Flag> fla
   string holds = "Number";
   bit hasStride = 1;
   bit isWeight = 0;
+  // A complex routine lacks the argument, and its formula finds it empty.
+  bit inComplex = 1;
+  // The runtime's class for the operand, if the rule is to work on copies that that makes.
+  string stagedBy = "";
 }
 
 def Scalar : Shape<"", 0, "1", "1">;
@@ -129,10 +142,12 @@ def AscendingVector : Shape<"ascendingVector", 1, "#0", "1">;
 let hasStride = 0 in {
   def List : Shape<"vector", 1, "#0", "1">;
   def RealList : Shape<"vector", 1, "#0", "1"> { let holds = "Real"; }
+  def ImaginaryParts : Shape<"vector", 1, "#0", "1"> { let inComplex = 0; }
 }
 
 let holds = "Integer" in {
   def Pivots : Shape<"vector", 1, "#0", "1"> { let hasStride = 0; }
+  def Logicals : Shape<"vector", 1, "#0", "1"> { let hasStride = 0; }
   def Interchanges : Shape<"interchanges", 2, "?", "1">; // Of the rows from and to, counted from 1.
 }
 
@@ -144,6 +159,13 @@ let isTriangular = 1 in {
   def Triangle : Shape<"triangle", 2, "#0", "#0", [Uplo]>;
   def RealDiagonalTriangle : Shape<"realDiagonalTriangle", 2, "#0", "#0", [Uplo]>;
 }
+
+// A matrix that is overwritten by a Schur form; such a form, with blocks of order 2 if it is real;
+// and the second matrix of a pencil's. lib/Analysis/SchurForms.h finds (Hint $A) for all three. The
+// last two are general matrices in a formula: see runtime/linalg/SchurOperand.h.
+def IntoSchurForm : Shape<"squareMatrix", 1, "#0", "#0">;
+def QuasiTriangular : Shape<"squareMatrix", 1, "#0", "#0"> { let stagedBy = "QuasiTriangularOperand"; }
+def SchurTriangle : Shape<"squareMatrix", 1, "#0", "#0"> { let stagedBy = "SchurTriangleOperand"; }
 
 // Other storage for one of the shapes above.
 let isStructured = 1 in {
@@ -302,6 +324,8 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   bit isExtended = 0;
   // A library has a kernel for it that comes before the checks: see runtime/rules/Legality.h.
   bit hasDirectKernel = 0;
+  // Its rule is called and not inlined: see runtime/rules/Outlined.h.
+  bit isOutlined = 0;
   // Its outputs are estimates, fit to steer branches and for nothing else.
   bit isEstimate = 0;
   // Reverse mode fuses a solve with the factorisation before it: see runtime/rules/Factorisation.h. A
@@ -313,6 +337,9 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
 
 class Blas<string precisions, dag signature> : Routine<precisions, signature, 0>;
 class Lapack<string precisions, dag signature> : Routine<precisions, signature, 1>;
+class LargeLapack<string precisions, dag signature> : Lapack<precisions, signature> {
+  let isOutlined = 1;
+}
 
 // Routines without a record. In a name, ? is any letter and a final * any ending.
 class Others<string names_> { string names = names_; }

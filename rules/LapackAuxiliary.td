@@ -35,6 +35,15 @@ def MatrixNorm : Procedure<"matrixNorm", 5>;
 def MatrixNormAtKink : Procedure<"matrixNormAtKink", 6>;
 def Estimate : Procedure<"estimate", 2>; // runtime/linalg/procedures/Estimates.h
 
+// An output of a driver that has this many estimates where the condition holds, and their tangents.
+class Estimates<dag condition, int count = 1> {
+  dag operand = (Out (RealList (Pick condition, count, 0)));
+}
+class Estimated<list<dag> estimates, list<dag> inputs> {
+  list<dag> tangent = !foldl([]<dag>, estimates, all, y,
+                             all # [(set y, 0)] # !foreach(x, inputs, (Estimate y, x)));
+}
+
 def MatrixType : Flag<"GLUHBQZ">;
 def OfType : Shape<"ofType", 5, "#1", "#2"> { let isStructured = 1; }
 

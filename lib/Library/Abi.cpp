@@ -29,11 +29,12 @@ RoutineCall::RoutineCall(const Routine &R, Interface Passing, Family Abi, Result
     Slot S;
     S.IsReturned =
         P.IsResult ? Result == ResultPlace::Returned : P.Kind == Role::Info && !IsFortran;
-    const bool IsPresent =
-        (P.InReal || R.isComplex()) && (Passing == Interface::Lapacke ? P.InManaged : P.InFortran);
+    const bool IsPresent = (R.isComplex() ? P.InComplex : P.InReal) &&
+                           (Passing == Interface::Lapacke ? P.InManaged : P.InFortran);
     if (!S.IsReturned && IsPresent) {
       const bool IsComplex = P.Kind == Role::Scalar && R.isComplex(P);
-      S.ByAddress = IsFortran || P.isChanged() || P.Kind == Role::Array || P.Kind == Role::Pivots ||
+      S.ByAddress = (IsFortran && P.Kind != Role::Callback) || P.isChanged() ||
+                    P.Kind == Role::Array || P.Kind == Role::Pivots ||
                     (IsComplex && Passing == Interface::Cblas);
       S.IsSplit = IsComplex && !S.ByAddress && SplitsComplex;
       if (P.SharesAddress) {
@@ -53,8 +54,8 @@ RoutineCall::RoutineCall(const Routine &R, Interface Passing, Family Abi, Result
 
 SmallVector<unsigned> RoutineCall::addressOperands() const {
   SmallVector<unsigned> Positions;
-  for (const Slot &S : Slots) {
-    if (S.Operand && S.ByAddress)
+  for (const auto &[P, S] : zip(Callee->Parameters, Slots)) {
+    if (S.Operand && (S.ByAddress || P.Kind == Role::Callback))
       Positions.push_back(*S.Operand);
     if (S.Stride && Passing == Interface::Fortran)
       Positions.push_back(*S.Stride);
@@ -85,7 +86,7 @@ bool RoutineCall::fits(Type *Returned, ArrayRef<Type *> Passed) const {
   // Beside an array that is a pointer, an integer is a number and no address.
   const bool HasPointers = any_of(zip(Callee->Parameters, Slots), [&](const auto &Pair) {
     const auto &[P, S] = Pair;
-    return P.Kind == Role::Array && Passed[*S.Operand]->isPointerTy();
+    return P.Kind == Role::Array && S.Operand && Passed[*S.Operand]->isPointerTy();
   });
   for (const unsigned I : addressOperands())
     Fits[I] = Passed[I]->isPointerTy() || (!HasPointers && Passed[I]->isIntegerTy(64));
@@ -172,8 +173,8 @@ void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target
                          function_ref<Value *(FunctionType *)> Locate) {
   IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
   const RoutineCall Layout(R, Target.interfaceOf(R), Target);
-  const auto Integer = [&](Value *Wide) -> Value * {
-    if (!Target.IsFortran)
+  const auto Integer = [&](Value *Wide, bool ByAddress) -> Value * {
+    if (!ByAddress)
       return B.CreateTrunc(Wide, B.getIntNTy(Target.IntegerBits));
     Value *Temporary = B.CreateAlloca(B.getInt64Ty());
     B.CreateStore(Wide, Temporary);
@@ -200,13 +201,13 @@ void RoutineCall::encode(Function &Thunk, const Routine &R, const Family &Target
                               B.getInt32(Known.CblasCode), Code);
       Next = Code;
     } else if (P.isSetting()) {
-      Next = Integer(Next);
-    } else if (!S.ByAddress) {
+      Next = Integer(Next, S.ByAddress);
+    } else if (P.isOperand() && !S.ByAddress) {
       Next = B.CreateLoad(R.realType(P, B.getContext()), Next);
     }
     Operands.push_back(Next);
     if (S.Stride)
-      Operands.push_back(Integer(Given++));
+      Operands.push_back(Integer(Given++, Target.IsFortran));
     if (P.Kind == Role::Flag && Target.IsFortran)
       Lengths.push_back(B.getInt64(1));
   }
@@ -260,7 +261,7 @@ Value *IntegerReader::stride(IRBuilderBase &B, unsigned Position) const {
 Value *IntegerReader::integer(IRBuilderBase &B, unsigned Position) const {
   const Slot &S = Decoded.Slots[Position];
   const Parameter &P = Decoded.Callee->Parameters[Position];
-  if (P.Kind == Role::Pivots)
+  if (P.Kind == Role::Pivots || P.Kind == Role::Callback)
     return IntegerBytes;
   if (!S.Operand && !S.IsReturned)
     return B.getInt64(0);

@@ -70,7 +70,7 @@ public:
 
   /// An `rt::Layout`.
   Value *layout(IRBuilderBase &B) const;
-  /// An integer, a flag as an upper-case letter, or the width of a pivot.
+  /// An integer, a flag as an upper-case letter, or the width of a pivot or a logical.
   Value *integer(IRBuilderBase &B, unsigned Position) const;
   Value *stride(IRBuilderBase &B, unsigned Position) const;
 

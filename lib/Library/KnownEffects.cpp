@@ -1,4 +1,5 @@
 #include "Library/KnownEffects.h"
+#include "Library/Callbacks.h"
 #include "Library/CustomRule.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -80,6 +81,12 @@ static CallEffects ofRoutine(CallBase &Call, const RoutineCall &Decoded) {
         append_range(Sources, From.in(Call));
     if (S.IsReturned)
       append_range(Effects.ResultSources, Sources);
+    if (Formal.Kind == Role::Callback) {
+      const CallbackEffect Effect = effectOfCallback(*S.in(Call).front());
+      Effects.WritesGlobals = Effects.WritesLibrary = Effect > CallbackEffect::ReadsGlobals;
+      if (Effect != CallbackEffect::None)
+        Effects.OnEscaped = Effects.WritesGlobals ? ModRefInfo::ModRef : ModRefInfo::Ref;
+    }
     if (!S.Operand || !S.ByAddress)
       continue;
     const int64_t Length = Formal.Kind == Role::Scalar

@@ -22,6 +22,7 @@ struct Parameter {
     Position,
     Info,
     Work,
+    Callback,
     Pivots,
     Scalar,
     Array,
@@ -33,9 +34,11 @@ struct Parameter {
   Entry Holds;
   ArrayRef<FlagValue> Values;
   bool Reads, Writes, IsResult, HasStride, SharesAddress;
-  bool InFortran, InManaged, InReal;
+  bool InFortran, InManaged, InReal, InComplex;
   /// The rule has less to do if nothing reads this output.
   bool MayBeUnwanted;
+  /// The routine solves by this triangle.
+  bool IsDivisor;
   /// The parameters, as bits, from which this one gets a derivative.
   uint32_t Sources;
   /// Those whose activity makes the rule read its value on entry, and on exit.

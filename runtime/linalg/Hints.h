@@ -21,6 +21,18 @@ enum class NormAspect : Index {
   Motion
 };
 
+/// What the request may do with a Schur form, as bits. linalg/procedures/Schur.h says why its
+/// tangent need not be triangular, and lib/Analysis/SchurForms.h finds these.
+enum SchurUse : Index {
+  /// A decomposition may have made it, so the zeros below its diagonal have tangents.
+  MayBeDecomposed = 1,
+  /// A routine may read its upper triangle alone: for any purpose, or only to solve by it.
+  MayBeCutToTriangle = 2,
+  MayBeSolvedBy = 4,
+  /// The program's own code computes with its entries, and gives it to no routine for Schur forms.
+  MayBeReadByEntry = 8
+};
+
 /// Becomes whichever of those a procedure takes.
 struct Hint {
   Index Value;

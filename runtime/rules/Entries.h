@@ -5,20 +5,20 @@
 
 #include "rules/Rules.h"
 
-/// The entry points of one rule in one precision.
-#define LIGASE_ENTRIES(Name, Rule, T)                                                              \
-  LIGASE_INLINE_ENTRY void __ligase_keep_##Name(Context *Ctx, Argument *Given, Layout Order,       \
-                                                Index Which, Index IsAfter, Index MayRepeat) {     \
+/// The entry points of one rule in one precision. `Kind` says whether they are inlined.
+#define LIGASE_ENTRIES(Name, Rule, T, Kind)                                                        \
+  Kind void __ligase_keep_##Name(Context *Ctx, Argument *Given, Layout Order, Index Which,         \
+                                 Index IsAfter, Index MayRepeat) {                                 \
     rules::Rule<T>(Given, Order).keep(*Ctx, Which, IsAfter, MayRepeat);                            \
   }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_span_##Name(Context *, Argument *Given, Layout Order,          \
-                                                Index Which, Range *Span) {                        \
+  Kind void __ligase_span_##Name(Context *, Argument *Given, Layout Order, Index Which,            \
+                                 Range *Span) {                                                    \
     *Span = rules::Rule<T>(Given, Order).span(Which);                                              \
   }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_tangent_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
+  Kind void __ligase_tangent_##Name(Context *Ctx, Argument *Given, Layout Order) {                 \
     rules::Rule<T>(Given, Order).tangent(*Ctx);                                                    \
   }                                                                                                \
-  LIGASE_INLINE_ENTRY void __ligase_adjoint_##Name(Context *Ctx, Argument *Given, Layout Order) {  \
+  Kind void __ligase_adjoint_##Name(Context *Ctx, Argument *Given, Layout Order) {                 \
     rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
   }
 

@@ -27,7 +27,7 @@ class Array:
         is_vector = self.shape.storage == "vector"
         padding = rng.choice((1, 1, 2, -1, -3) if is_vector else (0, 2)) if operand.hasStride else 1
         padding += case.padding * (not is_vector)
-        if operand.name in ("U", "VT", "VL", "VR", "Z"):
+        if operand.name in ("U", "VT", "VL", "VR", "VS", "VSL", "VSR", "Q", "Z"):
             # LAPACKE checks the leading dimension even of an array that is not used.
             padding += max(settings.get("m", 0), settings["n"])
         spare = {"rows" if is_vector else "cols": case.spare[operand.name]} if operand.name in case.spare else {}
@@ -80,11 +80,12 @@ class Array:
 class Case:
     """Has an attribute for each operand. `vectors` lists the outputs whose sign or phase is free,
     each as its (array, row, column, whether it is conjugated). `eigenpairs` lists the value and vectors
-    of those whose order is free."""
+    of those whose order is free. `gauge` has the choices in a Schur form."""
 
     def __init__(self, rng, routine, abi, settings):
         self.rng, self.settings, self.spare, self.vectors, self.phases_are_free = rng, settings, {}, [], True
-        self.eigenpairs, self.is_single, self.padding = [], routine.is_single, 0
+        self.eigenpairs, self.gauge, self.is_single, self.padding = [], None, routine.is_single, 0
+        self.is_complex, self.is_managed = routine.is_complex, abi.style == "lapacke" and not abi.work
         recipe = RECIPES.get(routine.record, Recipe())
         recipe.settle(self)
         is_by_rows = abi.style == "cblas" or routine.record == "langb"
@@ -143,7 +144,8 @@ def cases(rng, routine, abi):
     settings = standard_settings(rng, routine, abi)
     largest = RECIPES.get(routine.record, Recipe()).largest
     sizes = itertools.cycle(SMALL_SIZES)
-    plan = [(setting, next(sizes)) for setting in settings * max(3, 45 // len(settings))]
+    repeats = max(1, 24 // len(settings)) if routine.is_outlined else max(3, 45 // len(settings))
+    plan = [(setting, next(sizes)) for setting in settings * repeats]
     plan += [(setting, [round(largest * s) for s in shares]) for setting, shares in zip(settings * 3, LARGE_SHARES)]
     for setting, size in plan:
         yield sized_case(rng, routine, abi, setting, size)

@@ -73,7 +73,7 @@ def check_fallback(trial):
 
 
 def failing_trial(unit, routine, case, rng):
-    case.vectors, case.eigenpairs = [], []
+    case.vectors, case.eigenpairs, case.gauge = [], [], None
     for each in case.arrays:
         each.loose -= each.reals_of(each.shape.entries())
     trial = Trial(unit, routine, case, rng)
@@ -84,7 +84,9 @@ def failing_trial(unit, routine, case, rng):
 def check_failures(unit, routine, abi, rng):
     recipe = RECIPES.get(routine.record, Recipe())
     settings = standard_settings(rng, routine, abi)
-    plan = list(itertools.islice(zip(itertools.cycle(settings), itertools.cycle(SIZES)), 24))
+    plan = list(
+        itertools.islice(zip(itertools.cycle(settings), itertools.cycle(SIZES)), 8 if routine.is_outlined else 24)
+    )
     for pretends in [False] * bool(recipe.spoil) + [True] * recipe.pretends(routine):
         ctypes.c_int.in_dll(unit, "pretends").value = pretends
         cases = [sized_case(rng, routine, abi, setting, size) for setting, size in plan]

@@ -6,6 +6,8 @@ A record without a recipe takes any sizes, and any entries with a strong diagona
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from harness.gauges import SchurGauge
+
 
 def nothing(case):
     pass
@@ -237,6 +239,110 @@ def general_spectrum(c):
     c.eigenpairs = [([(array, j, 0, False) for array in values], column(c.VL, j) + column(c.VR, j)) for j in range(n)]
 
 
+def estimates(c):
+    for name in ("rconde", "rcondv", "pl", "pr", "dif"):
+        if hasattr(c, name):
+            getattr(c, name).loosen(getattr(c, name).after.entries())
+
+
+def spread_pencil(a, b, first, pairs):
+    """Gives A, or the pencil (A, B), eigenvalues near `first`, `first` + 2 and so on. At the rows
+    `pairs` it has two that are complex."""
+    n = a.shape.rows
+    for i in range(n):
+        a[i, i] = first + 2 * i
+    for i in (i for i in pairs if i + 1 < n):
+        a[i + 1, i + 1], a[i, i + 1], a[i + 1, i] = a[i, i], 3, -1
+    for i, j in a.shape.entries() if b else []:
+        b[i, j] = 1.6 - 0.3 * (i % 3) if i == j else b[i, j] / (2 + n)
+        a[i, j] *= 1.6 - 0.3 * (i % 3)
+
+
+def schur_gauge(c, left, right):
+    names = [name for name in ("alpha", "alphai", "beta") if hasattr(c, name)]
+    forms = [c.A, c.B] if hasattr(c, "B") else [c.A]
+    c.gauge = SchurGauge(c, forms, left, right, [getattr(c, name) for name in names], bool(names))
+    estimates(c)
+
+
+def integer_work(c):
+    """LAPACKE 3.11 allocates none for the other jobs, although the routines write its first entry. For some of
+    the jobs of a pencil, and at order 1, they ask it for less than they then need."""
+    if c.is_managed and "sense" in c.settings and not c.is_complex:
+        c.settings["sense"] = {"N": "V", "E": "B"}.get(c.settings["sense"], c.settings["sense"])
+    if c.is_managed and "ijob" in c.settings:
+        c.settings["ijob"] = c.rng.choice((3, 5))
+
+
+def sorted_for_estimates(c):
+    integer_work(c)
+    c.settings["n"] = max(c.settings["n"], 1 + (c.is_managed and "sense" in c.settings))
+    c.settings["sort"] = "S" if c.settings.get("sense", "N") != "N" else c.settings["sort"]
+
+
+def schur_input(c):
+    """The order of the eigenvalues is the library's choice, but it keeps that of a nearly triangular input
+    in which they ascend. Those that are selected then come last."""
+    n, b = c.settings["n"], getattr(c, "B", None)
+    for array in filter(None, (c.A, b)):
+        for i, j in array.shape.entries():
+            array[i, j] = array[i, j] / 300 + 0.3 * (array is c.A and i == j + 1) if i > j else array[i, j]
+    spread_pencil(c.A, b, 0.5 - n, [] if c.is_complex else [1])
+    schur_gauge(c, *((c.VSL, c.VSR) if b else (c.VS, c.VS)))
+
+
+def schur_form(c, a, b, first):
+    """Standard blocks at two places. The other entries below the diagonal are not varied."""
+    pairs = [] if c.is_complex else [1, 4]
+    spread_pencil(a, b, first, pairs)
+    zeros = [(i + 1, i) for i in range(a.shape.rows - 1) if i not in pairs and not c.is_complex]
+    for entry in zeros:
+        a[entry] = 0
+    a.hold(zeros)
+    for i in (i for i in pairs if i + 1 < a.shape.rows and b):
+        b[i, i + 1] = 0
+    return [(j, j) for i in pairs if i + 1 < a.shape.rows for j in (i, i + 1)]
+
+
+def sylvester(c):
+    """The entries that the shapes leave out keep their junk."""
+    schur_form(c, c.A, getattr(c, "D", None), 2)
+    schur_form(c, c.B, getattr(c, "E", None), 1.5)
+    for i, j in c.B.shape.entries():
+        c.B[i, j] *= c.settings.get("isgn", -1)
+    estimates(c)
+    for array in (c.C, c.F) if c.settings.get("ijob", 0) > 2 and c.settings["trans"] == "N" else ():
+        array.loosen(array.shape.entries())
+
+
+def reordering(c):
+    s, n = c.settings, max(c.settings["n"], 1)
+    s.update(n=n, wantq=c.rng.randint(0, 1), wantz=c.rng.randint(0, 1), ijob=c.rng.randint(0, 5))
+    s.update(ifst=c.rng.randint(1, n), ilst=c.rng.randint(1, n), ipiv=[c.rng.randint(0, 1) for _ in range(n)])
+
+
+def selected_reordering(c):
+    """In row-major order, LAPACKE's query for work space looks for the blocks in the wrong triangle."""
+    reordering(c)
+    integer_work(c)
+    if c.is_managed and not c.is_complex:
+        c.settings["layout"] = 102
+
+
+def reordered_form(c):
+    """The exchanges read entries below the blocks, which must be zeros."""
+    n, b = c.settings["n"], getattr(c, "B", None)
+    diagonal = schur_form(c, c.A, b, 0.5 - n)
+    for array in filter(None, (c.A, b)):
+        zeros = [(i, j) for j in range(n) for i in range(j + 1 + array.shape.below, n)]
+        for entry in zeros:
+            array[entry] = 0
+        array.hold(zeros)
+    # A block that stays where it is gives its own diagonal as the real parts.
+    c.A.hold(diagonal * hasattr(c, "w"))
+    schur_gauge(c, c.Q, c.Z if b else c.Q)
+
+
 def positive_norm(c):
     c.anorm[0, 0] = c.rng.uniform(4, 6)
 
@@ -308,4 +414,13 @@ RECIPES = {
     "gesvd": Recipe(only_one_side_in_place, singular_vectors, 37),
     "gesdd": Recipe(fill=singular_vectors, largest=37),
     **dict.fromkeys(("geev", "complexGeev"), Recipe(at_least_one("n"), general_spectrum, 21)),
+    **dict.fromkeys(("gees", "geesx", "gges", "gges3"), Recipe(sorted_for_estimates, schur_input, 17)),
+    **dict.fromkeys(("trsen", "tgsen"), Recipe(selected_reordering, reordered_form, 17)),
+    **dict.fromkeys(("trexc", "complexTrexc", "tgexc", "complexTgexc"), Recipe(reordering, reordered_form, 17)),
+    "trsyl": Recipe(lambda c: c.settings.update(isgn=c.rng.choice((1, -1))), sylvester, 37),
+    "tgsyl": Recipe(
+        lambda c: c.settings.update(ijob=c.rng.randint(0, 4), m=c.settings["m"] or 1, n=c.settings["n"] or 1),
+        sylvester,
+        21,
+    ),
 }

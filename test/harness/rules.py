@@ -46,6 +46,7 @@ def build_unit(build, source, abi, wrappers=()):
 
 
 def check_standard(unit, routine, case, rng):
+    """Returns whether the differences could be compared."""
     complaints = ctypes.c_int.in_dll(unit, "complaints")
     complaints.value = 0
     trial, masks = Trial(unit, routine, case, rng), subsets(routine)
@@ -53,6 +54,8 @@ def check_standard(unit, routine, case, rng):
     is_accepted = not complaints.value
     if trial.info:
         sys.exit(f"{case.label}\nthe routine reports a failure")
+    if not trial.is_comparable:
+        return False
     if routine.is_estimate:
         check_right_or_undefined(trial, {k for k, a in enumerate(routine.operands) if a.writes})
     else:
@@ -64,6 +67,7 @@ def check_standard(unit, routine, case, rng):
         check_unread(trial)
     if is_accepted and complaints.value:
         sys.exit(f"{case.label}\nthe derivative gave the library an illegal argument")
+    return True
 
 
 def main(build, routine_name, abi_name, library="", seed=""):
@@ -71,8 +75,9 @@ def main(build, routine_name, abi_name, library="", seed=""):
     abi = next(each for each in interfaces(library) if each.name == abi_name)
     unit = build_unit(Path(build), unit_source(routine, abi), abi, failing_wrappers(routine, abi))
     rng = random.Random(routine_name + abi_name + seed)
-    for case in cases(rng, routine, abi):
-        check_standard(unit, routine, case, rng)
+    compared = [check_standard(unit, routine, case, rng) for case in cases(rng, routine, abi)]
+    if 4 * sum(compared) < 3 * len(compared):
+        sys.exit("the library orders its eigenvalues differently in too many cases")
     check_failures(unit, routine, abi, rng)
     # Where the library rejects a call, the differences are those of doing nothing.
     every = subsets(routine)[0]

@@ -76,6 +76,12 @@ def weights(case, rng):
     for entries in case.vectors:
         for k, at, parts, _ in Vector(case, entries).places:
             w[k][at + parts - 1] = w[k][at]
+    for each in case.gauge.arrays() if case.gauge else []:
+        own = w[case.arrays.index(each)]
+        own[each.parts - 1 :: each.parts] = own[:: each.parts]
+    # Any eigenvalue of a real pencil may be one whose scale is free.
+    for each in case.gauge.ratios if case.gauge and not case.is_complex else []:
+        w[case.arrays.index(each)] = [0] * len(each.reals())
     return list(itertools.chain(*w))
 
 

@@ -71,11 +71,14 @@ OPERATORS = {
     **dict.fromkeys(("Scalar", "RealScalar", "DoubleScalar", "Weight", "RealWeight"), lambda: vector(1)),
     **dict.fromkeys(("Length", "SumOfMagnitudes"), lambda: vector(1)),
     **dict.fromkeys(("Vector", "AscendingVector", "List", "RealList", "Taus", "Pivots"), vector),
+    **dict.fromkeys(("ImaginaryParts", "Logicals"), vector),
     **dict.fromkeys(("Symmetric", "Triangle"), lambda n, uplo: half(n, n, uplo)),
     **dict.fromkeys(("Hermitian", "RealDiagonalTriangle"), lambda n, uplo: half(n, n, uplo, "real")),
     "Interchanges": lambda first, last: vector(last - first + 1),
     "Matrix": lambda m, n: Shape("dense", m, n),
     "Triangular": lambda n, uplo, diag: half(n, n, uplo, "unit" if diag == "U" else "plain"),
+    "IntoSchurForm": lambda n: Shape("dense", n, n),
+    "SchurTriangle": lambda n: half(n, n, "U"),
     "Trapezoid": half,
     "OfType": of_type,
     "Band": band,
@@ -85,6 +88,7 @@ OPERATORS = {
     "Pick": lambda condition, a, b: a if condition else b,
     "RowsReached": max,
     "Is": lambda letter, letters: letter in letters,
+    "Equal": operator.eq,
     "Less": operator.lt,
     "And": operator.and_,
     "Or": operator.or_,
@@ -105,6 +109,9 @@ def evaluate(tree, routine, settings):
     head, *rest = tree
     if head == "Letters":
         return rest[0]
+    if head == "QuasiTriangular":
+        n = evaluate(rest[0], routine, settings)
+        return replace(half(n, n, "U"), below=int(not routine.is_complex))
     if head in ("Op", "Transposes"):
         transposes = settings[rest[0]] in next(a for a in routine.arguments if a.name == rest[0]).transposes
         if head == "Transposes":

@@ -13,6 +13,7 @@ class Routine:
     twin: str  # The same routine in double precision, if there is one.
     is_lapack: bool
     is_estimate: bool
+    is_outlined: bool
     writes_on_failure: bool
     has_layout: bool
     arguments: list
@@ -62,9 +63,14 @@ def read_routines(build):
             record["names"].get({"s": "d", "c": "z"}.get(precision, precision)),
             record["lapack"],
             record["estimate"],
+            record["outlined"],
             record["writesOnFailure"],
             record["layout"],
-            [SimpleNamespace(**argument) for argument in record["arguments"]],
+            [
+                SimpleNamespace(**argument)
+                for argument in record["arguments"]
+                if argument["inComplex"] or precision in "sd"
+            ],
         )
         for record in records
         for precision, name in record["names"].items()

@@ -58,11 +58,13 @@ class Trial:
         self.x = self.rounded(each.reals() for each in case.arrays)
         self.after, _, self.outcome = self.call("plain", self.x)
         self.info = sum(self.outcome[routine.integers().index(a.name)] for a in routine.with_role("info"))
+        self.choices = case.gauge.directions(self.after) if case.gauge else []
         self.v = self.rounded(
             [0 if i in each.held else each.scale * rng.uniform(-1, 1) for i in range(len(reals))]
             for each, reals in zip(case.arrays, self.x)
         )
         self.w = self.rounded(self.defined([[rng.uniform(-1, 1) for _ in reals] for reals in self.x]))
+        self.is_comparable = True
         self.columns = [self.differences(k) for k in range(len(self.x))]
 
     def rounded(self, values):
@@ -75,6 +77,8 @@ class Trial:
         for each, own in zip(self.case.arrays, reals):
             for i in each.loose | each.held:
                 own[i] = 0
+        if self.choices:
+            self.case.gauge.remove(self.choices, reals)
         return reals
 
     def call(self, name, values, shadows=(), constant=0, absent=()):
@@ -100,6 +104,9 @@ class Trial:
             ]
             ends.append(self.call("twin" if self.routine.twin else "plain", moved)[0])
             self.reorder(ends[-1])
+            if self.case.gauge:
+                self.case.gauge.align(self.after, ends[-1])
+                self.is_comparable &= self.case.gauge.has_order_of(self.after, ends[-1])
             for vector in self.vectors:
                 vector.align(self.after, ends[-1], self.case.phases_are_free)
         return self.defined([[(up - down) / (2 * h) for up, down in zip(*pair)] for pair in zip(*ends)])
@@ -141,6 +148,7 @@ class Trial:
         members = [k for k in range(len(x)) if active >> k & 1]
         # The seed on a free phase vanishes only as a whole.
         is_seed_whole = all(k in members for vector in self.vectors for k, *_ in vector.places)
+        chosen = {self.case.arrays.index(key[0]) for direction in self.choices for key in direction}
         results = {}
         for mode, seed in (("fwddiff", self.v), ("autodiff", self.w)):
             name = f"{mode}_{function}_{compiled}"
@@ -150,7 +158,7 @@ class Trial:
                 kept = [i for i in range(len(x[k])) if i not in self.case.arrays[k].loose]
                 got, want = [primal[k][i] for i in kept], [gain * after[k][i] for i in kept]
                 self.expect(f"{name}: the primal {operand.name}", got, want, self.tolerance * 1e-2)
-        if not is_seed_whole and self.routine.is_complex:
+        if (not is_seed_whole and self.routine.is_complex) or not chosen <= set(members):
             return
         tangents = self.defined(results["fwddiff"])
         for k in members:

@@ -4,6 +4,13 @@ from harness.recipes import RECIPES, Recipe
 
 # The libraries' own error handlers may end the program.
 HANDLERS = ("xerbla_", "xerbla_64_", "cblas_xerbla", "LAPACKE_xerbla", "LAPACKE_xerbla64_")
+# Selects eigenvalues by the real part of its first argument, and by a variable that the compiler cannot fold.
+SELECTION = """#ifndef SELECTS_{real}
+#define SELECTS_{real}
+{real} bound_{real};
+static int{bits}_t is_positive_{real}(const {real} *value) {{ return *value > bound_{real}; }}
+#endif
+"""
 
 
 def is_passed(routine, abi, a):
@@ -35,7 +42,10 @@ def call_parts(routine, abi, real_type):
         elif a.role == "flag":
             pass_integer(a.name, "int" if abi.style == "cblas" else "char")
         elif a.role in ("size", "integer", "count", "info", "worksize"):
-            pass_integer(a.name, integer, a.role in ("count", "info"), place["room"] * (a.role == "worksize"))
+            is_set = a.writes or a.role in ("count", "info")
+            pass_integer(a.name, integer, is_set, place["room"] * (a.role == "worksize"))
+        elif a.role == "callback":
+            passed.append(("void *", f"(void *)is_positive_{real}"))
         elif a.role in ("work", "pivots"):
             before.append(f"{integer} *{a.name} = malloc(16 * {place['room']});")
             if a.role == "pivots":
@@ -69,7 +79,8 @@ def wrapper(routine, abi, name, callee, real_type):
     operands = ", ".join(f"{real_type(a)} *{a.name}" for a in routine.operands)
     body = [*before, f"{returned} value = " * (returned != "void") + call, *after]
     return (
-        f"{returned} {symbol}({', '.join(kind for kind, _ in passed)});\n"
+        "".join(SELECTION.format(real=real_type(a), bits=abi.library.bits) for a in routine.with_role("callback"))
+        + f"{returned} {symbol}({', '.join(kind for kind, _ in passed)});\n"
         f"static void {name}(long *integers, {operands}) {{\n  " + "\n  ".join(body) + "\n}"
     )
 
@@ -107,10 +118,13 @@ def retreating(routine, parameters):
 
 
 def subsets(routine):
-    """Sets of active operands, as bits: all, all but one, and the outputs with at most one other."""
+    """Sets of active operands, as bits: all, all but one, and the outputs with at most one other. A rule
+    that is outlined is the same code for each, and gets all, the outputs, and all but the last."""
     written = sum(routine.is_written(a) << i for i, a in enumerate(routine.operands))
     every, bits = 2 ** len(routine.operands) - 1, [1 << i for i in range(len(routine.operands))]
     masks = {every, written, *(every ^ bit for bit in bits), *(written | bit for bit in bits)}
+    if routine.is_outlined:
+        masks = {every, written, every ^ bits[-1]}
     return sorted((mask for mask in masks if mask & written or mask == every), reverse=True)
 
 

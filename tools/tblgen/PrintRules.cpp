@@ -20,6 +20,7 @@ private:
   std::string call(const Step &S) const;
   std::string onPaths(const Need &When) const;
   std::string addTerms(bool IsReverse) const;
+  std::string arrayClass(const Argument &A) const;
 
   void printMembers();
   void printKeep();
@@ -95,6 +96,11 @@ void RulePrinter::printProgram(const Program &Steps, const std::string &Indent) 
   }
 }
 
+std::string RulePrinter::arrayClass(const Argument &A) const {
+  return formatv(Sig.Def->getValueAsBit("isOutlined") ? "Outlined<{0}<T, {1}>>" : "{0}<T, {1}>",
+                 A.stagedBy().empty() ? "ArrayOperand" : A.stagedBy(), A.entryType("Number"));
+}
+
 /// Integers come first and then pivots, since the operands' shapes are made of them.
 void RulePrinter::printMembers() {
   OS << "  Argument *Given;\n  Layout Lines;\n";
@@ -112,9 +118,9 @@ void RulePrinter::printMembers() {
       OS << formatv("  ScalarOperand<T, {0}> {1}{{Given[{2}]};\n", A.entryType("Number"), A.Name,
                     I);
     if (A.Role == "Array")
-      OS << formatv("  ArrayOperand<T, {0}> {1}{{Given[{2}], Lines, {3}, {4}};\n",
-                    A.entryType("Number"), A.Name, I, Spell.term(*A.OnEntry),
-                    Spell.term(*A.OnExit));
+      OS << formatv("  {0} {1}{{Given[{2}], Lines, {5}{3}, {5}{4}};\n", arrayClass(A), A.Name, I,
+                    Spell.term(*A.OnEntry), Spell.term(*A.OnExit),
+                    A.isPresent("inComplex") ? "" : "IsComplex<T> ? shapes::vector(0) : ");
   }
   OS << formatv("\n  LIGASE_INLINE {0}(Argument *Given, Layout Lines)"
                 " : Given(Given), Lines(Lines) {{}\n",
@@ -187,10 +193,10 @@ void RulePrinter::printFuse() {
   OS << "  }\n";
 }
 
-/// Operands of another type than the rule's work on copies.
+/// Operands of another type than the rule's work on copies, as do those whose shape says so.
 static bool isStaged(const Signature &Sig, const Argument &A) {
-  return A.isOperand() &&
-         (A.Role == "Scalar" || A.holds() != "Number" || Sig.Def->getValueAsBit("isExtended"));
+  return A.isOperand() && (A.Role == "Scalar" || A.holds() != "Number" || !A.stagedBy().empty() ||
+                           Sig.Def->getValueAsBit("isExtended"));
 }
 
 static bool mayBeSetApart(const Signature &Sig, const Argument &A) {
@@ -309,11 +315,11 @@ static void printEntries(ArrayRef<Rule> Rules, raw_ostream &OS) {
   OS << "#ifdef LIGASE_ENTRIES\nnamespace ligase::rt {\n";
   for (const Rule &R : Rules)
     for (const Signature::Precision &P : R.Sig.Precisions) {
-      const std::string Operands =
-          formatv("({0}, {1}, {2})\n", P.Name, R.Sig.Def->getName(), P.Type);
-      OS << "LIGASE_ENTRIES" << Operands;
+      const std::string Operands = formatv("{0}, {1}, {2}", P.Name, R.Sig.Def->getName(), P.Type);
+      OS << formatv("LIGASE_ENTRIES({0}, LIGASE_{1}_ENTRY)\n", Operands,
+                    R.Sig.Def->getValueAsBit("isOutlined") ? "OUTLINED" : "INLINE");
       if (R.Factors)
-        OS << "LIGASE_FUSION_ENTRIES" << Operands;
+        OS << formatv("LIGASE_FUSION_ENTRIES({0})\n", Operands);
     }
   OS << "} // namespace ligase::rt\n#endif\n";
 }
@@ -338,8 +344,8 @@ void ligase::tblgen::printLibrary(const RecordKeeper &Records, raw_ostream &OS) 
       for (const Argument &A : R.Sig.Arguments) {
         if (A.isOperand() && !A.SharesAddress)
           Parameters.push_back((A.Writes ? "" : "const ") + A.entryType(P.Type) + " *");
-        else if (A.Role == "Work" || A.Role == "Pivots")
-          Parameters.push_back("void *");
+        else if (A.Role == "Work" || A.Role == "Pivots" || A.Role == "Callback")
+          Parameters.push_back(A.Role == "Work" || A.Writes ? "void *" : "const void *");
         else if (!A.isOperand())
           Parameters.push_back(A.Role == "Info" || A.Role == "Count" ? "Index *" : "Index");
         if (A.hasStride())

@@ -48,7 +48,8 @@ static void printParameters(const Rule &R, raw_ostream &OS) {
                   HasCodes ? "ValuesOf" + A.Def->getName().str() : "{}");
     for (const bool Bit :
          {A.Reads, A.Writes, A.IsResult, A.hasStride(), A.SharesAddress, A.isPresent("inFortran"),
-          A.isPresent("inManaged"), A.isPresent("inReal"), bool(R.Optional >> I & 1)})
+          A.isPresent("inManaged"), A.isPresent("inReal"), A.isPresent("inComplex"),
+          bool(R.Optional >> I & 1), bool(R.Divisors >> I & 1)})
       OS << formatv("{0}, ", Bit);
     OS << formatv("{0:x}, {1:x}, {2:x}, \"{3}\", {4}},\n", R.Sources[I], R.NeedsBefore[I].Guard,
                   R.NeedsAfter[I].Guard, A.hasShape() ? summarize(R.Sig, *A.OnEntry) : "",
@@ -105,7 +106,7 @@ static json::Object describe(const Signature &Sig, const Argument &A) {
                       {"result", A.IsResult},
                       {"sharesAddress", A.SharesAddress},
                       {"hasStride", A.hasStride()}};
-  for (const StringRef Field : {"inFortran", "inManaged", "inReal"})
+  for (const StringRef Field : {"inFortran", "inManaged", "inReal", "inComplex"})
     Result[Field] = A.isPresent(Field);
   if (A.isFlag()) {
     for (const StringRef Field : {"letters", "transposes", "realOnly", "complexOnly", "extensions"})
@@ -133,6 +134,7 @@ void ligase::tblgen::printSignatures(const RecordKeeper &Records, raw_ostream &O
     All.push_back(json::Object{{"record", R.Sig.Def->getName()},
                                {"lapack", R.Sig.Def->getValueAsBit("isLapack")},
                                {"estimate", R.Sig.Def->getValueAsBit("isEstimate")},
+                               {"outlined", R.Sig.Def->getValueAsBit("isOutlined")},
                                {"writesOnFailure", R.TangentOnFailure.has_value()},
                                {"layout", R.Sig.hasLayout()},
                                {"names", std::move(Names)},

@@ -40,6 +40,8 @@ void Rule::need(const ExprRef &E, ArgumentSet Guard, const Need::Path &Taken) {
 
 void Rule::need(const Program &Steps, const Need::Path &Taken) {
   for (const Step &S : Steps.Steps) {
+    if (S.Kind == Step::Op::Solve && S.Matrix->viewed().Kind == Op::Before)
+      Divisors |= 1U << S.Matrix->viewed().Index;
     for (const ExprRef &E : {S.Target, S.Factor, S.Matrix, S.Source, S.Call})
       need(E, S.Guard ? S.Guard : Always, Taken);
     for (const auto [I, Branch] : enumerate(S.Branches))

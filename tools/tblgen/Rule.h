@@ -42,6 +42,8 @@ struct Rule {
   std::vector<ArgumentSet> Sources;
   /// The outputs of which the rule asks whether they are wanted.
   ArgumentSet Optional = 0;
+  /// The inputs by which it solves.
+  ArgumentSet Divisors = 0;
   /// Where the routine has failed or only estimates, the rule's NaNs are made functions of these
   /// outputs' values, so that second derivatives are NaN too.
   ArgumentSet Anchors = 0;

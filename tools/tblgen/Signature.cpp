@@ -106,6 +106,7 @@ Signature::Signature(const Record &Def) : Def(&Def), Precisions(parsePrecisions(
       Next.Def = Bare->getDef();
       Next.Role = Next.Def->getValueAsString("role");
       Next.IsResult = Next.Role == "Position";
+      Next.Writes = Next.Def->getValueAsBit("isUpdated");
     } else {
       parseAccess(At.dagAt(Dag, I), Next, At);
     }

@@ -33,7 +33,10 @@ struct Argument {
   /// The C++ type of an operand's entries, in a routine whose numbers are `Number`.
   std::string entryType(StringRef Number) const;
   /// One of the fields of `Plain` that say which interfaces have it.
-  bool isPresent(StringRef Field) const { return hasShape() || Def->getValueAsBit(Field); }
+  bool isPresent(StringRef Field) const {
+    return !Def->getValue(Field) || Def->getValueAsBit(Field);
+  }
+  StringRef stagedBy() const { return hasShape() ? Def->getValueAsString("stagedBy") : ""; }
 };
 
 struct Signature {

@@ -12,8 +12,8 @@ struct OperandHint {
   int64_t Value;
 };
 
-/// The hint for a call of a routine, if there is one. An outer request will find the same.
-std::optional<OperandHint> findHint(ForwardSweep &S, CallBase &Call);
+/// The hints for a call of a routine. An outer request will find the same.
+SmallVector<OperandHint, 1> findHints(ForwardSweep &S, CallBase &Call);
 
 } // namespace ligase
 

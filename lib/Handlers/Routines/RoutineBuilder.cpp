@@ -3,6 +3,7 @@
 #include "Analysis/Unread.h"
 #include "Emit/Checks.h"
 #include "Handlers/Routines/Hints.h"
+#include "Handlers/Routines/Selection.h"
 #include "Prepare/Places.h"
 
 #include "Interface.h"
@@ -93,7 +94,7 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
   Decoded.Layout = Read.layout(B);
   Decoded.Arguments.resize(Parameters.size());
   for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
-    if (Formal.isSetting() || Formal.Kind == Role::Pivots)
+    if (Formal.isSetting() || Formal.Kind == Role::Pivots || Formal.Kind == Role::Callback)
       A.Integer = Read.integer(B, I);
     if (Formal.Kind == Role::Array || Formal.Kind == Role::Pivots)
       A.Stride = Read.stride(B, I);
@@ -170,7 +171,8 @@ bool RoutineBuilder::mustKeep(const DecodedCall &Decoded, unsigned Position, boo
 void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position,
                                   bool IsAfter) {
   const Parameter &Formal = Parameters[Position];
-  if (!(Active & (IsAfter ? Formal.NeedsAfter : Formal.NeedsBefore)))
+  if (!(Active & (IsAfter ? Formal.NeedsAfter : Formal.NeedsBefore)) ||
+      Abi.Slots[Position].in(Call).empty())
     return;
   DecodedCall::Argument &A = Decoded.Arguments[Position];
   Value *&Data = IsAfter ? A.After : A.Before, *&Stride = IsAfter ? A.AfterStride : A.BeforeStride;
@@ -217,6 +219,13 @@ void RoutineBuilder::checkIdentity() {
 SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   if (Abi.Abi.IsUnproven && libraryName(*calleeOf(Call)) == calleeOf(Call)->getName())
     checkIdentity();
+  // The callback is shown active values even if no output is used.
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Formal.Kind == Role::Callback && !isInInactive(Call) &&
+        any_of(Call.args(), [&](const Value *Operand) {
+          return Operand->getType()->isPointerTy() && S.Info.Activity.isActiveMemory(Operand);
+        }))
+      checkSelection(S, Call, *passed(I));
   if (!S.Info.Activity.isActive(Call, Abi))
     return {};
   if (isInInactive(Call)) {
@@ -234,8 +243,8 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   DecodedCall Decoded;
   const IntegerReader Read(Abi, Primal, integerBytes(B));
   decodeOnEntry(B, Read, Decoded);
-  if (const std::optional<OperandHint> Hint = findHint(S, Call))
-    Decoded.Arguments[Hint->Position].Integer = B.getInt64(Hint->Value);
+  for (const OperandHint Hint : findHints(S, Call))
+    Decoded.Arguments[Hint.Position].Integer = B.getInt64(Hint.Value);
   // What forward mode keeps, it needs only until the rule has run.
   Value *Mark = S.isReverse() ? nullptr : S.callRuntime(B, RuntimeFn::Mark, {S.context()});
   for (unsigned I = 0; I < Parameters.size(); ++I)
@@ -297,6 +306,9 @@ StringRef RoutineBuilder::forEachRange(function_ref<bool(OperandAccess)> Wanted,
     if (Value *Stride = Where.Stride ? Call.getArgOperand(*Where.Stride) : nullptr;
         Stride && Stride->getType()->isPointerTy() && Wanted({Stride, false}))
       Visit(B, {Stride, false}, S.primal(Stride), IntegerBytes);
+    if (Formal.Kind == Role::Callback &&
+        effectOfSelection(S.Info, *passed(I)) != CallbackEffect::None)
+      return Formal.Name;
     if (!Where.Operand || !Where.ByAddress)
       continue;
     const OperandAccess Access = {passed(I), Formal.isChanged(),

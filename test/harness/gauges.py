@@ -82,6 +82,9 @@ class SchurGauge:
             factor = miss(*column(1, j)) if right else miss((a, 0, j)) if j else 1
             self.turn(reals, 1, j, factor)
             self.turn(reals, 0, j, miss((self.forms[-1], j, j)).conjugate() if self.is_pencil else factor)
+        self.align_scales(base, reals)
+
+    def align_scales(self, base, reals):
         for j in self.scaled(base):
             factor = base[self.ratios[-1], j, 0] / reals[self.ratios[-1], j, 0]
             for each in self.ratios:
@@ -95,16 +98,22 @@ class SchurGauge:
     def scaled(self, base):
         return [j for i in self.pairs(base) for j in (i, i + 1) if self.ratios]
 
-    def directions(self, base):
-        """An orthonormal basis of the ways in which the outputs `base` can move by a choice alone."""
-        base, found = Reals(self.case, base), []
-        moves = [{(each, j, 0): base[each, j, 0] for each in self.ratios} for j in self.scaled(base)]
+    def scalings(self, base):
+        return [{(each, j, 0): base[each, j, 0] for each in self.ratios} for j in self.scaled(base)]
+
+    def moves(self, base):
+        moves = self.scalings(base)
         for j in range(self.n * self.is_complex):
             for sides in self.sides:
                 moves.append({})
                 for key, is_opposite in (each for side in sides for each in self.followers(side, j)):
                     moves[-1][key] = moves[-1].get(key, 0) + base[key] * (-1j if is_opposite else 1j)
-        for move in moves:
+        return moves
+
+    def directions(self, base):
+        """An orthonormal basis of the ways in which the outputs `base` can move by a choice alone."""
+        found = []
+        for move in self.moves(Reals(self.case, base)):
             for other in found:
                 along = sum((value.conjugate() * move.get(key, 0)).real for key, value in other.items())
                 move.update({key: move.get(key, 0) - along * value for key, value in other.items()})
@@ -119,3 +128,61 @@ class SchurGauge:
             along = sum((value.conjugate() * reals[key]).real for key, value in direction.items())
             for key, value in direction.items():
                 reals[key] -= along * value
+
+
+class EigenvectorGauge(SchurGauge):
+    """A pencil's eigenvalues are each free in scale, and its complex vectors in phase. The largest
+    |Re| + |Im| in a vector is 1."""
+
+    def __init__(self, case, ratios):
+        self.case, self.ratios, self.n, self.is_complex = case, ratios, case.settings["n"], case.is_complex
+        self.bases = [each for each in (case.VL, case.VR) if each.after.rows]
+
+    def arrays(self):
+        return self.ratios
+
+    def scaled(self, base):
+        return range(self.n)
+
+    def vectors(self, base):
+        """Each as the keys of its entries, with those of the imaginary parts if they are stored apart."""
+        signs = [0 if self.is_complex else base[self.ratios[1], j, 0].real for j in range(self.n)]
+        return [
+            [[(each, i, j + k) for k in range(1 + (sign > 0))] for i in range(self.n)]
+            for each in self.bases
+            for j, sign in enumerate(signs)
+            if sign >= 0
+        ]
+
+    def read(self, reals, vector):
+        return [sum(reals[key] * 1j**k for k, key in enumerate(keys)) for keys in vector]
+
+    def stored(self, vector, entries):
+        return {
+            key: entry if self.is_complex else (entry.real, entry.imag)[k]
+            for keys, entry in zip(vector, entries)
+            for k, key in enumerate(keys)
+        }
+
+    def align(self, base, reals):
+        base, reals = Reals(self.case, base), Reals(self.case, reals)
+        for vector in self.vectors(base):
+            own = self.read(reals, vector)
+            turn = unit(sum(a.conjugate() * b for a, b in zip(own, self.read(base, vector))))
+            largest = max(abs((turn * a).real) + abs((turn * a).imag) for a in own)
+            for key, value in self.stored(vector, [turn * a / largest for a in own]).items():
+                reals[key] = value
+        self.align_scales(base, reals)
+
+    def has_order_of(self, base, reals):
+        base, reals = Reals(self.case, base), Reals(self.case, reals)
+        return all(abs(base[each, j, 0] - reals[each, j, 0]) < 0.01 for each in self.ratios for j in range(self.n))
+
+    def moves(self, base):
+        found = self.scalings(base)
+        for vector in (each for each in self.vectors(base) if self.is_complex or len(each[0]) == 2):
+            own = self.read(base, vector)
+            top = max(own, key=lambda a: abs(a.real) + abs(a.imag))
+            stretch = (unit(top.real) * top.imag - unit(top.imag) * top.real) * bool(top.real and top.imag)
+            found.append(self.stored(vector, [(1j + stretch) * a for a in own]))
+        return found

@@ -6,7 +6,7 @@ A record without a recipe takes any sizes, and any entries with a strong diagona
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.gauges import SchurGauge
+from harness.gauges import EigenvectorGauge, SchurGauge
 
 
 def nothing(case):
@@ -240,7 +240,7 @@ def general_spectrum(c):
 
 
 def estimates(c):
-    for name in ("rconde", "rcondv", "pl", "pr", "dif"):
+    for name in ("abnrm", "rconde", "rcondv", "pl", "pr", "dif"):
         if hasattr(c, name):
             getattr(c, name).loosen(getattr(c, name).after.entries())
 
@@ -280,7 +280,7 @@ def sorted_for_estimates(c):
     c.settings["sort"] = "S" if c.settings.get("sense", "N") != "N" else c.settings["sort"]
 
 
-def schur_input(c):
+def nearly_triangular(c):
     """The order of the eigenvalues is the library's choice, but it keeps that of a nearly triangular input
     in which they ascend. Those that are selected then come last."""
     n, b = c.settings["n"], getattr(c, "B", None)
@@ -288,7 +288,53 @@ def schur_input(c):
         for i, j in array.shape.entries():
             array[i, j] = array[i, j] / 300 + 0.3 * (array is c.A and i == j + 1) if i > j else array[i, j]
     spread_pencil(c.A, b, 0.5 - n, [] if c.is_complex else [1])
-    schur_gauge(c, *((c.VSL, c.VSR) if b else (c.VS, c.VS)))
+
+
+def schur_input(c):
+    nearly_triangular(c)
+    schur_gauge(c, *((c.VSL, c.VSR) if hasattr(c, "B") else (c.VS, c.VS)))
+
+
+def pencil_vectors(c):
+    nearly_triangular(c)
+    for array in (c.A, c.B):
+        array.loosen(array.shape.entries())
+    c.gauge = EigenvectorGauge(c, [getattr(c, name) for name in ("alpha", "alphai", "beta") if hasattr(c, name)])
+
+
+def both_sides_for_conditions(c):
+    at_least_one("n")(c)
+    if c.settings["sense"] in "EB":
+        c.settings.update(jobvl="V", jobvr="V")
+
+
+def conditioned_spectrum(c):
+    general_spectrum(c)
+    estimates(c)
+
+
+def unbalanced(c):
+    """Rows of unlike sizes. One row and one column isolate an eigenvalue each, and stay so."""
+    n = c.settings["n"]
+    for i, j in c.A.shape.entries():
+        c.A[i, j] *= 3.0 ** (i % 3 - j % 3)
+    zeros = [entry for k in range(n) for entry in ((1, k), (k, 3)) if n > 4 and entry[0] != entry[1]]
+    for entry in zeros:
+        c.A[entry] = 0
+    c.A.hold(zeros)
+
+
+def balanced_rows(c):
+    n = c.settings["n"]
+    c.settings.update(ilo=1 + 2 * (n > 4), ihi=n - 2 * (n > 6) - (n == 2))
+
+
+def balancing(c):
+    n = c.settings["n"]
+    for i in range(n):
+        is_factor = c.settings["ilo"] <= i + 1 <= c.settings["ihi"]
+        c.scales[i, 0] = c.rng.uniform(0.5, 2) if is_factor else c.rng.randint(1, n)
+        c.scales.hold([(i, 0)] * (not is_factor))
 
 
 def schur_form(c, a, b, first):
@@ -417,6 +463,10 @@ RECIPES = {
     **dict.fromkeys(("gees", "geesx", "gges", "gges3"), Recipe(sorted_for_estimates, schur_input, 17)),
     **dict.fromkeys(("trsen", "tgsen"), Recipe(selected_reordering, reordered_form, 17)),
     **dict.fromkeys(("trexc", "complexTrexc", "tgexc", "complexTgexc"), Recipe(reordering, reordered_form, 17)),
+    **dict.fromkeys(("ggev", "ggev3"), Recipe(at_least_one("n"), pencil_vectors, 17)),
+    "geevx": Recipe(both_sides_for_conditions, conditioned_spectrum, 17),
+    "gebal": Recipe(fill=unbalanced, largest=21),
+    "gebak": Recipe(balanced_rows, balancing, 21),
     "trsyl": Recipe(lambda c: c.settings.update(isgn=c.rng.choice((1, -1))), sylvester, 37),
     "tgsyl": Recipe(
         lambda c: c.settings.update(ijob=c.rng.randint(0, 4), m=c.settings["m"] or 1, n=c.settings["n"] or 1),

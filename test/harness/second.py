@@ -14,6 +14,7 @@ from array import array
 from pathlib import Path
 
 from harness.cases import cases
+from harness.gauges import EigenvectorGauge
 from harness.libraries import interfaces
 from harness.rules import build_unit
 from harness.signatures import read_routines
@@ -53,6 +54,10 @@ def unit_source(routine, abi):
         before += f"  for (long i = 0; i < {count}; i++) {name}_[i] = *x++;\n"
         after += f"  for (long i = 0; i < {count}; i++, w++) if (*w) sum += *w * {name}_[i] * {name}_[i];\n"
         after += f"  free({name}_);\n"
+    for name in ("alphai", "alpha") if {"alpha", "beta", "B"} <= set(names) and routine.is_lapack else ():
+        parts, order = 1 + routine.is_complex, f"integers[{routine.integers().index('n')}]"
+        divide = f"  for (long i = 0; i < {parts} * {order}; i++) {name}_[i] /= beta_[i - i % {parts}];\n"
+        after = divide * (name in names) + after
     return f"""{PRELUDE}
 {wrapper(routine, abi, "direct", routine.name, routine.real_type)}
 
@@ -79,9 +84,12 @@ def weights(case, rng):
     for each in case.gauge.arrays() if case.gauge else []:
         own = w[case.arrays.index(each)]
         own[each.parts - 1 :: each.parts] = own[:: each.parts]
-    # Any eigenvalue of a real pencil may be one whose scale is free.
-    for each in case.gauge.ratios if case.gauge and not case.is_complex else []:
+    # Only the ratios of a pencil's eigenvalues are scored, and the length of a complex vector follows its phase.
+    for each in case.gauge.ratios[-1:] if case.gauge else []:
         w[case.arrays.index(each)] = [0] * len(each.reals())
+    for each in case.gauge.bases if isinstance(case.gauge, EigenvectorGauge) else []:
+        for at in each.reals_of((i, j) for i, j in each.after.entries() if case.is_complex or j in (1, 2)):
+            w[case.arrays.index(each)][at] = 0
     return list(itertools.chain(*w))
 
 

@@ -1,13 +1,18 @@
-// Estimates a New Keynesian model by maximum likelihood. Output y, inflation p and the interest
-// rate r answer to a demand shock g, a cost shock u and a policy shock:
+// Estimates a New Keynesian model of three regions with one currency, by maximum likelihood. In
+// each, output y, inflation p, the relative price q and the marginal cost c answer to a demand
+// shock g and a cost shock u. The interest rate r answers to the mean inflation P and to a policy
+// shock m:
 //
-//   y = E y' - (r - E p') + g                        g = rho_g g_ + noise
-//   p = beta E p' + kappa y + u                      u = rho_u u_ + noise
-//   r = rho_r r_ + (1 - rho_r) phi p + noise
+//   y = h y_ + (1 - h) E y' - (r - E p') - omega q + g        g = rho_g g_ + noise
+//   p = beta E p' + kappa c + u                               u = rho_u u_ + noise
+//   c = y - q,   q = q_ + p - P                               m = noise
+//   r = rho_r r_ + (1 - rho_r) phi P + m
 //
-// where ' is next period and _ the last. Each evaluation of the likelihood solves for the rational
-// expectations, finds the stationary covariance and runs a Kalman filter, all with LAPACK. Ligase
-// gives its gradient for the fit, and its Hessian for the standard errors.
+// where ' is next period and _ the last. That makes 24 variables. Each evaluation of the likelihood
+// solves for the rational expectations by an ordered QZ decomposition, finds the stationary
+// covariance from a Lyapunov equation, and runs a Kalman filter, all with LAPACK. Ligase gives its
+// gradient for the fit, and its Hessian for the standard errors. The regions share their
+// parameters, so most roots are repeated, and the equations without expectations add infinite ones.
 #include <cblas.h>
 #include <lapacke.h>
 #include <ligase/ligase.h>
@@ -16,86 +21,138 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { Y, P, R, G, U, STATES, SQUARE = STATES * STATES, SERIES = 3, SHOCKS = 3, PERIODS = 600 };
-/* The persistences are held as inverse hyperbolic tangents, and the others as logarithms. */
-enum { RHO_R, RHO_G, RHO_U, KAPPA, PHI, SIGMA_R, SIGMA_G, SIGMA_U, PARAMETERS };
+enum { REGIONS = 3, PERIODS = 300 };
+/* The states come first, and the shocks first among them. The last relative price is minus the sum
+   of the others. The variables from Y to R are observed. */
+enum { G = 0, U = G + REGIONS, M = U + REGIONS, SHOCKS, LAST_Y = SHOCKS };
+enum { LAST_Q = LAST_Y + REGIONS, LAST_R = LAST_Q + REGIONS - 1, STATES, SQUARE = STATES * STATES };
+enum { Y = STATES, P = Y + REGIONS, R = P + REGIONS, C, MEAN_P = C + REGIONS, VARIABLES };
+enum { SERIES = C - Y, STACKED = STATES + SERIES };
+/* Those before KAPPA are held as inverse hyperbolic tangents, and the others as logarithms. */
+enum { RHO_R, RHO_G, RHO_U, HABIT, KAPPA, PHI, OMEGA, SIGMA_M, SIGMA_G, SIGMA_U, PARAMETERS };
 enum { COL = LAPACK_COL_MAJOR };
 
 static double observed[PERIODS][SERIES];
 
-#define AT(matrix, row, column) matrix[(row) + (column) * STATES]
+/* Matrices lie by columns, as matrix[column][row]. */
+typedef double Coefficients[VARIABLES][VARIABLES];
 
 static double natural(const double *theta, int i) {
   return i < KAPPA ? tanh(theta[i]) : exp(theta[i]);
 }
 
-/* c += a op(b), where a has STATES rows and `inner` columns, and c is square. */
-static void add_product(const double *a, int inner, CBLAS_TRANSPOSE op, const double *b,
-                        double *c) {
-  cblas_dgemm(CblasColMajor, CblasNoTrans, op, STATES, STATES, inner, 1, a, STATES, b, STATES, 1, c,
-              STATES);
+static double deviation(const double *theta, int shock) {
+  return natural(theta, shock < U ? SIGMA_G : shock < M ? SIGMA_U : SIGMA_M);
 }
 
-/* The model is A E x' + B x + C x_ + D e = 0, and its solution x = T x_ + Q e. Iterates on
-   (T Q) = -inv(A T + B) (C D), and returns whether that settled. */
-static int solve_model(const double *theta, double *law) {
-  const double rho = natural(theta, RHO_R);
-  double a[SQUARE] = {0}, b[SQUARE] = {0}, minus_cd[STATES * (STATES + SHOCKS)] = {0};
-  for (int i = 0; i < STATES; i++)
-    AT(b, i, i) = 1;
-  AT(a, Y, Y) = AT(a, Y, P) = AT(b, Y, G) = AT(b, P, U) = -1, AT(b, Y, R) = 1;
-  AT(a, P, P) = -0.99, AT(b, P, Y) = -natural(theta, KAPPA);
-  AT(b, R, P) = -(1 - rho) * natural(theta, PHI);
-  for (int k = 0; k < SHOCKS; k++) {
-    AT(minus_cd, R + k, R + k) = natural(theta, RHO_R + k);
-    AT(minus_cd, R + k, STATES + k) = natural(theta, SIGMA_R + k);
+/* Adds a multiple of a region's relative price to one equation. */
+static void add_price(Coefficients now, int equation, int region, double weight) {
+  now[P + region][equation] += weight, now[MEAN_P][equation] -= weight;
+  for (int k = 0; k < REGIONS - 1; k++)
+    now[LAST_Q + k][equation] += weight * ((k == region) - (region == REGIONS - 1));
+}
+
+/* The model is `ahead` E x' = `now` x, with one equation for each variable. */
+static void write_model(const double *theta, Coefficients ahead, Coefficients now) {
+  const double rho = natural(theta, RHO_R), habit = natural(theta, HABIT);
+  for (int i = 0; i < VARIABLES; i++)
+    (i < STATES ? ahead : now)[i][i] = 1;
+  for (int k = 0; k < REGIONS; k++) {
+    now[G + k][G + k] = natural(theta, RHO_G), now[U + k][U + k] = natural(theta, RHO_U);
+    now[Y + k][LAST_Y + k] = 1;
+    if (k < REGIONS - 1)
+      add_price(now, LAST_Q + k, k, 1);
+    ahead[Y + k][Y + k] = 1 - habit, ahead[P + k][Y + k] = 1;
+    now[LAST_Y + k][Y + k] = -habit, now[R][Y + k] = 1, now[G + k][Y + k] = -1;
+    add_price(now, Y + k, k, natural(theta, OMEGA));
+    ahead[P + k][P + k] = 0.99, now[C + k][P + k] = -natural(theta, KAPPA), now[U + k][P + k] = -1;
+    now[Y + k][C + k] = -1;
+    add_price(now, C + k, k, 1);
+    now[P + k][MEAN_P] = -1.0 / REGIONS;
   }
-
-  memset(law, 0, sizeof minus_cd);
-  for (int round = 0; round < 2000; round++) {
-    double lead[SQUARE], change[SQUARE];
-    int pivots[STATES];
-    memcpy(lead, b, sizeof lead), memcpy(change, law, sizeof change);
-    add_product(a, STATES, CblasNoTrans, law, lead);
-    memcpy(law, minus_cd, sizeof minus_cd);
-    if (LAPACKE_dgesv(COL, STATES, STATES + SHOCKS, lead, STATES, pivots, law, STATES) != 0)
-      return 0;
-    cblas_daxpy(SQUARE, -1, law, 1, change, 1);
-    if (cblas_dnrm2(SQUARE, change, 1) < 1e-14)
-      return 1;
-  }
-  return 0;
+  now[R][LAST_R] = 1;
+  now[LAST_R][R] = -rho, now[MEAN_P][R] = -(1 - rho) * natural(theta, PHI), now[M][R] = -1;
 }
 
-/* Solves V = T V T' + V as given, by writing it out with a Kronecker product. */
-static int make_stationary(const double *t, double *v) {
-  double system[SQUARE][SQUARE];
-  int pivots[SQUARE];
-  for (int j = 0; j < SQUARE; j++)
-    for (int i = 0; i < SQUARE; i++)
-      system[j][i] = (i == j) - AT(t, i / STATES, j / STATES) * AT(t, i % STATES, j % STATES);
-  return LAPACKE_dgesv(COL, SQUARE, 1, system[0], SQUARE, pivots, v, SQUARE) == 0;
+static lapack_logical is_stable(const double *real, const double *imaginary, const double *beta) {
+  return hypot(*real, *imaginary) < fabs(*beta);
 }
 
-/* The negative log likelihood per period, less a constant. The first three states are observed. */
+/* From (now, ahead) = Q (S, T) Z' with the stable roots first, the states' transition is
+   Z11 inv(T11) S11 inv(Z11) and the others are Z21 inv(Z11) times the states. `law` gets the
+   transposes of both side by side. Returns whether there is just one stable solution. */
+static int solve_model(const double *theta, double law[STACKED][STATES]) {
+  enum { N = VARIABLES };
+  Coefficients s = {{0}}, t = {{0}}, z;
+  double real[N], imaginary[N], beta[N], top[STATES][STATES];
+  int stable, pivots[STATES];
+  write_model(theta, t, s);
+  if (LAPACKE_dgges(COL, 'N', 'V', 'S', is_stable, N, *s, N, *t, N, &stable, real, imaginary, beta,
+                    NULL, 1, *z, N) != 0 ||
+      stable != STATES)
+    return 0;
+  cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, STATES, STATES, 1,
+              *t, N, *s, N);
+  cblas_dgemm(CblasColMajor, CblasTrans, CblasTrans, STATES, STATES, STATES, 1, *s, N, *z, N, 0,
+              *law, STATES);
+  for (int i = 0; i < STACKED; i++)
+    cblas_dcopy(STATES, &z[0][i], N, i < STATES ? top[i] : law[i], 1);
+  return LAPACKE_dgesv(COL, STATES, STACKED, *top, STATES, pivots, *law, STATES) == 0;
+}
+
+/* v := op(a) v op(a)' */
+static void transform(CBLAS_TRANSPOSE op, const double *a, double *v) {
+  enum { N = STATES };
+  double half[SQUARE];
+  cblas_dgemm(CblasColMajor, op, CblasNoTrans, N, N, N, 1, a, N, v, N, 0, half, N);
+  cblas_dgemm(CblasColMajor, CblasNoTrans, op == CblasTrans ? CblasNoTrans : CblasTrans, N, N, N, 1,
+              half, N, a, N, 0, v, N);
+}
+
+/* Solves V = F' V F + V as given. With W = inv(F + I) and A = I - 2 W, that is the Lyapunov
+   equation A' V + V A = -2 W' V W, which the Schur form of A makes triangular. */
+static int make_stationary(const double *f, double *v) {
+  enum { N = STATES };
+  double a[SQUARE], w[SQUARE], z[SQUARE], real[N], imaginary[N], scale;
+  int pivots[N], unused;
+  for (int k = 0; k < SQUARE; k++)
+    w[k] = k % (N + 1) == 0, a[k] = f[k] + w[k];
+  if (LAPACKE_dgesv(COL, N, N, a, N, pivots, w, N) != 0)
+    return 0;
+  for (int k = 0; k < SQUARE; k++)
+    a[k] = (k % (N + 1) == 0) - 2 * w[k];
+  if (LAPACKE_dgees(COL, 'V', 'N', NULL, N, a, N, &unused, real, imaginary, z, N) != 0)
+    return 0;
+  transform(CblasTrans, w, v), transform(CblasTrans, z, v);
+  if (LAPACKE_dtrsyl(COL, 'T', 'N', 1, N, N, a, N, a, N, v, N, &scale) != 0)
+    return 0;
+  transform(CblasNoTrans, z, v);
+  cblas_dscal(SQUARE, -2 / scale, v, 1);
+  return 1;
+}
+
+/* The negative log likelihood per period, less a constant. */
 static double loss(const double *theta, const double *data) {
-  double law[STATES * (STATES + SHOCKS)], noise[SQUARE] = {0}, v[SQUARE], mean[STATES] = {0};
-  if (!solve_model(theta, law))
-    return INFINITY;
-  add_product(law + SQUARE, SHOCKS, CblasTrans, law + SQUARE, noise);
+  double law[STACKED][STATES], noise[SQUARE] = {0}, v[SQUARE], mean[STATES] = {0}, sum = 0;
+  for (int k = 0; k < SHOCKS; k++)
+    noise[k * (STATES + 1)] = deviation(theta, k) * deviation(theta, k);
   memcpy(v, noise, sizeof v);
-  if (!make_stationary(law, v))
+  if (!solve_model(theta, law) || !make_stationary(*law, v))
     return INFINITY;
 
-  double sum = 0;
+  const double *const loading = law[STATES];
   for (int t = 0; t < PERIODS; t++, data += SERIES) {
-    // Solve the observed block of v for the surprise and for the observed rows of v, side by side.
+    // Solve the series' covariance for that with the states and for the surprise, side by side.
     double block[SERIES * SERIES], rows[SERIES * (STATES + 1)], solved[SERIES * (STATES + 1)];
-    double *const surprise = rows + SERIES * STATES, known[STATES], moved[SQUARE] = {0};
-    LAPACKE_dlacpy(COL, 'A', SERIES, STATES, v, STATES, rows, SERIES);
-    for (int i = 0; i < SERIES; i++)
-      surprise[i] = data[i] - mean[i];
-    memcpy(block, rows, sizeof block), memcpy(solved, rows, sizeof solved);
+    double *const surprise = rows + SERIES * STATES, known[STATES];
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, SERIES, STATES, STATES, 1, loading, STATES,
+                v, STATES, 0, rows, SERIES);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, SERIES, SERIES, STATES, 1, rows, SERIES,
+                loading, STATES, 0, block, SERIES);
+    memcpy(surprise, data, SERIES * sizeof *data);
+    cblas_dgemv(CblasColMajor, CblasTrans, STATES, SERIES, -1, loading, STATES, mean, 1, 1,
+                surprise, 1);
+    memcpy(solved, rows, sizeof solved);
     if (LAPACKE_dposv(COL, 'L', SERIES, STATES + 1, block, SERIES, solved, SERIES) != 0)
       return INFINITY;
     for (int i = 0; i < SERIES; i++)
@@ -107,11 +164,13 @@ static double loss(const double *theta, const double *data) {
                 1);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, STATES, STATES, SERIES, -1, rows, SERIES,
                 solved, SERIES, 1, v, STATES);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, STATES, STATES, 1, law, STATES, known, 1, 0, mean, 1);
-    cblas_dsymm(CblasColMajor, CblasRight, CblasLower, STATES, STATES, 1, v, STATES, law, STATES, 0,
+    cblas_dgemv(CblasColMajor, CblasTrans, STATES, STATES, 1, *law, STATES, known, 1, 0, mean, 1);
+    double moved[SQUARE];
+    cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, STATES, STATES, 1, v, STATES, *law, STATES, 0,
                 moved, STATES);
     memcpy(v, noise, sizeof v);
-    add_product(moved, STATES, CblasTrans, law, v);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, STATES, STATES, STATES, 1, *law, STATES,
+                moved, STATES, 1, v, STATES);
   }
   return sum / PERIODS;
 }
@@ -126,15 +185,14 @@ static void gradient(const double *theta, double *g) {
 }
 
 static void simulate(const double *theta) {
-  double law[STATES * (STATES + SHOCKS)], last[STATES + SHOCKS] = {0}, state[STATES];
+  double law[STACKED][STATES], state[STATES] = {0}, next[STACKED];
   solve_model(theta, law);
   for (int t = -100; t < PERIODS; t++) {
     for (int k = 0; k < SHOCKS; k++)
-      last[STATES + k] = sqrt(-2 * log(1 - drand48())) * cos(2 * M_PI * drand48());
-    cblas_dgemv(CblasColMajor, CblasNoTrans, STATES, STATES + SHOCKS, 1, law, STATES, last, 1, 0,
-                state, 1);
-    memcpy(last, state, sizeof state);
-    memcpy(observed[t < 0 ? 0 : t], state, sizeof observed[0]);
+      state[k] += deviation(theta, k) * sqrt(-2 * log(1 - drand48())) * cos(2 * M_PI * drand48());
+    cblas_dgemv(CblasColMajor, CblasTrans, STATES, STACKED, 1, *law, STATES, state, 1, 0, next, 1);
+    memcpy(state, next, sizeof state);
+    memcpy(observed[t < 0 ? 0 : t], next + STATES, sizeof observed[0]);
   }
 }
 
@@ -207,10 +265,10 @@ static int standard_errors(const double *theta, const double *hessian, double *e
 }
 
 int main(void) {
-  static const char *const names[] = {"rho_r", "rho_g",   "rho_u",   "kappa",
-                                      "phi",   "sigma_r", "sigma_g", "sigma_u"};
-  double truth[] = {0.7, 0.8, 0.5, 0.2, 1.8, 0.25, 0.3, 0.15};
-  double theta[] = {0.5, 0.5, 0.3, 0.4, 1.5, 0.5, 0.5, 0.5};
+  static const char *const names[] = {"rho_r", "rho_g", "rho_u",   "h",       "kappa",
+                                      "phi",   "omega", "sigma_m", "sigma_g", "sigma_u"};
+  double truth[] = {0.7, 0.8, 0.5, 0.4, 0.2, 1.8, 0.6, 0.25, 0.3, 0.15};
+  double theta[] = {0.5, 0.5, 0.5, 0.3, 0.3, 1.5, 0.5, 0.3, 0.3, 0.3};
   for (int i = 0; i < PARAMETERS; i++) {
     truth[i] = i < KAPPA ? atanh(truth[i]) : log(truth[i]);
     theta[i] = i < KAPPA ? atanh(theta[i]) : log(theta[i]);
@@ -219,7 +277,12 @@ int main(void) {
   simulate(truth);
   const double error = gradient_error(theta), slope = fit(theta);
   double hessian[PARAMETERS * PARAMETERS], errors[PARAMETERS];
-  ligase_hessian(objective, PARAMETERS, theta, hessian, observed);
+  // A column at a time compiles faster than `ligase_hessian`, which unrolls several.
+  for (int j = 0; j < PARAMETERS; j++) {
+    double unit[PARAMETERS] = {0};
+    unit[j] = 1;
+    ligase_hvp(objective, PARAMETERS, theta, unit, hessian + j * PARAMETERS, observed);
+  }
   if (!standard_errors(theta, hessian, errors))
     return fputs("The fit did not end at a maximum\n", stderr), 1;
   const double second_error = hessian_error(theta, hessian);

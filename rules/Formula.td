@@ -15,12 +15,12 @@ class Plain<string role_> {
   bit inManaged = 1;
   bit inReal = 1;
   bit inComplex = 1;
+  // The routine may change it. A formula has an integer's value on entry, and a flag's on exit.
   bit isUpdated = 0;
 }
 
 def Size : Plain<"Size">;   // Illegal if negative.
 def Int : Plain<"Integer">;
-// An integer that the routine reads and may change. A formula has its value on entry.
 def Updated : Plain<"Integer"> { let isUpdated = 1; }
 // A function that selects eigenvalues: see lib/Library/Callbacks.h. In a formula it stands for the
 // bytes of the logical that it returns.

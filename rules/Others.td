@@ -5,11 +5,13 @@ def : Inquiries<"ilaenv ilaenv2stage ilaver ?lamch lsame xerbla">;
 // Linear systems.
 def : Nearest<getrf, "getf2 getrf2 getc2 getrfnp* geequ* laqge">;
 def : Nearest<getrs, "gerfs* gesc2">;
-def : Nearest<gesv, "gesvx gesvxx sgesv cgesv">;
+def : Nearest<gesv, "sgesv cgesv">;
+def : Nearest<gesvx, "gesvxx">;
 def : Nearest<potrf, "potf2 potrf2 pstrf pstf2 pptrf pftrf poequ* ppequ">;
 def : Nearest<potrs, "pptrs pftrs porfs* pprfs">;
 def : Nearest<potri, "pptri pftri">;
-def : Nearest<posv, "posvx* ppsv* sposv cposv">;
+def : Nearest<posvx, "posvxx">;
+def : Nearest<posv, "ppsv* sposv cposv">;
 def : Nearest<pocon, "ppcon pbcon ptcon">;
 def : Nearest<pbtrf, "pbtf2 pbstf pbequ">;
 def : Nearest<pbsv, "pb*">;
@@ -17,7 +19,7 @@ def : Nearest<ptsv, "pttr* ptsvx ptrfs ptts2">;
 def : Nearest<gbcon, "gtcon">;
 def : Nearest<gtsv, "gt* lagt*">;
 def : Nearest<gbtrf, "gbtf2 gbequ*">;
-def : Nearest<gbsv, "gbsvx* gbrfs*">;
+def : Nearest<gbsvx, "gbsvxx gbrfs*">;
 def : Nearest<gecon, "[sh][yep]con*">;
 def : Nearest<sysv, "[sh][yep]sv* [sh][yep]tr[fsi]* [sh][ye]tf2* [sh][yep]rfs* [sh][ye]equb">;
 def : Nearest<trtri, "trti2 t[pf]tri">;
@@ -26,10 +28,12 @@ def : Nearest<trcon, "t[bp]con">;
 def : Nearest<lauum, "lauu2">;
 
 // Orthogonal factorisations.
-def : Nearest<gelsd, "gels[sxy]">;
-def : Nearest<gels, "gelst getsls gglse ggglm">;
+def : Nearest<gelsy, "gelsx">;
+def : Nearest<gels, "gelst getsls">;
+def : Nearest<gglse, "ggglm">;
 def : Nearest<unmqr, "orm* unm* [ou]pmtr gem[ql]* tpm[ql]* larf larf[bxy] larz*">;
 def : Nearest<ungqr, "org* ung* [ou]pgtr orhr* unhr* larft">;
+def : Nearest<geqp3, "geqpf laqp*">;
 def : Nearest<geqrf, "geq* gelq* gerq* getsqr* tp[ql]* tzrzf gg[qr][rq]f larfg* la[st]sqr">;
 
 // Spectra.
@@ -37,8 +41,12 @@ def : Nearest<hegv, "[sh][yepb]gv* [sh][yepb]gst [sh][ye]gs2">;
 def : Nearest<heevr, "[sh][yepb]ev[xr]* stev[xr] ste[gm]r stebz stein">;
 def : Nearest<heevd, "[sh][yepb]ev* [sh][yepb]trd* [sh][ye]td2 ste* pteqr la?ev2 laev2 lae2">;
 def : Nearest<gesdd, "gesv[dj]* gejsv g[eb]brd gebd2 bd* ggsv* tgsja [ou][rn][bc][ds]* las2 lasv2">;
-def : Nearest<geev, "gee* geba* gehrd gehd2 hs* tr[es]* gg* hgeqz tg*">;
-def : Nearest<complexGeev, "gee* geba* gehrd gehd2 hs* tr[es]* gg* hgeqz tg*">;
+def : Nearest<trsyl, "trsyl3 lasy2">;
+def : Nearest<tgsyl, "tgsy2">;
+def : Nearest<gees, "gehrd gehd2 hseqr lahqr lanv2 laexc">;
+def : Nearest<geevx, "hsein trevc* trsna">;
+def : Nearest<ggev, "ggevx ggba[lk] tgevc tgsna">;
+def : Nearest<gges, "gg* hgeqz tg*">;
 
 // Auxiliary routines.
 def : Nearest<lange, "lan* lassq">;

@@ -9,13 +9,13 @@
 void __enzyme_autodiff(void *, ...);
 double __enzyme_fwddiff(void *, ...);
 double elsewhere(double), reads_globals(void);
-void dgeqp3_(double *);
+void dgerqf_(double *);
 double dnrm2_(double *);
 double shared_state;
 
 static double inner(double x) { return elsewhere(x); }
 static double outer(double x) { return 2 * inner(x); }
-static void factor(double *a) { dgeqp3_(a); }
+static void factor(double *a) { dgerqf_(a); }
 static double misdeclared(double *x) { return dnrm2_(x); }
 static double through_global(double x) { return shared_state = x, reads_globals(); }
 static void move(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
@@ -47,7 +47,7 @@ void requests(double *x, double *dx, double *y, double *dy, size_t bytes) {
   // NO-LINES-NEXT: in 'inner': note: 'elsewhere' has neither a body nor a rule
   __enzyme_autodiff((void *)outer, 1.0);
   // CHECK: error: cannot differentiate 'factor' in forward mode
-  // CHECK-NEXT: note: 'dgeqp3_' has neither a body nor a rule, and its argument 1 leads to active memory
+  // CHECK-NEXT: note: 'dgerqf_' has neither a body nor a rule, and its argument 1 leads to active memory
   __enzyme_fwddiff((void *)factor, x, dx);
   // CHECK: error: cannot differentiate 'misdeclared'
   // CHECK-NEXT: note: 'dnrm2_' has neither a body nor a rule

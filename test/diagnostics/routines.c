@@ -2,10 +2,10 @@
 // RUN: not %clang -O2 -g -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=ilaenv
 // RUN: env LIGASE_SYMBOL_PREFIX=acme_ LIGASE_SYMBOL_SUFFIX=_v3 not %clang -O2 -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=RENAMED --implicit-check-not=acme
-// RENAMED: dgeqp3_
+// RENAMED: dgerqf_
 
 void __enzyme_autodiff(void *, ...);
-void dgeqp3_(double *);
+void dgerqf_(double *);
 int LAPACKE_zhesv_work(double *);
 void dswap_(int, double *);
 void dcopy_(long, const double *, long, double *, long);
@@ -20,8 +20,8 @@ int ilaenv_(const int *, const char *, const char *, const int *);
 void dtrcon_(const char *, const char *, const char *, const int *, const double *, const int *,
              double *, double *, int *, int *);
 
-// CHECK: 'dgeqp3_' has neither a body nor a rule{{.*}}the nearest routine that has one is 'dgeqrf'
-static void pivoted(double *a) { dgeqp3_(a); }
+// CHECK: 'dgerqf_' has neither a body nor a rule{{.*}}the nearest routine that has one is 'dgeqrf'
+static void reversed(double *a) { dgerqf_(a); }
 // CHECK: 'LAPACKE_zhesv_work' has neither{{.*}}the nearest routine that has one is 'zsysv'
 static void hermitian(double *a) { LAPACKE_zhesv_work(a); }
 // CHECK: 'dswap_' has neither{{.*}}its arguments are not those of the routine 'dswap'
@@ -59,7 +59,7 @@ static double steered(const struct problem *p) {
 static double penalised(const struct problem *p) { return p->a[0] / estimate(p); }
 
 void requests(double *a, double *da, struct problem *p, struct problem *dp) {
-  __enzyme_autodiff((void *)pivoted, a, da);
+  __enzyme_autodiff((void *)reversed, a, da);
   __enzyme_autodiff((void *)hermitian, a, da);
   __enzyme_autodiff((void *)misdeclared, a, da);
   __enzyme_autodiff((void *)sizes_by_value, a, da);

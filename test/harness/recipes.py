@@ -389,6 +389,79 @@ def reordered_form(c):
     schur_gauge(c, c.Q, c.Z if b else c.Q)
 
 
+def free_columns(c):
+    c.settings["ipiv"] = [0] * c.settings["n"]
+
+
+def pivoted_regression(c):
+    at_least_one("nrhs")(c)
+    free_columns(c)
+
+
+def constraints(c):
+    s = c.settings
+    s["n"] = max(s["n"], 1)
+    s["p"] = min(s["p"], s["n"])
+    s["m"] = max(s["m"], s["n"] - s["p"])
+
+
+def constrained(c):
+    """B is strong in the last columns, which A may not reach."""
+    for i in range(c.settings["p"]):
+        c.B[i, c.settings["n"] - c.settings["p"] + i] += 4
+    for array in (c.A, c.B, c.c, c.d):
+        array.loosen(array.shape.entries())
+
+
+def no_exchanges(c):
+    at_least_one("n")(c)
+    c.settings["ipiv"] = list(range(1, c.settings["n"] + 1))
+
+
+def give_factors(c, kind):
+    """Eliminates without pivots. An upper L D L' starts from the last row."""
+    n, uplo, stored = c.settings["n"], c.settings.get("uplo"), set(c.A.shape.entries())
+    order = list(range(n))[:: -1 if (kind, uplo) == ("symmetric", "U") else 1]
+
+    def entry(i, j):
+        if (i, j) in stored:
+            own = complex(c.A[i, j]) if c.is_complex else c.A[i, j].real
+            return own.real if i == j and kind == "definite" else own
+        return 0 if not uplo else entry(j, i).conjugate() if kind == "definite" else entry(j, i)
+
+    f = {(i, j): entry(i, j) for i in range(n) for j in range(n)}
+    for step, k in enumerate(order):
+        for i in order[step + 1 :]:
+            f[i, k] /= f[k, k]
+            f.update({(i, j): f[i, j] - f[i, k] * f[k, j] for j in order[step + 1 :]})
+    for i, j in c.AF.shape.entries():
+        root = abs(f[min(i, j), min(i, j)]) ** 0.5
+        c.AF[i, j] = f[i, j] if kind != "definite" else f[i, j] / root if i <= j else f[i, j] * root
+
+
+def expert(kind):
+    def fill(c):
+        fact, scalings = c.settings["fact"], [getattr(c, name) for name in "rcs" if hasattr(c, name)]
+        if kind == "definite":
+            real_diagonal(c)
+        for array in scalings:
+            for entry in array.shape.entries():
+                array[entry] = c.rng.uniform(0.5, 2)
+            (array.hold if fact == "F" else array.loosen)(array.shape.entries())
+        if fact == "F":
+            give_factors(c, kind)
+        # Lines of unlike sizes make the driver equilibrate.
+        by_rows, by_columns = (1, 1) if kind == "definite" else (c.rng.randint(0, 1), c.rng.randint(0, 1))
+        for i, j in c.A.shape.entries() * (fact == "E"):
+            c.A[i, j] *= 15 ** (i % 2 * by_rows + j % 2 * by_columns)
+        for array in [c.rcond, c.ferr, c.berr] + [c.A, c.AF, c.B] * (fact == "E"):
+            array.loosen(array.shape.entries())
+        if c.AF.shape.storage == "band":
+            c.AF.loosen_padding()
+
+    return fill
+
+
 def positive_norm(c):
     c.anorm[0, 0] = c.rng.uniform(4, 6)
 
@@ -453,6 +526,13 @@ RECIPES = {
     "ungqr": Recipe(descending_sizes),
     "unmqr": Recipe(few_reflectors),
     "gels": Recipe(spoil=zero_lines(0, 1)),
+    "geqp3": Recipe(free_columns, lambda c: separate(c, 2 + 0.5j), 37),
+    "gelsy": Recipe(pivoted_regression, full_rank, 37),
+    "gelss": Recipe(at_least_one("nrhs"), full_rank, 37),
+    "gglse": Recipe(constraints, constrained, 37),
+    **dict.fromkeys(("gesvx", "gbsvx"), Recipe(no_exchanges, expert("general"), 21)),
+    "posvx": Recipe(no_exchanges, expert("definite"), 21),
+    "sysvx": Recipe(no_exchanges, expert("symmetric"), 21),
     "gelsd": Recipe(at_least_one("nrhs"), full_rank, 37),
     **dict.fromkeys(("heev", "heevd"), Recipe(fill=hermitian_spectrum, largest=37)),
     "heevr": Recipe(selection, selected_spectrum, 37),

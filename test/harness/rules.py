@@ -15,12 +15,12 @@ from harness.units import failing_wrappers, subsets, unit_source
 from harness.unread import check_unread
 
 
-def build_unit(build, source, abi, wrappers=()):
+def build_unit(build, source, abi, wrappers=(), level="-O2"):
     """Compiles the unit in the current folder, and checks that it stays within its ABI. `wrappers` are pairs
     of a symbol and the source of a function that takes its calls."""
     Path("unit.c").write_text(source)
     plugin = f"-fpass-plugin={build / 'lib' / 'Ligase.so'}"
-    subprocess.run(["clang", "-O2", "-fPIC", plugin, *abi.options, "-c", "unit.c"], check=True)
+    subprocess.run(["clang", level, "-fPIC", plugin, *abi.options, "-c", "unit.c"], check=True)
     listing = subprocess.run(["llvm-nm", "-uj", "unit.o"], check=True, capture_output=True, text=True).stdout
     routines = read_routines(build)
     stems = [abi.stem(each, each.name) for each in routines]

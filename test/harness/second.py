@@ -127,7 +127,8 @@ def check(unit, routine, case, rng):
 def main(build, routine_name, abi_name, library="", seed=""):
     routine = next(each for each in read_routines(Path(build)) if each.name == routine_name)
     abi = next(each for each in interfaces(library) if each.name == abi_name)
-    unit = build_unit(Path(build), unit_source(routine, abi), abi)
+    # Four nestings of the large rules take a minute to optimise.
+    unit = build_unit(Path(build), unit_source(routine, abi), abi, level="-O0" if routine.is_outlined else "-O2")
     rng = random.Random(routine_name + abi_name + seed)
     for case in cases(rng, routine, abi):
         check(unit, routine, case, rng)

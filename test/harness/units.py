@@ -40,7 +40,7 @@ def call_parts(routine, abi, real_type):
         elif not is_passed(routine, abi, a):
             continue
         elif a.role == "flag":
-            pass_integer(a.name, "int" if abi.style == "cblas" else "char")
+            pass_integer(a.name, "int" if abi.style == "cblas" else "char", a.writes)
         elif a.role in ("size", "integer", "count", "info", "worksize"):
             is_set = a.writes or a.role in ("count", "info")
             pass_integer(a.name, integer, is_set, place["room"] * (a.role == "worksize"))

@@ -252,7 +252,7 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
 
   B.SetInsertPoint(Primal.getParent(), std::next(Primal.getIterator()));
   for (const auto [I, Formal] : enumerate(Parameters))
-    if (Formal.isOutcome())
+    if (Formal.isOutcome() || (Formal.Kind == Role::Flag && Formal.Writes))
       Decoded.Arguments[I].Integer = Read.integer(B, I);
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/true);

@@ -1,0 +1,46 @@
+// LAPACK: the QR factorisation with pivoted columns, and the other drivers for least squares.
+
+// runtime/linalg/procedures/Constrained.h
+def OrderColumns : LinearMap<"orderColumns", 2>;
+def ConstrainedSolution : Procedure<"constrainedSolution", 9>;
+
+def geqp3 : LargeLapack<"sdcz", !con((args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
+      (InOut (Pivots $n)):$jpvt, (Out (Taus (Min $m, $n))):$tau), Simple, (args Info:$info))> {
+  let summary = "A := R and the reflectors of Q, where A P = Q R";
+  let tangent = [(set (D $A), (OrderColumns (After $jpvt), (D $A)))] # geqrf.tangent;
+}
+
+// Of A it leaves the right singular vectors, which get no derivative here.
+def gelss : LargeLapack<"sdcz", !con((args Size:$m, Size:$n, Size:$nrhs, (InOut (Matrix $m, $n)):$A,
+      Solutions:$B, (Out (RealList (Min $m, $n))):$S, (In RealScalar):$rcond, Count:$rank), Simple,
+      (args Info:$info))> {
+  let summary = gelsd.summary;
+  let returnsEarly = gelsd.returnsEarly;
+  let tangent = gelsd.tangent;
+  let tangentOnFailure = gelsd.tangentOnFailure;
+}
+
+def gelsy : LargeLapack<"sdcz", !con((args Size:$m, Size:$n, Size:$nrhs, (InOut (Matrix $m, $n)):$A,
+      Solutions:$B, (InOut (Pivots $n)):$jpvt, (In RealScalar):$rcond, Count:$rank), Simple,
+      (args Info:$info))> {
+  let summary = "B := pinv(A) B, by a complete orthogonal factorisation";
+  let returnsEarly = (Equal (Min (Min $m, $n), $nrhs), 0);
+  let tangent = [(If (Less $rank, (Min $m, $n)), NoSolution,
+                     [(LeastSquares $A, $B, (After $B), (D $A), (D $B)),
+                      (Abandon (Block (D $B), $n, 0, (Minus (Max $m, $n), $n), $nrhs), (D $A))]),
+                 (Undefine (D $A))];
+}
+
+defvar OfProblem = [(D $A), (D $B), (D $c), (D $d)];
+
+def gglse : LargeLapack<"sdcz", (args Size:$m, Size:$n, Size:$p, (InOut (Matrix $m, $n)):$A,
+      (InOut (Matrix $p, $n)):$B, (InOut (List $m)):$c, (InOut (List $p)):$d, (Out (List $n)):$x,
+      Work:$work, WorkSize:$lwork, Info:$info)> {
+  let summary = "x := that which makes c - A x least, where B x = d";
+  let returnsEarly = (Equal $n, 0);
+  defvar Destroyed = !foldl([]<dag>, OfProblem, all, y, all # !foreach(x, OfProblem, (Taint y, x)));
+  let tangent = [(ConstrainedSolution $A, $B, $c, (After $x), (D $A), (D $B), (D $c), (D $d),
+                                      (D (After $x)))] # Destroyed;
+  let tangentOnFailure = Destroyed # [(Undefine (D (After $x)))] #
+                         !foreach(x, OfProblem, (Taint (D (After $x)), x));
+}

@@ -20,12 +20,12 @@ defvar Exchanged = 2;
 
 // runtime/linalg/procedures/SchurBases.h
 def SchurBasis : Derived<"schurBasis", 4, "r2", "c2">;
-def ReorderingBasis : Derived<"reorderingBasis", 3, "r1", "c1">;
-def ExchangeBasis : Derived<"exchangeBasis", 4, "r2", "c2">;
+def ReorderingBasis : Derived<"reorderingBasis", 5, "r1", "c1">;
+def ExchangeBasis : Derived<"exchangeBasis", 6, "r2", "c2">;
 def PencilBases : Derived<"pencilBases<false>", 9, "r3", "?">;
 def BlockedPencilBases : Derived<"pencilBases<true>", 9, "r3", "?">;
-def ReorderingBases : Derived<"reorderingBases", 5, "r1", "?">;
-def ExchangeBases : Derived<"exchangeBases", 6, "r2", "?">;
+def ReorderingBases : Derived<"reorderingBases", 9, "r1", "?">;
+def ExchangeBases : Derived<"exchangeBases", 10, "r2", "?">;
 
 def Sort : Flag<"NS">;
 def Sense : Flag<"NEVB">;
@@ -70,8 +70,9 @@ def geesx : SchurDriver<(args Sense:$sense), Separation, (args RealWork:$iwork, 
 
 // Q := Q U, for the basis U of the reordering.
 class SchurReordering<dag basis, dag clusters> {
-  list<dag> tangent = [(define $U, basis), (define $held, clusters), (define $dU, (D $A)),
-      (SchurForm Reordered, (Hint $A), $held, (After $A), $U, (D $A), $dU),
+  defvar Outcome = !setdagop((args $A, (After $A), $Q, (After $Q)), !getdagop(basis));
+  list<dag> tangent = [(define $U, !con(basis, Outcome)), (define $held, clusters),
+      (define $dU, (D $A)), (SchurForm Reordered, (Hint $A), $held, (After $A), $U, (D $A), $dU),
       (If (Is $compq, "V"), (set (D $Q), (Add (Mul (D $Q), $U), (Mul $Q, $dU))))];
 }
 
@@ -83,7 +84,7 @@ def trsen : LargeLapack<"sdcz", !con((args Sense:$sense, Job:$compq, (In (Logica
       (args Work:$work, WorkSize:$lwork, RealWork:$iwork, RealWorkSize:$liwork, Info:$info))> {
   let summary = "A := U^H A U, with the selected eigenvalues first, and Q := Q U";
   let tangent = Estimated<OfSeparation, [(D $A)]>.tangent # [(If (Less 0, $n),
-      SchurReordering<(ReorderingBasis $select, $A, (After $A)),
+      SchurReordering<(ReorderingBasis $select),
                       (Clusters (After $A), $m)>.tangent #
       [SchurSpectrum, (If (SplitsCluster $held, $m), Lost<[(D $A)], [(D $Q)]>.tangent)])];
   let tangentOnFailure = Lost<[(D $A)], [(D $Q)] # OfSpectrum # OfSeparation>.tangent;
@@ -93,7 +94,7 @@ class SchurExchange<string precisions, dag rows>
     : LargeLapack<precisions, !con((args Job:$compq), FormAndBasis, rows, (args Info:$info))> {
   let summary = "A := U^H A U, with the block at ifst moved to ilst, and Q := Q U";
   let returnsEarly = (Less $n, 2);
-  let tangent = SchurReordering<(ExchangeBasis $ifst, $ilst, $A, (After $A)),
+  let tangent = SchurReordering<(ExchangeBasis $ifst, $ilst),
                                 (Clusters (After $A), 0)>.tangent;
 }
 
@@ -143,7 +144,9 @@ def gges3 : PencilDriver<BlockedPencilBases>;
 
 // Q := Q U and Z := Z V, for the bases U and V of the reordering.
 class PencilReordering<int kind, dag bases, dag clusters> {
-  list<dag> tangent = [(define $bases, bases), (define $held, clusters),
+  defvar Outcome = !setdagop((args $A, $B, (After $A), (After $B), $Q, $Z, (After $Q), (After $Z)),
+                             !getdagop(bases));
+  list<dag> tangent = [(define $bases, !con(bases, Outcome)), (define $held, clusters),
       (define $dU, (D $A)), (define $dV, (D $B)),
       (PencilForm kind, (Hint $A), (Hint $B), $held, (After $A), (After $B), LeftBasis, RightBasis,
                   (D $A), (D $B), $dU, $dV),
@@ -156,14 +159,14 @@ defvar GivenBases = (args (InOut BasisIf<(Not (Equal $wantq, 0))>.shape):$Q,
                           (InOut BasisIf<(Not (Equal $wantz, 0))>.shape):$Z);
 defvar Projection = Estimates<(Or (Equal $ijob, 1), (Less 3, $ijob))>.operand;
 
-def tgsen : LargeLapack<"sdcz", !con((args Int:$ijob, Int:$wantq, Int:$wantz, (In (Logicals $n)):$select),
-      PencilInForm, Ratios, GivenBases,
+def tgsen : LargeLapack<"sdcz", !con((args Int:$ijob, Int:$wantq, Int:$wantz,
+      (In (Logicals $n)):$select), PencilInForm, Ratios, GivenBases,
       (args Count:$m, Projection:$pl, Projection:$pr, Estimates<(Less 1, $ijob), 2>.operand:$dif,
             Work:$work, WorkSize:$lwork, Work:$iwork, WorkSize:$liwork, Info:$info))> {
   let summary = "(A, B) := U^H (A, B) V, with the selected eigenvalues first, Q := Q U and Z := Z V";
   defvar OfEstimates = [(D (After $pl)), (D (After $pr)), (D (After $dif))];
   let tangent = Estimated<OfEstimates, OfPencil>.tangent # [(If (Less 0, $n),
-      PencilReordering<Reordered, (ReorderingBases $select, $A, $B, (After $A), (After $B)),
+      PencilReordering<Reordered, (ReorderingBases $select),
                        (PencilClusters (After $A), (After $B), $m)>.tangent #
       [PencilSpectrum, (If (SplitsCluster $held, $m), Lost<OfPencil, [(D $Q), (D $Z)]>.tangent)])];
   let tangentOnFailure = Lost<OfPencil, [(D $Q), (D $Z)] # OfRatios # OfEstimates>.tangent;
@@ -175,7 +178,7 @@ class PencilExchange<string precisions, dag rows>
   let summary = "(A, B) := U^H (A, B) V, with the block at ifst moved to ilst, Q := Q U and Z := Z V";
   let returnsEarly = (Less $n, 2);
   let tangent =
-      PencilReordering<Exchanged, (ExchangeBases $ifst, $ilst, $A, $B, (After $A), (After $B)),
+      PencilReordering<Exchanged, (ExchangeBases $ifst, $ilst),
                        (PencilClusters (After $A), (After $B), 0)>.tangent;
   let tangentOnFailure = Lost<OfPencil, [(D $Q), (D $Z)]>.tangent;
 }

@@ -30,7 +30,7 @@ def tgsyl : LargeLapack<"sdcz", (args Adjoint:$trans, Int:$ijob, Size:$m, Size:$
       (In (SchurTriangle $m)):$D, (In (SchurTriangle $n)):$E, Unknowns:$F, (Out RealScalar):$factor,
       Estimates<(And IsPlain, (Less 0, $ijob))>.operand:$dif, Work:$work, WorkSize:$lwork,
       Work:$iwork, Info:$info)> {
-  let summary = "C and F := R and L, where A R - L B = factor C and D R - L E = factor F, or the adjoint";
+  let summary = "(C, F) := (R, L), where (A R - L B, D R - L E) = factor (C, F), or the adjoint";
   defvar R = (After $C);
   defvar L = (After $F);
   defvar Fixed = [(set (D $factor), 0)] #

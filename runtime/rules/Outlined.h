@@ -9,7 +9,9 @@
 
 namespace ligase::rt {
 
-template <class Operand> class Outlined : public Operand {
+/// An outer derivative sees one copy of each method serve all the operands of a rule. The alignment
+/// puts them at one stride, so that its analysis still tells their addresses from their sizes.
+template <class Operand> class alignas(512) Outlined : public Operand {
 public:
   using Operand::Operand;
 

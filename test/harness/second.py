@@ -52,7 +52,9 @@ def unit_source(routine, abi):
         count = f"integers[{routine.integers().index('reals_' + name)}]"
         before += f"  {real} *{name}_ = malloc(8 * {count});\n"
         before += f"  for (long i = 0; i < {count}; i++) {name}_[i] = *x++;\n"
-        after += f"  for (long i = 0; i < {count}; i++, w++) if (*w) sum += *w * {name}_[i] * {name}_[i];\n"
+        after += (
+            f"  for (long i = 0; i < {count}; i++, w++) if (*w * *w > 1e-30) sum += *w * {name}_[i] * {name}_[i];\n"
+        )
         after += f"  free({name}_);\n"
     for name in ("alphai", "alpha") if {"alpha", "beta", "B"} <= set(names) and routine.is_lapack else ():
         parts, order = 1 + routine.is_complex, f"integers[{routine.integers().index('n')}]"
@@ -102,6 +104,7 @@ def direction(case, rng):
 
 
 def check(unit, routine, case, rng):
+    """Returns whether the differences could be compared. They cannot if a step changes the order of a Schur form."""
     x = [value for each in case.arrays for value in each.reals()]
     w, v, u = weights(case, rng), direction(case, rng), direction(case, rng)
 
@@ -117,11 +120,17 @@ def check(unit, routine, case, rng):
 
     # The routines that exist only in single precision have a cubic slope, for which extrapolation is exact.
     want = (4 * difference(0.5) - difference(1)) / 3 if routine.is_single else difference(1e-6)
+    if case.gauge and abs(want) > 1e3 * max(1, abs(call("forward_score"))) and abs(difference(2e-6) / want - 1) > 0.1:
+        return False
     allowed = (2e-4 if routine.is_single else 1e-6) * max(1, abs(want), abs(call("forward_score")))
     for outer, inner in itertools.product(MODES, MODES):
         got = call(f"{outer}_{inner}_score")
+        # The factors of a matrix that an expert driver has equilibrated have no derivative.
+        if case.settings.get("fact") == "E" and math.isnan(got):
+            continue
         if not (math.isnan(got) if routine.is_estimate and math.isnan(want) else abs(got - want) <= allowed):
             sys.exit(f"{case.label}\n{outer} over {inner} mode gives {got}, not {want}")
+    return True
 
 
 def main(build, routine_name, abi_name, library="", seed=""):
@@ -130,8 +139,9 @@ def main(build, routine_name, abi_name, library="", seed=""):
     # Four nestings of the large rules take a minute to optimise.
     unit = build_unit(Path(build), unit_source(routine, abi), abi, level="-O0" if routine.is_outlined else "-O2")
     rng = random.Random(routine_name + abi_name + seed)
-    for case in cases(rng, routine, abi):
-        check(unit, routine, case, rng)
+    compared = [check(unit, routine, case, rng) for case in cases(rng, routine, abi)]
+    if 4 * sum(compared) < 3 * len(compared):
+        sys.exit("the library orders its eigenvalues differently in too many cases")
 
 
 if __name__ == "__main__":

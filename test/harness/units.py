@@ -28,7 +28,7 @@ def call_parts(routine, abi, real_type):
     def pass_integer(key, kind, is_set=False, value=None):
         before.append(f"{kind} {key} = {value or place[key]};")
         passed.append((f"{kind} *", f"&{key}") if fortran or is_set else (kind, key))
-        after.extend([f"{place[key]} = {key};"] if is_set else [])
+        after.extend([f"{place[key]} = {key};"] if is_set and kind != "char" else [])
 
     if not fortran and routine.has_layout:
         pass_integer("layout", "int")

@@ -14,11 +14,14 @@ namespace ligase::rt {
 
 namespace detail {
 
-template <class T> constexpr RealOf<T> LargestRotation = sizeof(RealOf<T>) == 4 ? 0x1p15 : 0x1p20;
+template <class T> constexpr RealOf<T> LargestRotation = sizeof(RealOf<T>) == 4 ? 0x1p12 : 0x1p20;
 
 /// The rounding error of a second derivative grows as the cube of a rotation, so it holds more.
 template <class T>
 constexpr RealOf<T> LargestMovingRotation = sizeof(RealOf<T>) == 4 ? 0x1p7 : 0x1p12;
+
+/// The error that an entry of a basis may have, if that was solved for.
+template <class T> constexpr RealOf<T> NoiseOfBasis = sizeof(RealOf<T>) == 4 ? 0x1p-17 : 0x1p-36;
 
 /// Whether an outer derivative may move an entry of `X`.
 template <class T> LIGASE_OUTLINE bool isMoving(const View<T> &X) {

@@ -96,7 +96,7 @@ private:
     bool HasMoved = Kind == Decomposed;
     for (Index J = Block.Begin; J < Block.End; ++J)
       for (Index I = 0; I < Bases[0].Rows; ++I)
-        HasMoved |= I != J && magnitude(Bases[0].get(I, J)) > 0;
+        HasMoved |= I != J && magnitude(Bases[0].get(I, J)) > NoiseOfBasis<T>;
     return HasMoved;
   }
 

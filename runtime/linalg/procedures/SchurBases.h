@@ -171,6 +171,21 @@ private:
   Index Count = 0, Unused = 0, Info = 0;
 };
 
+/// Sets `X` to inv(A) B, and returns whether that is unitary to within rounding.
+template <class T>
+LIGASE_OUTLINE bool solvesToUnitary(Context &Ctx, const View<T> &A, const View<T> &B,
+                                    const View<T> &X) {
+  Scratch Room(Ctx);
+  const Index N = A.Rows;
+  const View<T> Solution = expanded(Room, B), Miss = identity<T>(Room, N, N);
+  Index Info = 0;
+  library::gesv(N, N, expanded(Room, A).Data, N, Room.uninitialized<Index>(N, 1).Data,
+                Solution.Data, N, &Info);
+  addProduct(Ctx, Miss, T(-1), Solution, Solution.adjoint());
+  clear(X), add(X, T(1), Solution);
+  return Info == 0 && magnitude(Miss) <= NoiseOfBasis<T> * RealOf<T>(N);
+}
+
 /// Sets Q to (A + c B) Z inv(S + c T), for a c that keeps the blocks far from singular. Returns
 /// whether that is unitary to within rounding.
 template <class T>
@@ -197,14 +212,45 @@ LIGASE_OUTLINE bool findLeftBasis(Context &Ctx, const Pencil<T> &Given, const Pe
     const View<T> Sum = expanded(Room, Pair[0].adjoint());
     return add(Sum, T(Shift), Pair[1].adjoint()), Sum;
   };
-  const View<T> Adjoint = product(Room, Z.adjoint(), Shifted(Given)),
-                Miss = identity<T>(Room, N, N);
-  Index Info = 0;
-  library::gesv(N, N, Shifted(Form).Data, N, Room.uninitialized<Index>(N, 1).Data, Adjoint.Data, N,
-                &Info);
-  addProduct(Ctx, Miss, T(-1), Adjoint, Adjoint.adjoint());
-  add(Q, T(1), Adjoint.adjoint());
-  return Info == 0 && magnitude(Miss) <= R(sizeof(R) == 4 ? 0x1p-17 : 0x1p-36) * R(N);
+  return solvesToUnitary(Ctx, Shifted(Form), product(Room, Z.adjoint(), Shifted(Given)),
+                         Q.adjoint());
+}
+
+/// Sets the other half of `Both` from Q, or from Z.
+template <class T>
+LIGASE_OUTLINE bool completeBases(Context &Ctx, const Pencil<T> &Given, const Pencil<T> &Form,
+                                  bool HasLeft, const View<T> &Both) {
+  const Index N = Both.Rows;
+  const View<T> Halves[] = {Both.columns({0, N}), Both.columns({N, 2 * N})};
+  const auto Turned = [&](const Pencil<T> &X) -> Pencil<T> {
+    return {X[0].turned(HasLeft, HasLeft), X[1].turned(HasLeft, HasLeft)};
+  };
+  return findLeftBasis(Ctx, Turned(Given), Turned(Form), Halves[!HasLeft], Halves[HasLeft]);
+}
+
+/// An outer reverse sweep would find a part along the held rotations in the seed of each of two
+/// calls, although those cancel. So there the bases are tied to what the program's own call has
+/// returned.
+template <class T, class Function>
+View<T> basesOfReordering(Scratch &Room, const Pencil<T> &Old, const Pencil<T> &New,
+                          const Pencil<T> &Before, const Pencil<T> &After, Function Reorder) {
+  const Index N = Old[0].Rows;
+  const bool IsMoving = isMoving(New[0]) || isMoving(New.last());
+  if (IsMoving) {
+    const View<T> Bases = Room.zeros<T>(N, Old.Count * N);
+    bool IsKnown[2] = {};
+    for (Index K = 0; K < Old.Count; ++K)
+      IsKnown[K] = !Before[K].isEmpty() && solvesToUnitary(Room.context(), Before[K], After[K],
+                                                           Bases.columns({K * N, K * N + N}));
+    if (IsKnown[0] + IsKnown[1] == Old.Count ||
+        (IsKnown[0] != IsKnown[1] && completeBases(Room.context(), Old, New, IsKnown[0], Bases)))
+      return Bases;
+  }
+  SchurReplay<T> Again(Room, Old);
+  Reorder(Again);
+  if (IsMoving)
+    Again.matchPhases(New, false);
+  return Again.basesFor(New);
 }
 
 } // namespace detail
@@ -230,12 +276,9 @@ LIGASE_OUTLINE View<T> pencilBases(Scratch &Room, Index Sort, Index Bytes, Index
   const View<T> Known = HasLeft ? Q : Z;
   const detail::Pencil<T> Form(FormOfA, FormOfB);
   if (!Known.isEmpty()) {
-    const View<T> Both = Room.zeros<T>(N, 2 * N),
-                  Halves[] = {Both.columns({0, N}), Both.columns({N, 2 * N})};
-    const auto Turned = [&](const View<T> &X) { return X.turned(HasLeft, HasLeft); };
-    add(Halves[!HasLeft], T(1), Known);
-    if (detail::findLeftBasis<T>(Room.context(), {Turned(A), Turned(B)},
-                                 {Turned(FormOfA), Turned(FormOfB)}, Known, Halves[HasLeft]))
+    const View<T> Both = Room.zeros<T>(N, 2 * N);
+    add(Both.columns({HasLeft ? 0 : N, HasLeft ? N : 2 * N}), T(1), Known);
+    if (detail::completeBases<T>(Room.context(), {A, B}, Form, HasLeft, Both))
       return Both;
   }
   detail::SchurReplay<T> Again(Room, {A, B});
@@ -251,38 +294,39 @@ LIGASE_OUTLINE View<T> pencilBases(Scratch &Room, Index Sort, Index Bytes, Index
   return Both;
 }
 
+// The bases of a reordering, which has taken the form from `Old` to `New`, and the caller's vectors
+// from `Q` to `NewQ` and from `Z` to `NewZ`.
+
 template <class T>
 LIGASE_OUTLINE View<T> reorderingBasis(Scratch &Room, const Pivots &Selected, const View<T> &Old,
-                                       const View<T> &New) {
-  detail::SchurReplay<T> Again(Room, Old);
-  Again.reorder(Selected.Data);
-  return Again.basesFor(New);
+                                       const View<T> &New, const View<T> &Q, const View<T> &NewQ) {
+  return detail::basesOfReordering<T>(Room, Old, New, Q, NewQ,
+                                      [&](auto &Again) { Again.reorder(Selected.Data); });
+}
+
+template <class T>
+LIGASE_OUTLINE View<T> exchangeBasis(Scratch &Room, Index From, Index To, const View<T> &Old,
+                                     const View<T> &New, const View<T> &Q, const View<T> &NewQ) {
+  return detail::basesOfReordering<T>(Room, Old, New, Q, NewQ,
+                                      [&](auto &Again) { Again.exchange(From, To); });
 }
 
 template <class T>
 LIGASE_OUTLINE View<T> reorderingBases(Scratch &Room, const Pivots &Selected, const View<T> &OldA,
                                        const View<T> &OldB, const View<T> &NewA,
-                                       const View<T> &NewB) {
-  detail::SchurReplay<T> Again(Room, {OldA, OldB});
-  Again.reorderPencil(Selected.Data);
-  return Again.basesFor({NewA, NewB});
-}
-
-template <class T>
-LIGASE_OUTLINE View<T> exchangeBasis(Scratch &Room, Index From, Index To, const View<T> &Old,
-                                     const View<T> &New) {
-  detail::SchurReplay<T> Again(Room, Old);
-  Again.exchange(From, To);
-  return Again.basesFor(New);
+                                       const View<T> &NewB, const View<T> &Q, const View<T> &Z,
+                                       const View<T> &NewQ, const View<T> &NewZ) {
+  return detail::basesOfReordering<T>(Room, {OldA, OldB}, {NewA, NewB}, {Q, Z}, {NewQ, NewZ},
+                                      [&](auto &Again) { Again.reorderPencil(Selected.Data); });
 }
 
 template <class T>
 LIGASE_OUTLINE View<T> exchangeBases(Scratch &Room, Index From, Index To, const View<T> &OldA,
-                                     const View<T> &OldB, const View<T> &NewA,
-                                     const View<T> &NewB) {
-  detail::SchurReplay<T> Again(Room, {OldA, OldB});
-  Again.exchangePencil(From, To);
-  return Again.basesFor({NewA, NewB});
+                                     const View<T> &OldB, const View<T> &NewA, const View<T> &NewB,
+                                     const View<T> &Q, const View<T> &Z, const View<T> &NewQ,
+                                     const View<T> &NewZ) {
+  return detail::basesOfReordering<T>(Room, {OldA, OldB}, {NewA, NewB}, {Q, Z}, {NewQ, NewZ},
+                                      [&](auto &Again) { Again.exchangePencil(From, To); });
 }
 
 } // namespace ligase::rt

@@ -72,14 +72,14 @@ class SchurGauge:
         def column(side, j):
             return [(self.bases[side], i, j) for i in range(self.n)]
 
-        # Without its basis, a vector is known by an entry that it shares with one that is settled.
+        # Without its basis, a vector is known by the entries that it shares with those that are settled.
         left, right = self.bases
         for j in range(self.n):
             if left and not right:
                 self.turn(reals, 0, j, miss(*column(0, j)))
                 self.turn(reals, 1, j, miss((self.forms[-1], j, j)))
                 continue
-            factor = miss(*column(1, j)) if right else miss((a, 0, j)) if j else 1
+            factor = miss(*column(1, j)) if right else miss(*((a, i, j) for i in range(j)))
             self.turn(reals, 1, j, factor)
             self.turn(reals, 0, j, miss((self.forms[-1], j, j)).conjugate() if self.is_pencil else factor)
         self.align_scales(base, reals)

@@ -50,7 +50,7 @@ const UNSTABLE_LINE = @__LINE__() + 1
     sometimes(x::Float64) = x > 0 ? unstable(x) : x^2
     @test occursin(place, refusal_of(() -> gradient(mode, sometimes, 1.0)))
     @test gradient(mode, sometimes, -1.0) == (-2.0,)
-    @test occursin("dgeqp3", refusal_of(() -> gradient(mode, A -> LAPACK.geqp3!(A)[1][1], ones(2, 2))))
+    @test occursin("dgerqf", refusal_of(() -> gradient(mode, A -> LAPACK.gerqf!(A)[1][1], ones(2, 2))))
 end
 
 const SYMMETRIC = [2.0 1; 1 2]

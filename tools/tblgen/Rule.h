@@ -24,7 +24,7 @@ struct Need {
 struct Rule {
   explicit Rule(const Record &Def);
 
-  /// In the order in which they are written.
+  /// In the order in which they are written. With `--family`, those of that file alone.
   static std::vector<Rule> readAll(const RecordKeeper &Records);
 
   Signature Sig;
@@ -42,6 +42,8 @@ struct Rule {
   std::vector<ArgumentSet> Sources;
   /// The outputs of which the rule asks whether they are wanted.
   ArgumentSet Optional = 0;
+  /// The inputs by which it solves.
+  ArgumentSet Divisors = 0;
   /// Where the routine has failed or only estimates, the rule's NaNs are made functions of these
   /// outputs' values, so that second derivatives are NaN too.
   ArgumentSet Anchors = 0;
@@ -56,7 +58,6 @@ private:
 
 // The backends.
 void printRules(const RecordKeeper &Records, raw_ostream &OS);
-void printEntries(const RecordKeeper &Records, raw_ostream &OS);
 void printLibrary(const RecordKeeper &Records, raw_ostream &OS);
 void printRoutineTable(const RecordKeeper &Records, raw_ostream &OS);
 void printSignatures(const RecordKeeper &Records, raw_ostream &OS);

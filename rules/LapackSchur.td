@@ -11,7 +11,6 @@ def SplitsCluster : Test<"splitsCluster", 2>;
 // runtime/linalg/procedures/Schur.h and SchurValues.h
 def SchurForm : Procedure<"schurForm", 7>;
 def PencilForm : Procedure<"pencilForm", 12>;
-def UseOfForm : Test<"useOfForm", 2>;
 def SchurValues : Procedure<"schurValues", 6>;
 def PencilValues : Procedure<"pencilValues", 11>;
 defvar Decomposed = 0;
@@ -58,7 +57,7 @@ class SchurDriver<dag sense, dag separation, dag space, list<dag> estimates>
   let tangent = Estimated<estimates, [(D $A)]>.tangent # [
       (define $Z, (Pick (Is $jobvs, "V"), (After $VS), (SchurBasis $select, $sdim, $A, (After $A)))),
       (define $held, (Clusters (After $A), $sdim)),
-      (SchurForm Decomposed, (UseOfForm $sort, (Hint $A)), $held, (After $A), $Z, (D $A),
+      (SchurForm Decomposed, (Hint $A), $held, (After $A), $Z, (D $A),
                  (D (After $VS))),
       SchurSpectrum, (If (SplitsCluster $held, $sdim), Lost<[(D $A), (D $VS)], []>.tangent)];
   let tangentOnFailure = Lost<[(D $A)], [(D (After $VS))] # OfSpectrum # estimates>.tangent;
@@ -131,7 +130,7 @@ class PencilDriver<Derived bases>
       (define $bases, (bases $sort, $select, $sdim, $A, $B, (After $A), (After $B), (After $VSL),
                              (After $VSR))),
       (define $held, (PencilClusters (After $A), (After $B), $sdim)),
-      (PencilForm Decomposed, (UseOfForm $sort, (Hint $A)), (UseOfForm $sort, (Hint $B)), $held,
+      (PencilForm Decomposed, (Hint $A), (Hint $B), $held,
                   (After $A), (After $B),
                   (Pick HasBoth, (After $VSL), LeftBasis), (Pick HasBoth, (After $VSR), RightBasis),
                   (D $A), (D $B), (D (After $VSL)), (D (After $VSR))),

@@ -1,7 +1,7 @@
 // What may a request do with the Schur forms that one call reads or writes?
 //
-// The answers are the bits of `rt::SchurUse`. They ignore the order of instructions, and when
-// unsure they are set. Any change to the prepared functions invalidates them.
+// The answers are the bits of `rt::SchurUse`. When unsure they are set.
+// Any change to the prepared functions invalidates them.
 #ifndef LIGASE_ANALYSIS_SCHURFORMS_H
 #define LIGASE_ANALYSIS_SCHURFORMS_H
 

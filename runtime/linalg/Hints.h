@@ -26,11 +26,9 @@ enum class NormAspect : Index {
 enum SchurUse : Index {
   /// A decomposition may have made it, so the zeros below its diagonal have tangents.
   MayBeDecomposed = 1,
-  /// A routine may read its upper triangle alone: for any purpose, or only to solve by it.
+  /// Its upper triangle may be read alone: for any purpose, or only by a routine that solves by it.
   MayBeCutToTriangle = 2,
-  MayBeSolvedBy = 4,
-  /// The program's own code computes with its entries, and gives it to no routine for Schur forms.
-  MayBeReadByEntry = 8
+  MayBeSolvedBy = 4
 };
 
 /// Becomes whichever of those a procedure takes.

@@ -52,9 +52,7 @@ def unit_source(routine, abi):
         count = f"integers[{routine.integers().index('reals_' + name)}]"
         before += f"  {real} *{name}_ = malloc(8 * {count});\n"
         before += f"  for (long i = 0; i < {count}; i++) {name}_[i] = *x++;\n"
-        after += (
-            f"  for (long i = 0; i < {count}; i++, w++) if (*w * *w > 1e-30) sum += *w * {name}_[i] * {name}_[i];\n"
-        )
+        after += f"  for (long i = 0; i < {count}; i++, w++) if (*w) sum += *w * {name}_[i] * {name}_[i];\n"
         after += f"  free({name}_);\n"
     for name in ("alphai", "alpha") if {"alpha", "beta", "B"} <= set(names) and routine.is_lapack else ():
         parts, order = 1 + routine.is_complex, f"integers[{routine.integers().index('n')}]"

@@ -319,12 +319,6 @@ void schurForms(Way Do, Index Kind, const Index (&Uses)[2], const Clusters<T> &H
 
 } // namespace detail
 
-/// A program that has not sorted a form wants it for its zeros, and is taken to skip them.
-inline Index useOfForm(Index Sort, Index Use) {
-  return (Use & ~MayBeReadByEntry) |
-         (Sort != 'S' && Use & MayBeReadByEntry ? MayBeCutToTriangle : Index(0));
-}
-
 /// Takes `D` from the tangent of Z T Z^H to that of T, and sets that of Z unless it is empty.
 template <class Way, class T>
 LIGASE_OUTLINE void schurForm(Way Do, Index Kind, Index Use, const View<T> &Held,

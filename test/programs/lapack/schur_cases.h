@@ -98,11 +98,11 @@ static inline lapack_logical is_stable_ratio(const double *real, const double *i
 /* Z1 T11 Z1' + Z1 Z1' / 3, from the leading blocks. */
 static inline double restriction(const double *t, const double *z) {
   double block[SIZE] = {0}, half[SIZE], whole[SIZE];
-  for (int j = 0; j < STABLE; j++)
-    for (int i = 0; i < STABLE; i++)
-      block[i + N * j] = t[i + N * j] + (i == j) / 3.0;
+  LAPACKE_dlacpy(COL, 'A', STABLE, STABLE, t, N, block, N);
   product(0, 0, STABLE, z, block, half), product(0, 1, STABLE, half, z, whole);
-  return weighed(N, N, whole);
+  const double sum = weighed(N, N, whole);
+  product(0, 1, STABLE, z, z, whole);
+  return sum + weighed(N, N, whole) / 3;
 }
 
 /* The solution of (A + 2) X + X (A + 2)' = C. */

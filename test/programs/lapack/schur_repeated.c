@@ -14,35 +14,37 @@ static double sorted(const double *x) {
 
 /* By trsen, and again one block at a time. */
 static double reordered(const double *x) {
-  double t[2][SIZE], z[2][SIZE], real[N], imaginary[N], work[N];
+  double first[SIZE], second[SIZE], z[2][SIZE], real[N], imaginary[N], work[N];
   int stable, chosen[N], integer;
-  memcpy(t[0], x, sizeof t[0]);
-  LAPACKE_dgees(COL, 'V', 'N', NULL, N, t[0], N, &stable, real, imaginary, z[0], N);
-  memcpy(t[1], t[0], sizeof t[0]), memcpy(z[1], z[0], sizeof z[0]);
+  memcpy(first, x, sizeof first);
+  LAPACKE_dgees(COL, 'V', 'N', NULL, N, first, N, &stable, real, imaginary, z[0], N);
+  memcpy(second, first, sizeof first), memcpy(z[1], z[0], sizeof z[0]);
   for (int i = 0, next = 1; i < N; i++) {
     int from = i + 1, to = next;
     chosen[i] = is_stable(real + i, imaginary + i);
     if (chosen[i] && imaginary[i] >= 0)
-      LAPACKE_dtrexc(COL, 'V', N, t[1], N, z[1], N, &from, &to);
+      LAPACKE_dtrexc(COL, 'V', N, second, N, z[1], N, &from, &to);
     next += chosen[i];
   }
-  LAPACKE_dtrsen_work(COL, 'N', 'V', chosen, N, t[0], N, z[0], N, real, imaginary, &stable, NULL,
+  LAPACKE_dtrsen_work(COL, 'N', 'V', chosen, N, first, N, z[0], N, real, imaginary, &stable, NULL,
                       NULL, work, N, &integer, 1);
-  return restriction(t[0], z[0]) + 2 * restriction(t[1], z[1]);
+  return restriction(first, z[0]) + 2 * restriction(second, z[1]);
 }
 
 static lapack_logical is_inside(const double complex *value) { return cabs(*value) < radius; }
 
 /* Two entries of Z1 T11 Z1^H. */
 static double in_complex(const double *x) {
-  double complex t[SIZE], z[SIZE], w[N], sum = 0;
+  double complex t[SIZE], z[SIZE], w[N], half[SIZE], sum = 0;
   int stable;
   for (int k = 0; k < SIZE; k++)
     t[k] = x[k] * cexp(I * (k % N - k / N));
   LAPACKE_zgees(COL, 'V', 'S', is_inside, N, t, N, &stable, w, z, N);
+  const double complex one = 1, zero = 0;
+  cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, N, STABLE, STABLE, &one, z, N, t, N, &zero,
+              half, N);
   for (int j = 0; j < STABLE; j++)
-    for (int i = 0; i < STABLE; i++)
-      sum += t[i + N * j] * (z[N * i] * conj(z[1 + N * j]) + z[2 + N * i] * conj(z[3 + N * j]));
+    sum += half[N * j] * conj(z[1 + N * j]) + half[2 + N * j] * conj(z[3 + N * j]);
   return creal(sum) + cimag(sum) / 2;
 }
 
@@ -60,11 +62,18 @@ static double projection(const double *x) {
   LAPACKE_dtgsen_work(COL, 0, 0, 1, chosen, N, s, N, t, N, real, imaginary, beta, NULL, N, z, N,
                       &stable, NULL, NULL, NULL, work, 4 * N + 16, integers, 1);
   const int corner = STABLE * N, last = corner + STABLE;
-  LAPACKE_dtgsyl_work(COL, 'N', 0, STABLE, N - STABLE, s, N, s + last, N, s + corner, N, t, N,
+  // A product takes the block out, since the loops below may not read a copy of the form.
+  double identity[SIZE] = {0};
+  for (int i = 0; i < N; i++)
+    identity[i * (N + 1)] = 1;
+  product(0, 0, N, s, identity, middle);
+  for (int k = 0; k < SIZE; k++)
+    middle[k] = k % N < STABLE && k >= corner ? middle[k] : 0;
+  LAPACKE_dtgsyl_work(COL, 'N', 0, STABLE, N - STABLE, s, N, s + last, N, middle + corner, N, t, N,
                       t + last, N, t + corner, N, &scale, NULL, work, 1, integers);
   for (int i = 0; i < STABLE; i++)
     for (int j = 0; j < N; j++)
-      middle[i + N * j] = j < STABLE ? i == j : s[i + N * j] / scale;
+      middle[i + N * j] = j < STABLE ? i == j : middle[i + N * j] / scale;
   product(0, 0, N, z, middle, half), product(0, 1, N, half, z, whole);
   return weighed(N, N, whole);
 }

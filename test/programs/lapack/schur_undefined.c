@@ -35,6 +35,16 @@ static double squared_by_loops(const double *x) {
         square[i + N * j] += t[i + N * k] * t[k + N * j];
   return in_basis(square);
 }
+/* A sorted form whose triangle is copied, beside a product that reads all of it. */
+static double squared_in_halves(const double *x) {
+  double upper[SIZE] = {0}, square[SIZE];
+  decompose(x, is_stable);
+  for (int j = 0; j < N; j++)
+    for (int i = 0; i <= j; i++)
+      upper[i + N * j] = t[i + N * j];
+  product(0, 0, N, upper, t, square);
+  return in_basis(square);
+}
 static double squared(const double *x) {
   double square[SIZE];
   product(0, 0, N, x, x, square);
@@ -63,6 +73,7 @@ static double split(const double *x) { return calls = 0, decompose(x, first_only
 
 DERIVE(squared_by_trmm)
 DERIVE(squared_by_loops)
+DERIVE(squared_in_halves)
 DERIVE(squared)
 DERIVE(first_vector)
 DERIVE(exponentials)
@@ -105,6 +116,11 @@ int main(void) {
       EXPECT(!(fabs(squared_by_trmm_tangent(x, direction) - squared_tangent(x, direction)) > 1e-8));
       EXPECT(
           !(fabs(squared_by_loops_tangent(x, direction) - squared_tangent(x, direction)) > 1e-8));
+      if (basis == 0) {
+        EXPECT(!count_wrong(squared_in_halves_gradient, x));
+        EXPECT(!(fabs(squared_in_halves_tangent(x, direction) - squared_tangent(x, direction)) >
+                 1e-8));
+      }
       EXPECT(s != spectra || !count_nan(squared_by_loops_gradient, x));
       EXPECT(s != spectra || !isnan(squared_by_trmm_tangent(x, direction)));
     }

@@ -175,6 +175,8 @@ redirect!(LinearAlgebra, r"^_syrk_herk_gemm_wrapper!$", :(===) => never, :gemm_w
 
 # These read one triangle of a matrix that passes.
 redirect!(LinearAlgebra, r"^(cholesky!|isposdef!?)$", :ishermitian => on_values, :isreal => on_values)
+# These ask whether a spectrum is real, and simple real eigenvalues stay so.
+redirect!(LinearAlgebra, r"^eig(en|vals)!$", :iszero => on_values)
 # A norm has a kink at 0, and scales what would underflow.
 redirect!(LinearAlgebra, r"^(norm|generic_norm[2p])$", :iszero => on_values, :(==) => by_order)
 

@@ -17,6 +17,12 @@ end
     end
 end
 
+@testset "general spectra" begin
+    @derivatives (A=[2 0.3 0.1; -0.1 1 0.4; 0.5 0.1 4],) begin
+        eigvals(A)::Vector{Float64}
+    end
+end
+
 @testset "symmetric" begin
     @derivatives (S=definite(Float64, 5), B=randn(5, 5), x=randn(5)) begin
         (Symmetric(S) * x, Symmetric(S, :L) * B, dot(x, Symmetric(S), x), Symmetric(S) + B)

@@ -2,7 +2,7 @@
 //
 // With fact = F the caller gives factors, and A as it was equilibrated. Refinement makes the solution
 // that of A, so the factors have no part in its derivative. What a driver equilibrates itself has none,
-// but the solution does not depend on it.
+// but the solution does not depend on it. In row-major order LAPACKE does not even hand back a scaled B.
 
 // runtime/linalg/procedures/Expert.h
 def Equilibration : Derived<"equilibration", 3, "#1", "1">;
@@ -50,7 +50,7 @@ class ExpertSystem<dag change, dag matrix, dag solve, dag factorise, Scaling fir
   defvar Scaled = [(If ScalesB,
         [(set (D $B), (Mul (AsDiagonal (Equilibration 1, $n, OfB)), (D $B))),
          (If HasFactors, [(Taint (D $B), first.tangent), (Taint (D $B), last.tangent)],
-             (Taint (D $B), (D $A)))]),
+             (Abandon (D $B), (D $A)))]),
       (If (Is $fact, "E"), [(Abandon first.tangent, (D $A)), (Abandon last.tangent, (D $A)),
                             (If IsScaled, (Undefine (D $A)))])];
   defvar ByFactors = [(If HasFactors, [(Taint (D $X), first.tangent), (Taint (D $X), last.tangent)])];

@@ -76,6 +76,9 @@ def failing_trial(unit, routine, case, rng):
     case.vectors, case.eigenpairs, case.gauge = [], [], None
     for each in case.arrays:
         each.loose -= each.reals_of(each.shape.entries())
+    # The separation that `tgsen` estimates may differ between calls on the same input.
+    if routine.record == "tgsen":
+        case.dif.loosen(case.dif.after.entries())
     trial = Trial(unit, routine, case, rng)
     case.label += f", info {trial.info}"
     return trial
@@ -97,6 +100,9 @@ def check_failures(unit, routine, abi, rng):
         if not trials:
             sys.exit("no call fails")
         outputs = {k for each in trials for k in range(len(each.x)) if changed_reals(each, k)}
+        # A routine that only pretends has run to its end. A few cases may not show all that it can write.
+        if pretends and routine.is_outlined:
+            outputs = {k for k, operand in enumerate(routine.operands) if operand.writes}
         for trial in trials:
             check_right_or_undefined(trial, outputs)
             check_fallback(trial)

@@ -52,7 +52,9 @@ def unit_source(routine, abi):
         count = f"integers[{routine.integers().index('reals_' + name)}]"
         before += f"  {real} *{name}_ = malloc(8 * {count});\n"
         before += f"  for (long i = 0; i < {count}; i++) {name}_[i] = *x++;\n"
-        after += f"  for (long i = 0; i < {count}; i++, w++) if (*w) sum += *w * {name}_[i] * {name}_[i];\n"
+        # A test for equality would be a shortcut, whose general side reads what has no derivative.
+        after += f"  for (long i = 0; i < {count}; i++, w++)\n"
+        after += f"    if (*w * *w > 1e-30) sum += *w * {name}_[i] * {name}_[i];\n"
         after += f"  free({name}_);\n"
     for name in ("alphai", "alpha") if {"alpha", "beta", "B"} <= set(names) and routine.is_lapack else ():
         parts, order = 1 + routine.is_complex, f"integers[{routine.integers().index('n')}]"
@@ -102,7 +104,7 @@ def direction(case, rng):
 
 
 def check(unit, routine, case, rng):
-    """Returns whether the differences could be compared. They cannot if a step changes the order of a Schur form."""
+    """Returns whether the differences could be compared. They cannot if each step changes the order of a Schur form."""
     x = [value for each in case.arrays for value in each.reals()]
     w, v, u = weights(case, rng), direction(case, rng), direction(case, rng)
 
@@ -116,10 +118,15 @@ def check(unit, routine, case, rng):
     def difference(h):
         return (call("forward_score", h) - call("forward_score", -h)) / (2 * h)
 
-    # The routines that exist only in single precision have a cubic slope, for which extrapolation is exact.
-    want = (4 * difference(0.5) - difference(1)) / 3 if routine.is_single else difference(1e-6)
-    if case.gauge and abs(want) > 1e3 * max(1, abs(call("forward_score"))) and abs(difference(2e-6) / want - 1) > 0.1:
+    def keeps_choices(h):
+        slopes = [call("forward_score", step) for step in (-h, 0, h)]
+        return not abs(slopes[0] - 2 * slopes[1] + slopes[2]) > 1e-8 * max(1, abs(slopes[1]))
+
+    step = next(filter(keeps_choices, (1e-6, 7e-7, 5e-7, 3e-7, 2e-7, 1e-7)), None) if case.gauge else 1e-6
+    if step is None:
         return False
+    # The routines that exist only in single precision have a cubic slope, for which extrapolation is exact.
+    want = (4 * difference(0.5) - difference(1)) / 3 if routine.is_single else difference(step)
     allowed = (2e-4 if routine.is_single else 1e-6) * max(1, abs(want), abs(call("forward_score")))
     for outer, inner in itertools.product(MODES, MODES):
         got = call(f"{outer}_{inner}_score")

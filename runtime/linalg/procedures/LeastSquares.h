@@ -57,6 +57,9 @@ template <class T> struct TallSystem {
   /// that changes its length alone, which is all that its sum of squares sees.
   template <class Way> LIGASE_OUTLINE void stretchTail(Way Do, Index J, const View<T> &DB) const {
     const View<T> Own = X.block(Tail, {J, J + 1}), DOwn = DB.block(Tail, {J, J + 1});
+    // To an outer derivative, the tail of some drivers has a tangent that is NaN.
+    if (Way::IsReverse && isZero(DOwn))
+      return;
     Scratch Room(Do.Ctx);
     const View<T> Rate = Room.zeros<T>(1, 1);
     Do(

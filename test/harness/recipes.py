@@ -528,7 +528,8 @@ RECIPES = {
     "gels": Recipe(spoil=zero_lines(0, 1)),
     "geqp3": Recipe(free_columns, lambda c: separate(c, 2 + 0.5j), 37),
     "gelsy": Recipe(pivoted_regression, full_rank, 37),
-    "gelss": Recipe(at_least_one("nrhs"), full_rank, 37),
+    # Its iteration leaves more noise in the largest singular values of a large matrix than differences can bear.
+    "gelss": Recipe(at_least_one("nrhs"), full_rank, 17),
     "gglse": Recipe(constraints, constrained, 37),
     **dict.fromkeys(("gesvx", "gbsvx"), Recipe(no_exchanges, expert("general"), 21)),
     "posvx": Recipe(no_exchanges, expert("definite"), 21),

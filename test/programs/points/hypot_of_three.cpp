@@ -11,9 +11,9 @@ DERIVE(energy)
 
 int main() {
   const double origin[3] = {}, axis[] = {0, 0, 2}, along[] = {1, 1, 1};
+  // This is right or NaN, since the square cannot be seen where the length is not inlined.
   const double second =
       __enzyme_fwddiff((void *)energy_tangent, enzyme_dup, origin, along, enzyme_const, along);
-  // Where the length is not inlined, its square cannot be seen.
   return CHECK(energy, 3, origin) + CHECK(energy, 3, axis) +
              named_failures("the second derivative", std::abs(second - 6) > 1e-15) !=
          0;

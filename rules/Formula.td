@@ -193,6 +193,9 @@ def IsEmpty : Test<"isEmpty", 1>; // Of a shape.
 def Holds : Test<"holds", 2>;     // (Holds $x, n): the first entry of x is the integer n.
 // (Vanishes $x): the scalar x is zero, and no outer derivative needs the terms that it scales.
 def Vanishes : Test<"vanishes", 1>;
+// Of a list of values, and of their real and imaginary parts: runtime/linalg/Jitter.h.
+def HasCloseValues : Test<"hasCloseValues", 1>;
+def HasClosePairs : Test<"hasCloseValues", 2>;
 def IsBelowOne : Test<"isBelowOne", 1>;
 
 def Wanted; // (Wanted $A): false if the compiler can tell that nothing reads this output.
@@ -333,6 +336,10 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   // gives its tangent again as `fused`, where (D $factors) is that of the original matrix.
   dag factors = ?;
   list<dag> fused = [];
+  // The outputs that may hold eigenvectors or singular vectors, and a condition that holds wherever
+  // some of those may lack a derivative: see lib/Emit/Jitter.h.
+  dag vectors = (args);
+  dag hasCloseValues = (Equal 0, 0);
 }
 
 class Blas<string precisions, dag signature> : Routine<precisions, signature, 0>;

@@ -18,6 +18,7 @@ class PencilEigenproblem
                      (After $VR), (D $A), (D $B), (D (After $alpha)), (D (After $alphai)),
                      (D (After $beta)), (D (After $VL)), (D (After $VR)))] # Lost<OfPencil, []>.tangent;
   let tangentOnFailure = Lost<OfPencil, OfRatios # OfEigenvectors>.tangent;
+  let vectors = (args $VL, $VR);
 }
 
 def ggev : PencilEigenproblem;
@@ -40,6 +41,8 @@ def geevx : LargeLapack<"sdcz", !con((args BalanceJob:$balanc, Job:$jobvl, Job:$
       (Undefine (D $A))];
   let tangentOnFailure = [(set (D $scales), 0)] #
                          Lost<[(D $A)], OfSpectrum # OfEigenvectors # OfConditions>.tangent;
+  let vectors = (args $VL, $VR);
+  let hasCloseValues = (HasClosePairs (After $w), (After $wi));
 }
 
 // runtime/linalg/procedures/Balancing.h

@@ -20,6 +20,7 @@ defvar RealRow = (Pick (Is $uplo, "L"), 0, (Minus $n, 1));
 defvar IntoVectors = (InOut (Hermitian $n, $uplo), (Matrix $n, $n));
 defvar Simple = (args Work:$work, WorkSize:$lwork, ComplexWork:$rwork);
 defvar Divide = !con(Simple, (args ComplexWorkSize:$lrwork, Work:$iwork, WorkSize:$liwork));
+defvar HasCloseVectors = (And WantsVectors, (HasCloseValues (After $w)));
 defvar NoValues = (Abandon (D (After $w)), (D $A));
 // The other triangle is overwritten only by vectors.
 defvar NoSpectrum = [NoValues, (If WantsVectors, (Undefine (D (After $A))),
@@ -39,6 +40,8 @@ class HermitianSpectrum<string real, dag space>
           (set (D $A), (HoldRow RealRow, $V, (Mul $V, (OverGaps (After $w), (After $w), $F)))),
           (Undefine (D $A)))];
   let tangentOnFailure = NoSpectrum;
+  let vectors = (args $A);
+  let hasCloseValues = HasCloseVectors;
 }
 
 def heev : HermitianSpectrum<"syev", Simple>;
@@ -64,6 +67,8 @@ def heevr : Lapack<"sdcz", !con((args Job:$jobz, Selection:$range, Uplo:$uplo, S
                (HoldRow RealRow, $X, (Mul $V, (OverGaps $all, (After $w), (Mul (H $V), $G)))))),
       (Undefine (D $A))];
   let tangentOnFailure = [(Abandon (D (After $Z)), (D $A)), NoValues, (Undefine (D $A))];
+  let vectors = (args $Z);
+  let hasCloseValues = HasCloseVectors;
 }
 
 // One of the three generalised problems. F is inv(Z) dM Z for the matrix M whose eigenvectors
@@ -103,6 +108,8 @@ def hegv : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n,
       (Cholesky $L, (AsLower $uplo, (D (After $B))))];
   let tangentOnFailure = [(If (Less $n, $info), (Undefine (D $B)),
                               [(Taint (D $A), (D $B)), (Undefine (D $B))] # NoSpectrum)];
+  let vectors = (args $A);
+  let hasCloseValues = HasCloseVectors;
 }
 
 //===--- Singular values --------------------------------------------------===//
@@ -137,6 +144,8 @@ class Singular<dag jobs, dag allU, dag someU, dag uInA, dag allV, dag someV, dag
                           (D (After $VT)))))];
   let tangentOnFailure = [(Abandon (D (After $S)), (D $A)), (Abandon (D (After $U)), (D $A)),
                           (Abandon (D (After $VT)), (D $A)), (Undefine (D $A))];
+  let vectors = (args $A, $U, $VT);
+  let hasCloseValues = (HasCloseValues (After $S));
 }
 
 def Vectors : Flag<"ASON">;
@@ -166,6 +175,7 @@ class GeneralSpectrum<string precisions, dag values>
                       (Out (Pick (Is $jobvr, "V"), (Matrix $n, $n), (Matrix 0, 0))):$VR),
         Simple, (args Info:$info))> {
   let returnsEarly = (Equal $n, 0);
+  let vectors = (args $VL, $VR);
 }
 
 defvar NoEigenpairs = [(Abandon (D (After $VL)), (D $A)), (Abandon (D (After $VR)), (D $A)),
@@ -177,6 +187,7 @@ def geev : GeneralSpectrum<"sd", (args (Out (List $n)):$w, (Out (List $n)):$wi)>
                                  (D (After $w)), (D (After $wi)), (D (After $VL)), (D (After $VR))),
                  (Undefine (D $A))];
   let tangentOnFailure = [(Abandon (D (After $wi)), (D $A))] # NoEigenpairs;
+  let hasCloseValues = (HasClosePairs (After $w), (After $wi));
 }
 
 def complexGeev : GeneralSpectrum<"cz", (args (Out (List $n)):$w)> {
@@ -185,4 +196,5 @@ def complexGeev : GeneralSpectrum<"cz", (args (Out (List $n)):$w)> {
   let tangent = [(Eigenpairs $A, (After $w), (After $VL), (After $VR), (D $A), (D (After $w)),
                              (D (After $VL)), (D (After $VR))), (Undefine (D $A))];
   let tangentOnFailure = NoEigenpairs;
+  let hasCloseValues = (HasCloseValues (After $w));
 }

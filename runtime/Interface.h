@@ -71,6 +71,9 @@ constexpr unsigned RouteIsArgument = 32, RouteIsFreed = 64;
 constexpr unsigned RouteIsBlind = 128;
 constexpr unsigned RouteLaneShift = 8;
 
+/// By how many units of its last place a factor jitters. See lib/Emit/Jitter.h.
+constexpr Index unitsOfJitter(Index Place) { return 2 + Place % 7; }
+
 /// The room that a request sets aside for its context, in pointers.
 constexpr unsigned ContextWords = 17;
 

@@ -89,7 +89,8 @@ RequestInfo::RequestInfo(const PreparedProgram &Program, ModuleEscapes &Escapes)
       Leaks(Addresses.graph(), Bits, Types, Activity, Streams),
       Exposure(Program, PointsTo, Bits, Activity, Streams, Escapes),
       Routes(Program, PointsTo, Types, Activity), Certainty(Program, Activity),
-      Infinities(Program, PointsTo, Activity, Certainty), Curvature(Program, PointsTo, Activity) {
+      Infinities(Program, PointsTo, Activity, Certainty), Curvature(Program, PointsTo, Activity),
+      Eigenvectors(Program, PointsTo, Activity) {
   Scramblers = collect<DenseSet<const Instruction *>>(Addresses.scramblers([this](ObjectId Id) {
     return Activity.isShadowedObject(Id) && !Activity.isFoundByAddress(Id);
   }));

@@ -5,6 +5,7 @@
 #include "Analysis/Addresses.h"
 #include "Analysis/Certainty.h"
 #include "Analysis/Curvature.h"
+#include "Analysis/Eigenvectors.h"
 #include "Analysis/Exposure.h"
 #include "Analysis/Fusion.h"
 #include "Analysis/Infinities.h"
@@ -36,6 +37,7 @@ struct RequestInfo {
   const CertaintyInfo Certainty;
   const InfinityInfo Infinities;
   const CurvatureInfo Curvature;
+  const EigenvectorInfo Eigenvectors;
   /// In reverse mode only.
   std::optional<OverwriteInfo> Overwrites;
   std::optional<SharingInfo> Sharing;

@@ -1,5 +1,6 @@
 #include "Emit/AdjointBuilder.h"
 #include "Emit/IdleInfinities.h"
+#include "Emit/Jitter.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
 #include "Emit/Words.h"
@@ -30,8 +31,8 @@ public:
     if (auto *Load = dyn_cast<LoadInst>(&I))
       return buildLoad(*Load);
     Value *Seed = R.take(I);
-    if (Linearization Rule(S, B, I);
-        !Rule.transpose(Seed, [this](Value *V, Value *Share) { R.give(V, Share); }))
+    const auto Give = [&](Value *V, Value *Share) { R.give(V, jitterShare(R, I, V, Seed, Share)); };
+    if (Linearization Rule(S, B, I); !Rule.transpose(Seed, Give))
       Rule.refuse(Seed);
   }
 

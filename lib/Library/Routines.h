@@ -39,6 +39,8 @@ struct Parameter {
   bool MayBeUnwanted;
   /// The routine solves by this triangle.
   bool IsDivisor;
+  /// It may be overwritten by eigenvectors or singular vectors.
+  bool HoldsVectors;
   /// The parameters, as bits, from which this one gets a derivative.
   uint32_t Sources;
   /// Those whose activity makes the rule read its value on entry, and on exit.

@@ -166,6 +166,8 @@ LIGASE_ENTRY void __ligase_replay_forward(Context *Step, Context *Ctx, Journal *
         },
         Kept->Arena);
   }
+  // The steps run without their rules at first, so nothing will look at their spectra.
+  __ligase_start_jitter(Ctx, sizeof(double));
   begin(Step, Ctx, Kept, true, Misuse);
   replayOf(Step).takeSnapshot();
   // The steps have a context of their own, in which they may overwrite any factors.

@@ -3,6 +3,7 @@
 #define LIGASE_RUNTIME_LINALG_OPERAND_H
 
 #include "linalg/Hints.h"
+#include "linalg/Jitter.h"
 #include "linalg/Shapes.h"
 #include "linalg/kernels/Entrywise.h"
 
@@ -94,6 +95,9 @@ public:
         reinterpret_cast<char *>(V.Data), V.Rows, V.Cols, V.RowStep, V.ColStep, V.Form, false};
     Value = {saveEntries(Ctx, Bytes, sizeof(T), MayRepeat), tightStride(V)};
   }
+
+  /// Its value on entry must be a copy.
+  LIGASE_INLINE void jitter(Context &Ctx, Index Place) { jitterEntries(Ctx, before(), Place); }
 
   /// The memory that the routine may access, given the operand's address as its value on entry.
   LIGASE_INLINE Range span() const {

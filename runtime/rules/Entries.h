@@ -22,6 +22,19 @@
     rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
   }
 
+/// One more, for a routine that finds eigenvectors.
+#define LIGASE_SURVEY_ENTRY(Name, Rule, T)                                                         \
+  LIGASE_INLINE_ENTRY void __ligase_survey_##Name(Context *Ctx, Argument *Given, Layout Order) {   \
+    rules::Rule<T>(Given, Order).survey(*Ctx);                                                     \
+  }
+
+/// And one for BLAS, which may multiply them.
+#define LIGASE_JITTER_ENTRY(Name, Rule, T)                                                         \
+  LIGASE_INLINE_ENTRY void __ligase_jitter_##Name(Context *Ctx, Argument *Given, Layout Order,     \
+                                                  Index Which) {                                   \
+    rules::Rule<T>(Given, Order).jitter(*Ctx, Which);                                              \
+  }
+
 /// Two more, for a factorisation or a solve that can be fused.
 #define LIGASE_FUSION_ENTRIES(Name, Rule, T)                                                       \
   LIGASE_INLINE_ENTRY void __ligase_fuse_##Name(Context *Ctx, Argument *Given, Layout Order,       \

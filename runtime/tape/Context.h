@@ -35,6 +35,11 @@ LIGASE_ENTRY __attribute__((malloc)) void *__ligase_allocate(Context *Ctx, size_
 LIGASE_ENTRY __attribute__((pure)) char *__ligase_mark(Context *Ctx);
 LIGASE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark);
 
+/// From now on the request's factors jitter, for a spectrum whose reals have `Bytes` bytes.
+LIGASE_ENTRY void __ligase_start_jitter(Context *Ctx, Index Bytes);
+/// What stands for a factor of zero that jitters, or 0 while none does.
+LIGASE_ENTRY __attribute__((pure)) double __ligase_trace_of_jitter(Context *Ctx, Index IsSingle);
+
 /// Releases `Block`. `More` holds the other arguments of the call that this stands for.
 using Releaser = void (*)(void *Block, void *More);
 
@@ -55,6 +60,9 @@ struct Context {
   bool HasLooseValues = false;
   /// Since then, an indirect call has reached code that is out of sight.
   bool HasLooseValuesOutOfSight = false;
+  /// The sizes of the reals, as bits, in which a spectrum has had close values. See
+  /// linalg/Jitter.h.
+  uint8_t CloseSpectra = 0;
   /// A recursive sweep whose frame lies below this asks how much stack there is.
   uintptr_t StackFloor = UINTPTR_MAX;
   SpareShadow **Spares = nullptr;

@@ -26,6 +26,8 @@ private:
   void printKeep();
   void printSpan();
   void printFuse();
+  void printSurvey();
+  void printJitter();
   void printMode(bool IsReverse);
   void printOpening(bool IsReverse);
   void printCases(bool IsReverse);
@@ -199,6 +201,28 @@ static bool isStaged(const Signature &Sig, const Argument &A) {
                            Sig.Def->getValueAsBit("isExtended"));
 }
 
+void RulePrinter::printSurvey() {
+  OS << "\n  LIGASE_INLINE void survey(Context &Ctx) {\n    if (!wasCarriedOut()) return;\n"
+        "    Scratch Room(Ctx);\n";
+  for (const Argument &A : Sig.Arguments)
+    if (A.isOutput() && isStaged(Sig, A))
+      OS << formatv("    {0}.stage(Room, false);\n", A.Name);
+  OS << formatv("    if ({0}) __ligase_start_jitter(&Ctx, sizeof(RealOf<T>));\n  }\n",
+                Spell.term(*R.HasCloseValues));
+}
+
+/// An array that `keep` does not copy is not needed.
+void RulePrinter::printJitter() {
+  OS << "\n  LIGASE_INLINE void jitter(Context &Ctx, Index Which) {\n"
+        "    const void *Original = Given[Which].Before.Data;\n"
+        "    if (__ligase_trace_of_jitter(&Ctx, false) != 0) keep(Ctx, Which, false, false);\n"
+        "    if (Given[Which].Before.Data == Original) return;\n";
+  for (const auto [I, A] : enumerate(Sig.Arguments))
+    if (A.Role == "Array" && R.NeedsBefore[I].Guard)
+      OS << formatv("    if (Which == {0}) {1}.jitter(Ctx, {0});\n", I, A.Name);
+  OS << "  }\n";
+}
+
 static bool mayBeSetApart(const Signature &Sig, const Argument &A) {
   return Sig.mayOverlap() && A.Role == "Array" && !A.Writes;
 }
@@ -305,6 +329,10 @@ void RulePrinter::print() {
   printSpan();
   if (R.Factors)
     printFuse();
+  if (R.Vectors)
+    printSurvey();
+  if (!Sig.Def->getValueAsBit("isLapack"))
+    printJitter();
   printMode(/*IsReverse=*/false);
   printMode(/*IsReverse=*/true);
   OS << "};\n\n";
@@ -320,6 +348,10 @@ static void printEntries(ArrayRef<Rule> Rules, raw_ostream &OS) {
                     R.Sig.Def->getValueAsBit("isOutlined") ? "OUTLINED" : "INLINE");
       if (R.Factors)
         OS << formatv("LIGASE_FUSION_ENTRIES({0})\n", Operands);
+      if (R.Vectors)
+        OS << formatv("LIGASE_SURVEY_ENTRY({0})\n", Operands);
+      if (!R.Sig.Def->getValueAsBit("isLapack"))
+        OS << formatv("LIGASE_JITTER_ENTRY({0})\n", Operands);
     }
   OS << "} // namespace ligase::rt\n#endif\n";
 }

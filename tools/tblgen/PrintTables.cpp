@@ -49,7 +49,7 @@ static void printParameters(const Rule &R, raw_ostream &OS) {
     for (const bool Bit :
          {A.Reads, A.Writes, A.IsResult, A.hasStride(), A.SharesAddress, A.isPresent("inFortran"),
           A.isPresent("inManaged"), A.isPresent("inReal"), A.isPresent("inComplex"),
-          bool(R.Optional >> I & 1), bool(R.Divisors >> I & 1)})
+          bool(R.Optional >> I & 1), bool(R.Divisors >> I & 1), bool(R.Vectors >> I & 1)})
       OS << formatv("{0}, ", Bit);
     OS << formatv("{0:x}, {1:x}, {2:x}, \"{3}\", {4}},\n", R.Sources[I], R.NeedsBefore[I].Guard,
                   R.NeedsAfter[I].Guard, A.hasShape() ? summarize(R.Sig, *A.OnEntry) : "",

@@ -96,6 +96,15 @@ void Rule::readFusion(const Record &Def) {
     need(Fused.emplace(lowerWhole(Sig, "fused")), {});
 }
 
+void Rule::readVectors(const Record &Def) {
+  const DagInit &Dag = *Def.getValueAsDag("vectors");
+  for (unsigned I = 0; I < Dag.getNumArgs(); ++I)
+    Vectors |= 1U << Sig.named(Dag, I, Place(Def, "vectors"));
+  const Place At(Def, "hasCloseValues");
+  HasCloseValues = parseExpression(Sig, *Def.getValueAsDag("hasCloseValues"), At);
+  At.require(HasCloseValues->IsInteger, "'hasCloseValues' is a condition");
+}
+
 Rule::Rule(const Record &Def)
     : Sig(Def), Tangent(lowerWhole(Sig, "tangent")), NeedsBefore(Sig.Arguments.size()),
       NeedsAfter(Sig.Arguments.size()) {
@@ -108,6 +117,7 @@ Rule::Rule(const Record &Def)
   }
   if (!Def.isValueUnset("factors"))
     readFusion(Def);
+  readVectors(Def);
   if (!Def.isValueUnset("returnsEarly")) {
     const Place At(Def, "returnsEarly");
     ReturnsEarly = parseExpression(Sig, *Def.getValueAsDag("returnsEarly"), At);

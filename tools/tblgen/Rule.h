@@ -42,6 +42,9 @@ struct Rule {
   std::vector<ArgumentSet> Sources;
   /// The outputs of which the rule asks whether they are wanted.
   ArgumentSet Optional = 0;
+  /// Those that may hold eigenvectors, and when some of these may lack a derivative.
+  ArgumentSet Vectors = 0;
+  ExprRef HasCloseValues;
   /// The inputs by which it solves.
   ArgumentSet Divisors = 0;
   /// Where the routine has failed or only estimates, the rule's NaNs are made functions of these
@@ -50,6 +53,7 @@ struct Rule {
 
 private:
   void readFusion(const Record &Def);
+  void readVectors(const Record &Def);
   void need(const ExprRef &E, ArgumentSet Guard, const Need::Path &Taken);
   void need(const Program &Steps, const Need::Path &Taken);
   Need::Path extended(Need::Path Taken, const ExprRef &Condition, bool Holds) const;

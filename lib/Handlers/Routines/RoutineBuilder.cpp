@@ -2,6 +2,7 @@
 #include "Analysis/Estimates.h"
 #include "Analysis/Unread.h"
 #include "Emit/Checks.h"
+#include "Emit/Jitter.h"
 #include "Handlers/Routines/Hints.h"
 #include "Handlers/Routines/Selection.h"
 #include "Prepare/Places.h"
@@ -175,29 +176,71 @@ void RoutineBuilder::captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
       Abi.Slots[Position].in(Call).empty())
     return;
   DecodedCall::Argument &A = Decoded.Arguments[Position];
-  Value *&Data = IsAfter ? A.After : A.Before, *&Stride = IsAfter ? A.AfterStride : A.BeforeStride;
+  Value *&Data = IsAfter ? A.After : A.Before;
   Data = S.primal(passed(Position));
-  Stride = A.Stride;
+  (IsAfter ? A.AfterStride : A.BeforeStride) = A.Stride;
   if (Formal.Kind == Role::Scalar) {
     Data = Abi.Slots[Position].ByAddress
                ? B.CreateAlignedLoad(Abi.Callee->scalarType(Formal, B.getContext()), Data, Align(1))
                : joined(B, Position, [this](Value *Part) { return S.primal(Part); });
   } else if (mustKeep(Decoded, Position, IsAfter)) {
-    // The rule must see which outputs are active, even those passed by value.
-    DecodedCall Probe = Decoded;
-    for (const auto [I, Each] : enumerate(Probe.Arguments))
-      if (Active >> I & 1 && !Each.Shadow)
-        Each.Shadow = Data;
     // Forward mode gives its copies back, so a later call cannot share them. And to an outer
     // derivative, equal values need not have equal tangents.
     const bool MayRepeat = S.isReverse() && !Formal.Writes && !S.isNested();
-    AllocaInst *Arguments =
-        callRule(B, RuntimeFn::RoutineKeep, Probe,
+    replaceValue(B, Decoded, Position, IsAfter, RuntimeFn::RoutineKeep,
                  {B.getInt64(Position), B.getInt64(IsAfter), B.getInt64(MayRepeat)});
-    const size_t Field = IsAfter ? offsetof(rt::Argument, After) : offsetof(rt::Argument, Before);
-    Data = B.CreateLoad(B.getPtrTy(), fieldAddress(B, Arguments, Position, Field));
-    Stride = B.CreateLoad(B.getInt64Ty(), fieldAddress(B, Arguments, Position,
-                                                       Field + offsetof(rt::Location, Stride)));
+  }
+}
+
+/// Lets `Entry` put a copy in the place of an array's value.
+void RoutineBuilder::replaceValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position,
+                                  bool IsAfter, RuntimeFn Entry, ArrayRef<Value *> More) {
+  DecodedCall::Argument &A = Decoded.Arguments[Position];
+  Value *&Data = IsAfter ? A.After : A.Before, *&Stride = IsAfter ? A.AfterStride : A.BeforeStride;
+  // The rule must see which outputs are active, even those passed by value.
+  DecodedCall Probe = Decoded;
+  for (const auto [I, Each] : enumerate(Probe.Arguments))
+    if (Active >> I & 1 && !Each.Shadow)
+      Each.Shadow = Data;
+  AllocaInst *Arguments = callRule(B, Entry, Probe, More);
+  const size_t Field = IsAfter ? offsetof(rt::Argument, After) : offsetof(rt::Argument, Before);
+  Data = B.CreateLoad(B.getPtrTy(), fieldAddress(B, Arguments, Position, Field));
+  Stride = B.CreateLoad(
+      B.getInt64Ty(), fieldAddress(B, Arguments, Position, Field + offsetof(rt::Location, Stride)));
+}
+
+/// After a call that may have found vectors, has the rule look at their values.
+void RoutineBuilder::survey(IRBuilderBase &B, DecodedCall Decoded) {
+  bool AreUsed = false;
+  for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
+    if (Formal.Kind != Role::Array || !Formal.Writes || Abi.Slots[I].in(Call).empty())
+      continue;
+    AreUsed |= Formal.HoldsVectors && S.Info.Eigenvectors.isFromVectors(passed(I));
+    A.After = S.primal(passed(I)), A.AfterStride = A.Stride;
+  }
+  if (AreUsed)
+    callRule(B, RuntimeFn::RoutineSurvey, Decoded);
+}
+
+/// Jitters each active value that the rule needs for the derivative of something made of vectors.
+void RoutineBuilder::jitterFactors(IRBuilderBase &B, DecodedCall &Decoded) {
+  uint32_t OfVectors = 0;
+  for (const auto [I, Formal] : enumerate(Parameters))
+    if (Active >> I & 1 && Formal.Reads && S.Info.Eigenvectors.isFromVectors(passed(I)))
+      OfVectors |= 1U << I;
+  for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
+    if (!(Active >> I & 1) || !A.Before || !(Formal.NeedsBefore & OfVectors & ~(1U << I)))
+      continue;
+    if (Formal.Kind == Role::Array) {
+      replaceValue(B, Decoded, I, /*IsAfter=*/false, RuntimeFn::RoutineJitter, B.getInt64(I));
+      continue;
+    }
+    // An array may be null where its weight is zero.
+    Value *HasArrays = B.getTrue();
+    for (const auto [Other, Each] : enumerate(Parameters))
+      if (Each.Kind == Role::Array)
+        HasArrays = B.CreateAnd(HasArrays, B.CreateIsNotNull(S.primal(passed(Other))));
+    A.Before = jitterFactor(S, B, A.Before, HasArrays);
   }
 }
 
@@ -249,6 +292,8 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   Value *Mark = S.isReverse() ? nullptr : S.callRuntime(B, RuntimeFn::Mark, {S.context()});
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/false);
+  if (!Abi.Callee->IsLapack)
+    jitterFactors(B, Decoded);
 
   B.SetInsertPoint(Primal.getParent(), std::next(Primal.getIterator()));
   for (const auto [I, Formal] : enumerate(Parameters))
@@ -256,6 +301,7 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
       Decoded.Arguments[I].Integer = Read.integer(B, I);
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/true);
+  survey(B, Decoded);
   SmallVector<DecodedCall, 1> Lanes;
   S.forEachLane([&] {
     if (!S.isReverse())

@@ -47,6 +47,10 @@ private:
   Value *joined(IRBuilderBase &B, unsigned Position, function_ref<Value *(Value *)> Part) const;
   void decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read, DecodedCall &Decoded);
   void captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter);
+  void survey(IRBuilderBase &B, DecodedCall Decoded);
+  void jitterFactors(IRBuilderBase &B, DecodedCall &Decoded);
+  void replaceValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter,
+                    RuntimeFn Entry, ArrayRef<Value *> More);
   bool mayBeOutput(unsigned Position) const;
   bool mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter);
   AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);

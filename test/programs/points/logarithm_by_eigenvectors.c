@@ -1,24 +1,125 @@
-// V log(w) V' at the identity is smooth, though its vectors have no derivative. Each mode must give
-// the derivative or NaN.
-// known failure: log(1) gives the vectors a seed of 0, so reverse mode takes them for unused
-// levels: O2
+// V log(w) V' is smooth at the identity, though its vectors have no derivative there. Each is
+// multiplied by 0, which must not pass for its being unused: both modes give NaN. A result that
+// really does not use the vectors of a repeated value keeps its derivative.
 // flags: -llapacke -lopenblas
 #include "derive.h"
+#include <cblas.h>
 #include <lapacke.h>
 
-static double total(const double *x) {
-  double v[4], w[2], sum = 0;
-  memcpy(v, x, sizeof v);
-  LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'L', 2, v, 2, w);
-  for (int k = 0; k < 2; k++)
-    sum += log(w[k]) * (v[2 * k] + v[2 * k + 1]) * (v[2 * k] + v[2 * k + 1]);
+enum { n = 3 };
+
+static void decompose(const double *x, double *v, double *w) {
+  memcpy(v, x, n * n * sizeof *v);
+  LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'L', n, v, n, w);
+}
+
+static double by_loop(const double *x) {
+  double v[n * n], w[n], sum = 0;
+  decompose(x, v, w);
+  for (int k = 0; k < n; k++)
+    sum += log(w[k]) * v[n * k] * v[n * k + 1];
   return sum;
 }
-DERIVE(total)
+
+// No factor is 0, but the two terms' seeds cancel.
+static double by_difference(const double *x) {
+  double v[n * n], w[n], sum = 0, plain = 0;
+  decompose(x, v, w);
+  for (int k = 0; k < n; k++) {
+    const double share = v[n * k] * v[n * k + 1];
+    sum += w[k] * share, plain += share;
+  }
+  return sum - plain;
+}
+
+static double by_updates(const double *x) {
+  double v[n * n], w[n], y[n * n] = {0};
+  decompose(x, v, w);
+  for (int k = 0; k < n; k++)
+    cblas_dsyr(CblasColMajor, CblasLower, n, log(w[k]), v + n * k, 1, y, n);
+  return y[1];
+}
+
+static double by_products(const double *x) {
+  double v[n * n], w[n], d[n * n] = {0}, scaled[n * n], y[n * n];
+  decompose(x, v, w);
+  for (int k = 0; k < n; k++)
+    d[k * n + k] = log(w[k]);
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, v, n, d, n, 0, scaled, n);
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, 1, scaled, n, v, n, 0, y, n);
+  return y[1];
+}
+
+static double in_single_precision(const double *x) {
+  float v[n * n], w[n];
+  for (int i = 0; i < n * n; i++)
+    v[i] = (float)x[i];
+  LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', n, v, n, w);
+  double sum = 0;
+  for (int k = 0; k < n; k++)
+    sum += log(w[k]) * v[n * k] * v[n * k + 1];
+  return sum;
+}
+
+static double by_general_vectors(const double *x) {
+  double a[n * n], left[n * n], right[n * n], w[n], wi[n], sum = 0;
+  memcpy(a, x, sizeof a);
+  LAPACKE_dgeev(LAPACK_COL_MAJOR, 'V', 'V', n, a, n, w, wi, left, n, right, n);
+  for (int k = 0; k < n; k++)
+    sum += log(w[k]) * right[n * k + 1] * left[n * k] /
+           cblas_ddot(n, left + n * k, 1, right + n * k, 1);
+  return sum;
+}
+
+// The entry below the first of A - I, rebuilt from its singular vectors.
+static double by_singular_vectors(const double *x) {
+  double a[n * n], u[n * n], vt[n * n], s[n], sum = 0;
+  for (int i = 0; i < n * n; i++)
+    a[i] = x[i] - (i % (n + 1) == 0);
+  LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', n, n, a, n, s, u, n, vt, n);
+  for (int k = 0; k < n; k++)
+    sum += u[n * k + 1] * s[k] * vt[k];
+  return sum;
+}
+
+// All the vectors are scaled, but only the last is used.
+static double leading_pair(const double *x) {
+  double v[n * n], w[n];
+  decompose(x, v, w);
+  for (int k = 0; k < n; k++)
+    cblas_dscal(n, log(w[k]), v + n * k, 1);
+  return w[2] * v[2 * n] * v[2 * n + 2] + v[2 * n + 2] * v[2 * n + 2];
+}
+
+DERIVE(by_loop)
+DERIVE(by_difference)
+DERIVE(by_updates)
+DERIVE(by_products)
+DERIVE(in_single_precision)
+DERIVE(by_general_vectors)
+DERIVE(by_singular_vectors)
+DERIVE(leading_pair)
+
+static const double identity[] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+static const double one_apart[] = {1, 0, 0, 0, 1, 0, 0, 0, 2};
+static const double all_apart[] = {1, 0.1, 0.2, 0.1, 2, 0.3, 0.2, 0.3, 4};
+
+static int is_finite_at(const double *x, void gradient(const double *, double *),
+                        double tangent(const double *, const double *)) {
+  const double across[n * n] = {0, 1};
+  double g[n * n] = {0};
+  gradient(x, g);
+  return !isnan(g[1]) || !isnan(tangent(x, across));
+}
+
+#define HAS_NONE(f)                                                                                \
+  named_failures(#f, is_finite_at(identity, f##_gradient, f##_tangent) +                           \
+                         is_finite_at(one_apart, f##_gradient, f##_tangent))
+#define HAS_NONE_AT_TIES(f) (HAS_NONE(f) + CHECK(f, n * n, all_apart))
 
 int main(void) {
-  const double identity[] = {1, 0, 0, 1}, across[] = {0, 1, 0, 0};
-  double gradient[4] = {0};
-  total_gradient(identity, gradient);
-  return fabs(gradient[1] - 2) > 1e-12 || fabs(total_tangent(identity, across) - 2) > 1e-12;
+  return HAS_NONE_AT_TIES(by_loop) + HAS_NONE_AT_TIES(by_difference) +
+         HAS_NONE_AT_TIES(by_updates) + HAS_NONE_AT_TIES(by_products) +
+         HAS_NONE(in_single_precision) + HAS_NONE_AT_TIES(by_general_vectors) +
+         HAS_NONE_AT_TIES(by_singular_vectors) + CHECK(leading_pair, n * n, one_apart);
 }

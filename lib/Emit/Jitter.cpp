@@ -1,0 +1,61 @@
+#include "Emit/Jitter.h"
+
+#include "Interface.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+using namespace ligase;
+
+/// `Term`, off by a few units of its last place, or where it is zero a tiny multiple of `Scale`.
+/// Neighbouring places are off by different amounts, so that their terms do not cancel.
+static Value *jitter(ForwardSweep &S, IRBuilderBase &B, Value *Term, Value *Scale,
+                     Value *IsAllowed) {
+  Type *Ty = Term->getType(), *Real = Ty->getScalarType();
+  const auto Spread = [&](Value *Scalar) {
+    auto *Lanes = dyn_cast<VectorType>(Ty);
+    return Lanes ? B.CreateVectorSplat(Lanes->getElementCount(), Scalar) : Scalar;
+  };
+  Value *Trace =
+      S.callRuntime(B, RuntimeFn::JitterTrace, {S.context(), B.getInt64(Real->isFloatTy())});
+  Trace = B.CreateSelect(IsAllowed, Trace, ConstantFP::getZero(Trace->getType()));
+  Value *IsOn = B.CreateFCmpONE(Trace, ConstantFP::getZero(Trace->getType()));
+  const double Error =
+      double(rt::unitsOfJitter(S.JitteredPlaces++)) * (Real->isFloatTy() ? 0x1p-23 : 0x1p-52);
+  Value *Ratio = B.CreateSelect(IsOn, ConstantFP::get(Real, 1 + Error), ConstantFP::get(Real, 1));
+  Value *Zero = ConstantFP::getZero(Ty), *Tiny = Spread(B.CreateFPCast(Trace, Real));
+  Value *IsLost = B.CreateAnd(Spread(IsOn), B.CreateFCmpOEQ(Term, Zero));
+  // A seed that is infinite must not come back where its term was dropped.
+  Value *Added = B.CreateFMul(Scale, Tiny);
+  IsLost = B.CreateAnd(IsLost, B.createIsFPClass(Added, fcFinite));
+  return B.CreateFAdd(B.CreateFMul(Term, Spread(Ratio)), B.CreateSelect(IsLost, Added, Zero));
+}
+
+/// Whether `I` multiplies `Operand` by another active value, or by a function of one.
+static bool hasActiveFactor(const ActivityInfo &Activity, const Instruction &I,
+                            const Value *Operand) {
+  using namespace PatternMatch;
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call && I.getOpcode() != Instruction::FMul)
+    return false;
+  auto Factors = to_vector_of<const Value *>(Call ? Call->args() : I.operands());
+  if (match(&I, m_CombineOr(m_Intrinsic<Intrinsic::fma>(), m_Intrinsic<Intrinsic::fmuladd>())))
+    Factors.pop_back();
+  else if (const MathFunction *Math = Call ? MathFunction::find(*Call) : nullptr;
+           Math && Math->Grows == Growth::Linear)
+    return false;
+  return is_contained(Factors, Operand) &&
+         any_of(Factors, [&](const Value *V) { return V != Operand && Activity.isActive(V); });
+}
+
+Value *ligase::jitterShare(ReverseSweep &R, Instruction &I, Value *Operand, Value *Seed,
+                           Value *Share) {
+  const RequestInfo &Info = R.S.Info;
+  Type *Ty = Share->getType();
+  const bool Jitters = Info.Eigenvectors.isFromVectors(Operand) && Ty == Seed->getType() &&
+                       Ty->isFPOrFPVectorTy() && hasActiveFactor(Info.Activity, I, Operand);
+  return Jitters ? jitter(R.S, R.B, Share, Seed, R.B.getTrue()) : Share;
+}
+
+Value *ligase::jitterFactor(ForwardSweep &S, IRBuilderBase &B, Value *Factor, Value *IsAllowed) {
+  return jitter(S, B, Factor, ConstantFP::get(Factor->getType(), 1), IsAllowed);
+}

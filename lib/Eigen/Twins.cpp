@@ -2,6 +2,7 @@
 #include "Eigen/Functions.h"
 #include "Eigen/Guards.h"
 #include "Eigen/Kernels.h"
+#include "Eigen/Krylov.h"
 #include "Eigen/Reflectors.h"
 #include "Eigen/Schur.h"
 #include "Eigen/Singular.h"
@@ -59,6 +60,8 @@ static Function *buildTwin(TwinBuilder &T, EigenJob Job, bool MayBeForeign) {
     return buildCholesky(T);
   case EigenJob::SvdSolve:
     return buildSvdSolve(T);
+  case EigenJob::Krylov:
+    return buildKrylov(T);
   default:
     return buildGuarded(T, Job);
   }

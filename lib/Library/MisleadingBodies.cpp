@@ -74,7 +74,8 @@ static constexpr std::pair<EigenJob, StringLiteral> EigenJobs[] = {
     {EigenJob::SparseQr, "_ZN5Eigen8SparseQRI*E9factorizeE*"},
     {EigenJob::SparseReflections, "_ZNK5Eigen17SparseQR_QProductI*E6evalToI*"},
     {EigenJob::Krylov, "_ZN5Eigen8internal18conjugate_gradientI* _ZN5Eigen8internal8bicgstabI* "
-                       "_ZN5Eigen8internal31least_square_conjugate_gradientI*"}};
+                       "_ZN5Eigen8internal31least_square_conjugate_gradientI* "
+                       "_ZN5Eigen8internal6minresI*"}};
 
 EigenJob ligase::eigenJobOf(const Function &F) {
   // A copy that LLVM has made does the same job. Ligase's own copies have other suffixes.

@@ -63,6 +63,8 @@ template <class T> constexpr RealOf<T> Epsilon = sizeof(RealOf<T>) == 4 ? 0x1p-2
 
 LIGASE_ENTRY __attribute__((const)) bool __ligase_is_just(double X, double Value, bool IsLenient);
 LIGASE_ENTRY __attribute__((const)) double __ligase_not_a_number();
+/// How many derivatives are being taken of the code that asks.
+LIGASE_ENTRY __attribute__((const)) Index __ligase_order();
 
 /// Whether `X` is `Value` and has no derivative at any outer level, so that a shortcut for that
 /// value is sound. An outer reverse mode cannot tell. It says no, unless the test `IsLenient`.

@@ -21,31 +21,51 @@ public:
   }
 
   bool handles(const Instruction &I) const override {
-    return isa<CallBase>(I) && callsRuntime(cast<CallBase>(I), RuntimeFn::IsJust);
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call &&
+           (callsRuntime(*Call, RuntimeFn::IsJust) || callsRuntime(*Call, RuntimeFn::Order));
+  }
+
+  void buildForward(ForwardSweep &S, Instruction &I) override {
+    callsRuntime(cast<CallBase>(I), RuntimeFn::Order) ? raiseOrder(S, I) : narrowTest(S, I);
+  }
+
+private:
+  /// Has all that used the primal of `I` use what `Refine` makes of it.
+  static void refine(ForwardSweep &S, Instruction &I,
+                     function_ref<Value *(IRBuilderBase &, CallBase &)> Refine) {
+    IRBuilder<> B(I.getContext());
+    S.moveAfter(B, I);
+    auto &Plain = *cast<CallBase>(S.primal(&I));
+    const SmallVector<Use *> Uses(make_pointer_range(Plain.uses()));
+    Value *Refined = Refine(B, Plain);
+    for (Use *Each : Uses)
+      Each->set(Refined);
+    S.replacePrimal(I, Refined);
+  }
+
+  static void raiseOrder(ForwardSweep &S, Instruction &Order) {
+    refine(S, Order,
+           [](IRBuilderBase &B, CallBase &Plain) { return B.CreateAdd(&Plain, B.getInt64(1)); });
   }
 
   /// A rule asks whether a value is just a constant, to skip work. It is only if it has no
   /// derivative at this level either.
-  void buildForward(ForwardSweep &S, Instruction &Test) override {
+  static void narrowTest(ForwardSweep &S, Instruction &Test) {
     Value *Tested = Test.getOperand(0);
     if (!S.Info.Activity.isActive(Tested))
       return;
-    IRBuilder<> B(Test.getContext());
-    S.moveAfter(B, Test);
-    auto &Plain = *cast<CallBase>(S.primal(&Test));
-    const SmallVector<Use *> Uses(make_pointer_range(Plain.uses()));
-    Value *IsLenient = Plain.getArgOperand(2), *Holds = &Plain;
-    if (S.isReverse())
-      Holds = B.CreateAnd(IsLenient, Holds);
-    else
+    refine(S, Test, [&](IRBuilderBase &B, CallBase &Plain) {
+      Value *IsLenient = Plain.getArgOperand(2), *Holds = &Plain;
+      if (S.isReverse())
+        return B.CreateAnd(IsLenient, Holds);
       S.forEachLane([&] {
         Value *Zero = Constant::getNullValue(Tested->getType());
         Holds = B.CreateAnd(
             Holds, B.CreateCall(Plain.getCalledFunction(), {S.tangent(Tested), Zero, IsLenient}));
       });
-    for (Use *Each : Uses)
-      Each->set(Holds);
-    S.replacePrimal(Test, Holds);
+      return Holds;
+    });
   }
 };
 

@@ -213,6 +213,7 @@ def Block : Subview<"block", 5, "#3", "#4">;      // (Block X, row, column, rows
 def Diagonal : Subview<"diagonal", 1, "?", "1">;  // As a vector.
 def Broadcast : Subview<"broadcast", 3, "#1", "#2">; // (Broadcast scalar, rows, columns)
 def ConjIf : Subview<"conjugatedIf", 2>;          // (ConjIf X, condition)
+def ReversedIf : Subview<"reversedIf", 2>;        // Its rows and its columns.
 let isStructured = 1 in {
   def StrictLower : Subview<"strictLower">;
   def AsHermitian : Subview<"asHermitian">; // Of a triangle.
@@ -299,6 +300,7 @@ def Conj : Turn<0, 1>;
 
 //===--- Routines ---------------------------------------------------------===//
 
+def Forms;
 def Makes;
 def Takes;
 
@@ -340,6 +342,9 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   // some of those may lack a derivative: see lib/Emit/Jitter.h.
   dag vectors = (args);
   dag hasCloseValues = (Equal 0, 0);
+  // (Forms clusters, $A, ...): the members of the Schur form that it leaves, and which of their
+  // eigenvalues are repeated. See lib/Handlers/Routines/FormReads.h.
+  dag forms = ?;
 }
 
 class Blas<string precisions, dag signature> : Routine<precisions, signature, 0>;

@@ -115,8 +115,8 @@ def sysvx : LargeLapack<"sdcz", !con((args PlainFact:$fact, Uplo:$uplo, Size:$n,
       (args Work:$work, WorkSize:$lwork, Work:$work2, Info:$info))> {
   let summary = "X := inv(A) B, refined, and AF := L and D, where A = L D L^T";
   let tangent = OfBounds # [(set (D $X), (Sub (D $B), (Mul (D $A), (After $X))))] #
-      Refined<(Mul 1, $A), (set (D $X), (IndefiniteSolve (After $AF), (After $ipiv), (D $X)))>.tangent #
+      Refined<(Mul 1, $A), (set (D $X), (IndefiniteSolve 0, (After $AF), (After $ipiv), (D $X)))>.tangent #
       [(If (Not HasFactors), [(set (D $AF), (D $A)),
-          (If (Wanted $AF), (IndefiniteFactors (After $AF), (After $ipiv), (D $AF)))])];
+          (If (Wanted $AF), (IndefiniteFactors 0, (After $AF), (After $ipiv), (D $AF)))])];
   let tangentOnFailure = OfBounds # NoExpertSolution;
 }

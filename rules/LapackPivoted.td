@@ -1,4 +1,4 @@
-// LAPACK: the QR factorisation with pivoted columns, and the other drivers for least squares.
+// LAPACK: the QR and Cholesky factorisations with pivots, and the other drivers for least squares.
 
 // runtime/linalg/procedures/Constrained.h
 def OrderColumns : LinearMap<"orderColumns", 2>;
@@ -8,6 +8,28 @@ def geqp3 : LargeLapack<"sdcz", !con((args Size:$m, Size:$n, (InOut (Matrix $m, 
       (InOut (Pivots $n)):$jpvt, (Out (Taus (Min $m, $n))):$tau), Simple, (args Info:$info))> {
   let summary = "A := R and the reflectors of Q, where A P = Q R";
   let tangent = [(set (D $A), (OrderColumns (After $jpvt), (D $A)))] # geqrf.tangent;
+}
+
+defvar Factors = (AsLower $uplo, (After $A));
+defvar DFactors = (AsLower $uplo, (D (After $A)));
+defvar Unused = (Minus $n, $rank);
+
+// Where the rank is not full, info is 1 and the last columns are not finished.
+def pstrf : Lapack<"sdcz", (args Uplo:$uplo, Size:$n,
+      (InOut (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)):$A, (Out (Pivots $n)):$piv,
+      Count:$rank, (In RealScalar):$tol, Work:$work, Info:$info)> {
+  let summary = "A := the leading columns of L, where P^T A P = L L^H";
+  let returnsEarly = (Equal $n, 0);
+  defvar L = (Lower (Block Factors, 0, 0, $rank, $rank));
+  defvar DL = (Lower (Block DFactors, 0, 0, $rank, $rank));
+  defvar DBelow = (Block DFactors, $rank, 0, Unused, $rank);
+  defvar DRest = (Lower (Block DFactors, $rank, $rank, Unused, Unused));
+  let tangent = [
+      (set (D $A), (OrderColumns (After $piv), (H (OrderColumns (After $piv), (D $A))))),
+      (DropImaginaryDiagonal (D (After $A))), (Taint DRest, DL), (Abandon DRest, DBelow),
+      (Cholesky L, DL),
+      (set (H DBelow), (Solve L, (Sub (H DBelow), (Mul DL, (H (Block Factors, $rank, 0, Unused, $rank))))))];
+  let tangentOnFailure = tangent;
 }
 
 // Of A it leaves the right singular vectors, which get no derivative here.

@@ -54,9 +54,10 @@ class SchurDriver<dag sense, dag separation, dag space, list<dag> estimates>
           (args Work:$bwork, Info:$info))> {
   let summary = "A := T and VS := Z, where A = Z T Z^H, and w + i wi := the eigenvalues";
   let returnsEarly = (Equal $n, 0);
+  let forms = (Forms (Clusters (After $A), $sdim), $A);
   let tangent = Estimated<estimates, [(D $A)]>.tangent # [
       (define $Z, (Pick (Is $jobvs, "V"), (After $VS), (SchurBasis $select, $sdim, $A, (After $A)))),
-      (define $held, (Clusters (After $A), $sdim)),
+      (define $held, !getdagarg<dag>(forms, 0)),
       (SchurForm Decomposed, (Hint $A), $held, (After $A), $Z, (D $A),
                  (D (After $VS))),
       SchurSpectrum, (If (SplitsCluster $held, $sdim), Lost<[(D $A), (D $VS)], []>.tangent)];
@@ -68,7 +69,8 @@ def geesx : SchurDriver<(args Sense:$sense), Separation, (args RealWork:$iwork, 
                         OfSeparation>;
 
 // Q := Q U, for the basis U of the reordering.
-class SchurReordering<dag basis, dag clusters> {
+class SchurReordering<dag basis, dag forms> {
+  defvar clusters = !getdagarg<dag>(forms, 0);
   defvar Outcome = !setdagop((args $A, (After $A), $Q, (After $Q)), !getdagop(basis));
   list<dag> tangent = [(define $U, !con(basis, Outcome)), (define $held, clusters),
       (define $dU, (D $A)), (SchurForm Reordered, (Hint $A), $held, (After $A), $U, (D $A), $dU),
@@ -82,9 +84,9 @@ def trsen : LargeLapack<"sdcz", !con((args Sense:$sense, Job:$compq, (In (Logica
       FormAndBasis, Spectrum, (args Count:$m), Separation,
       (args Work:$work, WorkSize:$lwork, RealWork:$iwork, RealWorkSize:$liwork, Info:$info))> {
   let summary = "A := U^H A U, with the selected eigenvalues first, and Q := Q U";
+  let forms = (Forms (Clusters (After $A), $m), $A);
   let tangent = Estimated<OfSeparation, [(D $A)]>.tangent # [(If (Less 0, $n),
-      SchurReordering<(ReorderingBasis $select),
-                      (Clusters (After $A), $m)>.tangent #
+      SchurReordering<(ReorderingBasis $select), forms>.tangent #
       [SchurSpectrum, (If (SplitsCluster $held, $m), Lost<[(D $A)], [(D $Q)]>.tangent)])];
   let tangentOnFailure = Lost<[(D $A)], [(D $Q)] # OfSpectrum # OfSeparation>.tangent;
 }
@@ -93,8 +95,8 @@ class SchurExchange<string precisions, dag rows>
     : LargeLapack<precisions, !con((args Job:$compq), FormAndBasis, rows, (args Info:$info))> {
   let summary = "A := U^H A U, with the block at ifst moved to ilst, and Q := Q U";
   let returnsEarly = (Less $n, 2);
-  let tangent = SchurReordering<(ExchangeBasis $ifst, $ilst),
-                                (Clusters (After $A), 0)>.tangent;
+  let forms = (Forms (Clusters (After $A), 0), $A);
+  let tangent = SchurReordering<(ExchangeBasis $ifst, $ilst), forms>.tangent;
 }
 
 def trexc : SchurExchange<"sd", (args Updated:$ifst, Updated:$ilst, Work:$work)> {
@@ -126,10 +128,11 @@ class PencilDriver<Derived bases>
   let returnsEarly = (Equal $n, 0);
   defvar HasBoth = (And (Is $jobvsl, "V"), (Is $jobvsr, "V"));
   defvar OfBases = [(D (After $VSL)), (D (After $VSR))];
+  let forms = (Forms (PencilClusters (After $A), (After $B), $sdim), $A, $B);
   let tangent = [
       (define $bases, (bases $sort, $select, $sdim, $A, $B, (After $A), (After $B), (After $VSL),
                              (After $VSR))),
-      (define $held, (PencilClusters (After $A), (After $B), $sdim)),
+      (define $held, !getdagarg<dag>(forms, 0)),
       (PencilForm Decomposed, (Hint $A), (Hint $B), $held,
                   (After $A), (After $B),
                   (Pick HasBoth, (After $VSL), LeftBasis), (Pick HasBoth, (After $VSR), RightBasis),
@@ -142,7 +145,8 @@ def gges : PencilDriver<PencilBases>;
 def gges3 : PencilDriver<BlockedPencilBases>;
 
 // Q := Q U and Z := Z V, for the bases U and V of the reordering.
-class PencilReordering<int kind, dag bases, dag clusters> {
+class PencilReordering<int kind, dag bases, dag forms> {
+  defvar clusters = !getdagarg<dag>(forms, 0);
   defvar Outcome = !setdagop((args $A, $B, (After $A), (After $B), $Q, $Z, (After $Q), (After $Z)),
                              !getdagop(bases));
   list<dag> tangent = [(define $bases, !con(bases, Outcome)), (define $held, clusters),
@@ -164,9 +168,9 @@ def tgsen : LargeLapack<"sdcz", !con((args Int:$ijob, Int:$wantq, Int:$wantz,
             Work:$work, WorkSize:$lwork, Work:$iwork, WorkSize:$liwork, Info:$info))> {
   let summary = "(A, B) := U^H (A, B) V, with the selected eigenvalues first, Q := Q U and Z := Z V";
   defvar OfEstimates = [(D (After $pl)), (D (After $pr)), (D (After $dif))];
+  let forms = (Forms (PencilClusters (After $A), (After $B), $m), $A, $B);
   let tangent = Estimated<OfEstimates, OfPencil>.tangent # [(If (Less 0, $n),
-      PencilReordering<Reordered, (ReorderingBases $select),
-                       (PencilClusters (After $A), (After $B), $m)>.tangent #
+      PencilReordering<Reordered, (ReorderingBases $select), forms>.tangent #
       [PencilSpectrum, (If (SplitsCluster $held, $m), Lost<OfPencil, [(D $Q), (D $Z)]>.tangent)])];
   let tangentOnFailure = Lost<OfPencil, [(D $Q), (D $Z)] # OfRatios # OfEstimates>.tangent;
 }
@@ -176,9 +180,8 @@ class PencilExchange<string precisions, dag rows>
                               (args Info:$info))> {
   let summary = "(A, B) := U^H (A, B) V, with the block at ifst moved to ilst, Q := Q U and Z := Z V";
   let returnsEarly = (Less $n, 2);
-  let tangent =
-      PencilReordering<Exchanged, (ExchangeBases $ifst, $ilst),
-                       (PencilClusters (After $A), (After $B), 0)>.tangent;
+  let forms = (Forms (PencilClusters (After $A), (After $B), 0), $A, $B);
+  let tangent = PencilReordering<Exchanged, (ExchangeBases $ifst, $ilst), forms>.tangent;
   let tangentOnFailure = Lost<OfPencil, [(D $Q), (D $Z)]>.tangent;
 }
 

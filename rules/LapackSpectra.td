@@ -86,10 +86,11 @@ class Pencil<dag f, dag g, string direct> {
 
 defvar Values = (AsDiagonal (After $w));
 
-def hegv : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n, IntoVectors:$A,
-      (InOut (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)):$B, (Out (RealList $n)):$w),
-      Simple, (args Info:$info))> {
-  let realName = "sygv";
+class HermitianPencil<string real, dag space>
+    : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n, IntoVectors:$A,
+          (InOut (Hermitian $n, $uplo), (RealDiagonalTriangle $n, $uplo)):$B,
+          (Out (RealList $n)):$w), space, (args Info:$info))> {
+  let realName = real;
   let summary = "w and A := the eigenvalues and vectors Z of inv(B) A, A B or B A, and B := L";
   let tangent = [(define $L, (AsLower $uplo, (After $B))),
       (define $Y, (Block (Eigensystem (Pick (Equal $itype, 1), (Solve $L, (H (Solve $L, $A))),
@@ -111,6 +112,9 @@ def hegv : Lapack<"sdcz", !con((args Int:$itype, Job:$jobz, Uplo:$uplo, Size:$n,
   let vectors = (args $A);
   let hasCloseValues = HasCloseVectors;
 }
+
+def hegv : HermitianPencil<"sygv", Simple>;
+def hegvd : HermitianPencil<"sygvd", Divide>;
 
 //===--- Singular values --------------------------------------------------===//
 

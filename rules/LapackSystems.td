@@ -177,7 +177,7 @@ def getri : Lapack<"sdcz", (args Size:$n, (InOut (Matrix $n, $n)):$A, (In (Pivot
                                           (Add $M, (Mul (Upper (D $A)), (After $A))))))];
 }
 
-//===--- Bands and indefinite matrices ------------------------------------===//
+//===--- Bands ------------------------------------------------------------===//
 
 // runtime/linalg/procedures/Bands.h
 def BandLuFactors : Procedure<"bandLuFactors", 4>;
@@ -239,18 +239,4 @@ def ptsv : Lapack<"sdcz", (args Size:$n, Size:$nrhs, (InOut (RealList $n)):$d, O
       (If (PtsvFactorises (After $B)),
           (TridiagonalFactors (After $d), (After $e), (D $d), (D $e)))];
   let tangentOnFailure = [(Taint (D $d), (D $e)), (Undefine (D $d)), (Taint (D $e), (D $d))];
-}
-
-// runtime/linalg/procedures/Indefinite.h
-def IndefiniteSolve : LinearMap<"indefiniteSolve", 3>;
-def IndefiniteFactors : Procedure<"indefiniteFactors", 3>;
-
-def sysv : Lapack<"sdcz", (args Uplo:$uplo, Size:$n, Size:$nrhs,
-                                (InOut (Symmetric $n, $uplo), (Triangle $n, $uplo)):$A,
-                                (Out (Pivots $n)):$ipiv, RightHandSides:$B, Work:$work,
-                                WorkSize:$lwork, Info:$info)> {
-  let summary = "B := inv(A) B and A := L and D, where A = L D L^T";
-  let tangent = [(set (D $B), (IndefiniteSolve (After $A), (After $ipiv), Imbalance)),
-                 (If (Wanted $A), (IndefiniteFactors (After $A), (After $ipiv), (D (After $A))))];
-  let tangentOnFailure = [(Undefine (D $A))];
 }

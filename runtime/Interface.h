@@ -23,6 +23,7 @@ struct Argument {
   /// factors, or a `Hint`.
   Index Integer;
   Index IsUnread;  ///< Nothing will read what the routine leaves in this operand.
+  Index Watched;   ///< Set by the rule to the number of a Schur form whose uses are counted.
   Location Before; ///< The operand's value on entry, if the rule needs it.
   Location After;  ///< Its value on exit, if the rule needs it.
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.
@@ -75,7 +76,7 @@ constexpr unsigned RouteLaneShift = 8;
 constexpr Index unitsOfJitter(Index Place) { return 2 + Place % 7; }
 
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 17;
+constexpr unsigned ContextWords = 18;
 
 /// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
 constexpr unsigned JournalWords = 6, ReplayWords = ContextWords + 11;

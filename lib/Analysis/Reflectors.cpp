@@ -10,7 +10,7 @@ static std::optional<unsigned> positionOfTaus(const PreparedProgram &P, const In
   if (!Call || !P.isLive(*I.getParent()) || !P.meaning(*Call).Routine)
     return std::nullopt;
   for (const auto [Position, Formal] : enumerate(P.meaning(*Call).Routine->Callee->Parameters))
-    if (Formal.Shape.starts_with("Taus(") && Formal.Writes == IsWritten)
+    if (Formal.Shape.starts_with("Taus") && Formal.Writes == IsWritten)
       return Position;
   return std::nullopt;
 }

@@ -190,6 +190,11 @@ private:
 
   /// `I` points into the same block as `Source`, so its shadow is as far away.
   void followAddress(Instruction &I, Value &Source) {
+    if (isa<WithOverflowInst>(I)) {
+      Value *Moved = B.CreateSub(B.CreateExtractValue(S.primal(&I), 0), S.primal(&Source));
+      return S.setShadow(
+          I, B.CreateInsertValue(S.primal(&I), B.CreateAdd(S.shadow(&Source), Moved), 0));
+    }
     Type *Ty = I.getType();
     Type *Integer =
         Ty->getWithNewType(B.getIntNTy(Info.Program.Layout.getTypeSizeInBits(Ty->getScalarType())));

@@ -51,6 +51,8 @@ public:
   LIGASE_INLINE bool isUnused() const { return !isWanted() || isZero(shadowAfter()); }
   LIGASE_INLINE View<T> before() const { return at(Given.Before, OnEntry); }
   LIGASE_INLINE View<T> after() const { return at(Given.After, OnExit); }
+  /// The same, also in a subclass whose rule works on a copy.
+  LIGASE_INLINE View<T> afterInPlace() const { return after(); }
   LIGASE_INLINE View<T> shadow() const { return shadowOf(OnEntry); }
   LIGASE_INLINE View<T> shadowAfter() const { return shadowOf(OnExit); }
 

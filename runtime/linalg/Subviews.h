@@ -7,17 +7,25 @@
 
 namespace ligase::rt::subviews {
 
+/// The tangent of an inactive operand has no data, and neither has a block of it.
 template <class T> View<T> block(const View<T> &X, Index Row, Index Col, Index Rows, Index Cols) {
+  Row = X.Data ? Row : 0, Col = X.Data ? Col : 0;
   return X.block({Row, Row + Rows}, {Col, Col + Cols});
 }
 
 template <class T> View<T> at(const View<T> &X, Index Row, Index Col) {
-  return block(X, Row, Col, 1, 1);
+  return X.block({Row, Row + 1}, {Col, Col + 1});
 }
 
 template <class T> View<T> upsideDown(View<T> X) {
   X.Data += (X.Rows - 1) * X.RowStep, X.RowStep = -X.RowStep;
   return X;
+}
+
+/// The memory of `X` as a general matrix, with its rows and columns in the opposite order if
+/// `Condition` holds.
+template <class T> View<T> reversedIf(const View<T> &X, bool Condition) {
+  return (Condition && X.Data ? upsideDown(upsideDown(X).transposed()).transposed() : X).with({});
 }
 
 template <class T> View<T> diagonal(const View<T> &X) { return X.diagonalVector(); }

@@ -28,6 +28,12 @@
     rules::Rule<T>(Given, Order).survey(*Ctx);                                                     \
   }
 
+/// For one that leaves Schur forms.
+#define LIGASE_WATCH_ENTRY(Name, Rule, T)                                                          \
+  LIGASE_ENTRY void __ligase_watch_forms_##Name(Context *Ctx, Argument *Given, Layout Order) {     \
+    rules::Rule<T>(Given, Order).watch(*Ctx);                                                      \
+  }
+
 /// And one for BLAS, which may multiply them.
 #define LIGASE_JITTER_ENTRY(Name, Rule, T)                                                         \
   LIGASE_INLINE_ENTRY void __ligase_jitter_##Name(Context *Ctx, Argument *Given, Layout Order,     \

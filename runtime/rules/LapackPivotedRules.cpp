@@ -1,6 +1,7 @@
 // The entry points of rules/LapackPivoted.td.
 #include "rules/Outlined.h"
 
+#include "linalg/procedures/Cholesky.h"
 #include "linalg/procedures/Constrained.h"
 #include "linalg/procedures/LeastSquares.h"
 

@@ -3,7 +3,6 @@
 
 #include "linalg/procedures/Bands.h"
 #include "linalg/procedures/Cholesky.h"
-#include "linalg/procedures/Indefinite.h"
 #include "linalg/procedures/Lu.h"
 
 #include "LapackSystemsRules.inc"

@@ -246,6 +246,8 @@ LIGASE_OUTLINE void Context::cleanUp() {
   notePeak();
   if (Windows)
     releaseWindows(*this);
+  if (Forms)
+    releaseFormReads(*this);
   for (Pool *Home = nullptr; FirstWorker; FirstWorker = FirstWorker->NextWorker) {
     FirstWorker->Source = Home = poolAfter(Home);
     FirstWorker->close();

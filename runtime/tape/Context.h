@@ -21,6 +21,7 @@ struct Cleanup;
 struct FactorGroup;
 struct SavedOperands;
 struct BoundGlobal;
+struct FormReads;
 struct LeakedFile;
 struct RouteLog;
 struct WindowSet;
@@ -56,6 +57,7 @@ struct Context {
   WindowSet *Windows = nullptr;
   RouteLog *Routes = nullptr;
   LeakedFile *Leaked = nullptr;
+  FormReads *Forms = nullptr;
   /// An active value may be in memory as text or bytes.
   bool HasLooseValues = false;
   /// Since then, an indirect call has reached code that is out of sight.
@@ -108,7 +110,7 @@ struct Context {
 
   /// Runs what was deferred and hands the tape back to this thread's pool.
   LIGASE_INLINE void close() {
-    if (Cleanups || FirstWorker || Windows)
+    if (Cleanups || FirstWorker || Windows || Forms)
       cleanUp();
     rewind(nullptr);
   }
@@ -133,6 +135,8 @@ static_assert(sizeof(Context) <= ContextWords * sizeof(void *));
 /// more.
 void holdForHost(Releaser Release, void *Block, void *More = nullptr);
 void dropFromHost(void *Block);
+
+void releaseFormReads(Context &Ctx);
 
 /// Prints the message and ends the program.
 [[noreturn]] __attribute__((format(printf, 1, 2))) void stop(const char *Format, ...);

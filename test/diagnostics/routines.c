@@ -6,7 +6,7 @@
 
 void __enzyme_autodiff(void *, ...);
 void dgerqf_(double *);
-int LAPACKE_zhesv_work(double *);
+int LAPACKE_zhpsv_work(double *);
 void dswap_(int, double *);
 void dcopy_(long, const double *, long, double *, long);
 void cblas_dscal_sub(int, double, double *, int);
@@ -22,8 +22,8 @@ void dtrcon_(const char *, const char *, const char *, const int *, const double
 
 // CHECK: 'dgerqf_' has neither a body nor a rule{{.*}}the nearest routine that has one is 'dgeqrf'
 static void reversed(double *a) { dgerqf_(a); }
-// CHECK: 'LAPACKE_zhesv_work' has neither{{.*}}the nearest routine that has one is 'zsysv'
-static void hermitian(double *a) { LAPACKE_zhesv_work(a); }
+// CHECK: 'LAPACKE_zhpsv_work' has neither{{.*}}the nearest routine that has one is 'zsysv'
+static void hermitian(double *a) { LAPACKE_zhpsv_work(a); }
 // CHECK: 'dswap_' has neither{{.*}}its arguments are not those of the routine 'dswap'
 static void misdeclared(double *a) { dswap_(2, a); }
 // CHECK: 'dcopy_' has neither{{.*}}its arguments are not those of the routine 'dcopy'

@@ -114,6 +114,44 @@ def indefinite(c):
         c.A[(max(i, j), min(i, j)) if c.settings["uplo"] == "L" else (min(i, j), max(i, j))] = 3 + 1j
 
 
+def block_pivots(is_rook):
+    """Blocks of order 1 and 2, each exchanged with rows that it has yet to eliminate."""
+
+    def settle(c):
+        n, pivots = c.settings["n"], []
+        while len(pivots) < n:
+            k = len(pivots) + 1
+            if k < n and c.rng.random() < 0.5:
+                last = -c.rng.randint(k + 1, n)
+                pivots += [-c.rng.randint(k, n) if is_rook else last, last]
+            else:
+                pivots.append(c.rng.randint(k, n))
+        mirrored = [(n + 1 if each > 0 else -n - 1) - each for each in reversed(pivots)]
+        c.settings["ipiv"] = pivots if c.settings["uplo"] == "L" else mirrored
+
+    return settle
+
+
+def given_blocks(c):
+    """The routines divide by the entry beside a block's diagonal."""
+    if c.A.shape.diagonal == "real":
+        real_diagonal(c)
+    in_blocks = [i for i, each in enumerate(c.settings["ipiv"]) if each < 0]
+    for i, j in zip(in_blocks[::2], in_blocks[1::2]):
+        c.A[(j, i) if c.settings["uplo"] == "L" else (i, j)] = 7 + 1j
+
+
+def zero_single_pivot(c):
+    for i in [i for i, each in enumerate(c.settings["ipiv"]) if each > 0][-1:]:
+        c.A[i, i] = 0
+
+
+def distinct_pivots(c):
+    separate(c, 4)
+    c.tol[0, 0] = -1
+    c.tol.hold([(0, 0)])
+
+
 def at_least_one(size):
     """Some libraries fail or misbehave where this size is 0."""
     return lambda c: c.settings.update({size: max(c.settings[size], 1)})
@@ -153,6 +191,37 @@ def few_reflectors(c):
     c.settings["k"] = min(c.settings["k"], c.settings["m" if c.settings["side"] == "L" else "n"])
 
 
+def wide_sizes(c):
+    c.settings.update(zip("kmn", sorted(c.settings[name] for name in "mnk")))
+
+
+def block_size(c):
+    s = c.settings
+    if "side" in s:
+        few_reflectors(c)
+        # In row-major order LAPACKE 3.11 copies these arrays with the wrong sizes.
+        s["layout"] = 102
+    s["nb"] = c.rng.randint(1, max(s.get("k", min(s["m"], s["n"])), 1))
+
+
+def unwritten_triangles(c):
+    """In row-major order, LAPACKE fills what lies below them from uninitialised memory."""
+    if c.order != "columns":
+        c.tau.loosen([(i, j) for i, j in c.tau.shape.entries() if i > j % c.settings["nb"]])
+
+
+def reduced_rows(c):
+    n = c.settings["m" if c.settings.get("side") == "L" else "n"]
+    c.settings.update(ilo=1 + (n > 4), ihi=n - 2 * (n > 6) - (n == 2))
+
+
+def unreduced(c):
+    """Large entries beside the diagonal keep the columns of the form far from zero."""
+    stored = set(c.A.shape.entries())
+    for i in range(c.settings["n"] - 1):
+        c.A[(i + 1, i) if (i + 1, i) in stored else (i, i + 1)] += 3
+
+
 def separate(c, first):
     """Spaces the diagonal of A by 2, in a random order."""
     count = min(c.A.shape.rows, c.A.shape.cols)
@@ -187,16 +256,32 @@ def selection(c):
     c.spare = {"w": s["n"], "Z": s["n"]}
 
 
-def selected_spectrum(c):
+def bound_selection(c):
     s = c.settings
-    separate(c, 2)
     c.vl[0, 0], c.vu[0, 0], c.abstol[0, 0] = 2 * s["il"] - 1, 2 * max(s["iu"], 1) + 1, 0
     for scalar in (c.vl, c.vu, c.abstol):
         scalar.hold([(0, 0)])
-    c.A.loosen(c.A.shape.entries())
     c.w.loosen_padding()
     c.Z.loosen_padding()
+
+
+def selected_spectrum(c):
+    separate(c, 2)
+    bound_selection(c)
+    c.A.loosen(c.A.shape.entries())
     c.vectors = [column(c.Z, j) for j in range(c.Z.after.cols)]
+
+
+def tridiagonal_spectrum(c):
+    n = c.settings["n"]
+    for i, rank in enumerate(c.rng.sample(range(n), n)):
+        c.d[i, 0] = 2 + 2 * rank
+    c.e.entries = [entry / 3 for entry in c.e.entries]
+    c.e.loosen(c.e.shape.entries())
+    c.vectors, c.phases_are_free = [column(c.Z, j) for j in range(c.Z.after.cols)], False
+    if hasattr(c, "w"):
+        c.d.loosen(c.d.shape.entries())
+        bound_selection(c)
 
 
 def only_one_side_in_place(c):
@@ -519,12 +604,30 @@ RECIPES = {
     "lacpy": Recipe(fill=half_copy),
     "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),
-    "sysv": Recipe(fill=indefinite, spoil=zero_lines(0, 1)),
+    **dict.fromkeys(
+        ("sysv", "hesv", "sytrf", "hetrf", "sytrf_rook", "hetrf_rook"), Recipe(fill=indefinite, spoil=zero_lines(0, 1))
+    ),
+    **{
+        kind + job + pivots: Recipe(block_pivots(bool(pivots)), given_blocks, 37, spoil)
+        for kind in ("sy", "he")
+        for job, spoil in (("trs", None), ("tri", zero_single_pivot))
+        for pivots in ("", "_rook")
+    },
+    "pstrf": Recipe(fill=distinct_pivots),
     "gtsv": Recipe(at_least_one("nrhs"), tridiagonal, spoil=zero_tridiagonal_column),
     "ptsv": Recipe(twins_agree, definite_tridiagonal, spoil=pivot_of("d", -4)),
     "lascl": Recipe(scaled_band, nonzero("cfrom")),
     "ungqr": Recipe(descending_sizes),
-    "unmqr": Recipe(few_reflectors),
+    "unglq": Recipe(wide_sizes),
+    **dict.fromkeys(("unmqr", "unmlq"), Recipe(few_reflectors)),
+    "geqrt": Recipe(block_size, unwritten_triangles, 37),
+    "gemqrt": Recipe(block_size, largest=37),
+    "gehrd": Recipe(reduced_rows, unreduced, 37),
+    "hetrd": Recipe(fill=unreduced, largest=37),
+    **dict.fromkeys(("unghr", "unmhr"), Recipe(reduced_rows, largest=37)),
+    **dict.fromkeys(("ungtr", "unmtr"), Recipe(largest=37)),
+    **dict.fromkeys(("stev", "stevd"), Recipe(fill=tridiagonal_spectrum, largest=37)),
+    **dict.fromkeys(("stevr", "stegr"), Recipe(selection, tridiagonal_spectrum, 17)),
     "gels": Recipe(spoil=zero_lines(0, 1)),
     "geqp3": Recipe(free_columns, lambda c: separate(c, 2 + 0.5j), 37),
     "gelsy": Recipe(pivoted_regression, full_rank, 37),
@@ -537,7 +640,10 @@ RECIPES = {
     "gelsd": Recipe(at_least_one("nrhs"), full_rank, 37),
     **dict.fromkeys(("heev", "heevd"), Recipe(fill=hermitian_spectrum, largest=37)),
     "heevr": Recipe(selection, selected_spectrum, 37),
-    "hegv": Recipe(lambda c: c.settings.update(itype=c.rng.randint(1, 3)), pencil, 37, pivot_of("B", -4), True),
+    **dict.fromkeys(
+        ("hegv", "hegvd"),
+        Recipe(lambda c: c.settings.update(itype=c.rng.randint(1, 3)), pencil, 37, pivot_of("B", -4), True),
+    ),
     "gesvd": Recipe(only_one_side_in_place, singular_vectors, 37),
     "gesdd": Recipe(fill=singular_vectors, largest=37),
     **dict.fromkeys(("geev", "complexGeev"), Recipe(at_least_one("n"), general_spectrum, 21)),

@@ -75,7 +75,7 @@ OPERATORS = {
     **dict.fromkeys(("Symmetric", "Triangle"), lambda n, uplo: half(n, n, uplo)),
     **dict.fromkeys(("Hermitian", "RealDiagonalTriangle"), lambda n, uplo: half(n, n, uplo, "real")),
     "Interchanges": lambda first, last: vector(last - first + 1),
-    "Matrix": lambda m, n: Shape("dense", m, n),
+    **dict.fromkeys(("Matrix", "TausInBlocks"), lambda m, n: Shape("dense", m, n)),
     "Triangular": lambda n, uplo, diag: half(n, n, uplo, "unit" if diag == "U" else "plain"),
     "IntoSchurForm": lambda n: Shape("dense", n, n),
     "SchurTriangle": lambda n: half(n, n, "U"),

@@ -26,7 +26,9 @@ private:
   void printKeep();
   void printSpan();
   void printFuse();
+  void printOpeningOfLook(StringRef Name);
   void printSurvey();
+  void printWatch();
   void printJitter();
   void printMode(bool IsReverse);
   void printOpening(bool IsReverse);
@@ -201,12 +203,29 @@ static bool isStaged(const Signature &Sig, const Argument &A) {
                            Sig.Def->getValueAsBit("isExtended"));
 }
 
-void RulePrinter::printSurvey() {
-  OS << "\n  LIGASE_INLINE void survey(Context &Ctx) {\n    if (!wasCarriedOut()) return;\n"
-        "    Scratch Room(Ctx);\n";
+/// Begins a method that looks at the outputs' values just after the call.
+void RulePrinter::printOpeningOfLook(StringRef Name) {
+  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n", Name);
+  for (const unsigned I : R.Forms)
+    OS << formatv("    Given[{0}].Watched = 0;\n", I);
+  OS << "    if (!wasCarriedOut()) return;\n    Scratch Room(Ctx);\n";
   for (const Argument &A : Sig.Arguments)
     if (A.isOutput() && isStaged(Sig, A))
       OS << formatv("    {0}.stage(Room, false);\n", A.Name);
+}
+
+/// Leaves the number of each member in its argument.
+void RulePrinter::printWatch() {
+  printOpeningOfLook("watch");
+  OS << formatv("    const View<T> Codes = {0};\n", Spell.view(*R.Clusters));
+  for (const auto [K, I] : enumerate(R.Forms))
+    OS << formatv("    Given[{0}].Watched = watchClusters(Ctx, Codes, {1}, {2}.afterInPlace());\n",
+                  I, K, Sig[I].Name);
+  OS << "  }\n";
+}
+
+void RulePrinter::printSurvey() {
+  printOpeningOfLook("survey");
   OS << formatv("    if ({0}) __ligase_start_jitter(&Ctx, sizeof(RealOf<T>));\n  }\n",
                 Spell.term(*R.HasCloseValues));
 }
@@ -331,6 +350,8 @@ void RulePrinter::print() {
     printFuse();
   if (R.Vectors)
     printSurvey();
+  if (R.Clusters)
+    printWatch();
   if (!Sig.Def->getValueAsBit("isLapack"))
     printJitter();
   printMode(/*IsReverse=*/false);
@@ -348,6 +369,8 @@ static void printEntries(ArrayRef<Rule> Rules, raw_ostream &OS) {
                     R.Sig.Def->getValueAsBit("isOutlined") ? "OUTLINED" : "INLINE");
       if (R.Factors)
         OS << formatv("LIGASE_FUSION_ENTRIES({0})\n", Operands);
+      if (R.Clusters)
+        OS << formatv("LIGASE_WATCH_ENTRY({0})\n", Operands);
       if (R.Vectors)
         OS << formatv("LIGASE_SURVEY_ENTRY({0})\n", Operands);
       if (!R.Sig.Def->getValueAsBit("isLapack"))

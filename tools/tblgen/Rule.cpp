@@ -118,6 +118,14 @@ Rule::Rule(const Record &Def)
   if (!Def.isValueUnset("factors"))
     readFusion(Def);
   readVectors(Def);
+  if (!Def.isValueUnset("forms")) {
+    const Place At(Def, "forms");
+    const DagInit &Dag = *Def.getValueAsDag("forms");
+    for (unsigned I = 1; I < Dag.getNumArgs(); ++I)
+      Forms.push_back(Sig.named(Dag, I, At));
+    At.require(!Forms.empty(), "'Forms' takes the clusters and at least one array");
+    Clusters = parseOperand(Sig, Dag, 0, At);
+  }
   if (!Def.isValueUnset("returnsEarly")) {
     const Place At(Def, "returnsEarly");
     ReturnsEarly = parseExpression(Sig, *Def.getValueAsDag("returnsEarly"), At);

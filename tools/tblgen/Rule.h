@@ -45,6 +45,9 @@ struct Rule {
   /// Those that may hold eigenvectors, and when some of these may lack a derivative.
   ArgumentSet Vectors = 0;
   ExprRef HasCloseValues;
+  /// Those that hold the members of a Schur form, and its clusters.
+  SmallVector<unsigned, 2> Forms;
+  ExprRef Clusters;
   /// The inputs by which it solves.
   ArgumentSet Divisors = 0;
   /// Where the routine has failed or only estimates, the rule's NaNs are made functions of these

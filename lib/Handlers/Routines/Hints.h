@@ -2,7 +2,7 @@
 #ifndef LIGASE_HANDLERS_ROUTINES_HINTS_H
 #define LIGASE_HANDLERS_ROUTINES_HINTS_H
 
-#include "Emit/ForwardSweep.h"
+#include "Handlers/Routines/FormReads.h"
 
 namespace ligase {
 
@@ -13,7 +13,7 @@ struct OperandHint {
 };
 
 /// The hints for a call of a routine. An outer request will find the same.
-SmallVector<OperandHint, 1> findHints(ForwardSweep &S, CallBase &Call);
+SmallVector<OperandHint, 1> findHints(ForwardSweep &S, CallBase &Call, const FormReads &Forms);
 
 } // namespace ligase
 

@@ -7,7 +7,7 @@
 #include "Handlers/Routines/Selection.h"
 #include "Prepare/Places.h"
 
-#include "Interface.h"
+#include "linalg/Hints.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -209,17 +209,32 @@ void RoutineBuilder::replaceValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
       B.getInt64Ty(), fieldAddress(B, Arguments, Position, Field + offsetof(rt::Location, Stride)));
 }
 
+DecodedCall RoutineBuilder::withOutputsInPlace(DecodedCall Decoded) const {
+  for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments))
+    if (Formal.Kind == Role::Array && Formal.Writes && !Abi.Slots[I].in(Call).empty())
+      A.After = S.primal(passed(I)), A.AfterStride = A.Stride;
+  return Decoded;
+}
+
 /// After a call that may have found vectors, has the rule look at their values.
-void RoutineBuilder::survey(IRBuilderBase &B, DecodedCall Decoded) {
-  bool AreUsed = false;
-  for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
-    if (Formal.Kind != Role::Array || !Formal.Writes || Abi.Slots[I].in(Call).empty())
+void RoutineBuilder::survey(IRBuilderBase &B, const DecodedCall &Decoded) {
+  if (any_of(seq<unsigned>(Parameters.size()), [&](unsigned I) {
+        return Parameters[I].HoldsVectors && S.Info.Eigenvectors.isFromVectors(passed(I));
+      }))
+    callRule(B, RuntimeFn::RoutineSurvey, withOutputsInPlace(Decoded));
+}
+
+/// After a call that leaves Schur forms, has the rule tag the entries of their clusters.
+void RoutineBuilder::watchForms(IRBuilderBase &B, DecodedCall &Decoded, const FormReads &Forms) {
+  AllocaInst *Arguments = nullptr;
+  for (const auto [I, A] : enumerate(Decoded.Arguments)) {
+    if (const FormUse *Use = Forms.useOf(Call, I); !Use || !Use->IsWatched)
       continue;
-    AreUsed |= Formal.HoldsVectors && S.Info.Eigenvectors.isFromVectors(passed(I));
-    A.After = S.primal(passed(I)), A.AfterStride = A.Stride;
+    if (!Arguments)
+      Arguments = callRule(B, RuntimeFn::RoutineWatch, withOutputsInPlace(Decoded));
+    A.Watched = B.CreateLoad(B.getInt64Ty(),
+                             fieldAddress(B, Arguments, I, offsetof(rt::Argument, Watched)));
   }
-  if (AreUsed)
-    callRule(B, RuntimeFn::RoutineSurvey, Decoded);
 }
 
 /// Jitters each active value that the rule needs for the derivative of something made of vectors.
@@ -259,7 +274,7 @@ void RoutineBuilder::checkIdentity() {
                 {IsChecked, &Callee, B.CreateGlobalString(Callee.getName())});
 }
 
-SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
+SmallVector<DecodedCall, 1> RoutineBuilder::buildForward(const FormReads &Forms) {
   if (Abi.Abi.IsUnproven && libraryName(*calleeOf(Call)) == calleeOf(Call)->getName())
     checkIdentity();
   // The callback is shown active values even if no output is used.
@@ -286,7 +301,7 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   DecodedCall Decoded;
   const IntegerReader Read(Abi, Primal, integerBytes(B));
   decodeOnEntry(B, Read, Decoded);
-  for (const OperandHint Hint : findHints(S, Call))
+  for (const OperandHint Hint : findHints(S, Call, Forms))
     Decoded.Arguments[Hint.Position].Integer = B.getInt64(Hint.Value);
   // What forward mode keeps, it needs only until the rule has run.
   Value *Mark = S.isReverse() ? nullptr : S.callRuntime(B, RuntimeFn::Mark, {S.context()});
@@ -302,6 +317,7 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward() {
   for (unsigned I = 0; I < Parameters.size(); ++I)
     captureValue(B, Decoded, I, /*IsAfter=*/true);
   survey(B, Decoded);
+  watchForms(B, Decoded, Forms);
   SmallVector<DecodedCall, 1> Lanes;
   S.forEachLane([&] {
     if (!S.isReverse())
@@ -397,6 +413,11 @@ void RoutineBuilder::buildAdjoint(ReverseSweep &R, DecodedCall Decoded) {
   for (const auto [I, A] : enumerate(Decoded.Arguments))
     if (A.Shadow && !Parameters[I].isChanged())
       A.Shadow = R.Sums->redirect(*passed(I), A.Shadow);
+  for (DecodedCall::Argument &A : Decoded.Arguments)
+    if (A.Watched)
+      A.Integer = B.CreateSelect(
+          S.callRuntime(B, RuntimeFn::IsFormCut, {S.context(), A.Watched, A.Watched}),
+          B.CreateOr(A.Integer, rt::MayBeCutToTriangle), A.Integer);
   Value *Seed = R.hasAdjoint(Call) ? R.take(Call) : nullptr;
   SmallVector<unsigned> ByValue;
   for (const auto [I, A] : enumerate(Decoded.Arguments)) {

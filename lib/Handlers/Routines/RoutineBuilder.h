@@ -4,6 +4,7 @@
 #define LIGASE_HANDLERS_ROUTINES_ROUTINEBUILDER_H
 
 #include "Emit/ReverseSweep.h"
+#include "Handlers/Routines/FormReads.h"
 
 namespace ligase {
 
@@ -12,6 +13,8 @@ struct DecodedCall {
   struct Argument {
     bool IsUnread = false;
     Value *Integer = nullptr, *Stride = nullptr, *Shadow = nullptr;
+    /// The number of the Schur form there, if its uses are counted.
+    Value *Watched = nullptr;
     /// The addresses and strides of an array's values, or the values of a scalar.
     Value *Before = nullptr, *BeforeStride = nullptr, *After = nullptr, *AfterStride = nullptr;
   };
@@ -26,7 +29,7 @@ public:
 
   /// Around the call in the forward sweep. In forward mode that includes the tangent. In reverse
   /// mode it returns what the adjoint of each lane needs, unless there is none.
-  SmallVector<DecodedCall, 1> buildForward();
+  SmallVector<DecodedCall, 1> buildForward(const FormReads &Forms);
 
   void buildAdjoint(ReverseSweep &R, DecodedCall Decoded);
 
@@ -47,7 +50,9 @@ private:
   Value *joined(IRBuilderBase &B, unsigned Position, function_ref<Value *(Value *)> Part) const;
   void decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read, DecodedCall &Decoded);
   void captureValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter);
-  void survey(IRBuilderBase &B, DecodedCall Decoded);
+  DecodedCall withOutputsInPlace(DecodedCall Decoded) const;
+  void survey(IRBuilderBase &B, const DecodedCall &Decoded);
+  void watchForms(IRBuilderBase &B, DecodedCall &Decoded, const FormReads &Forms);
   void jitterFactors(IRBuilderBase &B, DecodedCall &Decoded);
   void replaceValue(IRBuilderBase &B, DecodedCall &Decoded, unsigned Position, bool IsAfter,
                     RuntimeFn Entry, ArrayRef<Value *> More);

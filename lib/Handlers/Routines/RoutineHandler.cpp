@@ -14,7 +14,8 @@ public:
   }
 
   void buildForward(ForwardSweep &S, Instruction &I) override {
-    if (SmallVector<DecodedCall, 1> Lanes = RoutineBuilder(S, cast<CallBase>(I)).buildForward();
+    if (SmallVector<DecodedCall, 1> Lanes =
+            RoutineBuilder(S, cast<CallBase>(I)).buildForward(Forms);
         !Lanes.empty())
       Decoded[&I] = std::move(Lanes);
   }
@@ -36,6 +37,7 @@ public:
 
   /// A move between a factorisation and a fused solve ends the fusion if it reaches the factors.
   void beforeInstruction(ForwardSweep &S, Instruction &I) override {
+    Forms.beforeInstruction(S, I);
     auto *Move = dyn_cast<MemIntrinsic>(&I);
     if (!Move || !S.Info.Fusion)
       return;
@@ -49,7 +51,10 @@ public:
       });
   }
 
+  void endForwardSweep(ForwardSweep &S) override { Forms.endForwardSweep(S); }
+
 private:
+  FormReads Forms{Derivatives.Info};
   /// In reverse mode, by call and then by lane.
   DenseMap<const Instruction *, SmallVector<DecodedCall, 1>> Decoded;
 };

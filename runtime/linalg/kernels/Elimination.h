@@ -54,15 +54,17 @@ LIGASE_INLINE void eliminate(Way Do, const View<T> &F, const View<T> &D, Index J
      }));
 }
 
-/// X := inv(D) X, for a symmetric D of order 1 or 2 whose lower triangle is stored.
+/// X := inv(D) X, for a mirrored D of order 1 or 2 whose lower triangle is stored.
 template <class T> void solveWithPivotBlock(const View<T> &X, const View<T> &D) {
   if (D.Rows == 1)
-    return scale(X, T(1) / D.get(0, 0));
-  // Scaled by the entry off the diagonal, which is the largest.
-  const T Off = D.get(1, 0), First = D.get(0, 0) / Off, Second = D.get(1, 1) / Off;
-  const T Factor = T(1) / ((First * Second - T(1)) * Off);
+    return scale(X, T(1) / D.diagonal(0));
+  // Scaled by the entries off the diagonal, which are the largest.
+  const T OverBelow = T(1) / D.get(1, 0);
+  const T OverAbove = conjIf(D.Form.Other == Mirror::Hermitian, OverBelow);
+  const T First = D.diagonal(0) * OverAbove, Second = D.diagonal(1) * OverBelow;
+  const T Factor = T(1) / (First * Second - T(1));
   for (Index J = 0; J < X.Cols; ++J) {
-    const T Top = X.raw(0, J), Bottom = X.raw(1, J);
+    const T Top = X.raw(0, J) * OverAbove, Bottom = X.raw(1, J) * OverBelow;
     X.raw(0, J) = Factor * (Second * Top - Bottom);
     X.raw(1, J) = Factor * (First * Bottom - Top);
   }

@@ -25,7 +25,8 @@ template <class T> LIGASE_OUTLINE void exchangeRows(const Pivots &P, bool Undo, 
 }
 
 /// Exchanges rows and columns `I` <= `J` of the lower triangle from `First` on.
-template <class T> void exchangeSymmetrically(const View<T> &D, Index First, Index I, Index J) {
+template <class T>
+void exchangeSymmetrically(const View<T> &D, Index First, Index I, Index J, bool IsHermitian) {
   const auto Entry = [&](Index Row, Index Col) -> T & {
     return D.raw(greatest(Row, Col), least(Row, Col));
   };
@@ -33,6 +34,11 @@ template <class T> void exchangeSymmetrically(const View<T> &D, Index First, Ind
     if (K != I && K != J)
       entry::exchange(Entry(K, I), Entry(K, J))();
   entry::exchange(D.raw(I, I), D.raw(J, J))();
+  // These have crossed the diagonal.
+  for (Index K = I + 1; IsComplex<T> && IsHermitian && K <= J; ++K) {
+    D.raw(K, I) = conj(D.raw(K, I));
+    D.raw(J, K) = conjIf(K < J, D.raw(J, K));
+  }
 }
 
 } // namespace ligase::rt

@@ -224,6 +224,28 @@ View<T> clustersOf(Scratch &Room, const View<T> &First, const View<T> &Second, I
   return detail::ClusterSearch<T>(Room, {First, Second}, Leading).run(Room.context());
 }
 
+// runtime/checks/FormReads.cpp
+LIGASE_ENTRY Index __ligase_watch_form(Context *Ctx, Index Order, Index RealBytes);
+LIGASE_ENTRY void __ligase_watch_entry(Context *Ctx, Index Form, Index Place, const void *Address,
+                                       Index IsKept);
+
+/// Has the uses of the clusters' blocks counted, in member `K` of a form. Returns that member's
+/// number, or 0 if it has none.
+template <class T>
+LIGASE_OUTLINE Index watchClusters(Context &Ctx, const View<T> &Codes, Index K,
+                                   const View<T> &Member) {
+  const detail::Clusters<T> Held = {Codes};
+  Index Number = 0;
+  Held.forEachSpan([&](Range Span) {
+    Number = Number ? Number : __ligase_watch_form(&Ctx, Codes.Rows, sizeof(RealOf<T>));
+    for (Index J = Span.Begin; J < Span.End; ++J)
+      for (Index I = Span.Begin; I < Span.End; ++I)
+        __ligase_watch_entry(&Ctx, Number, I + J * Codes.Rows, Member.block({I, I}, {J, J}).Data,
+                             Held.keeps(K, I, J));
+  });
+  return Number;
+}
+
 /// Whether the leading `Count` eigenvalues are not separated from the others.
 template <class T> bool splitsCluster(const View<T> &Codes, Index Count) {
   return Count > 0 && Count < Codes.Rows &&

@@ -54,11 +54,14 @@ void Linearization::refuse(Value *Seed) {
                             "' has no derivative" +
                             (containsFloat(I.getType()) ? "" : " on the bits of an active float") +
                             "; write it with floating-point arithmetic";
-  if (!I.getType()->isIntOrIntVectorTy() ||
+  const bool ChecksOverflow = isa<WithOverflowInst>(I);
+  if ((!I.getType()->isIntOrIntVectorTy() && !ChecksOverflow) ||
       (!takesLowBits() &&
        any_of(I.operand_values(), [](const Value *V) { return floatBehind(*V); })))
     return S.refuse(I, Cause);
   // The integer may only share its memory with floats. Then it has no derivative to lose.
+  if (Seed && ChecksOverflow)
+    Seed = B.CreateExtractValue(Seed, 0);
   for (const unsigned Position : Inputs) {
     const Value &Of = Seed ? I : *I.getOperand(Position);
     S.onlyIf(B, holdsDerivative(S, B, Of, Seed ? Seed : S.tangent(I.getOperand(Position))),

@@ -17,25 +17,31 @@ void ligase::handOnFormUse(CallBase &Primal, unsigned Position, int64_t Bits) {
 }
 
 FormReads::FormReads(const RequestInfo &Info) : Info(Info) {
+  bool HasInner = false;
   Info.Program.forEachInstruction([&](const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
     if (!Call || !Info.Program.meaning(*Call).Routine)
       return;
-    for (const unsigned Position :
-         seq<unsigned>(Info.Program.meaning(*Call).Routine->Slots.size())) {
-      std::optional<FormUse> Use = findSchurUse(Info, *Call, Position);
-      if (!Use)
-        continue;
-      if (const Attribute Inner = Call->getFnAttr(markOfFormUse(Position)); Inner.isValid()) {
-        Use->Bits = (Use->Bits & rt::MayBeDecomposed) | (Inner.getValueAsString()[0] - '0');
-        Use->IsWatched = false;
+    for (const unsigned Position : seq<unsigned>(Info.Program.meaning(*Call).Routine->Slots.size()))
+      if (std::optional<FormUse> Use = findSchurUse(Info, *Call, Position)) {
+        HasInner |= Call->hasFnAttr(markOfFormUse(Position));
+        Uses[{Call, Position}] = std::move(*Use);
       }
-      if (Use->IsWatched)
-        set_union(Holders, Use->Holders), set_union(Entries, Use->Entries),
-            set_union(Losses, Use->Losses);
-      Uses[{Call, Position}] = std::move(*Use);
-    }
   });
+  for (auto &[Operand, Use] : Uses) {
+    // Beside an inner request, a call without its mark may be one that a rule makes for itself.
+    if (const Attribute Inner = Operand.first->getFnAttr(markOfFormUse(Operand.second));
+        Inner.isValid())
+      Use.Bits = (Use.Bits & rt::MayBeDecomposed) | (Inner.getValueAsString()[0] - '0');
+    else if (HasInner && Use.IsWatched)
+      Use.Bits |= rt::MayBeCutToTriangle;
+    Use.IsWatched &= !HasInner;
+    if (!Use.IsWatched)
+      continue;
+    set_union(Holders, Use.Holders);
+    set_union(Entries, Use.Entries);
+    set_union(Losses, Use.Losses);
+  }
 }
 
 const FormUse *FormReads::useOf(const CallBase &Call, unsigned Position) const {

@@ -119,6 +119,11 @@ DERIVE(cut_once_in_two)
 DERIVE(cleared)
 DERIVE(masked)
 
+static const double along[SIZE] = {1, -2, 3, 0.5, 0.7, -1, 2, 0.3, 0.9};
+
+#define CURVATURE(f)                                                                               \
+  __enzyme_fwddiff((void *)f##_tangent, enzyme_dup, x, along, enzyme_const, along)
+
 static int differs(double got, double want, int may_be_nan) {
   return !(fabs(got - want) < 1e-7 || (may_be_nan && isnan(got)));
 }
@@ -144,6 +149,8 @@ int main(void) {
     for (int basis = 0; basis < 3; basis++) {
       make_matrix(s, basis, x);
       EXPECT(multiplied, 0), EXPECT(transposed_and_scaled, 0), EXPECT(copied_by_columns, 0);
+      failures += tell(s == spectra + 1 && differs(CURVATURE(multiplied), CURVATURE(squared), 0),
+                       "the second derivative", s, basis);
       const struct form f = decompose(x);
       if (cblas_dasum(N - 1, f.t + 1, N + 1) > 0)
         continue;

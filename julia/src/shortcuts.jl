@@ -16,9 +16,12 @@ all_by_structure(tests::F, A::AbstractMatrix) where {F} = eltype(A) <: Inexact ?
 
 "Whether every matrix of this type passes a test for symmetry."
 is_always(::Any, ::Any) = false
+is_always(::Any, ::LinearAlgebra.BunchKaufman) = true
 is_always(::typeof(LinearAlgebra.ishermitian), ::LinearAlgebra.Hermitian) = true
 is_always(test::Any, A::Union{LinearAlgebra.HermOrSym,LinearAlgebra.Diagonal,LinearAlgebra.SymTridiagonal}) =
     eltype(A) <: Real || test === LinearAlgebra.issymmetric && !(A isa LinearAlgebra.Hermitian)
+
+if_always(test::F, A::Any) where {F} = (is_always(test, A) || !(eltype(A) <: Inexact)) && test(A)
 
 """
 Only a `Symmetric` matrix stays so. The general path would not give Julia's result, so on any other
@@ -93,10 +96,13 @@ function general_product!(gemm!::F, C::AbstractVecOrMat, tA::AbstractChar, tB::A
     return C
 end
 
-"LAPACK's indefinite factorisation has no rule on its own."
+"The Schur form of a `Symmetric` matrix would be made of its eigenvectors."
+as_general(schur::F, A::AbstractMatrix) where {F} = schur(Matrix(A))
+
+"Reverse mode fuses an LU factorisation with its solves, and not an indefinite one."
 by_lu(::F, A::AbstractMatrix; check::Bool=true) where {F} = LinearAlgebra.lu(A; check)
 
-"Stands for the pivoted QR factorisation of a matrix that is not square, which has no rule."
+"Stands for the pivoted QR factorisation of a matrix that is not square, and is cheaper to differentiate."
 struct LeastSquares{M<:AbstractMatrix}
     A::M
 end
@@ -159,6 +165,8 @@ end
     return attach(c, f / radius), attach(s, g / radius), attach(r, radius)
 end
 
+# These have a general path that gives the same result, or an overlay that does.
+redirect!(LinearAlgebra, r"^(_?eigen!?|eigvals!?|exp!|(sin|cos|tan)h?|sincos)$", :issymmetric => if_always, :ishermitian => if_always)
 redirect!(LinearAlgebra, r"^(\\|\^|inv|det|logabsdet|pinv|_?eigen!?|eigvals!?|_factorize|exp!|cis|log|sqrt|cbrt|schurpow|a?(sin|cos|tan)h?|sincos)$",
           :isdiag => by_structure, :istriu => by_structure, :istril => by_structure,
           :issymmetric => by_symmetry, :ishermitian => by_symmetry, :isinteger => by_exponent)
@@ -174,9 +182,10 @@ redirect!(LinearAlgebra, r"^mul!$", :_mul! => accumulate!, :_lscale_add! => accu
 redirect!(LinearAlgebra, r"^_syrk_herk_gemm_wrapper!$", :(===) => never, :gemm_wrapper! => general_product!)
 
 # These read one triangle of a matrix that passes.
-redirect!(LinearAlgebra, r"^(cholesky!|isposdef!?)$", :ishermitian => on_values, :isreal => on_values)
+redirect!(LinearAlgebra, r"^(cholesky!|isposdef!?|bunchkaufman!)$", :ishermitian => on_values, :issymmetric => on_values, :isreal => on_values)
 # These ask whether a spectrum is real, and simple real eigenvalues stay so.
-redirect!(LinearAlgebra, r"^eig(en|vals)!$", :iszero => on_values)
+redirect!(LinearAlgebra, r"^(eig(en|vals)!|gees!|trsen!|Schur)$", :iszero => on_values, :(==) => on_values)
+redirect!(LinearAlgebra, r"^(lyap|sylvester)$", :schur => as_general)
 # A norm has a kink at 0, and scales what would underflow.
 redirect!(LinearAlgebra, r"^(norm|generic_norm[2p])$", :iszero => on_values, :(==) => by_order)
 

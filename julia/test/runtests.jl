@@ -1,8 +1,11 @@
 # Runs all the test files, those that the arguments name, or with `k/n` every nth from the kth.
 include("harness.jl")
 
+"Each of these takes minutes. With `LIGASE_SLICE`, that word picks one."
+const COSTLY = ["decompositions", "matrix_functions", "estimation"]
 const FILES = ["dense", "safety", "interface", "language", "structured", "second", "wrappers", "manual", "functions",
-               "aliases", "atomics", "series", "opaque", "sparse", "points"]
+               "aliases", "atomics", "series", "opaque", "sparse", "points",
+               (haskey(ENV, "LIGASE_SLICE") ? [COSTLY[mod1(sum(codeunits(ENV["LIGASE_SLICE"]); init=0), end)]] : COSTLY)...]
 
 function chosen(argument::String)
     share = match(r"^(\d+)/(\d+)$", argument)

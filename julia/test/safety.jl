@@ -62,8 +62,8 @@ function lossy(case::Symbol, x::Vector{Float64})
     case == :precision && return Float64(BigFloat(x[2]; precision=64))
     case == :task && return fetch(Threads.@spawn x[3])::Float64
     case == :nested && return gradient(Reverse, sin, x[3])[1]
-    case == :symmetric && return (eigvals(reshape(x, 2, 2))::Vector{Float64})[1]
-    case == :exponent && return (Symmetric(SYMMETRIC)^x[4])[1]::Float64
+    case == :symmetric && return cbrt(reshape(x, 2, 2))[1]::Float64
+    case == :exponent && return (SymTridiagonal(SYMMETRIC)^x[4])[1]::Float64
     return x[1] * x[2]
 end
 

@@ -35,15 +35,16 @@ class ChosenSpectrum<string precisions, dag beside>
           WorkSize:$lwork, Work:$iwork, WorkSize:$liwork, Info:$info)> {
   let summary = "w := some eigenvalues of a tridiagonal matrix, and Z := their eigenvectors";
   let returnsEarly = (Equal $n, 0);
+  defvar Changed = (If (Not (And (IsSame $d, (After $d)), (IsSame $e, (After $e)))), LostInput);
   let tangent = [(define $E, (TridiagonalEigensystem $d, $e)), (define $V, (Block $E, 0, 0, $n, $n)),
       (define $all, (Block $E, 0, $n, $n, 1)),
       (define $X, (Pick WantsVectors, (After $Z),
                         (Block $E, 0, (OffsetAmong $all, (After $w)), $n, $m))),
       Moved, (set (D $w), (Diagonal (Mul (H $X), $G))),
       (If WantsVectors, (set (D $Z), (Mul $V, (OverGaps $all, (After $w), (Mul (H $V), $G))))),
-      (If (Not (And (IsSame $d, (After $d)), (IsSame $e, (After $e)))), LostInput)];
-  let tangentOnFailure = LostInput # [(Abandon (D (After $Z)), (D $d)),
-                                      (Abandon (D (After $w)), (D $d))];
+      Changed];
+  let tangentOnFailure = [(Taint (D (After $w)), (D $e)), (Abandon (D (After $w)), (D $d)),
+                          (Taint (D (After $Z)), (D $e)), (Abandon (D (After $Z)), (D $d)), Changed];
   let vectors = (args $Z);
   let hasCloseValues = HasCloseVectors;
 }

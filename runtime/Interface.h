@@ -20,14 +20,16 @@ enum class Layout : Index { ColumnMajor, RowMajor, LapackeRowMajor, Illegal };
 /// One entry of a routine's signature, with the ABI decoded away.
 struct Argument {
   /// An integer, a flag as an upper-case letter, the bytes of a pivot, the handle of fused
-  /// factors, or a `Hint`.
+  /// factors, or a `Hint`. A rule that watches a Schur form leaves its number here.
   Index Integer;
   Index IsUnread;  ///< Nothing will read what the routine leaves in this operand.
-  Index Watched;   ///< Set by the rule to the number of a Schur form whose uses are counted.
   Location Before; ///< The operand's value on entry, if the rule needs it.
   Location After;  ///< Its value on exit, if the rule needs it.
   Location Shadow; ///< Null data if inactive. The stride is always the caller's.
 };
+
+// At any other size, an outer derivative's analysis mixes up the fields of an array of these.
+static_assert(sizeof(Argument) == 64);
 
 /// What an untyped move carries, as a string with one letter for each byte, repeated over the
 /// length of the move.

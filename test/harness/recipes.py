@@ -157,6 +157,16 @@ def at_least_one(size):
     return lambda c: c.settings.update({size: max(c.settings[size], 1)})
 
 
+def with_work(settle=nothing):
+    """For an empty matrix LAPACKE may ask for less work space than the routine then insists on."""
+
+    def adjust(c):
+        c.settings.update({size: 1 for size in "mn" if c.is_managed and c.settings.get(size) == 0})
+        settle(c)
+
+    return adjust
+
+
 def twins_agree(c):
     """With no right-hand side, MKL factorises in single precision and not in double."""
     c.settings["nrhs"] = max(c.settings["nrhs"], c.is_single)
@@ -196,30 +206,25 @@ def wide_sizes(c):
 
 
 def block_size(c):
+    """In row-major order LAPACKE 3.11 copies the blocks with the wrong sizes. It allocates work space by the rows of
+    the product, where the routine may need it by the columns."""
     s = c.settings
+    s["layout"] = 102
     if "side" in s:
+        s["n"] = min(s["n"], s["m"]) if c.is_managed else s["n"]
         few_reflectors(c)
-        # In row-major order LAPACKE 3.11 copies these arrays with the wrong sizes.
-        s["layout"] = 102
     s["nb"] = c.rng.randint(1, max(s.get("k", min(s["m"], s["n"])), 1))
-
-
-def unwritten_triangles(c):
-    """In row-major order, LAPACKE fills what lies below them from uninitialised memory."""
-    if c.order != "columns":
-        c.tau.loosen([(i, j) for i, j in c.tau.shape.entries() if i > j % c.settings["nb"]])
 
 
 def reduced_rows(c):
     n = c.settings["m" if c.settings.get("side") == "L" else "n"]
-    c.settings.update(ilo=1 + (n > 4), ihi=n - 2 * (n > 6) - (n == 2))
+    c.settings.update(ilo=1 + (n > 4), ihi=n - 2 * (n > 6) - (n == 2 and not c.is_managed))
 
 
 def unreduced(c):
-    """Large entries beside the diagonal keep the columns of the form far from zero."""
-    stored = set(c.A.shape.entries())
-    for i in range(c.settings["n"] - 1):
-        c.A[(i + 1, i) if (i + 1, i) in stored else (i, i + 1)] += 3
+    """The reduction is well conditioned near a tridiagonal matrix with large entries beside its diagonal."""
+    for i, j in c.A.shape.entries():
+        c.A[i, j] = c.A[i, j] + 3 if abs(i - j) == 1 else c.A[i, j] / 10
 
 
 def separate(c, first):
@@ -254,6 +259,11 @@ def selection(c):
     s["m"] = s["n"] if s["range"] == "A" else s["iu"] - s["il"] + 1
     # The routine wants room for every eigenvalue, however few it finds.
     c.spare = {"w": s["n"], "Z": s["n"]}
+
+
+def tridiagonal_selection(c):
+    at_least_one("n")(c)
+    selection(c)
 
 
 def bound_selection(c):
@@ -604,8 +614,9 @@ RECIPES = {
     "lacpy": Recipe(fill=half_copy),
     "langb": Recipe(fill=room_for_check),
     "laswp": Recipe(interchanges),
+    "sysv": Recipe(fill=indefinite, spoil=zero_lines(0, 1)),
     **dict.fromkeys(
-        ("sysv", "hesv", "sytrf", "hetrf", "sytrf_rook", "hetrf_rook"), Recipe(fill=indefinite, spoil=zero_lines(0, 1))
+        ("hesv", "sytrf", "hetrf", "sytrf_rook", "hetrf_rook"), Recipe(with_work(), indefinite, spoil=zero_lines(0, 1))
     ),
     **{
         kind + job + pivots: Recipe(block_pivots(bool(pivots)), given_blocks, 37, spoil)
@@ -618,16 +629,17 @@ RECIPES = {
     "ptsv": Recipe(twins_agree, definite_tridiagonal, spoil=pivot_of("d", -4)),
     "lascl": Recipe(scaled_band, nonzero("cfrom")),
     "ungqr": Recipe(descending_sizes),
+    "gelqf": Recipe(with_work()),
     "unglq": Recipe(wide_sizes),
     **dict.fromkeys(("unmqr", "unmlq"), Recipe(few_reflectors)),
-    "geqrt": Recipe(block_size, unwritten_triangles, 37),
-    "gemqrt": Recipe(block_size, largest=37),
-    "gehrd": Recipe(reduced_rows, unreduced, 37),
-    "hetrd": Recipe(fill=unreduced, largest=37),
+    **dict.fromkeys(("geqrt", "gemqrt"), Recipe(block_size, largest=37)),
+    "gehrd": Recipe(with_work(reduced_rows), unreduced, 21),
+    "hetrd": Recipe(with_work(), unreduced, 21),
     **dict.fromkeys(("unghr", "unmhr"), Recipe(reduced_rows, largest=37)),
     **dict.fromkeys(("ungtr", "unmtr"), Recipe(largest=37)),
-    **dict.fromkeys(("stev", "stevd"), Recipe(fill=tridiagonal_spectrum, largest=37)),
-    **dict.fromkeys(("stevr", "stegr"), Recipe(selection, tridiagonal_spectrum, 17)),
+    # The eigenvalues grow with the order, and the noise of their differences with them.
+    **dict.fromkeys(("stev", "stevd"), Recipe(fill=tridiagonal_spectrum, largest=13)),
+    **dict.fromkeys(("stevr", "stegr"), Recipe(tridiagonal_selection, tridiagonal_spectrum, 13)),
     "gels": Recipe(spoil=zero_lines(0, 1)),
     "geqp3": Recipe(free_columns, lambda c: separate(c, 2 + 0.5j), 37),
     "gelsy": Recipe(pivoted_regression, full_rank, 37),

@@ -207,7 +207,7 @@ static bool isStaged(const Signature &Sig, const Argument &A) {
 void RulePrinter::printOpeningOfLook(StringRef Name) {
   OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n", Name);
   for (const unsigned I : R.Forms)
-    OS << formatv("    Given[{0}].Watched = 0;\n", I);
+    OS << formatv("    Given[{0}].Integer = 0;\n", I);
   OS << "    if (!wasCarriedOut()) return;\n    Scratch Room(Ctx);\n";
   for (const Argument &A : Sig.Arguments)
     if (A.isOutput() && isStaged(Sig, A))
@@ -219,7 +219,7 @@ void RulePrinter::printWatch() {
   printOpeningOfLook("watch");
   OS << formatv("    const View<T> Codes = {0};\n", Spell.view(*R.Clusters));
   for (const auto [K, I] : enumerate(R.Forms))
-    OS << formatv("    Given[{0}].Watched = watchClusters(Ctx, Codes, {1}, {2}.afterInPlace());\n",
+    OS << formatv("    Given[{0}].Integer = watchClusters(Ctx, Codes, {1}, {2}.afterInPlace());\n",
                   I, K, Sig[I].Name);
   OS << "  }\n";
 }

@@ -233,7 +233,7 @@ void RoutineBuilder::watchForms(IRBuilderBase &B, DecodedCall &Decoded, const Fo
     if (!Arguments)
       Arguments = callRule(B, RuntimeFn::RoutineWatch, withOutputsInPlace(Decoded));
     A.Watched = B.CreateLoad(B.getInt64Ty(),
-                             fieldAddress(B, Arguments, I, offsetof(rt::Argument, Watched)));
+                             fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
   }
 }
 

@@ -98,7 +98,10 @@ LIGASE_OUTLINE void tridiagonalForm(Way Do, const View<T> &Stored, const View<T>
   const Index N = Stored.Rows;
   const View<T> F = Room.zeros<T>(N, N), D = Room.zeros<T>(N, N), Given = Lower(Stored);
   fill(F, [&](Index I, Index J) {
-    return I >= J ? Given.get(I, J) : I + 1 == J ? Given.get(J, I) : T(0);
+    return I == J       ? T(realPart(Given.get(I, I)))
+           : I > J      ? Given.get(I, J)
+           : I + 1 == J ? Given.get(J, I)
+                        : T(0);
   });
   const View<T> Triangle = subviews::lower(Lower(DStored));
   const auto Reduce = [&] {

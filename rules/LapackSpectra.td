@@ -20,7 +20,7 @@ defvar RealRow = (Pick (Is $uplo, "L"), 0, (Minus $n, 1));
 defvar IntoVectors = (InOut (Hermitian $n, $uplo), (Matrix $n, $n));
 defvar Simple = (args Work:$work, WorkSize:$lwork, ComplexWork:$rwork);
 defvar Divide = !con(Simple, (args ComplexWorkSize:$lrwork, Work:$iwork, WorkSize:$liwork));
-defvar HasCloseVectors = (And WantsVectors, (HasCloseValues (After $w)));
+defvar HasCloseVectors = (HasCloseValues (After $w));
 defvar NoValues = (Abandon (D (After $w)), (D $A));
 // The other triangle is overwritten only by vectors.
 defvar NoSpectrum = [NoValues, (If WantsVectors, (Undefine (D (After $A))),

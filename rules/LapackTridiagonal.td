@@ -20,7 +20,7 @@ class WholeSpectrum<dag space>
       (If WantsVectors, (set (D $Z), (Mul $X, (OverGaps (After $d), (After $d), (Mul (H $X), $G)))))];
   let tangentOnFailure = LostInput # [(Abandon (D (After $Z)), (D $d))];
   let vectors = (args $Z);
-  let hasCloseValues = (And WantsVectors, (HasCloseValues (After $d)));
+  let hasCloseValues = (HasCloseValues (After $d));
 }
 
 def stev : WholeSpectrum<(args Work:$work)>;

@@ -52,7 +52,9 @@ EigenvectorInfo::EigenvectorInfo(const PreparedProgram &P, const PointsToInfo &P
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
     for (const auto &[Formal, Where] : zip(Decoded.Callee->Parameters, Decoded.Slots))
-      if (Formal.HoldsVectors && !isUnreadAfter(P, PointsTo, I, *Where.in(*Call).front()))
+      if ((P.Req.IsNested ? Formal.isOutput() && Decoded.Callee->findsVectors()
+                          : Formal.HoldsVectors) &&
+          !isUnreadAfter(P, PointsTo, I, *Where.in(*Call).front()))
         fill(Where.in(*Call).front());
   });
   for (size_t Known = 0; Known != Values.size() + Objects.size();) {

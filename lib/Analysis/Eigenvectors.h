@@ -1,7 +1,8 @@
 // Which values are computed from eigenvectors or singular vectors?
 //
-// The search goes through calls and memory, blind to the order of instructions. When unsure it
-// finds more. lib/Emit/Jitter.h says what it is for.
+// In a request that is differentiated again their values count too, since the derivative of those
+// is made of the vectors. The search goes through calls and memory, blind to the order of
+// instructions. When unsure it finds more. lib/Emit/Jitter.h says what it is for.
 #ifndef LIGASE_ANALYSIS_EIGENVECTORS_H
 #define LIGASE_ANALYSIS_EIGENVECTORS_H
 

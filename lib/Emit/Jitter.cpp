@@ -30,9 +30,9 @@ static Value *jitter(ForwardSweep &S, IRBuilderBase &B, Value *Term, Value *Scal
   return B.CreateFAdd(B.CreateFMul(Term, Spread(Ratio)), B.CreateSelect(IsLost, Added, Zero));
 }
 
-/// Whether `I` multiplies `Operand` by another active value, or by a function of one.
-static bool hasActiveFactor(const ActivityInfo &Activity, const Instruction &I,
-                            const Value *Operand) {
+/// Whether `I` multiplies `Operand` by another active value, or by a function of one. To an outer
+/// derivative any factor may be active, and a square has a slope where it is zero.
+static bool hasActiveFactor(const ForwardSweep &S, const Instruction &I, const Value *Operand) {
   using namespace PatternMatch;
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call && I.getOpcode() != Instruction::FMul)
@@ -43,8 +43,12 @@ static bool hasActiveFactor(const ActivityInfo &Activity, const Instruction &I,
   else if (const MathFunction *Math = Call ? MathFunction::find(*Call) : nullptr;
            Math && Math->Grows == Growth::Linear)
     return false;
-  return is_contained(Factors, Operand) &&
-         any_of(Factors, [&](const Value *V) { return V != Operand && Activity.isActive(V); });
+  if (!is_contained(Factors, Operand))
+    return false;
+  if (S.isNested())
+    return !isa<BinaryOperator>(I) || none_of(Factors, IsaPred<Constant>);
+  return any_of(Factors,
+                [&](const Value *V) { return V != Operand && S.Info.Activity.isActive(V); });
 }
 
 Value *ligase::jitterShare(ReverseSweep &R, Instruction &I, Value *Operand, Value *Seed,
@@ -52,7 +56,7 @@ Value *ligase::jitterShare(ReverseSweep &R, Instruction &I, Value *Operand, Valu
   const RequestInfo &Info = R.S.Info;
   Type *Ty = Share->getType();
   const bool Jitters = Info.Eigenvectors.isFromVectors(Operand) && Ty == Seed->getType() &&
-                       Ty->isFPOrFPVectorTy() && hasActiveFactor(Info.Activity, I, Operand);
+                       Ty->isFPOrFPVectorTy() && hasActiveFactor(R.S, I, Operand);
   return Jitters ? jitter(R.S, R.B, Share, Seed, R.B.getTrue()) : Share;
 }
 

@@ -78,6 +78,9 @@ struct Routine {
   /// What rules/ suggests in the place of a routine without a record, if anything.
   static const Routine *nearestTo(StringRef Name);
 
+  bool findsVectors() const {
+    return any_of(Parameters, [](const Parameter &P) { return P.HoldsVectors; });
+  }
   bool isComplex() const { return Precision == 'c' || Precision == 'z'; }
   bool isComplex(const Parameter &P) const {
     return P.Holds == Parameter::Entry::Number && isComplex();

@@ -5,6 +5,7 @@
 #include "Emit/Jitter.h"
 #include "Handlers/Routines/Hints.h"
 #include "Handlers/Routines/Selection.h"
+#include "Prepare/Norms.h"
 #include "Prepare/Places.h"
 
 #include "linalg/Hints.h"
@@ -218,8 +219,8 @@ DecodedCall RoutineBuilder::withOutputsInPlace(DecodedCall Decoded) const {
 
 /// After a call that may have found vectors, has the rule look at their values.
 void RoutineBuilder::survey(IRBuilderBase &B, const DecodedCall &Decoded) {
-  if (any_of(seq<unsigned>(Parameters.size()), [&](unsigned I) {
-        return Parameters[I].HoldsVectors && S.Info.Eigenvectors.isFromVectors(passed(I));
+  if (Abi.Callee->findsVectors() && any_of(seq<unsigned>(Parameters.size()), [&](unsigned I) {
+        return Parameters[I].isOutput() && S.Info.Eigenvectors.isFromVectors(passed(I));
       }))
     callRule(B, RuntimeFn::RoutineSurvey, withOutputsInPlace(Decoded));
 }
@@ -238,13 +239,17 @@ void RoutineBuilder::watchForms(IRBuilderBase &B, DecodedCall &Decoded, const Fo
 }
 
 /// Jitters each active value that the rule needs for the derivative of something made of vectors.
+/// A list is no factor: it holds the codes of a rotation.
 void RoutineBuilder::jitterFactors(IRBuilderBase &B, DecodedCall &Decoded) {
+  const bool IsSquare = aspectOf(Call) == rt::NormAspect::Square;
   uint32_t OfVectors = 0;
   for (const auto [I, Formal] : enumerate(Parameters))
     if (Active >> I & 1 && Formal.Reads && S.Info.Eigenvectors.isFromVectors(passed(I)))
       OfVectors |= 1U << I;
   for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments)) {
-    if (!(Active >> I & 1) || !A.Before || !(Formal.NeedsBefore & OfVectors & ~(1U << I)))
+    if (!(Active >> I & 1) || !A.Before ||
+        !(Formal.NeedsBefore & OfVectors & ~(IsSquare ? 0 : 1U << I)) ||
+        Formal.Shape.starts_with("List("))
       continue;
     if (Formal.Kind == Role::Array) {
       replaceValue(B, Decoded, I, /*IsAfter=*/false, RuntimeFn::RoutineJitter, B.getInt64(I));

@@ -82,7 +82,10 @@ LIGASE_OUTLINE void matrixNorm(Way Do, Index Norm, const View<T> &A, const View<
 template <class Way, class T>
 LIGASE_OUTLINE void lengthAtKink(Way Do, NormAspect Aspect, const View<T> &A, const View<T> &DA,
                                  const View<T> &DValue) {
-  if (!DA.Data || magnitude(LargestEntry<T>(A).Value) != 0)
+  // Zeros may have jittered.
+  const auto Trace =
+      RealOf<T>(__ligase_trace_of_jitter(&Do.Ctx, sizeof(RealOf<T>) == sizeof(float)));
+  if (!DA.Data || !(magnitude(LargestEntry<T>(A).Value) <= Trace))
     return;
   if (Aspect == NormAspect::Motion)
     return detail::addMotion(Do, A, DA, DValue, [](Index, Index, T) { return true; });

@@ -11,10 +11,11 @@ static double axis(const double *x) {
   const SelfAdjointEigenSolver<Matrix3d> solver(moved(x));
   return weigh_pair(solver.eigenvectors(), solver.eigenvectors(), 2);
 }
+static double last_of_system = 3;
 static double singular(const double *x) {
+  const Matrix3d system = moved(x, last_of_system);
   return pow(moved(x).jacobiSvd().singularValues()[0], 3) +
-         weigh(
-             Vector3d(moved(x, 1).jacobiSvd(ComputeFullU | ComputeFullV).solve(Vector3d(1, 2, 3))));
+         weigh(Vector3d(system.jacobiSvd(ComputeFullU | ComputeFullV).solve(Vector3d(1, 2, 3))));
 }
 static double by_qr(const double *x) {
   return weigh(Vector3d(moved(x).householderQr().solve(Vector3d(1, 2, 3))));
@@ -46,6 +47,18 @@ int main() {
     chosen = each;
     failures += CHECK(slope, 9, x.data());
   }
+  // At a repeated value an outer reverse mode cannot tell that the vectors go unused.
+  last_of_system = 1;
+  failures += CHECK_AT(singular, x);
+  std::vector<double> g(9), ahead = x, behind = x;
+  for (int i = 0; i < 9; i++)
+    ahead[i] += 1e-5 * v[i], behind[i] -= 1e-5 * v[i];
+  const double second = slope_tangent(x.data(), v.data());
+  const double difference = (slope(ahead.data()) - slope(behind.data())) / 2e-5;
+  failures += check_within("a repeated value", check_distance(1, &second, &difference), 1e-7);
+  slope_gradient(x.data(), g.data());
+  const double transposed = VectorXd::Map(g.data(), 9).dot(VectorXd::Map(v.data(), 9));
+  failures += named_failures("reverse over reverse mode", std::abs(transposed - second) > 1e-9);
   chosen = axis;
   const Two got =
       __enzyme_fwddiff_two((void *)axis, enzyme_width, 2, enzyme_dup, x.data(), along, v.data());

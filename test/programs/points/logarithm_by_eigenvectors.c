@@ -91,6 +91,36 @@ static double leading_pair(const double *x) {
   return w[2] * v[2 * n] * v[2 * n + 2] + v[2 * n + 2] * v[2 * n + 2];
 }
 
+// Its gradient is 0 at the identity, so the inner rule multiplies the vectors by active zeros.
+static double energy(const double *x) {
+  double v[n * n], w[n], sum = 0;
+  decompose(x, v, w);
+  for (int k = 0; k < n; k++)
+    sum += (w[k] - 1) * (w[k] - 1);
+  return sum;
+}
+static double shear_stress(const double *x) {
+  double g[n * n] = {0};
+  __enzyme_autodiff((void *)energy, enzyme_dup, x, g);
+  return g[1];
+}
+
+static double energy_by_norm(const double *x) {
+  double a[n * n], w[n];
+  memcpy(a, x, sizeof a);
+  LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', n, a, n, w);
+  for (int k = 0; k < n; k++)
+    w[k] = log(w[k]);
+  return pow(cblas_dnrm2(n, w, 1), 2);
+}
+static double stress_by_norm(const double *x) {
+  double g[n * n] = {0};
+  __enzyme_autodiff((void *)energy_by_norm, enzyme_dup, x, g);
+  return g[1];
+}
+
+DERIVE(shear_stress)
+DERIVE(stress_by_norm)
 DERIVE(by_loop)
 DERIVE(by_difference)
 DERIVE(by_updates)
@@ -121,5 +151,6 @@ int main(void) {
   return HAS_NONE_AT_TIES(by_loop) + HAS_NONE_AT_TIES(by_difference) +
          HAS_NONE_AT_TIES(by_updates) + HAS_NONE_AT_TIES(by_products) +
          HAS_NONE(in_single_precision) + HAS_NONE_AT_TIES(by_general_vectors) +
-         HAS_NONE_AT_TIES(by_singular_vectors) + CHECK(leading_pair, n * n, one_apart);
+         HAS_NONE_AT_TIES(by_singular_vectors) + HAS_NONE_AT_TIES(shear_stress) +
+         HAS_NONE_AT_TIES(stress_by_norm) + CHECK(leading_pair, n * n, one_apart);
 }

@@ -5,6 +5,7 @@
 #include "Prepare/Witnesses.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -175,9 +176,47 @@ static void markComplexRoot(CallInst &Root) {
       Part = createKinkMark(B, KinkMark::Use, Witness, Part);
 }
 
+/// The floats that an integer was cast from, if any.
+static Type *floatsIn(Value &Bits) {
+  Value *Source = &Bits;
+  while (auto *Cast = dyn_cast<BitCastInst>(Source))
+    Source = Cast->getOperand(0);
+  return Source->getType()->isFPOrFPVectorTy() ? Source->getType() : nullptr;
+}
+
+/// Spells a mask that clears the signs of floats as `fabs`, so that its kink is known.
+static void recogniseMagnitudes(Function &F) {
+  for (BinaryOperator *Masked : instructionsOf<BinaryOperator>(F)) {
+    if (Masked->getOpcode() != Instruction::And)
+      continue;
+    const bool IsMaskFirst = isa<Constant>(Masked->getOperand(0));
+    Value *Bits = Masked->getOperand(IsMaskFirst);
+    auto *Mask = dyn_cast<Constant>(Masked->getOperand(!IsMaskFirst));
+    Type *Floats = floatsIn(*Bits);
+    for (User *By : Masked->users())
+      if (!Floats && isa<BitCastInst>(By) && By->getType()->isFPOrFPVectorTy())
+        Floats = By->getType();
+    if (!Mask || !Floats)
+      continue;
+    Type *Lanes =
+        Floats->getWithNewType(Type::getIntNTy(F.getContext(), Floats->getScalarSizeInBits()));
+    const Constant *InLanes =
+        ConstantFoldCastOperand(Instruction::BitCast, Mask, Lanes, F.getDataLayout());
+    if (InLanes != ConstantInt::get(Lanes, APInt::getSignedMaxValue(Lanes->getScalarSizeInBits())))
+      continue;
+    IRBuilder<> B(Masked);
+    Value *Magnitude = B.CreateUnaryIntrinsic(Intrinsic::fabs, B.CreateBitCast(Bits, Floats));
+    for (User *By : make_early_inc_range(Masked->users()))
+      if (isa<BitCastInst>(By) && By->getType() == Floats)
+        By->replaceAllUsesWith(Magnitude);
+    replaceAndErase(*Masked, B.CreateBitCast(Magnitude, Masked->getType()));
+  }
+}
+
 void ligase::markKinks(Function &F) {
   if (F.hasFnAttribute(InactiveAttribute))
     return;
+  recogniseMagnitudes(F);
   const SmoothedSquares Squares = smoothSquares(F);
   if (none_of(instructions(F), [](Instruction &I) { return Norm::of(I) || isComplexRoot(I); }))
     return;

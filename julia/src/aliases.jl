@@ -201,18 +201,19 @@ end
 
 """
 The values that the function is to get: copies if `is_copied`, but for `kept` and for what is frozen,
-which must stay shared. The copy of a displaced value takes over its hazards, and the original is hidden.
+which must stay shared. The copy of a displaced value takes over its hazards. The original is hidden if
+`hides`. Otherwise it is a constant, and both are frozen.
 """
-function isolate!(hazards::Hazards, @nospecialize(actives::Tuple), is_copied::Bool, kept::Vector{Any})
+function isolate!(hazards::Hazards, @nospecialize(actives::Tuple), is_copied::Bool, kept::Vector{Any}, hides::Bool)
     is_copied || !isempty(hazards.displaced) || return actives
     objects = Any[route.object for route in hazards.routes if route.kind == :active]
     displaced = Any[route.object for route in hazards.routes if !isdisjoint(route.arguments, hazards.displaced)]
     copies = IdDict{Any,Any}(x => x for x in (is_copied ? Any[kept; hazards.frozen] : objects))
-    frozen = is_copied ? filter(x -> haskey(copies, x), displaced) : displaced
+    frozen = is_copied && hides ? filter(x -> haskey(copies, x), displaced) : displaced
     foreach(x -> delete!(copies, x), displaced)
     isolated = map_floats(identity, actives, copies)
     append!(hazards.frozen, (copies[x] for x in frozen))
-    append!(hazards.hidden, displaced)
+    append!(hides ? hazards.hidden : hazards.frozen, displaced)
     return isolated
 end
 

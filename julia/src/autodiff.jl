@@ -113,7 +113,7 @@ autodiff(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N} =
 function reverse_autodiff(mode::ReverseMode{with_primal}, role::Val, check::C, parts::Tuple) where {with_primal,C}
     foreach(part -> check_argument(mode, part), parts)
     call, varied = separate(role, parts)
-    value, (shadows,) = reverse_sweep(call, map(primal_of, varied), (map(shadow_of, varied),))
+    value, (shadows,) = reverse_sweep(call, map(primal_of, varied), (map(shadow_of, varied),), Series(; has_given_shadows=true))
     check(value)
     derivatives = Base.tail(scatter(parts, map((part, shadow) -> part isa Active ? shadow : nothing, varied, shadows)))
     return with_primal ? (derivatives, value) : (derivatives,)
@@ -124,7 +124,7 @@ function autodiff(mode::ForwardMode{with_primal}, f::F, ::Type{R}, arguments::Va
     parts = (annotate(f), arguments...)
     foreach(part -> check_argument(mode, part), parts)
     call, varied = separate(Val(:tangent), parts)
-    value, tangent = forward_sweep(call, map(primal_of, varied), (map(shadow_of, varied),))
+    value, tangent = forward_sweep(call, map(primal_of, varied), (map(shadow_of, varied),), Series(; has_given_shadows=true))
     return ((R <: Const ? () : tangent)..., (with_primal ? (value,) : ())...)
 end
 

@@ -18,7 +18,7 @@ let
         hazards = find_hazards(actives, map(make_zero, actives), call.parts, Any[], true)
         Monitor(Series(), hazards, actives)
         precompile(find_hazards, (Routes, Vector{Any}, Vector{Any}))
-        precompile(isolate!, (Hazards, Tuple, Bool, Vector{Any}))
+        precompile(isolate!, (Hazards, Tuple, Bool, Vector{Any}, Bool))
         infer_in_this_world()
     end
 end

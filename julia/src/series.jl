@@ -82,6 +82,8 @@ end
     const is_copied::Bool = false
     "What is not copied even so."
     const kept::Vector{Any} = []
+    "Whether the shadows are the caller's. They then belong to memory, and a global that leads there lacks them."
+    const has_given_shadows::Bool = false
     snapshot::Union{Snapshot,Nothing} = nothing
     "How often the function has run."
     runs::Int = 0

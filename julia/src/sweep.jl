@@ -113,7 +113,7 @@ function with_derivative(use::F, kind::Symbol, width::Int, series::Series, call:
     signature = signature_of((result, constants, Box(actives)))
     compiled = derivative(signature, Request(kind, width))
     hazards = find_hazards(actives, shadows, call.parts, compiled.globals, kind == :reverse)
-    primal = Box(isolate!(hazards, actives, series.is_copied, series.kept)::A)
+    primal = Box(isolate!(hazards, actives, series.is_copied, series.kept, series.has_given_shadows)::A)
     checks, monitor = checks_for(hazards), Monitor(series, hazards, (actives, primal.value))
     chosen = checks == NO_ACCESSES ? compiled : derivative(signature, Request(kind, width, checks))
     boxes = result, constants, primal

@@ -67,9 +67,14 @@ typed_start::Vector{Float64} = [1.0, 2.0]
                                 (case == 1 ? PROBLEM.start[1] : case == 2 ? typed_start[1] : case == 3 ? PROBLEM.slope[1] : 0.0)
     @test gradient(Reverse, fit, PROBLEM.start, Const(0))[1] == [12, 0]
     @test gradient(Reverse, fit, copy(PROBLEM.start), Const(1))[1] == [12, 0]
-    @test occursin("through a global", refusal_of(() -> gradient(Reverse, fit, PROBLEM.start, Const(1))))
-    @test occursin("through a global", refusal_of(() -> gradient(Reverse, fit, typed_start, Const(2))))
-    @test occursin("through a global", refusal_of(() -> gradient(Forward, fit, PROBLEM.start, Const(1))))
+    # A gradient is by the argument's value, and a shadow belongs to its memory.
+    @test gradient(Reverse, fit, PROBLEM.start, Const(1))[1] == gradient(Forward, fit, PROBLEM.start, Const(1))[1] == [12, 0]
+    for (x, case) in ((PROBLEM.start, 1), (typed_start, 2))
+        @test occursin("through a global", refusal_of(() -> autodiff(Reverse, fit, Duplicated(x, zeros(2)), Const(case))))
+    end
+    @test occursin("through a global", refusal_of(() -> autodiff(Forward, fit, Duplicated(PROBLEM.start, ones(2)), Const(1))))
+    @test_throws DifferentiationError gradient(Reverse, x -> (x[1] *= 2; PROBLEM.start[1]), PROBLEM.start)
+    @test PROBLEM.start == [1, 2]
 
     into_problem(case::Int) = autodiff(Reverse, fit, Duplicated([1.0, 2.0], PROBLEM.slope), Const(case))
     into_problem(0)

@@ -61,8 +61,7 @@ static SmallVector<Summand, 2> termsOf(const Instruction &I) {
   };
   if (I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub)
     return {Signed(0, false), Signed(1, I.getOpcode() == Instruction::FSub)};
-  const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  if (Call && is_contained({Intrinsic::fma, Intrinsic::fmuladd}, Call->getIntrinsicID()))
+  if (isMultiplyAdd(I))
     return {Signed(2, false)};
   return {};
 }

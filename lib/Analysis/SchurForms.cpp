@@ -4,7 +4,6 @@
 #include "linalg/Hints.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/IR/PatternMatch.h"
 
 using namespace ligase;
 
@@ -33,18 +32,17 @@ static bool readsTriangle(const CallBase &Call, const RoutineCall &Decoded,
           (Formal.Shape.starts_with("Trapezoid(") && !takesBothHalves(Call, Decoded)));
 }
 
-bool ligase::passesEntryOn(const ActivityInfo &Activity, const Instruction &I) {
-  using namespace PatternMatch;
+/// Whether a value that `I` makes of an entry is as good as a copy, so that the shape of the form
+/// may show in it. That is so if it has no other active operand, or is only scaled and stored.
+static bool passesEntryOn(const ActivityInfo &Activity, const Instruction &I) {
   if (!I.getType()->isFloatingPointTy() || isa<PHINode>(I) ||
       (isa<CallBase>(I) && !isa<IntrinsicInst>(I)))
     return false;
   if (isa<SelectInst>(I) ||
       count_if(I.operand_values(), [&](const Value *V) { return Activity.isActive(V); }) == 1)
     return true;
-  const bool IsScaling =
-      is_contained({Instruction::FMul, Instruction::FDiv}, I.getOpcode()) ||
-      (match(&I, m_CombineOr(m_Intrinsic<Intrinsic::fma>(), m_Intrinsic<Intrinsic::fmuladd>())) &&
-       !Activity.isActive(I.getOperand(2)));
+  const bool IsScaling = is_contained({Instruction::FMul, Instruction::FDiv}, I.getOpcode()) ||
+                         (isMultiplyAdd(I) && !Activity.isActive(I.getOperand(2)));
   return IsScaling && all_of(I.users(), [&](const User *By) {
            return isa<StoreInst>(By) ||
                   (!isa<SelectInst>(By) && passesEntryOn(Activity, *cast<Instruction>(By)));

@@ -28,10 +28,6 @@ struct FormUse {
 std::optional<FormUse> findSchurUse(const RequestInfo &Info, const CallBase &Call,
                                     unsigned Position);
 
-/// Whether a value that `I` makes of an entry is as good as a copy, so that the shape of the form
-/// may show in it. That is so if it has no other active operand, or is only scaled and stored.
-bool passesEntryOn(const ActivityInfo &Activity, const Instruction &I);
-
 } // namespace ligase
 
 #endif

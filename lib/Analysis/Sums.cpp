@@ -7,9 +7,8 @@ using namespace ligase;
 /// Whether the user of `U` is that operand plus something, or chooses among such.
 static bool addsTo(const Use &U) {
   const auto &By = *cast<Instruction>(U.getUser());
-  if (const auto *Call = dyn_cast<IntrinsicInst>(&By))
-    return is_contained({Intrinsic::fmuladd, Intrinsic::fma}, Call->getIntrinsicID()) &&
-           U.getOperandNo() == 2;
+  if (isMultiplyAdd(By))
+    return U.getOperandNo() == 2;
   return isa<PHINode, SelectInst>(By) || By.getOpcode() == Instruction::FAdd ||
          (By.getOpcode() == Instruction::FSub && U.getOperandNo() == 0);
 }

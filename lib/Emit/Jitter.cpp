@@ -2,8 +2,6 @@
 
 #include "Interface.h"
 
-#include "llvm/IR/PatternMatch.h"
-
 using namespace ligase;
 
 /// `Term`, off by a few units of its last place, or where it is zero a tiny multiple of `Scale`.
@@ -33,12 +31,11 @@ static Value *jitter(ForwardSweep &S, IRBuilderBase &B, Value *Term, Value *Scal
 /// Whether `I` multiplies `Operand` by another active value, or by a function of one. To an outer
 /// derivative any factor may be active, and a square has a slope where it is zero.
 static bool hasActiveFactor(const ForwardSweep &S, const Instruction &I, const Value *Operand) {
-  using namespace PatternMatch;
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call && I.getOpcode() != Instruction::FMul)
     return false;
   auto Factors = to_vector_of<const Value *>(Call ? Call->args() : I.operands());
-  if (match(&I, m_CombineOr(m_Intrinsic<Intrinsic::fma>(), m_Intrinsic<Intrinsic::fmuladd>())))
+  if (isMultiplyAdd(I))
     Factors.pop_back();
   else if (const MathFunction *Math = Call ? MathFunction::find(*Call) : nullptr;
            Math && Math->Grows == Growth::Linear)

@@ -186,3 +186,8 @@ DenseSet<const BasicBlock *> ligase::blocksThatReturn(Function &F) {
       append_range(Pending, predecessors(Next));
   return Found;
 }
+
+bool ligase::isMultiplyAdd(const Value &V) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&V);
+  return Call && is_contained({Intrinsic::fma, Intrinsic::fmuladd}, Call->getIntrinsicID());
+}

@@ -145,6 +145,9 @@ std::string sourceName(const Value &Named);
 /// Whether a symbol belongs to Ligase's own headers, which users need not hear of.
 bool isGlue(StringRef Symbol);
 
+/// Whether `V` is a * b + c, by either intrinsic.
+bool isMultiplyAdd(const Value &V);
+
 } // namespace ligase
 
 #endif

@@ -3,7 +3,6 @@
 #include "linalg/Hints.h"
 
 #include "llvm/ADT/SetOperations.h"
-#include "llvm/IR/PatternMatch.h"
 
 using namespace ligase;
 
@@ -55,13 +54,10 @@ bool FormReads::holds(const Value *Address) const {
 
 /// The tag with which an operand reaches `By`. A constant factor of zero leaves it out.
 Value *FormReads::tagIn(ForwardSweep &S, IRBuilderBase &B, Instruction &By, Value *Operand) const {
-  using namespace PatternMatch;
   Value *Tag = Tags.lookup(Operand);
   if (!Tag)
     return B.getInt64(0);
-  if (match(&By, m_CombineOr(m_FMul(m_Value(), m_Value()),
-                             m_CombineOr(m_Intrinsic<Intrinsic::fma>(),
-                                         m_Intrinsic<Intrinsic::fmuladd>()))))
+  if (By.getOpcode() == Instruction::FMul || isMultiplyAdd(By))
     for (const unsigned Position : {0, 1})
       if (Value *Factor = By.getOperand(1 - Position);
           By.getOperand(Position) == Operand && !Info.Activity.isActive(Factor))

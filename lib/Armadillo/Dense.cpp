@@ -1,4 +1,5 @@
 #include "Armadillo/Dense.h"
+#include "Armadillo/Norms.h"
 #include "Library/Marks.h"
 #include "Request/Hooks.h"
 #include "Request/Protect.h"
@@ -216,37 +217,13 @@ void OperationGuard::guard(const StructureTest &Test) {
     Each->set(Final);
 }
 
-/// A norm of 0 may be an underflow, so Armadillo computes it again with scaled entries, and finds a
-/// constant 0 if it was none. The first result has the derivatives of that case.
-static void keepFirstNorm(Function &F) {
-  const auto Tests = filter_to_vector(instructionsOf<FCmpInst>(F), [](const FCmpInst *Each) {
-    return Each->getPredicate() == FCmpInst::FCMP_UNE && isa<ConstantFP>(Each->getOperand(1));
-  });
-  Type *Real = F.getReturnType();
-  if (Tests.size() != 1 || Tests.front()->getOperand(0)->getType() != Real)
-    return;
-  IRBuilder<> B(Tests.front());
-  AllocaInst *First = createEntrySlot(B, Real);
-  IRBuilder<>(First->getNextNode()).CreateStore(ConstantFP::get(Real, 1), First);
-  B.CreateStore(Tests.front()->getOperand(0), First);
-  for (ReturnInst *Return : instructionsOf<ReturnInst>(F)) {
-    B.SetInsertPoint(Return);
-    Return->setOperand(
-        0,
-        callHook(B, EntryType{Real, false}.variantOf("norm"),
-                 {B.CreateLoad(Real, First), Return->getReturnValue()}, Real, MemoryEffects::none(),
-                 [](IRBuilderBase &, ArrayRef<Value *> Norms) { return Norms.back(); }));
-  }
-}
-
 void armadillo::guardDenseMatrices(Module &M, const Symbols &Known) {
   // The members that matter lie alike for all types of entries.
   std::optional<MatrixLayout> Layout;
   for (StructType *Each : M.getIdentifiedStructTypes())
     Layout = Layout ? Layout : MatrixLayout::of(*Each, "Mat");
   for (const auto &[F, Named] : Known) {
-    if (Named.is("op_norm::vec_norm_2 op_norm::vec_norm_2_direct_std"))
-      keepFirstNorm(*F);
+    guardNorms(*F, Known, Layout);
     if (!Layout || Named.is(Predicates))
       continue;
     OperationGuard Operation(*F, Named, *Layout);

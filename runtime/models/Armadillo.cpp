@@ -1,7 +1,6 @@
 // What the hooks that lib/Armadillo puts into Armadillo's code do in a request.
 #include "Matrix.h"
-#include "Model.h"
-#include "linalg/Number.h"
+#include "Underived.h"
 
 #include <new>
 
@@ -45,6 +44,23 @@ template <class T> Index countZeros(Entries<T> Of, Index Count, bool AreAllowed)
         "and may have a derivative, and the program now depends on which entries it "
         "stores; build the matrix from its nonzero entries alone, or read it by position");
   return Zeros;
+}
+
+/// `normalise` has left its zero vectors as they were, and their directions have no derivative.
+/// There are `Count` vectors, which are the rows of the matrix or else its columns.
+template <class T>
+void loseDirections(T *Reals, Index Count, Index Length, bool AreRows, bool IsComplex) {
+  const Index Parts = IsComplex ? 2 : 1;
+  for (Index K = 0; K < Count; ++K) {
+    const auto Real = [&](Index I) -> T & {
+      return Reals[(AreRows ? K + I / Parts * Count : I / Parts + K * Length) * Parts + I % Parts];
+    };
+    Index Zeros = 0;
+    while (Zeros < Parts * Length && frozen(Real(Zeros)) == 0)
+      ++Zeros;
+    for (Index I = 0; Zeros == Parts * Length && I < Zeros; ++I)
+      Real(I) = lostComponent(Real(I));
+  }
 }
 
 /// The copy of an operand. A complex X + iY is the real matrix
@@ -202,6 +218,10 @@ LIGASE_MODEL(bool, armadillo_has_kept_zero)() {
   }                                                                                                \
   LIGASE_MODEL(T, armadillo_norm_##T)(T First, T Final) {                                          \
     return First == 0 && Final == 0 ? First : Final;                                               \
+  }                                                                                                \
+  LIGASE_MODEL(void, armadillo_lose_directions_##T)(T * Reals, Index Count, Index Length,          \
+                                                    bool AreRows, bool IsComplex) {                \
+    loseDirections(Reals, Count, Length, AreRows, IsComplex);                                      \
   }                                                                                                \
   LIGASE_MATRIX_FUNCTION(T, exp, amendExp)                                                         \
   LIGASE_MATRIX_FUNCTION(T, log, amendLog)                                                         \

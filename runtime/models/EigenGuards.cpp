@@ -99,18 +99,6 @@ static LIGASE_INLINE void undefineSkipped(const Sparse<T, Place> &Upper,
   undefine(Upper.columns({0, Upper.Outer}), Any), undefine(Taus, Any);
 }
 
-/// Makes the adjoint of `X` NaN, whatever the seeds are. It does nothing in forward mode.
-template <class R> static LIGASE_INLINE void spoilAdjoint(R X) {
-  [[maybe_unused]] const volatile R Lost = X * frozen(std::numeric_limits<R>::quiet_NaN());
-}
-
-/// An entry of a zero vector that was to get the length 1. A seed of 0 does not show that it goes
-/// unused: a rotation by the vector's length about its direction has none, and has a derivative.
-template <class T> static LIGASE_INLINE T lostComponent(T X) {
-  spoilAdjoint(realPart(X)), spoilAdjoint(imaginaryPart(X));
-  return withValue(undefinedZero(X), X);
-}
-
 /// A sparse matrix is about to leave out `X`, if that is within `Threshold` of zero. Where that is
 /// none, it would keep the entry at any point nearby, and nothing is left to hold its derivative.
 /// Forward mode sees whether there is one. Reverse mode makes the entry's adjoint NaN.

@@ -3,10 +3,9 @@
 #ifndef LIGASE_RUNTIME_MODELS_EIGENOPERANDS_H
 #define LIGASE_RUNTIME_MODELS_EIGENOPERANDS_H
 
-#include "Model.h"
+#include "Underived.h"
 #include "linalg/kernels/Entrywise.h"
 
-#include <limits>
 #include <stdlib.h>
 
 #define LIGASE_EIGEN_MODEL(Result, Name, Letter)                                                   \
@@ -20,10 +19,6 @@
 
 namespace ligase::rt {
 
-template <class R> Complex<R> withValue(Complex<R> X, Complex<R> Value) {
-  return {withValue(X.Re, Value.Re), withValue(X.Im, Value.Im)};
-}
-
 namespace eigen {
 
 /// A dense operand, as lib/Eigen/TwinBuilder.cpp writes it.
@@ -35,9 +30,6 @@ template <class T> struct Operand {
     return {Data, Rows, Cols, RowStep, ColStep, {}, IsConjugated != 0};
   }
 };
-
-/// `X` without its derivative. The optimiser learns nothing of `X` from a test of this.
-template <class T> LIGASE_INLINE T frozen(T X) { return withValue(T(0), X); }
 
 template <class T> LIGASE_INLINE bool isZero(T X) { return frozen(X) == T(0); }
 
@@ -75,19 +67,7 @@ template <class T> LIGASE_OUTLINE RealOf<T> lengthOf(const View<T> &X) {
   return __builtin_elementwise_sqrt(Sum);
 }
 
-/// Zero, as a function of `X` that has no derivative. It has one where `X` stands still.
-template <class R> LIGASE_INLINE R undefinedZero(R X) {
-  if (isJust(withValue(X, R(0)), 0))
-    return 0;
-  return withValue(X / frozen(std::numeric_limits<R>::quiet_NaN()), R(0));
-}
-
-template <class R> LIGASE_INLINE Complex<R> undefinedZero(Complex<R> X) {
-  const R Zero = undefinedZero(X.Re) + undefinedZero(X.Im);
-  return {Zero, Zero};
-}
-
-/// The same of all entries.
+/// The `undefinedZero` of all entries.
 template <class T> LIGASE_OUTLINE T undefinedBy(const View<T> &X) {
   T Any = 0;
   forEach(X, [&](T Entry) { Any += undefinedZero(Entry); });

@@ -336,6 +336,8 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   // Reverse mode fuses a solve with the factorisation before it: see runtime/rules/Factorisation.h. A
   // factorisation says (Makes $factors, condition). A solve says (Takes $factors, columns), and
   // gives its tangent again as `fused`, where (D $factors) is that of the original matrix.
+  // Reflectors have their $tau as a third operand, and are (H $factors) if they lie in rows. Their
+  // factorisation has a `fused` too, in which (Hint $factors) finds the terms that it is handed.
   dag factors = ?;
   list<dag> fused = [];
   // The outputs that may hold eigenvectors or singular vectors, and a condition that holds wherever

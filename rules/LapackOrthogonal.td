@@ -4,6 +4,9 @@
 def QrFactors : Procedure<"qrFactors", 4>;
 def FormReflectors : Procedure<"formReflectors", 5>;
 def ApplyReflectors : Procedure<"applyReflectors", 9>;
+// runtime/rules/FusedQr.h
+def FusedQrFactors : Procedure<"fusedQrFactors", 5>;
+def ApplyFusedReflectors : Procedure<"applyFusedReflectors", 8>;
 
 // The factors tau of reflectors. lib/Analysis/Reflectors.h follows operands of this shape from the
 // routines that write them to those that read them, and (Hint $tau) is what it finds.
@@ -14,6 +17,8 @@ def geqrf : Lapack<"sdcz", (args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
                                  Info:$info)> {
   let summary = "A := R and the reflectors of Q, where A = Q R";
   let tangent = [(QrFactors (After $A), (After $tau), (D $A), (D (After $tau)))];
+  let factors = (Makes $A, 1, $tau);
+  let fused = [(FusedQrFactors (Hint $A), (After $A), (After $tau), (D $A), (D (After $tau)))];
 }
 
 def ungqr : Lapack<"sdcz", (args Size:$m, Size:$n, Size:$k, (InOut (Matrix $m, $n)):$A,
@@ -31,6 +36,8 @@ def unmqr : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, S
   let summary = "C := op(Q) C, or C op(Q), from the reflectors of Q";
   let tangent = [(ApplyReflectors (Hint $tau), $side, $trans, $A, $tau, $C, (D $A), (D $tau),
                                   (D $C))];
+  let factors = (Takes $A, (Either $side, $n, $m), $tau);
+  let fused = [(ApplyFusedReflectors $side, $trans, $A, $tau, $C, (After $C), (D $A), (D $C))];
 }
 
 // runtime/linalg/procedures/LeastSquares.h

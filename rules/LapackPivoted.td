@@ -7,7 +7,10 @@ def ConstrainedSolution : Procedure<"constrainedSolution", 9>;
 def geqp3 : LargeLapack<"sdcz", !con((args Size:$m, Size:$n, (InOut (Matrix $m, $n)):$A,
       (InOut (Pivots $n)):$jpvt, (Out (Taus (Min $m, $n))):$tau), Simple, (args Info:$info))> {
   let summary = "A := R and the reflectors of Q, where A P = Q R";
-  let tangent = [(set (D $A), (OrderColumns (After $jpvt), (D $A)))] # geqrf.tangent;
+  defvar Reorder = [(set (D $A), (OrderColumns (After $jpvt), (D $A)))];
+  let tangent = Reorder # geqrf.tangent;
+  let factors = geqrf.factors;
+  let fused = Reorder # geqrf.fused;
 }
 
 defvar Factors = (AsLower $uplo, (After $A));

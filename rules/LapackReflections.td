@@ -5,6 +5,9 @@
 def gelqf : Lapack<"sdcz", geqrf.signature> {
   let summary = "A := L and the reflectors of Q, where A = L Q";
   let tangent = [(QrFactors (H (After $A)), (After $tau), (H (D $A)), (D (After $tau)))];
+  let factors = (Makes (H $A), 1, $tau);
+  let fused = [(FusedQrFactors (Hint $A), (H (After $A)), (After $tau), (H (D $A)),
+                               (D (After $tau)))];
 }
 
 def unglq : Lapack<"sdcz", ungqr.signature> {
@@ -24,6 +27,8 @@ def unmlq : Lapack<"sdcz", !con((args Side:$side, Adjoint:$trans, Size:$m, Size:
   let summary = unmqr.summary;
   let tangent = [(ApplyReflectors (Hint $tau), $side, OtherTrans, (H $A), $tau, $C, (H (D $A)),
                                   (D $tau), (D $C))];
+  let factors = (Takes (H $A), (Either $side, $n, $m), $tau);
+  let fused = [(ApplyFusedReflectors $side, OtherTrans, (H $A), $tau, $C, (After $C), (D $A), (D $C))];
 }
 
 //===--- Blocks: I - V T V^H ----------------------------------------------===//
@@ -31,6 +36,9 @@ def unmlq : Lapack<"sdcz", !con((args Side:$side, Adjoint:$trans, Size:$m, Size:
 // runtime/linalg/procedures/BlockReflectors.h
 def BlockFactors : Procedure<"blockFactors", 4>;
 def ApplyBlocks : Procedure<"applyBlocks", 9>;
+// runtime/rules/FusedQr.h
+def FusedBlockFactors : Procedure<"fusedBlockFactors", 5>;
+def TausOfBlocks : Derived<"tausOfBlocks", 1, "c0", "1">;
 
 // The triangles T side by side, whose diagonals are `Taus`. The rest is neither read nor written.
 def TausInBlocks : Shape<"matrix", 2, "#0", "#1">;
@@ -39,6 +47,8 @@ def geqrt : Lapack<"sdcz", (args Size:$m, Size:$n, Int:$nb, (InOut (Matrix $m, $
                                  (InOut (TausInBlocks $nb, (Min $m, $n))):$tau, Work:$work, Info:$info)> {
   let summary = "A := R and the reflectors of Q, where A = Q R, and tau := their blocks";
   let tangent = [(BlockFactors (After $A), (After $tau), (D $A), (D $tau))];
+  let factors = geqrf.factors;
+  let fused = [(FusedBlockFactors (Hint $A), (After $A), (After $tau), (D $A), (D $tau))];
 }
 
 def gemqrt : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, Size:$k, Int:$nb,
@@ -46,6 +56,9 @@ def gemqrt : Lapack<"sdcz", (args Side:$side, Adjoint:$trans, Size:$m, Size:$n, 
                                   (InOut (Matrix $m, $n)):$C, Work:$work, Info:$info)> {
   let summary = "C := op(Q) C, or C op(Q), from the blocks of the reflectors of Q";
   let tangent = [(ApplyBlocks (Hint $tau), $side, $trans, $A, $tau, $C, (D $A), (D $tau), (D $C))];
+  let factors = unmqr.factors;
+  let fused = [(ApplyFusedReflectors $side, $trans, $A, (TausOfBlocks $tau), $C, (After $C), (D $A),
+                                     (D $C))];
 }
 
 //===--- Hessenberg and tridiagonal forms ---------------------------------===//

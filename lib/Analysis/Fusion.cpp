@@ -9,7 +9,8 @@ namespace {
 
 struct FactorCall {
   const CallBase *Call;
-  const Value *Factors;
+  /// The matrix, and the tau of any reflectors.
+  SmallVector<const Value *, 2> Factors;
   bool IsSolve;
 };
 
@@ -25,12 +26,19 @@ static SmallVector<FactorCall> findFactorCalls(const PreparedProgram &P,
     if (!Call || !P.meaning(*Call).Routine)
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
-    const std::optional<unsigned> Position = Decoded.Callee->Factors;
-    if (Position && Activity.isActive(*Call, Decoded) &&
-        Activity.isActive(*Call, Decoded.Slots[*Position]) &&
-        !Sharing.isShared(I, *Decoded.Slots[*Position].in(*Call).front()))
-      Found.push_back({Call, Decoded.Slots[*Position].in(*Call).front(),
-                       !Decoded.Callee->Parameters[*Position].Writes});
+    const Routine &Callee = *Decoded.Callee;
+    if (!Callee.Factors || !Activity.isActive(*Call, Decoded))
+      return;
+    FactorCall Each = {Call, {}, !Callee.Parameters[*Callee.Factors].Writes};
+    for (const std::optional<unsigned> Position : {Callee.Factors, Callee.TausOfFactors}) {
+      if (!Position)
+        continue;
+      Each.Factors.push_back(Decoded.Slots[*Position].in(*Call).front());
+      if (!Activity.isActive(*Call, Decoded.Slots[*Position]) ||
+          Sharing.isShared(I, *Each.Factors.back()))
+        return;
+    }
+    Found.push_back(std::move(Each));
   });
   return Found;
 }
@@ -43,8 +51,9 @@ FusionInfo::FusionInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
   DenseMap<ObjectId, unsigned> FirstUser;
   DenseMap<const Instruction *, unsigned> Factorisations, Solves;
   for (const auto [I, Each] : enumerate(Calls)) {
-    for (const Pointee To : PointsTo.of(Each.Factors))
-      Classes.join(I, FirstUser.try_emplace(To.Object, I).first->second);
+    for (const Value *Part : Each.Factors)
+      for (const Pointee To : PointsTo.of(Part))
+        Classes.join(I, FirstUser.try_emplace(To.Object, I).first->second);
     (Each.IsSolve ? Solves : Factorisations)[Each.Call] = I;
   }
   Classes.compress();
@@ -69,9 +78,10 @@ FusionInfo::FusionInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
         Watched.push_back(&At);
       return Can;
     };
-    if (!Each.IsSolve ||
-        !meetsBeforeWrite(P, Overwrites, *Each.Call, *Each.Factors, IsOwnFactorisation, CanWatch) ||
-        !IsFound)
+    const auto IsUntouched = [&](const Value *Part) {
+      return meetsBeforeWrite(P, Overwrites, *Each.Call, *Part, IsOwnFactorisation, CanWatch);
+    };
+    if (!Each.IsSolve || !all_of(Each.Factors, IsUntouched) || !IsFound)
       continue;
     Groups[Each.Call] = Group;
     HasSolve.insert(Group);

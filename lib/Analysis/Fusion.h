@@ -1,4 +1,5 @@
-// Which solves find their factors just as a factorisation left them?
+// Which solves find their factors just as a factorisation left them? A product with the Q of a QR
+// factorisation counts as a solve.
 //
 // Factorisations and solves whose factors may overlap form a group. A solve is fused if every
 // path back from it meets a factorisation of its group before any other write to its factors.

@@ -68,6 +68,8 @@ struct Routine {
   bool IsLapack, MayOverlap, HasLayout, IsEstimate;
   /// The parameter that holds factors, if the routine makes or solves with ones that can be fused.
   std::optional<unsigned> Factors;
+  /// The one that holds the tau of their reflectors.
+  std::optional<unsigned> TausOfFactors;
   ArrayRef<Parameter> Parameters;
 
   static const Routine *find(StringRef Name);

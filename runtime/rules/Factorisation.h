@@ -3,6 +3,7 @@
 // A solve's adjoint with respect to the original matrix has low rank. So where the factors are
 // still as the factorisation left them, the solve leaves their shadow alone and hands that term
 // to the factorisation. If nothing else used the factors, their O(n^3) adjoint is then skipped.
+// A product with the Q of a QR factorisation counts as a solve: see FusedQr.h.
 //
 // The pass finds all that may write the factors before the solve: factorisations of the same
 // group, and writes whose range the program tests. The program also checks that the group's
@@ -14,7 +15,7 @@
 
 namespace ligase::rt {
 
-/// The adjoint of the matrix gains `Left` times the transpose of `Right`.
+/// An adjoint gains `Left` times the transpose of `Right`.
 template <class T> struct LowRankTerm {
   LowRankTerm *Next;
   View<T> Left, Right;
@@ -25,14 +26,18 @@ struct FactorGroup {
   FactorGroup *Next;
   Index Group, Type;
   void *Latest;
-  /// Of its shadow.
-  Range Span;
+  /// Of its shadows.
+  Range MatrixSpan, TauSpan;
+};
+
+/// Factors are known by their shadows. `Tau` has data only if they are reflectors.
+template <class T> struct FactorShadows {
+  View<T> Matrix, Tau;
+  Pivots Exchanges;
 };
 
 template <class T> struct Factorisation {
-  /// The factors are known by their shadow.
-  View<T> Shadow;
-  Pivots Exchanges;
+  FactorShadows<T> Shadows;
   LowRankTerm<T> *Terms;
 };
 
@@ -43,48 +48,70 @@ inline FactorGroup &factorGroup(Context &Ctx, Index Group) {
     if (Each->Group == Group)
       return *Each;
   FactorGroup *Others = Ctx.Factors;
-  return *(Ctx.Factors = Ctx.allocateArray<FactorGroup>(1)) = {Others, Group, 0, nullptr, {}};
+  return *(Ctx.Factors = Ctx.allocateArray<FactorGroup>(1)) = {Others, Group, 0, nullptr, {}, {}};
 }
 
 /// Tells the four precisions apart.
 template <class T> constexpr Index TypeCode = sizeof(T) + IsComplex<T>;
 
+template <class T> bool isSameView(const View<T> &A, const View<T> &B) {
+  return A.Data == B.Data && A.Rows == B.Rows && A.Cols == B.Cols && A.RowStep == B.RowStep &&
+         A.ColStep == B.ColStep && A.Form.Stored == B.Form.Stored &&
+         A.isConjugated() == B.isConjugated();
+}
+
+/// The terms from `First` up to `End` as one.
+template <class T>
+LowRankTerm<T> sumOfTerms(Scratch &Room, const LowRankTerm<T> *First, const LowRankTerm<T> *End) {
+  if (First->Next == End)
+    return *First;
+  Index Rank = 0;
+  for (const LowRankTerm<T> *Term = First; Term != End; Term = Term->Next)
+    Rank += Term->Left.Cols;
+  const Index Rows = First->Left.Rows;
+  const LowRankTerm<T> Sum = {nullptr, Room.zeros<T>(Rows, Rank), Room.zeros<T>(Rows, Rank)};
+  for (Range Own = {0, 0}; First != End; First = First->Next) {
+    Own = {Own.End, Own.End + First->Left.Cols};
+    add(Sum.Left.columns(Own), T(1), First->Left), add(Sum.Right.columns(Own), T(1), First->Right);
+  }
+  return Sum;
+}
+
 } // namespace detail
 
-/// Notes a factorisation, or with `Shadow` null that the group has none. Returns its handle.
+/// Notes a factorisation, or with a null matrix that the group has none. Returns its handle.
 template <class T>
-LIGASE_OUTLINE Index announceFactors(Context &Ctx, Index Group, const View<T> &Shadow,
-                                     const Pivots &Exchanges) {
+LIGASE_OUTLINE Index announceFactors(Context &Ctx, Index Group, const FactorShadows<T> &Shadows) {
   FactorGroup &Own = detail::factorGroup(Ctx, Group);
-  auto *Made = Shadow.Data ? Ctx.allocateArray<Factorisation<T>>(1) : nullptr;
+  auto *Made = Shadows.Matrix.Data ? Ctx.allocateArray<Factorisation<T>>(1) : nullptr;
   if (Made)
-    *Made = {Shadow, Exchanges, nullptr};
-  Own.Type = detail::TypeCode<T>, Own.Latest = Made, Own.Span = spanOf(Shadow);
+    *Made = {Shadows, nullptr};
+  Own.Type = detail::TypeCode<T>, Own.Latest = Made;
+  Own.MatrixSpan = spanOf(Shadows.Matrix), Own.TauSpan = spanOf(Shadows.Tau);
   return reinterpret_cast<Index>(Made);
 }
 
 /// Forgets the group's factors if they lie in the memory whose shadow is `Written`.
 LIGASE_OUTLINE inline void disturbFactors(Context &Ctx, Index Group, Range Written) {
-  if (FactorGroup &Own = detail::factorGroup(Ctx, Group); Own.Span.meets(Written))
+  FactorGroup &Own = detail::factorGroup(Ctx, Group);
+  if (Own.MatrixSpan.meets(Written) || Own.TauSpan.meets(Written))
     Own.Latest = nullptr;
 }
 
 /// Sets room aside for the term of a solve, if its factors are the group's latest. Returns the
 /// term's handle, or 0.
 template <class T>
-LIGASE_OUTLINE Index joinFactors(Context &Ctx, Index Group, const View<T> &Shadow,
-                                 const Pivots &Exchanges, Index Rank) {
+LIGASE_OUTLINE Index joinFactors(Context &Ctx, Index Group, const FactorShadows<T> &Shadows,
+                                 Index Rank) {
   const FactorGroup &Own = detail::factorGroup(Ctx, Group);
   if (!Own.Latest || Own.Type != detail::TypeCode<T>)
     return 0;
   auto &Known = *static_cast<Factorisation<T> *>(Own.Latest);
-  const View<T> &A = Known.Shadow;
-  if (A.Data != Shadow.Data || A.Rows != Shadow.Rows || A.Cols != Shadow.Cols ||
-      A.RowStep != Shadow.RowStep || A.ColStep != Shadow.ColStep ||
-      A.Form.Stored != Shadow.Form.Stored)
+  const View<T> &A = Known.Shadows.Matrix;
+  if (!detail::isSameView(A, Shadows.Matrix) || !detail::isSameView(Known.Shadows.Tau, Shadows.Tau))
     return 0;
-  for (Index I = 0; I < Exchanges.Rows.End; ++I)
-    if (Exchanges[I] != Known.Exchanges[I])
+  for (Index I = 0; I < Shadows.Exchanges.Rows.End; ++I)
+    if (Shadows.Exchanges[I] != Known.Shadows.Exchanges[I])
       return 0;
   const auto Factor = [&]() -> View<T> {
     return {Ctx.allocateArray<T>(A.Rows * Rank), A.Rows, 0, 1, A.Rows, {}, false};
@@ -105,19 +132,13 @@ template <class T> LIGASE_OUTLINE void addTerms(Context &Ctx, Index Handle, cons
     for (; End && Rank + End->Left.Cols <= Gathered; End = End->Next)
       Rank += End->Left.Cols;
     Scratch Room(Ctx);
-    const bool IsAlone = End == Term->Next;
-    const View<T> Left = IsAlone ? Term->Left : Room.zeros<T>(Shadow.Rows, Rank);
-    const View<T> Right = IsAlone ? Term->Right : Room.zeros<T>(Shadow.Rows, Rank);
-    for (Range Own = {0, 0}; !IsAlone && Term != End; Term = Term->Next) {
-      Own = {Own.End, Own.End + Term->Left.Cols};
-      add(Left.columns(Own), T(1), Term->Left), add(Right.columns(Own), T(1), Term->Right);
-    }
-    addProduct(Ctx, Shadow, T(1), Left, Right.transposed());
+    const LowRankTerm<T> Sum = detail::sumOfTerms(Room, Term, End);
+    addProduct(Ctx, Shadow, T(1), Sum.Left, Sum.Right.transposed());
     Term = End;
   }
 }
 
-/// Stands for the shadow of the original matrix in a fused solve. It takes one product.
+/// Stands for the shadow that a fused solve would add to. It takes one product.
 template <class T> struct DeferredShadow {
   LowRankTerm<T> *Term;
   bool IsTransposed = false, IsConjugated = false;

@@ -2,5 +2,6 @@
 #include "rules/Entries.h"
 
 #include "linalg/procedures/LeastSquares.h"
+#include "rules/FusedQr.h"
 
 #include "LapackOrthogonalRules.inc"

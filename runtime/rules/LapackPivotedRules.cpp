@@ -4,5 +4,6 @@
 #include "linalg/procedures/Cholesky.h"
 #include "linalg/procedures/Constrained.h"
 #include "linalg/procedures/LeastSquares.h"
+#include "rules/FusedQr.h"
 
 #include "LapackPivotedRules.inc"

@@ -3,5 +3,6 @@
 
 #include "linalg/procedures/BlockReflectors.h"
 #include "linalg/procedures/Hessenberg.h"
+#include "rules/FusedQr.h"
 
 #include "LapackReflectionsRules.inc"

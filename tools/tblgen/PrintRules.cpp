@@ -19,6 +19,7 @@ private:
   std::string guard(ArgumentSet Operands) const;
   std::string call(const Step &S) const;
   std::string onPaths(const Need &When) const;
+  std::string fusionHandle() const;
   std::string addTerms(bool IsReverse) const;
   std::string arrayClass(const Argument &A) const;
 
@@ -175,21 +176,28 @@ void RulePrinter::printSpan() {
   OS << "    return {};\n  }\n";
 }
 
+/// It is 0 for a call that is not fused.
+std::string RulePrinter::fusionHandle() const {
+  return formatv("Given[{0}].Integer", R.Factors->Matrix);
+}
+
 void RulePrinter::printFuse() {
-  const Argument &Factors = Sig[*R.Factors];
+  const FactorUse &Use = *R.Factors;
   const auto Exchanges = find_if(Sig.Arguments, [](const auto &A) { return A.Role == "Pivots"; });
-  OS << formatv(
-      R.Fused ? "\n  LIGASE_INLINE void fuse(Context &Ctx, Index Group) {{\n"
-                "    if (applies() && {1} == 0)\n"
-                "      Given[{0}].Integer = joinFactors(Ctx, Group, {2}.shadow(), {3}, {4});\n  }\n"
-              : "\n  LIGASE_INLINE void fuse(Context &Ctx, Index Group) {{\n"
-                "    Given[{0}].Integer = announceFactors(Ctx, Group,\n"
-                "        applies() && {1} == 0 && {4} ? {2}.shadow() : View<T>(), {3});\n  }\n",
-      *R.Factors, Sig.info()->Name, Factors.Name,
-      Exchanges == Sig.Arguments.end()
-          ? "Pivots()"
-          : Exchanges->Name.str() + (R.Fused ? ".before()" : ".after()"),
-      Spell.term(*R.FactorDetail));
+  const std::string Known =
+      formatv("FactorShadows<T>{{{0}.shadow(){1}, {2}, {3}}", Sig[Use.Matrix].Name,
+              Use.IsTurned ? ".adjoint()" : "",
+              Use.Taus ? Sig[*Use.Taus].Name.str() + ".shadow()" : "View<T>()",
+              Exchanges == Sig.Arguments.end()
+                  ? "Pivots()"
+                  : Exchanges->Name.str() + (Use.IsMade ? ".after()" : ".before()"));
+  OS << "\n  LIGASE_INLINE void fuse(Context &Ctx, Index Group) {\n";
+  OS << formatv(Use.IsMade ? "    {0} = announceFactors(Ctx, Group,\n"
+                             "        applies() && {1} == 0 && {3} ? {2} : FactorShadows<T>());\n"
+                           : "    if (applies() && {1} == 0)\n"
+                             "      {0} = joinFactors(Ctx, Group, {2}, {3});\n",
+                fusionHandle(), Sig.info()->Name, Known, Spell.term(*Use.Detail));
+  OS << "  }\n";
   OS << "\n  LIGASE_INLINE void disturb(Context &Ctx, Index Group) {\n";
   for (const Argument &A : Sig.Arguments)
     if (A.isOutput())
@@ -246,12 +254,12 @@ static bool mayBeSetApart(const Signature &Sig, const Argument &A) {
   return Sig.mayOverlap() && A.Role == "Array" && !A.Writes;
 }
 
-/// A factorisation's adjoint ends with the terms of the solves that were fused with it.
+/// A factorisation's adjoint ends with the terms of the solves that were fused with it, unless its
+/// record says how to take them.
 std::string RulePrinter::addTerms(bool IsReverse) const {
   if (!IsReverse || !R.Factors || R.Fused)
     return "";
-  return formatv("addTerms(Ctx, Given[{0}].Integer, {1}.shadow())", *R.Factors,
-                 Sig[*R.Factors].Name);
+  return formatv("addTerms(Ctx, {0}, {1}.shadow())", fusionHandle(), Sig[R.Factors->Matrix].Name);
 }
 
 /// Readies the operands' shadows, unless there is nothing to do.
@@ -272,6 +280,8 @@ void RulePrinter::printOpening(bool IsReverse) {
     if (A.isOutput())
       Unused.insert(Unused.begin(), (A.Name + ".isUnused()").str());
   }
+  if (R.Fused && R.Factors->IsMade)
+    Unused.insert(Unused.begin(), "!" + fusionHandle());
   // A call whose outputs go unused must not spread its NaNs.
   if (IsReverse && !Unused.empty())
     OS << formatv("    if ({0}) return {1};\n", join(Unused, " && "), addTerms(IsReverse));
@@ -289,10 +299,11 @@ void RulePrinter::printCases(bool IsReverse) {
     OS << "    }" << End;
   };
   OS << "    ";
-  if (IsReverse && R.Fused)
-    PrintCase(formatv("if (Given[{1}].Integer) {{\n"
-                      "      const FusedOperand<T> {0}{{this->{0}, Given[{1}].Integer};",
-                      Sig[*R.Factors].Name, *R.Factors),
+  if (IsReverse && R.Fused && R.Factors->IsMade)
+    PrintCase("if (" + fusionHandle() + ") {", *R.Fused, " else ");
+  else if (IsReverse && R.Fused)
+    PrintCase(formatv("if ({1}) {{\n      const FusedOperand<T> {0}{{this->{0}, {1}};",
+                      Sig[R.Factors->Matrix].Name, fusionHandle()),
               *R.Fused, " else ");
   if (R.TangentOnFailure)
     PrintCase("if (" + Sig.info()->Name + " != 0) {", *R.TangentOnFailure, " else ");

@@ -67,10 +67,12 @@ void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream 
   OS << "\nconstexpr Routine Routines[] = {\n";
   for (const Rule &R : Rules)
     for (const Signature::Precision &P : R.Sig.Precisions)
-      OS << formatv("    {{\"{0}\", \"{1}\", '{2}', {3}, {4}, {5}, {6}, {7}, ParametersOf_{1}},\n",
-                    P.Name, R.Sig.Def->getName(), P.Letter, R.Sig.Def->getValueAsBit("isLapack"),
-                    R.Sig.mayOverlap(), R.Sig.hasLayout(), R.Sig.Def->getValueAsBit("isEstimate"),
-                    R.Factors ? std::to_string(*R.Factors) : "std::nullopt");
+      OS << formatv(
+          "    {{\"{0}\", \"{1}\", '{2}', {3}, {4}, {5}, {6}, {7}, {8}, ParametersOf_{1}},\n",
+          P.Name, R.Sig.Def->getName(), P.Letter, R.Sig.Def->getValueAsBit("isLapack"),
+          R.Sig.mayOverlap(), R.Sig.hasLayout(), R.Sig.Def->getValueAsBit("isEstimate"),
+          R.Factors ? std::to_string(R.Factors->Matrix) : "std::nullopt",
+          R.Factors && R.Factors->Taus ? std::to_string(*R.Factors->Taus) : "std::nullopt");
   OS << "};\n\nconstexpr OtherRoutines Others[] = {\n";
   for (const Record *Def : inSourceOrder(Records, "Others"))
     OS << formatv("    {{\"{0}\", \"{1}\"},\n", Def->getValueAsString("names"),

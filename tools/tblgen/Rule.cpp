@@ -86,13 +86,18 @@ static Program lowerWhole(const Signature &Sig, StringRef Field) {
 void Rule::readFusion(const Record &Def) {
   const Place At(Def, "factors");
   const DagInit &Dag = *Def.getValueAsDag("factors");
-  At.requireOperands(Dag, 2);
-  Factors = Sig.named(Dag, 0, At);
-  FactorDetail = parseOperand(Sig, Dag, 1, At);
-  const bool Makes = Sig[*Factors].Writes;
+  const bool HasTaus = Dag.getNumArgs() > 2;
+  At.requireOperands(Dag, 2 + HasTaus);
+  const auto *Turned = dyn_cast<DagInit>(Dag.getArg(0));
+  At.require(!Turned || (At.operatorOf(*Turned).getName() == "H" && Turned->getNumArgs() == 1),
+             "the factors are an operand, or 'H' of one");
+  const unsigned Matrix = Sig.named(Turned ? *Turned : Dag, 0, At);
+  const bool Makes = Sig[Matrix].Writes;
   At.require(Sig.info() && At.operatorOf(Dag).getName() == (Makes ? "Makes" : "Takes"),
              "a routine with Info 'Makes' factors that it writes, and 'Takes' those that it reads");
-  if (!Makes)
+  Factors = {Matrix, HasTaus ? std::optional(Sig.named(Dag, 2, At)) : std::nullopt, Makes,
+             Turned != nullptr, parseOperand(Sig, Dag, 1, At)};
+  if (!Makes || !Def.getValueAsListInit("fused")->empty())
     need(Fused.emplace(lowerWhole(Sig, "fused")), {});
 }
 

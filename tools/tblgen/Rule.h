@@ -21,6 +21,18 @@ struct Need {
   }
 };
 
+/// What a routine does with factors that can be fused.
+struct FactorUse {
+  /// The operand that holds them, and the one that holds the tau of their reflectors.
+  unsigned Matrix;
+  std::optional<unsigned> Taus;
+  bool IsMade;
+  /// Whether the factors are the adjoint of that matrix.
+  bool IsTurned;
+  /// The condition on which the routine makes them, or the number of columns that it solves for.
+  ExprRef Detail;
+};
+
 struct Rule {
   explicit Rule(const Record &Def);
 
@@ -30,10 +42,7 @@ struct Rule {
   Signature Sig;
   Program Tangent;
   std::optional<Program> Tuned, TangentOnFailure, Fused;
-  /// The operand that holds factors which can be fused, and the condition on which the routine
-  /// makes them or the number of columns that it solves for.
-  std::optional<unsigned> Factors;
-  ExprRef FactorDetail;
+  std::optional<FactorUse> Factors;
   /// The condition on which the routine does nothing, if any.
   ExprRef ReturnsEarly;
   /// For each argument, when its value on entry is read, and that on exit.

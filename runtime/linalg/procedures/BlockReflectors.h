@@ -25,6 +25,13 @@ template <class T> struct Blocks {
     return subviews::upper(Triangles.block({0, Cols.size()}, Cols));
   }
 
+  bool areTrianglesZero() const {
+    for (Index K = 0; K < count(); ++K)
+      if (!isZero(triangle(columns(K))))
+        return false;
+    return true;
+  }
+
   /// Adds the diagonals to `Tau`.
   template <class Way> void gather(Way Do, const View<T> &Tau) const {
     Do.each({0, count()}, [&](Index K) {

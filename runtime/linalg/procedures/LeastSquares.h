@@ -96,22 +96,22 @@ template <class T> struct TallSystem {
         [&] { reflect<Way, T>(Do, Q, {}, true, {}, W); }, step::addProduct(W.rows(Tail), 1, V2, Y),
         step::clear(DB.rows(Tail)), addMatrix(DB.rows(Tail), 1, W.rows(Tail)));
   }
-
-  /// Whether the seed of each column's tail is a real multiple of that tail, to within rounding.
-  bool isSeedRadial(const View<T> &DB) const {
-    for (Index J = 0; J < DB.Cols; ++J) {
-      const View<T> Own = X.block(Tail, {J, J + 1}), Seed = DB.block(Tail, {J, J + 1});
-      const Index Largest = LargestEntry<T>(Own).Row;
-      for (Index I = 0; I < Own.Rows; ++I) {
-        const T Top = Seed.get(Largest, 0);
-        const T Ratio = T(realPart(Top * reciprocalOrZero(Own.get(Largest, 0))));
-        if (!(magnitude(Seed.get(I, 0) - Ratio * Own.get(I, 0)) <= 8 * Epsilon<T> * magnitude(Top)))
-          return false;
-      }
-    }
-    return true;
-  }
 };
+
+/// Whether each column of `Seeds` is a real multiple of that of `Tails`, to within rounding.
+template <class T> bool areRadial(const View<T> &Tails, const View<T> &Seeds) {
+  for (Index J = 0; J < Seeds.Cols; ++J) {
+    const View<T> Own = Tails.columns({J, J + 1}), Seed = Seeds.columns({J, J + 1});
+    const Index Largest = LargestEntry<T>(Own).Row;
+    for (Index I = 0; I < Own.Rows; ++I) {
+      const T Top = Seed.get(Largest, 0);
+      const T Ratio = T(realPart(Top * reciprocalOrZero(Own.get(Largest, 0))));
+      if (!(magnitude(Seed.get(I, 0) - Ratio * Own.get(I, 0)) <= 8 * Epsilon<T> * magnitude(Top)))
+        return false;
+    }
+  }
+  return true;
+}
 
 /// The factors tau, which the driver does not return. A real one follows from its vector. A
 /// complex one is on the diagonal of U, where Q's leading columns A inv(R) are I - V U. Where
@@ -163,7 +163,8 @@ LIGASE_OUTLINE void leastSquaresByQr(Way Do, Index Trans, bool AreFactorsWanted,
     return Do(step::taint(DB, DA), [&] { undefine(Do, DB); }, [&] { undefine(Do, DA); });
   System.prepare(Room);
 
-  const bool Stretches = Way::IsReverse && HasTail && System.isSeedRadial(DB);
+  const bool Stretches = Way::IsReverse && HasTail &&
+                         detail::areRadial(System.X.rows(System.Tail), DB.rows(System.Tail));
   auto Tau = once<T>([&] { return detail::recoverTau(Room, A, F); });
   const auto Near = [&] { return detail::Limits<T>(Room, {F, Tau()}, RealOf<T>(0.5)); };
   const auto Factors = [&] {

@@ -81,9 +81,10 @@ static Value *scaleTangent(ForwardSweep &S, IRBuilderBase &B, Instruction &I, un
     return zeroIf(B, createZeroTest(B, S.primal(I.getOperand(1))), Term);
   Value *IsIdle = createZeroTest(B, Is == Growth::Levelling ? Term : Seed);
   if (Is == Growth::Levelling) {
-    Term = B.CreateFMul(Seed, Term);
     if (Infinities.followsLogarithm(I))
       IsIdle = B.CreateAnd(IsIdle, B.CreateFCmpORD(Seed, Seed));
+    // With the choice before it, the product can be fused with a sum that follows.
+    Term = B.CreateFMul(zeroIf(B, IsIdle, Seed), Term);
   }
   if (Drops) {
     Value *StaysInfinite =
@@ -93,7 +94,7 @@ static Value *scaleTangent(ForwardSweep &S, IRBuilderBase &B, Instruction &I, un
   }
   if (isLogarithm(S.Info.Program, I) && (Infinities.feedsPower(I) || Infinities.feedsLevelling(I)))
     Term = B.CreateSelect(createPoleTest(S, B, I), ConstantFP::getNaN(I.getType()), Term);
-  return zeroIf(B, IsIdle, Term);
+  return Is == Growth::Levelling ? Term : zeroIf(B, IsIdle, Term);
 }
 
 /// `Term`, or zero where the slope is, whatever the seed was. That of a quotient by its divisor is

@@ -11,7 +11,7 @@ def SplitsCluster : Test<"splitsCluster", 2>;
 // runtime/linalg/procedures/Schur.h and SchurValues.h
 def SchurForm : Procedure<"schurForm", 7>;
 def PencilForm : Procedure<"pencilForm", 12>;
-def SchurValues : Procedure<"schurValues", 6>;
+def SchurValues : Procedure<"schurValues", 7>;
 def PencilValues : Procedure<"pencilValues", 11>;
 defvar Decomposed = 0;
 defvar Reordered = 1;
@@ -42,7 +42,7 @@ class Lost<list<dag> inputs, list<dag> others> {
 defvar Spectrum = (args (Out (List $n)):$w, (Out (ImaginaryParts $n)):$wi);
 defvar OfSpectrum = [(D (After $w)), (D (After $wi))];
 defvar SchurSpectrum =
-    (SchurValues $held, (After $A), (After $wi), (D $A), (D (After $w)), (D (After $wi)));
+    (SchurValues (Hint $A), $held, (After $A), (After $wi), (D $A), (D (After $w)), (D (After $wi)));
 defvar Separation = (args Estimates<(Is $sense, "EB")>.operand:$rconde,
                           Estimates<(Is $sense, "VB")>.operand:$rcondv);
 defvar OfSeparation = [(D (After $rconde)), (D (After $rcondv))];

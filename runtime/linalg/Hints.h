@@ -28,7 +28,9 @@ enum SchurUse : Index {
   MayBeDecomposed = 1,
   /// Its upper triangle may be read alone: for any purpose, or only by a routine that solves by it.
   MayBeCutToTriangle = 2,
-  MayBeSolvedBy = 4
+  MayBeSolvedBy = 4,
+  /// The call is part of a derivative, so first derivatives of its eigenvalues are not enough.
+  IsInDerivative = 8
 };
 
 /// Becomes whichever of those a procedure takes.

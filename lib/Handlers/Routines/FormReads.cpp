@@ -31,7 +31,8 @@ FormReads::FormReads(const RequestInfo &Info) : Info(Info) {
     // Beside an inner request, a call without its mark may be one that a rule makes for itself.
     if (const Attribute Inner = Operand.first->getFnAttr(markOfFormUse(Operand.second));
         Inner.isValid())
-      Use.Bits = (Use.Bits & rt::MayBeDecomposed) | (Inner.getValueAsString()[0] - '0');
+      Use.Bits = (Use.Bits & rt::MayBeDecomposed) | rt::IsInDerivative |
+                 (Inner.getValueAsString()[0] - '0');
     else if (HasInner && Use.IsWatched)
       Use.Bits |= rt::MayBeCutToTriangle;
     Use.IsWatched &= !HasInner;

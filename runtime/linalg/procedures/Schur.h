@@ -238,7 +238,8 @@ LIGASE_OUTLINE void markUnread(const Index (&Uses)[2], const Clusters<T> &Held,
       const View<T> Seed = Seeds[K].block(Span, Span);
       const RealOf<T> Largest = largestMagnitude(Seed);
       if (seemsZero(Seed) ||
-          (Form.Count == 1 && Uses[K] <= MayBeDecomposed && isSemisimple(Form[0], Span) &&
+          (Form.Count == 1 && !(Uses[K] & (MayBeCutToTriangle | MayBeSolvedBy)) &&
+           isSemisimple(Form[0], Span) &&
            isFlat(Seed, __builtin_elementwise_sqrt(Epsilon<T>) * Largest)))
         continue;
       for (Index J = Span.Begin; J < Span.End; ++J) {

@@ -2,7 +2,8 @@
 //
 // Inside a span of Clusters.h they do not follow the diagonal. Those of one matrix that are equal
 // and not defective are given its tangent all the same, which is right for a symmetric function of
-// them. Any others there have no derivative.
+// them. Any others there have no derivative. Nor have these in code that is itself a derivative,
+// where they become the seeds of single eigenvalues.
 #ifndef LIGASE_RUNTIME_LINALG_PROCEDURES_SCHURVALUES_H
 #define LIGASE_RUNTIME_LINALG_PROCEDURES_SCHURVALUES_H
 
@@ -71,7 +72,7 @@ LIGASE_OUTLINE void perturbScaledValue(Way Do, const Pencil<R> &Form, const Penc
 
 /// `WI` has the imaginary parts in a real routine, and is empty in a complex one.
 template <class Way, class T>
-LIGASE_OUTLINE void schurValues(Way Do, const View<T> &Codes, const View<T> &Form,
+LIGASE_OUTLINE void schurValues(Way Do, Index Use, const View<T> &Codes, const View<T> &Form,
                                 const View<T> &WI, const View<T> &D, const View<T> &DW,
                                 const View<T> &DWI) {
   using namespace step;
@@ -97,8 +98,10 @@ LIGASE_OUTLINE void schurValues(Way Do, const View<T> &Codes, const View<T> &For
   };
   const auto Spoil = [&] {
     Held.forEachSpan([&](Range Span) {
-      if (!detail::isSemisimple(Form, Span))
-        Do(step::taint(DW.rows(Span), Any), when(!IsComplex<T>, step::taint(DWI.rows(Span), Any)));
+      const bool IsSemisimple = detail::isSemisimple(Form, Span);
+      const View<T> By = IsSemisimple ? D.block(Span, Span) : Any;
+      if (!IsSemisimple || Use & IsInDerivative)
+        Do(step::taint(DW.rows(Span), By), when(!IsComplex<T>, step::taint(DWI.rows(Span), By)));
     });
   };
   Do(step::clear(DW), step::clear(DWI), step::taint(Any, D), each(Blocks.rows(), Perturb), Spoil);

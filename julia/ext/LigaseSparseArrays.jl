@@ -19,6 +19,10 @@ stored(A::Any) = getfield(A, :nzval)
 with_stored(A::SparseMatrixCSC, values::Vector) = SparseMatrixCSC(size(A)..., getfield(A, :colptr), getfield(A, :rowval), values)
 with_stored(x::SparseVector, values::Vector) = SparseVector(length(x), getfield(x, :nzind), values)
 
+# A custom rule gets a sparse array as it is, and may return any array for its derivative.
+Ligase.has_own_entries(::Type{<:Sparse}) = true
+Ligase.stored_entries(A::Sparse, dA::AbstractArray) = map((place...) -> dA[place...], Base.front(SparseArrays.findnz(A))...)
+
 # Which entries are stored.
 
 "Whether to store the zero `x`. The call remembers that it has."

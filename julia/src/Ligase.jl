@@ -10,10 +10,13 @@ using LinearAlgebra: LinearAlgebra
 using Printf: Printf
 using Random: Random
 
-export autodiff, gradient, gradient!, hessian, hvp, ignore_derivatives, jacobian, make_zero
-export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal
-export Active, Const, Duplicated, DuplicatedNoNeed
-export DifferentiationError
+export autodiff, autodiff_deferred, gradient, gradient!, hessian, hvp, hvp!, hvp_and_gradient!, jacobian
+export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, onehot, remake_zero!
+export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal, NoPrimal, WithPrimal, needs_primal
+export clear_runtime_activity, clear_strong_zero, set_runtime_activity, set_strong_zero
+export Active, BatchDuplicated, BatchDuplicatedNoNeed, BatchMixedDuplicated, Const, Duplicated, DuplicatedNoNeed, MixedDuplicated
+export @import_rrule, @inactive, @rule, check_rule
+export AutoLigase, DifferentiationError
 
 include("platform.jl")
 check_platform()
@@ -48,19 +51,26 @@ include("compile.jl")
 
 # Calling it.
 include("shadows.jl")
+include("flat.jl")
 include("mirror.jl")
 include("collector.jl")
 include("reach.jl")
 include("aliases.jl")
 include("series.jl")
 include("monitor.jl")
+include("exceptions.jl")
 include("text.jl")
 include("tasks.jl")
+include("annotations.jl")
 include("sweep.jl")
 
 # What users call.
 include("autodiff.jl")
 include("derivatives.jl")
+include("nested.jl")
+include("tangents.jl")
+include("rules.jl")
+include("definitions.jl")
 
 include("precompile.jl")
 

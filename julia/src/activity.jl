@@ -29,6 +29,18 @@ detach(z::Complex) = complex(detach(real(z)), detach(imag(z)))
 "`value`, with the derivative of the finite number `source`. A zero keeps its sign."
 attach(value::Number, source::Number) = detach(value) - (detach(source) - source)
 
+"`value`, with the derivative that this record of `rules/` has at `parameters`."
+@generated function like(::Val{record}, value::T, parameters::Real...) where {record,T<:Float}
+    operands = [[:(Float64(parameters[$i])) for i in eachindex(parameters)]; :(Float64(value))]
+    return :(T(ccall($("extern ligase_like_$record"), llvmcall, Float64, ($(fill(Float64, length(operands))...),), $(operands...))))
+end
+
+"`value`, with the derivative of `source`, which may be infinite or differ from it."
+with_value(source::Real, value::Float) = like(Val(:with_value), value, source, detach(value))
+
+"What Julia's own method gives for these arguments, as a constant."
+plain_value(f::F, arguments::Vararg{Any,N}) where {F,N} = original(f, map(ignore_derivatives, arguments)...)
+
 "Whether the plugin finds that `x` may depend on an active input. When it is unsure, it may."
 is_varied(x::Float) = ccall("extern ligase_is_varied", llvmcall, Int64, (Float64,), x) != 0
 is_varied(z::Complex) = is_varied(real(z)) || is_varied(imag(z))

@@ -199,6 +199,19 @@ function find_hazards(actives::Tuple, shadows::Tuple, constants::Tuple, globals:
     return find_hazards(routes, Any[constants], globals)
 end
 
+"The hazards of all the lanes whose shadows the caller has given. No two lanes may share any."
+function join_lanes(each::Tuple{Vararg{Hazards}}, @nospecialize(actives::Tuple), @nospecialize(lanes::Tuple))
+    function spans_behind(@nospecialize(values))
+        spans = Span[]
+        each_reachable(x -> holds_floats(typeof(x)) && (push!(spans, span_of(x)); true), Any[values])
+        return merged(spans)
+    end
+    constant = spans_behind(actives)
+    own = Span[s for lane in lanes for s in spans_behind(lane) if !meets(constant, s)]
+    length(merged(own)) == length(own) || throw(ArgumentError("two shadows of a batch share memory; give each its own"))
+    return Hazards(ntuple(i -> reduce(union, map(hazards -> getfield(hazards, i), each)), fieldcount(Hazards))...)
+end
+
 """
 The values that the function is to get: copies if `is_copied`, but for `kept` and for what is frozen,
 which must stay shared. The copy of a displaced value takes over its hazards. The original is hidden if

@@ -1,58 +1,4 @@
-# `autodiff`, with the modes and annotations of Enzyme.jl.
-
-abstract type Mode{with_primal} end
-struct ForwardMode{with_primal} <: Mode{with_primal} end
-struct ReverseMode{with_primal} <: Mode{with_primal} end
-
-"Forward mode: the derivative of every output in one direction."
-const Forward = ForwardMode{false}()
-"Reverse mode: the derivative of one output by every input."
-const Reverse = ReverseMode{false}()
-"[`Forward`](@ref), and the function's value is returned too."
-const ForwardWithPrimal = ForwardMode{true}()
-"[`Reverse`](@ref), and the function's value is returned too."
-const ReverseWithPrimal = ReverseMode{true}()
-
-abstract type Annotation{T} end
-
-"""
-    Const(x)
-
-An argument that the function is not differentiated by.
-"""
-struct Const{T} <: Annotation{T}
-    val::T
-end
-
-"""
-    Active(x)
-
-A number, or a tuple or struct of numbers, whose derivative reverse mode returns.
-"""
-struct Active{T} <: Annotation{T}
-    val::T
-end
-Active(x::Integer) = Active(float(x))
-
-"""
-    Duplicated(x, dx)
-
-An argument and its shadow, which has the same type and structure. In forward mode `dx` is the
-direction. In reverse mode the gradient is added to the arrays and mutable objects in `dx`.
-"""
-struct Duplicated{T} <: Annotation{T}
-    val::T
-    dval::T
-    function Duplicated(x::Any, dx::Any)
-        check_shapes(x, dx)
-        x isa Array{<:Inexact} && x === dx &&
-            throw(ArgumentError("$(describe(x)) is its own shadow; pass a copy or zeros, or mark it Const"))
-        return new{typeof(x)}(x, dx)
-    end
-end
-
-"The same as [`Duplicated`](@ref)."
-const DuplicatedNoNeed = Duplicated
+# `autodiff`, as Enzyme.jl has it.
 
 "Whether some float of a `T` is reached through something mutable, or may be."
 Base.@assume_effects :foldable has_mutable_floats(@nospecialize(T::Type)) =
@@ -63,9 +9,10 @@ check_argument(::Mode, x::Any) =
     throw(ArgumentError("wrap each argument of autodiff in Const, Active or Duplicated; one is $(describe(x))"))
 check_argument(::ForwardMode, ::Active) =
     throw(ArgumentError("Active is for reverse mode; give the direction with Duplicated(x, dx)"))
+check_argument(::ForwardMode, ::Mixed) = throw(ArgumentError("MixedDuplicated is for reverse mode; use Duplicated"))
 check_argument(::ReverseMode, ::Active{T}) where {T} = has_mutable_floats(T) &&
     throw(ArgumentError("a $T cannot be Active, since it holds mutable floats; use Duplicated, or gradient"))
-check_argument(::ReverseMode, ::Duplicated{T}) where {T} = holds_floats(T) && !has_mutable_floats(T) &&
+check_argument(::ReverseMode, ::Union{Duplicated{T},BatchDuplicated{T}}) where {T} = holds_floats(T) && !has_mutable_floats(T) &&
     throw(ArgumentError("reverse mode cannot add to the shadow of an immutable $T; use Active"))
 
 "The call of the first part on the others, and the annotations of those that are not constant."
@@ -84,8 +31,20 @@ end
 annotate(f::Annotation) = f
 annotate(f::Any) = Const(f)
 primal_of(x::Annotation) = x.val
-shadow_of(x::Duplicated) = x.dval
-shadow_of(x::Active) = make_zero(x.val)
+
+"Its shadows, or the references that hold them."
+given_shadows(x::Annotation) = x isa Batch ? x.dval : (x.dval,)
+shadow_of(x::Annotation, lane::Int) = x isa Mixed ? given_shadows(x)[lane][] : given_shadows(x)[lane]
+shadow_of(x::Active, ::Int) = make_zero(x.val)
+
+"The shadows of all the annotations, in each lane."
+function lanes_of(varied::Tuple)
+    widths = map(batch_size, filter(x -> !(x isa Active), varied))
+    allequal(widths) || throw(ArgumentError(lazy"the arguments have $widths shadows; give each the same number"))
+    return ntuple(lane -> map(x -> shadow_of(x, lane), varied), Val(isempty(widths) ? 1 : first(widths)))
+end
+
+is_batched(varied::Tuple) = any(x -> x isa Batch, varied)
 
 check_scalar(value::Any) = value isa Union{Float,Integer} || throw(ArgumentError(
     "reverse mode needs a function that returns a real number, and this one returned $(describe(value)); " *
@@ -95,14 +54,15 @@ check_scalar(value::Any) = value isa Union{Float,Integer} || throw(ArgumentError
     autodiff(Reverse, f, [Active | Const], arguments...) -> (derivatives,)
     autodiff(Forward, f, [Duplicated | Const], arguments...) -> (tangent,)
 
-Runs `f` once and differentiates it. Each argument is [`Const`](@ref), [`Active`](@ref) or
-[`Duplicated`](@ref), and so may `f` be. The type after `f` says whether its result is differentiated.
+Runs `f` once and differentiates it. Each argument is [`Const`](@ref), [`Active`](@ref),
+[`Duplicated`](@ref) or one of its kin, and so may `f` be. The type after `f` says whether its result is differentiated.
 
 `derivatives` has the derivative by each `Active` argument, and `nothing` for the others. With
-`ReverseWithPrimal` or `ForwardWithPrimal` the value of `f` follows in the tuple.
+`ReverseWithPrimal` or `ForwardWithPrimal` the value of `f` follows in the tuple. With
+[`BatchDuplicated`](@ref) arguments, each derivative and the tangent have a member for each shadow.
 """
 function autodiff(mode::ReverseMode{with_primal}, f::F, ::Type{R}, arguments::Vararg{Any,N}) where {with_primal,F,R<:Annotation,N}
-    R <: Duplicated && throw(ArgumentError("in reverse mode the result is Active or Const"))
+    R <: Union{Active,Const} || throw(ArgumentError("in reverse mode the result is Active or Const"))
     return reverse_autodiff(mode, Val(R <: Active ? :seeded : :constant), R <: Active ? check_scalar : Returns(true), (annotate(f), arguments...))
 end
 
@@ -110,22 +70,35 @@ end
 autodiff(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N} =
     reverse_autodiff(mode, Val(:seeded), value -> !holds_floats(typeof(value)) || check_scalar(value), (annotate(f), arguments...))
 
+"Hands an argument's gradient in each lane to its annotation, and returns what `autodiff` does for it."
+function deliver_gradients!(x::Annotation, gradients::Tuple, is_batch::Bool)
+    x isa Mixed && foreach(setindex!, given_shadows(x), gradients)
+    return x isa Active ? (is_batch ? gradients : only(gradients)) : nothing
+end
+
 function reverse_autodiff(mode::ReverseMode{with_primal}, role::Val, check::C, parts::Tuple) where {with_primal,C}
     foreach(part -> check_argument(mode, part), parts)
     call, varied = separate(role, parts)
-    value, (shadows,) = reverse_sweep(call, map(primal_of, varied), (map(shadow_of, varied),), Series(; has_given_shadows=true))
+    value, lanes = reverse_once(mode, call, map(primal_of, varied), lanes_of(varied), true)
     check(value)
-    derivatives = Base.tail(scatter(parts, map((part, shadow) -> part isa Active ? shadow : nothing, varied, shadows)))
+    gradients = map((part, shadows...) -> deliver_gradients!(part, shadows, is_batched(varied)), varied, lanes...)
+    derivatives = Base.tail(scatter(parts, gradients))
     return with_primal ? (derivatives, value) : (derivatives,)
 end
 
+"The tangents of a batch, under the names `var\"1\"` and so on."
+@generated name_lanes(tangents::Tuple) = :(NamedTuple{$(Tuple(Symbol.(1:fieldcount(tangents))))}(tangents))
+
 function autodiff(mode::ForwardMode{with_primal}, f::F, ::Type{R}, arguments::Vararg{Any,N}) where {with_primal,F,R<:Annotation,N}
-    R <: Active && throw(ArgumentError("in forward mode the result is Duplicated or Const"))
+    R <: Union{Duplicated,BatchDuplicated,Const} || throw(ArgumentError("in forward mode the result is Duplicated or Const"))
     parts = (annotate(f), arguments...)
     foreach(part -> check_argument(mode, part), parts)
     call, varied = separate(Val(:tangent), parts)
-    value, tangent = forward_sweep(call, map(primal_of, varied), (map(shadow_of, varied),), Series(; has_given_shadows=true))
-    return ((R <: Const ? () : tangent)..., (with_primal ? (value,) : ())...)
+    value, tangents = forward_once(mode, call, map(primal_of, varied), lanes_of(varied))
+    return ((R <: Const ? () : is_batched(varied) ? (name_lanes(tangents),) : tangents)..., (with_primal ? (value,) : ())...)
 end
 
 autodiff(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N} = autodiff(mode, f, Duplicated, arguments...)
+
+"The same as [`autodiff`](@ref), which may itself be called in a function that is differentiated."
+const autodiff_deferred = autodiff

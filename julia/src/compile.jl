@@ -4,9 +4,12 @@
 struct Request
     kind::Symbol # :forward, :reverse, or :second for forward over reverse.
     width::Int
+    is_strong_zero::Bool
     checks::Checks
 end
-Request(kind::Symbol, width::Int) = Request(kind, width, NO_ACCESSES)
+
+"A derivative keeps a tape of up to this many bytes for its next call."
+const KEPT_TAPE = 2^26
 
 """
 The text of `ligase_request`, which differentiates `root(result, constants, actives)`. It is given
@@ -23,7 +26,7 @@ gets a shadow if active values are stored there, as in a closure's scratch array
 not be an active argument too, so a derivative that checks its accesses gets them as they are.
 It shows them to the guards, which ask about all memory from outside.
 """
-function request_ir((; kind, width, checks)::Request, root::String)
+function request_ir((; kind, width, is_strong_zero, checks)::Request, root::String)
     count = 0
     next(n::Int=1) = join(("ptr %argument$(count += 1)" for _ in 1:n), ", ")
     constant(value::String) = "metadata !\"enzyme_const\", $value"
@@ -35,12 +38,15 @@ function request_ir((; kind, width, checks)::Request, root::String)
         let gradient = next()
             ("fwddiff", "gradient", [constant(result), constants, duplicated(actives), duplicated(gradient)])
         end
+    is_strong_zero && pushfirst!(operands, "metadata !\"enzyme_strong_zero\"")
     loads = ("  %slot$i = getelementptr ptr, ptr %arguments, i64 $(i - 1)\n  %argument$i = load ptr, ptr %slot$i\n"
              for i in 1:count)
     return """
         declare double @$root(ptr, ptr, ptr)
         declare void @__enzyme_autodiff(...)
         declare void @__enzyme_fwddiff(...)
+        declare i64 @__ligase_tape_peak()
+        declare void @__ligase_release_tape()
         declare ptr @ligase_outside(ptr) $PURE "enzyme_inactive"
         declare double @ligase_detach(double) $PURE "enzyme_inactive"
         declare void @ligase_deliver_double(ptr, double) memory(inaccessiblemem: write) nounwind willreturn "enzyme_inactive"
@@ -57,6 +63,13 @@ function request_ir((; kind, width, checks)::Request, root::String)
         }
         define void @ligase_request(ptr %arguments) {
         $(join(loads))  call void (...) @__enzyme_$entry(ptr @ligase_$target, metadata !"enzyme_width", i64 $width, $(join(operands, ", ")))
+          %peak = call i64 @__ligase_tape_peak()
+          %is_large = icmp ugt i64 %peak, $KEPT_TAPE
+          br i1 %is_large, label %release, label %done
+        release:
+          call void @__ligase_release_tape()
+          br label %done
+        done:
           ret void
         }
         """
@@ -64,6 +77,8 @@ end
 
 struct Derivative
     code::CodeInstance
+    "That of the overlays."
+    generation::Int
     "Keeps alive what the library refers to."
     constants::Dict{UInt,Any}
     globals::Vector{Any}
@@ -83,9 +98,9 @@ const note_list = OncePerProcess{Ptr{Ptr{Cvoid}}}(() -> Ptr{Ptr{Cvoid}}(Libc.cal
 function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)
     emitted = emit(signature)
     library = build(request_module(emitted, request)...)
-    unsafe_store!(Ptr{NTuple{3,Ptr{Cvoid}}}(Libdl.dlsym(library, :ligase_julia)), callbacks())
+    unsafe_store!(Ptr{NTuple{4,Ptr{Cvoid}}}(Libdl.dlsym(library, :ligase_julia)), callbacks())
     unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_all_notes)), note_list())
-    return Derivative(emitted.root, emitted.constants, emitted.globals,
+    return Derivative(emitted.root, emitted.generation, emitted.constants, emitted.globals,
                       Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind))...)
 end
 
@@ -94,15 +109,19 @@ const DERIVATIVES = Base.Lockable(IdDict{Type,Vector{Pair{Request,Derivative}}}(
 const COMPILING = ReentrantLock()
 
 function cached(@nospecialize(signature::Type), request::Request)
+    generation = overlay_generation()
     @lock DERIVATIVES for (asked, known) in Iterators.reverse(get(DERIVATIVES[], signature, ()))
-        asked == request && is_current(known.code) && return known
+        asked == request && is_current(known.code) && known.generation == generation && return known
     end
     return nothing
 end
 
 function derivative(@nospecialize(signature::Type{<:Tuple}), request::Request)
     return @something cached(signature, request) @lock COMPILING @something cached(signature, request) begin
+        # Running clang starts tasks, which would change what the function's own tasks draw.
+        generator = task_generator()
         compiled = compile(signature, request)
+        set_task_generator!(generator)
         @lock DERIVATIVES push!(get!(Vector{Pair{Request,Derivative}}, DERIVATIVES[], signature), request => compiled)
         compiled
     end

@@ -10,9 +10,8 @@ vary(x::Annotation) = throw(ArgumentError("pass the argument itself, or Const(x)
 function vary(x::Any)
     x isa Union{Number,AbstractArray{<:Number},Tuple{Number,Vararg{Number}}} && !holds_floats(typeof(x)) &&
         throw(ArgumentError("cannot differentiate by $(describe(x)); convert it with float, or mark it Const"))
-    x isa AbstractRange &&
-        throw(ArgumentError("a range cannot hold the derivatives by its elements; collect it, or mark it Const"))
-    return Varied(x)
+    # A range could not hold the derivatives by its elements.
+    return Varied(x isa AbstractRange ? collect(x) : x)
 end
 
 "The parts of the call `f(arguments...)`, that call, and its active values."
@@ -31,27 +30,28 @@ end
 fresh_copy(values::Tuple) = map_floats(identity, values)
 
 "The lanes of a sweep that is one of several."
-const WIDTH = 8
+const WIDTH = Val(8)
 
 """
 Runs `sweep_along(lanes)` until it has seen `direction(k)` for each `k` up to `count`. Returns the
 last value that it gave, and its result for each direction.
 """
-function in_batches(sweep_along::F, direction::D, count::Int) where {F,D}
+function in_batches(sweep_along::F, direction::D, count::Int, ::Val{W}) where {F,D,W}
+    W isa Int && W >= 1 || throw(ArgumentError("chunk is Val(n) for a positive number of directions, and not Val($W)"))
     batch(first::Int, width::Val) = sweep_along(ntuple(lane -> direction(first + lane - 1), width))
-    sweeps = count <= 1 ? [batch(1, Val(1))] : [batch(first, Val(WIDTH)) for first in 1:WIDTH:count]
+    sweeps = count <= 1 ? [batch(1, Val(1))] : [batch(first, Val(W)) for first in 1:W:count]
     all(sweep -> is_same_value(sweep[1], first(sweeps)[1]), sweeps) || unrepeatable()
     return last(sweeps)[1], resize!([result for (_, lanes) in sweeps for result in lanes], count)
 end
 
 "`in_batches` of a `sweep` of `call` for each float of `actives`, with the results split by active value."
-function along_each_float(sweep::F, call::Call, actives::Tuple) where {F}
+function along_each_float(sweep::F, call::Call, actives::Tuple, is_strong_zero::Bool, chunk::Val{W}) where {F,W}
     counts = map(count_floats, actives)
     total = sum(counts; init=0)
-    series = runs_on_copies(total > WIDTH, (call, actives))
+    series = runs_on_copies(total > W, (call, actives), is_strong_zero)
     starts = cumsum(counts) .- counts
     unit(k::Int) = map((x, start) -> with_floats(i -> start + i == k, x), actives, starts)
-    value, results = in_batches(lanes -> sweep(call, actives, lanes, series), unit, total)
+    value, results = in_batches(lanes -> sweep(call, actives, lanes, series), unit, total, chunk)
     return value, map((start, count) -> results[start.+(1:count)], starts, counts)
 end
 
@@ -64,18 +64,20 @@ or `nothing` for a [`Const`](@ref) one. For a complex number it is d/dRe + i d/d
 `ReverseWithPrimal` or `ForwardWithPrimal` the result is `(; derivs, val)`.
 
 Reverse mode runs `f` once. Forward mode runs it on copies of the arguments, for each of their floats,
-and each time from the same state.
+and each time from the same state. It takes `chunk=Val(8)` of those in one run, and gives the
+[`jacobian`](@ref) if `f` returns an array.
 """
 function gradient(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     parts, call, actives = prepare(Val(:seeded), f, arguments)
-    value, (gradients,) = reverse_sweep(call, actives, (map(make_zero, actives),))
+    value, (gradients,) = reverse_once(mode, call, actives, (map(make_zero, actives),), false)
     check_scalar(value)
     return answer(mode, parts, gradients, value)
 end
 
-function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}; chunk::Val=WIDTH) where {F,N}
     parts, call, actives = prepare(Val(:tangent), f, arguments)
-    value, slopes = along_each_float(forward_sweep, call, actives)
+    value, slopes = along_each_float(forward_sweep, call, actives, mode.is_strong_zero, chunk)
+    value isa Array && return answer(mode, parts, jacobians(value, actives, slopes), value)
     check_scalar(value)
     gradients = map((x, slope) -> with_floats(k -> slope[k] isa Float ? slope[k] : 0, x), actives, slopes)
     return answer(mode, parts, gradients, value)
@@ -90,11 +92,15 @@ function gradient!(mode::ReverseMode{with_primal}, dx::AbstractArray, f::F, x::A
     shadowed = Duplicated(x, dx)
     Base.mightalias(x, dx) && throw(ArgumentError("the gradient would overwrite the argument; give it an array of its own"))
     map!(make_zero, dx, x)
-    _, value = autodiff(ReverseWithPrimal, f, Active, shadowed)
+    _, value = autodiff(WithPrimal(mode), f, Active, shadowed)
     return with_primal ? (; derivs=(dx,), val=value) : (dx,)
 end
 
-const Numbers{T} = Union{T,Array{<:T},SubArray{<:T,<:Any,<:Array}}
+const Numbers{T} = Union{T,AbstractArray{<:T}}
+
+"Whether `x` is a `T`, or an array that stores one for each of its entries."
+are_numbers(x::Any, ::Type{T}) where {T} = x isa Union{T,SubArray{<:T,<:Any,<:Array}} || x isa AbstractArray{<:T} && stores_all(typeof(x))
+stores_all(::Type{A}) where {A<:AbstractArray} = A <: Array
 
 "The function `f`, with a plain array for any other that it returns."
 struct Plain{F}
@@ -119,8 +125,8 @@ end
 function check_numbers(y::Any, actives::Tuple)
     refuse(role::String, value::Any) =
         throw(ArgumentError("a Jacobian needs floats or arrays of them, and this function $role $(describe(value))"))
-    y isa Numbers{Inexact} || refuse("returns", y)
-    foreach(x -> x isa Numbers{Inexact} || refuse("takes", x), actives)
+    are_numbers(y, Inexact) || refuse("returns", y)
+    foreach(x -> are_numbers(x, Inexact) || refuse("takes", x), actives)
     eltype(y) <: Complex && any(x -> eltype(x) <: Complex, actives) && throw(ArgumentError(
         "a complex function of complex numbers need not have a complex Jacobian; return its real and imaginary parts"))
 end
@@ -143,6 +149,11 @@ function from_columns(y::Numbers{Inexact}, x::Numbers{Inexact}, columns::Vector)
     return tabulate((i, j) -> at_rank(k -> columns[k][i], rank[j]), y, x)
 end
 
+function jacobians(y::Any, actives::Tuple, columns::Tuple)
+    check_numbers(y, actives)
+    return map((x, of_x) -> from_columns(y, x, of_x), actives, columns)
+end
+
 """
     jacobian(Forward, f, arguments...) -> Tuple
     jacobian(Reverse, f, arguments...) -> Tuple
@@ -151,29 +162,30 @@ The Jacobian of `y = f(arguments...)` by each argument `x`, of size `(size(y)...
 `nothing` for a [`Const`](@ref) one. Both are floats or arrays of them, and one may be complex.
 
 `f` runs on copies of the arguments: in forward mode for each of their floats, and in reverse mode
-for each of the result's. Each run starts from the same state, random generators included.
+for each of the result's. Each run starts from the same state, random generators included, and
+serves `chunk=Val(8)` of those floats.
 """
-function jacobian(mode::ForwardMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+function jacobian(mode::ForwardMode, f::F, arguments::Vararg{Any,N}; chunk::Val=WIDTH) where {F,N}
     parts, call, actives = prepare(Val(:tangent), Plain(primal_of(annotate(f))), arguments)
-    y, columns = along_each_float(forward_sweep, call, actives)
-    check_numbers(y, actives)
-    return answer(mode, parts, map((x, of_x) -> from_columns(y, x, of_x), actives, columns), y)
+    y, columns = along_each_float(forward_sweep, call, actives, mode.is_strong_zero, chunk)
+    return answer(mode, parts, jacobians(y, actives, columns), y)
 end
 
-function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
+function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}; chunk::Val=WIDTH, n_outs::Union{Val,Nothing}=nothing) where {F,N}
     plain = Plain(primal_of(annotate(f)))
     parts, call, actives = prepare(Val(:constant), plain, arguments)
     # A plain call tells the result's size.
-    series = runs_on_copies(true, (call, actives))
+    series = runs_on_copies(true, (call, actives), mode.is_strong_zero)
     y = apply(call.parts, fresh_copy(actives))
     series.runs += 1
     check_numbers(y, actives)
+    n_outs in (nothing, Val(size(y))) || throw(DimensionMismatch("n_outs is $n_outs, and the function returns $(describe(y))"))
     output = collect(y)
     push!(series.kept, output)
     _, writing, operands = prepare(Val(:constant), Into(plain), (output, arguments...))
     seed(k::Int) = (with_floats(==(k), output), map(make_zero, actives)...)
     sweep(lanes::Tuple) = (shadows = reverse_sweep(writing, operands, lanes, series)[2]; (copy(output), shadows))
-    written, rows = in_batches(sweep, seed, count_floats(output))
+    written, rows = in_batches(sweep, seed, count_floats(output), chunk)
     rank = ranks(output)
     tables = ntuple(a -> tabulate((i, j) -> at_rank(k -> rows[k][1+a][j], rank[i]), y, actives[a]), Val(length(actives)))
     return answer(mode, parts, tables, y isa Number ? only(written) : written)
@@ -186,13 +198,24 @@ The product of the Hessian of the real function `f(x, constants...)` with `v`, f
 times the cost of its gradient. `v` and the result have the type and structure of `x`. Each of
 `constants` is [`Const`](@ref).
 """
-function hvp(f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N}
+hvp(f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N} = first(hvp_and_gradient(f, x, v, constants...))
+
+"The results of [`hvp`](@ref) and of [`gradient`](@ref), and the function's value, from one run."
+function hvp_and_gradient(f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N}
     check_shapes(x, v)
     _, call, actives = prepare(Val(:seeded), f, (x, constants...))
-    value, ((product,),) = second_sweep(call, actives, (fresh_copy((v,)),), Series(; is_copied=true))
+    value, ((product,),), (slope,) = second_sweep(call, actives, (fresh_copy((v,)),), Series(; is_copied=true))
     check_scalar(value)
-    return product
+    return product, slope, value
 end
+
+"Writes the result of [`hvp`](@ref) to the array `product`."
+hvp!(product::AbstractArray, f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N} =
+    (copy!(product, hvp(f, x, v, constants...)); nothing)
+
+"Writes the result of [`hvp`](@ref) to the array `product`, and the gradient to `slope`."
+hvp_and_gradient!(product::AbstractArray, slope::AbstractArray, f::F, x::Any, v::Any, constants::Vararg{Const,N}) where {F,N} =
+    (map(copy!, (product, slope), hvp_and_gradient(f, x, v, constants...)[1:2]); nothing)
 
 """
     hessian(f, x, constants...)
@@ -201,15 +224,19 @@ The Hessian of the real function `f(x, constants...)`, of size `(size(x)..., siz
 real float or an array of them, and each of `constants` is [`Const`](@ref).
 """
 function hessian(f::F, x::Any, constants::Vararg{Const,N}) where {F,N}
-    x isa Numbers{Float} || throw(ArgumentError(
+    are_numbers(x, Float) || throw(ArgumentError(
         "a Hessian needs a real float or an array of them, and this function takes $(describe(x)); use hvp"))
     _, call, actives = prepare(Val(:seeded), f, (x, constants...))
-    value, (columns,) = along_each_float(second_sweep, call, actives)
+    value, (columns,) = along_each_float(second_sweep, call, actives, false, WIDTH)
     check_scalar(value)
     return from_columns(x, x, map(only, columns))
 end
 
-for f in (:autodiff, :gradient, :gradient!, :jacobian, :hessian, :hvp)
-    message = "$f is called in a function that is itself differentiated; use hessian or hvp for second derivatives"
-    @eval @overlay $f(arguments...) = throw(DifferentiationError($message))
-end
+"""
+    AutoLigase(; mode=nothing)
+
+The back end for DifferentiationInterface, once that package is loaded. `mode` is [`Forward`](@ref) or
+[`Reverse`](@ref), or `nothing` for the better one in each operator.
+"""
+AutoLigase(; mode::Union{Mode,Nothing}=nothing) = back_end(mode)
+back_end(::Any) = error("AutoLigase needs the package DifferentiationInterface; load it with `import DifferentiationInterface`")

@@ -16,13 +16,16 @@ fail(message::Cstring)::Cvoid = throw(refusal(unsafe_string(message)))
 const CAUSES = [
     "ligase_assume_constant_dynamic" =>
         "dynamic dispatch on active data, or on data that may lead to it; make this call type-stable " *
-        "(@code_warntype shows how), and pass global variables as arguments or declare them const",
+        "(@code_warntype shows how), and pass global variables as arguments or declare them const; " *
+        "or give the function a derivative with @rule",
     "ligase_assume_constant_runtime" => "Julia's runtime or one of its C libraries may read active data here; keep " *
                                         "that in arrays, tuples and structs of concrete types",
-    "ligase_assume_constant_task" => "active data may go to another task; use a plain loop, or call gradient in each task",
+    "ligase_assume_constant_task" => "active data may go to another task; use Threads.@threads, or call gradient in each task",
     "ligase_assume_symmetric" => "this takes a matrix for symmetric because its values are, which its " *
                                  "derivative need not be; wrap it in Symmetric or Hermitian",
     "ligase_assume_narrow" => "an active value becomes a BigFloat or a Rational, which has no derivative; keep it a Float64",
+    "ligase_serve_rule" => "a second derivative of a function with a rule is taken by forward mode over reverse " *
+                           "mode alone; use hessian or hvp",
     "ligase_assume_whole" => "this takes an active exponent for an integer because its value is one; convert it to Int",
 ]
 
@@ -31,7 +34,8 @@ function reword_cause(cause::AbstractString)
         occursin(name, cause) && return reworded
     end
     return replace(cause, r"if it is defined in another file, .* or else " => "",
-                   r"write it in plain code.*" => "write it in Julia, or mark the data Const")
+                   r"write it in plain code.*" => "write it in Julia, give it a derivative with @rule, or mark the data Const",
+                   r"mark it inactive" => "mark its Julia function with @inactive")
 end
 
 struct Frame

@@ -30,7 +30,7 @@ typedef struct {
   SpanList unwritable, unreadable;
   uint64_t fingerprint;
   Allocations *allocations;
-  size_t cursor, kept_zeros;
+  size_t cursor, kept_zeros, open_tries;
 } Monitor;
 
 /// Julia sets these.
@@ -39,10 +39,11 @@ struct {
   void (*fail)(const char *message);
   uint64_t (*inspect)(Monitor *monitor, int32_t sight, void **objects, int32_t count);
   void (*review)(Monitor *monitor, void *result);
+  void (*serve_rule)(Monitor *monitor, int64_t call, int64_t job, double **vectors);
 } ligase_julia;
 
-/// Something that a task's derivative must give back. Without a `release` it is only a note, as of
-/// the start of a call or of a `try` block.
+/// Something that a task's derivative must give back. Without a `release` it only marks the
+/// start of a call.
 typedef struct Held {
   struct Held *earlier;
   void *task, *block, *more;
@@ -51,7 +52,7 @@ typedef struct Held {
 
 static _Thread_local Held *latest;
 static _Thread_local Allocations allocations;
-static char call_mark, try_mark;
+static char call_mark;
 
 void __ligase_host_stop(const char *format, va_list values) {
   static _Thread_local char message[1 << 14];
@@ -85,13 +86,6 @@ static Held take(const void *block) {
 }
 
 void __ligase_host_drop(void *block) { take(block); }
-
-void ligase_enter_try(void) { __ligase_host_hold(NULL, &try_mark, NULL); }
-
-void ligase_leave_try(int count) {
-  while (count-- > 0)
-    take(&try_mark);
-}
 
 /// The start of the runtime's record of a note that it has printed.
 typedef struct Note {
@@ -181,17 +175,11 @@ void ligase_finish(void) {
   end_call();
 }
 
-/// Releases what the call that an exception has just left still held. Returns whether the
-/// exception passed a `try` block.
-bool ligase_unwind(void) {
-  bool was_in_try = false;
-  for (Held held = take(NULL); held.block != &call_mark; held = take(NULL)) {
-    was_in_try |= held.block == &try_mark;
-    if (held.release)
-      held.release(held.block, held.more);
-  }
+/// Releases what the call that an exception has just left still held.
+void ligase_unwind(void) {
+  for (Held held = take(NULL); held.block != &call_mark; held = take(NULL))
+    held.release(held.block, held.more);
   end_call();
-  return was_in_try;
 }
 
 uint64_t ligase_inspect(int32_t sight, void **objects, int32_t count) {
@@ -199,6 +187,11 @@ uint64_t ligase_inspect(int32_t sight, void **objects, int32_t count) {
 }
 
 void ligase_review(void *result) { ligase_julia.review(ligase_monitor(), result); }
+
+void ligase_serve_rule(int64_t call, int64_t job, double *first, double *second, double *third,
+                       double *fourth) {
+  ligase_julia.serve_rule(ligase_monitor(), call, job, (double *[]){first, second, third, fourth});
+}
 
 void ligase_admit(bool reaches_argument) {
   if (reaches_argument)
@@ -211,6 +204,11 @@ void ligase_refuse_opaque_closure(void) {
   ligase_julia.fail("an opaque closure is called, whose code is hidden; use a plain closure");
 }
 
+void ligase_refuse_rethrow(void) {
+  ligase_julia.fail(
+      "rethrow() is called outside of the catch block's own function; use rethrow(e)");
+}
+
 void ligase_note_result(double result) {
   uint64_t bits = 0;
   memcpy(&bits, &result, sizeof bits);
@@ -218,6 +216,9 @@ void ligase_note_result(double result) {
   const uint64_t mixed = (monitor->fingerprint ^ bits) * 0x9E3779B97F4A7C15U;
   monitor->fingerprint = mixed ^ mixed >> 32;
 }
+
+void ligase_enter_try(void) { ++ligase_monitor()->open_tries; }
+void ligase_leave_try(int count) { ligase_monitor()->open_tries -= count; }
 
 void ligase_keep_zero(void) { ++ligase_monitor()->kept_zeros; }
 size_t ligase_kept_zeros(void) { return ligase_monitor()->kept_zeros; }

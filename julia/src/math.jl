@@ -19,9 +19,18 @@ const PURE = "memory(none) nounwind willreturn"
     return :(Base.@assume_effects :total Base.llvmcall(($ir, "entry"), $T, $(NTuple{length(arguments),T}), $(arguments...)))
 end
 
+function domain_message(f::F, arguments...) where {F}
+    try
+        f(arguments...)
+    catch e
+        return (e::DomainError).msg
+    end
+    return ""
+end
+
 "Throws the `DomainError` of Julia's own function."
 Base.@assume_effects :foldable @noinline out_of_domain(f::F, arguments...) where {F} =
-    (observe(f, arguments...); throw(DomainError(arguments)))
+    throw(DomainError(first(arguments), observe(domain_message, f, arguments...)))
 
 # Each function, and when Julia refuses its argument.
 for (name, is_refused) in [

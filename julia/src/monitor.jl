@@ -27,7 +27,7 @@ SpanList(spans::Vector{Span}) = SpanList(pointer(spans), length(spans))
     const moved::Set{Ptr{Cvoid}} = Set{Ptr{Cvoid}}()
 end
 
-"Its first six fields are those of `Monitor` in `host.c`."
+"Its first seven fields are those of `Monitor` in `host.c`."
 mutable struct Monitor
     const unwritable::SpanList
     const unreadable::SpanList
@@ -38,6 +38,8 @@ mutable struct Monitor
     cursor::Int
     "How many zeros sparse arrays have stored for their derivatives alone."
     kept_zeros::Int
+    "How many `try` blocks the function is in."
+    open_tries::Int
     "Keeps the two lists alive."
     const spans::NTuple{2,Vector{Span}}
     const series::Series
@@ -58,13 +60,17 @@ mutable struct Monitor
     readings::Int
     "Those that it holds."
     const locks::Vector{ReentrantLock}
+    "The generator and the storage of the task outside each threaded loop that is running."
+    const outer_tasks::Vector{Tuple{NTuple{5,UInt64},Any}}
+    "The calls that it has made of functions with rules."
+    const rules::Vector{Any}
 end
 
 function Monitor(series::Series, hazards::Hazards, @nospecialize(actives::Tuple))
     spans = spans_of(append!(copy(hazards.frozen), hazards.hidden)), merged(Span[span_of(x) for x in hazards.hidden])
-    return Monitor(map(SpanList, spans)..., 0, C_NULL, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
+    return Monitor(map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
                    Set{Ptr{Cvoid}}(), Walk(),
-                   Transcript(), nothing, DATA, 0, [])
+                   Transcript(), nothing, DATA, 0, [], [], [])
 end
 
 function update!(monitor::Monitor)
@@ -188,9 +194,14 @@ function review(monitor::Monitor, address::Ptr{Cvoid})::Cvoid
     return nothing
 end
 
+"What a derivative asks of a custom rule, as `prelude.ll` numbers it."
+@enum RuleJob::Int64 VALUE TANGENT ADJOINT TANGENT_OF_ADJOINT
+function serve_rule end
+
 "What `host.c` calls, in the order of its `ligase_julia`."
 callbacks() = (@cfunction(fail, Cvoid, (Cstring,)), @cfunction(inspect, UInt64, (Ref{Monitor}, Sight, Ptr{Ptr{Cvoid}}, Int32)),
-               @cfunction(review, Cvoid, (Ref{Monitor}, Ptr{Cvoid})))
+               @cfunction(review, Cvoid, (Ref{Monitor}, Ptr{Cvoid})),
+               @cfunction(serve_rule, Cvoid, (Ref{Monitor}, Int, RuleJob, Ptr{Ptr{Float64}})))
 
 "The monitor of the derivative that is running, in differentiated code."
 current_monitor() = ccall("extern ligase_monitor", llvmcall, Any, ())

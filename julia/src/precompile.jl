@@ -6,7 +6,7 @@ let
     _, call, actives = prepare(Val(:seeded), example, (ones(1, 1), ones(1)))
     boxes = result_box(call, actives), Box(call), Box(actives)
     if is_precompiling()
-        request_module(emit(signature_of(boxes)), Request(:reverse, 1))
+        request_module(emit(signature_of(boxes)), Request(:reverse, 1, false, NO_ACCESSES))
         precompile(derivative, (DataType, Request))
         precompile(Toolchain, ())
         precompile(inspect, (Monitor, Sight, Ptr{Ptr{Cvoid}}, Int32))

@@ -47,5 +47,11 @@ function assumption_ir(name::String)
         """
 end
 
-prelude() = join([read(joinpath(@__DIR__, "prelude.ll"), String); map(boxing, [Float32, Int32, UInt32, Int64, UInt64]);
+scope_ir() = """
+    define ptr @ligase_scope_of(ptr %task) alwaysinline {
+      %place = getelementptr inbounds i8, ptr %task, i64 $SCOPE_OFFSET
+      ret ptr %place
+    }"""
+
+prelude() = join([read(joinpath(@__DIR__, "prelude.ll"), String); scope_ir(); map(boxing, [Float32, Int32, UInt32, Int64, UInt64]);
                   map(assumption_ir, ["dynamic", "task", "runtime"])], '\n')

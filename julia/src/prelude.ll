@@ -72,6 +72,22 @@ define void @ijl_pop_handler_noexcept(ptr %task, i32 %count) alwaysinline {
   ret void
 }
 
+declare void @ligase_refuse_rethrow() noreturn "enzyme_inactive"
+
+define ptr @ligase_caught() alwaysinline {
+  call void @ligase_refuse_rethrow()
+  unreachable
+}
+
+define void @ligase_check_caught(i1 %is_caught) alwaysinline {
+  br i1 %is_caught, label %done, label %refuse
+refuse:
+  call void @ligase_refuse_rethrow()
+  unreachable
+done:
+  ret void
+}
+
 ; These tell the plugin what they carry, as clang's moves would.
 
 !0 = !{!"Ligase"}
@@ -118,6 +134,82 @@ define double @ligase_probe_second(double %x, double %seed) {
 
 @__enzyme_register_derivative_probe = global [2 x ptr] [ptr @ligase_probe, ptr @ligase_probe_tangent]
 @__enzyme_register_gradient_probe = global [3 x ptr] [ptr @ligase_probe, ptr @ligase_probe_first, ptr @ligase_probe_second]
+
+; A call of a function with a rule, from the floats of its arguments to those of its outputs. `rules.jl` does
+; the work, for the jobs that `RuleJob` lists. Forward mode over reverse mode differentiates `ligase_pull`.
+
+attributes #2 = { memory(argmem: readwrite, inaccessiblemem: readwrite) }
+declare void @ligase_serve_rule(i64, i64, ptr nocapture, ptr nocapture, ptr nocapture, ptr nocapture) #2
+declare noalias ptr @calloc(i64, i64)
+declare void @free(ptr)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+
+define void @ligase_link(i64 %call, ptr nocapture readonly %x, i64 %n, ptr nocapture %y, i64 %m) #2 {
+  call void @ligase_serve_rule(i64 %call, i64 0, ptr %y, ptr null, ptr null, ptr null)
+  ret void
+}
+
+define void @ligase_link_tangent(i64 %call, i64, ptr %x, ptr %dx, i64 %n, i64, ptr %y, ptr %dy, i64 %m, i64) {
+  call void @ligase_serve_rule(i64 %call, i64 0, ptr %y, ptr null, ptr null, ptr null)
+  call void @ligase_serve_rule(i64 %call, i64 1, ptr %dx, ptr %dy, ptr null, ptr null)
+  ret void
+}
+
+define void @ligase_link_first(i64 %call, i64, ptr %x, ptr %dx, i64 %n, i64, ptr %y, ptr %dy, i64 %m, i64) {
+  call void @ligase_link(i64 %call, ptr %x, i64 %n, ptr %y, i64 %m)
+  ret void
+}
+
+define void @ligase_link_second(i64 %call, i64, ptr %x, ptr %dx, i64 %n, i64, ptr %y, ptr %dy, i64 %m, i64) {
+entry:
+  %has_seed = icmp ne ptr %y, %dy
+  br i1 %has_seed, label %seeded, label %done
+seeded:
+  %has_shadow = icmp ne ptr %x, %dx
+  %has_floats = icmp ne i64 %n, 0
+  %is_wanted = and i1 %has_shadow, %has_floats
+  br i1 %is_wanted, label %pull, label %clear
+pull:
+  %shares = call ptr @calloc(i64 %n, i64 8)
+  call void @ligase_pull(i64 %call, ptr %x, ptr %dy, ptr %shares)
+  br label %add
+add:
+  %i = phi i64 [ 0, %pull ], [ %next, %add ]
+  %from = getelementptr inbounds double, ptr %shares, i64 %i
+  %to = getelementptr inbounds double, ptr %dx, i64 %i
+  %share = load double, ptr %from
+  %old = load double, ptr %to
+  %sum = fadd double %old, %share
+  store double %sum, ptr %to
+  %next = add i64 %i, 1
+  %is_last = icmp eq i64 %next, %n
+  br i1 %is_last, label %added, label %add
+added:
+  call void @free(ptr %shares)
+  br label %clear
+clear:
+  %bytes = shl i64 %m, 3
+  call void @llvm.memset.p0.i64(ptr %dy, i8 0, i64 %bytes, i1 false)
+  br label %done
+done:
+  ret void
+}
+
+define void @ligase_pull(i64 %call, ptr nocapture readonly %x, ptr nocapture readonly %seed, ptr nocapture %shares) #2 {
+  call void @ligase_serve_rule(i64 %call, i64 2, ptr %seed, ptr %shares, ptr null, ptr null)
+  ret void
+}
+
+define void @ligase_pull_tangent(i64 %call, i64, ptr %x, ptr %dx, ptr %seed, ptr %dseed, ptr %shares, ptr %dshares) {
+  call void @ligase_serve_rule(i64 %call, i64 2, ptr %seed, ptr %shares, ptr null, ptr null)
+  call void @ligase_serve_rule(i64 %call, i64 3, ptr %dx, ptr %seed, ptr %dseed, ptr %dshares)
+  ret void
+}
+
+@ligase_repeatable = private constant [11 x i8] c"repeatable\00"
+@__enzyme_register_derivative_link = global [3 x ptr] [ptr @ligase_link, ptr @ligase_link_tangent, ptr @ligase_repeatable]
+@__enzyme_register_gradient_link = global [4 x ptr] [ptr @ligase_link, ptr @ligase_link_first, ptr @ligase_link_second, ptr @ligase_repeatable]
+@__enzyme_register_derivative_pull = global [3 x ptr] [ptr @ligase_pull, ptr @ligase_pull_tangent, ptr @ligase_repeatable]
 
 ; For the guards and the checks of accesses.
 

@@ -84,6 +84,7 @@ end
     const kept::Vector{Any} = []
     "Whether the shadows are the caller's. They then belong to memory, and a global that leads there lacks them."
     const has_given_shadows::Bool = false
+    const is_strong_zero::Bool = false
     snapshot::Union{Snapshot,Nothing} = nothing
     "How often the function has run."
     runs::Int = 0
@@ -93,8 +94,8 @@ end
 end
 
 "A series of runs on copies. If there `are_several`, the function and its arguments are saved first."
-runs_on_copies(are_several::Bool, @nospecialize(parts::Tuple)) =
-    Series(; is_copied=true, snapshot=are_several ? Snapshot(Any[parts]) : nothing)
+runs_on_copies(are_several::Bool, @nospecialize(parts::Tuple), is_strong_zero::Bool) =
+    Series(; is_copied=true, is_strong_zero, snapshot=are_several ? Snapshot(Any[parts]) : nothing)
 
 is_log(series::Series, io::IO) = series.snapshot !== nothing && any(log -> log === io, series.snapshot.logs)
 

@@ -77,6 +77,34 @@ A shadow for `x`: a value of the same type and structure, with zero for each flo
 """
 make_zero(x::Any) = map_floats(zero, x)
 
+"`x` with zero for each float. What is mutable is changed in place."
+function zeroed!(x::T, seen::Base.IdSet{Any}) where {T}
+    holds_floats(T) || return x
+    x isa Inexact && return zero(x)
+    (hides_floats(T) || x isa AbstractFloat) && unsupported(x)
+    x isa SubArray{<:Inexact} && return fill!(x, 0)
+    ismutable(x) || return construct(T, map_fields(i -> zeroed!(getfield(x, i), seen), x))::T
+    in!(x, seen) && return x
+    x isa Dense ? foreach(i -> isassigned(x, i) && (x[i] = zeroed!(x[i], seen)), eachindex(x)) :
+                  map_fields(i -> isdefined(x, i) && set_field!(x, i, zeroed!(getfield(x, i), seen)), x)
+    return x
+end
+
+"""
+    remake_zero!(dx)
+
+Sets to zero each float of a shadow that can be changed.
+"""
+remake_zero!(dx::Any) = (zeroed!(dx, Base.IdSet{Any}()); nothing)
+
+"""
+    make_zero!(dx)
+
+Sets each float of a shadow to zero. It is an error if one is immutable, unless it is zero already.
+"""
+make_zero!(dx::Any) = zeroed!(dx, Base.IdSet{Any}()) === dx ? nothing : throw(ArgumentError(
+    "$(describe(dx)) holds floats that cannot be changed; use make_zero, or remake_zero! to leave them"))
+
 "How many floats `map_floats` visits."
 function count_floats(x::Any)
     count = Ref(0)
@@ -89,3 +117,15 @@ function with_floats(value::F, x::Any) where {F}
     count = Ref(0)
     return map_floats(_ -> value(count[] += 1), x)
 end
+
+"""
+    onehot(x, first=1, last=length(x))
+
+The unit directions for an array, a tuple or a number, as the shadows of a [`BatchDuplicated`](@ref).
+"""
+onehot(x::Any, first::Int=1, last::Int=length(x)) = ntuple(k -> unit_like(x, first + k - 1), last - first + 1)
+unit_like(x::Union{Number,Tuple}, k::Int) = x isa Number ? one(x) : ntuple(i -> oftype(x[i], i == k), length(x))
+unit_like(x::AbstractArray, k::Int) = setindex!(make_zero(x), 1, k)
+
+"The same in tuples of `W`, of which the last may have fewer."
+chunkedonehot(x::Any, ::Val{W}) where {W} = Tuple(onehot(x, k, min(k + W - 1, length(x))) for k in 1:W:length(x))

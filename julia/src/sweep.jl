@@ -94,28 +94,31 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
         @ccall $(compiled.finish)()::Cvoid
         return made
     catch e
-        was_in_try = @ccall $(compiled.unwind)()::Bool
+        @ccall $(compiled.unwind)()::Cvoid
         foreach(unlock, monitor.locks)
-        was_in_try && !(e isa Union{DifferentiationError,InterruptException}) && throw(DifferentiationError(
-            "a $(typeof(e)) was thrown inside a try block, whose catch and finally do not run in " *
-            "differentiated code; test for the failure instead, as with cholesky(A; check=false)"))
+        foreach(_ -> leave_task!(monitor), 1:length(monitor.outer_tasks))
+        is_catchable(monitor, e) && throw(DifferentiationError(
+            "Julia's runtime threw a $(typeof(e)) inside a try block, and differentiated code can catch only " *
+            "what it throws itself; test for the failure instead, as with checkbounds(Bool, ...)"))
         rethrow()
     end
 end
 
 """
-Runs a derivative of `call` on `actives`, or on copies, whose shadows are like `shadows`. `use(run, result, primal)`
+Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal)`
 makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows.
 """
-function with_derivative(use::F, kind::Symbol, width::Int, series::Series, call::Call, actives::A, shadows::A) where {F,A<:Tuple}
+function with_derivative(use::F, kind::Symbol, series::Series, call::Call, actives::A, lanes::NTuple{W,A}) where {F,W,A<:Tuple}
     begin_run!(series)
     result, constants = result_box(call, actives), Box(call)
     signature = signature_of((result, constants, Box(actives)))
-    compiled = derivative(signature, Request(kind, width))
-    hazards = find_hazards(actives, shadows, call.parts, compiled.globals, kind == :reverse)
+    request(checks::Checks) = Request(kind, W, series.is_strong_zero, checks)
+    compiled = derivative(signature, request(NO_ACCESSES))
+    hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, compiled.globals, kind == :reverse)
+    hazards = W > 1 && series.has_given_shadows ? join_lanes(map(hazards_of, lanes), actives, lanes) : hazards_of(first(lanes))
     primal = Box(isolate!(hazards, actives, series.is_copied, series.kept, series.has_given_shadows)::A)
     checks, monitor = checks_for(hazards), Monitor(series, hazards, (actives, primal.value))
-    chosen = checks == NO_ACCESSES ? compiled : derivative(signature, Request(kind, width, checks))
+    chosen = checks == NO_ACCESSES ? compiled : derivative(signature, request(checks))
     boxes = result, constants, primal
     run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor)
     answer = GC.@preserve boxes without_collector(() -> use(run, result, primal))
@@ -127,8 +130,8 @@ end
 Runs `call` with one tuple of tangents for `actives` in each lane. Returns its value, and that
 value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
 """
-function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series=Series()) where {A<:Tuple,W}
-    return with_derivative(:forward, W, series, call, actives, first(lanes)) do run, result, primal
+function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
+    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal
         mirrors = map(_ -> Mirror(), lanes)
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
@@ -154,8 +157,8 @@ end
 Runs `call` and reverses it, with one tuple of shadows for `actives` in each lane. Returns its
 value, and the shadows of each lane. What is mutable in those is the caller's own.
 """
-function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series=Series()) where {A<:Tuple,W}
-    return with_derivative(:reverse, W, series, call, actives, first(lanes)) do run, result, primal
+function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
+    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal
         mirrors = map(_ -> Mirror(), lanes)
         shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         run(shadows...)
@@ -165,15 +168,23 @@ end
 
 """
 Differentiates the gradient of `call` along one tuple of tangents for `actives` in each lane.
-Returns the function's value, and the product of its Hessian with each lane.
+Returns the function's value, the product of its Hessian with each lane, and its gradient.
 """
-function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series=Series()) where {A<:Tuple,W}
-    return with_derivative(:second, W, series, call, actives, first(lanes)) do run, result, primal
+function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
+    return with_derivative(:second, series, call, actives, lanes) do run, result, primal
         products = map(_ -> map(make_zero, actives), lanes)
         shadows = (map(make_zero, actives), lanes..., products...)
         mirrors = map(_ -> Mirror(), shadows)
         addresses = map((m, shadow) -> mirror!(m, primal, Box(shadow)), mirrors, shadows)
         GC.@preserve mirrors run(addresses...)
-        result.value, ntuple(k -> read_gradient(mirrors[1+W+k], addresses[1+W+k], products[k]), Val(W))
+        result.value, ntuple(k -> read_gradient(mirrors[1+W+k], addresses[1+W+k], products[k]), Val(W)),
+        read_gradient(first(mirrors), first(addresses), first(shadows))
     end
 end
+
+# A derivative from one run. In differentiated code `nested.jl` takes their place.
+
+forward_once(mode::Mode, call::Call, actives::Tuple, lanes::Tuple) =
+    forward_sweep(call, actives, lanes, Series(; mode.is_strong_zero, has_given_shadows=true))
+reverse_once(mode::Mode, call::Call, actives::Tuple, lanes::Tuple, has_given_shadows::Bool) =
+    reverse_sweep(call, actives, lanes, Series(; mode.is_strong_zero, has_given_shadows))

@@ -38,3 +38,26 @@ for (T, type) in (Float32 => "float", Float64 => "double"), name in (:add, :sub)
     @eval @overlay Threads.$(Symbol(:atomic_, name, :!))(total::Threads.Atomic{$T}, term::$T) =
         GC.@preserve total Base.llvmcall($ir, $T, Tuple{Ptr{$T},$T}, Base.unsafe_convert(Ptr{$T}, total), term)
 end
+
+"Gives the running task the generator and the empty storage that a new one would have."
+function enter_task!(monitor::Monitor)
+    child = task_generator(Task(Returns(nothing)))
+    push!(monitor.outer_tasks, (task_generator(), swap_task_storage!(nothing)))
+    return set_task_generator!(child)
+end
+
+function leave_task!(monitor::Monitor)
+    generator, storage = pop!(monitor.outer_tasks)
+    swap_task_storage!(storage)
+    return set_task_generator!(generator)
+end
+
+# The shares of a threaded loop run in turn, which is one of the orders that it allows.
+@overlay function Threads.threading_run(share::F, ::Bool) where {F}
+    for k in 1:observe(Threads.threadpoolsize)::Int
+        observe(enter_task!, current_monitor())
+        share(k)
+        observe(leave_task!, current_monitor())
+    end
+    return nothing
+end

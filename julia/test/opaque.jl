@@ -153,6 +153,9 @@ function through_bytes(case::Symbol, x::Vector{Float64})
     return x[1]
 end
 
+"Julia would otherwise move the object to the stack, where it has no type."
+@noinline address_on_heap(x::Ref) = pointer_from_objref(x)
+
 @testset "bytes and addresses" begin
     @testset "$case" for case in (:file, :digits, :fraction, :table)
         @test_throws DifferentiationError gradient(Reverse, through_bytes, Const(case), [1.0, 2.0])
@@ -162,7 +165,7 @@ end
     @derivatives (x=[0.7, 1.3],) begin
         (io = IOBuffer(); write(io, x[1]); read(seekstart(io), Float64)^2)
         GC.@preserve x unsafe_load(Ptr{Float64}(UInt(pointer(x)) + 8))^2
-        (r = Ref(x[1]); GC.@preserve r (unsafe_pointer_to_objref(pointer_from_objref(r))::typeof(r))[]^2)
+        (r = Ref(x[1]); GC.@preserve r (unsafe_pointer_to_objref(address_on_heap(r))::typeof(r))[]^2)
         (a = x[1]; a === 0.7 ? a * x[2] : x[2] * a)
     end
 end

@@ -36,7 +36,6 @@ descend(x::Float64, n::Int) = n == 0 ? x : sin(descend(x, n - 1))
     # The plugin stops a recursion that fills the stack, unless Julia's guard page comes first.
     @test_throws Union{StackOverflowError,DifferentiationError} redirect_stderr(() -> gradient(Reverse, descend, 0.0, Const(-1)), devnull)
     @test gradient(Reverse, descend, 0.0, Const(100))[1] == 1
-    @test occursin("inside a try block", refusal_of(() -> gradient(Reverse, x -> try log(x) catch; 0.0 end, -1.0)))
 end
 
 unstable_factor = 2.0
@@ -61,7 +60,7 @@ function lossy(case::Symbol, x::Vector{Float64})
     case == :big && return Float64(big(x[2]))
     case == :precision && return Float64(BigFloat(x[2]; precision=64))
     case == :task && return fetch(Threads.@spawn x[3])::Float64
-    case == :nested && return gradient(Reverse, sin, x[3])[1]
+    case == :nested && return jacobian(Reverse, sin, x[3])[1]
     case == :symmetric && return cbrt(reshape(x, 2, 2))[1]::Float64
     case == :exponent && return (SymTridiagonal(SYMMETRIC)^x[4])[1]::Float64
     return x[1] * x[2]
@@ -70,7 +69,7 @@ end
 @testset "no derivative is lost in silence" begin
     slope(case::Symbol) = gradient(Reverse, lossy, Const(case), vec(copy(SYMMETRIC)))[2]
     for (case, cause) in [:bits => "bits of an active float", :big => "BigFloat", :precision => "BigFloat",
-                          :task => "another task", :nested => "use hessian", :symmetric => "wrap it in Symmetric",
+                          :task => "another task", :nested => "for each column", :symmetric => "wrap it in Symmetric",
                           :exponent => "convert it to Int"]
         @test occursin(cause, refusal_of(() -> slope(case)))
     end
@@ -79,8 +78,8 @@ end
     with_constant(x::Float64) = x * (eigvals(Float32.(SYMMETRIC))::Vector{Float32})[2]
     @test gradient(Reverse, with_constant, 2.0) == (eigvals(Float32.(SYMMETRIC))[2],)
     # Julia's own code returns from this call, and must not be used for it.
-    @noinline nested(x::Float64) = gradient(Reverse, sin, x)[1]
-    @test occursin("use hessian", refusal_of(() -> gradient(Reverse, x -> 2nested(x), 1.0)))
+    @noinline nested(x::Float64) = jacobian(Reverse, sin, x)[1]
+    @test occursin("for each column", refusal_of(() -> gradient(Reverse, x -> 2nested(x), 1.0)))
 end
 
 @testset "tasks and collections" begin

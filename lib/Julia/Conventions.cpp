@@ -64,30 +64,6 @@ static void weakenClaims(Instruction &I) {
   I.setMetadata(LLVMContext::MD_noalias, nullptr);
 }
 
-/// No derivative can follow a long jump, so a `try` block runs without its handler, and only notes
-/// that it is open. Nothing then needs to be volatile to survive a jump.
-static void dropHandlers(Function &F) {
-  const auto Entries = filter_to_vector(instructionsOf<CallInst>(F), [](const CallInst *Call) {
-    return calleeName(*Call) == "julia.except_enter";
-  });
-  if (Entries.empty())
-    return;
-  for (CallInst *Entry : Entries)
-    Entry->setAttributes(Entry->getAttributes().removeFnAttributes(F.getContext()));
-  for (Instruction &I : make_early_inc_range(instructions(F))) {
-    Value *From = nullptr;
-    if (match(&I, m_Store(m_ExtractValue<1>(m_Value(From)), m_Value())) &&
-        is_contained(Entries, From))
-      I.eraseFromParent();
-    else if (auto *Store = dyn_cast<StoreInst>(&I))
-      Store->setVolatile(false);
-    else if (auto *Load = dyn_cast<LoadInst>(&I))
-      Load->setVolatile(false);
-    else if (auto *Copy = dyn_cast<MemCpyInst>(&I))
-      Copy->setVolatile(ConstantInt::getFalse(F.getContext()));
-  }
-}
-
 static bool staysInFunction(const Value &Address, const ForeignFunctions &Foreign) {
   return all_of(Address.uses(), [&](const Use &U) {
     const User *By = U.getUser();
@@ -149,7 +125,6 @@ static void fenceBits(BitCastInst &Cast) {
 void julia::lowerConventions(Function &F, const ForeignFunctions &Foreign) {
   dropCollector(F);
   for_each(instructions(F), weakenClaims);
-  dropHandlers(F);
   allocateOnStack(F, Foreign);
   for (CallInst *Call : instructionsOf<CallInst>(F))
     if (isGenericCall(*Call))

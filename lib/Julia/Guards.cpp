@@ -37,7 +37,8 @@ constexpr StringLiteral HarmlessNames =
     "jl_lazy_load_and_lookup jl_lock_value jl_unlock_value jl_lock_field jl_unlock_field jl_errno "
     "jl_set_errno jl_alloc_genericmemory jl_alloc_genericmemory_unchecked jl_gc_collect "
     "jl_gc_safepoint jl_gc_queue_root jl_gc_is_in_finalizer jl_gc_*_finalizers* jl_[gs]et_task_tid "
-    "jl_[gs]et_task_threadpoolid jl_threadpoolid lbt_* utf8proc_category utf8proc_charwidth "
+    "jl_[gs]et_task_threadpoolid jl_threadpoolid jl_in_threaded_region lbt_* utf8proc_category "
+    "utf8proc_charwidth "
     "utf8proc_to* utf8proc_is* u8_isvalid memhash*";
 
 /// The first that matches decides.

@@ -2,7 +2,10 @@
 #include "Julia/AccessChecks.h"
 #include "Julia/AddressSpaces.h"
 #include "Julia/Conventions.h"
+#include "Julia/Exceptions.h"
 #include "Julia/Guards.h"
+#include "Julia/InnerRequests.h"
+#include "Library/WithValue.h"
 #include "Support/Names.h"
 
 #include "llvm/AsmParser/Parser.h"
@@ -26,6 +29,20 @@ static void bindConstants(Module &M, const Description &Described) {
     Global.setConstant(Described.FixedAddresses.contains(Address));
     Global.setExternallyInitialized(!Global.isConstant());
   }
+}
+
+/// `ligase_like_NAME` takes the parameters of that record and then a value, which it returns with
+/// the record's derivative.
+static void bindRecords(Function &F) {
+  for (CallInst *Call : instructionsOf<CallInst>(F))
+    if (StringRef Name = calleeName(*Call); Name.consume_front("ligase_like_"))
+      if (const MathFunction *Record = MathFunction::find(Name);
+          Record && Call->arg_size() == Record->Arity + 1) {
+        IRBuilder<> B(Call);
+        const SmallVector<Value *> Operands(Call->args());
+        replaceAndErase(*Call,
+                        createLike(B, *Record, ArrayRef(Operands).drop_back(), Operands.back()));
+      }
 }
 
 /// Erases the entries for Julia's own callers, and what the lowering has left without a use.
@@ -65,6 +82,7 @@ static Error lower(Module &M) {
     return Described.takeError();
   bindConstants(M, *Described);
   const ForeignFunctions Foreign = bindForeignCalls(M, *Described);
+  routeExceptions(M);
   guardCalls(*Described->Root, Foreign);
   removeAddressSpaces(M);
   for (Function &F : M) {
@@ -72,6 +90,8 @@ static Error lower(Module &M) {
     checkAccesses(F, Described->Checks);
   }
   eraseUnusedEntries(M);
+  for (Function &F : M)
+    makeInnerRequests(F), bindRecords(F);
   return linkPrelude(M, Described->Prelude);
 }
 

@@ -2,7 +2,7 @@
 #ifndef LIGASE_LIBRARY_WITHVALUE_H
 #define LIGASE_LIBRARY_WITHVALUE_H
 
-#include "Support/LLVM.h"
+#include "Library/MathFunctions.h"
 
 namespace ligase {
 
@@ -11,6 +11,10 @@ Function &declareWithValue(const Twine &Name, Type &Ty, Function &Caller);
 
 /// Emits `Primal`, with the derivative of `Differentiated`. They are floats or vectors of them.
 Value *createWithValue(IRBuilderBase &B, Value *Differentiated, Value *Primal);
+
+/// `Result`, with the derivative that `Record` has at `Parameters`.
+Value *createLike(IRBuilderBase &B, const MathFunction &Record, ArrayRef<Value *> Parameters,
+                  Value *Result);
 
 } // namespace ligase
 

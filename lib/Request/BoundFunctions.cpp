@@ -1,7 +1,7 @@
 #include "Request/BoundFunctions.h"
 #include "Library/Bindings.h"
 #include "Library/Marks.h"
-#include "Support/Processor.h"
+#include "Library/WithValue.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -33,31 +33,6 @@ static Value *read(IRBuilderBase &B, Function &F, const Binding::Source &From) {
   return From.Number->isFPOrFPVectorTy() ? V
          : From.IsUnsigned               ? B.CreateUIToFP(V, Real)
                                          : B.CreateSIToFP(V, Real);
-}
-
-/// `Result`, with the derivative that `Record` has at `Parameters`.
-static Value *createLike(IRBuilderBase &B, const MathFunction &Record, ArrayRef<Value *> Parameters,
-                         Value *Result) {
-  Type *Real = Result->getType();
-  auto Operands = map_to_vector(Parameters, [&](Value *V) { return B.CreateFPCast(V, Real); });
-  Operands.push_back(Result);
-  Module &M = *B.GetInsertBlock()->getModule();
-  std::string Name = ("ligase.like." + Record.Name + ".").str();
-  raw_string_ostream(Name) << *Real;
-  Function *Like = M.getFunction(Name);
-  if (!Like) {
-    Like = Function::Create(FunctionType::get(Real, typesOf(Operands), false),
-                            GlobalValue::InternalLinkage, Name, M);
-    inheritProcessor(*Like, *B.GetInsertBlock()->getParent());
-    Like->addFnAttr(LikeAttribute, Record.Name);
-    Like->addFnAttr(GivenValueAttribute);
-    for (const Attribute::AttrKind Kind :
-         {Attribute::AlwaysInline, Attribute::NoUnwind, Attribute::WillReturn})
-      Like->addFnAttr(Kind);
-    Like->setDoesNotAccessMemory();
-    IRBuilder<>(BasicBlock::Create(M.getContext(), "", Like)).CreateRet(Like->getArg(Record.Arity));
-  }
-  return B.CreateCall(Like, Operands);
 }
 
 /// The parameters are read first, since the second result may overwrite one.

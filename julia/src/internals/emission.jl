@@ -5,6 +5,7 @@ struct Emitted
     contents::ModuleContents
     "Julia ends its validity when any of that code is redefined."
     root::CodeInstance
+    generation::Int
     "The objects whose addresses are in the module."
     constants::Dict{UInt,Any}
     "The global variables and objects that the code names, if they may lead to floats."
@@ -46,31 +47,66 @@ overlay may have another type, or throw where the original returns.
 is_replaceable(method::MethodInstance, @nospecialize(type)) =
     method.def.module !== Ligase && Compiler.return_type(method.specTypes) <: Compiler.widenconst(type)
 
+"The value of a global, or of a member of one such as `Base.Math.libm`. It is `nothing` for any other code."
+function value_of_name(@nospecialize(code))
+    code isa GlobalRef && return isdefinedglobal(code.mod, code.name) ? getglobal(code.mod, code.name) : nothing
+    Meta.isexpr(code, :call, 3) && value_of_name(code.args[1]) === getproperty && code.args[3] isa QuoteNode || return nothing
+    owner = value_of_name(code.args[2])
+    return owner isa Module ? value_of_name(GlobalRef(owner, code.args[3].value)) : nothing
+end
+
+"""
+Puts its path in the place of a `ccall`'s library that is a variable, so that the plugin learns which
+function is called. Julia too reads that variable only once.
+"""
+function name_library!(call::Expr)
+    target = call.args[1]
+    Meta.isexpr(target, :call, 3) && value_of_name(target.args[1]) === tuple || return
+    library = value_of_name(target.args[3])
+    handle = library isa Union{String,Symbol,Libdl.LazyLibrary} ? Libdl.dlopen(library; throw_error=false) : nothing
+    handle === nothing || (call.args[1] = Expr(:call, target.args[1:2]..., Libdl.dlpath(handle)))
+    return
+end
+
+"Whether each statement is inside a `try` block of its own function."
+function are_in_try(code::Vector{Any})
+    handlers = Compiler.ComputeTryCatch{Compiler.SimpleHandler}()(code)
+    return handlers === nothing ? falses(length(code)) : map(at -> first(at) != 0, handlers.handler_at)
+end
+
+"A loop would lose its trip count if its bounds checks could lead to a handler, so none catches those."
+checks_bounds(method::MethodInstance) = method.def.module === Base && method.def.name === :throw_boundserror
+
 """
 The code that `root` reaches, each instance followed by its source. A call that only leads to an
-exception is left to Julia's own compiler, which keeps the printing of messages out.
+exception which nothing catches is left to Julia's own compiler, which keeps the printing of messages out.
 """
 function reachable_code(interp::Interpreter, root::CodeInstance)
-    found, queue = Any[], [root]
+    # An instance is visited again if it turns out that it may run inside a `try` block.
+    queue, sources, is_enclosed = [root], IdDict{CodeInstance,CodeInfo}(), IdDict(root => false)
     inferred = IdDict{MethodInstance,Union{CodeInstance,Nothing}}()
-    infer(method::MethodInstance) = get!(inferred, method) do
-        instance = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)
-        instance === nothing || push!(queue, instance)
-        instance
+    function infer(method::MethodInstance, is_in_try::Bool)
+        instance = get!(() -> Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE), inferred, method)
+        if instance !== nothing && is_in_try > get(is_enclosed, instance, -1)
+            is_enclosed[instance] = is_in_try
+            push!(queue, instance)
+        end
+        return instance
     end
     for instance in queue
         source = instance.inferred
-        source = source isa CodeInfo ? copy(source) : Base._uncompressed_ir(instance, source::String)
-        for (statement, type, returns) in zip(source.code, source.ssavaluetypes::Vector{Any}, can_return(source.code))
+        source = sources[instance] = source isa CodeInfo ? copy(source) : Base._uncompressed_ir(instance, source::String)
+        for (statement, type, returns, is_in_try) in
+            zip(source.code, source.ssavaluetypes::Vector{Any}, can_return(source.code), is_enclosed[instance] .| are_in_try(source.code))
+            Meta.isexpr(statement, :foreigncall) && name_library!(statement)
             Meta.isexpr(statement, (:invoke, :invoke_modify)) || continue
             edge = statement.args[1]
             method = edge isa CodeInstance ? Compiler.get_ci_mi(edge) : edge::MethodInstance
-            callee = returns || !is_replaceable(method, type) ? infer(method) : nothing
-            statement.args[1] = something(callee, method)
+            is_needed = returns || is_in_try && !checks_bounds(method) || !is_replaceable(method, type)
+            statement.args[1] = something(is_needed ? infer(method, is_in_try) : nothing, method)
         end
-        push!(found, instance, source)
     end
-    return found
+    return Any[x for instance in unique(objectid, queue) for x in (instance, sources[instance])]
 end
 
 function globals_of(code::Vector{Any})
@@ -83,7 +119,7 @@ function globals_of(code::Vector{Any})
 end
 
 function emit(@nospecialize(signature::Type{<:Tuple}))
-    interp = Interpreter(Base.tls_world_age(), [])
+    interp = Interpreter(Base.tls_world_age(), overlay_generation(), [])
     method = Compiler.specialize_method(Base._which(signature; interp.world))
     root = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)::CodeInstance
     code = reachable_code(interp, root)
@@ -98,6 +134,6 @@ function emit(@nospecialize(signature::Type{<:Tuple}))
                                        0::Cint)::Ptr{Cvoid}
         contents = read_module(@ccall jl_get_llvm_module(native::Ptr{Cvoid})::Ptr{Cvoid})
         constants = Dict{UInt,Any}(a => unsafe_pointer_to_objref(Ptr{Cvoid}(a)) for a in contents.addresses)
-        Emitted(contents, root, constants, globals)
+        Emitted(contents, root, interp.generation, constants, globals)
     end
 end

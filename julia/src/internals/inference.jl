@@ -10,9 +10,44 @@ macro overlay(definition::Expr)
     return esc(:(Base.Experimental.@overlay OVERLAYS $definition))
 end
 
+mutable struct OverlayWatch
+    "The latest world that has been searched for new overlays."
+    world::UInt
+    generation::Int
+end
+const OVERLAY_WATCH = OncePerProcess{Base.Lockable{OverlayWatch,ReentrantLock}}(() -> Base.Lockable(OverlayWatch(0, 0)))
+
+"What the inferred code of a generation is cached under."
+cache_owner(generation::Int) = (:Ligase, generation)
+
+"Whether code has been inferred that the overlay would now take the place of."
+function replaces_inferred(overlay::Method, generation::Int)
+    is_inferred(code::CodeInstance) = code.owner === cache_owner(generation) || isdefined(code, :next) && is_inferred(code.next)
+    return any(isdefined(instance, :cache) && is_inferred(instance.cache) && typeintersect(instance.specTypes, overlay.sig) !== Union{}
+               for match in Base._methods_by_ftype(overlay.sig, -1, Base.get_world_counter())
+               for instance in Base.specializations(match.method))
+end
+
+"""
+A number that changes when a new overlay, such as a user's rule, puts inferred code out of date. Julia
+notices that only of ordinary methods.
+"""
+function overlay_generation()
+    world = Base.tls_world_age()
+    @lock OVERLAY_WATCH() begin
+        watch = OVERLAY_WATCH()[]
+        world > watch.world || return watch.generation
+        added = Method[]
+        Base.visit(method -> method.module !== Ligase && watch.world < method.primary_world <= world && push!(added, method), OVERLAYS)
+        watch.world = world
+        return watch.generation += any(method -> replaces_inferred(method, watch.generation), added)
+    end
+end
+
 "Julia's own inference, but for the overlays and `REDIRECTS`. It has a cache of its own."
 struct Interpreter <: Compiler.AbstractInterpreter
     world::UInt
+    generation::Int
     results::Vector{Compiler.InferenceResult}
 end
 
@@ -21,7 +56,7 @@ Compiler.InferenceParams(::Interpreter) = Compiler.InferenceParams()
 Compiler.OptimizationParams(::Interpreter) = Compiler.OptimizationParams(; compilesig_invokes=false)
 Compiler.get_inference_world(interp::Interpreter) = interp.world
 Compiler.get_inference_cache(interp::Interpreter) = interp.results
-Compiler.cache_owner(::Interpreter) = :Ligase
+Compiler.cache_owner(interp::Interpreter) = cache_owner(interp.generation)
 Compiler.method_table(interp::Interpreter) = Compiler.OverlayMethodTable(interp.world, OVERLAYS)
 Compiler.may_discard_trees(::Interpreter) = false
 # The original methods may evaluate whatever is constant.
@@ -84,3 +119,7 @@ end
 
 "What Julia infers for the result of `f` on arguments of these types."
 result_type(f::F, types::Vararg{Type,N}) where {F,N} = Base.promote_op(f, types...)
+
+"The same without the overlays, also in differentiated code."
+Base.@assume_effects :foldable plain_result_type(@nospecialize(signature::Type{<:Tuple})) =
+    Base.inferencebarrier(Compiler.return_type)(signature)::Type

@@ -82,9 +82,13 @@ end
 "What the running task keeps for the program."
 task_state() = Any[task_local_storage(), Core.current_scope()]
 
+const SCOPE_OFFSET = fieldoffset(Task, Base.fieldindex(Task, :scope))
+
+swap_task_storage!(@nospecialize(storage)) = swapfield!(current_task(), :storage, storage)
+
 "The state of the task's own generator, and of the one that seeds the tasks it starts."
 const GENERATOR = (:rngState0, :rngState1, :rngState2, :rngState3, :rngState4)
-task_generator() = map(field -> getfield(current_task(), field)::UInt64, GENERATOR)
+task_generator(task::Task=current_task()) = map(field -> getfield(task, field)::UInt64, GENERATOR)
 set_task_generator!(state::NTuple{5,UInt64}) = foreach((field, word) -> setfield!(current_task(), field, word), GENERATOR, state)
 
 "The words of the header of a `Memory`, and of an `Array` that lies in it, with this data."

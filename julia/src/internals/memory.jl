@@ -28,7 +28,6 @@ move(::Type{<:Union{Float32,ComplexF32}}, to::Ptr, from::Ptr, bytes::Int) =
     return to
 end
 
-@overlay Base.deepcopy(x::Array{<:Inexact}) = copy(x)
 @overlay GC.enable(::Bool) = false
 
 # Julia would sort floats as integers.

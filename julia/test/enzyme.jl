@@ -1,0 +1,70 @@
+# The rest of Enzyme.jl's interface, and derivatives inside differentiated functions.
+
+@testset "batches" begin
+    tangents, = autodiff(Forward, abs2, BatchDuplicated(3.0, (1.0, 2.0)))
+    @test tangents == (var"1"=6, var"2"=12)
+    square!(y::Vector, x::Vector, a::Real) = (y .= a .* x .^ 2; nothing)
+    x, dx = [1.0, 2.0], (zeros(2), ones(2))
+    y = BatchDuplicated(zeros(2), onehot(x))
+    @test batch_size(y) == 2
+    @test autodiff(Reverse, square!, Const, y, BatchDuplicated(x, dx), Active(3.0)) == ((nothing, nothing, (1, 4)),)
+    @test (y.val, dx) == ([3, 12], ([6, 0], [1, 13]))
+    @test_throws "same number" autodiff(Reverse, square!, Const, y, Duplicated(x, zeros(2)), Active(3.0))
+    @test_throws "share memory" autodiff(Reverse, square!, Const, y, BatchDuplicated(x, (dx[1], dx[1])), Active(3.0))
+    @test_throws "shares memory" autodiff(Reverse, square!, Const, y, BatchDuplicated(x, (dx[1], y.val)), Active(3.0))
+
+    shadow = Ref((a=1.0, x=zeros(2)))
+    autodiff(Reverse, p -> p.a * sum(p.x), Active, MixedDuplicated((a=5.0, x), shadow))
+    @test shadow[] == (a=4, x=[5, 5])
+end
+
+@testset "modes and keywords" begin
+    @test set_runtime_activity(Reverse) === Reverse === NoPrimal(ReverseWithPrimal) === clear_strong_zero(set_strong_zero(Reverse))
+    @test needs_primal(WithPrimal(Forward)) && !needs_primal(Forward)
+    # Only the second factor's adjoint is a zero times an infinity.
+    unused(a::Real, c::Real) = (cell = [a, c * a]; @noinline(first(cell)) + 0 * min(cell[2], 1.0))
+    @test gradient(set_strong_zero(Reverse), unused, 2.0, Const(Inf)) == (1, nothing)
+    x = [1.0, 2.0, 3.0]
+    @test gradient(Forward, x -> x[1] * x, x; chunk=Val(2)) == ([2 0 0; 2 1 0; 3 0 1],)
+    @test_throws "positive number" gradient(Forward, sum, x; chunk=Val(0))
+    @test_throws "n_outs" jacobian(Reverse, identity, x; n_outs=Val((2,)))
+    @test gradient(Reverse, x -> sum(abs2, x), 0.0:0.5:1.0) == ([0, 1, 2],)
+    product, slope = zeros(3), zeros(3)
+    hvp_and_gradient!(product, slope, prod, x, [1.0, 0, 0])
+    @test (product, slope) == ([0, 3, 2], [6, 3, 2])
+    hvp!(product, prod, x, [0, 1.0, 0])
+    @test product == [3, 0, 1]
+    @test chunkedonehot(x, Val(2)) == (([1, 0, 0], [0, 1, 0]), ([0, 0, 1],))
+end
+
+@testset "make_zero!" begin
+    inner = [1.0]
+    shadow = [(a=2.0, n=3, x=inner), (a=1.0, n=4, x=inner)]
+    @test make_zero!(shadow) === nothing
+    @test shadow == [(a=0, n=3, x=[0]), (a=0, n=4, x=[0])] && shadow[1].x === inner
+    @test_throws "cannot be changed" make_zero!((1.0, inner))
+    remake_zero!((1.0, fill!(inner, 1)))
+    @test inner == [0]
+end
+
+cubes(y::Vector) = sum(a -> a^3, y)
+function slope_by_autodiff(x::Vector)
+    dx = ones(length(x))
+    by_scale = autodiff(Reverse, (y, a) -> a * cubes(y), Active, Duplicated(x, dx), Active(x[1]))[1][2]
+    return dx, by_scale
+end
+
+@derivatives (x=[0.7, 1.3, 2.1],) begin
+    gradient(Reverse, cubes, x)[1]
+    Tuple(gradient(ReverseWithPrimal, a -> x[1] * a^2 + x[2] * a, x[1]))
+    gradient(Forward, y -> dot(y, x) * y[1], x)[1]
+    slope_by_autodiff(x)
+    autodiff(ForwardWithPrimal, y -> y * y[2], Duplicated(x, 2x))
+end
+
+@testset "inside a derivative" begin
+    # The inner derivative is by its own argument alone.
+    @test gradient(Reverse, x -> x * gradient(Reverse, y -> x + y, x)[1], 2.0) == (1,)
+    @test occursin("third order", refusal_of(() -> hessian(x -> gradient(Reverse, y -> y^4, x)[1], 1.0)))
+    @test occursin("cannot resize", refusal_of(() -> gradient(Reverse, x -> gradient(Reverse, y -> sum(push!(y, y[1])), [x])[1][1], 1.0)))
+end

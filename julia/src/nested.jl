@@ -7,12 +7,28 @@
 Calls the function. The request has `shadows` for the shadow of `actives`, and `seed` for that of
 `result`.
 """
-@noinline ligase_reverse_root(call::Box, actives::Ref, shadows::Ref, result::Ref, seed::Ref) = run_inner(call, actives, result)
-@noinline ligase_forward_root(call::Box, actives::Ref, shadows::Ref, result::Ref, seed::Ref) = run_inner(call, actives, result)
+@noinline ligase_reverse_root(call::Box, actives::Ref, shadows::Ref, result::R, seed::R) where {R} = run_inner(call, actives, result)
+@noinline ligase_forward_root(call::Box, actives::Ref, shadows::Ref, result::R, seed::R) where {R} = run_inner(call, actives, result)
+
+"The result of a forward root, with its floats."
+mutable struct Flattened{T}
+    value::T
+    floats::Vector{Float64}
+    Flattened{T}() where {T} = new{T}()
+end
+Base.setindex!(result::Flattened, value::Any) = (result.value = value; result.floats = flatten(value))
+
+"A shadow that the plugin has made lacks its sizes. That of a constant is null, or the constant itself."
+function tangents_of(result::Flattened, shadow::Flattened)
+    tangents = zeros(length(result.floats))
+    from = isdefined(shadow, :floats) ? pointer(shadow.floats) : Ptr{Float64}(C_NULL)
+    from == C_NULL || from == pointer(result.floats) || map!(i -> unsafe_load(from, i), tangents, eachindex(tangents))
+    return tangents
+end
 
 const THIRD_ORDER = "this would be a derivative of the third order, and Ligase has two in Julia"
 
-function run_inner(call::Box, actives::Ref, result::Ref)
+function run_inner(call::Box, actives::Ref, result::Any)
     derivative_order() > 2 && throw(DifferentiationError(THIRD_ORDER))
     result[] = apply(call.value.parts, actives[])
     return nothing
@@ -36,7 +52,7 @@ end
 Runs a root, and returns the shadows of `actives` as it leaves them. It works on copies of those,
 since it may leave addresses in them that are not Julia's.
 """
-function run_root(root::R, mode::Mode, call::Call, actives::Tuple, lanes::Tuple, result::Ref, seed::Ref) where {R}
+function run_root(root::F, mode::Mode, call::Call, actives::Tuple, lanes::Tuple, result::R, seed::R) where {F,R}
     before = observe(check_inner_call, mode, actives, length(lanes))::UInt
     floats = flatten(first(lanes))
     length(floats) == flat_length(actives) || throw(DimensionMismatch("a shadow has other sizes than its argument"))
@@ -59,18 +75,10 @@ end
 
 @overlay function forward_once(mode::Mode, call::Call, actives::Tuple, lanes::Tuple)
     T = result_type(apply, typeof(call.parts), typeof(actives))
-    result, tangent = Ref{T}(), Ref{T}()
-    # The shadow of a result that is constant is that result.
-    copying = Call{:tangent}((Copying(call), Hole{1}()))
-    run_root(ligase_forward_root, mode, copying, (actives,), map(tuple, lanes), result, tangent)
-    return result[], (rebuild(result[], flatten(tangent[])),)
+    result, shadow = Flattened{T}(), Flattened{T}()
+    run_root(ligase_forward_root, mode, call, actives, lanes, result, shadow)
+    return result.value, (rebuild(result.value, tangents_of(result, shadow)),)
 end
-
-"A call on a tuple of its active values, whose result is copied."
-struct Copying{C<:Call}
-    call::C
-end
-(copying::Copying)(actives::Tuple) = (value = apply(copying.call.parts, actives); rebuild(value, flatten(value)))
 
 check_unshared(@nospecialize(x)) = is_unshared(Returns(true), x) || throw(DifferentiationError(
     "a derivative inside a differentiated function cannot have the same memory twice among its active arguments; pass a copy"))

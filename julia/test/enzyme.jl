@@ -60,11 +60,14 @@ end
     gradient(Forward, y -> dot(y, x) * y[1], x)[1]
     slope_by_autodiff(x)
     autodiff(ForwardWithPrimal, y -> y * y[2], Duplicated(x, 2x))
+    autodiff(Forward, a -> (sin.([1, 2] .* a), [x[2], 3.0]), Duplicated(x[1], 1.0))
 end
 
 @testset "inside a derivative" begin
     # The inner derivative is by its own argument alone.
     @test gradient(Reverse, x -> x * gradient(Reverse, y -> x + y, x)[1], 2.0) == (1,)
+    @test autodiff(Forward, a -> autodiff(Forward, b -> [a, 3.0], Duplicated(a, 1.0))[1] .+ a, Duplicated(2.0, 1.0)) == ([1, 1],)
+    @test autodiff(Forward, a -> autodiff(Forward, b -> [1, 2] .* b^3, Duplicated(a, 1.0))[1], Duplicated(2.0, 1.0)) == ([12, 24],)
     @test occursin("third order", refusal_of(() -> hessian(x -> gradient(Reverse, y -> y^4, x)[1], 1.0)))
     @test occursin("cannot resize", refusal_of(() -> gradient(Reverse, x -> gradient(Reverse, y -> sum(push!(y, y[1])), [x])[1][1], 1.0)))
 end

@@ -7,7 +7,7 @@ module LigaseLogExpFunctions
 using Ligase: @overlay, OVERLAYS, Float, detach, ignore_derivatives, original, plain_value, with_value
 using LogExpFunctions: LogExpFunctions, logaddexp, logistic, logsubexp, logsumexp, xexpx, xexpy, xlog1py, xlogx, xlogy
 
-const Operand = Union{Float,Integer}
+const Operand = Union{Float,Base.BitInteger,Bool}
 
 "What is taken off each exponent. An infinite largest one stays as it is."
 shift(largest::Real) = isfinite(largest) ? ignore_derivatives(largest) : zero(largest)
@@ -27,7 +27,7 @@ end
     top = shift.(maximum(fixed; dims, init=-eltype(X)(Inf)))
     return with_value.(log.(sum(exp.(X .- top); dims)), original(Core.kwcall, (; dims), logsumexp, fixed))
 end
-@overlay LogExpFunctions.logsumexp(X::Union{Base.Generator,Tuple,Base.Broadcast.Broadcasted}) = logsumexp(collect(X))
+@overlay LogExpFunctions.logsumexp(X::Any) = X isa AbstractArray ? original(logsumexp, X) : logsumexp(collect(X))
 @overlay LogExpFunctions.logsumexp!(out::AbstractArray, X::AbstractArray{<:Float}) =
     out .= logsumexp(X; dims=[d for d in 1:ndims(X) if size(out, d) == 1])
 

@@ -24,8 +24,7 @@ const CAUSES = [
     "ligase_assume_symmetric" => "this takes a matrix for symmetric because its values are, which its " *
                                  "derivative need not be; wrap it in Symmetric or Hermitian",
     "ligase_assume_narrow" => "an active value becomes a BigFloat or a Rational, which has no derivative; keep it a Float64",
-    "ligase_serve_rule" => "a second derivative of a function with a rule is taken by forward mode over reverse " *
-                           "mode alone; use hessian or hvp",
+    "ligase_serve_rule" => "reverse mode cannot differentiate the derivative of a function with a rule; use hessian, hvp or forward mode",
     "ligase_assume_whole" => "this takes an active exponent for an integer because its value is one; convert it to Int",
 ]
 

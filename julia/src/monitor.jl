@@ -195,7 +195,7 @@ function review(monitor::Monitor, address::Ptr{Cvoid})::Cvoid
 end
 
 "What a derivative asks of a custom rule, as `prelude.ll` numbers it."
-@enum RuleJob::Int64 VALUE TANGENT ADJOINT TANGENT_OF_ADJOINT
+@enum RuleJob::Int64 VALUE TANGENT ADJOINT TANGENT_OF_TANGENT TANGENT_OF_ADJOINT
 function serve_rule end
 
 "What `host.c` calls, in the order of its `ligase_julia`."

@@ -136,7 +136,8 @@ define double @ligase_probe_second(double %x, double %seed) {
 @__enzyme_register_gradient_probe = global [3 x ptr] [ptr @ligase_probe, ptr @ligase_probe_first, ptr @ligase_probe_second]
 
 ; A call of a function with a rule, from the floats of its arguments to those of its outputs. `rules.jl` does
-; the work, for the jobs that `RuleJob` lists. Forward mode over reverse mode differentiates `ligase_pull`.
+; the work, for the jobs that `RuleJob` lists. An outer forward mode has a rule for `ligase_map`, and an outer
+; reverse mode refuses it for the floats that it passes on.
 
 attributes #2 = { memory(argmem: readwrite, inaccessiblemem: readwrite) }
 declare void @ligase_serve_rule(i64, i64, ptr nocapture, ptr nocapture, ptr nocapture, ptr nocapture) #2
@@ -150,8 +151,8 @@ define void @ligase_link(i64 %call, ptr nocapture readonly %x, i64 %n, ptr nocap
 }
 
 define void @ligase_link_tangent(i64 %call, i64, ptr %x, ptr %dx, i64 %n, i64, ptr %y, ptr %dy, i64 %m, i64) {
-  call void @ligase_serve_rule(i64 %call, i64 0, ptr %y, ptr null, ptr null, ptr null)
-  call void @ligase_serve_rule(i64 %call, i64 1, ptr %dx, ptr %dy, ptr null, ptr null)
+  call void @ligase_link(i64 %call, ptr %x, i64 %n, ptr %y, i64 %m)
+  call void @ligase_map(i64 %call, i64 1, ptr %x, ptr %dx, ptr %dy)
   ret void
 }
 
@@ -171,7 +172,7 @@ seeded:
   br i1 %is_wanted, label %pull, label %clear
 pull:
   %shares = call ptr @calloc(i64 %n, i64 8)
-  call void @ligase_pull(i64 %call, ptr %x, ptr %dy, ptr %shares)
+  call void @ligase_map(i64 %call, i64 2, ptr %x, ptr %dy, ptr %shares)
   br label %add
 add:
   %i = phi i64 [ 0, %pull ], [ %next, %add ]
@@ -195,21 +196,22 @@ done:
   ret void
 }
 
-define void @ligase_pull(i64 %call, ptr nocapture readonly %x, ptr nocapture readonly %seed, ptr nocapture %shares) #2 {
-  call void @ligase_serve_rule(i64 %call, i64 2, ptr %seed, ptr %shares, ptr null, ptr null)
+define void @ligase_map(i64 %call, i64 %job, ptr nocapture readonly %x, ptr nocapture readonly %from, ptr nocapture %to) #2 {
+  call void @ligase_serve_rule(i64 %call, i64 %job, ptr %from, ptr %to, ptr %x, ptr null)
   ret void
 }
 
-define void @ligase_pull_tangent(i64 %call, i64, ptr %x, ptr %dx, ptr %seed, ptr %dseed, ptr %shares, ptr %dshares) {
-  call void @ligase_serve_rule(i64 %call, i64 2, ptr %seed, ptr %shares, ptr null, ptr null)
-  call void @ligase_serve_rule(i64 %call, i64 3, ptr %dx, ptr %seed, ptr %dseed, ptr %dshares)
+define void @ligase_map_tangent(i64 %call, i64, i64 %job, i64, ptr %x, ptr %dx, ptr %from, ptr %dfrom, ptr %to, ptr %dto) {
+  call void @ligase_serve_rule(i64 %call, i64 %job, ptr %from, ptr %to, ptr %x, ptr null)
+  %next = add i64 %job, 2
+  call void @ligase_serve_rule(i64 %call, i64 %next, ptr %dfrom, ptr %dto, ptr %dx, ptr %from)
   ret void
 }
 
 @ligase_repeatable = private constant [11 x i8] c"repeatable\00"
 @__enzyme_register_derivative_link = global [3 x ptr] [ptr @ligase_link, ptr @ligase_link_tangent, ptr @ligase_repeatable]
 @__enzyme_register_gradient_link = global [4 x ptr] [ptr @ligase_link, ptr @ligase_link_first, ptr @ligase_link_second, ptr @ligase_repeatable]
-@__enzyme_register_derivative_pull = global [3 x ptr] [ptr @ligase_pull, ptr @ligase_pull_tangent, ptr @ligase_repeatable]
+@__enzyme_register_derivative_map = global [3 x ptr] [ptr @ligase_map, ptr @ligase_map_tangent, ptr @ligase_repeatable]
 
 ; For the guards and the checks of accesses.
 

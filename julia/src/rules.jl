@@ -71,8 +71,8 @@ function pull_back(at::Linearization, seed::Vector{Float64})
 end
 
 "What a second derivative differentiates."
-pull_back_at(f::F, templates::Tuple, x::Vector{Float64}, seed::Vector{Float64}) where {F} =
-    pull_back(Linearization(f, templates, x), seed)
+map_at(linear_map::M, f::F, templates::Tuple, x::Vector{Float64}, from::Vector{Float64}) where {M,F} =
+    linear_map(Linearization(f, templates, x), from)
 
 ## What a derivative asks
 
@@ -110,16 +110,21 @@ function run_rule(monitor::Monitor, f::F, arguments::Tuple) where {F}
     return length(monitor.rules), something(findfirst(y -> y === at.value, written), 0), at.value, at.outputs
 end
 
+"""
+Writes the outputs to the first vector, or else applies a linear map to that and writes the second. For
+the tangent of a map those two are tangents, and the others are that of `x` and the map's operand.
+"""
 function serve((; at, x, y)::RuleCall, job::RuleJob, addresses::Ptr{Ptr{Float64}})
     vector(k::Int, like::Vector{Float64}) = unsafe_wrap(Array, unsafe_load(addresses, k), length(like))
-    # An unused call keeps its NaNs to itself.
-    unless_zero(map::Function, given::Vector{Float64}) = all(iszero, given) ? 0.0 : map(at, copy(given))
     job == VALUE && return copy!(vector(1, y), y)
-    job == TANGENT && return vector(2, y) .= unless_zero(push_forward, vector(1, x))
-    job == ADJOINT && return vector(2, x) .= unless_zero(pull_back, vector(1, y))
-    point, seed = Duplicated(copy(x), copy(vector(1, x))), Duplicated(copy(vector(2, y)), copy(vector(3, y)))
-    all(iszero, seed.val) && return vector(4, x) .= unless_zero(pull_back, seed.dval)
-    return vector(4, x) .= only(autodiff(Forward, pull_back_at, Const(at.f), Const(at.arguments), point, seed))
+    linear_map, domain, range = job in (TANGENT, TANGENT_OF_TANGENT) ? (push_forward, x, y) : (pull_back, y, x)
+    from, to = copy(vector(1, domain)), vector(2, range)
+    if job in (TANGENT, ADJOINT) || all(iszero, vector(4, domain))
+        # An unused call keeps its NaNs to itself.
+        return to .= all(iszero, from) ? 0.0 : linear_map(at, from)
+    end
+    point, operand = Duplicated(copy(x), copy(vector(3, x))), Duplicated(copy(vector(4, domain)), from)
+    return to .= only(autodiff(Forward, map_at, Const(linear_map), Const(at.f), Const(at.arguments), point, operand))
 end
 
 serve_rule(monitor::Monitor, call::Int, job::RuleJob, addresses::Ptr{Ptr{Float64}}) =

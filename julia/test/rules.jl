@@ -62,6 +62,12 @@ end
     @test hessian(f, x) ≈ stack(differences(slope, (x,), (unit,)) for unit in onehot(x)) rtol = 1e-8
 end
 
+@testset "over $(nameof(typeof(inner)))" for inner in (Forward, Reverse)
+    slope(x::Real) = inner isa Ligase.ForwardMode ? autodiff(inner, lambert, Duplicated(x, 1.0))[1] : gradient(inner, lambert, x)[1]
+    @test autodiff(Forward, slope, Duplicated(exp(1.0), 1.0))[1] ≈ -3 / 8exp(2)
+    @test occursin("use hessian", refusal_of(() -> gradient(Reverse, slope, exp(1.0))))
+end
+
 @testset "inactive" begin
     @test gradient(Reverse, x -> (y = 2x; a = record!(RECORDED, y); y .*= x; a * sum(y)), [1.0, 2.0]) == ([24, 48],)
     @test RECORDED == [[2, 4]]

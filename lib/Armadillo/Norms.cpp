@@ -1,5 +1,6 @@
 #include "Armadillo/Norms.h"
 #include "Library/IntendedTests.h"
+#include "Library/WithValue.h"
 #include "Request/Hooks.h"
 
 using namespace ligase;
@@ -52,12 +53,42 @@ static void loseDirections(Function &F, EntryType Entries, const MatrixLayout &L
   }
 }
 
-/// The type of the entries whose norm `F` takes.
-static std::optional<EntryType> entriesOfNorm(Function &F, const Symbols &Known) {
-  for (const CallBase *Call : instructionsOf<CallBase>(F))
-    if (const Symbol *Callee = calledBy(*Call, Known); Callee && Callee->is("norm"))
-      return EntryType::after("<", Callee->Parameters.front(), F.getContext());
-  return std::nullopt;
+/// `Result`, each of whose parts has the derivative of `Term` too.
+static Value *addDerivative(IRBuilderBase &B, Value *Result, Value *Term) {
+  if (!Result->getType()->isStructTy()) {
+    if (const auto *Lanes = dyn_cast<VectorType>(Result->getType()))
+      Term = B.CreateVectorSplat(Lanes->getElementCount(), Term);
+    return createWithValue(B, B.CreateFAdd(Result, Term), Result);
+  }
+  for (const unsigned Part : {0U, 1U})
+    Result = B.CreateInsertValue(Result, addDerivative(B, B.CreateExtractValue(Result, Part), Term),
+                                 Part);
+  return Result;
+}
+
+/// `norm_dot` is 0 if a vector is, and has no derivative by that vector's direction.
+static void loseAngle(Function &F, EntryType Entries, const MatrixLayout &Layout,
+                      ArrayRef<CallBase *> Norms) {
+  F.addFnAttr(IntendedTestsAttribute);
+  Constant *Zero = ConstantFP::get(Entries.Real, 0);
+  IRBuilder<> B(Norms.front());
+  AllocaInst *Lost = createEntrySlot(B, Entries.Real);
+  IRBuilder<>(Lost->getNextNode()).CreateStore(Zero, Lost);
+  for (CallBase *Norm : Norms) {
+    B.SetInsertPoint(Norm);
+    Value *Vector = Norm->getArgOperand(0);
+    Value *Reals =
+        B.CreateShl(Layout.loadSize(B, Vector, MatrixLayout::Elements), Entries.IsComplex);
+    Value *Own =
+        callHook(B, Entries.variantOf("lost_if_zero"), {Layout.loadEntries(B, Vector), Reals},
+                 MemoryEffects::argMemOnly(ModRefInfo::Ref), Zero);
+    B.CreateStore(B.CreateFAdd(B.CreateLoad(Entries.Real, Lost), Own), Lost);
+  }
+  for (ReturnInst *Return : instructionsOf<ReturnInst>(F)) {
+    B.SetInsertPoint(Return);
+    Return->setOperand(
+        0, addDerivative(B, Return->getReturnValue(), B.CreateLoad(Entries.Real, Lost)));
+  }
 }
 
 void armadillo::guardNorms(Function &F, const Symbols &Known,
@@ -65,8 +96,17 @@ void armadillo::guardNorms(Function &F, const Symbols &Known,
   const Symbol &Named = Known.find(&F)->second;
   if (Named.is("op_norm::vec_norm_2 op_norm::vec_norm_2_direct_std"))
     keepFirstNorm(F);
-  const bool IsOfMatrix = Named.is("op_normalise_mat::apply") && F.arg_size() == 4;
-  if (Dense && (IsOfMatrix || Named.is("op_normalise_vec::apply")))
-    if (const std::optional<EntryType> Entries = entriesOfNorm(F, Known))
-      loseDirections(F, *Entries, *Dense, IsOfMatrix ? F.getArg(3) : nullptr);
+  if (!Dense || !Named.is("op_normalise_mat::apply op_normalise_vec::apply op_norm_dot::apply"))
+    return;
+  const auto Norms = filter_to_vector(instructionsOf<CallBase>(F), [&](const CallBase *Call) {
+    return calledBy(*Call, Known) && calledBy(*Call, Known)->is("norm");
+  });
+  if (Norms.empty())
+    return;
+  const StringRef Operand = calledBy(*Norms.front(), Known)->Parameters.front();
+  const std::optional<EntryType> Entries = EntryType::after("<", Operand, F.getContext());
+  if (Entries && !Named.is("op_norm_dot::apply"))
+    loseDirections(F, *Entries, *Dense, F.arg_size() == 4 ? F.getArg(3) : nullptr);
+  else if (Entries && Operand.starts_with("arma::Col<"))
+    loseAngle(F, *Entries, *Dense, Norms);
 }

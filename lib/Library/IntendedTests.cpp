@@ -6,6 +6,8 @@ using namespace ligase;
 static constexpr StringLiteral IntendedTests[] = {
     // These classify a number, and compute nothing from it.
     "_ZSt10fpclassify?",
+    // This orders the members of pairs, tuples and containers, which ends in a choice as `<` does.
+    "_ZNKSt8__detail10_Synth3wayclI*",
     // These find the blocks of a real Schur form by the zeros that Eigen has put between them.
     "_ZN5Eigen8internal*matrix_sqrt_quasi_triangular_*diagonalI*",
     // These choose the powers of two that balance a companion matrix.

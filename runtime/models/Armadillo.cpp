@@ -63,6 +63,17 @@ void loseDirections(T *Reals, Index Count, Index Length, bool AreRows, bool IsCo
   }
 }
 
+/// Zero. If all `Count` reals are, it has no derivative by them.
+template <class T> T lostIfZero(const T *Reals, Index Count) {
+  T Lost = 0;
+  for (Index I = 0; I < Count; ++I)
+    if (frozen(Reals[I]) != 0)
+      return 0;
+  for (Index I = 0; I < Count; ++I)
+    Lost += lostComponent(Reals[I]);
+  return Lost;
+}
+
 /// The copy of an operand. A complex X + iY is the real matrix
 ///
 ///   X  -Y
@@ -222,6 +233,9 @@ LIGASE_MODEL(bool, armadillo_has_kept_zero)() {
   LIGASE_MODEL(void, armadillo_lose_directions_##T)(T * Reals, Index Count, Index Length,          \
                                                     bool AreRows, bool IsComplex) {                \
     loseDirections(Reals, Count, Length, AreRows, IsComplex);                                      \
+  }                                                                                                \
+  LIGASE_MODEL(T, armadillo_lost_if_zero_##T)(const T *Reals, Index Count) {                       \
+    return lostIfZero(Reals, Count);                                                               \
   }                                                                                                \
   LIGASE_MATRIX_FUNCTION(T, exp, amendExp)                                                         \
   LIGASE_MATRIX_FUNCTION(T, log, amendLog)                                                         \

@@ -198,13 +198,22 @@ static void draw_special(enum special kind, double *x) {
       }
 }
 
-/* Where several kinks meet, a function may have a slope along each axis and yet no gradient. */
+/* Where several kinks meet, a function may have a slope along each axis and yet no gradient. It may
+   also take another course only while inputs are equal, so in the last round those move together. */
 static int has_gradient(double *x, const struct reference *want) {
   double direction[judged->inputs];
-  for (int round = 0; round < 3; round++) {
+  for (int round = 0; round < 4; round++) {
     double along = 0;
-    for (int i = 0; i < judged->inputs; i++)
-      along += want->gradient[i] * (direction[i] = draw());
+    for (int i = 0; i < judged->inputs; i++) {
+      int first = 0;
+      while (x[first] != x[i])
+        first++;
+      if (round < 3)
+        direction[i] = draw();
+      else
+        direction[i] = direction[first];
+      along += want->gradient[i] * direction[i];
+    }
     const struct estimate found = difference(x, direction, want->value, want->scale);
     if (!(fabs(found.slope - along) + found.error <
           precision->tolerance * want->scale * judged->inputs))

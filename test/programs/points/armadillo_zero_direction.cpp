@@ -16,6 +16,13 @@ static double complexes(const double *x) {
   return sum.real() + sum.imag();
 }
 
+static double angles(const double *x) {
+  const vec ones = {1, 1};
+  const cx_vec tilted = conv_to<cx_vec>::from(vec(x + 2, 2));
+  return sqrt(2) *
+         (norm_dot(vec(x, 2), ones) + norm_dot(tilted, conv_to<cx_vec>::from(ones)).real());
+}
+
 // Each is the sum of the entries of two unit vectors, along (0, 0) and along (3, 4).
 template <double (*F)(const double *)> static int failures(const char *name) {
   const double x[4] = {0, 0, 3, 4}, moved[4] = {1, 0, 0, 0}, other[4] = {0, 0, 1, 0};
@@ -32,5 +39,5 @@ template <double (*F)(const double *)> static int failures(const char *name) {
 
 int main() {
   return failures<column>("column") + failures<row>("row") + failures<vector>("vector") +
-         failures<complexes>("complexes");
+         failures<complexes>("complexes") + failures<angles>("angles");
 }

@@ -15,8 +15,9 @@ export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, one
 export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal, NoPrimal, WithPrimal, needs_primal
 export clear_runtime_activity, clear_strong_zero, set_runtime_activity, set_strong_zero
 export Active, BatchDuplicated, BatchDuplicatedNoNeed, BatchMixedDuplicated, Const, Duplicated, DuplicatedNoNeed, MixedDuplicated
-export @import_rrule, @inactive, @rule, check_rule
-export AutoLigase, DifferentiationError
+export AutoLigase, DifferentiationError, check_rule
+# Other packages export macros of these names.
+public @import_rrule, @inactive, @rule
 
 include("platform.jl")
 check_platform()

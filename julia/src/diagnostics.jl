@@ -17,7 +17,7 @@ const CAUSES = [
     "ligase_assume_constant_dynamic" =>
         "dynamic dispatch on active data, or on data that may lead to it; make this call type-stable " *
         "(@code_warntype shows how), and pass global variables as arguments or declare them const; " *
-        "or give the function a derivative with @rule",
+        "or give the function a derivative with Ligase.@rule",
     "ligase_assume_constant_runtime" => "Julia's runtime or one of its C libraries may read active data here; keep " *
                                         "that in arrays, tuples and structs of concrete types",
     "ligase_assume_constant_task" => "active data may go to another task; use Threads.@threads, or call gradient in each task",
@@ -33,8 +33,8 @@ function reword_cause(cause::AbstractString)
         occursin(name, cause) && return reworded
     end
     return replace(cause, r"if it is defined in another file, .* or else " => "",
-                   r"write it in plain code.*" => "write it in Julia, give it a derivative with @rule, or mark the data Const",
-                   r"mark it inactive" => "mark its Julia function with @inactive")
+                   r"write it in plain code.*" => "write it in Julia, give it a derivative with Ligase.@rule, or mark the data Const",
+                   r"mark it inactive" => "mark its Julia function with Ligase.@inactive")
 end
 
 struct Frame

@@ -1,4 +1,5 @@
 using Ligase
+using Ligase: @import_rrule, @inactive, @rule
 using LinearAlgebra
 using Printf
 using Random

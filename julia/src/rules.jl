@@ -91,6 +91,26 @@ function check_unchanged(f::Any, before::Tuple, after::Tuple, written::Tuple, re
     end
 end
 
+"Whether two values have floats in the same memory. Views of one array that are apart have not."
+function share_floats(@nospecialize(a), @nospecialize(b))
+    a isa AbstractArray{<:Inexact} && b isa AbstractArray{<:Inexact} && return Base.mightalias(a, b)
+    own = Span[]
+    each_reachable(x -> holds_floats(typeof(x)) && (push!(own, span_of(x)); true), Any[a])
+    whole = merged(own)
+    return any_reachable(x -> meets(whole, span_of(x)), Any[b])
+end
+
+"The function gets copies, so nothing that is written to, or may be later, can share memory with an argument."
+function check_apart(@nospecialize(f), @nospecialize(given::Tuple), positions::Tuple, @nospecialize(at::Linearization))
+    for k in positions, other in eachindex(given)
+        other != k && share_floats(given[k], given[other]) &&
+            throw(DifferentiationError("$f has a rule, and writes to memory that it also gets as argument $other; pass a copy"))
+    end
+    is_extra(typeof(at.value), picked(at.left, positions)) && share_floats(at.value, at.left) &&
+        throw(DifferentiationError("$f has a rule, and its result shares memory with an argument; return a copy"))
+    return nothing
+end
+
 struct RuleCall{L<:Linearization}
     at::L
     x::Vector{Float64}
@@ -98,13 +118,14 @@ struct RuleCall{L<:Linearization}
 end
 
 "Runs a function with a rule. Returns the number of this call, its value and its outputs."
-function run_rule(monitor::Monitor, f::F, arguments::Tuple) where {F}
+function run_rule(monitor::Monitor, f::F, given::Tuple, arguments::Tuple) where {F}
     x, positions = flatten(arguments), written_by(f, arguments...)
     at = Linearization(f, arguments, x)
     check_unchanged(f, arguments, at.left, positions, "list that in its rule, as in @rule writes=y f!(y, x) = ...")
     written = picked(at.left, positions)
     is_extra(typeof(at.value), written) || !holds_floats(typeof(at.value)) || any(y -> y === at.value, written) ||
         throw(DifferentiationError("$f returns an array of the type of one that it writes to, and not that one"))
+    check_apart(f, given, positions, at)
     check_arrays(f, (arguments, at.outputs))
     push!(monitor.rules, RuleCall(at, x, flatten(at.outputs)))
     return length(monitor.rules), something(findfirst(y -> y === at.value, written), 0), at.value, at.outputs
@@ -149,7 +170,7 @@ function call_by_rule(::Type{Declared}, f::F, given::Tuple) where {Declared,F}
     assume_constant((f, Named{typeof(arguments)}()))
     targets = picked(given, positions)
     Y = result_type(outputs_of, T, typeof(picked(arguments, positions)))
-    call, returned, value, templates = observe_throwing(run_rule, current_monitor(), f, arguments)::Tuple{Int,Int,T,Y}
+    call, returned, value, templates = observe_throwing(run_rule, current_monitor(), f, given, arguments)::Tuple{Int,Int,T,Y}
     x, y = flatten(arguments), Vector{Float64}(undef, flat_length(templates))
     GC.@preserve x y ccall("extern ligase_link", llvmcall, Cvoid, (Int, Ptr{Float64}, Int, Ptr{Float64}, Int), call, x, length(x), y, length(y))
     outputs = rebuild(templates, y)

@@ -53,12 +53,20 @@ in_a_loop(x::Vector) = sum(a -> try sqrt(a - 1) catch; a^3 end, x)
 fragile(x::Real) = x > 1 ? invokelatest(error, "too large") : x
 @rule fragile(x::Real)::Float64 = (; jvp=(_, dx) -> dx)
 
+const LEVEL = Base.ScopedValues.ScopedValue(1)
+in_scope(x::Vector) = try Base.ScopedValues.with(() -> sqrt(-x[1]), LEVEL => 2) catch; x[1] * LEVEL[] end
+
+descend_until(a::Real, n::Int) = n == 0 ? throw([a, a^2]) : n == 3 ? (try descend_until(sin(a), n - 1) catch e; a * sum(e::Vector{Float64}) end) :
+                                 a * descend_until(cos(a), n - 1)
+
 @derivatives (x=[0.7, 1.3, 2.1],) begin
     penalised(x)
     penalised(4x)
     stopped(x)
     nested(x)
     in_a_loop(x)
+    in_scope(x)
+    descend_until(x[1], 5)
     sum(a -> try fragile(a) catch; a^2 end, x)
     try ([x[1] x[2]; x[1] x[2]] \ x[1:2])[1] catch e; e isa SingularException ? x[3]^2 : rethrow() end
 end

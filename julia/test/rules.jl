@@ -82,7 +82,12 @@ careless!(x::Vector) = (x[1] = 0; x[2])
 misshapen(x::Vector) = sum(x)
 @rule misshapen(x::Vector) = (; jvp=(_, dx) -> 2sum(dx), vjp=(_, dy) -> dy)
 
+flat(A::Matrix) = vec(A)
+@rule flat(A::Matrix) = (; jvp=(_, dA) -> vec(dA))
+
 @testset "mistakes" begin
+    @test occursin("also gets as argument 2", refusal_of(() -> gradient(Reverse, x -> sum(squares!(x, x)), ones(2))))
+    @test occursin("return a copy", refusal_of(() -> gradient(Reverse, A -> (flat(A)[1] = 0; sum(A)), ones(2, 2))))
     @test gradient(Reverse, shifted, 1.0, Const([2.0])) == gradient(Forward, shifted, 1.0, Const([2.0])) == (1, nothing)
     @test isnan(gradient(Reverse, x -> shifted(x, [x]), 1.0)[1])
     @test occursin("global", refusal_of(() -> gradient(Reverse, x -> (HIDDEN_INPUT[1] = x; shifted(x, [1.0])), 1.0)))

@@ -2,6 +2,7 @@
 
 // runtime/linalg/procedures/PencilVectors.h
 def PencilEigenpairs : Procedure<"pencilEigenpairs", 14>;
+def HasCloseRatios : Test<"hasCloseRatios", 3>;
 def GeneralEigenpairs : Procedure<"generalEigenpairs", 10>;
 
 defvar Eigenvectors = (args (Out BasisIf<(Is $jobvl, "V")>.shape):$VL,
@@ -19,6 +20,7 @@ class PencilEigenproblem
                      (D (After $beta)), (D (After $VL)), (D (After $VR)))] # Lost<OfPencil, []>.tangent;
   let tangentOnFailure = Lost<OfPencil, OfRatios # OfEigenvectors>.tangent;
   let vectors = (args $VL, $VR);
+  let hasCloseValues = (HasCloseRatios (After $alpha), (After $alphai), (After $beta));
 }
 
 def ggev : PencilEigenproblem;

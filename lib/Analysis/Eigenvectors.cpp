@@ -52,10 +52,11 @@ EigenvectorInfo::EigenvectorInfo(const PreparedProgram &P, const PointsToInfo &P
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
     for (const auto &[Formal, Where] : zip(Decoded.Callee->Parameters, Decoded.Slots))
-      if ((P.Req.IsNested ? Formal.isOutput() && Decoded.Callee->findsVectors()
-                          : Formal.HoldsVectors) &&
-          !isUnreadAfter(P, PointsTo, I, *Where.in(*Call).front()))
-        fill(Where.in(*Call).front());
+      for (const Value *Passed : Where.in(*Call))
+        if ((P.Req.IsNested ? Formal.isOutput() && Decoded.Callee->findsVectors()
+                            : Formal.HoldsVectors) &&
+            !isUnreadAfter(P, PointsTo, I, *Passed))
+          fill(Passed);
   });
   for (size_t Known = 0; Known != Values.size() + Objects.size();) {
     Known = Values.size() + Objects.size();

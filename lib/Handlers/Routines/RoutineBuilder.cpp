@@ -24,7 +24,8 @@ RoutineBuilder::RoutineBuilder(ForwardSweep &S, CallBase &Call)
 }
 
 Value *RoutineBuilder::passed(unsigned Position) const {
-  return Abi.Slots[Position].in(Call).front();
+  const auto Parts = Abi.Slots[Position].in(Call);
+  return Parts.empty() ? nullptr : Parts.front();
 }
 
 Value *RoutineBuilder::joined(IRBuilderBase &B, unsigned Position,
@@ -106,8 +107,8 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
         Value *Own = S.activeShadow(B, passed(I));
         A.Shadow = A.Shadow ? B.CreateSelect(B.CreateIsNull(Own), A.Shadow, Own) : Own;
       });
-    A.IsUnread =
-        Formal.MayBeUnwanted && isUnreadAfter(S.Info.Program, S.Info.PointsTo, Call, *passed(I));
+    A.IsUnread = Formal.MayBeUnwanted && passed(I) &&
+                 isUnreadAfter(S.Info.Program, S.Info.PointsTo, Call, *passed(I));
   }
 }
 

@@ -45,6 +45,7 @@ private:
   void buildFusion(IRBuilderBase &B, DecodedCall &Decoded);
   std::string describeSize(const DecodedCall &Decoded, unsigned Position) const;
   /// The prepared value that is passed for a parameter, or returned. Of a split one, the first.
+  /// It is null for a parameter that this precision or interface lacks.
   Value *passed(unsigned Position) const;
   /// A scalar that is passed by value, from what `Part` makes of each prepared part.
   Value *joined(IRBuilderBase &B, unsigned Position, function_ref<Value *(Value *)> Part) const;

@@ -169,6 +169,28 @@ template <class T> struct ComplexColumns {
 
 } // namespace detail
 
+/// `hasCloseValues` for the eigenvalues of a pencil, by the chordal distance.
+template <class T>
+LIGASE_OUTLINE bool hasCloseRatios(const View<T> &Alpha, const View<T> &AlphaI,
+                                   const View<T> &Beta) {
+  using R = RealOf<T>;
+  using C = Complex<R>;
+  const R OfAlpha = largestMagnitude(Alpha) + largestMagnitude(AlphaI),
+          OfBeta = largestMagnitude(Beta);
+  const auto Above = [&](Index J) {
+    return (C(Alpha.get(J, 0)) + C(0, AlphaI.isEmpty() ? 0 : realPart(AlphaI.get(J, 0)))) *
+           C(1 / OfAlpha);
+  };
+  const auto Below = [&](Index J) { return C(Beta.get(J, 0)) * C(1 / OfBeta); };
+  const auto Size = [&](Index J) { return magnitude(Above(J)) + magnitude(Below(J)); };
+  for (Index I = 0; I < Alpha.Rows; ++I)
+    for (Index J = 0; J < I; ++J)
+      if (!(magnitude(Above(I) * Below(J) - Above(J) * Below(I)) >
+            __builtin_elementwise_sqrt(Epsilon<T>) * Size(I) * Size(J)))
+        return true;
+  return false;
+}
+
 /// `AlphaI` has the imaginary parts in a real routine, and is empty in a complex one.
 template <class Way, class T>
 LIGASE_OUTLINE void pencilEigenpairs(Way Do, const View<T> &A, const View<T> &B,

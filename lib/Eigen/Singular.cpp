@@ -66,6 +66,9 @@ std::optional<SvdClass> SvdClass::of(Function &Compute, const Scalar &Entry) {
     return std::nullopt;
   SvdClass Class = {
       membersOf(*Compute.getArg(0), "Eigen::SVDBase"), {}, Entry, (*Storage & 1) != 0};
+  // In a packed struct the one byte of padding after the flags looks like another.
+  if (Class.Base.size() == MemberCount + 1 && Class.Base[Options].Holds->isIntegerTy(8))
+    Class.Base.erase(Class.Base.begin() + Options);
   const SmallVector<Member> Own = membersOf(*Compute.getArg(0), Its.Owner.head());
   const bool IsJacobi = Its.Owner.head() == "Eigen::JacobiSVD";
   if (Class.Base.size() != MemberCount || Own.size() < (IsJacobi ? 3 : 6) ||

@@ -94,6 +94,8 @@ public:
 
   const RequestInfo &Info;
   RuntimeLinker &Runtime;
+  /// How many factors have been made to jitter, in all functions.
+  unsigned JitteredPlaces = 0;
   FunctionAnalysisManager &Analyses;
   DiagnosticList Diagnostics;
   ShadowGroups Groups;

@@ -102,8 +102,6 @@ public:
   DerivedFunction &Derived;
   /// The lane that code is being emitted for.
   unsigned Lane = 0;
-  /// How many places of its two sweeps have a factor that jitters.
-  unsigned JitteredPlaces = 0;
 
   /// The frame that each call of a differentiated function was given.
   DenseMap<const Instruction *, Value *> Frames;

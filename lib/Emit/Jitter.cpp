@@ -17,10 +17,12 @@ static Value *jitter(ForwardSweep &S, IRBuilderBase &B, Value *Term, Value *Scal
       S.callRuntime(B, RuntimeFn::JitterTrace, {S.context(), B.getInt64(Real->isFloatTy())});
   Trace = B.CreateSelect(IsAllowed, Trace, ConstantFP::getZero(Trace->getType()));
   Value *IsOn = B.CreateFCmpONE(Trace, ConstantFP::getZero(Trace->getType()));
-  const double Error =
-      double(rt::unitsOfJitter(S.JitteredPlaces++)) * (Real->isFloatTy() ? 0x1p-23 : 0x1p-52);
+  const unsigned Place = S.Derivatives.JitteredPlaces++;
+  const double Error = double(rt::unitsOfJitter(Place)) * (Real->isFloatTy() ? 0x1p-23 : 0x1p-52);
   Value *Ratio = B.CreateSelect(IsOn, ConstantFP::get(Real, 1 + Error), ConstantFP::get(Real, 1));
-  Value *Zero = ConstantFP::getZero(Ty), *Tiny = Spread(B.CreateFPCast(Trace, Real));
+  Value *Zero = ConstantFP::getZero(Ty),
+        *Tiny = Spread(B.CreateFMul(B.CreateFPCast(Trace, Real),
+                                    ConstantFP::get(Real, 2 - 1.0 / (Place + 1))));
   Value *IsLost = B.CreateAnd(Spread(IsOn), B.CreateFCmpOEQ(Term, Zero));
   // A seed that is infinite must not come back where its term was dropped.
   Value *Added = B.CreateFMul(Scale, Tiny);

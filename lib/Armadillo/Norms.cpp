@@ -6,6 +6,9 @@
 using namespace ligase;
 using namespace ligase::armadillo;
 
+static constexpr StringLiteral Normalisers = "op_normalise_mat::apply op_normalise_vec::apply",
+                               Cosine = "op_norm_*::apply";
+
 /// A norm of 0 may be an underflow, so Armadillo computes it again with scaled entries, and finds a
 /// constant 0 if it was none. The first result has the derivatives of that case.
 static void keepFirstNorm(Function &F) {
@@ -96,7 +99,7 @@ void armadillo::guardNorms(Function &F, const Symbols &Known,
   const Symbol &Named = Known.find(&F)->second;
   if (Named.is("op_norm::vec_norm_2 op_norm::vec_norm_2_direct_std"))
     keepFirstNorm(F);
-  if (!Dense || !Named.is("op_normalise_mat::apply op_normalise_vec::apply op_norm_dot::apply"))
+  if (!Dense || !(Named.is(Normalisers) || Named.is(Cosine)))
     return;
   const auto Norms = filter_to_vector(instructionsOf<CallBase>(F), [&](const CallBase *Call) {
     return calledBy(*Call, Known) && calledBy(*Call, Known)->is("norm");
@@ -105,8 +108,8 @@ void armadillo::guardNorms(Function &F, const Symbols &Known,
     return;
   const StringRef Operand = calledBy(*Norms.front(), Known)->Parameters.front();
   const std::optional<EntryType> Entries = EntryType::after("<", Operand, F.getContext());
-  if (Entries && !Named.is("op_norm_dot::apply"))
+  if (Entries && Named.is(Normalisers))
     loseDirections(F, *Entries, *Dense, F.arg_size() == 4 ? F.getArg(3) : nullptr);
-  else if (Entries && Operand.starts_with("arma::Col<"))
+  else if (Entries && Operand.starts_with("arma::Col<") && !F.getReturnType()->isVoidTy())
     loseAngle(F, *Entries, *Dense, Norms);
 }

@@ -23,7 +23,7 @@ static bool namesMember(const Instruction &Access) {
 SourceType ligase::sourceTypeOf(const Instruction &Access) {
   Type *Ty = getLoadStoreType(&Access)->getScalarType();
   const StringRef Tag = taggedType(Access);
-  const bool IsUntouched = Access.hasMetadata(TypedMetadata);
+  const bool IsUntouched = Tag == UntouchedType;
   if (Ty->isFloatingPointTy())
     return IsUntouched || Tag == "float" || Tag.ends_with("double") ? SourceType::Float
                                                                     : SourceType::Unknown;

@@ -8,6 +8,7 @@
 #include "Prepare/Variadics.h"
 #include "Request/Protect.h"
 
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -85,6 +86,31 @@ Function *Cloner::bodyFor(CallBase &Call) {
   return Known->second ? nullptr : Callee;
 }
 
+/// The parameter on which the first block of `F` switches, if it does. Unoptimised code reads it
+/// back from a variable.
+static Argument *switchedParameter(Function &F) {
+  auto *Switch = dyn_cast<SwitchInst>(F.getEntryBlock().getTerminator());
+  Value *Selector = Switch ? Switch->getCondition() : nullptr;
+  if (auto *Read = dyn_cast_or_null<LoadInst>(Selector))
+    for (Argument &Each : F.args())
+      if (auto *Store = Each.hasOneUse() ? dyn_cast<StoreInst>(Each.user_back()) : nullptr;
+          Store && Store->getPointerOperand() == Read->getPointerOperand() &&
+          Each.getType() == Read->getType())
+        return &Each;
+  return dyn_cast_or_null<Argument>(Selector);
+}
+
+/// Only the switch's own cases count, so that a recursion makes no endless clones.
+static ConstantInt *caseAskedFor(const CallBase &Call, Function &Body) {
+  const Argument *Selector = switchedParameter(Body);
+  if (!Selector || Call.getFunctionType() != Body.getFunctionType() ||
+      Body.getInstructionCount() > SpecialisedFunction)
+    return nullptr;
+  auto *Case = dyn_cast<ConstantInt>(Call.getArgOperand(Selector->getArgNo()));
+  const auto &Switch = *cast<SwitchInst>(Body.getEntryBlock().getTerminator());
+  return Case && Switch.findCaseValue(Case) != Switch.case_default() ? Case : nullptr;
+}
+
 /// The prepared function that is to take the callee's place, if there is one.
 Function *Cloner::preparedFor(CallBase &Call) {
   Function *Body = bodyFor(Call);
@@ -105,7 +131,8 @@ Function *Cloner::preparedFor(CallBase &Call) {
                                                  : Body->hasFnAttribute(RecomputeAttribute));
   for (const Realm *Around = In; Around; Around = Around->Outer)
     IsReplayed &= Around->Entry != Body;
-  return IsReplayed ? &createReplay(*Body, Call, *In) : &cloneOf(*Body, *In);
+  return IsReplayed ? &createReplay(*Body, Call, *In)
+                    : &cloneOf(*Body, *In, caseAskedFor(Call, *Body));
 }
 
 void Cloner::adopt(Function &Clone, Realm &In) {
@@ -132,7 +159,7 @@ Function &Cloner::create(FunctionType &Signature, const Twine &Name, const Funct
 /// A function of the kind that `ReplayAttribute` describes, which does what `Marked` does.
 Function &Cloner::createReplay(Function &Marked, const CallBase &Call, Realm &In) {
   const bool IsLoop = Marked.hasFnAttribute(CheckpointAttribute);
-  if (Function *Known = In.CloneOf.lookup(&Marked))
+  if (Function *Known = In.CloneOf.lookup({&Marked, nullptr}))
     return *Known;
   Realm &Own = Realms.emplace_back(Realm{false, unsigned(Realms.size()), &Marked, &In, nullptr});
   Function &Replay = create(*Marked.getFunctionType(), "ligase.replay", Marked, In);
@@ -140,7 +167,7 @@ Function &Cloner::createReplay(Function &Marked, const CallBase &Call, Realm &In
   IRBuilder<> B(&Replay.getEntryBlock());
   const auto Arguments = to_vector_of<Value *>(make_pointer_range(Replay.args()));
   if (!IsLoop) {
-    In.CloneOf[&Marked] = &Replay;
+    In.CloneOf[{&Marked, nullptr}] = &Replay;
     Value *Result = B.CreateCall(&cloneOf(Marked, Own), Arguments);
     B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
     return Replay;
@@ -209,12 +236,20 @@ static bool hasSourceType(const Instruction &I) {
          (!Whole || (Whole->hasName() && !Whole->getName().starts_with("union.")));
 }
 
-Function &Cloner::cloneOf(Function &Original, Realm &In) {
-  if (Function *Known = In.CloneOf.lookup(&Original))
+static MDNode *createUntouchedTag(LLVMContext &Context) {
+  MDBuilder Nodes(Context);
+  MDNode *Kind = Nodes.createTBAAScalarTypeNode(UntouchedType, Nodes.createTBAARoot("ligase"));
+  return Nodes.createTBAAStructTagNode(Kind, Kind, 0);
+}
+
+Function &Cloner::cloneOf(Function &Original, Realm &In, ConstantInt *Case) {
+  if (Function *Known = In.CloneOf.lookup({&Original, Case}))
     return *Known;
   ValueToValueMapTy Map;
   Function *Clone = CloneFunction(&Original, Map);
-  In.CloneOf[&Original] = Clone;
+  In.CloneOf[{&Original, Case}] = Clone;
+  if (Case)
+    switchedParameter(*Clone)->replaceAllUsesWith(Case);
   Clone->setLinkage(GlobalValue::InternalLinkage);
   Clone->setComdat(nullptr);
   Clone->setCallingConv(CallingConv::C);
@@ -230,7 +265,7 @@ Function &Cloner::cloneOf(Function &Original, Realm &In) {
   for (Instruction &I : instructions(*Clone)) {
     I.dropDbgRecords();
     if ((Original.hasOptNone() || Original.hasFnAttribute(ModelAttribute)) && hasSourceType(I))
-      I.setMetadata(TypedMetadata, MDNode::get(M.getContext(), {}));
+      I.setMetadata(LLVMContext::MD_tbaa, createUntouchedTag(M.getContext()));
     // Each level of differentiation lengthens the count of `__enzyme_iter` once.
     if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(IterAttribute)) {
       Value *Step = Call->getArgOperand(1);

@@ -3,6 +3,9 @@
 // A function has a clone for each realm that calls it. Inactive functions form one realm, what
 // the threads of regions run another, and so does each step that is to be replayed. What holds
 // there then need not hold of other callers.
+//
+// A small function that starts with a switch on a parameter also has a clone for each case that a
+// call asks for. The managers of `std::any` are such, and their cases give one union several types.
 #ifndef LIGASE_PREPARE_CLONER_H
 #define LIGASE_PREPARE_CLONER_H
 
@@ -32,6 +35,9 @@ public:
   const SmallVector<Function *> &all() const { return Clones; }
 
 private:
+  /// By the original, and the case of its switch if the clone is for one.
+  using CloneMap = DenseMap<std::pair<Function *, ConstantInt *>, Function *>;
+
   struct Realm {
     bool IsInactive = false;
     /// The number of the step that it is a part of, or 0.
@@ -41,7 +47,7 @@ private:
     Realm *Outer = nullptr, *Inactive = nullptr;
     bool IsParallel = false;
     Realm *Parallel = nullptr;
-    DenseMap<Function *, Function *> CloneOf = DenseMap<Function *, Function *>();
+    CloneMap CloneOf = CloneMap();
   };
 
   bool applyCustomRule(CallBase &Call) const;
@@ -50,7 +56,7 @@ private:
   Function *preparedFor(CallBase &Call);
   void adopt(Function &Clone, Realm &In);
   Function &create(FunctionType &Signature, const Twine &Name, const Function &Like, Realm &In);
-  Function &cloneOf(Function &Original, Realm &In);
+  Function &cloneOf(Function &Original, Realm &In, ConstantInt *Case = nullptr);
   Function &createReplay(Function &Marked, const CallBase &Call, Realm &In);
   bool createRegion(CallBase &Call);
   void settle(Function &Clone);

@@ -21,9 +21,10 @@ namespace ligase {
 /// On instructions without a line: the name of the function they were written in.
 constexpr StringLiteral OriginMetadata = "ligase.origin";
 
-/// On a load or a store of a pointer or a float that no optimiser has touched, so that it has the
-/// type which the source gave it.
-constexpr StringLiteral TypedMetadata = "ligase.typed";
+/// The TBAA type of a load or a store of a pointer or a float that no optimiser has touched, so
+/// that it has the type which the source gave it. The type has a root of its own, and so may alias
+/// anything. Other metadata would be dropped when two equal loads become one.
+constexpr StringLiteral UntouchedType = "ligase.untouched";
 
 /// On a function that calls one other, its step, which the reverse sweep is to run again. With
 /// the value "loop", it does so as often as its first argument says, and the second is a number

@@ -10,6 +10,8 @@ __attribute__((noinline)) float elsewhere(float x) {
   return std::any_cast<float>(single) * std::any_cast<const std::vector<float> &>(many)[1];
 }
 
+template <class T> __attribute__((noinline)) T passed(T value) { return value; }
+
 static double f(const double *x) {
   std::any held = x[0] * x[1];
   const std::any first = held;
@@ -20,7 +22,18 @@ static double f(const double *x) {
 
 DERIVE(f)
 
+// The managers must not merge what holds a float with what holds doubles.
+static double mixed(const double *x) {
+  std::any held = x[3];
+  const std::any first = passed(held);
+  held = std::vector<double>(x, x + 3);
+  return double(std::any_cast<float>(std::any(float(x[1])))) * std::any_cast<double>(first) *
+         std::any_cast<const std::vector<double> &>(held)[2];
+}
+
+DERIVE(mixed)
+
 int main() {
   const double x[4] = {0.9, 0.6, 0.4, 1.1};
-  return elsewhere(2) != 4 || CHECK(f, 4, x);
+  return elsewhere(2) != 4 || CHECK(f, 4, x) || CHECK_SINGLE(mixed, 4, x);
 }

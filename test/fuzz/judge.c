@@ -222,6 +222,36 @@ static int has_gradient(double *x, const struct reference *want) {
   return 1;
 }
 
+/* How far the slope by input `held` is from that at the point, once the others move a little. It is
+   NaN if differences cannot tell. */
+static double drift(double *x, const struct reference *want, int held, const double *away,
+                    double distance) {
+  const int n = judged->inputs;
+  double origin[n], axis[n];
+  memcpy(origin, x, sizeof origin);
+  for (int i = 0; i < n; i++)
+    axis[i] = i == held, fuzz_point[i] = x[i] += i == held ? 0 : distance * away[i];
+  const struct estimate found = difference(x, axis, judged->value(x), want->scale);
+  memcpy(x, origin, sizeof origin), memcpy(fuzz_point, origin, sizeof origin);
+  const double change = fabs(found.slope - want->gradient[held]);
+  return 100 * fmax(found.error, precision->tolerance * want->scale) < change ? change : NAN;
+}
+
+/* A function may have a gradient at a point and yet not be smooth there, as the least in magnitude
+   of x, y and y z has at 0. It is then right to follow the branch that ran. The sign of that is a
+   slope that keeps its distance from the gradient as points come nearer. */
+static int has_jumping_slope(double *x, const struct reference *want) {
+  double away[judged->inputs];
+  for (int i = 0; i < judged->inputs; i++)
+    away[i] = draw();
+  for (int i = 0; i < judged->inputs; i++) {
+    const double far = drift(x, want, i, away, 4e-2);
+    if (!isnan(far) && fabs(drift(x, want, i, away, 8e-3) - far) < far / 10)
+      return printf("the slope by input %d jumps\n", i), 1;
+  }
+  return 0;
+}
+
 /* Their numbers go on from those of the ordinary points. */
 static void judge_special_points(double *x) {
   is_special = 1;
@@ -231,7 +261,7 @@ static void judge_special_points(double *x) {
     memcpy(fuzz_point, x, judged->inputs * sizeof *x);
     printf("trying point %d\n", point), fflush(stdout);
     const struct reference want = refer(x);
-    if (want.is_reliable && has_gradient(x, &want))
+    if (want.is_reliable && has_gradient(x, &want) && !has_jumping_slope(x, &want))
       hold_against(x, &want);
     free(want.gradient);
   }

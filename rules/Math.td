@@ -180,10 +180,6 @@ let growth = Power in {
 // Packed instructions of x86, whatever their width. The approximations get the
 // derivative of what they approximate.
 let isInLibm = 0 in {
-  let growth = Linear in {
-    def x86_max : Function<XY, [(IfLess $y, $x, 1, 0), (IfLess $y, $x, 0, 1)]>;
-    def x86_min : Function<XY, [(IfLess $x, $y, 1, 0), (IfLess $x, $y, 0, 1)]>;
-  }
   let growth = Power in {
     def x86_rcp : Function<X, [(Neg (Mul $r, $r))]> { let aliases = ["x86_rcp14"]; }
     def x86_rsqrt : Function<X, [(Mul "-0.5", $r, $r, $r)]> { let aliases = ["x86_rsqrt14"]; }

@@ -12,6 +12,7 @@
 // new code.
 #include "Plugin/Pass.h"
 #include "Amendments/Amendments.h"
+#include "Amendments/Extrema.h"
 #include "Armadillo/Armadillo.h"
 #include "Driver/Driver.h"
 #include "Eigen/Twins.h"
@@ -80,9 +81,11 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
   if (MayBeDifferentiated) {
     splitBoundFunctions(M);
     guardArmadillo(M);
-    for (Function &F : M)
+    for (Function &F : M) {
+      amendExtrema(F);
       if (amendLibraryFunction(F))
         F.addFnAttr(IntendedTestsAttribute);
+    }
   }
   Changed |= readMarks(M);
   if (MayBeDifferentiated) {

@@ -4,6 +4,7 @@
 #include "Prepare/Kinks.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Threads.h"
+#include "Prepare/Ties.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
@@ -18,8 +19,10 @@ PreparedProgram::PreparedProgram(const Request &R, RuntimeLinker &Runtime,
   const SmallVector<Function *> Reached = Clone.finish(*Root);
   Clones = Clone.all();
   if (R.IsNested)
-    for (Function *F : Reached)
+    for (Function *F : Reached) {
+      breakTies(*F);
       markKinks(*F);
+    }
   routeCaughtExceptions(Reached);
   lowerAtomics(Reached);
   for (Function *F : Reached) {

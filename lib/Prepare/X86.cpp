@@ -1,5 +1,6 @@
 // The x86 instructions that vector libraries ask for by name, as plain IR. Those
 // that are functions of one lane have records in rules/Math.td instead.
+#include "Library/Extrema.h"
 #include "Prepare/Normalize.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -8,6 +9,12 @@ using namespace ligase;
 
 static Value *createFma(IRBuilderBase &B, ArrayRef<Value *> Operands) {
   return B.CreateIntrinsic(Operands[0]->getType(), Intrinsic::fma, Operands);
+}
+
+static Value *expandExtremum(IRBuilderBase &B, StringRef Operation, Value *X, Value *Y) {
+  if (Operation != "min" && Operation != "max")
+    return nullptr;
+  return createExtremum(B, Operation == "min" ? Extremum::Least : Extremum::Greatest, X, Y);
 }
 
 /// One instruction, or an empty statement that hides a value from the optimiser.
@@ -26,11 +33,7 @@ static Value *expandAssembly(IRBuilderBase &B, CallInst &Call, StringRef Text) {
     return nullptr;
   if (Mnemonic == "fmadd231" && In.size() == 3)
     return createFma(B, In);
-  if ((Mnemonic != "min" && Mnemonic != "max") || In.size() != 2)
-    return nullptr;
-  return B.CreateSelect(Mnemonic == "min" ? B.CreateFCmpOLT(In[1], In[0])
-                                          : B.CreateFCmpOGT(In[1], In[0]),
-                        In[1], In[0]);
+  return In.size() == 2 ? expandExtremum(B, Mnemonic, In[1], In[0]) : nullptr;
 }
 
 static unsigned lanesOf(const Value &V) {
@@ -83,5 +86,6 @@ Value *ligase::expandX86(IRBuilderBase &B, CallInst &Call) {
         B.CreateIsNeg(B.CreateBitCast(Call.getArgOperand(2),
                                       VectorType::getInteger(cast<VectorType>(X->getType())))),
         Y, X);
-  return nullptr;
+  // AVX-512 adds an option for exceptions.
+  return Call.arg_size() <= 3 ? expandExtremum(B, Name, X, Y) : nullptr;
 }

@@ -81,6 +81,7 @@ foreach name = ["bessel_j", "bessel_y", "bessel_i", "bessel_k", "spherical_j", "
   def name : Computed<(args $order, $x)>;
   def name # _prime : Computed<(args $order, $x)>;
 }
+def bessel_i1_scaled : Computed<X>; // exp(-|x|) I1(x)
 
 // Elliptic integrals and functions. Legendre's forms take the modulus k, and the character n.
 defvar XYZ = (args $x, $y, $z);

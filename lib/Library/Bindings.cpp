@@ -10,7 +10,10 @@ namespace {
 
 /// A function takes its record's parameters in order. Overloads are told apart by their number.
 struct NamedFunction {
+  /// The name is a glob.
   StringLiteral Name, Record, OutputRecord = "";
+  /// The record's first parameter, if the function's name fixes that.
+  std::optional<int> Order = std::nullopt;
 };
 
 constexpr NamedFunction BoostFunctions[] = {{"expm1", "expm1"},
@@ -109,11 +112,27 @@ constexpr NamedFunction StandardFunctions[] = {{"__beta", "beta"},
                                                {"__riemann_zeta", "zeta"},
                                                {"__lerp", "lerp"}};
 
-/// All but the last take packets, and choose by masks among answers for 0, 1 and whole numbers.
+/// All but the last take packets. They choose by masks among answers for 0, 1 and whole numbers, or
+/// take a sign off and put it back.
 constexpr NamedFunction EigenFunctions[] = {
-    {"generic_pow", "pow"},   {"generic_plog1p", "log1p"},     {"generic_expm1", "expm1"},
-    {"plog_float", "log"},    {"plog_double", "log"},          {"plog2_float", "log2"},
-    {"plog2_double", "log2"}, {"positive_real_hypot", "hypot"}};
+    {"generic_pow", "pow"},          {"generic_plog1p", "log1p"}, {"generic_expm1", "expm1"},
+    {"plog_float", "log"},           {"plog_double", "log"},      {"plog2_float", "log2"},
+    {"plog2_double", "log2"},        {"psin_float", "sin"},       {"pcos_float", "cos"},
+    {"positive_real_hypot", "hypot"}};
+
+/// The classes of Eigen's module of special functions, each of which has a function `run`.
+constexpr NamedFunction EigenClasses[] = {{"digamma_impl<*", "digamma"},
+                                          {"polygamma_impl<*", "polygamma"},
+                                          {"igamma_generic_impl<*)0>", "gamma_p"},
+                                          {"igammac_impl<*", "gamma_q"},
+                                          {"betainc_impl<*", "beta_p"},
+                                          {"generic_j0<*", "j0"},
+                                          {"generic_j1<*", "j1"},
+                                          {"generic_y0<*", "y0"},
+                                          {"generic_y1<*", "y1"},
+                                          {"generic_i0<*", "bessel_i", "", 0},
+                                          {"generic_i1<*", "bessel_i", "", 1},
+                                          {"generic_i1e<*", "bessel_i1_scaled"}};
 
 constexpr NamedFunction ArmadilloFunctions[] = {{"arma_sinc_generic", "sinc"}};
 
@@ -171,11 +190,13 @@ static std::optional<Binding> bindFunction(const Function &F, const Prototype &G
     }
   }
   for (const NamedFunction &Each : Table) {
-    if (Each.Name != Given.Name)
+    if (!matchesAny(Each.Name, Given.Name))
       continue;
     Found.Record = MathFunction::find(Each.Record);
     Found.OutputRecord = HasOutput ? MathFunction::find(Each.OutputRecord) : nullptr;
-    if (Found.Record->Arity == Found.Parameters.size() && (!HasOutput || Found.OutputRecord))
+    Found.Order = Each.Order;
+    if (Found.Record->Arity == Found.Parameters.size() + Each.Order.has_value() &&
+        (!HasOutput || Found.OutputRecord))
       return Found;
   }
   return std::nullopt;
@@ -256,6 +277,9 @@ std::optional<Binding> Binding::of(const Function &F) {
     return bindFunction(F, *Given, StandardFunctions);
   if (Given->Scope == "Eigen::internal")
     return bindFunction(F, *Given, EigenFunctions);
+  if (StringRef Class = Given->Scope;
+      Given->Name == "run" && Class.consume_front("Eigen::internal::"))
+    return bindFunction(F, {"", Class.str(), Given->Parameters}, EigenClasses);
   if (Given->Scope == "arma")
     return bindFunction(F, *Given, ArmadilloFunctions);
   if (Given->Scope != "boost::math")

@@ -39,6 +39,8 @@ struct Binding {
   Source Output = {};
   /// It stores that result, or a sign.
   bool Writes = false;
+  /// A constant that the record takes ahead of `Parameters`.
+  std::optional<int> Order = std::nullopt;
 };
 
 } // namespace ligase

@@ -44,8 +44,11 @@ static void split(Function &F, const Binding &Bound, bool MayCallProgram) {
     Moved.addFnAttr(OpaqueAttribute);
   }
   IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
-  const auto Parameters = map_to_vector(
-      Bound.Parameters, [&](const Binding::Source &From) { return read(B, F, From); });
+  SmallVector<Value *> Parameters;
+  if (Bound.Order)
+    Parameters.push_back(ConstantFP::get(F.getReturnType(), *Bound.Order));
+  for (const Binding::Source &From : Bound.Parameters)
+    Parameters.push_back(read(B, F, From));
   Value *Result = createPlainCall(B, Moved, to_vector_of<Value *>(make_pointer_range(F.args())));
   ReturnInst *Return =
       B.CreateRet(Bound.Record ? createLike(B, *Bound.Record, Parameters, Result) : Result);

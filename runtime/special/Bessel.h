@@ -173,6 +173,21 @@ template <class N> LIGASE_OUTLINE N besselI(const N &Order, const N &X) {
   return besselSeries(Order, X, 1, Order);
 }
 
+/// exp(-|x|) I(x) for the order 1. Far out, where I overflows, it is Hankel's expansion
+/// (DLMF 10.40.1).
+template <class N> LIGASE_OUTLINE N scaledBesselI1(const N &X) {
+  if (valueOf(X) < 0)
+    return -scaledBesselI1(-X);
+  if (valueOf(X) < 50)
+    return besselI(N(1), X) * exp(-X);
+  N Term = exp(log(X * (2 * Pi)) / -2), Sum = Term;
+  for (int K = 1; K < 30; ++K) {
+    Term = Term * Real((2 * K - 1) * (2 * K - 1) - 4) / (X * (8 * K));
+    Sum = Sum + Term;
+  }
+  return Sum;
+}
+
 } // namespace ligase::rt::special
 
 #endif

@@ -83,6 +83,7 @@ static double wholeOrderSlope(int By, double Order, double X, double, double) {
 LIGASE_COMPUTED_WITH(wholeOrderSlope<jn>, bessel_j, bessel(Kind::First, A, B))
 LIGASE_COMPUTED_WITH(wholeOrderSlope<yn>, bessel_y, bessel(Kind::Second, A, B))
 LIGASE_COMPUTED(bessel_i, besselI(A, B))
+LIGASE_COMPUTED(bessel_i1_scaled, scaledBesselI1(A))
 LIGASE_COMPUTED(bessel_k, besselK(A, B))
 LIGASE_COMPUTED(spherical_j, sphericalBessel(Kind::First, A, B))
 LIGASE_COMPUTED(spherical_y, sphericalBessel(Kind::Second, A, B))

@@ -240,6 +240,7 @@ def series():
     plain("laguerre", lambda n, m, x: mp.laguerre(int(n), int(m), x), points, fixed=2)
     plain("spherical_harmonic", harmonic, [(2, 0, 0), (3, 2, 0), (1, 1, 0.5), (30, 7, 2), (4, 4, 1)], fixed=2)
     plain("sinc", mp.sincpi, [(0,), (1e-9,), (0.3,), (1,), (-40.5,)])
+    plain("bessel_i1_scaled", lambda x: mp.besseli(1, x) / mp.exp(abs(x)), [(x,) for x in (1e-9, -3, 49, 51, -1e6)])
     plain("zeta", mp.zeta, [(x,) for x in (0, 2, 3, 0.5, 1.001, -0.4, -1, -2, -7.5, 40)])
     plain("lambert_w", mp.lambertw, [(0,), (1,), (-0.3,), (1e20,)])
 

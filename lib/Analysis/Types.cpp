@@ -1,5 +1,7 @@
 #include "Analysis/Types.h"
 
+#include "llvm/IR/PatternMatch.h"
+
 using namespace ligase;
 
 const Facts *TypeInfo::factsOf(const Value &V) const {
@@ -42,7 +44,19 @@ bool TypeInfo::isDisguised(const Value &V) const {
                                          : V.getType()->isPointerTy() && Bits.in(V);
 }
 
+/// The pointer from which `V` is cut, if it is.
+static const Value *pointerCutTo(const Value &V) {
+  using namespace PatternMatch;
+  const Value *Pointer = nullptr;
+  const auto Whole = m_PtrToInt(m_Value(Pointer));
+  return match(&V, m_Trunc(m_CombineOr(Whole, m_LShr(Whole, m_Constant())))) ? Pointer : nullptr;
+}
+
 Content TypeInfo::contentOf(const Value &V) const {
+  // A vector of floats may be loaded from over such a piece, for the sake of its other lanes.
+  if (const Value *Pointer = pointerCutTo(V);
+      Pointer && !isDisguised(*Pointer) && PointsTo.addressBytes(V))
+    return Content::Address;
   if (!isUntyped(V.getType()))
     return containsFloat(V.getType()) || isDisguised(V) ? Content::Real
            : containsPointer(V.getType())               ? Content::Address

@@ -13,7 +13,8 @@ static bool isTruthValue(const Value &V) { return V.getType()->isIntOrIntVectorT
 
 /// Whether `I` puts bits beside others, in smaller steps than the bytes that the optimiser moves.
 static bool packsDigits(const Instruction &I) {
-  if (!I.getType()->isIntOrIntVectorTy() || isTruthValue(I) || movesBytes(I))
+  if (!I.getType()->isIntOrIntVectorTy() || isTruthValue(I) || movesBytes(I) ||
+      match(&I, m_Not(m_Value())))
     return false;
   if (I.getOpcode() == Instruction::Or || I.getOpcode() == Instruction::Xor)
     return true;

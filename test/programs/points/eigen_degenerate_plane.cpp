@@ -1,5 +1,5 @@
 // flags: -I/usr/include/eigen3
-// levels: O2
+// levels: O0 O2
 // A point's distance from a plane through it is 0. Where all three points coincide the normal has
 // no derivative, and is multiplied by zero in two functions, whose terms must not cancel.
 #include "check.h"

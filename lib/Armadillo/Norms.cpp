@@ -7,6 +7,7 @@ using namespace ligase;
 using namespace ligase::armadillo;
 
 static constexpr StringLiteral Normalisers = "op_normalise_mat::apply op_normalise_vec::apply",
+                               SparseNormaliser = "spop_normalise::apply_direct",
                                Cosine = "op_norm_*::apply";
 
 /// A norm of 0 may be an underflow, so Armadillo computes it again with scaled entries, and finds a
@@ -69,22 +70,41 @@ static Value *addDerivative(IRBuilderBase &B, Value *Result, Value *Term) {
   return Result;
 }
 
+/// A zero, which has no derivative by the vector that `Norm` measures if all of that is zero.
+static Value *createLostIfZero(IRBuilderBase &B, EntryType Entries, const MatrixLayout &Layout,
+                               CallBase &Norm) {
+  B.SetInsertPoint(&Norm);
+  Value *Vector = Norm.getArgOperand(0);
+  Value *Reals = B.CreateShl(Layout.loadSize(B, Vector, MatrixLayout::Elements), Entries.IsComplex);
+  return callHook(B, Entries.variantOf("lost_if_zero"), {Layout.loadEntries(B, Vector), Reals},
+                  MemoryEffects::argMemOnly(ModRefInfo::Ref), ConstantFP::get(Entries.Real, 0));
+}
+
+/// Sparse `normalise` chooses the divisor 1 for a column of stored zeros.
+static void loseDivisor(Function &F, EntryType Entries, const MatrixLayout &Layout,
+                        CallBase &Norm) {
+  const auto Divisors = filter_to_vector(instructionsOf<PHINode>(F), [&](const PHINode *Each) {
+    return Each->getType() == Entries.Real;
+  });
+  if (Divisors.size() != 1 || !Divisors.front()->hasOneUse())
+    return;
+  F.addFnAttr(IntendedTestsAttribute);
+  IRBuilder<> B(&Norm);
+  Value *Lost = createLostIfZero(B, Entries, Layout, Norm);
+  Use &Divisor = *Divisors.front()->use_begin();
+  B.SetInsertPoint(cast<Instruction>(Divisor.getUser()));
+  Divisor = addDerivative(B, Divisor, Lost);
+}
+
 /// `norm_dot` is 0 if a vector is, and has no derivative by that vector's direction.
 static void loseAngle(Function &F, EntryType Entries, const MatrixLayout &Layout,
                       ArrayRef<CallBase *> Norms) {
   F.addFnAttr(IntendedTestsAttribute);
-  Constant *Zero = ConstantFP::get(Entries.Real, 0);
   IRBuilder<> B(Norms.front());
   AllocaInst *Lost = createEntrySlot(B, Entries.Real);
-  IRBuilder<>(Lost->getNextNode()).CreateStore(Zero, Lost);
+  IRBuilder<>(Lost->getNextNode()).CreateStore(ConstantFP::get(Entries.Real, 0), Lost);
   for (CallBase *Norm : Norms) {
-    B.SetInsertPoint(Norm);
-    Value *Vector = Norm->getArgOperand(0);
-    Value *Reals =
-        B.CreateShl(Layout.loadSize(B, Vector, MatrixLayout::Elements), Entries.IsComplex);
-    Value *Own =
-        callHook(B, Entries.variantOf("lost_if_zero"), {Layout.loadEntries(B, Vector), Reals},
-                 MemoryEffects::argMemOnly(ModRefInfo::Ref), Zero);
+    Value *Own = createLostIfZero(B, Entries, Layout, *Norm);
     B.CreateStore(B.CreateFAdd(B.CreateLoad(Entries.Real, Lost), Own), Lost);
   }
   for (ReturnInst *Return : instructionsOf<ReturnInst>(F)) {
@@ -99,7 +119,7 @@ void armadillo::guardNorms(Function &F, const Symbols &Known,
   const Symbol &Named = Known.find(&F)->second;
   if (Named.is("op_norm::vec_norm_2 op_norm::vec_norm_2_direct_std"))
     keepFirstNorm(F);
-  if (!Dense || !(Named.is(Normalisers) || Named.is(Cosine)))
+  if (!Dense || !(Named.is(Normalisers) || Named.is(SparseNormaliser) || Named.is(Cosine)))
     return;
   const auto Norms = filter_to_vector(instructionsOf<CallBase>(F), [&](const CallBase *Call) {
     return calledBy(*Call, Known) && calledBy(*Call, Known)->is("norm");
@@ -110,6 +130,8 @@ void armadillo::guardNorms(Function &F, const Symbols &Known,
   const std::optional<EntryType> Entries = EntryType::after("<", Operand, F.getContext());
   if (Entries && Named.is(Normalisers))
     loseDirections(F, *Entries, *Dense, F.arg_size() == 4 ? F.getArg(3) : nullptr);
+  else if (Entries && Named.is(SparseNormaliser))
+    loseDivisor(F, *Entries, *Dense, *Norms.front());
   else if (Entries && Operand.starts_with("arma::Col<") && !F.getReturnType()->isVoidTy())
     loseAngle(F, *Entries, *Dense, Norms);
 }

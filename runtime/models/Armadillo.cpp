@@ -46,6 +46,13 @@ template <class T> Index countZeros(Entries<T> Of, Index Count, bool AreAllowed)
   return Zeros;
 }
 
+template <class Accessor> bool areAllZero(Index Count, Accessor Real) {
+  for (Index I = 0; I < Count; ++I)
+    if (frozen(Real(I)) != 0)
+      return false;
+  return true;
+}
+
 /// `normalise` has left its zero vectors as they were, and their directions have no derivative.
 /// There are `Count` vectors, which are the rows of the matrix or else its columns.
 template <class T>
@@ -55,22 +62,18 @@ void loseDirections(T *Reals, Index Count, Index Length, bool AreRows, bool IsCo
     const auto Real = [&](Index I) -> T & {
       return Reals[(AreRows ? K + I / Parts * Count : I / Parts + K * Length) * Parts + I % Parts];
     };
-    Index Zeros = 0;
-    while (Zeros < Parts * Length && frozen(Real(Zeros)) == 0)
-      ++Zeros;
-    for (Index I = 0; Zeros == Parts * Length && I < Zeros; ++I)
-      Real(I) = lostComponent(Real(I));
+    if (areAllZero(Parts * Length, Real))
+      for (Index I = 0; I < Parts * Length; ++I)
+        Real(I) = lostComponent(Real(I));
   }
 }
 
 /// Zero. If all `Count` reals are, it has no derivative by them.
 template <class T> T lostIfZero(const T *Reals, Index Count) {
   T Lost = 0;
-  for (Index I = 0; I < Count; ++I)
-    if (frozen(Reals[I]) != 0)
-      return 0;
-  for (Index I = 0; I < Count; ++I)
-    Lost += lostComponent(Reals[I]);
+  if (areAllZero(Count, [=](Index I) { return Reals[I]; }))
+    for (Index I = 0; I < Count; ++I)
+      Lost += lostComponent(Reals[I]);
   return Lost;
 }
 

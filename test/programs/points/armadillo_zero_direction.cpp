@@ -16,6 +16,8 @@ static double complexes(const double *x) {
   return sum.real() + sum.imag();
 }
 
+static double sparse(const double *x) { return accu(mat(normalise(sp_mat(mat(x, 2, 2))))); }
+
 static double angles(const double *x) {
   const vec ones = {1, 1};
   const cx_vec tilted = conv_to<cx_vec>::from(vec(x + 2, 2));
@@ -39,5 +41,5 @@ template <double (*F)(const double *)> static int failures(const char *name) {
 
 int main() {
   return failures<column>("column") + failures<row>("row") + failures<vector>("vector") +
-         failures<complexes>("complexes") + failures<angles>("angles");
+         failures<complexes>("complexes") + failures<sparse>("sparse") + failures<angles>("angles");
 }

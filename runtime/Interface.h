@@ -75,7 +75,9 @@ constexpr unsigned RouteIsBlind = 128;
 constexpr unsigned RouteLaneShift = 8;
 
 /// By how many units of its last place a factor jitters. See lib/Emit/Jitter.h.
-constexpr Index unitsOfJitter(Index Place) { return 2 + Place % 7; }
+constexpr Index unitsOfJitter(Index Turn) { return 2 + Turn % 7; }
+/// Which part of the request's trace stands for a factor of zero.
+constexpr double shareOfTrace(Index Turn) { return 1 - 1 / double(2 + Turn % 1024); }
 
 /// The room that a request sets aside for its context, in pointers.
 constexpr unsigned ContextWords = 18;

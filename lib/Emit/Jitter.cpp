@@ -5,7 +5,8 @@
 using namespace ligase;
 
 /// `Term`, off by a few units of its last place, or where it is zero a tiny multiple of `Scale`.
-/// Neighbouring places are off by different amounts, so that their terms do not cancel.
+/// Neighbouring places are off by different amounts, and always upwards. So neither their terms
+/// cancel, nor those of one place that runs twice with opposite seeds.
 static Value *jitter(ForwardSweep &S, IRBuilderBase &B, Value *Term, Value *Scale,
                      Value *IsAllowed) {
   Type *Ty = Term->getType(), *Real = Ty->getScalarType();
@@ -19,15 +20,21 @@ static Value *jitter(ForwardSweep &S, IRBuilderBase &B, Value *Term, Value *Scal
   Value *IsOn = B.CreateFCmpONE(Trace, ConstantFP::getZero(Trace->getType()));
   const unsigned Place = S.Derivatives.JitteredPlaces++;
   const double Error = double(rt::unitsOfJitter(Place)) * (Real->isFloatTy() ? 0x1p-23 : 0x1p-52);
-  Value *Ratio = B.CreateSelect(IsOn, ConstantFP::get(Real, 1 + Error), ConstantFP::get(Real, 1));
+  const auto Ratio = [&](double Change) {
+    return Spread(
+        B.CreateSelect(IsOn, ConstantFP::get(Real, 1 + Change), ConstantFP::get(Real, 1)));
+  };
   Value *Zero = ConstantFP::getZero(Ty),
         *Tiny = Spread(B.CreateFMul(B.CreateFPCast(Trace, Real),
-                                    ConstantFP::get(Real, 2 - 1.0 / (Place + 1))));
+                                    ConstantFP::get(Real, rt::shareOfTrace(Place))));
   Value *IsLost = B.CreateAnd(Spread(IsOn), B.CreateFCmpOEQ(Term, Zero));
   // A seed that is infinite must not come back where its term was dropped.
-  Value *Added = B.CreateFMul(Scale, Tiny);
+  Value *Added =
+      B.CreateFMul(Scale, B.CreateSelect(B.CreateFCmpOLT(Scale, Zero), B.CreateFNeg(Tiny), Tiny));
   IsLost = B.CreateAnd(IsLost, B.createIsFPClass(Added, fcFinite));
-  return B.CreateFAdd(B.CreateFMul(Term, Spread(Ratio)), B.CreateSelect(IsLost, Added, Zero));
+  Value *Raised = Ratio(Error),
+        *Factor = B.CreateSelect(B.CreateFCmpOLT(Term, Zero), Ratio(-Error), Raised);
+  return B.CreateFAdd(B.CreateFMul(Term, Factor), B.CreateSelect(IsLost, Added, Zero));
 }
 
 /// Whether `I` multiplies `Operand` by another active value, or by a function of one. To an outer

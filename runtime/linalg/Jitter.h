@@ -28,12 +28,14 @@ LIGASE_OUTLINE bool hasCloseValues(const View<T> &Values, const View<T> &Imagina
   return false;
 }
 
-/// Changes each entry by a rounding error, and leaves none zero.
-template <class T> LIGASE_OUTLINE void jitterEntries(Context &Ctx, const View<T> &X, Index Place) {
+/// Changes each entry by a rounding error, and leaves none zero. The errors differ from one array
+/// to the next, so that the terms of two calls do not cancel.
+template <class T> LIGASE_OUTLINE void jitterEntries(Context &Ctx, const View<T> &X) {
   using R = RealOf<T>;
   const R Trace = R(__ligase_trace_of_jitter(&Ctx, sizeof(R) == sizeof(float)));
-  const R Ratio = 1 + R(unitsOfJitter(Place)) * Epsilon<T>;
-  forEachStored(X, [=](T &Entry) { Entry = Entry * T(Ratio) + T(Entry == T(0) ? Trace : 0); });
+  const Index Turn = __atomic_fetch_add(&Ctx.root().JitteredArrays, 1, __ATOMIC_RELAXED);
+  const R Ratio = 1 + R(unitsOfJitter(Turn)) * Epsilon<T>, Tiny = Trace * R(shareOfTrace(Turn));
+  forEachStored(X, [=](T &Entry) { Entry = Entry * T(Ratio) + T(Entry == T(0) ? Tiny : 0); });
 }
 
 } // namespace ligase::rt

@@ -99,7 +99,7 @@ public:
   }
 
   /// Its value on entry must be a copy.
-  LIGASE_INLINE void jitter(Context &Ctx, Index Place) { jitterEntries(Ctx, before(), Place); }
+  LIGASE_INLINE void jitter(Context &Ctx) { jitterEntries(Ctx, before()); }
 
   /// The memory that the routine may access, given the operand's address as its value on entry.
   LIGASE_INLINE Range span() const {

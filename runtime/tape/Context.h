@@ -38,7 +38,7 @@ LIGASE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark);
 
 /// From now on the request's factors jitter, for a spectrum whose reals have `Bytes` bytes.
 LIGASE_ENTRY void __ligase_start_jitter(Context *Ctx, Index Bytes);
-/// What stands for a factor of zero that jitters, or 0 while none does.
+/// The most that stands for a factor of zero that jitters, or 0 while none does.
 LIGASE_ENTRY __attribute__((pure)) double __ligase_trace_of_jitter(Context *Ctx, Index IsSingle);
 
 /// Releases `Block`. `More` holds the other arguments of the call that this stands for.
@@ -65,6 +65,7 @@ struct Context {
   /// The sizes of the reals, as bits, in which a spectrum has had close values. See
   /// linalg/Jitter.h.
   uint8_t CloseSpectra = 0;
+  uint16_t JitteredArrays = 0;
   /// A recursive sweep whose frame lies below this asks how much stack there is.
   uintptr_t StackFloor = UINTPTR_MAX;
   SpareShadow **Spares = nullptr;

@@ -246,7 +246,7 @@ void RulePrinter::printJitter() {
         "    if (Given[Which].Before.Data == Original) return;\n";
   for (const auto [I, A] : enumerate(Sig.Arguments))
     if (A.Role == "Array" && R.NeedsBefore[I].Guard)
-      OS << formatv("    if (Which == {0}) {1}.jitter(Ctx, {0});\n", I, A.Name);
+      OS << formatv("    if (Which == {0}) {1}.jitter(Ctx);\n", I, A.Name);
   OS << "  }\n";
 }
 

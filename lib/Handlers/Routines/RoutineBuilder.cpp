@@ -213,7 +213,7 @@ void RoutineBuilder::replaceValue(IRBuilderBase &B, DecodedCall &Decoded, unsign
 
 DecodedCall RoutineBuilder::withOutputsInPlace(DecodedCall Decoded) const {
   for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments))
-    if (Formal.Kind == Role::Array && Formal.Writes && !Abi.Slots[I].in(Call).empty())
+    if (Formal.Kind == Role::Array && Formal.Writes && passed(I))
       A.After = S.primal(passed(I)), A.AfterStride = A.Stride;
   return Decoded;
 }

@@ -50,6 +50,38 @@ static double by_products(const double *x) {
   return y[1];
 }
 
+// Each of these is an entry of A A - A, from two calls whose seeds are equal and opposite.
+__attribute__((noinline)) static double power_by_loop(const double *v, const double *w, int power,
+                                                      double shift) {
+  double sum = 0;
+  for (int k = 0; k < n; k++)
+    sum += (pow(w[k], power) - shift) * v[n * k] * v[n * k + 1];
+  return sum;
+}
+
+__attribute__((noinline)) static double power_by_products(const double *v, const double *w,
+                                                          int power, double shift) {
+  double d[n * n] = {0}, scaled[n * n], y[n * n];
+  for (int k = 0; k < n; k++)
+    d[k * n + k] = pow(w[k], power) - shift;
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, v, n, d, n, 0, scaled, n);
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, 1, scaled, n, v, n, 0, y, n);
+  return y[1];
+}
+
+#define TWO_CALLS(name, power, shift)                                                              \
+  static double name(const double *x) {                                                            \
+    double v[n * n], w[n];                                                                         \
+    decompose(x, v, w);                                                                            \
+    return power(v, w, 2, shift) - power(v, w, 1, shift);                                          \
+  }                                                                                                \
+  DERIVE(name)
+
+TWO_CALLS(ones_by_loops, power_by_loop, 0)
+TWO_CALLS(zeros_by_loops, power_by_loop, 1)
+TWO_CALLS(ones_by_products, power_by_products, 0)
+TWO_CALLS(zeros_by_products, power_by_products, 1)
+
 static double in_single_precision(const double *x) {
   float v[n * n], w[n];
   for (int i = 0; i < n * n; i++)
@@ -148,7 +180,9 @@ static int is_finite_at(const double *x, void gradient(const double *, double *)
 #define HAS_NONE_AT_TIES(f) (HAS_NONE(f) + CHECK(f, n * n, all_apart))
 
 int main(void) {
-  return HAS_NONE_AT_TIES(by_loop) + HAS_NONE_AT_TIES(by_difference) +
+  return HAS_NONE_AT_TIES(ones_by_loops) + HAS_NONE_AT_TIES(zeros_by_loops) +
+         HAS_NONE_AT_TIES(ones_by_products) + HAS_NONE_AT_TIES(zeros_by_products) +
+         HAS_NONE_AT_TIES(by_loop) + HAS_NONE_AT_TIES(by_difference) +
          HAS_NONE_AT_TIES(by_updates) + HAS_NONE_AT_TIES(by_products) +
          HAS_NONE(in_single_precision) + HAS_NONE_AT_TIES(by_general_vectors) +
          HAS_NONE_AT_TIES(by_singular_vectors) + HAS_NONE_AT_TIES(shear_stress) +

@@ -4,8 +4,8 @@
 using namespace ligase;
 
 static constexpr StringLiteral IntendedTests[] = {
-    // These classify a number, and compute nothing from it.
-    "_ZSt10fpclassify?",
+    // These classify or hash a number, and compute no float from it.
+    "_ZSt10fpclassify? _ZNKSt4hashI[fde]EclE?",
     // This orders the members of pairs, tuples and containers, which ends in a choice as `<` does.
     "_ZNKSt8__detail10_Synth3wayclI*",
     // These find the blocks of a real Schur form by the zeros that Eigen has put between them.

@@ -118,9 +118,13 @@ public:
 
   void visitCastInst(CastInst &I) {
     Value &From = *I.getOperand(0);
-    if (isa<TruncInst, ZExtInst>(I) && !I.getType()->isVectorTy() && bytesOf(I) % 4 == 0 &&
-        bytesOf(From) % 4 == 0)
-      return link(I, 0, From, 0, std::min(bytesOf(I), bytesOf(From)));
+    const int64_t Bits = I.getType()->getScalarSizeInBits(),
+                  FromBits = From.getType()->getScalarSizeInBits();
+    if (isa<TruncInst, ZExtInst>(I) && Bits % 32 == 0 && FromBits % 32 == 0) {
+      for (const int64_t Lane : seq(8 * bytesOf(I) / Bits))
+        link(I, Lane * Bits / 8, From, Lane * FromBits / 8, std::min(Bits, FromBits) / 8);
+      return;
+    }
     if (!isa<BitCastInst, PtrToIntInst, IntToPtrInst>(I))
       return visitInstruction(I);
     if (isUntyped(From.getType()) != isUntyped(I.getType()))

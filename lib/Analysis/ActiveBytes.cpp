@@ -59,7 +59,7 @@ bool ActiveBytes::overwritesFloats(const CallBase &Call) const {
 bool ActiveBytes::isPieceOfFloat(const Value &V, unsigned Depth) const {
   constexpr unsigned Deepest = 6;
   if (const auto *Load = dyn_cast<LoadInst>(&V))
-    return V.getType()->isIntegerTy(8) &&
+    return V.getType()->isIntegerTy(8) && sourceTypeOf(*Load) != SourceType::IntegerMember &&
            any_of(PointsTo.of(Load->getPointerOperand()),
                   [this](Pointee From) { return copiesFloats(From, 1); });
   if (isa<BitCastInst>(V))

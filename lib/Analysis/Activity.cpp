@@ -309,7 +309,8 @@ void ActivityInfo::propagateBackward(Instruction &I) {
 ActivityInfo::ActivityInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
                            const TypeInfo &Types, const RoundingInfo &Rounding)
     : P(P), PointsTo(PointsTo), Types(Types), Rounding(Rounding), Active(PointsTo.size()),
-      Shadowed(PointsTo.size()), Written(PointsTo.size()) {
+      Shadowed(PointsTo.size()), Written(PointsTo.size(), PointsTo.isOpen()),
+      IsNestedWritten(PointsTo.isOpen()) {
   seed();
   do {
     Changed = false;

@@ -53,6 +53,9 @@ MoveLayout TypeInfo::layoutOf(const MemIntrinsic &Move) const {
     unsigned Reals = 0;
     for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
       Reals |= kindsIn(Id) & RealKinds;
+    // Other parts may have floats, and this one has had no hint of any narrow ones.
+    if (PointsTo.isOpen() && Reals == 0)
+      Reals = DoubleKind;
     return {MoveLayout::Status::NoEvidence, Reals == DoubleKind                ? "w......."
                                             : (Reals | FloatKind) == FloatKind ? "f..."
                                                                                : "u......."};

@@ -90,6 +90,10 @@ public:
   static bool isPlaceholder(ObjectId Id) { return Id < PlaceholderCount; }
   static_assert(unsigned(MemoryObject::Kind::Distance) + 1 == PlaceholderCount);
 
+  /// Whether the request calls parts, as Library/Parts.h has it. All memory from outside is then
+  /// taken for the caller's duplicated memory, and so is all that the request lets others find.
+  bool isOpen() const { return IsOpen; }
+
   const PointeeSet &of(const Value *V) const;
   const MemoryObject &operator[](ObjectId Id) const { return Objects[Id]; }
   ObjectId size() const { return Objects.size(); }
@@ -120,6 +124,7 @@ private:
   void identify(const PreparedProgram &P);
 
   const AddressCarriers &Carriers;
+  bool IsOpen = false;
   std::unique_ptr<Solver> State;
   SmallVector<const Value *, 0> Identities;
 

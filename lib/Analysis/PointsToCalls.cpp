@@ -99,8 +99,9 @@ void PointsToInfo::Solver::storeAddresses(CallBase &Call, const CallEffects::Acc
   else if (Of.Addresses == Stored::Shadowed)
     Held.add(Pointee{objectAt(&Call, Kind::Duplicated), {}});
   else
-    Held.add(Pointee{placeholder(Of.Addresses == Stored::Unrelated ? Kind::Library : Kind::Outside),
-                     {}});
+    Held.add(Pointee{
+        placeholder(takenFor(Of.Addresses == Stored::Unrelated ? Kind::Library : Kind::Outside)),
+        {}});
   SmallVector<Pointee> Places(Result.of(Of.Address).begin(), Result.of(Of.Address).end());
   if (Of.Addresses == Stored::Anything)
     Result.forEachPlace(Of, [&](Pointee Place, int64_t) { Places.push_back(Place); });

@@ -1,5 +1,6 @@
 #include "Analysis/PointsToSolver.h"
 #include "Analysis/Strides.h"
+#include "Library/Parts.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
@@ -14,6 +15,8 @@ using namespace llvm::PatternMatch;
 /// Foreign memory of one kind is named after this many loads and calls. The rest is one
 /// object, which keeps the sets small.
 static constexpr size_t MostForeignSites = 24;
+/// An open request has one kind for all of it, and all of that is active.
+static constexpr size_t MostOpenSites = 16 * MostForeignSites;
 
 bool PointsToInfo::followsAnyway(const Value &V) {
   const auto *I = dyn_cast<Instruction>(&V);
@@ -124,15 +127,22 @@ bool PointsToInfo::Solver::isFollowed(const Value &V) const {
 void PointsToInfo::Solver::exposePublished() {
   Result.markEscapes(P);
   PointeeSet Held;
-  Held.add(Pointee{placeholder(Kind::Outside), {}});
+  Held.add(Pointee{placeholder(takenFor(Kind::Outside)), {}});
   for (ObjectId Id = 0; Id < Objects.size(); ++Id)
     if (Objects[Id].isOwn() && Objects[Id].IsPublished)
       hold(Id, {EveryWord}, Held);
 }
 
+MemoryObject::Kind PointsToInfo::Solver::takenFor(Kind Is) const {
+  return Result.IsOpen && Is <= Kind::Library ? Kind::Duplicated : Is;
+}
+
 ObjectId PointsToInfo::Solver::objectAt(Value *Site, Kind Is) {
+  if (Site)
+    Is = takenFor(Is);
   if (Is <= Kind::Distance && isa_and_nonnull<Instruction>(Site) &&
-      !Known.contains({Site, unsigned(Is)}) && ++ForeignSites[unsigned(Is)] > MostForeignSites)
+      !Known.contains({Site, unsigned(Is)}) &&
+      ++ForeignSites[unsigned(Is)] > (Result.IsOpen ? MostOpenSites : MostForeignSites))
     Site = &P.root();
   const auto [Entry, IsNew] = Known.try_emplace({Site, unsigned(Is)}, Objects.size());
   if (IsNew)
@@ -144,6 +154,8 @@ void PointsToInfo::Solver::add(Value &To, Pointee New) {
   if (!isFollowed(To) ||
       (New.Object == placeholder(Kind::Distance) && To.getType()->isPtrOrPtrVectorTy()))
     return;
+  if (isPlaceholder(New.Object))
+    New.Object = placeholder(takenFor(Objects[New.Object].Is));
   if (isPlaceholder(New.Object) && To.getType()->isPtrOrPtrVectorTy())
     New = {objectAt(&To, Objects[New.Object].Is), {}};
   // Half of an address leads nowhere.
@@ -235,7 +247,7 @@ std::optional<ObjectId> PointsToInfo::Solver::earlierContents(const MemoryObject
   if (Object.isForeign())
     return placeholder(Object.Is);
   if (Object.Is == Kind::Global || (Variable && !Variable->hasDefinitiveInitializer()))
-    return placeholder(Kind::Outside);
+    return placeholder(takenFor(Kind::Outside));
   return std::nullopt;
 }
 
@@ -328,6 +340,8 @@ void PointsToInfo::Solver::move(MemTransferInst &Move) {
 
 PointsToInfo::PointsToInfo(const PreparedProgram &P, const AddressCarriers &Carriers)
     : Carriers(Carriers) {
+  P.forEachInstruction(
+      [this](const Instruction &I) { IsOpen |= isa<CallBase>(I) && callsPart(cast<CallBase>(I)); });
   State = std::make_unique<Solver>(*this, P);
   update();
 }

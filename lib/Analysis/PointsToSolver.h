@@ -46,6 +46,8 @@ private:
 
   /// What others can find, they can store addresses in.
   void exposePublished();
+  /// An open request has one kind for all memory from outside.
+  Kind takenFor(Kind Is) const;
   ObjectId objectAt(Value *Site, Kind Is);
 
   /// A pointer resolves a placeholder into an object of its own.

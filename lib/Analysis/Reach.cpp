@@ -96,6 +96,10 @@ void PointsToInfo::markEscapes(const PreparedProgram &P) {
             (IsRule ? OfCaller : Published).push_back(To.Object);
         }
   });
+  if (IsOpen) {
+    OfCaller.append(Published);
+    Published = OfCaller;
+  }
   for (const ObjectId Id : reachableFrom(Visible))
     Objects[Id].Escapes = true;
   for (const ObjectId Id : reachableFrom(OfCaller))

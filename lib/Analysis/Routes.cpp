@@ -83,6 +83,9 @@ RouteInfo::RouteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, con
                      const ActivityInfo &Activity)
     : P(P), PointsTo(PointsTo), Types(Types), Activity(Activity), Watched(PointsTo.size()),
       Holders(PointsTo.size()) {
+  // No part sees the accesses of another, so the host must keep the routes apart.
+  if (PointsTo.isOpen())
+    return;
   watchAddresses();
   BitVector IsUsed(PointsTo.size()), IsWritten(PointsTo.size());
   P.forEachInstruction([&](Instruction &I) {

@@ -1,5 +1,6 @@
 #include "Driver/Wrapper.h"
 #include "Emit/AccessNotes.h"
+#include "Library/Parts.h"
 #include "Prepare/Cloner.h"
 
 #include "Interface.h"
@@ -122,6 +123,7 @@ public:
         Hidden(hasHiddenResult(*R.Target) ? resultTypeOf(*R.Target) : nullptr) {}
 
   Function &build();
+  Function &buildPart();
 
 private:
   Value *call(RuntimeFn Callee, ArrayRef<Value *> Passed) {
@@ -148,7 +150,8 @@ private:
 /// What is small goes on the stack, where the optimiser can turn it into registers.
 Value *Wrapper::reserve(Type *Ty) {
   const DataLayout &DL = Derivatives.Info.Program.Layout;
-  if (!R.isSplit() && (DL.getTypeAllocSize(Ty) <= LargestStackFrame || !Derivatives.isReverse()))
+  const bool Lasts = R.isSplit() || (R.Ticket && Derivatives.isReverse());
+  if (!Lasts && (DL.getTypeAllocSize(Ty) <= LargestStackFrame || !Derivatives.isReverse()))
     return createEntrySlot(B, Ty);
   return call(RuntimeFn::AllocateAligned, {Context, B.getInt64(DL.getTypeAllocSize(Ty)),
                                            B.getInt64(DL.getPrefTypeAlign(Ty).value())});
@@ -374,7 +377,42 @@ Function &Wrapper::build() {
   return leave(Results);
 }
 
-Function &ligase::buildWrapper(DerivativeSet &Derivatives) { return Wrapper(Derivatives).build(); }
+/// Runs one sweep in the context of the ticket. The forward sweep keeps its operands on the tape.
+Function &Wrapper::buildPart() {
+  Value *Ticket = inside(R.Ticket);
+  Context = B.CreateLoad(B.getPtrTy(), wordOf(B, Ticket, TicketWord::Context));
+  if (!Derivatives.isReverse()) {
+    B.CreateCall(Root.Forward, Derivatives.operandsFor(Root, parameters()));
+    return leave({});
+  }
+  BasicBlock *Forward = BasicBlock::Create(B.getContext(), "", Lowered),
+             *Reverse = BasicBlock::Create(B.getContext(), "", Lowered);
+  Value *Place = wordOf(B, Ticket, TicketWord::Frame);
+  Value *Job = B.CreateLoad(B.getInt64Ty(), wordOf(B, Ticket, TicketWord::Job));
+  B.CreateCondBr(B.CreateICmpEQ(Job, B.getInt64(unsigned(TicketJob::Reverse))), Reverse, Forward);
+
+  B.SetInsertPoint(Forward);
+  SmallVector<Value *> Passed = Derivatives.operandsFor(Root, parameters());
+  StructType *Record = StructType::get(B.getContext(), typesOf(ArrayRef(Passed).drop_front()));
+  Value *Kept = reserve(Record);
+  for (const auto [I, Operand] : enumerate(drop_begin(Passed)))
+    B.CreateStore(Operand, B.CreateStructGEP(Record, Kept, I));
+  B.CreateCall(Root.Forward, Passed);
+  B.CreateStore(Kept, Place);
+  leave({});
+
+  B.SetInsertPoint(Reverse);
+  Kept = B.CreateLoad(B.getPtrTy(), Place);
+  for (const auto [I, Operand] : enumerate(drop_begin(Passed)))
+    Operand = B.CreateLoad(Operand->getType(), B.CreateStructGEP(Record, Kept, I));
+  runReverse(Passed, {});
+  return leave({});
+}
+
+Function &ligase::buildWrapper(DerivativeSet &Derivatives) {
+  Wrapper Around(Derivatives);
+  return Derivatives.Info.Program.Req.Ticket ? Around.buildPart() : Around.build();
+}
 
 Function &ligase::buildSecondHalf(const Request &R, RuntimeLinker &Runtime) {
   Lowering L(R, *R.Call->getFunction());

@@ -112,6 +112,12 @@ Error Decoder::takeSetting(StringRef Marker, Value &Operand) {
     R.Width = Number->getZExtValue();
     return Error::success();
   }
+  if (Marker == "ligase_part") {
+    R.Ticket = &Operand;
+    return Operand.getType()->isPointerTy() && R.Target->getReturnType()->isVoidTy() && !R.isSplit()
+               ? Error::success()
+               : malformed("'ligase_part' takes a pointer, and a function without a result");
+  }
   if (!R.isSplit())
     return malformed("'" + Marker + "' is for __enzyme_augmentfwd and __enzyme_reverse");
   if (Marker == "enzyme_tape" && !Operand.getType()->isPointerTy())
@@ -138,7 +144,8 @@ Error Decoder::takeCallMarkers() {
     if (Marking::named(Marker) ||
         is_contained({"", "enzyme_interleave", "enzyme_byref", "enzyme_not_overwritten"}, Marker)) {
       Left.push_back(I);
-    } else if (is_contained({"enzyme_width", "enzyme_tape", "enzyme_allocated"}, Marker)) {
+    } else if (is_contained({"enzyme_width", "enzyme_tape", "enzyme_allocated", "ligase_part"},
+                            Marker)) {
       if (++I == Call.arg_size())
         return malformed("nothing follows '" + Marker + "'");
       if (Error E = takeSetting(Marker, *Call.getArgOperand(I)))
@@ -343,6 +350,7 @@ SmallVector<Value *> Request::operands() const {
   }
   All.insert(Seeds.begin(), Seeds.end());
   All.insert(TapeSlot ? TapeSlot : Tape);
+  All.insert(Ticket);
   All.remove(nullptr);
   return SmallVector<Value *>(All.getArrayRef());
 }

@@ -64,6 +64,9 @@ struct Request {
   /// How many times its function is differentiated: by it, and by the requests around it.
   unsigned Order = 1;
 
+  /// If it is for a part, the ticket that says where and which sweep to run. See Library/Parts.h.
+  Value *Ticket = nullptr;
+
   // Split mode.
 
   /// Where the tape's handle is kept, if it is not returned and passed.

@@ -351,6 +351,27 @@ bool isInWindow(Context &Ctx, const void *Shadow) {
   return Set && Set->holding(reinterpret_cast<uintptr_t>(Shadow));
 }
 
+/// All lanes touch alike, so the first tells.
+bool isBlank(Context &Ctx, const char *Primal, size_t Bytes, bool HoldsFloats) {
+  const WindowSet *Set = acquire(Ctx.root().Windows);
+  const auto First = reinterpret_cast<uintptr_t>(Primal);
+  for (const Window *In = Set ? acquire(Set->First) : nullptr; In; In = acquire(In->Next)) {
+    const uintptr_t Begin = First + In->displacement(), End = Begin + Bytes;
+    for (uintptr_t At = Begin, Next = 0; In->Lane == 0 && At < End && In->contains(At); At = Next) {
+      const Section *Own = In->sectionAt(At);
+      const bool IsTouched = Own && Own->IsTouched;
+      const uintptr_t Within = (At - In->Begin) % SectionBytes, Card = Within / CardBytes;
+      Next = At + (IsTouched ? CardBytes - Within % CardBytes : SectionBytes - Within);
+      if (!IsTouched || (!(Own->Cards[Card / 64] >> Card % 64 & 1) && Own->LooseEnd == 0))
+        continue;
+      for (; At < Next && At < End; ++At)
+        if (HoldsFloats || *reinterpret_cast<const char *>(At) != 0)
+          return false;
+    }
+  }
+  return true;
+}
+
 void releaseWindows(Context &Ctx) {
   dropFromHost(Ctx.Windows);
   giveBack(Ctx.Windows);

@@ -22,6 +22,9 @@ struct RestingWindows {
 };
 
 bool isInWindow(Context &Ctx, const void *Shadow);
+/// Whether the windows hold nothing for these bytes of the program's. The shadow of a float is zero
+/// until the reverse sweep, so with `HoldsFloats` the request must not have touched them at all.
+bool isBlank(Context &Ctx, const char *Primal, size_t Bytes, bool HoldsFloats);
 /// Clears the windows of a request, and leaves them to the next.
 void releaseWindows(Context &Ctx);
 /// The same, but what they held is kept on the tape.

@@ -26,7 +26,7 @@ gets a shadow if active values are stored there, as in a closure's scratch array
 not be an active argument too, so a derivative that checks its accesses gets them as they are.
 It shows them to the guards, which ask about all memory from outside.
 """
-function request_ir((; kind, width, is_strong_zero, checks)::Request, root::String)
+function request_ir((; kind, width, is_strong_zero, checks)::Request, root::String, is_open::Bool)
     count = 0
     next(n::Int=1) = join(("ptr %argument$(count += 1)" for _ in 1:n), ", ")
     constant(value::String) = "metadata !\"enzyme_const\", $value"
@@ -47,13 +47,12 @@ function request_ir((; kind, width, is_strong_zero, checks)::Request, root::Stri
         declare void @__enzyme_fwddiff(...)
         declare i64 @__ligase_tape_peak()
         declare void @__ligase_release_tape()
-        declare ptr @ligase_outside(ptr) $PURE "enzyme_inactive"
-        declare double @ligase_detach(double) $PURE "enzyme_inactive"
         declare void @ligase_deliver_double(ptr, double) memory(inaccessiblemem: write) nounwind willreturn "enzyme_inactive"
         declare void @ligase_deliver_float(ptr, float) memory(inaccessiblemem: write) nounwind willreturn "enzyme_inactive"
         define internal double @ligase_root(ptr %result, ptr %constants, ptr %actives) {
           %outside = call ptr @ligase_outside(ptr %constants)
           $(checks == NO_ACCESSES ? "" : "store ptr %constants, ptr @ligase_some_constants")
+          $(is_open ? "call void @ligase_call_part(ptr null)" : "")
           %value = call double @$root(ptr %result, ptr $(checks == NO_ACCESSES ? "%outside" : "%constants"), ptr %actives)
           ret double %value
         }
@@ -75,6 +74,53 @@ function request_ir((; kind, width, is_strong_zero, checks)::Request, root::Stri
         """
 end
 
+"What is asked for the target of a dynamic call."
+struct PartRequest
+    "For each order of differentiation, from the outermost: how many lanes it has, negated for reverse mode."
+    lanes::Tuple{Vararg{Int}}
+    is_strong_zero::Bool
+    checks::Checks
+end
+
+const AnyRequest = Union{Request,PartRequest}
+
+"""
+The text of `ligase_request`, which takes a ticket and runs a sweep of `root(record)`. Each order differentiates the function
+of the next, whose ticket is its operand. Other parts run when any of them has returned.
+"""
+function request_ir((; lanes, is_strong_zero)::PartRequest, root::String, ::Bool)
+    load(name::String, word::Int) = "  %for_$name = getelementptr ptr, ptr %ticket, i64 $(word - 1)\n  %$name = load ptr, ptr %for_$name\n"
+    function order_ir(k::Int)
+        width, entry = abs(lanes[k]), lanes[k] > 0 ? "fwddiff" : "autodiff"
+        marker = k == 1 && is_strong_zero ? "metadata !\"enzyme_strong_zero\", " : ""
+        shadows = join(("ptr %shadow$lane" for lane in 1:width), ", ")
+        return """
+            define internal void @ligase_order$(k - 1)(ptr %ticket) {
+            $(load("operand", Int(TICKET_OPERAND)))$(join(load("shadow$lane", Int(TICKET_SHADOWS) + lane - 1) for lane in 1:width))
+              call void (...) @__enzyme_$entry(ptr @ligase_order$k, $(marker)metadata !"enzyme_width", i64 $width,
+                metadata !"ligase_part", ptr %ticket, metadata !"enzyme_dup", ptr %operand, $shadows)
+              $(k > 1 ? "call void @ligase_call_part(ptr null)" : "")
+              ret void
+            }
+            """
+    end
+    return """
+        declare void @$root(ptr)
+        declare void @__enzyme_autodiff(...)
+        declare void @__enzyme_fwddiff(...)
+        define internal void @ligase_order$(length(lanes))(ptr %record) {
+          call void @$root(ptr %record)
+          call void @ligase_call_part(ptr null)
+          ret void
+        }
+        $(join(map(order_ir, eachindex(lanes))))
+        define void @ligase_request(ptr %ticket) {
+          call void @ligase_order0(ptr %ticket)
+          ret void
+        }
+        """
+end
+
 struct Derivative
     code::CodeInstance
     "That of the overlays."
@@ -82,33 +128,66 @@ struct Derivative
     "Keeps alive what the library refers to."
     constants::Dict{UInt,Any}
     globals::Vector{Any}
+    "Its dynamic calls may reach active data, and are differentiated."
+    is_open::Bool
+    casts_bits::Bool
     call::Ptr{Cvoid}
     finish::Ptr{Cvoid}
     unwind::Ptr{Cvoid}
+    "What runs it if it is a part."
+    enter::Ptr{Cvoid}
 end
 
-function request_module(emitted::Emitted, request::Request)
-    root = symbol_of(emitted, evaluate)
-    return describe_module(emitted, root, request_ir(request, root), request.checks)
+function request_module(emitted::Emitted, request::AnyRequest)
+    root = symbol_of(emitted, request isa Request ? evaluate : run_target)
+    return describe_module(emitted, root, request_ir(request, root, emitted.is_open), request.checks)
 end
 
 "The head of the list of notes that derivatives have printed, which `host.c` shares among them."
 const note_list = OncePerProcess{Ptr{Ptr{Cvoid}}}(() -> Ptr{Ptr{Cvoid}}(Libc.calloc(1, sizeof(Ptr{Cvoid}))))
 
-function compile(@nospecialize(signature::Type{<:Tuple}), request::Request)
-    emitted = emit(signature)
-    library = build(request_module(emitted, request)...)
-    unsafe_store!(Ptr{NTuple{4,Ptr{Cvoid}}}(Libdl.dlsym(library, :ligase_julia)), callbacks())
+"The `ligase_own_thread` of the first open derivative, which serves them all."
+const open_thread = OncePerProcess{Base.RefValue{Ptr{Cvoid}}}(() -> Ref(C_NULL))
+
+function Derivative(emitted::Emitted, library::Ptr{Cvoid})
+    thread = Libdl.dlsym(library, :ligase_own_thread)
+    emitted.is_open && open_thread()[] == C_NULL && (open_thread()[] = thread)
+    functions = (callbacks()..., emitted.is_open ? open_thread()[] : thread)
+    unsafe_store!(Ptr{typeof(functions)}(Libdl.dlsym(library, :ligase_julia)), functions)
     unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_all_notes)), note_list())
-    return Derivative(emitted.root, emitted.generation, emitted.constants, emitted.globals,
-                      Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind))...)
+    return Derivative(emitted.root, emitted.generation, emitted.constants, emitted.globals, emitted.is_open, emitted.casts_bits,
+                      Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind, :ligase_enter))...)
+end
+
+"Whether the plugin has left a trap in a library for active data at a dynamic call."
+traps_dynamic_call(library::Ptr{Cvoid}) = occursin("'ligase_assume_constant_dynamic'", read(Libdl.dlpath(library), String))
+
+"Whether the function's very value comes from a dynamic call, as far as inference tells."
+ends_dynamically(@nospecialize(signature::Type), emitted::Emitted) =
+    fieldtype(signature, 2) === Result{Any} && "ijl_apply_generic" in emitted.contents.functions
+
+"""
+An open derivative takes all memory from outside for active. So one is made only if the guards of a closed one could
+refuse, or are all but sure to.
+"""
+function compile(@nospecialize(signature::Type{<:Tuple}), request::AnyRequest)
+    if request isa Request
+        closed = emit(signature)
+        if !ends_dynamically(signature, closed)
+            library = build(request_module(closed, request)...)
+            traps_dynamic_call(library) || return Derivative(closed, library)
+            Libdl.dlclose(library)
+        end
+    end
+    emitted = emit(signature, true)
+    return Derivative(emitted, build(request_module(emitted, request)...))
 end
 
 "Each signature's derivatives. One that is out of date stays, since older code may still call it."
-const DERIVATIVES = Base.Lockable(IdDict{Type,Vector{Pair{Request,Derivative}}}())
+const DERIVATIVES = Base.Lockable(IdDict{Type,Vector{Pair{AnyRequest,Derivative}}}())
 const COMPILING = ReentrantLock()
 
-function cached(@nospecialize(signature::Type), request::Request)
+function cached(@nospecialize(signature::Type), request::AnyRequest)
     generation = overlay_generation()
     @lock DERIVATIVES for (asked, known) in Iterators.reverse(get(DERIVATIVES[], signature, ()))
         asked == request && is_current(known.code) && known.generation == generation && return known
@@ -116,13 +195,13 @@ function cached(@nospecialize(signature::Type), request::Request)
     return nothing
 end
 
-function derivative(@nospecialize(signature::Type{<:Tuple}), request::Request)
+function derivative(@nospecialize(signature::Type{<:Tuple}), request::AnyRequest)
     return @something cached(signature, request) @lock COMPILING @something cached(signature, request) begin
         # Running clang starts tasks, which would change what the function's own tasks draw.
         generator = task_generator()
         compiled = compile(signature, request)
         set_task_generator!(generator)
-        @lock DERIVATIVES push!(get!(Vector{Pair{Request,Derivative}}, DERIVATIVES[], signature), request => compiled)
+        @lock DERIVATIVES push!(get!(Vector{Pair{AnyRequest,Derivative}}, DERIVATIVES[], signature), request => compiled)
         compiled
     end
 end

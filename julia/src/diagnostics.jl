@@ -12,12 +12,12 @@ Base.showerror(io::IO, e::DifferentiationError) = print(io, "DifferentiationErro
 "What the plugin calls when it must stop at run time."
 fail(message::Cstring)::Cvoid = throw(refusal(unsafe_string(message)))
 
+const HIDDEN_FROM_RULE = "a function that has a rule or is inactive can reach active values through a global, or through a " *
+                         "field of no concrete type; pass them as arguments"
+
 "Functions whose refusal has a cause that their names do not tell."
 const CAUSES = [
-    "ligase_assume_constant_dynamic" =>
-        "dynamic dispatch on active data, or on data that may lead to it; make this call type-stable " *
-        "(@code_warntype shows how), and pass global variables as arguments or declare them const; " *
-        "or give the function a derivative with Ligase.@rule",
+    "ligase_assume_constant_rule" => HIDDEN_FROM_RULE,
     "ligase_assume_constant_runtime" => "Julia's runtime or one of its C libraries may read active data here; keep " *
                                         "that in arrays, tuples and structs of concrete types",
     "ligase_assume_constant_task" => "active data may go to another task; use Threads.@threads, or call gradient in each task",

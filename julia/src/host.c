@@ -33,6 +33,8 @@ typedef struct {
   size_t cursor, kept_zeros, open_tries;
 } Monitor;
 
+typedef struct Thread Thread;
+
 /// Julia sets these.
 struct {
   /// Throws a `DifferentiationError`.
@@ -40,6 +42,9 @@ struct {
   uint64_t (*inspect)(Monitor *monitor, int32_t sight, void **objects, int32_t count);
   void (*review)(Monitor *monitor, void *result);
   void (*serve_rule)(Monitor *monitor, int64_t call, int64_t job, double **vectors);
+  void (*dispatch)(Monitor *monitor, void *operand);
+  /// The `ligase_own_thread` of this library, or of one with which it shares its calls.
+  Thread *(*thread)(void);
 } ligase_julia;
 
 /// Something that a task's derivative must give back. Without a `release` it only marks the
@@ -50,9 +55,26 @@ typedef struct Held {
   void (*release)(void *block, void *more);
 } Held;
 
-static _Thread_local Held *latest;
-static _Thread_local Allocations allocations;
-static char call_mark;
+/// The calls that are running on a thread. Its address marks the start of each.
+struct Thread {
+  Held *latest;
+  Allocations allocations;
+  /// The answer of `ligase_monitor` for the task that asked last.
+  void *task;
+  Monitor *monitor;
+};
+
+Thread *ligase_own_thread(void) {
+  static _Thread_local Thread own;
+  return &own;
+}
+
+static Thread *thread(void) {
+  static _Thread_local Thread *known;
+  if (!known)
+    known = ligase_julia.thread();
+  return known;
+}
 
 void __ligase_host_stop(const char *format, va_list values) {
   static _Thread_local char message[1 << 14];
@@ -66,14 +88,14 @@ void __ligase_host_hold(void (*release)(void *, void *), void *block, void *more
     ligase_julia.fail("out of memory");
     return;
   }
-  *held = (Held){latest, ligase_task(), block, more, release};
-  latest = held;
+  *held = (Held){thread()->latest, ligase_task(), block, more, release};
+  thread()->latest = held;
 }
 
 /// Removes this task's latest entry for `block`, or with null its latest of all.
 static Held take(const void *block) {
   const void *task = ligase_task();
-  for (Held **link = &latest; *link; link = &(*link)->earlier) {
+  for (Held **link = &thread()->latest; *link; link = &(*link)->earlier) {
     Held *held = *link;
     if (held->task == task && (!block || held->block == block)) {
       const Held taken = *held;
@@ -82,7 +104,7 @@ static Held take(const void *block) {
       return taken;
     }
   }
-  return (Held){.block = &call_mark};
+  return (Held){.block = thread()};
 }
 
 void __ligase_host_drop(void *block) { take(block); }
@@ -119,43 +141,39 @@ static void share_notes(void) {
 
 void ligase_request(void **arguments);
 
-/// The answer of `ligase_monitor` for the task that asked last.
-static _Thread_local struct {
-  void *task;
-  Monitor *monitor;
-} running;
-
 void ligase_call(void **arguments, Monitor *monitor) {
-  __ligase_host_hold(NULL, &call_mark, monitor);
-  running.task = NULL;
-  ++allocations.calls;
-  monitor->allocations = &allocations;
-  monitor->cursor = allocations.count;
+  __ligase_host_hold(NULL, thread(), monitor);
+  thread()->task = NULL;
+  monitor->allocations = &thread()->allocations;
+  ++monitor->allocations->calls;
+  monitor->cursor = monitor->allocations->count;
   share_notes();
   ligase_request(arguments);
 }
 
 static void end_call(void) {
   share_notes();
-  running.task = NULL;
-  if (--allocations.calls > 0)
+  thread()->task = NULL;
+  Allocations *list = &thread()->allocations;
+  if (--list->calls > 0)
     return;
-  free((void *)allocations.objects);
-  allocations = (Allocations){0};
+  free((void *)list->objects);
+  *list = (Allocations){0};
 }
 
 Monitor *ligase_monitor(void) {
   void *task = ligase_task();
-  for (const Held *held = latest; held && running.task != task; held = held->earlier)
-    if (held->task == task && held->block == &call_mark) {
-      running.task = task;
-      running.monitor = held->more;
+  Thread *running = thread();
+  for (const Held *held = running->latest; held && running->task != task; held = held->earlier)
+    if (held->task == task && held->block == running) {
+      running->task = task;
+      running->monitor = held->more;
     }
-  return running.monitor;
+  return running->monitor;
 }
 
 void *ligase_note_allocation(void *object) {
-  Allocations *list = &allocations;
+  Allocations *list = &thread()->allocations;
   if (list->count == list->room) {
     const size_t room = 2 * list->room + 64;
     void **grown = (void **)realloc((void *)list->objects, room * sizeof *grown);
@@ -171,15 +189,51 @@ void *ligase_note_allocation(void *object) {
 
 /// Ends the call that has just returned.
 void ligase_finish(void) {
-  take(&call_mark);
+  take(thread());
   end_call();
 }
 
 /// Releases what the call that an exception has just left still held.
 void ligase_unwind(void) {
-  for (Held held = take(NULL); held.block != &call_mark; held = take(NULL))
+  for (Held held = take(NULL); held.block != thread(); held = take(NULL))
     held.release(held.block, held.more);
   end_call();
+}
+
+enum { Record, Tangent, Forward, Reverse };
+
+/// The start of a ticket of lib/Library/Parts.h. A call's record starts with a job of 0.
+typedef struct Ticket {
+  size_t job;
+  struct Ticket *operand;
+  size_t width;
+  void *context, *frame;
+  void (*code)(struct Ticket *ticket);
+} Ticket;
+
+/// Runs a sweep of this library, which is a part.
+void ligase_enter(Ticket *ticket) {
+  share_notes();
+  ligase_request((void **)ticket);
+  share_notes();
+}
+
+/// Julia finds the code for a call. A reverse sweep at any order has it from the forward one.
+void __ligase_host_dispatch(Ticket *outermost, void *world) {
+  (void)world;
+  if (!outermost)
+    return;
+  const Ticket *inner = outermost;
+  while (inner->job == Tangent || inner->job == Forward)
+    inner = inner->operand;
+  share_notes();
+  if (inner->job == Record)
+    ligase_julia.dispatch(ligase_monitor(), outermost);
+  else if (inner->code) {
+    outermost->code = inner->code;
+    outermost->code(outermost);
+  }
+  share_notes();
 }
 
 uint64_t ligase_inspect(int32_t sight, void **objects, int32_t count) {
@@ -259,6 +313,7 @@ void ligase_deliver_float(float *to, float x) { *to = x; }
 
 // The plugin has no rules for these, and so refuses their active arguments.
 void ligase_assume_constant_dynamic(const void *object, double x) { (void)object, (void)x; }
+void ligase_assume_constant_rule(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_constant_task(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_constant_runtime(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_symmetric(const void *matrix) { (void)matrix; }

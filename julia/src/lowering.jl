@@ -37,7 +37,8 @@ function describe_module(emitted::Emitted, root::String, request::String, checks
         isempty(path) || push!(libraries, path)
     end
     fixed = String["i64 $(address % Int)" for (address, x) in emitted.constants if is_fixed(x)]
-    description = metadata(["ptr @$root", "i32 $(Int(checks))", metadata(prelude() * request), metadata(fixed), metadata(symbols)])
+    description = metadata(["ptr @$root", "i32 $(Int(checks))", metadata(prelude(emitted) * request), metadata(fixed),
+                            metadata(symbols), "i1 $(emitted.is_open)", "i1 $(emitted.casts_bits)"])
     # No node of Julia's has so high a number.
     node = "!$(typemax(Int32))"
     return "$text\n!ligase.julia = !{$node}\n$node = $description\n",

@@ -137,11 +137,13 @@ Base.:+(at::Place, bytes::Integer) = Place(at.primal + bytes, at.shadow + bytes)
 is_constant(at::Place) = at.shadow == C_NULL || at.shadow == at.primal
 
 """
-Throws unless the shadow of `object`, which begins at `start`, is still there. One that the plugin's
+Whether the shadow of `object`, which begins at `start`, is still there. One that the plugin's
 runtime made for constant memory has ended with the derivative.
 """
+is_lasting(m::Mirror, object::Ptr{Cvoid}, start::Ptr{Cvoid}) = !isassigned(m.made) || start in m.starts || object in m.made[]
+
 function check_lasting(m::Mirror, object::Ptr{Cvoid}, start::Ptr{Cvoid}, x::Any)
-    !isassigned(m.made) || start in m.starts || object in m.made[] || throw(DifferentiationError(
+    is_lasting(m, object, start) || throw(DifferentiationError(
         "the result or a Duplicated argument now refers to a constant $(typeof(x)) that may hold active " *
         "values, whose tangents are lost; store a copy of it, or make it Duplicated"))
     return nothing
@@ -150,7 +152,8 @@ end
 "Where the reference at a place leads. `x` is what lies there."
 function follow_reference(m::Mirror, at::Place, x::Any)
     target = Place(unsafe_load(Ptr{Ptr{Cvoid}}(at.primal)), unsafe_load(Ptr{Ptr{Cvoid}}(at.shadow)))
-    x isa Memory && isempty(x) && return Place(target.primal, C_NULL)
+    # Nothing can have been stored in these.
+    (x isa Memory && isempty(x) || isbits(x) && !is_lasting(m, target.primal, target.shadow)) && return Place(target.primal, C_NULL)
     is_constant(target) || check_lasting(m, target.primal, target.shadow, x)
     return target
 end

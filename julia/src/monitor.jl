@@ -27,6 +27,21 @@ SpanList(spans::Vector{Span}) = SpanList(pointer(spans), length(spans))
     const moved::Set{Ptr{Cvoid}} = Set{Ptr{Cvoid}}()
 end
 
+"What a call of an open derivative keeps for its dynamic calls."
+@kwdef mutable struct Parts
+    "The world in which they find their methods."
+    world::UInt = Base.tls_world_age()
+    "The parts that it has run, and room for a key to them."
+    const known::Dict{Vector{UInt},Derivative} = Dict{Vector{UInt},Derivative}()
+    const key::Vector{UInt} = UInt[]
+    "How many of its series' choices it has made, and how many elements of long arrays it has searched."
+    choices::Int = 0
+    searched::Int = 0
+    is_open::Bool = false
+    casts_bits::Bool = false
+    is_in_builtin::Bool = false
+end
+
 "Its first seven fields are those of `Monitor` in `host.c`."
 mutable struct Monitor
     const unwritable::SpanList
@@ -64,13 +79,15 @@ mutable struct Monitor
     const outer_tasks::Vector{Tuple{NTuple{5,UInt64},Any}}
     "The calls that it has made of functions with rules."
     const rules::Vector{Any}
+    const checks::Checks
+    const parts::Parts
 end
 
 function Monitor(series::Series, hazards::Hazards, @nospecialize(actives::Tuple))
     spans = spans_of(append!(copy(hazards.frozen), hazards.hidden)), merged(Span[span_of(x) for x in hazards.hidden])
     return Monitor(map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
                    Set{Ptr{Cvoid}}(), Walk(),
-                   Transcript(), nothing, DATA, 0, [], [], [])
+                   Transcript(), nothing, DATA, 0, [], [], [], checks_for(hazards), Parts())
 end
 
 function update!(monitor::Monitor)
@@ -197,11 +214,13 @@ end
 "What a derivative asks of a custom rule, as `prelude.ll` numbers it."
 @enum RuleJob::Int64 VALUE TANGENT ADJOINT TANGENT_OF_TANGENT TANGENT_OF_ADJOINT
 function serve_rule end
+function dispatch end
 
 "What `host.c` calls, in the order of its `ligase_julia`."
 callbacks() = (@cfunction(fail, Cvoid, (Cstring,)), @cfunction(inspect, UInt64, (Ref{Monitor}, Sight, Ptr{Ptr{Cvoid}}, Int32)),
                @cfunction(review, Cvoid, (Ref{Monitor}, Ptr{Cvoid})),
-               @cfunction(serve_rule, Cvoid, (Ref{Monitor}, Int, RuleJob, Ptr{Ptr{Float64}})))
+               @cfunction(serve_rule, Cvoid, (Ref{Monitor}, Int, RuleJob, Ptr{Ptr{Float64}})),
+               @cfunction(dispatch, Cvoid, (Ref{Monitor}, Ptr{Ptr{Cvoid}})))
 
 "The monitor of the derivative that is running, in differentiated code."
 current_monitor() = ccall("extern ligase_monitor", llvmcall, Any, ())

@@ -7,7 +7,13 @@ let
     boxes = result_box(call, actives), Box(call), Box(actives)
     if is_precompiling()
         request_module(emit(signature_of(boxes)), Request(:reverse, 1, false, NO_ACCESSES))
+        target = Target{Tuple{Known{copy},Given{Vector{Int},1,false}},false}
+        request_module(emit(Tuple{typeof(run_target),target,Ptr{Cvoid}}, true), PartRequest((-1,), false, NO_ACCESSES))
         precompile(derivative, (DataType, Request))
+        precompile(derivative, (DataType, PartRequest))
+        precompile(dispatch, (Monitor, Words))
+        precompile(run_dispatch, (Dispatch, Monitor))
+        precompile(globals_of_parts, (Any, Vector{Any}))
         precompile(Toolchain, ())
         precompile(inspect, (Monitor, Sight, Ptr{Ptr{Cvoid}}, Int32))
         precompile(review, (Monitor, Ptr{Cvoid}))

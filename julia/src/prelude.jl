@@ -6,6 +6,7 @@ function boxing(T::Type)
     return """
         define ptr @ijl_box_$(lowercase(string(T)))($type %x) alwaysinline {
           %box = call ptr @ligase_new_object(i64 $(sizeof(T)), ptr inttoptr (i64 $(type_tag(zero(T))) to ptr))
+          call void @ligase_hint(ptr %box, ptr inttoptr (i64 $(Int(address_of(T))) to ptr))
           store $type %x, ptr %box
           ret ptr %box
         }"""
@@ -53,5 +54,40 @@ scope_ir() = """
       ret ptr %place
     }"""
 
-prelude() = join([read(joinpath(@__DIR__, "prelude.ll"), String); scope_ir(); map(boxing, [Float32, Int32, UInt32, Int64, UInt64]);
-                  map(assumption_ir, ["dynamic", "task", "runtime"])], '\n')
+"""
+Reads a global variable in the plugin's sight, so that it finds the shadow of what differentiated code has stored there.
+An imported name has its value in another binding, and a constant in none.
+"""
+function global_ir(constants::Dict{UInt,Any})
+    owners = [address => resolve(x.globalref) for (address, x) in constants if x isa Core.Binding]
+    filter!(((address, owner),) -> owner isa Core.Binding && owner !== constants[address], owners)
+    choices = ("""
+          %is_import$k = icmp eq ptr %binding, inttoptr (i64 $address to ptr)
+          %imported$k = call ptr @ligase_outside(ptr inttoptr (i64 $(UInt(address_of(owner))) to ptr))
+          %owner$k = select i1 %is_import$k, ptr %imported$k, ptr %$(k == 1 ? "binding" : "owner$(k - 1)")
+        """ for (k, (address, owner)) in enumerate(owners))
+    return """
+        declare ptr @ligase_look_up(ptr) memory(inaccessiblemem: read) nounwind willreturn "enzyme_inactive"
+        define ptr @jl_get_binding_value_seqcst(ptr %binding) alwaysinline {
+        start:
+        $(join(choices))  %place = getelementptr inbounds i8, ptr %$(isempty(owners) ? "binding" : "owner$(length(owners))"), i64 $BINDING_VALUE_OFFSET
+          %stored = load atomic ptr, ptr %place acquire, align 8
+          %is_empty = icmp eq ptr %stored, null
+          br i1 %is_empty, label %ask, label %done
+        ask:
+          %found = call ptr @ligase_look_up(ptr %binding)
+          br label %done
+        done:
+          %value = phi ptr [ %stored, %start ], [ %found, %ask ]
+          ret ptr %value
+        }"""
+end
+
+const BOXED = (Float32, Int32, UInt32, Int64, UInt64)
+
+function prelude((; constants, is_open, casts_bits)::Emitted)
+    hinted = is_open ? unique!(objectid, Any[BOXED..., filter(has_layout, collect(Any, values(constants)))...]) : Any[]
+    return join([read(joinpath(@__DIR__, "prelude.ll"), String); scope_ir(); map(boxing, BOXED)...; hints_ir(hinted); global_ir(constants);
+                 "define i64 @ligase_is_open() alwaysinline {\n  ret i64 $(Int(is_open))\n}";
+                 byte_hint_ir(is_open && !casts_bits); map(assumption_ir, ["dynamic", "rule", "task", "runtime"])], '\n')
+end

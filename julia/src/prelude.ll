@@ -5,6 +5,8 @@ attributes #0 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme
 attributes #1 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_inactive" }
 
 declare ptr @ligase_task() memory(none) nounwind willreturn "enzyme_inactive"
+declare ptr @ligase_outside(ptr) memory(none) nounwind willreturn "enzyme_inactive"
+declare double @ligase_detach(double) memory(none) nounwind willreturn "enzyme_inactive"
 declare ptr @ligase_type_tag(ptr) memory(none) nounwind willreturn "enzyme_inactive"
 declare noalias nonnull ptr @ligase_new_object(i64, ptr) allockind("alloc,uninitialized") #0
 declare void @ligase_reserve(ptr, i64) memory(inaccessiblemem: readwrite) "enzyme_inactive"
@@ -28,6 +30,7 @@ define ptr @ligase_new_memory(ptr %type, i64 %length, i64 %bytes) alwaysinline {
 
 define ptr @julia.gc_alloc_obj(ptr %task, i64 %bytes, ptr %type) alwaysinline {
   %object = call ptr @ligase_new_object(i64 %bytes, ptr %type)
+  call void @ligase_hint(ptr %object, ptr %type)
   ret ptr %object
 }
 
@@ -212,6 +215,61 @@ define void @ligase_map_tangent(i64 %call, i64, i64 %job, i64, ptr %x, ptr %dx, 
 @__enzyme_register_derivative_link = global [3 x ptr] [ptr @ligase_link, ptr @ligase_link_tangent, ptr @ligase_repeatable]
 @__enzyme_register_gradient_link = global [4 x ptr] [ptr @ligase_link, ptr @ligase_link_first, ptr @ligase_link_second, ptr @ligase_repeatable]
 @__enzyme_register_derivative_map = global [3 x ptr] [ptr @ligase_map, ptr @ligase_map_tangent, ptr @ligase_repeatable]
+
+; A dynamic call in an open derivative, and what its target does with the call's record. That has a 0, and then
+; the three operands that `lib/Julia/DynamicCalls.h` describes. All calls share one function, which keeps their code short.
+
+declare void @__ligase_host_dispatch(ptr, ptr)
+
+define void @ligase_call_part(ptr %record) alwaysinline {
+  %world = call ptr @ligase_outside(ptr null)
+  call void @__ligase_host_dispatch(ptr %record, ptr %world)
+  ret void
+}
+
+define void @ligase_dispatch(ptr %name, ptr %list, i64 %count) noinline {
+  %record = alloca [4 x ptr]
+  store i64 0, ptr %record
+  %for_name = getelementptr inbounds ptr, ptr %record, i64 1
+  store ptr %name, ptr %for_name
+  %for_list = getelementptr inbounds ptr, ptr %record, i64 2
+  store ptr %list, ptr %for_list
+  %for_count = getelementptr inbounds ptr, ptr %record, i64 3
+  store i64 %count, ptr %for_count
+  call void @ligase_call_part(ptr %record)
+  ret void
+}
+
+@ligase_generic = private constant [18 x i8] c"ijl_apply_generic\00"
+
+define void @ligase_apply_list(ptr %list, i64 %count) alwaysinline {
+  call void @ligase_dispatch(ptr @ligase_generic, ptr %list, i64 %count)
+  ret void
+}
+
+define ptr @ligase_place_in_list(ptr %record, i64 %i) alwaysinline {
+  %for_list = getelementptr inbounds ptr, ptr %record, i64 2
+  %list = load ptr, ptr %for_list
+  %place = getelementptr inbounds ptr, ptr %list, i64 %i
+  ret ptr %place
+}
+
+define ptr @ligase_read_list(ptr %record, i64 %i) alwaysinline {
+  %place = call ptr @ligase_place_in_list(ptr %record, i64 %i)
+  %object = load ptr, ptr %place
+  ret ptr %object
+}
+
+define void @ligase_write_list(ptr %record, i64 %i, ptr %object) alwaysinline {
+  %place = call ptr @ligase_place_in_list(ptr %record, i64 %i)
+  store ptr %object, ptr %place
+  ret void
+}
+
+define void @ligase_hint_object(ptr %object, ptr %type) alwaysinline {
+  call void @ligase_hint(ptr %object, ptr %type)
+  ret void
+}
 
 ; For the guards and the checks of accesses.
 

@@ -159,8 +159,12 @@ serve_rule(monitor::Monitor, call::Int, job::RuleJob, addresses::Ptr{Ptr{Float64
     return T === Union{} ? Nothing : T
 end
 
-"Refuses if `x`, or a global that its methods name, may lead to active values. A dynamic call has a guard for that."
-@inline assume_constant(x::Any) = Base.inferencebarrier(Returns(false))(x)::Bool
+"A dynamic call of this runs only if it can reach nothing active."
+require_constant(@nospecialize(x)) = false
+
+"Refuses if `x`, or a global that its methods name, may lead to active values. A closed derivative has a guard for that."
+@inline assume_constant(x::Any) =
+    is_open() ? Base.inferencebarrier(require_constant)(x)::Bool : (ccall("extern ligase_reach", llvmcall, Cvoid, (Any,), x); false)
 
 function call_by_rule(::Type{Declared}, f::F, given::Tuple) where {Declared,F}
     arguments, positions = map(for_rule, given), written_by(f, given...)

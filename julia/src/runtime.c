@@ -12,6 +12,7 @@ void *ijl_gc_allocobj(size_t bytes);
 Memory *jl_alloc_genericmemory(void *type, size_t length);
 void ijl_gc_queue_root(const void *object);
 void *ijl_apply_generic(void *function, void **arguments, uint32_t count);
+void *jl_get_binding_value_seqcst(void *binding);
 void *ligase_note_allocation(void *object);
 
 void *ligase_task(void) { return ijl_get_pgcstack(); }
@@ -19,6 +20,8 @@ uintptr_t ligase_type_tag(const uintptr_t *object) { return object[-1] & ~(uintp
 void *ligase_observe(void *function, void *argument) {
   return ijl_apply_generic(function, &argument, 1);
 }
+void ligase_reach(void *object) { (void)object; }
+void *ligase_look_up(void *binding) { return jl_get_binding_value_seqcst(binding); }
 
 // A shadow comes from here too. No object ever refers to one, so the collector just frees it.
 void *ligase_new_object(size_t bytes, void *type) {

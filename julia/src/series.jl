@@ -90,6 +90,8 @@ end
     runs::Int = 0
     "What the clock has shown."
     const times::Vector{Any} = []
+    "For each dynamic call that had the choice, whether it was left to Julia."
+    const choices::Vector{Bool} = Bool[]
     fingerprint::Union{UInt,Nothing} = nothing
 end
 

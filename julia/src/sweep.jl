@@ -53,28 +53,35 @@ deliver!(result::Result{Float32}, value::Float32) =
 shadow ends with the derivative.
 """
 function own(x::Array{T}) where {T}
-    holds_floats(T) && isconcretetype(T) || return x
+    holds_floats(T) && (isconcretetype(T) || is_open()) || return x
     isbitstype(T) && return copy(x)
     copied = similar(x)
     for i in eachindex(x)
-        isassigned(x, i) && (copied[i] = own(x[i]))
+        isassigned(x, i) && (copied[i] = own_as(T, x[i]))
     end
     return copied
 end
 @generated function own(x::T) where {T}
-    (isbitstype(T) || ismutabletype(T) || T <: Union{MemoryRef,Type} || !all(isconcretetype, fieldtypes(T))) && return :x
-    return :(construct(T, ($((:(own(getfield(x, $i))) for i in 1:fieldcount(T))...),)))
+    (isbitstype(T) || ismutabletype(T) || T <: Union{MemoryRef,Type}) && return :x
+    copied = Expr(:new, T, (:(own_as($F, getfield(x, $i))) for (i, F) in enumerate(fieldtypes(T)))...)
+    return all(isconcretetype, fieldtypes(T)) ? copied : :(is_open() ? $copied : x)
 end
+
+"`own` of a value whose declared type is `T`. If that tells nothing, it takes a dynamic call."
+@inline own_as(::Type{T}, @nospecialize(x)) where {T} = isconcretetype(T) ? own(x) : is_open() ? Base.inferencebarrier(own)(x)::T : x
 
 function evaluate(result::Result{T}, call::Box{<:Call{role}}, actives::Box)::Float64 where {T,role}
     value = apply(call.value.parts, actives.value)
     if role == :tangent
         result.value = value
-        result.copy = isconcretetype(T) ? own(value) : value
+        result.copy = own_as(T, value)
     else
         deliver!(result, value)
     end
-    return role == :seeded && value isa Float ? value : 0.0
+    role == :seeded || return 0.0
+    (isconcretetype(T) || !is_open()) && return value isa Float ? value : 0.0
+    # To read floats of two widths from one box would leave a second derivative in doubt about much else.
+    return value isa Float64 ? value : value isa Float32 ? Base.inferencebarrier(Float64)(value)::Float64 : 0.0
 end
 
 "An empty box for the function's value."
@@ -114,11 +121,18 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     signature = signature_of((result, constants, Box(actives)))
     request(checks::Checks) = Request(kind, W, series.is_strong_zero, checks)
     compiled = derivative(signature, request(NO_ACCESSES))
-    hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, compiled.globals, kind == :reverse)
-    hazards = W > 1 && series.has_given_shadows ? join_lanes(map(hazards_of, lanes), actives, lanes) : hazards_of(first(lanes))
-    primal = Box(isolate!(hazards, actives, series.is_copied, series.kept, series.has_given_shadows)::A)
-    checks, monitor = checks_for(hazards), Monitor(series, hazards, (actives, primal.value))
-    chosen = checks == NO_ACCESSES ? compiled : derivative(signature, request(checks))
+    function arrange(is_open::Bool)
+        globals = is_open ? globals_of_parts((call, actives), compiled.globals) : compiled.globals
+        hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, globals, kind == :reverse)
+        found = W > 1 && series.has_given_shadows ? join_lanes(map(hazards_of, lanes), actives, lanes) : hazards_of(first(lanes))
+        isolated = isolate!(found, actives, series.is_copied, series.kept, series.has_given_shadows)::A
+        return found, Box(isolated), checks_for(found) == NO_ACCESSES ? compiled : derivative(signature, request(checks_for(found)))
+    end
+    # A derivative that checks its accesses may be open although the plain one is not.
+    arranged = arrange(compiled.is_open)
+    hazards, primal, chosen = last(arranged).is_open > compiled.is_open ? arrange(true) : arranged
+    monitor = Monitor(series, hazards, (actives, primal.value))
+    monitor.parts.is_open, monitor.parts.casts_bits = chosen.is_open, chosen.casts_bits
     boxes = result, constants, primal
     run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor)
     answer = GC.@preserve boxes without_collector(() -> use(run, result, primal))

@@ -173,6 +173,8 @@ function note_buffer!(text::Transcript, buffers::Set{Ptr{Cvoid}}, io::IOBuffer)
 end
 
 function note_bytes!(monitor::Monitor, io::IOBuffer)
+    monitor.parts.is_open && throw(DifferentiationError(
+        "numbers are written to an IOBuffer as bytes, in a function with dynamic calls on active data; keep them in an array"))
     has_printed(monitor) && push!(monitor.text.objects, address_of(io))
     return note_buffer!(monitor.text, monitor.text.binary, io)
 end

@@ -92,7 +92,7 @@ const SPARE = zeros(2)
     end
     slope(is_dynamic::Bool) = gradient(Reverse, spared, x, Const(x), Const(SPARE), Const(is_dynamic))[1]
     @test slope(false) == [2, 16]
-    @test startswith(refusal_of(() -> slope(true)), "dynamic dispatch")
+    @test slope(true) == slope(false)
 end
 
 @testset "a gradient keeps the keys that its argument loses" begin

@@ -27,6 +27,7 @@ function through_outside(case::Symbol, x::Vector{Float64}, reader::Reader)
     case == :method && return invokelatest(length, reader)::Float64
     case == :eval && return Core.eval(Main, :(sum_store()))::Float64
     case == :locked && return @lock LOCK invokelatest(sum_store)::Float64
+    case == :held && return @lock LOCK Core.eval(Main, :(sum_store()))::Float64
     case == :task && return fetch(Threads.@spawn sum_store())::Float64
     if case == :storage
         task_local_storage(:store)::Vector{Float64} .= x
@@ -43,13 +44,16 @@ end
     task_local_storage(:store, zeros(2))
     reader = (weights = zeros(2); Reader(weights, () -> sum(abs2, weights)))
     slope(case::Symbol) = gradient(Reverse, through_outside, Const(case), [1.0, 2.0], Const(reader))[2]
-    @testset "$case" for case in (:global, :captured, :box, :variable, :qualified, :method, :storage, :finalizer)
-        @test startswith(refusal_of(() -> slope(case)), "dynamic dispatch")
+    @testset "$case" for (case, expected) in (:global => [2, 4], :captured => [2, 4], :box => [0.5, 0], :variable => [1, 0],
+                                              :qualified => [1, 0], :method => [1, 1], :storage => [1, 1], :locked => [1, 1])
+        @test slope(case) == expected
     end
-    @test occursin("Julia's runtime", refusal_of(() -> slope(:eval)))
+    @testset "$case" for case in (:finalizer, :eval)
+        @test occursin("Julia's runtime", refusal_of(() -> slope(case)))
+    end
     @test occursin("another task", refusal_of(() -> slope(:task)))
     @test slope(:apart) == [16, 32]
-    @test_throws DifferentiationError slope(:locked)
+    @test_throws DifferentiationError slope(:held)
     @test !islocked(LOCK)
 end
 

@@ -38,15 +38,14 @@ descend(x::Float64, n::Int) = n == 0 ? x : sin(descend(x, n - 1))
     @test gradient(Reverse, descend, 0.0, Const(100))[1] == 1
 end
 
-unstable_factor = 2.0
-const UNSTABLE_LINE = @__LINE__() + 1
-@noinline unstable(x::Float64) = (x * unstable_factor)::Float64
+const WIDENED_LINE = @__LINE__() + 1
+@noinline through_big(x::Float64) = Float64(big(x))
 
 @testset "refusals, $mode" for mode in (Forward, Reverse)
-    place = "in unstable at $(@__FILE__):$UNSTABLE_LINE"
-    certain = refusal_of(() -> gradient(mode, x -> sin(unstable(x)), 1.0))
-    @test startswith(certain, "dynamic dispatch on active data") && occursin(place, certain)
-    sometimes(x::Float64) = x > 0 ? unstable(x) : x^2
+    place = "in through_big at $(@__FILE__):$WIDENED_LINE"
+    certain = refusal_of(() -> gradient(mode, x -> sin(through_big(x)), 1.0))
+    @test startswith(certain, "an active value becomes a BigFloat") && occursin(place, certain)
+    sometimes(x::Float64) = x > 0 ? through_big(x) : x^2
     @test occursin(place, refusal_of(() -> gradient(mode, sometimes, 1.0)))
     @test gradient(mode, sometimes, -1.0) == (-2.0,)
     @test occursin("dgerqf", refusal_of(() -> gradient(mode, A -> LAPACK.gerqf!(A)[1][1], ones(2, 2))))

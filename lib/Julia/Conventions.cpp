@@ -1,6 +1,7 @@
 #include "Julia/Conventions.h"
 #include "Support/Names.h"
 
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace ligase;
@@ -120,6 +121,23 @@ static void fenceBits(BitCastInst &Cast) {
   if ((Real->getType()->isDoubleTy() || Real->getType()->isFloatTy()) && !isa<Constant>(Real) &&
       Cast.getType()->isIntegerTy())
     Cast.setOperand(0, IRBuilder<>(&Cast).CreateArithmeticFence(Real, Real->getType()));
+}
+
+/// Each tag is a kind of the one that the access had, and so tells the optimiser nothing new.
+void julia::tagIntegers(Function &F) {
+  MDBuilder Nodes(F.getContext());
+  for (Instruction &I : instructions(F)) {
+    if (!isa<LoadInst, StoreInst>(I) || I.isAtomic() || !getLoadStoreType(&I)->isIntegerTy())
+      continue;
+    const MDNode *Old = I.getMetadata(LLVMContext::MD_tbaa);
+    MDNode *Integer = Nodes.createTBAAScalarTypeNode(
+        "long", Old ? cast<MDNode>(Old->getOperand(1)) : Nodes.createTBAARoot("Julia's integers"));
+    MDNode *Whole =
+        taggedType(I) == "jtbaa_arraybuf" && getLoadStoreType(&I)->getIntegerBitWidth() >= 32
+            ? Integer
+            : Nodes.createTBAAStructTypeNode("object", {{Integer, 0}});
+    I.setMetadata(LLVMContext::MD_tbaa, Nodes.createTBAAStructTagNode(Whole, Integer, 0));
+  }
 }
 
 void julia::lowerConventions(Function &F, const ForeignFunctions &Foreign) {

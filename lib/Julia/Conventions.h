@@ -21,6 +21,10 @@ Value *createArrayOnStack(IRBuilderBase &B, ArrayRef<Value *> Pointers);
 /// `F` must have no address spaces left.
 void lowerConventions(Function &F, const ForeignFunctions &Foreign);
 
+/// Says, as clang's tags for members would, that each integer which Julia loads or stores is one.
+/// Where objects of unknown type are not told apart, it would otherwise pass for a float's bits.
+void tagIntegers(Function &F);
+
 } // namespace ligase::julia
 
 #endif

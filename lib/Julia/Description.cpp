@@ -26,13 +26,16 @@ Expected<Description> Description::takeFrom(Module &M) {
   const auto *Checks = operandOf<ConstantInt>(All, 1);
   const auto *Prelude = operandOf<MDString>(All, 2);
   const auto *Addresses = operandOf<MDNode>(All, 3), *Symbols = operandOf<MDNode>(All, 4);
+  const auto *IsOpen = operandOf<ConstantInt>(All, 5), *CastsBits = operandOf<ConstantInt>(All, 6);
   if (!Root || !Checks || Checks->getValue().ugt(unsigned(CheckedAccesses::All)) || !Prelude ||
-      !Addresses || !Symbols)
+      !Addresses || !Symbols || !IsOpen || !CastsBits)
     return Malformed();
 
   Description Result;
   Result.Root = Root;
   Result.Checks = CheckedAccesses(Checks->getZExtValue());
+  Result.IsOpen = IsOpen->isOne();
+  Result.CastsBits = CastsBits->isOne();
   Result.Prelude = Prelude->getString();
   for (const unsigned I : seq(Addresses->getNumOperands())) {
     const auto *Address = operandOf<ConstantInt>(Addresses, I);

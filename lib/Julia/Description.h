@@ -3,7 +3,7 @@
 // It is the one operand of the named metadata `ligase.julia`, which `julia/src/lowering.jl` writes:
 //
 //   !{ptr @root, i32 checks, !"prelude", !{i64 fixed address, ...},
-//     !{!{!"library", !"symbol", i1 is linear algebra}, ...}}
+//     !{!{!"library", !"symbol", i1 is linear algebra}, ...}, i1 is open, i1 casts bits}
 #ifndef LIGASE_JULIA_DESCRIPTION_H
 #define LIGASE_JULIA_DESCRIPTION_H
 
@@ -24,6 +24,10 @@ struct Description {
   /// The function that the request differentiates.
   Function *Root = nullptr;
   CheckedAccesses Checks = CheckedAccesses::None;
+  /// Dynamic calls are differentiated, and not guarded.
+  bool IsOpen = false;
+  /// The program may keep the bits of floats in integers.
+  bool CastsBits = false;
   /// A module of IR, with the request and with bodies for Julia's intrinsics.
   StringRef Prelude;
   /// The addresses of objects that no derivative can reach, such as types and names.

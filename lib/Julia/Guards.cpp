@@ -1,6 +1,7 @@
 #include "Julia/Guards.h"
 #include "Julia/AddressSpaces.h"
 #include "Julia/Conventions.h"
+#include "Julia/DynamicCalls.h"
 #include "Library/Marks.h"
 #include "Support/Names.h"
 
@@ -19,20 +20,23 @@ enum class Sight : uint8_t {
   Anything,
 };
 
-/// Julia's runtime, and the libraries of Base that keep no address that they are given.
-constexpr StringLiteral RuntimeNames =
-    "jl_* tojlinvoke* ios_* uv_* utf8proc_* u8_* memhash* __gmp* mpfr_* pcre2_* dsfmt_*";
+/// Julia's runtime, and the libraries of Base that keep no address that they are given. The
+/// package calls `ligase_reach` only for its guard, before a function that has a rule.
+constexpr StringLiteral RuntimeNames = "jl_* tojlinvoke* ios_* uv_* utf8proc_* u8_* memhash* "
+                                       "__gmp* mpfr_* pcre2_* dsfmt_* ligase_reach";
 
 /// Those of the runtime that the prelude defines.
 constexpr StringLiteral DefinedNames =
-    "jl_box_float32 jl_box_int32 jl_box_uint32 jl_box_int64 jl_box_uint64 jl_pop_handler*";
+    "jl_box_float32 jl_box_int32 jl_box_uint32 jl_box_int64 jl_box_uint64 jl_pop_handler* "
+    "jl_get_binding_value_seqcst";
 
 /// These write nothing that the program reads as a number, and run none of its code. They return at
 /// most a fact about their arguments, fresh memory or a global's value.
 constexpr StringLiteral HarmlessNames =
     "jl_box_int8 jl_box_uint8 jl_box_int16 jl_box_uint16 jl_box_char jl_subtype jl_isa "
     "jl_types_equal jl_type_hash jl_object_id jl_object_id_ jl_egal__* jl_eqtable_nextind "
-    "jl_field_isdefined* jl_field_index jl_boundp jl_get_binding_value_seqcst "
+    "jl_field_isdefined* jl_field_index jl_boundp jl_typeassert jl_type_unionall "
+    "jl_type_intersection jl_stored_inline jl_argument_datatype jl_get_fieldtypes "
     "jl_get_binding_or_error jl_copy_ast jl_excstack_state jl_restore_excstack jl_load_and_lookup "
     "jl_lazy_load_and_lookup jl_lock_value jl_unlock_value jl_lock_field jl_unlock_field jl_errno "
     "jl_set_errno jl_alloc_genericmemory jl_alloc_genericmemory_unchecked jl_gc_collect "
@@ -43,7 +47,8 @@ constexpr StringLiteral HarmlessNames =
 
 /// The first that matches decides.
 constexpr std::pair<StringLiteral, Sight> Sights[] = {
-    {"jl_apply_generic jl_invoke tojlinvoke* jl_f_* jl_gc_add_finalizer_th", Sight::Dynamic},
+    {"jl_apply_generic jl_invoke tojlinvoke* jl_f_* jl_gc_add_finalizer_th ligase_reach",
+     Sight::Dynamic},
     {"jl_new_task", Sight::Task},
     {"jl_eqtable_get", Sight::Lookup},
     {"uv_random", Sight::Entropy},
@@ -77,9 +82,10 @@ bool isNarrowFloat(const Value &V) { return V.getType()->isDoubleTy() || V.getTy
 
 void guard(CallInst &Call, Sight Reach, ArrayRef<Value *> Operands) {
   // The name tells the package what was refused.
-  const StringRef Cause = Reach == Sight::Dynamic ? "dynamic"
-                          : Reach == Sight::Task  ? "task"
-                                                  : "runtime";
+  const StringRef Cause = calleeName(Call) == "ligase_reach" ? "rule"
+                          : isDispatchable(Call)             ? "dynamic"
+                          : Reach == Sight::Task             ? "task"
+                                                             : "runtime";
   IRBuilder<> B(&Call);
   Type *Void = B.getVoidTy();
   Constant *Null = ConstantPointerNull::get(B.getPtrTy());

@@ -2,6 +2,7 @@
 #include "Julia/AccessChecks.h"
 #include "Julia/AddressSpaces.h"
 #include "Julia/Conventions.h"
+#include "Julia/DynamicCalls.h"
 #include "Julia/Exceptions.h"
 #include "Julia/Guards.h"
 #include "Julia/InnerRequests.h"
@@ -82,11 +83,15 @@ static Error lower(Module &M) {
     return Described.takeError();
   bindConstants(M, *Described);
   const ForeignFunctions Foreign = bindForeignCalls(M, *Described);
+  if (Described->IsOpen)
+    dispatchCalls(M);
   routeExceptions(M);
   guardCalls(*Described->Root, Foreign);
   removeAddressSpaces(M);
   for (Function &F : M) {
     lowerConventions(F, Foreign);
+    if (Described->IsOpen && !Described->CastsBits)
+      tagIntegers(F);
     checkAccesses(F, Described->Checks);
   }
   eraseUnusedEntries(M);

@@ -3,6 +3,10 @@
 ; RUN: sed 's/^!0 = !{ptr @root, i32 1,/!0 = !{ptr @root,/' %s > %t.ll
 ; RUN: not %opt -passes=preserve-nvvm %t.ll -disable-output 2>&1 | FileCheck %s --check-prefix=MALFORMED
 ; MALFORMED: error: the metadata 'ligase.julia' is malformed
+; RUN: sed 's/i1 false, i1 false}$/i1 true, i1 false}/' %s | %opt -passes='preserve-nvvm,verify' -S | FileCheck %s --check-prefix=OPEN
+; OPEN-NOT: ligase_inspect
+; OPEN: call void @ligase_dispatch(ptr @ligase.builtin, ptr %{{.*}}, i64 2)
+; OPEN: call void @ijl_throw(
 
 target datalayout = "e-m:e-i64:64-S128-ni:10:11:12:13"
 
@@ -59,4 +63,4 @@ declare token @llvm.julia.gc_preserve_begin(...)
 declare void @llvm.julia.gc_preserve_end(token)
 
 !ligase.julia = !{!0}
-!0 = !{ptr @root, i32 1, !"define void @ligase_request() { ret void }", !{i64 4096}, !{!{!"libm", !"cos", i1 false}}}
+!0 = !{ptr @root, i32 1, !"define void @ligase_request() { ret void }", !{i64 4096}, !{!{!"libm", !"cos", i1 false}}, i1 false, i1 false}

@@ -10,6 +10,10 @@ struct Emitted
     constants::Dict{UInt,Any}
     "The global variables and objects that the code names, if they may lead to floats."
     globals::Vector{Any}
+    "Its dynamic calls are differentiated, and not guarded."
+    is_open::Bool
+    "It is open, and the program's code in it may keep floats as integers."
+    casts_bits::Bool
 end
 
 is_current(code::CodeInstance) = code.min_world <= Base.tls_world_age() <= code.max_world
@@ -77,11 +81,38 @@ end
 "A loop would lose its trip count if its bounds checks could lead to a handler, so none catches those."
 checks_bounds(method::MethodInstance) = method.def.module === Base && method.def.name === :throw_boundserror
 
+"Julia keeps no source for an instance that only returns a constant."
+function constant_source(interp::Interpreter, instance::CodeInstance)
+    source = Compiler.codeinfo_for_const(interp, Compiler.get_ci_mi(instance), instance.rettype_const)
+    source.ssavaluetypes = Any[Any]
+    return source
+end
+
+"Whether Julia would specialise this method further, if it knew the types."
+is_for_abstract_types(instance::MethodInstance) = !Base.isdispatchtuple(instance.specTypes) && instance.def.nospecialize == 0
+
+"Stands for the method whose signature is `S`."
+struct MethodOf{S} end
+@inline (::MethodOf{S})(f::F, arguments::Vararg{Any,N}) where {S,F,N} = invoke(f, own_method(S), arguments...)
+
+"""
+Makes a dynamic call of the same method out of an `invoke` for abstract types. A plain call has a barrier there
+too, behind which the types are known and the code is fast.
+"""
+function restore_barrier!(statement::Expr, instance::MethodInstance, interp::Interpreter)
+    method = instance.def::Method
+    matches = Compiler.findall(instance.specTypes, Compiler.method_table(interp); limit=1)
+    is_only = matches !== nothing && length(matches.matches) == 1 && only(matches.matches).method === method
+    statement.head = :call
+    is_only || isdefined(method, :external_mt) ? popfirst!(statement.args) : (statement.args[1] = MethodOf{method.sig}())
+    return nothing
+end
+
 """
 The code that `root` reaches, each instance followed by its source. A call that only leads to an
 exception which nothing catches is left to Julia's own compiler, which keeps the printing of messages out.
 """
-function reachable_code(interp::Interpreter, root::CodeInstance)
+function reachable_code(interp::Interpreter, root::CodeInstance, is_open::Bool)
     # An instance is visited again if it turns out that it may run inside a `try` block.
     queue, sources, is_enclosed = [root], IdDict{CodeInstance,CodeInfo}(), IdDict(root => false)
     inferred = IdDict{MethodInstance,Union{CodeInstance,Nothing}}()
@@ -95,7 +126,8 @@ function reachable_code(interp::Interpreter, root::CodeInstance)
     end
     for instance in queue
         source = instance.inferred
-        source = sources[instance] = source isa CodeInfo ? copy(source) : Base._uncompressed_ir(instance, source::String)
+        source = sources[instance] = source isa CodeInfo ? copy(source) :
+                                     Compiler.use_const_api(instance) ? constant_source(interp, instance) : Base._uncompressed_ir(instance, source::String)
         for (statement, type, returns, is_in_try) in
             zip(source.code, source.ssavaluetypes::Vector{Any}, can_return(source.code), is_enclosed[instance] .| are_in_try(source.code))
             Meta.isexpr(statement, :foreigncall) && name_library!(statement)
@@ -103,7 +135,11 @@ function reachable_code(interp::Interpreter, root::CodeInstance)
             edge = statement.args[1]
             method = edge isa CodeInstance ? Compiler.get_ci_mi(edge) : edge::MethodInstance
             is_needed = returns || is_in_try && !checks_bounds(method) || !is_replaceable(method, type)
-            statement.args[1] = something(is_needed ? infer(method, is_in_try) : nothing, method)
+            if is_open && is_needed && statement.head === :invoke && is_for_abstract_types(method)
+                restore_barrier!(statement, method, interp)
+            else
+                statement.args[1] = something(is_needed ? infer(method, is_in_try) : nothing, method)
+            end
         end
     end
     return Any[x for instance in unique(objectid, queue) for x in (instance, sources[instance])]
@@ -118,12 +154,32 @@ function globals_of(code::Vector{Any})
     return collect(Any, found)
 end
 
-function emit(@nospecialize(signature::Type{<:Tuple}))
+"Whether code that names these values may take floats for integers or bytes."
+may_cast_bits(named::Vector{Any}) =
+    any(x -> x === reinterpret, named) || any(x -> x === Ptr, named) && any(x -> x isa DataType && x <: Unsigned, named)
+
+"Whether that holds for a method of the program that `root` was inferred through."
+function casts_bits(root::CodeInstance)
+    pending, seen = Any[root], Base.IdSet{Any}()
+    while !isempty(pending)
+        x = pop!(pending)
+        x isa Union{CodeInstance,MethodInstance,Method} && !in!(x, seen) || continue
+        x isa Method && is_program(x.module) && may_cast_bits(values_named(x)) && return true
+        x isa Method || push!(pending, x.def)
+        x isa CodeInstance && isdefined(x, :edges) && append!(pending, x.edges)
+    end
+    return false
+end
+
+function emit(@nospecialize(signature::Type{<:Tuple}), is_open::Bool=false)
     interp = Interpreter(Base.tls_world_age(), overlay_generation(), [])
     method = Compiler.specialize_method(Base._which(signature; interp.world))
     root = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)::CodeInstance
-    code = reachable_code(interp, root)
+    code = reachable_code(interp, root, is_open)
     globals = globals_of(code)
+    for i in 2:2:length(code)*is_open
+        code[i] = with_hints(code[i], code[i-1])
+    end
     line_tables_only = Cint(2)
     options = Base.CodegenParams(; prefer_specsig=true, gcstack_arg=false, safepoint_on_entry=false,
                                  track_allocations=false, code_coverage=false,
@@ -134,6 +190,6 @@ function emit(@nospecialize(signature::Type{<:Tuple}))
                                        0::Cint)::Ptr{Cvoid}
         contents = read_module(@ccall jl_get_llvm_module(native::Ptr{Cvoid})::Ptr{Cvoid})
         constants = Dict{UInt,Any}(a => unsafe_pointer_to_objref(Ptr{Cvoid}(a)) for a in contents.addresses)
-        Emitted(contents, root, interp.generation, constants, globals)
+        Emitted(contents, root, interp.generation, constants, globals, is_open, is_open && casts_bits(root))
     end
 end

@@ -58,10 +58,12 @@ is_type(@nospecialize(x)) = x isa DataType || x isa Union || x isa UnionAll || x
 "`x isa Sealed`, but sooner for what is common."
 is_sealed(@nospecialize(x)) = !(isbitstype(typeof(x)) || x isa Array || x isa GenericMemory) && x isa Sealed
 
+const BINDING_VALUE_OFFSET = fieldoffset(Core.Binding, Base.fieldindex(Core.Binding, :value))
+
 "All the bytes of a mutable object that the program can change."
 mutable_bytes(@nospecialize(x)) =
     x isa Core.SimpleVector ? NOWHERE : x isa GenericMemory ? span(elements_in(x)...) :
-    x isa Core.Binding ? span(address_of(x) + fieldoffset(Core.Binding, 2), sizeof(UInt)) : span(address_of(x), object_bytes(x))
+    x isa Core.Binding ? span(address_of(x) + BINDING_VALUE_OFFSET, sizeof(UInt)) : span(address_of(x), object_bytes(x))
 
 hash_bytes(bytes::UnitRange{UInt}, seed::UInt) =
     seed + @ccall memhash_seed(first(bytes)::UInt, length(bytes)::Csize_t, (seed % UInt32)::UInt32)::UInt

@@ -2,7 +2,20 @@
 
 element_bytes(::Type{Memory{T}}) where {T} = Base.elsize(Memory{T}) + Base.isbitsunion(T)
 
-move(::Type, to::Ptr, from::Ptr, bytes::Int) = Libc.memmove(to, from, bytes)
+"Whether the derivative is open, in differentiated code."
+is_open() = ccall("extern ligase_is_open", llvmcall, Int, ()) != 0
+
+"Whether an open derivative copies these elements one by one, since only that gets them hints."
+needs_hints(::Type{T}) where {T} = !(T <: Union{Inexact,UInt8}) && is_open()
+
+for f in (:memcpy, :memmove)
+    @eval @overlay function Libc.$f(to::Ptr{UInt8}, from::Ptr, bytes::Integer)
+        ccall("extern ligase_hint_bytes", llvmcall, Cvoid, (Ptr{UInt8},), to)
+        return Libc.$f(Ptr{Cvoid}(to), from, bytes)
+    end
+end
+
+move(::Type{T}, to::Ptr, from::Ptr, bytes::Int) where {T} = Libc.memmove(Ptr{T}(to), from, bytes)
 move(::Type{<:Union{Float64,ComplexF64}}, to::Ptr, from::Ptr, bytes::Int) =
     ccall("extern ligase_move_double", llvmcall, Cvoid, (Ptr{Cvoid}, Ptr{Cvoid}, Int), to, from, bytes)
 move(::Type{<:Union{Float32,ComplexF32}}, to::Ptr, from::Ptr, bytes::Int) =
@@ -16,7 +29,7 @@ move(::Type{<:Union{Float32,ComplexF32}}, to::Ptr, from::Ptr, bytes::Int) =
 @overlay function Base.unsafe_copyto!(to::MemoryRef{T}, from::MemoryRef{T}, n::Integer) where {T}
     n == 0 && return to
     @boundscheck memoryref(to, n), memoryref(from, n)
-    if isbitstype(T)
+    if isbitstype(T) && !needs_hints(T)
         move(T, to.ptr_or_offset, from.ptr_or_offset, Int(n) * element_bytes(Memory{T}))
         return to
     end
@@ -25,6 +38,12 @@ move(::Type{<:Union{Float32,ComplexF32}}, to::Ptr, from::Ptr, bytes::Int) =
         source, target = @inbounds memoryref(from, i), memoryref(to, i)
         isassigned(source) ? (target[] = source[]) : Base._unsetindex!(target)
     end
+    return to
+end
+
+@overlay function Base.unsafe_copyto!(to::Ptr{T}, from::Ptr{T}, n::Integer) where {T}
+    isbitstype(T) && needs_hints(T) || return (move(T, to, from, Int(n) * Base.aligned_sizeof(T)); to)
+    foreach(i -> unsafe_store!(to, unsafe_load(from, i), i), to <= from ? (1:1:n) : (n:-1:1))
     return to
 end
 

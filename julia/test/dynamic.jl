@@ -218,6 +218,9 @@ end
     @test occursin("apply_type", refusal_of(() -> gradient(Reverse, x -> (hidden(Val){x}; x), 1.0)))
     bits(x::Float64) = reinterpret(Float64, hidden(+)(reinterpret(UInt64, x), 0x0010000000000000)::UInt64) * hidden(x)
     @test occursin("bits of", refusal_of(() -> gradient(Reverse, bits, 1.0)))
+    read_as(T::Type, cell::Ref) = GC.@preserve cell unsafe_load(Ptr{T}(pointer_from_objref(cell)))
+    by_pointers(x::Float64) = hidden(i -> read_as(Float64, Ref(i)))(read_as(Int64, Ref(x))) * x
+    @test occursin("bits of", refusal_of(() -> gradient(Reverse, by_pointers, 1.0)))
     first_entry(a::Float64) = hidden(eigen)(Symmetric([1 a; a 1])).vectors[1]
     @test occursin("close eigenvalues", refusal_of(() -> gradient(Reverse, first_entry, 0.0)))
     bytes(x::Float64) = (io = IOBuffer(); write(io, x); hidden(read)(seekstart(io), Float64))

@@ -156,7 +156,8 @@ end
 
 "Whether code that names these values may take floats for integers or bytes."
 may_cast_bits(named::Vector{Any}) =
-    any(x -> x === reinterpret, named) || any(x -> x === Ptr, named) && any(x -> x isa DataType && x <: Unsigned, named)
+    any(x -> x === Core.bitcast || x isa Union{map(typeof, (reinterpret, pointer, pointer_from_objref, Base.unsafe_convert))...}, named) ||
+    any(x -> x === Ptr, named) && any(x -> x isa DataType && x <: Unsigned, named)
 
 "Whether that holds for a method of the program that `root` was inferred through."
 function casts_bits(root::CodeInstance)

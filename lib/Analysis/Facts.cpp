@@ -14,9 +14,12 @@ static bool implies(const Fact &Old, const Fact &New) {
     return false;
   Offset Both = Old.Where;
   const bool IsSingle = New.Where.Stride == 0;
-  const bool IsCovered = !Both.absorb(New.Where) &&
-                         Old.Begin <= (IsSingle ? New.Where.At : New.Begin) &&
-                         Old.End >= (IsSingle ? New.Where.At + 1 : New.End);
+  // Most facts are of single members, and need no arithmetic to be told apart.
+  if (Old.Where.Stride == 0 && (!IsSingle || Old.Where.At != New.Where.At))
+    return false;
+  const bool IsCovered = Old.Begin <= (IsSingle ? New.Where.At : New.Begin) &&
+                         Old.End >= (IsSingle ? New.Where.At + 1 : New.End) &&
+                         !Both.absorb(New.Where);
   return IsCovered && (New.IsFirm == Firm::Nowhere || Old.IsFirm == Firm::Everywhere ||
                        (Old.Where.At == New.Where.At && (IsSingle || New.IsFirm == Firm::AtStart)));
 }

@@ -107,7 +107,11 @@ class AccessNoter {
 public:
   explicit AccessNoter(ForwardSweep &S)
       : S(S), Info(S.Info), Dominators(S.analysis<DominatorTreeAnalysis>()),
-        Loops(S.analysis<LoopAnalysis>()), Evolution(S.analysis<ScalarEvolutionAnalysis>()) {}
+        Loops(S.analysis<LoopAnalysis>()), Evolution(S.analysis<ScalarEvolutionAnalysis>()) {
+    for (BasicBlock &Block : S.Prepared)
+      if (!Info.Program.isLive(Block))
+        DeadEnds.insert(S.primal(&Block));
+  }
 
   /// An inner loop that steps evenly says so once, also for the turns that skip the access.
   void touchShadow(Instruction &I, Value &Address, uint64_t Bytes) {
@@ -242,7 +246,7 @@ private:
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
     for (BasicBlock *Exit : Exits) {
-      if (!Dominators.dominates(L.getHeader(), Exit))
+      if (!Dominators.dominates(L.getHeader(), Exit) || DeadEnds.contains(Exit))
         continue;
       B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
       Value *First = B.CreatePtrAdd(S.primal(Base), B.CreateLoad(Integer, Low));
@@ -257,6 +261,8 @@ private:
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
   DenseSet<std::tuple<const Loop *, const SCEV *, uint64_t>> Touched;
+  /// The blocks from which the request cannot finish, and so never compares its routes.
+  SmallPtrSet<const Value *, 16> DeadEnds;
   Runs Touches, Notes;
 };
 

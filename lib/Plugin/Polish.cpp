@@ -47,7 +47,7 @@ private:
   bool shouldInline(const CallBase &Call) const {
     const Function *Callee = Call.getCalledFunction();
     const auto Size = Sizes.find(Callee);
-    if (Size == Sizes.end() || Callee->hasFnAttribute(Attribute::NoInline))
+    if (Size == Sizes.end() || Call.isNoInline())
       return false;
     return Callee->hasFnAttribute(Attribute::AlwaysInline) ||
            (Derived.contains(Callee) &&

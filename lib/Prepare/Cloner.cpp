@@ -332,11 +332,14 @@ bool Cloner::redirectCalls(Function &Clone) {
     }
     Call = &fixArguments(*Call);
     Function *Prepared = preparedFor(*Call);
+    // An inner derivative may want its calls of a rule to share one copy.
+    const bool IsShared = Prepared && Prepared->hasFnAttribute(ModelAttribute) &&
+                          Call->getAttributes().hasFnAttr(Attribute::NoInline);
     CallBase *Direct = Prepared ? redirect(*Call, *Prepared) : nullptr;
     if (!Direct)
       continue;
     Changed = true;
-    if (shouldInline(*Direct, Size)) {
+    if (!IsShared && shouldInline(*Direct, Size)) {
       Size += InlinableSize.lookup(calleeOf(*Direct));
       InlineFunctionInfo Info;
       InlineFunction(*Direct, Info, /*MergeAttributes=*/true, nullptr, /*InsertLifetime=*/false);

@@ -15,9 +15,11 @@
 using namespace ligase;
 using Role = Parameter::Role;
 
-RoutineBuilder::RoutineBuilder(ForwardSweep &S, CallBase &Call)
+static constexpr unsigned MostUnfoldedCopies = 2;
+
+RoutineBuilder::RoutineBuilder(ForwardSweep &S, CallBase &Call, const RoutineCounts &Counts)
     : S(S), Call(Call), Abi(*S.Info.Program.meaning(Call).Routine),
-      Parameters(Abi.Callee->Parameters) {
+      Parameters(Abi.Callee->Parameters), CallsOfRoutine(Counts.lookup(Abi.Callee)) {
   for (const auto [I, Formal] : enumerate(Parameters))
     if (Formal.isOperand() && S.Info.Activity.isActive(Call, Abi.Slots[I]))
       Active |= 1U << I;
@@ -60,8 +62,17 @@ static Value *fieldAddress(IRBuilderBase &B, Value *Arguments, size_t Position, 
                                       Position * sizeof(rt::Argument) + Field);
 }
 
-/// Writes the arguments out as the runtime reads them. The entries are inlined, so
-/// the optimiser takes this memory apart again.
+/// A rule is inlined so that its flags fold. Where they cannot, many calls share one copy.
+bool RoutineBuilder::sharesRule(const DecodedCall &Decoded) const {
+  return CallsOfRoutine * S.width() > MostUnfoldedCopies &&
+         any_of(zip(Parameters, Decoded.Arguments), [](const auto &Pair) {
+           const auto &[Formal, Given] = Pair;
+           return Formal.Kind == Role::Flag && !isa<Constant>(Given.Integer);
+         });
+}
+
+/// Writes the arguments out as the runtime reads them. Where the entry is inlined, the optimiser
+/// takes this memory apart again.
 AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
                                      ArrayRef<Value *> More) {
   AllocaInst *Arguments =
@@ -88,7 +99,10 @@ AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, RuntimeFn Entry, const De
   }
   SmallVector<Value *> Operands = {S.context(), Arguments, Decoded.Layout};
   append_range(Operands, More);
-  S.Derivatives.Runtime.call(B, Entry, Operands, Abi.Callee->Name, &Abi.Abi);
+  CallInst *Rule = S.Derivatives.Runtime.call(B, Entry, Operands, Abi.Callee->Name, &Abi.Abi);
+  if (is_contained({RuntimeFn::RoutineTangent, RuntimeFn::RoutineAdjoint}, Entry) &&
+      sharesRule(Decoded))
+    Rule->setIsNoInline();
   return Arguments;
 }
 

@@ -23,9 +23,12 @@ struct DecodedCall {
   SmallVector<Argument, 0> Arguments;
 };
 
+/// How many calls of each routine a request has.
+using RoutineCounts = DenseMap<const Routine *, unsigned>;
+
 class RoutineBuilder {
 public:
-  RoutineBuilder(ForwardSweep &S, CallBase &Call);
+  RoutineBuilder(ForwardSweep &S, CallBase &Call, const RoutineCounts &Counts);
 
   /// Around the call in the forward sweep. In forward mode that includes the tangent. In reverse
   /// mode it returns what the adjoint of each lane needs, unless there is none.
@@ -61,6 +64,7 @@ private:
   bool mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter);
   AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
   Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part = 0);
+  bool sharesRule(const DecodedCall &Decoded) const;
   AllocaInst *callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
                        ArrayRef<Value *> More = {});
 
@@ -68,6 +72,7 @@ private:
   CallBase &Call;
   const RoutineCall &Abi;
   ArrayRef<Parameter> Parameters;
+  unsigned CallsOfRoutine;
   /// The parameters that may be active, as bits.
   uint32_t Active = 0;
 };

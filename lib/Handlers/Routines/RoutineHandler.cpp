@@ -3,6 +3,16 @@
 
 using namespace ligase;
 
+static RoutineCounts countRoutines(const PreparedProgram &Program) {
+  RoutineCounts Counts;
+  Program.forEachInstruction([&](Instruction &I) {
+    if (const auto *Call = dyn_cast<CallBase>(&I))
+      if (const auto &Decoded = Program.meaning(*Call).Routine)
+        ++Counts[Decoded->Callee];
+  });
+  return Counts;
+}
+
 namespace {
 
 class RoutineHandler : public Handler {
@@ -15,7 +25,7 @@ public:
 
   void buildForward(ForwardSweep &S, Instruction &I) override {
     if (SmallVector<DecodedCall, 1> Lanes =
-            RoutineBuilder(S, cast<CallBase>(I)).buildForward(Forms);
+            RoutineBuilder(S, cast<CallBase>(I), Counts).buildForward(Forms);
         !Lanes.empty())
       Decoded[&I] = std::move(Lanes);
   }
@@ -25,14 +35,14 @@ public:
   }
 
   void buildAdjoint(ReverseSweep &R, Instruction &I) override {
-    RoutineBuilder(R.S, cast<CallBase>(I)).buildAdjoint(R, Decoded[&I][R.S.Lane]);
+    RoutineBuilder(R.S, cast<CallBase>(I), Counts).buildAdjoint(R, Decoded[&I][R.S.Lane]);
   }
 
   bool listsRanges() const override { return true; }
 
   StringRef forEachRange(ForwardSweep &S, CallBase &Call, function_ref<bool(OperandAccess)> Wanted,
                          RangeVisitor Visit) override {
-    return RoutineBuilder(S, Call).forEachRange(Wanted, Visit);
+    return RoutineBuilder(S, Call, Counts).forEachRange(Wanted, Visit);
   }
 
   /// A move between a factorisation and a fused solve ends the fusion if it reaches the factors.
@@ -54,6 +64,7 @@ public:
   void endForwardSweep(ForwardSweep &S) override { Forms.endForwardSweep(S); }
 
 private:
+  const RoutineCounts Counts = countRoutines(Derivatives.Info.Program);
   FormReads Forms{Derivatives.Info};
   /// In reverse mode, by call and then by lane.
   DenseMap<const Instruction *, SmallVector<DecodedCall, 1>> Decoded;

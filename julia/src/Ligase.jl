@@ -9,6 +9,7 @@ using Libdl: Libdl
 using LinearAlgebra: LinearAlgebra
 using Printf: Printf
 using Random: Random
+using SHA: SHA
 
 export autodiff, autodiff_deferred, gradient, gradient!, hessian, hvp, hvp!, hvp_and_gradient!, jacobian
 export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, onehot, remake_zero!
@@ -28,6 +29,7 @@ const Inexact = Union{Float,Complex{<:Float}}
 # What depends on the internals of Julia 1.12. Elsewhere only the overlays and `prelude.ll` use its private names.
 include("internals/inference.jl")
 include("internals/contents.jl")
+include("internals/canonical.jl")
 include("internals/emission.jl")
 include("internals/names.jl")
 include("internals/layout.jl")
@@ -42,12 +44,14 @@ include("lowering.jl")
 include("activity.jl")
 include("math.jl")
 include("shortcuts.jl")
+include("dense.jl")
 include("zeros.jl")
 include("matrix_functions.jl")
 include("pseudoinverse.jl")
 include("decompositions.jl")
 include("concatenation.jl")
 include("diagnostics.jl")
+include("cache.jl")
 include("toolchain.jl")
 include("compile.jl")
 

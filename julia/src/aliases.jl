@@ -179,13 +179,13 @@ function find_hazards(routes::Routes, constants::Vector{Any}, globals::Vector{An
     return hazards
 end
 
+has_other_owner(owners::Set{Ptr{Cvoid}}, x::Any) = (own = owner_of(x); own != C_NULL && !(own in owners))
+
 "Settles the common case without listing any route."
 function are_plainly_apart(actives::A, shadows::A, constants::Tuple, globals::Vector{Any}) where {A<:Tuple}
-    is_tree(A) || return false
-    spans = Span[]
-    all_spans(s -> (isempty(s) || push!(spans, s); true), holds_floats, (actives, shadows))
-    whole = merged(spans)
-    return length(whole) == length(spans) && is_clear_of(whole, constants) && all(x -> is_clear_of(whole, x)::Bool, globals)
+    owners = @something distinct_owners((actives, shadows)) return false
+    is_apart = Base.Fix1(has_other_owner, owners)
+    return all_reached(is_apart, constants) && all(x -> all_reached(is_apart, x)::Bool, globals)
 end
 
 """

@@ -126,7 +126,7 @@ struct Derivative
     "That of the overlays."
     generation::Int
     "Keeps alive what the library refers to."
-    constants::Dict{UInt,Any}
+    objects::Vector{Any}
     globals::Vector{Any}
     "Its dynamic calls may reach active data, and are differentiated."
     is_open::Bool
@@ -138,10 +138,8 @@ struct Derivative
     enter::Ptr{Cvoid}
 end
 
-function request_module(emitted::Emitted, request::AnyRequest)
-    root = symbol_of(emitted, request isa Request ? evaluate : run_target)
-    return describe_module(emitted, root, request_ir(request, root, emitted.is_open), request.checks)
-end
+request_module(emitted::Emitted, request::AnyRequest) =
+    describe_module(emitted, request_ir(request, first(emitted.ir.functions), emitted.is_open), request.checks)
 
 "The head of the list of notes that derivatives have printed, which `host.c` shares among them."
 const note_list = OncePerProcess{Ptr{Ptr{Cvoid}}}(() -> Ptr{Ptr{Cvoid}}(Libc.calloc(1, sizeof(Ptr{Cvoid}))))
@@ -149,22 +147,23 @@ const note_list = OncePerProcess{Ptr{Ptr{Cvoid}}}(() -> Ptr{Ptr{Cvoid}}(Libc.cal
 "The `ligase_own_thread` of the first open derivative, which serves them all."
 const open_thread = OncePerProcess{Base.RefValue{Ptr{Cvoid}}}(() -> Ref(C_NULL))
 
-function Derivative(emitted::Emitted, library::Ptr{Cvoid})
+function Derivative(emitted::Emitted, compiled::CompiledModule)
+    library = link(compiled, bindings_assembly(emitted.ir.objects))
     thread = Libdl.dlsym(library, :ligase_own_thread)
     emitted.is_open && open_thread()[] == C_NULL && (open_thread()[] = thread)
     functions = (callbacks()..., emitted.is_open ? open_thread()[] : thread)
     unsafe_store!(Ptr{typeof(functions)}(Libdl.dlsym(library, :ligase_julia)), functions)
     unsafe_store!(Ptr{Ptr{Cvoid}}(Libdl.dlsym(library, :ligase_all_notes)), note_list())
-    return Derivative(emitted.root, emitted.generation, emitted.constants, emitted.globals, emitted.is_open, emitted.casts_bits,
+    return Derivative(emitted.root, emitted.generation, emitted.ir.objects.list, emitted.globals, emitted.is_open, emitted.casts_bits,
                       Libdl.dlsym.(library, (:ligase_call, :ligase_finish, :ligase_unwind, :ligase_enter))...)
 end
 
-"Whether the plugin has left a trap in a library for active data at a dynamic call."
-traps_dynamic_call(library::Ptr{Cvoid}) = occursin("'ligase_assume_constant_dynamic'", read(Libdl.dlpath(library), String))
+"Whether the plugin has left a trap for active data at a dynamic call."
+traps_dynamic_call(compiled::CompiledModule) = occursin("'ligase_assume_constant_dynamic'", String(copy(compiled.code)))
 
 "Whether the function's very value comes from a dynamic call, as far as inference tells."
 ends_dynamically(@nospecialize(signature::Type), emitted::Emitted) =
-    fieldtype(signature, 2) === Result{Any} && "ijl_apply_generic" in emitted.contents.functions
+    fieldtype(signature, 2) === Result{Any} && "ijl_apply_generic" in emitted.ir.functions
 
 """
 An open derivative takes all memory from outside for active. So one is made only if the guards of a closed one could
@@ -174,13 +173,12 @@ function compile(@nospecialize(signature::Type{<:Tuple}), request::AnyRequest)
     if request isa Request
         closed = emit(signature)
         if !ends_dynamically(signature, closed)
-            library = build(request_module(closed, request)...)
-            traps_dynamic_call(library) || return Derivative(closed, library)
-            Libdl.dlclose(library)
+            compiled = CompiledModule(request_module(closed, request)...)
+            traps_dynamic_call(compiled) || return Derivative(closed, compiled)
         end
     end
     emitted = emit(signature, true)
-    return Derivative(emitted, build(request_module(emitted, request)...))
+    return Derivative(emitted, CompiledModule(request_module(emitted, request)...))
 end
 
 "Each signature's derivatives. One that is out of date stays, since older code may still call it."

@@ -6,12 +6,6 @@
 "The name of the method that a symbol stands for."
 method_name(symbol::AbstractString) = replace(symbol, r"^(?:julia|japi\d)_(.*)_\d+$" => s"\1", r";$" => "")
 
-"The symbol of the one instance of `f` in a module."
-symbol_of(emitted::Emitted, f::Function) = only(filter(contains(Regex("^julia_$(nameof(f))_\\d+\$")), emitted.contents.functions))
-
-"Whether no derivative can reach an object, so that its address may be folded."
-is_fixed(@nospecialize(x)) = x isa Union{Type,Symbol,String,Module,MethodInstance} || isbits(x) && !holds_floats(typeof(x))
-
 "The path of the library that has a symbol, which is \"\" for the process's own, or `nothing` if either is missing."
 function locate((library, symbol)::Pair{String,String})
     isempty(library) && return ""
@@ -22,12 +16,9 @@ end
 metadata(text::String) = "!\"" * replace(text, '\\' => "\\5C", '"' => "\\22", '\n' => "\\0A") * "\""
 metadata(members::Vector{String}) = "!{" * join(members, ", ") * "}"
 
-"""
-The text of a module for the plugin, and the libraries that it calls. `request` is more IR, which
-calls the function `root`.
-"""
-function describe_module(emitted::Emitted, root::String, request::String, checks::Checks)
-    (; text, functions, lookups) = emitted.contents
+"The text of a module for the plugin, and the libraries that it calls. `request` is more IR, which calls the root."
+function describe_module(emitted::Emitted, request::String, checks::Checks)
+    (; text, functions, objects), lookups = emitted.ir, emitted.lookups
     "julia.get_pgcstack_or_new" in functions && throw(DifferentiationError(
         "the function or a library that it calls uses @cfunction, and callbacks from C cannot be differentiated"))
     symbols, libraries = String[], String[]
@@ -36,11 +27,9 @@ function describe_module(emitted::Emitted, root::String, request::String, checks
         push!(symbols, metadata([metadata(first(lookup)), metadata(last(lookup)), "i1 $(occursin("libblastrampoline", path))"]))
         isempty(path) || push!(libraries, path)
     end
-    fixed = String["i64 $(address % Int)" for (address, x) in emitted.constants if is_fixed(x)]
-    description = metadata(["ptr @$root", "i32 $(Int(checks))", metadata(prelude(emitted) * request), metadata(fixed),
+    description = metadata(["ptr @$(first(functions))", "i32 $(Int(checks))", metadata(prelude!(emitted) * request),
                             metadata(symbols), "i1 $(emitted.is_open)", "i1 $(emitted.casts_bits)"])
-    # No node of Julia's has so high a number.
-    node = "!$(typemax(Int32))"
-    return "$text\n!ligase.julia = !{$node}\n$node = $description\n",
+    # The module's own nodes start at 1.
+    return "$text$(declarations_ir(objects))!ligase.julia = !{!0}\n!0 = $description\n",
            [unique!(libraries); Libdl.dlpath("libjulia"); Libdl.dlpath("libjulia-internal")]
 end

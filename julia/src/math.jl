@@ -54,7 +54,20 @@ end
 @overlay Base.rem(x::T, y::T) where {T<:Float} = libm(Val(:fmod), x, y)
 @overlay Base.:^(x::T, y::T) where {T<:Float} =
     x < 0 && isfinite(x) && isfinite(y) && !isinteger(detach(y)) ? out_of_domain(^, x, y) : libm(Val(:pow), x, y)
-@overlay Base.:^(x::T, n::Integer) where {T<:Float} = T(libm(Val(:pow), Float64(x), Float64(n)))
+
+# Julia's own whole power is faster than the C library's, and gives a first derivative for one division. The library keeps
+# the ends of the range, and 0 and 1, where the plugin may have to compare the power with a shortcut.
+@overlay function Base.:^(x::T, n::Integer) where {T<:Float}
+    if derivative_order() == 1 && abs(n) <= 1024 && (floatmin(T) < abs(x) < 1 || 1 < abs(x))
+        base = detach(x)
+        value = whole_power(base, Int(n))
+        slope = T(n) * value / base
+        floatmin(T) < abs(value) && abs(slope) < floatmax(T) && return with_value(slope * x, value)
+    end
+    return T(libm(Val(:pow), Float64(x), Float64(n)))
+end
+whole_power(x::Float64, n::Int) = n == 0 ? 1.0 : @inline Base.Math.pow_body(x, n)
+whole_power(x::Float32, n::Int) = Float32(whole_power(Float64(x), n))
 
 @overlay Base.ldexp(x::T, n::Integer) where {T<:Float} =
     T(ccall("extern ldexp", llvmcall, Float64, (Float64, Cint), x, clamp(n, Cint)))

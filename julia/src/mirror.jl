@@ -5,11 +5,12 @@
 # are nearly all of the bytes, stay where they are. What the derivative allocates is good until
 # the collector next runs.
 
-"The objects that a derivative has allocated. The latest are looked at first, since a result is among them."
+"Addresses that are put in a table only as far as a search needs. The latest are looked at first."
 struct Made
     unread::Vector{Ptr{Cvoid}}
     read::Set{Ptr{Cvoid}}
 end
+Made() = Made([], Set{Ptr{Cvoid}}())
 
 function Base.in(object::Ptr{Cvoid}, made::Made)
     while !(object in made.read)
@@ -19,32 +20,54 @@ function Base.in(object::Ptr{Cvoid}, made::Made)
     return true
 end
 
+"Memory that is handed out in blocks of zeros. Before each is the rank of the shadow that it stands for, or 0."
+@kwdef mutable struct Blocks
+    const chunks::Vector{Memory{UInt}} = []
+    next::Ptr{Cvoid} = C_NULL
+    stop::Ptr{Cvoid} = C_NULL
+end
+
+const BLOCK_ALIGNMENT = 16
+
+function take_block!(blocks::Blocks, bytes::Int)
+    needed = BLOCK_ALIGNMENT * (1 + max(cld(bytes, BLOCK_ALIGNMENT), 1))
+    if blocks.stop - blocks.next < needed
+        chunk = fill!(Memory{UInt}(undef, max(needed, 512 << min(length(blocks.chunks), 16)) ÷ sizeof(UInt)), 0)
+        push!(blocks.chunks, chunk)
+        blocks.next, blocks.stop = pointer(chunk), pointer(chunk) + sizeof(chunk)
+    end
+    start = blocks.next
+    blocks.next += needed
+    return start + BLOCK_ALIGNMENT
+end
+
+Base.in(address::Ptr{Cvoid}, blocks::Blocks) =
+    any(chunk -> UInt(address) - UInt(pointer(chunk)) < sizeof(chunk), Iterators.reverse(blocks.chunks))
+
+rank_word(block::Ptr{Cvoid}) = Ptr{Int}(block - BLOCK_ALIGNMENT)
+
 struct Mirror
-    "For each shadow that the caller gave, the address that stands for it."
-    addresses::IdDict{Any,Ptr{Cvoid}}
-    "The way back."
-    shadows::Dict{Ptr{Cvoid},Any}
-    "The addresses that have been read back, with the result."
+    "For the address of each shadow that the caller gave, the block that stands for it."
+    addresses::Dict{Ptr{Cvoid},Ptr{Cvoid}}
+    "Those shadows by rank, and whether each has been read back."
+    shadows::Vector{Any}
+    are_restored::Vector{Bool}
+    "The other addresses that have been read back, with the result."
     restored::Dict{Ptr{Cvoid},Any}
-    blocks::Vector{Memory{UInt}}
+    blocks::Blocks
     "The elements that stand for those of a shadow, by `mirror_key`."
-    storages::IdDict{Any,Ptr{Cvoid}}
+    storages::Dict{Tuple{Ptr{Cvoid},Ptr{Cvoid},Int},Ptr{Cvoid}}
     "Each address or size that was written, and where."
     links::Vector{Pair{Ptr{UInt},UInt}}
-    "Where each block starts, and each storage that has stayed in place."
-    starts::Set{Ptr{Cvoid}}
-    "Set after a forward sweep, which may have changed the structure."
+    "Where each storage starts that has stayed in place."
+    in_place::Made
+    "The objects that a forward sweep has allocated. It may have changed the structure."
     made::Base.RefValue{Made}
 end
 
 Mirror() = Mirror(ntuple(i -> fieldtype(Mirror, i)(), Val(fieldcount(Mirror)))...)
 
-function zeroed_block(m::Mirror, bytes::Integer)
-    block = fill!(Memory{UInt}(undef, cld(bytes, 8) + 1), 0)
-    push!(m.blocks, block)
-    push!(m.starts, Ptr{Cvoid}(pointer(block)))
-    return Ptr{Cvoid}(pointer(block))
-end
+zeroed_block(m::Mirror, bytes::Integer) = take_block!(m.blocks, Int(bytes))
 
 function write_link!(m::Mirror, p::Ptr{Cvoid}, word::UInt)
     push!(m.links, Ptr{UInt}(p) => word)
@@ -88,15 +111,17 @@ write_value!(m::Mirror, p::Ptr{Cvoid}, x::T, dx::T) where {T} = map_fields(x) do
 end
 
 function remember!(m::Mirror, dx::Any, address::Ptr{Cvoid})
-    m.shadows[address] = dx
-    return m.addresses[dx] = address
+    push!(m.are_restored, false)
+    unsafe_store!(rank_word(address), length(push!(m.shadows, dx)))
+    return m.addresses[address_of(dx)] = address
 end
 
 "The address that stands for `dx`, the shadow of the object `x`."
 function mirror!(m::Mirror, x::T, dx::T) where {T}
     x isa BigFloat && unsupported(x)
     ismutable(x) && x === dx && return pointer_from_objref(x) # This marks it constant.
-    ismutable(x) && haskey(m.addresses, dx) && return m.addresses[dx]
+    known = ismutable(x) ? get(m.addresses, address_of(dx), C_NULL) : C_NULL
+    known == C_NULL || return known
     x isa Dense && return mirror_array!(m, x, dx)
     block = zeroed_block(m, sizeof(x))
     ismutable(x) && remember!(m, dx, block)
@@ -109,18 +134,27 @@ is_in_place(x::Dense{E}, dx::Dense{E}) where {E} =
     isbitstype(E) && storage_offset(x) == storage_offset(dx) && length(storage_of(x)) <= length(storage_of(dx))
 
 "The same for arrays whose elements are shared, and their shadows' likewise."
-mirror_key(x::Dense, dx::Dense) = (storage_of(x), storage_of(dx), storage_offset(x) - storage_offset(dx))
+mirror_key(x::Dense, dx::Dense) = (address_of(storage_of(x)), address_of(storage_of(dx)), storage_offset(x) - storage_offset(dx))
+
+"Makes room for this many more, which is quicker than growing."
+function expect_shadows!(m::Mirror, count::Int)
+    count > length(m.shadows) || return nothing
+    foreach(list -> sizehint!(list, length(list) + count), (m.addresses, m.shadows, m.are_restored, m.in_place.unread))
+    sizehint!(m.links, length(m.links) + 8count)
+    return nothing
+end
 
 function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
     storage, stride = storage_of(x), element_stride(x)
     (E isa Union && is_inline(E) || E <: Union{Float16,ComplexF16}) && unsupported(x)
     data = is_in_place(x, dx) ? Ptr{Cvoid}(pointer(storage_of(dx))) :
            get!(() -> zeroed_block(m, length(storage) * stride), m.storages, mirror_key(x, dx))
-    push!(m.starts, data)
+    is_in_place(x, dx) && push!(m.in_place.unread, data)
     header = block_of(m, storage_header(storage, data))
     header = remember!(m, dx, x isa Array ? block_of(m, array_header(x, data, header)) : header)
     is_in_place(x, dx) && return header
     elements = data_behind(x, header)
+    isbitstype(E) || length(x) > 64 && expect_shadows!(m, length(x))
     for i in eachindex(x)
         isassigned(x, i) && write_slot!(m, elements + (i - 1) * stride, E, x[i], dx[i])
     end
@@ -140,7 +174,8 @@ is_constant(at::Place) = at.shadow == C_NULL || at.shadow == at.primal
 Whether the shadow of `object`, which begins at `start`, is still there. One that the plugin's
 runtime made for constant memory has ended with the derivative.
 """
-is_lasting(m::Mirror, object::Ptr{Cvoid}, start::Ptr{Cvoid}) = !isassigned(m.made) || start in m.starts || object in m.made[]
+is_lasting(m::Mirror, object::Ptr{Cvoid}, start::Ptr{Cvoid}) =
+    !isassigned(m.made) || start in m.blocks || start in m.in_place || object in m.made[]
 
 function check_lasting(m::Mirror, object::Ptr{Cvoid}, start::Ptr{Cvoid}, x::Any)
     is_lasting(m, object, start) || throw(DifferentiationError(
@@ -188,8 +223,11 @@ read_value(m::Mirror, at::Place, x::T) where {T} = construct(T, map_fields(i -> 
 function restore!(m::Mirror, at::Place, x::T)::T where {T}
     is_constant(at) && return make_zero(x)
     ismutable(x) || return read_value(m, at, x)
-    haskey(m.restored, at.shadow) && return m.restored[at.shadow]
-    dx::T = m.restored[at.shadow] = get(() -> x isa Dense ? similar(x) : construct(T), m.shadows, at.shadow)
+    rank = at.shadow in m.blocks ? unsafe_load(rank_word(at.shadow)) : 0
+    is_restored = rank > 0 ? m.are_restored[rank] : haskey(m.restored, at.shadow)
+    dx::T = rank > 0 ? m.shadows[rank] : get!(() -> x isa Dense ? similar(x) : construct(T), m.restored, at.shadow)
+    is_restored && return dx
+    rank > 0 && (m.are_restored[rank] = true)
     x isa Dense && return restore_array!(m, follow_elements(m, at, x), x, dx)
     map_fields(i -> isdefined(x, i) && set_field!(dx, i, read_field(m, at, x, i)), x)
     return dx

@@ -1,12 +1,14 @@
 # The IR that is linked into every module: `prelude.ll`, and what is the same for several types or causes.
 
 "Boxes a number in the plugin's sight. An integer may be a float's bits."
-function boxing(T::Type)
-    type = T === Float32 ? "float" : "i$(8sizeof(T))"
+function boxing!(objects::Objects, T::Type)
+    type, address, tag = T === Float32 ? "float" : "i$(8sizeof(T))", address_ir!(objects, T), type_tag(zero(T))
+    # The commonest types have a small number for their tag.
+    tag_ir = tag == UInt(address_of(T)) ? address : "inttoptr (i64 $tag to ptr)"
     return """
         define ptr @ijl_box_$(lowercase(string(T)))($type %x) alwaysinline {
-          %box = call ptr @ligase_new_object(i64 $(sizeof(T)), ptr inttoptr (i64 $(type_tag(zero(T))) to ptr))
-          call void @ligase_hint(ptr %box, ptr inttoptr (i64 $(Int(address_of(T))) to ptr))
+          %box = call ptr @ligase_new_object(i64 $(sizeof(T)), ptr $tag_ir)
+          call void @ligase_hint(ptr %box, ptr $address)
           store $type %x, ptr %box
           ret ptr %box
         }"""
@@ -58,14 +60,14 @@ scope_ir() = """
 Reads a global variable in the plugin's sight, so that it finds the shadow of what differentiated code has stored there.
 An imported name has its value in another binding, and a constant in none.
 """
-function global_ir(constants::Dict{UInt,Any})
-    owners = [address => resolve(x.globalref) for (address, x) in constants if x isa Core.Binding]
-    filter!(((address, owner),) -> owner isa Core.Binding && owner !== constants[address], owners)
+function global_ir!(objects::Objects)
+    owners = Pair{Core.Binding,Any}[x => resolve(x.globalref) for x in objects.list if x isa Core.Binding]
+    filter!(((binding, owner),) -> owner isa Core.Binding && owner !== binding, owners)
     choices = ("""
-          %is_import$k = icmp eq ptr %binding, inttoptr (i64 $address to ptr)
-          %imported$k = call ptr @ligase_outside(ptr inttoptr (i64 $(UInt(address_of(owner))) to ptr))
+          %is_import$k = icmp eq ptr %binding, $(address_ir!(objects, binding))
+          %imported$k = call ptr @ligase_outside(ptr $(address_ir!(objects, owner)))
           %owner$k = select i1 %is_import$k, ptr %imported$k, ptr %$(k == 1 ? "binding" : "owner$(k - 1)")
-        """ for (k, (address, owner)) in enumerate(owners))
+        """ for (k, (binding, owner)) in enumerate(owners))
     return """
         declare ptr @ligase_look_up(ptr) memory(inaccessiblemem: read) nounwind willreturn "enzyme_inactive"
         define ptr @jl_get_binding_value_seqcst(ptr %binding) alwaysinline {
@@ -85,9 +87,12 @@ end
 
 const BOXED = (Float32, Int32, UInt32, Int64, UInt64)
 
-function prelude((; constants, is_open, casts_bits)::Emitted)
-    hinted = is_open ? unique!(objectid, Any[BOXED..., filter(has_layout, collect(Any, values(constants)))...]) : Any[]
-    return join([read(joinpath(@__DIR__, "prelude.ll"), String); scope_ir(); map(boxing, BOXED)...; hints_ir(hinted); global_ir(constants);
-                 "define i64 @ligase_is_open() alwaysinline {\n  ret i64 $(Int(is_open))\n}";
-                 byte_hint_ir(is_open && !casts_bits); map(assumption_ir, ["dynamic", "rule", "task", "runtime"])], '\n')
+"It adds to the objects of the module."
+function prelude!((; ir, is_open, casts_bits)::Emitted)
+    (; objects) = ir
+    hinted = is_open ? unique!(objectid, Any[BOXED..., filter(has_layout, objects.list)...]) : Any[]
+    parts = String[read(joinpath(@__DIR__, "prelude.ll"), String), scope_ir(), hints_ir!(objects, hinted), global_ir!(objects),
+                   "define i64 @ligase_is_open() alwaysinline {\n  ret i64 $(Int(is_open))\n}", byte_hint_ir(is_open && !casts_bits)]
+    append!(parts, (boxing!(objects, T) for T in BOXED), map(assumption_ir, ["dynamic", "rule", "task", "runtime"]))
+    return join(push!(parts, declarations_ir(objects)), '\n')
 end

@@ -108,29 +108,57 @@ end
 
 ## Values whose types tell where they lead, which are searched by code compiled for the type
 
-function search_tree(@nospecialize(T), path::Vector{Any}=[])
+function search_tree(@nospecialize(T), path::Base.IdSet{Any}=Base.IdSet{Any}())
     T isa Union && return search_tree(T.a, path) && search_tree(T.b, path)
     T <: Union{String,Symbol} && return true
-    (!isconcretetype(T) || T <: Union{Sealed,Ptr,TaskStorage,Core.Binding,Core.SimpleVector,AtomicMemory} ||
-     any(outer -> outer === T, path)) && return false
-    return all(part -> search_tree(part, Any[path..., T]), T <: Dense ? Any[eltype(T)] : field_types(T))
+    (!isconcretetype(T) || T <: Union{Sealed,Ptr,TaskStorage,Core.Binding,Core.SimpleVector,AtomicMemory} || in!(T, path)) && return false
+    for part in part_types(T)
+        search_tree(part, path) || return false
+    end
+    delete!(path, T)
+    return true
 end
 
 "Whether all that a `T` leads to has a known type, and no cycle."
 Base.@assume_effects :foldable is_tree(@nospecialize(T::Type)) = search_tree(T)
 
-"Whether `test` holds for the bytes of each mutable object in a tree. It skips the types that `wanted` rejects."
-function all_spans(test::F, wanted::W, x::T) where {F,W,T}
+"Whether `test` holds for each array and mutable object in a tree. It skips the types that `wanted` rejects."
+function all_objects(test::F, wanted::W, x::T) where {F,W,T}
     (isbitstype(T) || T <: Union{String,Symbol} || !wanted(T)) && return true
-    x isa Memory || ismutable(x) && !test(span(address_of(x), sizeof(T))) && return false
-    x isa Dense || return all(map_fields(i -> !isdefined(x, i) || all_spans(test, wanted, getfield(x, i)), x))
-    test(Base.isbitsunion(eltype(x)) ? span_of(x) : span(pointer(x), length(x) * element_stride(x))) || return false
-    return isbitstype(eltype(x)) || all(i -> !isassigned(x, i) || all_spans(test, wanted, x[i]), eachindex(x))
+    ismutable(x) && !test(x) && return false
+    x isa Dense || return all(map_fields(i -> !isdefined(x, i) || all_objects(test, wanted, getfield(x, i)), x))
+    return isbitstype(eltype(x)) || all(i -> !isassigned(x, i) || all_objects(test, wanted, x[i]), eachindex(x))
+end
+
+"Whether it is quick to see that `test` holds for all that `x` leads to."
+all_reached(test::F, x::T) where {F,T} = is_tree(T) && all_objects(test, Returns(true), x)
+all_reached(test::F, x::Core.Binding) where {F} = !isdefined(x, :value) || all_reached(test, getfield(x, :value))::Bool
+
+function lies_outside(whole::Vector{Span}, x::T) where {T}
+    x isa Memory || meets(whole, span(address_of(x), sizeof(T))) && return false
+    return !(x isa Dense && meets(whole, Base.isbitsunion(eltype(x)) ? span_of(x) : span(pointer(x), length(x) * element_stride(x))))
 end
 
 "Whether it is quick to see that `x` leads to none of these bytes."
-is_clear_of(whole::Vector{Span}, x::T) where {T} = is_tree(T) && all_spans(s -> !meets(whole, s), Returns(true), x)
-is_clear_of(whole::Vector{Span}, x::Core.Binding) = !isdefined(x, :value) || is_clear_of(whole, getfield(x, :value))::Bool
+is_clear_of(whole::Vector{Span}, x::Any) = all_reached(Base.Fix1(lies_outside, whole), x)
+
+"""
+The object that the bytes of `x` belong to. Objects with different owners share no memory. It is null for
+an array that wraps other memory.
+"""
+owner_of(x::Any) = address_of(x)
+owner_of(x::Dense) = isempty(storage_of(x)) ? address_of(x) : owns_elements(storage_of(x)) ? address_of(storage_of(x)) : C_NULL
+
+"The owners of what holds floats in `x`, or `nothing` unless it is quick to see that no two of those share memory."
+function distinct_owners(x::T) where {T}
+    is_tree(T) || return nothing
+    listed = Ptr{Cvoid}[]
+    all_objects(part -> part isa Memory && isempty(part) || last(push!(listed, owner_of(part))) != C_NULL, holds_floats, x) || return nothing
+    owners = Set(listed)
+    return length(owners) == length(listed) ? owners : nothing
+end
+
+has_distinct_owners(x::T) where {T} = isbitstype(T) || T <: Array{<:Inexact} || distinct_owners(x) !== nothing
 
 "Whether `x` is an array of references that is worth compiling `is_clear_of` for."
 is_long_list(@nospecialize(x)) = x isa GenericMemory && !has_plain_elements(x) && length_of(x) > 64

@@ -7,13 +7,16 @@ const Opaque = Union{AbstractString,Symbol,Module,Type,Task,IO,Ptr,Integer}
 Base.@assume_effects :foldable hides_floats(@nospecialize(T::Type)) =
     T <: Ptr{<:Inexact} || T <: Base.ReinterpretArray{<:Inexact} && isconcretetype(T) && !holds_floats(fieldtype(T, :parent))
 
-function search_floats(@nospecialize(T), seen::Vector{Any}=[])
-    T isa Union && return any(member -> search_floats(member, seen), (T.a, T.b))
+function search_floats(@nospecialize(T), seen::Base.IdSet{Any}=Base.IdSet{Any}())
+    T isa Union && return search_floats(T.a, seen) || search_floats(T.b, seen)
     T !== Union{} && hides_floats(T) && return true
-    (T <: Opaque || any(known -> known === T, seen)) && return false
+    (T <: Opaque || T in seen) && return false
     (T <: AbstractFloat || !isconcretetype(T)) && return true
     push!(seen, T)
-    return any(part -> search_floats(part, seen), T <: Union{Array,Memory} ? (eltype(T),) : fieldtypes(T))
+    for part in part_types(T)
+        search_floats(part, seen) && return true
+    end
+    return false
 end
 
 "Whether a value of type `T` may hold a float, or refer to one."
@@ -27,43 +30,44 @@ unsupported(x::Any) =
 "`(f(1), ..., f(n))` for the `n` fields of `x`, unrolled."
 map_fields(f::F, ::T) where {F,T} = ntuple(f, Val(fieldcount(T)))
 
+"What has been copied so far, or `nothing` if no object will be met twice."
+const Copies = Union{IdDict{Any,Any},Nothing}
+copy_of(copies::Copies, key::Any) = copies === nothing ? nothing : get(copies, key, nothing)
+note_copy!(copies::Copies, key::Any, copy::Any) = (copies === nothing || (copies[key] = copy); copy)
+
 """
 A copy of `x` with `f(a)` for each float `a`, taken in a fixed order. What holds no floats is
 shared with `x`, and what occurs twice in `x` is copied once.
 """
-function map_floats(f::F, x::T, copies::IdDict{Any,Any}=IdDict{Any,Any}()) where {F,T}
+map_floats(f::F, x::Any) where {F} = has_distinct_owners(x) ? map_floats(f, x, nothing) : map_floats(f, x, IdDict{Any,Any}())
+
+function map_floats(f::F, x::T, copies::Copies) where {F,T}
     holds_floats(T) || return x
     hides_floats(T) && unsupported(x)
     x isa AbstractFloat && return x isa Float ? convert(T, f(x)) : unsupported(x)
     ismutable(x) || return construct(T, map_fields(i -> map_floats(f, getfield(x, i), copies), x))::T
-    haskey(copies, x) && return copies[x]::T
-    copy = copies[x] = construct(T)
+    known = copy_of(copies, x)
+    known === nothing || return known::T
+    copy = note_copy!(copies, x, construct(T))
     map_fields(i -> isdefined(x, i) && set_field!(copy, i, map_field(f, getfield(x, i), copies)), x)
     return copy
 end
 
 # The keys of a `Dict` hold no floats, but must not change with those of the original.
-map_field(f::F, x::Any, copies::IdDict{Any,Any}) where {F} =
-    x isa Memory && !holds_floats(typeof(x)) ? copy(x) : map_floats(f, x, copies)
+map_field(f::F, x::Any, copies::Copies) where {F} = x isa Memory && !holds_floats(typeof(x)) ? copy(x) : map_floats(f, x, copies)
 
-function map_floats(f::F, x::Memory, copies::IdDict{Any,Any}=IdDict{Any,Any}()) where {F}
-    holds_floats(typeof(x)) || return x
-    haskey(copies, x) && return copies[x]::typeof(x)
-    copy = copies[x] = similar(x)
-    return map_elements!(f, copy, x, copies)
-end
-
-function map_floats(f::F, x::Array, copies::IdDict{Any,Any}=IdDict{Any,Any}()) where {F}
-    holds_floats(typeof(x)) || return x
-    haskey(copies, x) && return copies[x]::typeof(x)
+function map_floats(f::F, x::T, copies::Copies) where {F,T<:Dense}
+    holds_floats(T) || return x
+    known = copy_of(copies, x)
+    known === nothing || return known::T
     # Arrays that were reshaped from one another share their elements.
-    key = isempty(x) ? x : (storage_of(x), storage_offset(x), length(x))
-    haskey(copies, key) && return (copies[x] = reshape(copies[key], size(x))::typeof(x))
-    copy = copies[x] = copies[key] = similar(x)
-    return map_elements!(f, copy, x, copies)
+    key = x isa Memory || isempty(x) ? x : (storage_of(x), storage_offset(x), length(x))
+    namesake = copy_of(copies, key)
+    namesake === nothing || return note_copy!(copies, x, reshape(namesake, size(x))::T)
+    return map_elements!(f, note_copy!(copies, x, note_copy!(copies, key, similar(x))), x, copies)
 end
 
-function map_elements!(f::F, copy::T, x::T, copies::IdDict{Any,Any}) where {F,T<:Dense}
+function map_elements!(f::F, copy::T, x::T, copies::Copies) where {F,T<:Dense}
     for i in eachindex(copy, x)
         isassigned(x, i) && (copy[i] = map_floats(f, x[i], copies))
     end

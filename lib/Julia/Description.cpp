@@ -25,10 +25,10 @@ Expected<Description> Description::takeFrom(Module &M) {
   auto *Root = operandOf<Function>(All, 0);
   const auto *Checks = operandOf<ConstantInt>(All, 1);
   const auto *Prelude = operandOf<MDString>(All, 2);
-  const auto *Addresses = operandOf<MDNode>(All, 3), *Symbols = operandOf<MDNode>(All, 4);
-  const auto *IsOpen = operandOf<ConstantInt>(All, 5), *CastsBits = operandOf<ConstantInt>(All, 6);
+  const auto *Symbols = operandOf<MDNode>(All, 3);
+  const auto *IsOpen = operandOf<ConstantInt>(All, 4), *CastsBits = operandOf<ConstantInt>(All, 5);
   if (!Root || !Checks || Checks->getValue().ugt(unsigned(CheckedAccesses::All)) || !Prelude ||
-      !Addresses || !Symbols || !IsOpen || !CastsBits)
+      !Symbols || !IsOpen || !CastsBits)
     return Malformed();
 
   Description Result;
@@ -37,12 +37,6 @@ Expected<Description> Description::takeFrom(Module &M) {
   Result.IsOpen = IsOpen->isOne();
   Result.CastsBits = CastsBits->isOne();
   Result.Prelude = Prelude->getString();
-  for (const unsigned I : seq(Addresses->getNumOperands())) {
-    const auto *Address = operandOf<ConstantInt>(Addresses, I);
-    if (!Address)
-      return Malformed();
-    Result.FixedAddresses.insert(Address->getLimitedValue());
-  }
   for (const unsigned I : seq(Symbols->getNumOperands())) {
     const auto *Entry = operandOf<MDNode>(Symbols, I);
     const auto *Library = operandOf<MDString>(Entry, 0), *Symbol = operandOf<MDString>(Entry, 1);

@@ -2,7 +2,7 @@
 //
 // It is the one operand of the named metadata `ligase.julia`, which `julia/src/lowering.jl` writes:
 //
-//   !{ptr @root, i32 checks, !"prelude", !{i64 fixed address, ...},
+//   !{ptr @root, i32 checks, !"prelude",
 //     !{!{!"library", !"symbol", i1 is linear algebra}, ...}, i1 is open, i1 casts bits}
 #ifndef LIGASE_JULIA_DESCRIPTION_H
 #define LIGASE_JULIA_DESCRIPTION_H
@@ -30,8 +30,6 @@ struct Description {
   bool CastsBits = false;
   /// A module of IR, with the request and with bodies for Julia's intrinsics.
   StringRef Prelude;
-  /// The addresses of objects that no derivative can reach, such as types and names.
-  DenseSet<uint64_t> FixedAddresses;
   /// For each library and symbol that exist, whether Julia calls BLAS and LAPACK through that
   /// library. The process's own has no name.
   DenseMap<std::pair<StringRef, StringRef>, bool> Symbols;

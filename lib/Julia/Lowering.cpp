@@ -10,27 +10,11 @@
 #include "Support/Names.h"
 
 #include "llvm/AsmParser/Parser.h"
-#include "llvm/IR/PatternMatch.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace ligase;
 using namespace ligase::julia;
-using namespace llvm::PatternMatch;
-
-/// Each of these globals holds the address of an object. Those of types, names and the like may be
-/// folded. Any other must be taken for memory from outside, which can get a shadow.
-static void bindConstants(Module &M, const Description &Described) {
-  for (GlobalVariable &Global : M.globals()) {
-    uint64_t Address = 0;
-    if (!Global.hasMetadata("julia.constgv") || !Global.hasInitializer() ||
-        !match(Global.getInitializer(), m_IntToPtr(m_ConstantInt(Address))))
-      continue;
-    Global.clearMetadata();
-    Global.setConstant(Described.FixedAddresses.contains(Address));
-    Global.setExternallyInitialized(!Global.isConstant());
-  }
-}
 
 /// `ligase_like_NAME` takes the parameters of that record and then a value, which it returns with
 /// the record's derivative.
@@ -46,11 +30,10 @@ static void bindRecords(Function &F) {
       }
 }
 
-/// Erases the entries for Julia's own callers, and what the lowering has left without a use.
-static void eraseUnusedEntries(Module &M) {
+/// Erases the declarations that the lowering has left without a use.
+static void eraseUnusedDeclarations(Module &M) {
   for (Function &F : make_early_inc_range(M))
-    if (F.use_empty() && (matchesAny("jfptr_* llvm.julia.*", F.getName()) ||
-                          (F.isDeclaration() && F.getName().starts_with("jlplt_"))))
+    if (F.use_empty() && F.isDeclaration() && matchesAny("jlplt_* llvm.julia.*", F.getName()))
       F.eraseFromParent();
 }
 
@@ -81,7 +64,6 @@ static Error lower(Module &M) {
   Expected<Description> Described = Description::takeFrom(M);
   if (!Described)
     return Described.takeError();
-  bindConstants(M, *Described);
   const ForeignFunctions Foreign = bindForeignCalls(M, *Described);
   if (Described->IsOpen)
     dispatchCalls(M);
@@ -94,7 +76,7 @@ static Error lower(Module &M) {
       tagIntegers(F);
     checkAccesses(F, Described->Checks);
   }
-  eraseUnusedEntries(M);
+  eraseUnusedDeclarations(M);
   for (Function &F : M)
     makeInnerRequests(F), bindRecords(F);
   return linkPrelude(M, Described->Prelude);

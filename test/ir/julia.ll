@@ -10,10 +10,6 @@
 
 target datalayout = "e-m:e-i64:64-S128-ni:10:11:12:13"
 
-; CHECK: @type = internal constant ptr
-; CHECK: @array = internal externally_initialized global ptr
-@type = internal global ptr inttoptr (i64 4096 to ptr), !julia.constgv !{}
-@array = internal global ptr inttoptr (i64 8192 to ptr), !julia.constgv !{}
 @library = private constant [5 x i8] c"libm\00"
 @symbol = private constant [4 x i8] c"cos\00"
 @jlplt_cos_1_got = global ptr @jlplt_cos_1
@@ -63,4 +59,4 @@ declare token @llvm.julia.gc_preserve_begin(...)
 declare void @llvm.julia.gc_preserve_end(token)
 
 !ligase.julia = !{!0}
-!0 = !{ptr @root, i32 1, !"define void @ligase_request() { ret void }", !{i64 4096}, !{!{!"libm", !"cos", i1 false}}, i1 false, i1 false}
+!0 = !{ptr @root, i32 1, !"define void @ligase_request() { ret void }", !{!{!"libm", !"cos", i1 false}}, i1 false, i1 false}

@@ -2,12 +2,11 @@
 
 "The IR of a function and of what it calls."
 struct Emitted
-    contents::ModuleContents
+    ir::CanonicalModule
+    lookups::Vector{Pair{String,String}}
     "Julia ends its validity when any of that code is redefined."
     root::CodeInstance
     generation::Int
-    "The objects whose addresses are in the module."
-    constants::Dict{UInt,Any}
     "The global variables and objects that the code names, if they may lead to floats."
     globals::Vector{Any}
     "Its dynamic calls are differentiated, and not guarded."
@@ -185,12 +184,12 @@ function emit(@nospecialize(signature::Type{<:Tuple}), is_open::Bool=false)
     options = Base.CodegenParams(; prefer_specsig=true, gcstack_arg=false, safepoint_on_entry=false,
                                  track_allocations=false, code_coverage=false,
                                  debug_info_kind=line_tables_only, debug_info_level=Cint(1))
-    # Nothing roots the constants that code generation makes until they are in the table.
+    # Nothing roots the constants that code generation makes until they are listed.
     return without_collector() do
         native = @ccall jl_emit_native(code::Any, C_NULL::Ptr{Cvoid}, options::Ref{Base.CodegenParams},
                                        0::Cint)::Ptr{Cvoid}
         contents = read_module(@ccall jl_get_llvm_module(native::Ptr{Cvoid})::Ptr{Cvoid})
-        constants = Dict{UInt,Any}(a => unsafe_pointer_to_objref(Ptr{Cvoid}(a)) for a in contents.addresses)
-        Emitted(contents, root, interp.generation, constants, globals, is_open, is_open && casts_bits(root))
+        ir = CanonicalModule(contents.text, (method.def::Method).name)
+        Emitted(ir, contents.lookups, root, interp.generation, globals, is_open, is_open && casts_bits(root))
     end
 end

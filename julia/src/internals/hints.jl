@@ -30,11 +30,11 @@ has_layout(@nospecialize(x)) =
     x isa DataType && x.layout != C_NULL && !isabstracttype(x) && !(x.name.wrapper <: Union{Sealed,GenericMemory,Core.SimpleVector})
 
 "The text of `ligase_hint(address, type)` for these types. It folds away, since the type is a constant."
-function hints_ir(types::Vector{Any})
-    cases, blocks = IOBuffer(), IOBuffer()
+function hints_ir!(objects::Objects, types::Vector{Any})
+    blocks = IOBuffer()
     for (k, T) in enumerate(types)
-        print(cases, "    i64 $(Int(address_of(T))), label %type$k\n")
-        print(blocks, "type$k:\n")
+        print(blocks, "test$k:\n  %is_type$k = icmp eq ptr %type, $(address_ir!(objects, T))\n",
+              "  br i1 %is_type$k, label %type$k, label %test$(k + 1)\ntype$k:\n")
         for (j, (kind, bytes)) in enumerate(add_runs!(Pair{String,UnitRange{Int}}[], T, 0))
             print(blocks, "  %run$k.$j = getelementptr inbounds i8, ptr %address, i64 $(first(bytes))\n",
                   "  call void @__enzyme_$kind(ptr %run$k.$j, i64 $(length(bytes)))\n")
@@ -44,10 +44,7 @@ function hints_ir(types::Vector{Any})
     return """
         $(join("declare void @__enzyme_$kind(ptr, i64)\n" for kind in ("float", "double", "integer", "pointer")))
         define void @ligase_hint(ptr %address, ptr %type) alwaysinline {
-          %key = ptrtoint ptr %type to i64
-          switch i64 %key, label %done [
-        $(String(take!(cases)))  ]
-        $(String(take!(blocks)))done:
+        $(String(take!(blocks)))test$(length(types) + 1):
           ret void
         }
         """

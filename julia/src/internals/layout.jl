@@ -24,6 +24,12 @@ length_of(@nospecialize(x::GenericMemory)) = word_of(x, 1) % Int
 
 field_types(@nospecialize(T::Type)) = Base.datatype_fieldtypes(Base.unwrap_unionall(T)::DataType)
 
+"The types of the elements of an array, or of the fields of anything else."
+part_types(@nospecialize(T::Type)) = T <: Union{Array,Memory} ? Core.svec((T::DataType).parameters[T <: Array ? 1 : 2]) : field_types(T)
+
+"Whether the elements of a `Memory` belong to it alone, and are not wrapped."
+owns_elements(x::Memory) = word_of(x, 2) == UInt(address_of(x)) + 2sizeof(UInt) || word_of(x, 3) == UInt(address_of(x))
+
 "Where the elements of an array start, and their bytes. For a union, that is all of its storage."
 function elements_in(@nospecialize(x))
     storage = x isa Array ? storage_in(x) : x

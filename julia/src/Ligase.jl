@@ -10,6 +10,7 @@ using LinearAlgebra: LinearAlgebra
 using Printf: Printf
 using Random: Random
 using SHA: SHA
+using TOML: TOML
 
 export autodiff, autodiff_deferred, gradient, gradient!, hessian, hvp, hvp!, hvp_and_gradient!, jacobian
 export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, onehot, remake_zero!
@@ -17,8 +18,8 @@ export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal, NoPrimal, WithPri
 export clear_runtime_activity, clear_strong_zero, set_runtime_activity, set_strong_zero
 export Active, BatchDuplicated, BatchDuplicatedNoNeed, BatchMixedDuplicated, Const, Duplicated, DuplicatedNoNeed, MixedDuplicated
 export AutoLigase, DifferentiationError, check_rule
-# Other packages export macros of these names.
-public @import_rrule, @inactive, @rule
+# Other packages export these names.
+public @import_rrule, @inactive, @rule, install
 
 include("platform.jl")
 check_platform()
@@ -53,6 +54,7 @@ include("concatenation.jl")
 include("diagnostics.jl")
 include("cache.jl")
 include("toolchain.jl")
+include("install.jl")
 include("compile.jl")
 
 # Calling it.

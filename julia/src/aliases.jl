@@ -182,18 +182,18 @@ end
 has_other_owner(owners::Set{Ptr{Cvoid}}, x::Any) = (own = owner_of(x); own != C_NULL && !(own in owners))
 
 "Settles the common case without listing any route."
-function are_plainly_apart(actives::A, shadows::A, constants::Tuple, globals::Vector{Any}) where {A<:Tuple}
-    owners = @something distinct_owners((actives, shadows)) return false
+function are_plainly_apart(varied::Tuple, constants::Tuple, globals::Vector{Any})
+    owners = @something distinct_owners(varied) return false
     is_apart = Base.Fix1(has_other_owner, owners)
     return all_reached(is_apart, constants) && all(x -> all_reached(is_apart, x)::Bool, globals)
 end
 
 """
 The hazards of a call on `actives` with these `shadows`, in which the function and its constant arguments
-are `constants`, and whose code names `globals`.
+are `constants`, and whose code names `globals`. Shadows that the package has made share memory only as `actives` do.
 """
-function find_hazards(actives::Tuple, shadows::Tuple, constants::Tuple, globals::Vector{Any}, is_reverse::Bool)
-    are_plainly_apart(actives, shadows, constants, globals) && return Hazards([], [], [], [])
+function find_hazards(actives::Tuple, shadows::Tuple, constants::Tuple, globals::Vector{Any}, is_reverse::Bool; has_given_shadows::Bool)
+    are_plainly_apart(has_given_shadows ? (actives, shadows) : actives, constants, globals) && return Hazards([], [], [], [])
     routes = Routes([], IdDict(), is_reverse)
     map_fields(i -> add_active!(routes, i, actives[i], shadows[i]), actives)
     return find_hazards(routes, Any[constants], globals)

@@ -203,3 +203,16 @@ function derivative(@nospecialize(signature::Type{<:Tuple}), request::AnyRequest
         compiled
     end
 end
+
+"The bytes of IR from which a second derivative in several lanes takes tens of seconds to compile."
+const LARGE_MODULE = 300_000
+
+const ARE_LARGE = Base.Lockable(IdDict{Type,Bool}())
+
+"Whether a function is long, or brings in the plugin's linear algebra. A stale answer costs only time."
+function is_large(@nospecialize(signature::Type{<:Tuple}))
+    known = @lock ARE_LARGE get(ARE_LARGE[], signature, nothing)
+    known === nothing || return known
+    (; ir, lookups) = @lock COMPILING emit(signature)
+    return @lock ARE_LARGE ARE_LARGE[][signature] = sizeof(ir.text) > LARGE_MODULE || any(is_linear_algebra ∘ first, lookups)
+end

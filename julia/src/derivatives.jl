@@ -218,16 +218,25 @@ hvp_and_gradient!(product::AbstractArray, slope::AbstractArray, f::F, x::Any, v:
     (map(copy!, (product, slope), hvp_and_gradient(f, x, v, constants...)[1:2]); nothing)
 
 """
-    hessian(f, x, constants...)
+    hessian(f, x, constants...; chunk)
 
 The Hessian of the real function `f(x, constants...)`, of size `(size(x)..., size(x)...)`. `x` is a
 real float or an array of them, and each of `constants` is [`Const`](@ref).
+
+One run of `f` serves `chunk=Val(8)` columns. Eight take about eight times as long to compile as one, and save
+about a third of each call. So by default a function that is long, or calls BLAS or LAPACK, runs for each column.
 """
-function hessian(f::F, x::Any, constants::Vararg{Const,N}) where {F,N}
+function hessian(f::F, x::Any, constants::Vararg{Const,N}; chunk::Union{Val,Nothing}=nothing) where {F,N}
     are_numbers(x, Float) || throw(ArgumentError(
         "a Hessian needs a real float or an array of them, and this function takes $(describe(x)); use hvp"))
     _, call, actives = prepare(Val(:seeded), f, (x, constants...))
-    value, (columns,) = along_each_float(second_sweep, call, actives, false, WIDTH)
+    # A dynamic call, so that Julia compiles this for one width alone.
+    width = @something chunk Val(is_large(signature_of((result_box(call, actives), Box(call), Box(actives)))) ? 1 : 8)
+    return hessian_in_chunks(call, actives, Base.inferencebarrier(width))::(x isa Number ? typeof(x) : Array{eltype(x),2ndims(x)})
+end
+
+function hessian_in_chunks(call::Call, (x,)::Tuple{Any}, chunk::Val)
+    value, (columns,) = along_each_float(second_sweep, call, (x,), false, chunk)
     check_scalar(value)
     return from_columns(x, x, map(only, columns))
 end

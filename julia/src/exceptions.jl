@@ -26,7 +26,7 @@ end
 
 # No handler may swallow a refusal, so Julia throws it as soon as it is made.
 refuse(@nospecialize(message)) = throw(DifferentiationError(message))
-@overlay DifferentiationError(message::AbstractString) = observe(refuse, message)::Union{}
+@overlay @noinline DifferentiationError(message::AbstractString) = observe(refuse, message)::Union{}
 @overlay unsupported(x::Any) = throw(DifferentiationError(lazy"a $(typeof(x)) cannot have a derivative; convert it to Float64 or Float32"))
 
 @overlay @inline Base.rethrow() = throw(ccall("extern ligase_caught", llvmcall, Any, ()))

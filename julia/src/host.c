@@ -25,8 +25,16 @@ typedef struct {
   size_t count;
 } SpanList;
 
+/// The texts of lib/Julia/CallPlaces.h for the calls that are under way, as far as they fit.
+enum { MostPlaces = 64 };
+typedef struct {
+  size_t depth;
+  const char *texts[MostPlaces];
+} Places;
+
 /// The start of Julia's object of this name, which each call has.
 typedef struct {
+  Places *places;
   SpanList unwritable, unreadable;
   uint64_t fingerprint;
   Allocations *allocations;
@@ -271,6 +279,14 @@ void ligase_note_result(double result) {
   monitor->fingerprint = mixed ^ mixed >> 32;
 }
 
+void ligase_enter_place(const char *text) {
+  Places *places = ligase_monitor()->places;
+  if (places->depth < MostPlaces)
+    places->texts[places->depth] = text;
+  ++places->depth;
+}
+void ligase_leave_place(void) { --ligase_monitor()->places->depth; }
+
 void ligase_enter_try(void) { ++ligase_monitor()->open_tries; }
 void ligase_leave_try(int count) { ligase_monitor()->open_tries -= count; }
 
@@ -315,6 +331,7 @@ void ligase_deliver_float(float *to, float x) { *to = x; }
 void ligase_assume_constant_dynamic(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_constant_rule(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_constant_task(const void *object, double x) { (void)object, (void)x; }
+void ligase_assume_constant_table(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_constant_runtime(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_symmetric(const void *matrix) { (void)matrix; }
 void ligase_assume_narrow(double x) { (void)x; }

@@ -13,6 +13,8 @@ function locate((library, symbol)::Pair{String,String})
     return handle !== nothing && Libdl.dlsym(handle, symbol; throw_error=false) !== nothing ? Libdl.dlpath(handle) : nothing
 end
 
+is_linear_algebra(library::String) = occursin("libblastrampoline", library)
+
 metadata(text::String) = "!\"" * replace(text, '\\' => "\\5C", '"' => "\\22", '\n' => "\\0A") * "\""
 metadata(members::Vector{String}) = "!{" * join(members, ", ") * "}"
 
@@ -24,7 +26,7 @@ function describe_module(emitted::Emitted, request::String, checks::Checks)
     symbols, libraries = String[], String[]
     for lookup in lookups
         path = @something locate(lookup) continue
-        push!(symbols, metadata([metadata(first(lookup)), metadata(last(lookup)), "i1 $(occursin("libblastrampoline", path))"]))
+        push!(symbols, metadata([metadata(first(lookup)), metadata(last(lookup)), "i1 $(is_linear_algebra(path))"]))
         isempty(path) || push!(libraries, path)
     end
     description = metadata(["ptr @$(first(functions))", "i32 $(Int(checks))", metadata(prelude!(emitted) * request),

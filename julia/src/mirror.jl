@@ -63,9 +63,11 @@ struct Mirror
     in_place::Made
     "The objects that a forward sweep has allocated. It may have changed the structure."
     made::Base.RefValue{Made}
+    "It is for a gradient, and no array occurs twice. One whose elements stay in place then needs no entry in any table."
+    forgets_arrays::Bool
 end
 
-Mirror() = Mirror(ntuple(i -> fieldtype(Mirror, i)(), Val(fieldcount(Mirror)))...)
+Mirror(; forgets_arrays::Bool=false) = Mirror(ntuple(i -> fieldtype(Mirror, i)(), Val(fieldcount(Mirror) - 1))..., forgets_arrays)
 
 zeroed_block(m::Mirror, bytes::Integer) = take_block!(m.blocks, Int(bytes))
 
@@ -120,6 +122,7 @@ end
 function mirror!(m::Mirror, x::T, dx::T) where {T}
     x isa BigFloat && unsupported(x)
     ismutable(x) && x === dx && return pointer_from_objref(x) # This marks it constant.
+    m.forgets_arrays && x isa Array{<:Inexact} && is_in_place(x, dx) && return bare_header(m, x, Ptr{Cvoid}(pointer(storage_of(dx))))
     known = ismutable(x) ? get(m.addresses, address_of(dx), C_NULL) : C_NULL
     known == C_NULL || return known
     x isa Dense && return mirror_array!(m, x, dx)
@@ -129,20 +132,20 @@ function mirror!(m::Mirror, x::T, dx::T) where {T}
     return block
 end
 
+"The header of an array like `x` with this `data`, and then that of its storage. Its rank is 0."
+function bare_header(m::Mirror, x::Array{<:Any,N}, data::Ptr{Cvoid}) where {N}
+    block = zeroed_block(m, (N + 5) * sizeof(UInt))
+    words = (array_header(x, data, block + (N + 2) * sizeof(UInt))..., storage_header(storage_of(x), data)...)
+    unsafe_store!(Ptr{typeof(words)}(block), words)
+    return block
+end
+
 "Whether a shadow's elements can stay where they are. A vector may grow into the rest of its storage, so they need as much room."
 is_in_place(x::Dense{E}, dx::Dense{E}) where {E} =
     isbitstype(E) && storage_offset(x) == storage_offset(dx) && length(storage_of(x)) <= length(storage_of(dx))
 
 "The same for arrays whose elements are shared, and their shadows' likewise."
 mirror_key(x::Dense, dx::Dense) = (address_of(storage_of(x)), address_of(storage_of(dx)), storage_offset(x) - storage_offset(dx))
-
-"Makes room for this many more, which is quicker than growing."
-function expect_shadows!(m::Mirror, count::Int)
-    count > length(m.shadows) || return nothing
-    foreach(list -> sizehint!(list, length(list) + count), (m.addresses, m.shadows, m.are_restored, m.in_place.unread))
-    sizehint!(m.links, length(m.links) + 8count)
-    return nothing
-end
 
 function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
     storage, stride = storage_of(x), element_stride(x)
@@ -154,7 +157,6 @@ function mirror_array!(m::Mirror, x::T, dx::T) where {E,T<:Dense{E}}
     header = remember!(m, dx, x isa Array ? block_of(m, array_header(x, data, header)) : header)
     is_in_place(x, dx) && return header
     elements = data_behind(x, header)
-    isbitstype(E) || length(x) > 64 && expect_shadows!(m, length(x))
     for i in eachindex(x)
         isassigned(x, i) && write_slot!(m, elements + (i - 1) * stride, E, x[i], dx[i])
     end
@@ -224,6 +226,8 @@ function restore!(m::Mirror, at::Place, x::T)::T where {T}
     is_constant(at) && return make_zero(x)
     ismutable(x) || return read_value(m, at, x)
     rank = at.shadow in m.blocks ? unsafe_load(rank_word(at.shadow)) : 0
+    # For a gradient, `x` is the caller's shadow itself.
+    m.forgets_arrays && x isa Array{<:Inexact} && rank == 0 && return x
     is_restored = rank > 0 ? m.are_restored[rank] : haskey(m.restored, at.shadow)
     dx::T = rank > 0 ? m.shadows[rank] : get!(() -> x isa Dense ? similar(x) : construct(T), m.restored, at.shadow)
     is_restored && return dx

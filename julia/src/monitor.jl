@@ -42,8 +42,9 @@ end
     is_in_builtin::Bool = false
 end
 
-"Its first seven fields are those of `Monitor` in `host.c`."
+"Its first eight fields are those of `Monitor` in `host.c`."
 mutable struct Monitor
+    const places::Places
     const unwritable::SpanList
     const unreadable::SpanList
     "A hash of what has come from sources that `Snapshot` cannot restore."
@@ -85,7 +86,7 @@ end
 
 function Monitor(series::Series, hazards::Hazards, @nospecialize(actives::Tuple))
     spans = spans_of(append!(copy(hazards.frozen), hazards.hidden)), merged(Span[span_of(x) for x in hazards.hidden])
-    return Monitor(map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
+    return Monitor(Places(), map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
                    Set{Ptr{Cvoid}}(), Walk(),
                    Transcript(), nothing, DATA, 0, [], [], [], checks_for(hazards), Parts())
 end

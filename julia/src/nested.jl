@@ -98,5 +98,5 @@ end
 @overlay jacobian(arguments...; keywords...) = throw(DifferentiationError(
     "jacobian is called in a function that is itself differentiated; use autodiff(Forward, ...) for each column"))
 for f in (:hessian, :hvp_and_gradient)
-    @eval @overlay $f(arguments...) = throw(DifferentiationError(THIRD_ORDER))
+    @eval @overlay $f(arguments...; keywords...) = throw(DifferentiationError(THIRD_ORDER))
 end

@@ -171,6 +171,7 @@ function refuse_call(call::Vector{Any})
     f = first(call)
     f === require_constant && refuse(HIDDEN_FROM_RULE)
     f isa Core.OpaqueClosure && refuse("an opaque closure is called, whose code is hidden; use a plain closure")
+    f isa Union{typeof(Core._expr),typeof(Core.eval)} && refuse("active data goes into an expression, as for eval; call a function with it")
     refuse("Julia's runtime runs $f on active data, or on data that may lead to it; give its operands types that Julia can infer")
 end
 

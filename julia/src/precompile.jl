@@ -20,7 +20,8 @@ let
     if is_precompiling()
         request_module(emit(signature_of(boxes)), Request(:reverse, 1, false, NO_ACCESSES))
         precompile(typeof((gradient, Reverse, sample_model, arguments...)))
-        precompile(typeof((hvp, sample_model, first(arguments), arguments...)))
+        precompile(typeof((hessian, sample_model, arguments...)))
+        precompile(typeof((hessian_in_chunks, call, actives, Val(1))))
         target = Target{Tuple{Known{copy},Given{Vector{Int},1,false}},false}
         request_module(emit(Tuple{typeof(run_target),target,Ptr{Cvoid}}, true), PartRequest((-1,), false, NO_ACCESSES))
         precompile(derivative, (DataType, Request))
@@ -37,7 +38,7 @@ let
         precompile(search_names, (MethodIndex, Any))
         precompile(rewind!, (Snapshot,))
         precompile(Snapshot, (Vector{Any},))
-        hazards = find_hazards(actives, map(make_zero, actives), call.parts, Any[], true)
+        hazards = find_hazards(actives, map(make_zero, actives), call.parts, Any[], true; has_given_shadows=false)
         Monitor(Series(), hazards, actives)
         precompile(find_hazards, (Routes, Vector{Any}, Vector{Any}))
         precompile(isolate!, (Hazards, Tuple, Bool, Vector{Any}, Bool))

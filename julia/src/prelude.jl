@@ -93,6 +93,6 @@ function prelude!((; ir, is_open, casts_bits)::Emitted)
     hinted = is_open ? unique!(objectid, Any[BOXED..., filter(has_layout, objects.list)...]) : Any[]
     parts = String[read(joinpath(@__DIR__, "prelude.ll"), String), scope_ir(), hints_ir!(objects, hinted), global_ir!(objects),
                    "define i64 @ligase_is_open() alwaysinline {\n  ret i64 $(Int(is_open))\n}", byte_hint_ir(is_open && !casts_bits)]
-    append!(parts, (boxing!(objects, T) for T in BOXED), map(assumption_ir, ["dynamic", "rule", "task", "runtime"]))
+    append!(parts, (boxing!(objects, T) for T in BOXED), map(assumption_ir, ["dynamic", "rule", "task", "table", "runtime"]))
     return join(push!(parts, declarations_ir(objects)), '\n')
 end

@@ -13,6 +13,8 @@ declare void @ligase_reserve(ptr, i64) memory(inaccessiblemem: readwrite) "enzym
 declare noalias nonnull ptr @ligase_take_header(i64) #0
 declare noalias nonnull ptr @ligase_take_data(i64) #0
 declare void @ligase_remember(ptr nocapture) #1
+declare void @ligase_enter_place(ptr nocapture readnone) #1
+declare void @ligase_leave_place() #1
 declare void @ligase_enter_try() #1
 declare void @ligase_leave_try(i32) #1
 declare ptr @ligase_observe(ptr, ptr) "enzyme_inactive"

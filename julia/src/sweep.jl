@@ -107,13 +107,14 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
         is_catchable(monitor, e) && throw(DifferentiationError(
             "Julia's runtime threw a $(typeof(e)) inside a try block, and differentiated code can catch only " *
             "what it throws itself; test for the failure instead, as with checkbounds(Bool, ...)"))
-        rethrow()
+        e isa DifferentiationError ? throw(with_callers(e, monitor.places)) : rethrow()
     end
 end
 
 """
-Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal)`
-makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows.
+Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal, are_apart)`
+makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows. `are_apart` says that
+no memory occurs twice among the active values and those shadows.
 """
 function with_derivative(use::F, kind::Symbol, series::Series, call::Call, actives::A, lanes::NTuple{W,A}) where {F,W,A<:Tuple}
     begin_run!(series)
@@ -123,7 +124,7 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     compiled = derivative(signature, request(NO_ACCESSES))
     function arrange(is_open::Bool)
         globals = is_open ? globals_of_parts((call, actives), compiled.globals) : compiled.globals
-        hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, globals, kind == :reverse)
+        hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, globals, kind == :reverse; series.has_given_shadows)
         found = W > 1 && series.has_given_shadows ? join_lanes(map(hazards_of, lanes), actives, lanes) : hazards_of(first(lanes))
         isolated = isolate!(found, actives, series.is_copied, series.kept, series.has_given_shadows)::A
         return found, Box(isolated), checks_for(found) == NO_ACCESSES ? compiled : derivative(signature, request(checks_for(found)))
@@ -135,7 +136,7 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     monitor.parts.is_open, monitor.parts.casts_bits = chosen.is_open, chosen.casts_bits
     boxes = result, constants, primal
     run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor)
-    answer = GC.@preserve boxes without_collector(() -> use(run, result, primal))
+    answer = GC.@preserve boxes without_collector(() -> use(run, result, primal, isempty(hazards.routes)))
     end_run!(series, monitor.fingerprint)
     return answer
 end
@@ -145,7 +146,7 @@ Runs `call` with one tuple of tangents for `actives` in each lane. Returns its v
 value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
 """
 function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal
+    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal, _
         mirrors = map(_ -> Mirror(), lanes)
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
@@ -172,8 +173,8 @@ Runs `call` and reverses it, with one tuple of shadows for `actives` in each lan
 value, and the shadows of each lane. What is mutable in those is the caller's own.
 """
 function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal
-        mirrors = map(_ -> Mirror(), lanes)
+    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal, are_apart
+        mirrors = map(_ -> Mirror(; forgets_arrays=are_apart), lanes)
         shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         run(shadows...)
         result.value, map(read_gradient, mirrors, shadows, lanes)
@@ -185,7 +186,7 @@ Differentiates the gradient of `call` along one tuple of tangents for `actives` 
 Returns the function's value, the product of its Hessian with each lane, and its gradient.
 """
 function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:second, series, call, actives, lanes) do run, result, primal
+    return with_derivative(:second, series, call, actives, lanes) do run, result, primal, _
         products = map(_ -> map(make_zero, actives), lanes)
         shadows = (map(make_zero, actives), lanes..., products...)
         mirrors = map(_ -> Mirror(), shadows)

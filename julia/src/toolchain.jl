@@ -9,9 +9,9 @@ end
 
 """
 The path of `Ligase.so`: the setting `LIGASE_PLUGIN`, or else the build of the checkout that this
-package is in, or an installation.
+package is in, or the one that `install` has built, or an installation.
 """
-function find_plugin(; checkout::String=dirname(dirname(@__DIR__)),
+function find_plugin(; checkout::String=CHECKOUT,
                      prefixes::Vector{String}=[joinpath(homedir(), ".local"), "/usr/local", "/usr"])
     setting = get(ENV, "LIGASE_PLUGIN", "")
     if !isempty(setting)
@@ -20,14 +20,13 @@ function find_plugin(; checkout::String=dirname(dirname(@__DIR__)),
     end
     built = joinpath(get(ENV, "LIGASE_BUILD_DIR", joinpath(checkout, "build")), "lib", "Ligase.so")
     isfile(built) && return abspath(built)
-    places = [built; something(output_of(`pkg-config --variable=plugin ligase`), String[]);
+    isfile(installed_plugin()) && return installed_plugin()
+    places = [built; installed_plugin(); something(output_of(`pkg-config --variable=plugin ligase`), String[]);
               [joinpath(prefix, folder, "Ligase.so") for prefix in prefixes
                for folder in ("lib", "lib64", "lib/x86_64-linux-gnu")]]
     found = findfirst(isfile, places)
     found === nothing && error("""
-        The Ligase plugin was not found. Build it in a checkout of Ligase with
-            cmake -S . -B build -G Ninja && ninja -C build
-        and then set LIGASE_PLUGIN to the path of build/lib/Ligase.so, or run `cmake --install build`.
+        The Ligase plugin was not found. Call Ligase.install() to build it, or set LIGASE_PLUGIN to the path of a Ligase.so.
         It is in none of these places:
         """ * join(("    " * place for place in places), '\n'))
     return String(places[found])
@@ -143,7 +142,8 @@ function link((; code, libraries, folder)::CompiledModule, bindings::String)
     object, assembly, library = joinpath.(folder, ("derivative.o", "objects.s", "derivative.so"))
     write(object, code)
     write(assembly, bindings)
-    run_or_throw(`$(clang.path) -shared -o $library $object $assembly $support $libraries -lm -Wl,-Bsymbolic,-z,now`)
+    # The loader binds the objects, since some linkers would take their addresses for ones within the library.
+    run_or_throw(`$(clang.path) -shared -o $library $object $assembly $support $libraries -lm -Wl,-Bsymbolic-functions,-z,now`)
     rm(object)
-    return Libdl.dlopen(library)
+    return Libdl.dlopen(library, Libdl.RTLD_LOCAL | Libdl.RTLD_DEEPBIND)
 end

@@ -126,7 +126,7 @@ end
     find() = Ligase.find_plugin(; checkout, prefixes=[prefix])
     create(folder::String) = touch(joinpath(mkpath(folder), "Ligase.so"))
     withenv("LIGASE_PLUGIN" => nothing, "LIGASE_BUILD_DIR" => nothing, "PKG_CONFIG_PATH" => nothing, "PKG_CONFIG_LIBDIR" => prefix) do
-        @test_throws "cmake -S . -B build" find()
+        @test_throws "Ligase.install()" find()
         @test create(joinpath(prefix, "lib")) == find()
         @test create(joinpath(checkout, "build", "lib")) == find()
         chosen = create(prefix)

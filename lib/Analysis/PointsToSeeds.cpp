@@ -50,10 +50,7 @@ void PointsToInfo::Solver::seedConstant(Constant &C) {
     seedConstant(*Alias->getAliasee());
     return flow(C, Alias->getAliasee());
   }
-  if (const auto *Global = dyn_cast<GlobalValue>(&C)) {
-    // Such a symbol is a number that the linker fills in.
-    if (Global->isAbsoluteSymbolRef())
-      return;
+  if (isa<GlobalValue>(C)) {
     auto *Variable = dyn_cast<GlobalVariable>(&C);
     const ObjectId Id = objectAt(&C, Variable ? kindOf(*Variable) : Kind::ReadOnly);
     add(C, Id);

@@ -82,10 +82,11 @@ bool isNarrowFloat(const Value &V) { return V.getType()->isDoubleTy() || V.getTy
 
 void guard(CallInst &Call, Sight Reach, ArrayRef<Value *> Operands) {
   // The name tells the package what was refused.
-  const StringRef Cause = calleeName(Call) == "ligase_reach" ? "rule"
-                          : isDispatchable(Call)             ? "dynamic"
-                          : Reach == Sight::Task             ? "task"
-                                                             : "runtime";
+  const StringRef Cause = calleeName(Call) == "ligase_reach"                      ? "rule"
+                          : isDispatchable(Call)                                  ? "dynamic"
+                          : Reach == Sight::Task                                  ? "task"
+                          : matchesAny("*jl_eqtable_* *jl_id*", calleeName(Call)) ? "table"
+                                                                                  : "runtime";
   IRBuilder<> B(&Call);
   Type *Void = B.getVoidTy();
   Constant *Null = ConstantPointerNull::get(B.getPtrTy());

@@ -1,6 +1,7 @@
 #include "Julia/Lowering.h"
 #include "Julia/AccessChecks.h"
 #include "Julia/AddressSpaces.h"
+#include "Julia/CallPlaces.h"
 #include "Julia/Conventions.h"
 #include "Julia/DynamicCalls.h"
 #include "Julia/Exceptions.h"
@@ -69,6 +70,7 @@ static Error lower(Module &M) {
     dispatchCalls(M);
   routeExceptions(M);
   guardCalls(*Described->Root, Foreign);
+  notePlaces(M);
   removeAddressSpaces(M);
   for (Function &F : M) {
     lowerConventions(F, Foreign);

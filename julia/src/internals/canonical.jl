@@ -2,7 +2,7 @@
 #
 # Julia numbers its symbols as it goes, prints them in the order of their addresses, and writes the
 # addresses of objects into the module. Here each definition gets its place and its number from a search that
-# starts at the root. An object becomes an absolute symbol, which the linker binds.
+# starts at the root. An object becomes a symbol, which gets its value when the library is linked.
 
 const GLOBAL_NAME = raw"@(?:\"[^\"]*\"|[-\w$.]+)"
 
@@ -38,11 +38,11 @@ address_ir!(objects::Objects, @nospecialize(x)) = "@" * object_symbol(rank_in!(o
 
 "Their declarations, which a module needs if it names any."
 declarations_ir(objects::Objects) =
-    join("@$(object_symbol(k)) = external hidden constant i8, !absolute_symbol !{i64 -1, i64 -1}\n" for k in eachindex(objects.list))
+    join("@$(object_symbol(k)) = external constant i8\n" for k in eachindex(objects.list))
 
 "The assembly that gives the symbols their values in this process."
 bindings_assembly(objects::Objects) =
-    join(".globl $(object_symbol(k))\n.set $(object_symbol(k)), $(UInt(address_of(x)))\n" for (k, x) in enumerate(objects.list)) *
+    join(".globl $(object_symbol(k))\n.type $(object_symbol(k)), @object\n.set $(object_symbol(k)), $(UInt(address_of(x)))\n" for (k, x) in enumerate(objects.list)) *
     ".section .note.GNU-stack, \"\", @progbits\n"
 
 "Whether no derivative can reach an object, so that its address may be folded."

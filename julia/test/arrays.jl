@@ -1,0 +1,61 @@
+# Dense operations that differentiated code does in its own way, and arguments that are made of many arrays.
+
+@testset "products and sums of order $n, $T" for (n, T) in ((2, ComplexF64), (3, Float64))
+    @derivatives (A = randn(T, n, n), B = randn(T, n, n)) begin
+        A * B - A' * B
+        A * B' + transpose(A) * B
+        A .* B[:, 1] .+ 1
+    end
+end
+
+@testset "they have the values of a plain call" begin
+    A, B = randn(3, 3), randn(3, 3)
+    f(A, B) = (A' * B - A) + B .* dot(A, B)
+    @test autodiff(ForwardWithPrimal, f, Duplicated(A, copy(B)), Const(B))[2] == f(A, B)
+    @test_throws DimensionMismatch gradient(Reverse, (x, y) -> sum(x + y), ones(2), ones(1))
+end
+
+@testset "whole powers, $T" for T in (Float32, Float64)
+    for x in T[0, 1, -1, 0.3, -1.7, 1e-20, 1e12], n in (-3, -1, 0, 1, 2, 3, 5, 40, 2000)
+        iszero(x) && n < 0 && continue
+        exact = n == 0 ? zero(T) : T(n * big(x)^(n - 1))
+        (; derivs, val) = gradient(ReverseWithPrimal, ^, x, Const(n))
+        @test val ≈ x^n rtol = 2eps(T)
+        @test derivs[1] ≈ exact rtol = 4eps(T) atol = floatmin(T)
+    end
+    @test gradient(Forward, ^, T(1.5), Const(5))[1] ≈ 5 * 1.5^4
+    @test hessian(x -> x^5, T(1.5)) ≈ 20 * 1.5^3
+end
+
+@testset "many small arrays" begin
+    squares(list) = sum(v -> sum(abs2, v), list)
+    list = [randn(3) for _ in 1:300]
+    @test gradient(Reverse, squares, list)[1] == 2list
+    # One with room to grow, one that is empty, and one that wraps other memory.
+    storage = [4.0, 5.0]
+    push!(list, sizehint!([1.0], 100), Float64[], unsafe_wrap(Array, pointer(storage), 2))
+    @test GC.@preserve(storage, gradient(Reverse, squares, list)[1]) == 2list
+    @test gradient(Reverse, squares, list[1:end-1])[1] == 2list[1:end-1]
+    twice = gradient(Reverse, squares, [list[1], list[2], list[1]])[1]
+    @test twice == [4list[1], 2list[2], 4list[1]] && twice[1] === twice[3]
+
+    function rearranged(list)
+        push!(list[1], list[2][1])
+        list[2] = list[1]
+        return squares(list)
+    end
+    @test gradient(Reverse, rearranged, [[1.0], [3.0]])[1] == [[4], [12]]
+    shadows = [[1.0], [1.0]]
+    autodiff(Reverse, squares, Duplicated([[1.0], [3.0]], shadows))
+    @test shadows == [[3], [7]]
+    # A constant that wraps an active array is a second route to it.
+    written(list, alias) = (alias[1] = 0; squares(list))
+    @test occursin("reach twice", refusal_of(() -> gradient(Reverse, written, [storage], Const(unsafe_wrap(Array, pointer(storage), 2)))))
+end
+
+@testset "the columns of a Hessian" begin
+    f(x) = sum(abs2, reshape(x, 2, 2) * x[1:2])
+    x = [1.0, 2, 3, 4]
+    @test hessian(f, x) ≈ stack(k -> differences(y -> gradient(Reverse, f, y)[1], (x,), (k,)), onehot(x))
+    @test hessian(prod, x; chunk=Val(3)) == [i == j ? 0 : 24 / (i * j) for i in 1:4, j in 1:4]
+end

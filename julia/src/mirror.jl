@@ -20,11 +20,15 @@ function Base.in(object::Ptr{Cvoid}, made::Made)
     return true
 end
 
-"Memory that is handed out in blocks of zeros. Before each is the rank of the shadow that it stands for, or 0."
+"""
+Memory that is handed out in blocks of zeros. Before each is the rank of the shadow that it stands for, or 0.
+It is not the collector's, which would have to run for it.
+"""
 @kwdef mutable struct Blocks
-    const chunks::Vector{Memory{UInt}} = []
-    next::Ptr{Cvoid} = C_NULL
-    stop::Ptr{Cvoid} = C_NULL
+    "In the order of their addresses."
+    const chunks::Vector{Span} = Span[]
+    next::UInt = 0
+    stop::UInt = 0
 end
 
 const BLOCK_ALIGNMENT = 16
@@ -32,42 +36,52 @@ const BLOCK_ALIGNMENT = 16
 function take_block!(blocks::Blocks, bytes::Int)
     needed = BLOCK_ALIGNMENT * (1 + max(cld(bytes, BLOCK_ALIGNMENT), 1))
     if blocks.stop - blocks.next < needed
-        chunk = fill!(Memory{UInt}(undef, max(needed, 512 << min(length(blocks.chunks), 16)) ÷ sizeof(UInt)), 0)
-        push!(blocks.chunks, chunk)
-        blocks.next, blocks.stop = pointer(chunk), pointer(chunk) + sizeof(chunk)
+        room = max(needed, 1024 << min(length(blocks.chunks), 6))
+        chunk = Libc.calloc(1, room)
+        chunk == C_NULL && throw(OutOfMemoryError())
+        insert!(blocks.chunks, searchsortedfirst(blocks.chunks, span(chunk, room); by=first), span(chunk, room))
+        blocks.next, blocks.stop = UInt(chunk), UInt(chunk) + room
     end
-    start = blocks.next
+    start = Ptr{Cvoid}(blocks.next)
     blocks.next += needed
     return start + BLOCK_ALIGNMENT
 end
 
-Base.in(address::Ptr{Cvoid}, blocks::Blocks) =
-    any(chunk -> UInt(address) - UInt(pointer(chunk)) < sizeof(chunk), Iterators.reverse(blocks.chunks))
+function with_blocks(f::F) where {F}
+    blocks = Blocks()
+    try
+        return f(blocks)
+    finally
+        foreach(chunk -> Libc.free(Ptr{Cvoid}(first(chunk))), blocks.chunks)
+    end
+end
+
+Base.in(address::Ptr{Cvoid}, blocks::Blocks) = meets(blocks.chunks, span(address, 1))
 
 rank_word(block::Ptr{Cvoid}) = Ptr{Int}(block - BLOCK_ALIGNMENT)
 
-struct Mirror
-    "For the address of each shadow that the caller gave, the block that stands for it."
-    addresses::Dict{Ptr{Cvoid},Ptr{Cvoid}}
-    "Those shadows by rank, and whether each has been read back."
-    shadows::Vector{Any}
-    are_restored::Vector{Bool}
-    "The other addresses that have been read back, with the result."
-    restored::Dict{Ptr{Cvoid},Any}
+const MirrorKey = Tuple{Ptr{Cvoid},Ptr{Cvoid},Int}
+
+@kwdef struct Mirror
     blocks::Blocks
-    "The elements that stand for those of a shadow, by `mirror_key`."
-    storages::Dict{Tuple{Ptr{Cvoid},Ptr{Cvoid},Int},Ptr{Cvoid}}
-    "Each address or size that was written, and where."
-    links::Vector{Pair{Ptr{UInt},UInt}}
-    "Where each storage starts that has stayed in place."
-    in_place::Made
-    "The objects that a forward sweep has allocated. It may have changed the structure."
-    made::Base.RefValue{Made}
     "It is for a gradient, and no array occurs twice. One whose elements stay in place then needs no entry in any table."
     forgets_arrays::Bool
+    "For the address of each shadow that the caller gave, the block that stands for it."
+    addresses::Dict{Ptr{Cvoid},Ptr{Cvoid}} = Dict{Ptr{Cvoid},Ptr{Cvoid}}()
+    "Those shadows by rank, and whether each has been read back."
+    shadows::Vector{Any} = []
+    are_restored::Vector{Bool} = Bool[]
+    "The other addresses that have been read back, with the result."
+    restored::Dict{Ptr{Cvoid},Any} = Dict{Ptr{Cvoid},Any}()
+    "The elements that stand for those of a shadow, by `mirror_key`."
+    storages::Dict{MirrorKey,Ptr{Cvoid}} = Dict{MirrorKey,Ptr{Cvoid}}()
+    "Each address or size that was written, and where."
+    links::Vector{Pair{Ptr{UInt},UInt}} = Pair{Ptr{UInt},UInt}[]
+    "Where each storage starts that has stayed in place."
+    in_place::Made = Made()
+    "The objects that a forward sweep has allocated. It may have changed the structure."
+    made::Base.RefValue{Made} = Ref{Made}()
 end
-
-Mirror(; forgets_arrays::Bool=false) = Mirror(ntuple(i -> fieldtype(Mirror, i)(), Val(fieldcount(Mirror) - 1))..., forgets_arrays)
 
 zeroed_block(m::Mirror, bytes::Integer) = take_block!(m.blocks, Int(bytes))
 
@@ -215,7 +229,7 @@ read_field(m::Mirror, at::Place, x::T, i::Int) where {T} =
 
 "The shadow of the last field of `box`, whose mirror is at `p`."
 read_box(m::Mirror, p::Ptr{Cvoid}, box::T) where {T} =
-    GC.@preserve m box read_field(m, Place(pointer_from_objref(box), p), box, fieldcount(T))
+    GC.@preserve box read_field(m, Place(pointer_from_objref(box), p), box, fieldcount(T))
 
 read_value(::Mirror, at::Place, x::T) where {T<:AbstractFloat} =
     x isa Float ? unsafe_load(Ptr{T}(at.shadow)) : unsupported(x)

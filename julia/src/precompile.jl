@@ -18,7 +18,8 @@ let
     _, call, actives = prepare(Val(:seeded), sample_model, arguments)
     boxes = result_box(call, actives), Box(call), Box(actives)
     if is_precompiling()
-        request_module(emit(signature_of(boxes)), Request(:reverse, 1, false, NO_ACCESSES))
+        emitted = emit(signature_of(boxes))
+        request_module(emitted, Request(:reverse, 1, false, NO_ACCESSES))
         precompile(typeof((gradient, Reverse, sample_model, arguments...)))
         precompile(typeof((hessian, sample_model, arguments...)))
         precompile(typeof((hessian_in_chunks, call, actives, Val(1))))
@@ -30,8 +31,10 @@ let
         precompile(run_dispatch, (Dispatch, Monitor))
         precompile(globals_of_parts, (Any, Vector{Any}))
         precompile(Toolchain, ())
-        # Starting a process takes dynamic calls.
+        # These make dynamic calls.
         run_or_throw(`true`)
+        bindings_assembly(emitted.ir.objects)
+        precompile(Compiler._return_type, (Compiler.NativeInterpreter, DataType))
         precompile(inspect, (Monitor, Sight, Ptr{Ptr{Cvoid}}, Int32))
         precompile(review, (Monitor, Ptr{Cvoid}))
         precompile(MethodIndex, (UInt,))

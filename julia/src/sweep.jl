@@ -38,7 +38,10 @@ fill_hole(::Hole{I}, actives::Tuple) where {I} = actives[I]
 fill_hole(constant::Any, ::Tuple) = unwrap(constant)
 
 @generated function apply(parts::Tuple, actives::Tuple)
-    return Expr(:call, (:(fill_hole(parts[$i], actives)) for i in 1:fieldcount(parts))...)
+    # Julia keeps no lines for what is inlined into code that has none, and a quote gives it one.
+    return quote
+        $(Expr(:call, (:(fill_hole(parts[$i], actives)) for i in 1:fieldcount(parts))...))
+    end
 end
 
 "Stores a value unseen by the plugin, which would fear for the arguments and tape them."
@@ -112,9 +115,8 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
 end
 
 """
-Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal, are_apart)`
-makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows. `are_apart` says that
-no memory occurs twice among the active values and those shadows.
+Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal, new_mirror)`
+makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows.
 """
 function with_derivative(use::F, kind::Symbol, series::Series, call::Call, actives::A, lanes::NTuple{W,A}) where {F,W,A<:Tuple}
     begin_run!(series)
@@ -136,7 +138,11 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     monitor.parts.is_open, monitor.parts.casts_bits = chosen.is_open, chosen.casts_bits
     boxes = result, constants, primal
     run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor)
-    answer = GC.@preserve boxes without_collector(() -> use(run, result, primal, isempty(hazards.routes)))
+    # There are no routes if no memory occurs twice.
+    forgets_arrays = kind == :reverse && isempty(hazards.routes)
+    answer = GC.@preserve boxes with_blocks() do blocks
+        without_collector(() -> use(run, result, primal, _ -> Mirror(; blocks, forgets_arrays)))
+    end
     end_run!(series, monitor.fingerprint)
     return answer
 end
@@ -146,16 +152,14 @@ Runs `call` with one tuple of tangents for `actives` in each lane. Returns its v
 value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
 """
 function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal, _
-        mirrors = map(_ -> Mirror(), lanes)
+    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal, new_mirror
+        mirrors = map(new_mirror, lanes)
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
-        GC.@preserve mirrors begin
-            made = run(outputs..., inputs...)
-            foreach(m -> m.made[] = made, mirrors)
-            foreach((m, p) -> read_box(m, p, primal), mirrors, inputs)
-            result.value, map((m, p) -> read_box(m, p, result), mirrors, outputs)
-        end
+        made = run(outputs..., inputs...)
+        foreach(m -> m.made[] = made, mirrors)
+        foreach((m, p) -> read_box(m, p, primal), mirrors, inputs)
+        result.value, map((m, p) -> read_box(m, p, result), mirrors, outputs)
     end
 end
 
@@ -173,8 +177,8 @@ Runs `call` and reverses it, with one tuple of shadows for `actives` in each lan
 value, and the shadows of each lane. What is mutable in those is the caller's own.
 """
 function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal, are_apart
-        mirrors = map(_ -> Mirror(; forgets_arrays=are_apart), lanes)
+    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal, new_mirror
+        mirrors = map(new_mirror, lanes)
         shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         run(shadows...)
         result.value, map(read_gradient, mirrors, shadows, lanes)
@@ -186,12 +190,12 @@ Differentiates the gradient of `call` along one tuple of tangents for `actives` 
 Returns the function's value, the product of its Hessian with each lane, and its gradient.
 """
 function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:second, series, call, actives, lanes) do run, result, primal, _
+    return with_derivative(:second, series, call, actives, lanes) do run, result, primal, new_mirror
         products = map(_ -> map(make_zero, actives), lanes)
         shadows = (map(make_zero, actives), lanes..., products...)
-        mirrors = map(_ -> Mirror(), shadows)
+        mirrors = map(new_mirror, shadows)
         addresses = map((m, shadow) -> mirror!(m, primal, Box(shadow)), mirrors, shadows)
-        GC.@preserve mirrors run(addresses...)
+        run(addresses...)
         result.value, ntuple(k -> read_gradient(mirrors[1+W+k], addresses[1+W+k], products[k]), Val(W)),
         read_gradient(first(mirrors), first(addresses), first(shadows))
     end

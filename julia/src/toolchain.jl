@@ -45,8 +45,9 @@ function run_clang(clang::String, flags::Vector{String}, name::String, text::Str
 end
 
 function run_or_throw(command::Cmd)
-    output = IOBuffer()
-    success(pipeline(command; stdout=output, stderr=output)) || throw(compile_error(String(take!(output))))
+    mktemp() do path, output
+        success(pipeline(command; stdout=output, stderr=output)) || throw(compile_error(read(path, String)))
+    end
     return nothing
 end
 
@@ -63,7 +64,7 @@ end
 function Clang(path::String, plugin::String)
     processor = Iterators.takewhile(!isempty, eachline("/proc/cpuinfo"))
     features = String[line for line in processor if occursin(r"^(vendor_id|cpu family|model|flags)", line)]
-    return Clang(path, plugin, join([stamp_of(path); stamp_of(plugin); features], '\n'))
+    return Clang(path, plugin, join(push!(features, stamp_of(path), stamp_of(plugin)), '\n'))
 end
 
 "`run_clang`, or what it gave in an earlier process. The text may include no file that changes."

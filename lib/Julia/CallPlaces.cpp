@@ -1,13 +1,14 @@
 #include "Julia/CallPlaces.h"
 #include "Julia/Conventions.h"
+#include "Support/Names.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace ligase;
 using namespace ligase::julia;
 
-/// The calls that may lead to a refusal of the package's. What is observed on the way to one of
-/// Julia's own exceptions does not count, since most arithmetic has such a path.
+/// The calls that may lead to a refusal of the package's. An observed call may do so only if it is
+/// given the monitor. Guards are seldom taken, so the way to one is not worth slowing.
 static SmallSetVector<CallInst *, 16> findAskingCalls(Module &M) {
   SmallSetVector<CallInst *, 16> Found;
   SmallPtrSet<const Function *, 16> Asking;
@@ -18,18 +19,18 @@ static SmallSetVector<CallInst *, 16> findAskingCalls(Module &M) {
           Found.insert(Call);
   };
   for (Function &F : M) {
-    if (is_contained({"ligase_dispatch", "ligase_review"}, F.getName()) ||
-        F.getName().starts_with("julia_DifferentiationError_"))
+    if (matchesAny("ligase_dispatch julia_DifferentiationError_*", F.getName()))
       AddCallsOf(F);
-    if (F.isDeclaration())
-      continue;
-    const DenseSet<const BasicBlock *> CanReturn = blocksThatReturn(F);
-    for (CallInst *Call : instructionsOf<CallInst>(F))
-      if (calleeName(*Call) == "ligase_observe" && CanReturn.contains(Call->getParent()))
-        Found.insert(Call);
+    const auto Calls = instructionsOf<CallInst>(F);
+    if (any_of(Calls, [](CallInst *Call) { return calleeName(*Call) == "ligase_monitor"; }))
+      for (CallInst *Call : Calls)
+        if (calleeName(*Call) == "ligase_observe")
+          Found.insert(Call);
   }
   for (size_t Next = 0; Next < Found.size(); ++Next)
     AddCallsOf(*Found[Next]->getFunction());
+  if (Function *Review = M.getFunction("ligase_review"))
+    AddCallsOf(*Review);
   return Found;
 }
 

@@ -143,22 +143,22 @@ end
 is_clear_of(whole::Vector{Span}, x::Any) = all_reached(Base.Fix1(lies_outside, whole), x)
 
 """
-The object that the bytes of `x` belong to. Objects with different owners share no memory. It is null for
+The object that the bytes of `x` belong to. Objects with different owners share no memory. It is 0 for
 an array that wraps other memory.
 """
-owner_of(x::Any) = address_of(x)
-owner_of(x::Dense) = isempty(storage_of(x)) ? address_of(x) : owns_elements(storage_of(x)) ? address_of(storage_of(x)) : C_NULL
+owner_of(x::Any) = UInt(address_of(x))
+owner_of(x::Dense) = UInt(isempty(storage_of(x)) ? address_of(x) : owns_elements(storage_of(x)) ? address_of(storage_of(x)) : C_NULL)
 
-"Adds the owner of `x`, and returns whether it is a new one. All empty storage of a type is one object, which nothing can write to."
-claim_owner!(owners::Set{Ptr{Cvoid}}, x::Any) = x isa Memory && isempty(x) || (own = owner_of(x); own != C_NULL && !in!(own, owners))
-
-"The owners of what holds floats in `x`, or `nothing` unless it is quick to see that no two of those share memory."
+"The owners of what holds floats in `x`, in order, or `nothing` unless it is quick to see that no two of those share memory."
 function distinct_owners(x::T) where {T}
     is_tree(T) || return nothing
     count = Ref(0)
     all_objects(_ -> (count[] += 1; true), holds_floats, x)
-    owners = sizehint!(Set{Ptr{Cvoid}}(), count[])
-    return all_objects(part -> claim_owner!(owners, part), holds_floats, x) ? owners : nothing
+    owners = sizehint!(UInt[], count[])
+    # All empty storage of a type is one object, which nothing can write to.
+    all_objects(part -> part isa Memory && isempty(part) || last(push!(owners, owner_of(part))) != 0, holds_floats, x) || return nothing
+    sort!(owners)
+    return all(k -> owners[k-1] < owners[k], 2:length(owners)) ? owners : nothing
 end
 
 has_distinct_owners(x::T) where {T} = isbitstype(T) || T <: Array{<:Inexact} || distinct_owners(x) !== nothing

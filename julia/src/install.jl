@@ -50,6 +50,7 @@ end
 "Runs a step of the installation, which shows its own progress."
 function run_step(title::String, command::Cmd)
     @info title
+    flush(stderr)
     success(pipeline(command; stdout=stderr, stderr)) || error("This step of Ligase.install() has failed, for the cause above: $command")
     return nothing
 end

@@ -18,11 +18,10 @@ function attempt(monitor::Monitor, f::F, arguments::Vararg{Any,N}) where {F,N}
     end
 end
 
+@inline rethrow_if_thrown(@nospecialize(result)) = result isa Thrown ? throw(result.exception) : result
+
 "`observe`, for a call whose exception the function may catch."
-@inline function observe_throwing(f::Any, arguments...)
-    result = observe(attempt, current_monitor(), f, arguments...)
-    return result isa Thrown ? throw(result.exception) : result
-end
+@inline observe_throwing(f::Any, arguments...) = rethrow_if_thrown(observe(attempt, current_monitor(), f, arguments...))
 
 # No handler may swallow a refusal, so Julia throws it as soon as it is made.
 refuse(@nospecialize(message)) = throw(DifferentiationError(message))

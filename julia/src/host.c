@@ -10,6 +10,8 @@
 
 /// Tells the tasks apart.
 void *ligase_task(void);
+/// From `heap.c`.
+void ligase_expose_steps(void);
 
 /// The objects that differentiated code has allocated on a thread, since no call ran there.
 typedef struct {
@@ -39,6 +41,7 @@ typedef struct {
   uint64_t fingerprint;
   Allocations *allocations;
   size_t cursor, kept_zeros, open_tries;
+  void *heap;
 } Monitor;
 
 typedef struct Thread Thread;
@@ -180,6 +183,10 @@ Monitor *ligase_monitor(void) {
   return running->monitor;
 }
 
+void **ligase_heap(void) { return &ligase_monitor()->heap; }
+
+void ligase_fail(const char *message) { ligase_julia.fail(message); }
+
 void *ligase_note_allocation(void *object) {
   Allocations *list = &thread()->allocations;
   if (list->count == list->room) {
@@ -197,6 +204,10 @@ void *ligase_note_allocation(void *object) {
 
 /// Ends the call that has just returned.
 void ligase_finish(void) {
+  if (*ligase_heap()) {
+    const Held held = take(*ligase_heap());
+    held.release(held.block, held.more);
+  }
   take(thread());
   end_call();
 }
@@ -235,9 +246,10 @@ void __ligase_host_dispatch(Ticket *outermost, void *world) {
   while (inner->job == Tangent || inner->job == Forward)
     inner = inner->operand;
   share_notes();
-  if (inner->job == Record)
+  if (inner->job == Record) {
+    ligase_expose_steps();
     ligase_julia.dispatch(ligase_monitor(), outermost);
-  else if (inner->code) {
+  } else if (inner->code) {
     outermost->code = inner->code;
     outermost->code(outermost);
   }
@@ -245,6 +257,7 @@ void __ligase_host_dispatch(Ticket *outermost, void *world) {
 }
 
 uint64_t ligase_inspect(int32_t sight, void **objects, int32_t count) {
+  ligase_expose_steps();
   return ligase_julia.inspect(ligase_monitor(), sight, objects, count);
 }
 

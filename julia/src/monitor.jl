@@ -37,12 +37,21 @@ end
     "How many of its series' choices it has made, and how many elements of long arrays it has searched."
     choices::Int = 0
     searched::Int = 0
+    "How many of the open `try` blocks only hand a part's exception to its caller."
+    relays::Int = 0
     is_open::Bool = false
     casts_bits::Bool = false
     is_in_builtin::Bool = false
 end
 
-"Its first eight fields are those of `Monitor` in `host.c`."
+"A share of a threaded loop or a task that is running in the caller's task, and what it has put aside."
+struct Turn
+    task::Task
+    generator::NTuple{5,UInt64}
+    storage::Any
+end
+
+"Its first nine fields are those of `Monitor` in `host.c`."
 mutable struct Monitor
     const places::Places
     const unwritable::SpanList
@@ -56,6 +65,8 @@ mutable struct Monitor
     kept_zeros::Int
     "How many `try` blocks the function is in."
     open_tries::Int
+    "What `heap.c` keeps of the call's objects, to use them again."
+    heap::Ptr{Cvoid}
     "Keeps the two lists alive."
     const spans::NTuple{2,Vector{Span}}
     const series::Series
@@ -74,10 +85,13 @@ mutable struct Monitor
     sight::Sight
     "How often the call has read the clock."
     readings::Int
-    "Those that it holds."
-    const locks::Vector{ReentrantLock}
-    "The generator and the storage of the task outside each threaded loop that is running."
-    const outer_tasks::Vector{Tuple{NTuple{5,UInt64},Any}}
+    "Those that it holds, each with the turn that has taken it."
+    const locks::Vector{Pair{Base.AbstractLock,Task}}
+    "From the outermost."
+    const turns::Vector{Turn}
+    "The tasks that it has made, with whether each has been scheduled, and those that wait for their turn."
+    const tasks::IdDict{Task,Bool}
+    const pending::Vector{Task}
     "The calls that it has made of functions with rules."
     const rules::Vector{Any}
     const checks::Checks
@@ -86,9 +100,9 @@ end
 
 function Monitor(series::Series, hazards::Hazards, @nospecialize(actives::Tuple))
     spans = spans_of(append!(copy(hazards.frozen), hazards.hidden)), merged(Span[span_of(x) for x in hazards.hidden])
-    return Monitor(Places(), map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
+    return Monitor(Places(), map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, C_NULL, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
                    Set{Ptr{Cvoid}}(), Walk(),
-                   Transcript(), nothing, DATA, 0, [], [], [], checks_for(hazards), Parts())
+                   Transcript(), nothing, DATA, 0, [], [], IdDict{Task,Bool}(), [], [], checks_for(hazards), Parts())
 end
 
 function update!(monitor::Monitor)

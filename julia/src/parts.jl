@@ -103,7 +103,7 @@ const PATIENT_SEARCH = 10^6
 
 "Whether Julia may read and write `x`, which came without a shadow, out of the derivative's sight."
 function is_free(d::Dispatch, monitor::Monitor, @nospecialize(x))
-    x isa Union{Ptr,Waiting,Unrepeatable} && return false
+    (x isa Union{Ptr,Waiting,Unrepeatable} || x isa Base.AbstractLock && !isempty(monitor.turns)) && return false
     ismutable(x) && !is_sealed(x) || return true
     is_long_list(x) && (monitor.parts.searched += length_of(x)) > PATIENT_SEARCH && return false
     bytes = mutable_bytes(x)
@@ -224,7 +224,10 @@ function run_part(d::Dispatch, monitor::Monitor)
     foreach(level -> unsafe_store!(level.ticket, part.enter, Int(TICKET_CODE)), d.levels)
     # If Julia has compiled a builtin to a call of the same builtin, that would never end.
     parts.is_in_builtin = first(d.call) isa Compilable
+    catches = monitor.open_tries > 0
+    parts.relays += catches
     @ccall $(part.enter)(first(d.levels).ticket::Words)::Cvoid
+    parts.relays -= catches
     parts.is_in_builtin = false
     return check_crossing(d, monitor)
 end

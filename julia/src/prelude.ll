@@ -1,27 +1,52 @@
-; Bodies for Julia's intrinsics, and what the overlays and the guards call. `runtime.c` and `host.c` define
-; the rest, which the plugin must not see into.
+; Bodies for Julia's intrinsics, and what the overlays and the guards call. `runtime.c`, `heap.c` and
+; `host.c` define the rest, which the plugin must not see into.
 
-attributes #0 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_allocator"="0" }
-attributes #1 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_inactive" }
+attributes #0 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_allocator"="0" "ligase-collected" }
+attributes #1 = { memory(inaccessiblemem: readwrite) nounwind willreturn "enzyme_inactive" "ligase-repeatable" }
+; Those that may throw.
+attributes #3 = { memory(inaccessiblemem: readwrite) "enzyme_inactive" "ligase-repeatable" }
 
 declare ptr @ligase_task() memory(none) nounwind willreturn "enzyme_inactive"
 declare ptr @ligase_outside(ptr) memory(none) nounwind willreturn "enzyme_inactive"
 declare double @ligase_detach(double) memory(none) nounwind willreturn "enzyme_inactive"
 declare ptr @ligase_type_tag(ptr) memory(none) nounwind willreturn "enzyme_inactive"
 declare noalias nonnull ptr @ligase_new_object(i64, ptr) allockind("alloc,uninitialized") #0
-declare void @ligase_reserve(ptr, i64) memory(inaccessiblemem: readwrite) "enzyme_inactive"
+declare void @ligase_reserve(ptr, i64, i64, i1 zeroext) #3
 declare noalias nonnull ptr @ligase_take_header(i64) #0
-declare noalias nonnull ptr @ligase_take_data(i64) #0
+declare noalias nonnull ptr @ligase_take_data(i64) #0 "ligase-offered"
 declare void @ligase_remember(ptr nocapture) #1
 declare void @ligase_enter_place(ptr nocapture readnone) #1
 declare void @ligase_leave_place() #1
 declare void @ligase_enter_try() #1
 declare void @ligase_leave_try(i32) #1
 declare ptr @ligase_observe(ptr, ptr) "enzyme_inactive"
+declare ptr @ligase_consult(ptr, ptr) "enzyme_inactive"
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 
+; For `internals/temporaries.jl`, and for the steps of checkpointed loops.
+
+declare i64 @ligase_mark() #1
+declare void @ligase_pin(ptr nocapture readnone) #1
+declare void @ligase_spare(ptr nocapture readnone, i64) #1
+declare void @ligase_sweep(i64) #1
+declare i64 @ligase_step_depth() #1
+declare void @ligase_begin_step(i64, ptr, i32) #1
+declare void @ligase_end_step(i32) #3
+declare void @ligase_note_reference(ptr nocapture readnone, ptr nocapture readnone) #3
+
 define ptr @ligase_new_memory(ptr %type, i64 %length, i64 %bytes) alwaysinline {
-  call void @ligase_reserve(ptr %type, i64 %length)
+  call void @ligase_reserve(ptr %type, i64 %length, i64 %bytes, i1 zeroext false)
+  %memory = call ptr @ligase_take_memory(i64 %length, i64 %bytes)
+  ret ptr %memory
+}
+
+define ptr @ligase_new_temporary(ptr %type, i64 %length, i64 %bytes) alwaysinline {
+  call void @ligase_reserve(ptr %type, i64 %length, i64 %bytes, i1 zeroext true)
+  %memory = call ptr @ligase_take_memory(i64 %length, i64 %bytes)
+  ret ptr %memory
+}
+
+define ptr @ligase_take_memory(i64 %length, i64 %bytes) alwaysinline {
   %memory = call ptr @ligase_take_header(i64 24)
   %data = call ptr @ligase_take_data(i64 %bytes)
   store i64 %length, ptr %memory
@@ -288,5 +313,5 @@ declare i64 @ligase_kept_zeros() #1
 declare void @ligase_assume_symmetric(ptr) memory(argmem: readwrite, inaccessiblemem: readwrite)
 declare void @ligase_assume_narrow(double) memory(inaccessiblemem: readwrite)
 declare void @ligase_assume_whole(double) memory(inaccessiblemem: readwrite)
-declare void @ligase_check_read(ptr nocapture readnone) memory(inaccessiblemem: readwrite) "enzyme_inactive"
-declare void @ligase_check_write(ptr nocapture readnone) memory(inaccessiblemem: readwrite) "enzyme_inactive"
+declare void @ligase_check_read(ptr nocapture readnone) #3
+declare void @ligase_check_write(ptr nocapture readnone) #3

@@ -119,6 +119,7 @@ end
 
 "Runs a function with a rule. Returns the number of this call, its value and its outputs."
 function run_rule(monitor::Monitor, f::F, given::Tuple, arguments::Tuple) where {F}
+    has_tasks(monitor) && check_no_wait(monitor, Any[f, arguments])
     x, positions = flatten(arguments), written_by(f, arguments...)
     at = Linearization(f, arguments, x)
     check_unchanged(f, arguments, at.left, positions, "list that in its rule, as in @rule writes=y f!(y, x) = ...")
@@ -186,7 +187,8 @@ function call_by_rule(::Type{Declared}, f::F, given::Tuple) where {Declared,F}
 end
 
 "Runs an inactive function, with a copy of each argument that `is_active`."
-function run_inactive(f::F, arguments::Tuple, is_active::Tuple) where {F}
+function run_inactive(monitor::Monitor, f::F, arguments::Tuple, is_active::Tuple) where {F}
+    has_tasks(monitor) && check_no_wait(monitor, Any[f, arguments])
     passed = map((x, is_copied) -> is_copied ? map_floats(identity, x) : x, arguments, is_active)
     value = f(passed...)
     check_unchanged(f, arguments, passed, (), "an inactive function may not write to what has a derivative")
@@ -202,5 +204,5 @@ holds_varied(x::Dense{E}) where {E} = holds_floats(E) && (isconcretetype(E) ? an
 
 function call_inactive(::Type{Declared}, f::F, arguments::Tuple) where {Declared,F}
     is_active = map(x -> has_mutable_floats(typeof(x)) && holds_varied(x), arguments)
-    return observe_throwing(run_inactive, f, arguments, is_active)::declared_type(Declared, f, arguments)
+    return observe_throwing(run_inactive, current_monitor(), f, arguments, is_active)::declared_type(Declared, f, arguments)
 end

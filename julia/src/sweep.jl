@@ -99,18 +99,20 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
 @noinline function call_derivative(compiled::Derivative, arguments::Vector{Ptr{Cvoid}}, monitor::Monitor)
     try
         @ccall $(compiled.call)(arguments::Ptr{Ptr{Cvoid}}, monitor::Any)::Cvoid
+        isempty(monitor.pending) || refuse("the function returns before a task that it has started has run; wait for that task")
         (; objects, count) = unsafe_load(monitor.allocations)
         made = Made(copy(unsafe_wrap(Array, objects, count)), Set{Ptr{Cvoid}}())
         @ccall $(compiled.finish)()::Cvoid
         return made
     catch e
         @ccall $(compiled.unwind)()::Cvoid
-        foreach(unlock, monitor.locks)
-        foreach(_ -> leave_task!(monitor), 1:length(monitor.outer_tasks))
+        foreach(unlock ∘ first, monitor.locks)
+        failure = abandon_turns!(monitor, e)
         is_catchable(monitor, e) && throw(DifferentiationError(
             "Julia's runtime threw a $(typeof(e)) inside a try block, and differentiated code can catch only " *
             "what it throws itself; test for the failure instead, as with checkbounds(Bool, ...)"))
-        e isa DifferentiationError ? throw(with_callers(e, monitor.places)) : rethrow()
+        failure isa DifferentiationError && throw(with_callers(failure, monitor.places))
+        failure === e ? rethrow() : throw(failure)
     end
 end
 

@@ -162,8 +162,11 @@ void julia::guardCalls(Function &Root, const ForeignFunctions &Foreign) {
   }
   // Of any other C function the analyses assume the worst.
   for (Function &F : *Root.getParent())
-    if (F.isDeclaration() && (isNamed(F, HarmlessNames) || isNamed(F, RuntimeNames)))
+    if (F.isDeclaration() && (isNamed(F, HarmlessNames) || isNamed(F, RuntimeNames))) {
       F.addFnAttr(InactiveAttribute);
-    else if (Foreign.LinearAlgebra.contains(F.getName()))
+      if (isNamed(F, HarmlessNames))
+        F.addFnAttr(RepeatableAttribute);
+    } else if (Foreign.LinearAlgebra.contains(F.getName())) {
       F.setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+    }
 }

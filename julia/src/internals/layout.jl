@@ -94,6 +94,20 @@ const SCOPE_OFFSET = fieldoffset(Task, Base.fieldindex(Task, :scope))
 
 swap_task_storage!(@nospecialize(storage)) = swapfield!(current_task(), :storage, storage)
 
+task_scope(task::Task) = getfield(task, :scope)
+swap_task_scope!(task::Task, @nospecialize(scope)) = (old = task_scope(task); setfield!(task, :scope, scope); old)
+
+"Whether a task was scheduled with an exception, which is then its result."
+is_interrupted(task::Task) = task._isexception
+
+"Ends a task that Julia has never started, and wakes those that wait for it."
+function mark_done!(task::Task, has_failed::Bool)
+    task._isexception = has_failed
+    @atomic :release task._state = has_failed ? Base.task_state_failed : Base.task_state_done
+    @lock task.donenotify notify(task.donenotify)
+    return nothing
+end
+
 "The state of the task's own generator, and of the one that seeds the tasks it starts."
 const GENERATOR = (:rngState0, :rngState1, :rngState2, :rngState3, :rngState4)
 task_generator(task::Task=current_task()) = map(field -> getfield(task, field)::UInt64, GENERATOR)

@@ -1,6 +1,7 @@
 // Stack slots, allocations and frees: where their shadows come from, and how long both must live.
 #include "Emit/AccessNotes.h"
 #include "Emit/ReverseSweep.h"
+#include "Handlers/Allocators/Collected.h"
 #include "Handlers/Allocators/Recycling.h"
 
 #include "Interface.h"
@@ -14,7 +15,8 @@ namespace {
 class AllocatorHandler : public Handler {
 public:
   explicit AllocatorHandler(DerivativeSet &Derivatives)
-      : Handler(Derivatives), Info(Derivatives.Info), Recycling(Derivatives) {
+      : Handler(Derivatives), Info(Derivatives.Info), Recycling(Derivatives),
+        Collected(Derivatives) {
     Info.Program.forEachInstruction([this](Instruction &I) {
       if (const auto *Call = dyn_cast<CallBase>(&I); Call && calleeOf(*Call))
         UsesUsableSize |= calleeOf(*Call)->getName() == "malloc_usable_size";
@@ -25,6 +27,8 @@ public:
     return isa<AllocaInst>(I) || is(I, CallMeaning::Kind::Allocate) ||
            is(I, CallMeaning::Kind::Free);
   }
+
+  void beginRequest() override { Collected.describeSteps(); }
 
   void buildForward(ForwardSweep &S, Instruction &I) override {
     auto *Call = dyn_cast<CallBase>(&I);
@@ -65,6 +69,7 @@ public:
   /// Stack slots that the reverse sweep reads move to the tape, and frees wait for it.
   /// Which those are is known only when every function has been planned.
   void endRequest() override {
+    Collected.offerPrimals();
     for (auto [Address, I, Block] : Lifetimes) {
       if (!Derivatives.isReadInReverse(*Address))
         continue;
@@ -129,6 +134,7 @@ private:
   }
 
   void allocate(ForwardSweep &S, IRBuilderBase &B, CallBase &Call, const KnownFunction &Allocator) {
+    Collected.noteCopy(S, Call);
     if (!Info.Activity.hasShadow(&Call))
       return;
     auto &Primal = *cast<CallBase>(S.primal(&Call));
@@ -147,8 +153,11 @@ private:
       Bytes = UsableSize(&Primal);
     Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
 
-    if (const std::optional<unsigned> Group = Recycling.groupOf(Call))
-      return takeSpare(S, B, Call, Bytes, *Group);
+    if (const std::optional<unsigned> Group = Recycling.groupOf(Call)) {
+      Collected.returnDeadSpare(S, B, Call);
+      takeSpare(S, B, Call, Bytes, *Group);
+      return Collected.offerSpare(S, B, Call);
+    }
     // Only a shadow that the caller may free must come from the allocator.
     Value *Twin = nullptr;
     if (S.isReverse() && !Info.Activity.reachesCaller(&Call)) {
@@ -159,6 +168,7 @@ private:
       if (Allocator.Count)
         Operands[*Allocator.Count] = ConstantInt::get(Operands[*Allocator.Count]->getType(), 1);
       Twin = repeat(B, Primal, Operands);
+      Collected.offerTwin(B, Call, *Twin);
       // When the block is freed, its size is no longer known, and all of it is searched for seeds.
       if (S.isReverse() && IsOfMalloc && !S.isNested())
         Bytes = UsableSize(Twin);
@@ -232,6 +242,7 @@ private:
 
   const RequestInfo &Info;
   const RecyclingInfo Recycling;
+  CollectedBlocks Collected;
   SmallVector<Lifetime> Lifetimes;
   /// The shadows of the current function's stack slots that later calls can use again.
   SmallVector<Instruction *> SpareOnReturn;

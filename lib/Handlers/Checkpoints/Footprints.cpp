@@ -132,6 +132,8 @@ public:
       return call(B, RuntimeFn::NoteOnce,
                   {Name.ends_with("acquire") ? B.CreateIsNotNull(S.primal(&Call)) : B.getFalse()});
     }
+    if (Meaning.IsInactive && Call.hasFnAttr(RepeatableAttribute))
+      return;
     const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
     if (Meaning.Known.Kind == KnownFunction::Effect::Queries || Call.doesNotAccessMemory() ||
         (Assembly &&
@@ -226,7 +228,9 @@ private:
     if (Does.Count)
       Bytes = B.CreateMul(Bytes,
                           B.CreateZExtOrTrunc(Primal.getArgOperand(*Does.Count), B.getInt64Ty()));
-    call(B, RuntimeFn::NoteLocal, {&Primal, Bytes, B.getInt1(!Does.IsRuntime)});
+    // A host's collector frees the block, and the host checks that it does not outlive the step.
+    const bool MustBeFreed = !Does.IsRuntime && !Call.hasFnAttr("ligase-collected");
+    call(B, RuntimeFn::NoteLocal, {&Primal, Bytes, B.getInt1(MustBeFreed)});
   }
 
   const StepFootprints &Footprints;

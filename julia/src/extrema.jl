@@ -21,8 +21,10 @@ fill_worst!(R::AbstractArray, ::Any) = R
 fill_worst!(R::AbstractArray{T}, op::Extremum) where {T<:Float} = fill!(R, worst(op, T))
 fill_worst!(R::AbstractArray{NTuple{2,T}}, ::typeof(Base._extrema_rf)) where {T<:Float} = fill!(R, (worst(min, T), worst(max, T)))
 
-@overlay Base.reducedim_init(f::F, op::Union{Extremum,typeof(Base._extrema_rf)}, A::AbstractArray, region::Any) where {F} =
-    fill_worst!(original(Base.reducedim_init, f, op, A, region), op)
+@overlay function Base.reducedim_init(f::F, op::Union{Extremum,typeof(Base._extrema_rf)}, A::AbstractArray, region::Any) where {F}
+    R = original(Base.reducedim_init, f, op, A, region)
+    return isempty(A) ? R : fill_worst!(R, op)
+end
 
 "How many of `count` entries of `A` from `start` on are not beaten by those of `best`, which lie `step` apart."
 @inline function count_unbeaten(op::Extremum, A::Array, start::Int, count::Int, best::Array, first::Int, step::Int)

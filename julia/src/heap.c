@@ -307,8 +307,8 @@ void ligase_spare(const Memory *memory, size_t mark) {
 /// The other temporaries since `mark` have died.
 void ligase_sweep(size_t mark) {
   Heap *heap = need_heap();
-  for (size_t i = heap->count; i-- > 0 && heap->temporaries[i].serial >= mark;) {
-    Temporary *temporary = &heap->temporaries[i];
+  for (size_t i = heap->count; i > 0 && heap->temporaries[i - 1].serial >= mark; --i) {
+    Temporary *temporary = &heap->temporaries[i - 1];
     if (temporary->is_live) {
       temporary->is_live = false;
       continue;

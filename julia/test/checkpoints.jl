@@ -25,15 +25,15 @@ function nested_loops(x::Vector)
     return moved.place, moved.speed
 end
 
-function filtered(x::Vector)
-    A = [x[1] 0.1; 0 x[2]]
-    return checkpointed((P, _) -> 2P, A, 0), checkpointed((P, _) -> A * (cholesky(Symmetric(P + I)) \ P) * A' + I, A'A, 6; snapshots=2)
+function with_blas(x::Vector)
+    start = checkpointed((u, _) -> 2u, x, 0)
+    return checkpointed((u, _) -> BLAS.axpy!(dot(u, x), x, u), start, 6; snapshots=2)
 end
 
 @derivatives (x=[0.7, 0.3],) begin
     simulated(x, 20, 3, Xoshiro(1, 2, 3, 4))
     nested_loops(x)
-    filtered(x)
+    with_blas(x)
 end
 
 @testset "a long loop needs no more memory" begin
@@ -58,7 +58,7 @@ function misused(case::Symbol, a::Float64)
         case == :printed && println(devnull, k)
         return case == :grown ? [y; a] : y .* a
     end
-    return y[1] + history[1][1]
+    return Base.inferencebarrier(+)(y[1], history[1][1])
 end
 
 @testset "what a step cannot do" begin

@@ -52,13 +52,16 @@ end
 end
 
 @testset "a Hessian through tasks" begin
-    product(x::Vector) = (y = zeros(1); @sync Threads.@spawn y[1] = x[1]^2 * x[2]; y[1])
-    @test hessian(product, [1.0, 2.0]) == [4 2; 2 0]
+    cube(a::Float64) = a * fetch(Threads.@spawn a^2)::Float64
+    @test hessian(cube, 2.0) == 12
 end
+
+const SCALE = Base.ScopedValues.ScopedValue(5.0)
 
 function awkward(case::Symbol, a::Float64)
     case == :drawn && return rand() * a + fetch(Threads.@spawn rand() * a)::Float64 + rand() * a
     case == :stored && return fetch(Threads.@spawn haskey(task_local_storage(), :parent) ? a : 2a)::Float64
+    case == :scoped && return fetch(Base.ScopedValues.with(() -> Threads.@spawn(SCALE[] * a), SCALE => 3a))::Float64 + SCALE[] * a
     case == :thrown && return fetch(Threads.@spawn sqrt(-a))::Float64
     case == :bounds && return fetch(Threads.@spawn [a][2])::Float64
     case == :synced && return @sync (Threads.@spawn sqrt(-a); a)
@@ -77,6 +80,7 @@ end
     @test (Random.seed!(2); slope(:drawn)) ≈ expected
     storage = task_local_storage()
     @test task_local_storage(() -> slope(:stored), :parent, true) == 2
+    @test slope(:scoped) == 11
     @test (@test_throws TaskFailedException slope(:thrown)).value.task.exception isa DomainError
     @test (@test_throws TaskFailedException slope(:bounds)).value.task.exception isa BoundsError
     @test_throws CompositeException slope(:synced)

@@ -3,24 +3,28 @@
 resident_bytes() = parse(Int, split(read("/proc/self/statm", String))[2]) << 12
 @inactive resident_bytes()
 
-function value_iteration(θ::Vector, k::Vector, steps::Int, resident::Ref{Int})
-    U, V = log.(max.(k .^ θ[2] .- k', 1e-10)), zeros(length(k))
-    for _ in 1:steps
-        V = vec(maximum(U .+ θ[1] .* V'; dims=2))
+"It also leaves vectors behind of which no two are of one size."
+function value_iteration(β::Float64, U::Matrix, steps::Int, resident::Ref{Int})
+    V = zeros(size(U, 1))
+    for k in 1:steps
+        V = vec(maximum(U .+ β .* V'; dims=2))
+        V[1] += fill(β, 10^5 + 100k)[end]
     end
     resident[] = resident_bytes()
     return sum(V)
 end
 
-@testset "a value iteration holds no garbage in $mode" for mode in (Reverse, Forward)
-    θ, k, resident = [0.95, 0.33], collect(range(0.05, 0.5, 200)), Ref(0)
-    slope(steps::Int) = mode == Reverse ? gradient(mode, value_iteration, θ, Const(k), Const(steps), Const(resident))[1][1] :
-                        autodiff(mode, value_iteration, Duplicated(θ, [1.0, 0]), Const(k), Const(steps), Const(resident))[1]
-    @test slope(20) ≈ differences(a -> value_iteration([a, θ[2]], k, 20, resident), (θ[1],), (1.0,); step=1e-6) rtol = 1e-8
-    before = resident_bytes()
-    # Its matrices come to 160 MB.
-    @test (@allocated slope(500)) < 2^24
-    @test resident[] - before < 2^25
+@testset "a value iteration holds no garbage" begin
+    U, resident = sin.((1:400) .* (1:400)'), Ref(0)
+    expected = differences(β -> value_iteration(β, U, 5, resident), (0.9,), (1.0,); step=1e-6)
+    for mode in (Reverse, Forward)
+        slope(steps::Int) = gradient(mode, value_iteration, 0.9, Const(U), Const(steps), Const(resident))[1]
+        @test slope(5) ≈ expected rtol = 1e-8
+        before = resident_bytes()
+        # The matrices come to 510 MB, and the vectors to 380 MB.
+        slope(400)
+        @test resident[] - before < 2^26
+    end
 end
 
 mutable struct Holder
@@ -63,23 +67,21 @@ function survivors(x::Vector, steps::Int)
 end
 
 "The reverse sweep reads the operands of the products."
-function powers(x::Vector, steps::Int)
-    A = x[1] .* reshape(1:36, 6, 6) ./ 100
+function squared(a::Float64, steps::Int)
+    u = fill(a, 40)
     for _ in 1:steps
-        A = (A .+ x[2]) * (A ./ 9)
+        u = fill(dot(u, u) / 40, 40)
     end
-    return A
+    return sum(u)
 end
 
 @derivatives (x=[0.7, 0.3],) begin
     survivors(x, 7)
-    powers(x, 4)
+    squared(x[1], 3)
 end
 
 @testset "a Hessian through temporaries" begin
-    total(x::Vector) = sum(powers(x, 4))
-    x, v = [0.7, 0.3], [1.0, -2.0]
-    @test hvp(total, x, v) ≈ differences(x -> gradient(Reverse, total, x)[1], (x,), (v,)) rtol = 1e-8
+    @test hessian(squared, 0.5, Const(3)) ≈ 40 * 56 / 2^6
 end
 
 @testset "extrema along dimensions share only their own ties" begin
@@ -88,6 +90,7 @@ end
     end
     @test gradient(Reverse, of_first_row, zeros(2, 1))[1] == [111; 0;;]
     @test gradient(Reverse, of_first_row, zeros(2, 2))[1][2, :] == [0, 0]
+    @test gradient(ReverseWithPrimal, A -> maximum(abs, A; dims=1)[1], zeros(0, 1)).val == 0
     lowest(A::Array, dims::Tuple) = weigh(minimum(A; dims))
     for (A, dims) in [randn(70, 2, 3) => (1, 1), randn(70, 2, 3) => (2, 3), randn(1, 2, 3) => (1, 3), randn(0, 2, 3) => (2, 2)]
         along = random_like(A)

@@ -154,8 +154,7 @@ private:
     Bytes = B.CreateSelect(B.CreateIsNull(&Primal), B.getInt64(0), Bytes);
 
     if (const std::optional<unsigned> Group = Recycling.groupOf(Call)) {
-      Collected.returnDeadSpare(S, B, Call);
-      takeSpare(S, B, Call, Bytes, *Group);
+      takeSpare(S, B, Call, Collected.prepareSpare(S, B, Call, Bytes), *Group);
       return Collected.offerSpare(S, B, Call);
     }
     // Only a shadow that the caller may free must come from the allocator.

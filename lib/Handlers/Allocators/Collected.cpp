@@ -43,12 +43,19 @@ void CollectedBlocks::noteCopy(ForwardSweep &S, CallBase &Call) {
     Copies.emplace_back(&Call, cast<CallBase>(S.primal(&Call)));
 }
 
-void CollectedBlocks::returnDeadSpare(ForwardSweep &S, IRBuilderBase &B,
-                                      const CallBase &Call) const {
-  if (isOffered(Call))
-    S.callRuntime(
-        B, RuntimeFn::ReleaseSpare,
-        {S.context(), callHost(B, "__ligase_host_dead_spare", B.getPtrTy(), {}), S.context()});
+/// A shadow serves only blocks of its own size. So there are eight sizes from each power of two to
+/// the next, and a loop whose arrays grow needs few.
+Value *CollectedBlocks::prepareSpare(ForwardSweep &S, IRBuilderBase &B, const CallBase &Call,
+                                     Value *Bytes) const {
+  if (!isOffered(Call))
+    return Bytes;
+  // The last operand only has to be an address other than the shadow's.
+  S.callRuntime(
+      B, RuntimeFn::ReleaseSpare,
+      {S.context(), callHost(B, "__ligase_host_dead_spare", B.getPtrTy(), {}), S.context()});
+  Value *Zeros = B.CreateBinaryIntrinsic(Intrinsic::ctlz, B.CreateOr(Bytes, 1), B.getTrue());
+  Value *Slack = B.CreateLShr(B.getInt64(UINT64_MAX >> 4), Zeros);
+  return B.CreateAnd(B.CreateAdd(Bytes, Slack), B.CreateNot(Slack));
 }
 
 void CollectedBlocks::offerSpare(ForwardSweep &S, IRBuilderBase &B, CallBase &Call) const {

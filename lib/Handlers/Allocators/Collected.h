@@ -29,8 +29,9 @@ public:
 
   /// A forward sweep has a copy of `Call`.
   void noteCopy(ForwardSweep &S, CallBase &Call);
-  /// The sweep is about to take a recycled shadow for it, and has taken one.
-  void returnDeadSpare(ForwardSweep &S, IRBuilderBase &B, const CallBase &Call) const;
+  /// The sweep is about to take a recycled shadow of `Bytes` for it. Returns the size to take.
+  Value *prepareSpare(ForwardSweep &S, IRBuilderBase &B, const CallBase &Call, Value *Bytes) const;
+  /// It has taken one.
   void offerSpare(ForwardSweep &S, IRBuilderBase &B, CallBase &Call) const;
   /// The sweep has called the allocator again, for a shadow.
   void offerTwin(IRBuilderBase &B, const CallBase &Call, Value &Twin) const;

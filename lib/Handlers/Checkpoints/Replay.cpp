@@ -78,6 +78,18 @@ Value *ReplayBuilder::runStep(const DerivedParameters &Given, Value *Number, Val
   return B.CreateCall(Step.Reverse, Operands);
 }
 
+/// Whether any step of the request may find eigenvectors or singular vectors.
+static bool stepsFindVectors(const PreparedProgram &Program) {
+  bool Found = false;
+  Program.forEachInstruction([&](Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    Found |= Call && I.getFunction()->hasFnAttribute(StepAttribute) &&
+             Program.meaning(*Call).Routine &&
+             Program.meaning(*Call).Routine->Callee->findsVectors();
+  });
+  return Found;
+}
+
 /// Only a single step has a result, or arguments that are active, and those are the step's own.
 void ReplayBuilder::buildSweep(Function &F) {
   const bool IsLoop = Prepared.getFnAttribute(ReplayAttribute).getValueAsString() == "loop";
@@ -89,6 +101,9 @@ void ReplayBuilder::buildSweep(Function &F) {
   Value *Misuse = text("code that the reverse sweep runs again allocates a block that outlives it, "
                        "or frees one from before; "
                        "give the state its final size first, and copy into it");
+  // The steps run without their rules at first, so nothing will look at their spectra.
+  if (&F == Derived.Forward && stepsFindVectors(Derivatives.Info.Program))
+    call(RuntimeFn::StartJitter, {Given.Context, B.getInt64(sizeof(double))});
   if (&F == Derived.Reverse)
     call(RuntimeFn::ReplayReverse, {Context, Given.Context, Given.Frame, Misuse});
   else

@@ -17,7 +17,7 @@ export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, one
 export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal, NoPrimal, WithPrimal, needs_primal
 export clear_runtime_activity, clear_strong_zero, set_runtime_activity, set_strong_zero
 export Active, BatchDuplicated, BatchDuplicatedNoNeed, BatchMixedDuplicated, Const, Duplicated, DuplicatedNoNeed, MixedDuplicated
-export AutoLigase, DifferentiationError, check_rule
+export AutoLigase, DifferentiationError, check_rule, checkpointed
 # Other packages export these names.
 public @import_rrule, @inactive, @rule, install
 
@@ -36,6 +36,7 @@ include("internals/names.jl")
 include("internals/layout.jl")
 include("internals/hints.jl")
 include("internals/memory.jl")
+include("internals/temporaries.jl")
 include("internals/observed.jl")
 include("internals/ranges.jl")
 
@@ -51,6 +52,7 @@ include("matrix_functions.jl")
 include("pseudoinverse.jl")
 include("decompositions.jl")
 include("concatenation.jl")
+include("extrema.jl")
 include("diagnostics.jl")
 include("cache.jl")
 include("toolchain.jl")
@@ -81,6 +83,7 @@ include("nested.jl")
 include("tangents.jl")
 include("rules.jl")
 include("definitions.jl")
+include("checkpoints.jl")
 
 include("precompile.jl")
 

@@ -22,11 +22,14 @@ const IN_RUNTIME = "Julia's runtime or one of its C libraries may read active da
 
 "What the plugin says, and what that means in Julia. The first that occurs in a message takes its place."
 const CAUSES = Pair{Union{String,Regex},String}[
+    "the reverse sweep runs this code again" => "reverse mode runs its steps again, so a checkpointed loop can have no dynamic calls, rules, " *
+                                                "printing, locks, tasks or calls of C; move them out of the loop",
     r"ligase_assume_constant_table|'i?jl_(eqtable|idset|idtable)" =>
         "active data goes into an IdDict or an IdSet, or deepcopy meets a Dict or an array that it has met before; use a Dict, " *
         "and copy each array",
     "ligase_assume_constant_rule" => HIDDEN_FROM_RULE,
-    "ligase_assume_constant_task" => "active data may go to another task; use Threads.@threads, or call gradient in each task",
+    "ligase_assume_constant_task" => "this waits for something other than the end of one of the function's own tasks, while another task " *
+                                     "may read active data; use only fetch, wait and @sync",
     "ligase_assume_symmetric" => "this takes a matrix for symmetric because its values are, which its " *
                                  "derivative need not be; wrap it in Symmetric or Hermitian",
     "ligase_assume_narrow" => "an active value becomes a BigFloat or a Rational, which has no derivative; keep it a Float64",

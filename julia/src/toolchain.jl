@@ -105,7 +105,7 @@ end
 
 function Toolchain()
     clang, folder = find_clang(find_plugin()), mktempdir()
-    support = map(["runtime", "host"]) do name
+    support = map(["runtime", "heap", "host"]) do name
         object = joinpath(folder, "$name.o")
         write(object, compile_text(clang, ["-O2", "-fPIC", "-c"], "$name.c", read(joinpath(@__DIR__, "$name.c"), String)))
         return object

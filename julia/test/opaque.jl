@@ -45,13 +45,13 @@ end
     reader = (weights = zeros(2); Reader(weights, () -> sum(abs2, weights)))
     slope(case::Symbol) = gradient(Reverse, through_outside, Const(case), [1.0, 2.0], Const(reader))[2]
     @testset "$case" for (case, expected) in (:global => [2, 4], :captured => [2, 4], :box => [0.5, 0], :variable => [1, 0],
-                                              :qualified => [1, 0], :method => [1, 1], :storage => [1, 1], :locked => [1, 1])
+                                              :qualified => [1, 0], :method => [1, 1], :storage => [1, 1], :locked => [1, 1],
+                                              :task => [1, 1])
         @test slope(case) == expected
     end
     @testset "$case" for case in (:finalizer, :eval)
         @test occursin("Julia's runtime", refusal_of(() -> slope(case)))
     end
-    @test occursin("another task", refusal_of(() -> slope(:task)))
     @test slope(:apart) == [16, 32]
     @test_throws DifferentiationError slope(:held)
     @test !islocked(LOCK)

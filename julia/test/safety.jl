@@ -58,7 +58,6 @@ function lossy(case::Symbol, x::Vector{Float64})
     case == :bits && return reinterpret(Float64, reinterpret(UInt64, x[1]) + 0x0010000000000000)
     case == :big && return Float64(big(x[2]))
     case == :precision && return Float64(BigFloat(x[2]; precision=64))
-    case == :task && return fetch(Threads.@spawn x[3])::Float64
     case == :nested && return jacobian(Reverse, sin, x[3])[1]
     case == :symmetric && return cbrt(reshape(x, 2, 2))[1]::Float64
     case == :exponent && return (SymTridiagonal(SYMMETRIC)^x[4])[1]::Float64
@@ -68,7 +67,7 @@ end
 @testset "no derivative is lost in silence" begin
     slope(case::Symbol) = gradient(Reverse, lossy, Const(case), vec(copy(SYMMETRIC)))[2]
     for (case, cause) in [:bits => "bits of an active float", :big => "BigFloat", :precision => "BigFloat",
-                          :task => "another task", :nested => "for each column", :symmetric => "wrap it in Symmetric",
+                          :nested => "for each column", :symmetric => "wrap it in Symmetric",
                           :exponent => "convert it to Int"]
         @test occursin(cause, refusal_of(() -> slope(case)))
     end

@@ -19,7 +19,7 @@ static SmallSetVector<CallInst *, 16> findAskingCalls(Module &M) {
           Found.insert(Call);
   };
   for (Function &F : M) {
-    if (matchesAny("ligase_dispatch julia_DifferentiationError_*", F.getName()))
+    if (matchesAny("ligase_dispatch ligase_consult julia_DifferentiationError_*", F.getName()))
       AddCallsOf(F);
     const auto Calls = instructionsOf<CallInst>(F);
     if (any_of(Calls, [](CallInst *Call) { return calleeName(*Call) == "ligase_monitor"; }))

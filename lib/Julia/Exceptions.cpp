@@ -60,6 +60,29 @@ static bool throwsOwnException(const CallInst &Call) {
   return !Load || !matchesAny("jl_*_exception*", Load->getPointerOperand()->getName());
 }
 
+/// Whether the block is that of `with`, which starts by giving the task another scope.
+static bool setsScope(const CallInst *Try) {
+  return any_of(*Try->getParent()->getTerminator()->getSuccessor(0), [](const Instruction &I) {
+    return isa<StoreInst>(I) && isIn(*I.getOperand(0), AddressSpace::Tracked);
+  });
+}
+
+/// Has the task get back, before `At`, the scope that it had before `Try`.
+static void restoreScope(CallInst &Try, Instruction &At) {
+  IRBuilder<> B(&Try);
+  Value *Place = callPrelude(B, "ligase_scope_of", B.getPtrTy(), {Try.getArgOperand(0)});
+  Value *Scope = B.CreateLoad(B.getPtrTy(), Place);
+  IRBuilder<>(&At).CreateStore(Scope, Place);
+}
+
+/// Julia's runtime would also have restored the scope.
+static void closeBlocks(OpenBlocks &Open, CallInst &Pop) {
+  const uint64_t Count = cast<ConstantInt>(Pop.getArgOperand(1))->getZExtValue();
+  if (any_of(ArrayRef(Open).take_back(Count), setsScope))
+    restoreScope(*Open[Open.size() - Count], Pop);
+  Open.pop_back_n(Count);
+}
+
 /// A handler starts with its own block open, and closes it.
 void ExceptionRouter::findCalls(Function &F) {
   SmallVector<std::pair<BasicBlock *, OpenBlocks>> Unvisited = {{&F.getEntryBlock(), {}}};
@@ -72,7 +95,7 @@ void ExceptionRouter::findCalls(Function &F) {
       if (Call && opensTry(*Call))
         Open.push_back(Call);
       else if (Call && calleeName(*Call).starts_with("ijl_pop_handler"))
-        Open.pop_back_n(cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue());
+        closeBlocks(Open, *Call);
       else if (Call)
         Own.push_back({Call, Open.empty() ? nullptr : Open.back()});
     }
@@ -133,20 +156,15 @@ Value *ExceptionRouter::takePending(IRBuilderBase &B) const {
   return Exception;
 }
 
-/// The jump would also have restored the task's scope.
 BasicBlock &ExceptionRouter::handlerOf(CallInst &Try) {
   BasicBlock *&Entry = Targets[&Try];
   if (Entry)
     return *Entry;
-  IRBuilder<> B(&Try);
-  Value *Place = callPrelude(B, "ligase_scope_of", B.getPtrTy(), {Try.getArgOperand(0)});
-  Value *Scope = B.CreateLoad(B.getPtrTy(), Place);
   BasicBlock *Handler = Try.getParent()->getTerminator()->getSuccessor(1);
   FoldSingleEntryPHINodes(Handler);
-  B.SetInsertPoint(Entry = BasicBlock::Create(M.getContext(), "", Try.getFunction()));
-  B.CreateStore(Scope, Place);
+  IRBuilder<> B(Entry = BasicBlock::Create(M.getContext(), "", Try.getFunction()));
   B.CreateStore(takePending(B), Caught.lookup(Try.getFunction()));
-  B.CreateBr(Handler);
+  restoreScope(Try, *B.CreateBr(Handler));
   return *Entry;
 }
 

@@ -2,6 +2,7 @@
 #include "Julia/AccessChecks.h"
 #include "Julia/AddressSpaces.h"
 #include "Julia/CallPlaces.h"
+#include "Julia/Checkpoints.h"
 #include "Julia/Conventions.h"
 #include "Julia/DynamicCalls.h"
 #include "Julia/Exceptions.h"
@@ -72,6 +73,7 @@ static Error lower(Module &M) {
   guardCalls(*Described->Root, Foreign);
   notePlaces(M);
   removeAddressSpaces(M);
+  makeCheckpoints(M);
   for (Function &F : M) {
     lowerConventions(F, Foreign);
     if (Described->IsOpen && !Described->CastsBits)

@@ -165,9 +165,9 @@ LIGASE_ENTRY void __ligase_replay_forward(Context *Step, Context *Ctx, Journal *
           static_cast<Context *>(Arena)->close();
         },
         Kept->Arena);
+    // A host releases the arena's chunks one by one, so it must not close the arena too.
+    dropFromHost(Kept->Arena);
   }
-  // The steps run without their rules at first, so nothing will look at their spectra.
-  __ligase_start_jitter(Ctx, sizeof(double));
   begin(Step, Ctx, Kept, true, Misuse);
   replayOf(Step).takeSnapshot();
   // The steps have a context of their own, in which they may overwrite any factors.

@@ -177,6 +177,7 @@ function emit(@nospecialize(signature::Type{<:Tuple}), is_open::Bool=false)
     root = Compiler.typeinf_ext(interp, method, Compiler.SOURCE_MODE_GET_SOURCE)::CodeInstance
     code = reachable_code(interp, root, is_open)
     globals = globals_of(code)
+    follow_temporaries!(code)
     for i in 2:2:length(code)*is_open
         code[i] = with_hints(code[i], code[i-1])
     end

@@ -39,7 +39,7 @@ batch(x::Any, tangents::Tuple) = BatchDuplicated(x, map(dx -> shadow(x, dx), tan
 ## Each operator once, as its value and then its results
 
 function push_forward(f::F, backend::AutoLigase, x::Any, tx::Tuple, contexts::Tuple) where {F}
-    ty, y = autodiff(in_mode(Forward, backend), f, batch(point(x), tx), constants(contexts)...)
+    ty, y = autodiff(in_mode(Forward, backend), f, BatchDuplicated, batch(point(x), tx), constants(contexts)...)
     return y, values(ty)
 end
 

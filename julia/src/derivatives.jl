@@ -29,6 +29,16 @@ end
 "For each of several runs, since the function may write to its arguments."
 fresh_copy(values::Tuple) = map_floats(identity, values)
 
+"The floats that `map_floats` visits."
+function floats_of(x::Any)
+    floats = Float[]
+    map_floats(a -> (push!(floats, a); a), x)
+    return floats
+end
+
+"What two runs must agree on in their values."
+comparable(value::Any) = value isa Union{Inexact,Array{<:Inexact}} ? value : floats_of(value)
+
 "The lanes of a sweep that is one of several."
 const WIDTH = Val(8)
 
@@ -40,7 +50,7 @@ function in_batches(sweep_along::F, direction::D, count::Int, ::Val{W}) where {F
     W isa Int && W >= 1 || throw(ArgumentError("chunk is Val(n) for a positive number of directions, and not Val($W)"))
     batch(first::Int, width::Val) = sweep_along(ntuple(lane -> direction(first + lane - 1), width))
     sweeps = count <= 1 ? [batch(1, Val(1))] : [batch(first, Val(W)) for first in 1:W:count]
-    all(sweep -> is_same_value(sweep[1], first(sweeps)[1]), sweeps) || unrepeatable()
+    all(sweep -> is_same_value(comparable(sweep[1]), comparable(first(sweeps)[1])), sweeps[2:end]) || unrepeatable()
     return last(sweeps)[1], resize!([result for (_, lanes) in sweeps for result in lanes], count)
 end
 
@@ -65,7 +75,7 @@ or `nothing` for a [`Const`](@ref) one. For a complex number it is d/dRe + i d/d
 
 Reverse mode runs `f` once. Forward mode runs it on copies of the arguments, for each of their floats,
 and each time from the same state. It takes `chunk=Val(8)` of those in one run, and gives the
-[`jacobian`](@ref) if `f` returns an array.
+[`jacobian`](@ref) if `f` returns an array, a tuple or a struct.
 """
 function gradient(mode::ReverseMode, f::F, arguments::Vararg{Any,N}) where {F,N}
     parts, call, actives = prepare(Val(:seeded), f, arguments)
@@ -77,11 +87,13 @@ end
 function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}; chunk::Val=WIDTH) where {F,N}
     parts, call, actives = prepare(Val(:tangent), f, arguments)
     value, slopes = along_each_float(forward_sweep, call, actives, mode.is_strong_zero, chunk)
-    value isa Array && return answer(mode, parts, jacobians(value, actives, slopes), value)
+    (value isa Array || is_record(value)) && return answer(mode, parts, jacobians(value, actives, slopes), value)
     check_scalar(value)
-    gradients = map((x, slope) -> with_floats(k -> slope[k] isa Float ? slope[k] : 0, x), actives, slopes)
-    return answer(mode, parts, gradients, value)
+    return answer(mode, parts, map(gradient_like, actives, slopes), value)
 end
+
+"The gradient by `x`, from the slope along each of its floats."
+gradient_like(x::Any, slopes::Vector) = with_floats(k -> slopes[k] isa Float ? slopes[k] : 0, x)
 
 """
     gradient!(Reverse, dx, f, x) -> (dx,)
@@ -122,13 +134,23 @@ function (into::Into)(output::Array, arguments::Vararg{Any,N}) where {N}
     return nothing
 end
 
-function check_numbers(y::Any, actives::Tuple)
-    refuse(role::String, value::Any) =
-        throw(ArgumentError("a Jacobian needs floats or arrays of them, and this function $role $(describe(value))"))
-    are_numbers(y, Inexact) || refuse("returns", y)
-    foreach(x -> are_numbers(x, Inexact) || refuse("takes", x), actives)
-    eltype(y) <: Complex && any(x -> eltype(x) <: Complex, actives) && throw(ArgumentError(
-        "a complex function of complex numbers need not have a complex Jacobian; return its real and imaginary parts"))
+"Whether `x` is a tuple or a struct with floats, which a Jacobian takes as one entry."
+is_record(x::Any) = !(x isa Union{Number,AbstractArray}) && holds_floats(typeof(x))
+
+"Throws unless a Jacobian of `y` by `x` can be laid out from its columns, or else from its rows."
+function check_jacobian(y::Any, x::Any, is_by_columns::Bool)
+    if are_numbers(y, Inexact) && are_numbers(x, Inexact)
+        eltype(y) <: Complex && eltype(x) <: Complex && throw(ArgumentError(
+            "a complex function of complex numbers need not have a complex Jacobian; return its real and imaginary parts"))
+        return nothing
+    end
+    fits = is_by_columns ? (are_numbers(x, Float) || x isa Tuple{Vararg{Float}}) && (is_record(y) || are_numbers(y, Inexact)) ||
+                           y isa Float && is_record(x) :
+                           are_numbers(y, Float) && is_record(x)
+    fits || throw(ArgumentError(
+        "there is no Jacobian in this mode for a function that takes $(describe(x)) and returns $(describe(y)); a Jacobian needs floats " *
+        "or arrays of them, but forward mode may return a tuple or a struct, and reverse mode may take one"))
+    return nothing
 end
 
 "The array of `entry(i, j)` for each index of `y` and of `x`, or one number if both are numbers."
@@ -149,9 +171,15 @@ function from_columns(y::Numbers{Inexact}, x::Numbers{Inexact}, columns::Vector)
     return tabulate((i, j) -> at_rank(k -> columns[k][i], rank[j]), y, x)
 end
 
+"A derivative in the place of each float of `x`, from a list of them by rank."
+arrange(x::Numbers{Float}, derivatives::Vector) = x isa Number ? only(derivatives) : map(rank -> derivatives[Int(rank)], Array(ranks(x)))
+arrange(::NTuple{N,Float}, derivatives::Vector) where {N} = ntuple(k -> derivatives[k], Val(N))
+
 function jacobians(y::Any, actives::Tuple, columns::Tuple)
-    check_numbers(y, actives)
-    return map((x, of_x) -> from_columns(y, x, of_x), actives, columns)
+    foreach(x -> check_jacobian(y, x, true), actives)
+    table(x::Any, of_x::Vector) =
+        !is_record(x) && !is_record(y) ? from_columns(y, x, of_x) : y isa Float ? gradient_like(x, of_x) : arrange(x, of_x)
+    return map(table, actives, columns)
 end
 
 """
@@ -160,6 +188,8 @@ end
 
 The Jacobian of `y = f(arguments...)` by each argument `x`, of size `(size(y)..., size(x)...)`, or
 `nothing` for a [`Const`](@ref) one. Both are floats or arrays of them, and one may be complex.
+In forward mode `y` may be a tuple or a struct, and the Jacobian then has a tangent of `y` in the place of each
+float of `x`. In reverse mode `x` may be one, and it has a gradient by `x` in the place of each float of `y`.
 
 `f` runs on copies of the arguments: in forward mode for each of their floats, and in reverse mode
 for each of the result's. Each run starts from the same state, random generators included, and
@@ -178,7 +208,7 @@ function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}; chunk::Val=
     series = runs_on_copies(true, (call, actives), mode.is_strong_zero)
     y = apply(call.parts, fresh_copy(actives))
     series.runs += 1
-    check_numbers(y, actives)
+    foreach(x -> check_jacobian(y, x, false), actives)
     n_outs in (nothing, Val(size(y))) || throw(DimensionMismatch("n_outs is $n_outs, and the function returns $(describe(y))"))
     output = collect(y)
     push!(series.kept, output)
@@ -187,7 +217,9 @@ function jacobian(mode::ReverseMode, f::F, arguments::Vararg{Any,N}; chunk::Val=
     sweep(lanes::Tuple) = (shadows = reverse_sweep(writing, operands, lanes, series)[2]; (copy(output), shadows))
     written, rows = in_batches(sweep, seed, count_floats(output), chunk)
     rank = ranks(output)
-    tables = ntuple(a -> tabulate((i, j) -> at_rank(k -> rows[k][1+a][j], rank[i]), y, actives[a]), Val(length(actives)))
+    table(a::Int) = is_record(actives[a]) ? arrange(y, [row[1+a] for row in rows]) :
+                    tabulate((i, j) -> at_rank(k -> rows[k][1+a][j], rank[i]), y, actives[a])
+    tables = ntuple(table, Val(length(actives)))
     return answer(mode, parts, tables, y isa Number ? only(written) : written)
 end
 

@@ -95,6 +95,12 @@ end
 @overlay gradient(mode::ForwardMode{with_primal}, f::F, arguments::Vararg{Any,N}; chunk::Val=WIDTH) where {with_primal,F,N} =
     gradient(ReverseMode{with_primal}(mode.is_strong_zero), f, arguments...)
 
+# One run gives the whole Jacobian by a number. Several would need the function's state to be put back.
+@overlay function jacobian(mode::Union{ForwardMode,ReverseMode}, f::F, x::Float) where {F}
+    parts, call, actives = prepare(Val(:tangent), Plain(primal_of(annotate(f))), (x,))
+    y, tangents = forward_once(mode, call, actives, ((one(x),),))
+    return answer(mode, parts, tangents, y)
+end
 @overlay jacobian(arguments...; keywords...) = throw(DifferentiationError(
     "jacobian is called in a function that is itself differentiated; use autodiff(Forward, ...) for each column"))
 for f in (:hessian, :hvp_and_gradient)

@@ -37,6 +37,26 @@ end
     @test chunkedonehot(x, Val(2)) == (([1, 0, 0], [0, 1, 0]), ([0, 0, 1],))
 end
 
+@testset "results and arguments without floats" begin
+    @test autodiff(Forward, length, Duplicated([1.0], [1.0])) == ()
+    @test !within_autodiff() && autodiff(ForwardWithPrimal, within_autodiff) == (true,)
+    @test autodiff(Reverse, prod, Active((3, 2.0))) == (((0, 3),),)
+    @test set_abi(set_err_if_func_written(Reverse), InlineABI) === Reverse
+    @test_throws ErrorException autodiff(Forward, sin, Active(1.0))
+    # Its type does not tell that nothing in it is mutable.
+    boxed(a::Float64) = Some{Any}(a)
+    @test_throws "use Active" autodiff(Reverse, s -> something(s)::Float64, Duplicated(boxed(1.0), boxed(0.0)))
+    directions() = (1.0, 2.0)
+    @test BatchDuplicatedFunc{Float64,2,typeof(directions)}(3.0) === BatchDuplicated(3.0, (1.0, 2.0))
+end
+
+@testset "Jacobians of tuples and structs" begin
+    @test jacobian(Forward, x -> (product=prod(x), twice=2x), [2.0, 3.0]) == ([(product=3, twice=[2, 0]), (product=2, twice=[0, 2])],)
+    @test gradient(Forward, t -> [t[1] * t[2], t[2]], (2.0, 3.0)) == (([3, 0], [2, 1]),)
+    @test jacobian(Reverse, p -> [p.a * p.b, p.b], (a=2.0, b=3.0)) == ([(a=3, b=2), (a=0, b=1)],)
+    @test_throws "no Jacobian in this mode" jacobian(Reverse, a -> (a, a), 1.0)
+end
+
 @testset "make_zero!" begin
     inner = [1.0]
     shadow = [(a=2.0, n=3, x=inner), (a=1.0, n=4, x=inner)]
@@ -59,6 +79,7 @@ end
     Tuple(gradient(ReverseWithPrimal, a -> x[1] * a^2 + x[2] * a, x[1]))
     gradient(Forward, y -> dot(y, x) * y[1], x)[1]
     slope_by_autodiff(x)
+    jacobian(Reverse, a -> sin.(a .* x), x[2])[1]
     autodiff(ForwardWithPrimal, y -> y * y[2], Duplicated(x, 2x))
     autodiff(Forward, a -> (sin.([1, 2] .* a), [x[2], 3.0]), Duplicated(x[1], 1.0))
 end

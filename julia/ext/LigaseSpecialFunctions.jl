@@ -4,7 +4,7 @@ still computes each value, but it takes shortcuts at whole numbers and ends its 
 """
 module LigaseSpecialFunctions
 
-using Ligase: @overlay, OVERLAYS, Float, detach, like, observe_throwing, plain_result_type, plain_value, with_value
+using Ligase: @overlay, OVERLAYS, Float, derivative_order, detach, ignore_derivatives, is_varied, like, observe_throwing, plain_result_type, plain_value, with_value
 using SpecialFunctions: SpecialFunctions, erfcx, trigamma
 
 const Operand = Union{Float,Base.BitInteger}
@@ -84,6 +84,19 @@ function with_slope(slope::F, x::T, y::T) where {F,T<:Float}
     start = detach(x)
     step = x - start
     return with_value(slope(start + step / 2, y + slope(start, y) * step / 2) * step, y)
+end
+
+# This is `besseli` over `exp(abs(x))`, which would overflow apart. By `x` alone, its neighbours give its derivatives.
+@overlay function SpecialFunctions.besselix(ν::Operand, x::Float)
+    at(order::Real) = value_of(SpecialFunctions.besselix, order, x)
+    value = at(ν)
+    (is_varied(ν) || !(x > 0)) && return with_value(SpecialFunctions.besseli(ν, x) * exp(-abs(x)), value)
+    order, start = ignore_derivatives(ν), detach(x)
+    slope = at(order + 1) + (order / start - 1) * value
+    # Bessel's equation gives the second derivative.
+    curvature = -(2 + 1 / start) * slope + (order^2 / start - 1) / start * value
+    step = x - start
+    return with_value(derivative_order() > 1 ? step * (slope + step * curvature / 2) : step * slope, value)
 end
 
 const BELL = 2 / sqrt(π)

@@ -8,9 +8,12 @@ using SpecialFunctions
     (gamma_inc(x[1], x[2]), gamma_inc(x[3], x[1]), gamma(x[2], x[1]), gamma_inc_inv(x[1], x[3], 1 - x[3]))
     (beta_inc(x[1], x[2], x[3]), beta_inc(x[2], x[2], x[3] + 0.25, 0.75 - x[3]), beta_inc_inv(x[1], x[2], x[3]))
     (besselj(x[1], x[2]), bessely(x[3], x[2]), besseli(1, x[2]), besselk(x[2], x[1]), besselj0(x[4]), sphericalbesselj(1, x[2]))
+    (besselix(0, x[1]), besselix(-2, 900x[2]), besselix(0.5, x[3]), besselix(x[3], x[2]), besselix(1, -x[3]))
     (ellipk(x[4]), ellipe(x[4]), ellipk(x[3]), expint(x[1]), expinti(x[1]), sinint(x[4]), cosint(x[1]))
 end
 
 @test gradient(Reverse, loggamma, 1.0f0)[1] ≈ -Float32(Base.MathConstants.eulergamma)
 @test hessian(x -> loggamma(x[1]) + erfcx(x[2]) + logerfc(x[3]), [1.0, 0, 0]) ≈ Diagonal([π^2 / 6, 2, -4 / π])
+@test hessian(x -> besselix(1, x), 2.0) ≈ differences(x -> gradient(Reverse, y -> besselix(1, y), x)[1], (2.0,), (1.0,))
+@test gradient(Reverse, x -> besselix(1, x), 0.0) == (0.5,)
 @test_throws DomainError gradient(Reverse, loggamma, -0.5)

@@ -54,7 +54,7 @@ is_batched(varied::Tuple) = any(x -> x isa Batch, varied)
 
 check_scalar(value::Any) = value isa Union{Float,Integer} || error(
     "reverse mode needs a function that returns a real number, and this one returned $(describe(value)); " *
-    (value isa Complex ? "use ReverseHolomorphic, or return its real part" :
+    (value isa Complex ? "use ReverseHolomorphic, with a type assertion if Julia cannot infer the result, or return its real part" :
      "use jacobian, or write the output to a Duplicated argument and mark the result Const"))
 
 """

@@ -30,6 +30,7 @@ const THIRD_ORDER = "this would be a derivative of the third order, and Ligase h
 
 function run_inner(call::Box, actives::Ref, result::Any)
     derivative_order() > 2 && throw(DifferentiationError(THIRD_ORDER))
+    hint_floats(actives[])
     result[] = apply(call.value.parts, actives[])
     return nothing
 end

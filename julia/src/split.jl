@@ -63,11 +63,19 @@ end
 half_sweep(::Type{R}, call::Call, actives::Tuple, lanes::Tuple, seeds::Tuple, series::Series) where {R} =
     R <: Const ? reverse_sweep(call, actives, lanes, series) : seeded_sweep(call, actives, lanes, seeds, series)
 
+"Throws if a second run might repeat an effect that can be neither undone nor left out."
+function check_replayable(snapshot::Snapshot)
+    any(x -> x isa Unrepeatable || x === open, snapshot.reached) && throw(DifferentiationError(
+        "split mode runs the function twice, so it may not open a file, or reach a Channel or a RandomDevice; " *
+        "do that outside the function, or use autodiff"))
+    return snapshot
+end
+
 "Runs the call that `parts` make, whose result has the activity `R`. Returns the tape and the value."
 function first_half(mode::ReverseModeSplit{<:Any,W}, ::Type{R}, parts::Tuple) where {W,R}
     call, varied = separate(Val(:constant), parts)
     actives, lanes = map(primal_of, varied), lanes_of(varied, Val(W))
-    series = Series(; mode.is_strong_zero, has_given_shadows=true, snapshot=Snapshot(Any[(call, actives)]))
+    series = Series(; mode.is_strong_zero, has_given_shadows=true, snapshot=check_replayable(Snapshot(Any[(call, actives)])))
     before = structure_of(actives)
     value, _ = half_sweep(R, call, actives, map(lane -> map_shadows(zero, actives, lane), lanes), map(_ -> Float64[], lanes), series)
     before == structure_of(actives) || throw(DifferentiationError(

@@ -50,6 +50,19 @@ end
     @test BatchDuplicatedFunc{Float64,2,typeof(directions)}(3.0) === BatchDuplicated(3.0, (1.0, 2.0))
 end
 
+@testset "floats that are only copied" begin
+    function spread!(y::Vector, a::Real)
+        Threads.@threads for i in eachindex(y)
+            y[i] = a
+        end
+    end
+    @test autodiff(Reverse, spread!, Const, Duplicated(zeros(2), [1.0, 2.0]), Active(5.0)) == ((nothing, 3),)
+    move!(to::Vector, from::Vector) = foreach(i -> to[i] = from[i], eachindex(to))
+    from = Duplicated([(1.0, 7), (2.0, 8)], [(1.0, 0), (1.0, 0)])
+    autodiff(Reverse, move!, Const, Duplicated([(0.0, 0), (0.0, 0)], [(3.0, 0), (4.0, 0)]), from)
+    @test first.(from.dval) == [4, 5]
+end
+
 @testset "Jacobians of tuples and structs" begin
     @test jacobian(Forward, x -> (product=prod(x), twice=2x), [2.0, 3.0]) == ([(product=3, twice=[2, 0]), (product=2, twice=[0, 2])],)
     @test gradient(Forward, t -> [t[1] * t[2], t[2]], (2.0, 3.0)) == (([3, 0], [2, 1]),)

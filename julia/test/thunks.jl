@@ -85,6 +85,11 @@ redefined(a::Real) = a + 6
     grow!(x::Vector) = (push!(x, x[1]^2); nothing)
     x = Duplicated([2.0], [0.0])
     @test occursin("cannot resize", refusal_of(() -> halves(grow!, Const, x)[1](Const(grow!), x)))
+    channel = Channel{Int}(2)
+    for effect in (a -> (put!(channel, 1); a), a -> (open(io -> write(io, "x"), tempname(), "a"); a))
+        @test occursin("runs the function twice", refusal_of(() -> halves(effect, Active, Active(1.0))[1](Const(effect), Active(1.0))))
+    end
+    @test !isready(channel)
     foreign(a::Real) = a * @ccall drand48()::Float64
     forward, reverse = halves(foreign, Active, Active(1.0))
     @test occursin("cannot be rewound", refusal_of(() -> reverse(Const(foreign), Active(1.0), 1.0, forward(Const(foreign), Active(1.0))[1])))

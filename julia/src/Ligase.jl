@@ -17,6 +17,11 @@ export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, one
 export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal, NoPrimal, WithPrimal, needs_primal
 export clear_runtime_activity, clear_strong_zero, set_runtime_activity, set_strong_zero
 export Active, BatchDuplicated, BatchDuplicatedNoNeed, BatchMixedDuplicated, Const, Duplicated, DuplicatedNoNeed, MixedDuplicated
+export autodiff_deferred_thunk, autodiff_thunk, tape_type, ReverseHolomorphic, ReverseHolomorphicWithPrimal
+export ReverseSplitModified, ReverseSplitNoPrimal, ReverseSplitWidth, ReverseSplitWithPrimal
+export Annotation, BatchDuplicatedFunc, ForwardMode, Mode, ReverseMode, ReverseModeSplit
+export DefaultABI, FFIABI, InlineABI, NonGenABI, set_abi
+export clear_err_if_func_written, runtime_activity, set_err_if_func_written, strong_zero, within_autodiff
 export AutoLigase, DifferentiationError, check_rule, checkpointed
 # Other packages export these names.
 public @import_rrule, @inactive, @rule, install
@@ -80,6 +85,10 @@ include("parts.jl")
 include("autodiff.jl")
 include("derivatives.jl")
 include("nested.jl")
+include("outputs.jl")
+include("holomorphic.jl")
+include("split.jl")
+include("thunks.jl")
 include("tangents.jl")
 include("rules.jl")
 include("definitions.jl")

@@ -85,6 +85,13 @@ function global_ir!(objects::Objects)
         }"""
 end
 
+"A hint for some bytes, under a name that the checks of accesses do not take for a write."
+run_hint_ir(kind::String) = """
+    define void @ligase_hint_$kind(ptr %address, i64 %bytes) alwaysinline {
+      call void @__enzyme_$kind(ptr %address, i64 %bytes)
+      ret void
+    }"""
+
 const BOXED = (Float32, Int32, UInt32, Int64, UInt64)
 
 "It adds to the objects of the module."
@@ -93,6 +100,7 @@ function prelude!((; ir, is_open, casts_bits)::Emitted)
     hinted = is_open ? unique!(objectid, Any[BOXED..., filter(has_layout, objects.list)...]) : Any[]
     parts = String[read(joinpath(@__DIR__, "prelude.ll"), String), scope_ir(), hints_ir!(objects, hinted), global_ir!(objects),
                    "define i64 @ligase_is_open() alwaysinline {\n  ret i64 $(Int(is_open))\n}", byte_hint_ir(is_open && !casts_bits)]
-    append!(parts, (boxing!(objects, T) for T in BOXED), map(assumption_ir, ["dynamic", "rule", "task", "table", "runtime"]))
+    append!(parts, (boxing!(objects, T) for T in BOXED), map(run_hint_ir, ["float", "double", "integer", "pointer"]),
+            map(assumption_ir, ["dynamic", "rule", "task", "table", "runtime"]))
     return join(push!(parts, declarations_ir(objects)), '\n')
 end

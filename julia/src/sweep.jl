@@ -73,7 +73,20 @@ end
 "`own` of a value whose declared type is `T`. If that tells nothing, it takes a dynamic call."
 @inline own_as(::Type{T}, @nospecialize(x)) where {T} = isconcretetype(T) ? own(x) : is_open() ? Base.inferencebarrier(own)(x)::T : x
 
+"Tells the plugin what the arrays among the arguments hold, since floats that are only copied leave no sign of it."
+hint_floats(::Any) = nothing
+@generated hint_floats(x::Tuple) = Expr(:block, (:(hint_floats(getfield(x, $i))) for i in 1:fieldcount(x))..., nothing)
+@generated function hint_floats(x::Array{T}) where {T}
+    isbitstype(T) && holds_floats(T) || return nothing
+    runs = add_runs!(Pair{String,UnitRange{Int}}[], T, 0)
+    # A hint of no bytes is for all that follow.
+    hints = (:(ccall($("extern ligase_hint_$kind"), llvmcall, Cvoid, (Ptr{T}, Int), pointer(x) + $(first(bytes)), $(T <: Inexact ? 0 : length(bytes))))
+             for (kind, bytes) in runs)
+    return :(GC.@preserve x $(Expr(:block, hints..., nothing)))
+end
+
 function evaluate(result::Result{T}, call::Box{<:Call{role}}, actives::Box)::Float64 where {T,role}
+    hint_floats(actives.value)
     value = apply(call.value.parts, actives.value)
     if role == :tangent
         result.value = value

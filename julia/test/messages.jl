@@ -10,7 +10,7 @@ const REFUSED = [
     "keep it a Float64" => x -> Float64(widening(x[1]))::Float64,
     "as for eval" => x -> eval(:($(x[1]) + 1))::Float64,
     "keep the value itself" => x -> parse(Float64, string(x[1])),
-    "for each column" => x -> 2jacobian(Forward, sin, x[1])[1],
+    "for each column" => x -> 2jacobian(Forward, sum, x)[1][1],
     "pass the array itself" => x -> GC.@preserve(x, unsafe_load(Ptr{Float64}(UInt(pointer(x)) * 3 ÷ 3))),
 ]
 

@@ -58,7 +58,7 @@ function lossy(case::Symbol, x::Vector{Float64})
     case == :bits && return reinterpret(Float64, reinterpret(UInt64, x[1]) + 0x0010000000000000)
     case == :big && return Float64(big(x[2]))
     case == :precision && return Float64(BigFloat(x[2]; precision=64))
-    case == :nested && return jacobian(Reverse, sin, x[3])[1]
+    case == :nested && return jacobian(Reverse, sum, x)[1][1]
     case == :symmetric && return cbrt(reshape(x, 2, 2))[1]::Float64
     case == :exponent && return (SymTridiagonal(SYMMETRIC)^x[4])[1]::Float64
     return x[1] * x[2]
@@ -76,7 +76,7 @@ end
     with_constant(x::Float64) = x * (eigvals(Float32.(SYMMETRIC))::Vector{Float32})[2]
     @test gradient(Reverse, with_constant, 2.0) == (eigvals(Float32.(SYMMETRIC))[2],)
     # Julia's own code returns from this call, and must not be used for it.
-    @noinline nested(x::Float64) = jacobian(Reverse, sin, x)[1]
+    @noinline nested(x::Float64) = jacobian(Reverse, sum, [x])[1][1]
     @test occursin("for each column", refusal_of(() -> gradient(Reverse, x -> 2nested(x), 1.0)))
 end
 

@@ -55,8 +55,11 @@ address_of(@nospecialize(x)) = ccall(:jl_value_ptr, Ptr{Cvoid}, (Any,), x)
 "The word before a boxed value, which tells its type."
 type_tag(@nospecialize(x)) = word_of(x, 0) & ~UInt(15)
 
-"Objects whose insides belong to Julia's runtime."
-const Sealed = Union{String,Symbol,Type,TypeVar,Core.TypeName,Module,Method,MethodInstance,CodeInstance,Core.MethodTable,
+"What this package hands to the program, which can do nothing with it but hand it back."
+abstract type Receipt end
+
+"Objects whose insides belong to Julia's runtime or to this package."
+const Sealed = Union{Receipt,String,Symbol,Type,TypeVar,Core.TypeName,Module,Method,MethodInstance,CodeInstance,Core.MethodTable,
                      Task,Base.AbstractLock,Base.GenericCondition,Base.LibuvStream,IOStream,Base.Filesystem.File,Regex}
 
 is_type(@nospecialize(x)) = x isa DataType || x isa Union || x isa UnionAll || x === Union{}

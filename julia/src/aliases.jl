@@ -190,10 +190,10 @@ end
 
 """
 The hazards of a call on `actives` with these `shadows`, in which the function and its constant arguments
-are `constants`, and whose code names `globals`. Shadows that the package has made share memory only as `actives` do.
+are `constants`, and whose code names `globals`. Shadows that `are_own` were made from `actives`, and share memory only as those do.
 """
-function find_hazards(actives::Tuple, shadows::Tuple, constants::Tuple, globals::Vector{Any}, is_reverse::Bool; has_given_shadows::Bool)
-    are_plainly_apart(has_given_shadows ? (actives, shadows) : actives, constants, globals) && return Hazards([], [], [], [])
+function find_hazards(actives::Tuple, shadows::Tuple, constants::Tuple, globals::Vector{Any}, is_reverse::Bool; are_own::Bool=false)
+    are_plainly_apart(are_own ? actives : (actives, shadows), constants, globals) && return Hazards([], [], [], [])
     routes = Routes([], IdDict(), is_reverse)
     map_fields(i -> add_active!(routes, i, actives[i], shadows[i]), actives)
     return find_hazards(routes, Any[constants], globals)

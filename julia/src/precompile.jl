@@ -41,7 +41,7 @@ let
         precompile(search_names, (MethodIndex, Any))
         precompile(rewind!, (Snapshot,))
         precompile(Snapshot, (Vector{Any},))
-        hazards = find_hazards(actives, map(make_zero, actives), call.parts, Any[], true; has_given_shadows=false)
+        hazards = find_hazards(actives, map(make_zero, actives), call.parts, Any[], true)
         Monitor(Series(), hazards, actives)
         precompile(find_hazards, (Routes, Vector{Any}, Vector{Any}))
         precompile(isolate!, (Hazards, Tuple, Bool, Vector{Any}, Bool))

@@ -141,7 +141,9 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     compiled = derivative(signature, request(NO_ACCESSES))
     function arrange(is_open::Bool)
         globals = is_open ? globals_of_parts((call, actives), compiled.globals) : compiled.globals
-        hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, globals, kind == :reverse; series.has_given_shadows)
+        # The direction of a second derivative is a copy of the caller's, with all that it shares.
+        are_own = !series.has_given_shadows && kind != :second
+        hazards_of(shadows::A) = find_hazards(actives, shadows, call.parts, globals, kind == :reverse; are_own)
         found = W > 1 && series.has_given_shadows ? join_lanes(map(hazards_of, lanes), actives, lanes) : hazards_of(first(lanes))
         isolated = isolate!(found, actives, series.is_copied, series.kept, series.has_given_shadows)::A
         return found, Box(isolated), checks_for(found) == NO_ACCESSES ? compiled : derivative(signature, request(checks_for(found)))

@@ -48,6 +48,9 @@ end
     shadows = [[1.0], [1.0]]
     autodiff(Reverse, squares, Duplicated([[1.0], [3.0]], shadows))
     @test shadows == [[3], [7]]
+    direction = [1.0]
+    doubling(list) = (list[1][1] *= 2; squares(list))
+    @test occursin("reach twice", refusal_of(() -> hvp(doubling, [[1.0], [3.0]], [direction, direction])))
     # A constant that wraps an active array is a second route to it.
     written(list, alias) = (alias[1] = 0; squares(list))
     @test occursin("reach twice", refusal_of(() -> gradient(Reverse, written, [storage], Const(unsafe_wrap(Array, pointer(storage), 2)))))

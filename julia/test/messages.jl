@@ -4,7 +4,7 @@ widening = big
 const FIRST_CASE = @__LINE__() + 2
 const REFUSED = [
     "use a Dict" => x -> (table = IdDict{Symbol,Float64}(); table[:a] = x[1]; table[:a]),
-    "copy each array" => x -> sum(deepcopy((x, x))[1]),
+    "copy each array" => x -> deepcopy(Dict(:a => x[1]))[:a],
     "ignore_derivatives" => x -> sum(logrange(x[1], x[2], 3)),
     "dgerqf_64_ has no derivative" => x -> LAPACK.gerqf!(reshape(copy(x), 1, 2))[1][1],
     "keep it a Float64" => x -> Float64(widening(x[1]))::Float64,

@@ -100,9 +100,10 @@ private:
     if (S.Info.Types.isWord(*Stored)) {
       Value *Words = toWords(B, Seed), *None = toWords(B, Zero);
       // A pair of floats may look like an address, but then its memory is the request's own.
+      // A zero counts as an adjoint, since in an outer derivative it may have a tangent.
       Value *IsAddress =
           holdsAddress(S.Info.Types, B, *Stored,
-                       S.Info.Types.realsIn(*Stored)->isDoubleTy() ? isAddressOrZero(B, Words)
+                       S.Info.Types.realsIn(*Stored)->isDoubleTy() ? isAddress(B, Words)
                                                                    : B.CreateIsNotNull(None));
       Left = fromWords(B, B.CreateSelect(IsAddress, Words, None), Stored->getType());
       Seed = fromWords(B, B.CreateSelect(IsAddress, None, Words), Stored->getType());

@@ -70,7 +70,7 @@ public:
       if (!Info.Types.isWord(I))
         return B.getTrue();
       Value *Words = toWords(B, Found);
-      Value *IsAddress = B.CreateAnd(B.CreateIsNotNull(Words), isAddressOrZero(B, Words));
+      Value *IsAddress = isAddress(B, Words);
       return IsAddress->getType()->isVectorTy() ? B.CreateAndReduce(IsAddress) : IsAddress;
     });
     resolve(I, Found);
@@ -169,8 +169,7 @@ private:
     Value *Address = I.getPointerOperand(), *Stored = I.getValueOperand();
     Value *Shadow = S.shadow(Address);
     Value *Primal = toWords(B, S.primal(Stored)), *Twin = toWords(B, S.shadow(Stored));
-    Value *IsAddress = B.CreateAnd(
-        {B.CreateIsNotNull(Primal), isAddressOrZero(B, Primal), isAddressOrZero(B, Twin)});
+    Value *IsAddress = B.CreateAnd(isAddress(B, Primal), isAddressOrZero(B, Twin));
     if (IsPair)
       IsAddress = B.CreateAnd(IsAddress, B.CreateICmpNE(Twin, Primal));
     Value *Otherwise = toWords(B, S.tangent(Stored));

@@ -33,3 +33,7 @@ Value *ligase::isAddressOrZero(IRBuilderBase &B, Value *Word) {
                   B.CreateIsNotNull(B.CreateAnd(Word, rt::AddressBits)));
   return B.CreateOr(B.CreateIsNull(B.CreateLShr(Word, 52)), IsBoxed);
 }
+
+Value *ligase::isAddress(IRBuilderBase &B, Value *Word) {
+  return B.CreateAnd(B.CreateIsNotNull(Word), isAddressOrZero(B, Word));
+}

@@ -16,6 +16,8 @@ Value *holdsAddress(const TypeInfo &Types, IRBuilderBase &B, const Value &V, Val
 /// Lane by lane, whether a 64-bit word may be an address: as a double, it is denormal or zero, or a
 /// NaN with an address for its payload.
 Value *isAddressOrZero(IRBuilderBase &B, Value *Word);
+/// The same, but not zero.
+Value *isAddress(IRBuilderBase &B, Value *Word);
 
 } // namespace ligase
 

@@ -57,13 +57,13 @@ direction(x::Array{Float64}) = randn(size(x)) / length(x)
 direction(list::Vector{<:Array}) = map(direction, list)
 
 "Prints a row for `f`, differentiated by the `actives`, once both modes agree with differences."
-function measure(name::String, f::Function, actives::Tuple, constants::Tuple)
+function measure(name::String, f::Function, actives::Tuple, constants::Tuple; step::Float64=1e-4)
     along = map(direction, actives)
     primal(t::Float64) = f(map((x, dx) -> x + t * dx, actives, along)..., constants...)
     reverse() = gradient(Reverse, f, actives..., map(Const, constants)...)
     forward() = autodiff(Forward, f, map(Duplicated, actives, along)..., map(Const, constants)...)
     compiling = @elapsed gradients = reverse()
-    slope = (primal(1e-6) - primal(-1e-6)) / 2e-6
+    slope = (primal(step) - primal(-step)) / 2step
     all(≈(slope; rtol=1e-5), (sum(splat(dot), zip(gradients, along)), only(forward()))) ||
         error("the derivatives of $name disagree with differences")
     runs = (() -> f(actives..., constants...), reverse, forward)
@@ -82,5 +82,5 @@ B = randn(1000, 1000)
 measure("Gaussian likelihood, n = 1000", gaussian, (B * B' / 1000 + I, randn(1000)), ())
 measure("Kalman filter, 8 states, 200 steps", kalman, (randn(8, 8) / 4, randn(8, 8)), (randn(8, 200),))
 measure("10,000 vectors of 3", small_vectors, ([randn(3) for _ in 1:10_000],), ())
-measure("Value iteration, 500 states, 300 steps", value_iteration, ([0.95, 0.33],), (collect(range(0.05, 0.5, 500)), 300))
+measure("Value iteration, 500 states, 300 steps", value_iteration, ([0.95, 0.33],), (collect(range(0.05, 0.5, 500)), 300); step=1e-6)
 measure("Fifth powers of 100,000", whole_power, (rand(100_000) .+ 0.5,), (5,))

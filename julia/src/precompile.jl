@@ -34,7 +34,6 @@ let
         # These make dynamic calls.
         run_or_throw(`true`)
         bindings_assembly(emitted.ir.objects)
-        precompile(Compiler._return_type, (Compiler.NativeInterpreter, DataType))
         precompile(inspect, (Monitor, Sight, Ptr{Ptr{Cvoid}}, Int32))
         precompile(review, (Monitor, Ptr{Cvoid}))
         precompile(MethodIndex, (UInt,))

@@ -130,8 +130,8 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
 end
 
 """
-Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal, new_mirror)`
-makes the mirrors and reads them back, and in between calls `run` with the addresses of the shadows.
+Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal, settings)`
+makes the mirrors with those settings and reads them back, and in between calls `run` with the addresses of the shadows.
 """
 function with_derivative(use::F, kind::Symbol, series::Series, call::Call, actives::A, lanes::NTuple{W,A}) where {F,W,A<:Tuple}
     begin_run!(series)
@@ -158,7 +158,7 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     # There are no routes if no memory occurs twice.
     forgets_arrays = kind == :reverse && isempty(hazards.routes)
     answer = GC.@preserve boxes with_blocks() do blocks
-        without_collector(() -> use(run, result, primal, _ -> Mirror(; blocks, forgets_arrays)))
+        without_collector(() -> use(run, result, primal, (; blocks, forgets_arrays)))
     end
     end_run!(series, monitor.fingerprint)
     return answer
@@ -169,8 +169,8 @@ Runs `call` with one tuple of tangents for `actives` in each lane. Returns its v
 value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
 """
 function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal, new_mirror
-        mirrors = map(new_mirror, lanes)
+    return with_derivative(:forward, series, call, actives, lanes) do run, result, primal, settings
+        mirrors = map(_ -> Mirror(; settings...), lanes)
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         outputs = map(m -> zeroed_block(m, sizeof(result)), mirrors)
         made = run(outputs..., inputs...)
@@ -194,8 +194,8 @@ Runs `call` and reverses it, with one tuple of shadows for `actives` in each lan
 value, and the shadows of each lane. What is mutable in those is the caller's own.
 """
 function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal, new_mirror
-        mirrors = map(new_mirror, lanes)
+    return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal, settings
+        mirrors = map(_ -> Mirror(; settings...), lanes)
         shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
         run(shadows...)
         result.value, map(read_gradient, mirrors, shadows, lanes)
@@ -207,10 +207,10 @@ Differentiates the gradient of `call` along one tuple of tangents for `actives` 
 Returns the function's value, the product of its Hessian with each lane, and its gradient.
 """
 function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
-    return with_derivative(:second, series, call, actives, lanes) do run, result, primal, new_mirror
+    return with_derivative(:second, series, call, actives, lanes) do run, result, primal, settings
         products = map(_ -> map(make_zero, actives), lanes)
         shadows = (map(make_zero, actives), lanes..., products...)
-        mirrors = map(new_mirror, shadows)
+        mirrors = map(_ -> Mirror(; settings...), shadows)
         addresses = map((m, shadow) -> mirror!(m, primal, Box(shadow)), mirrors, shadows)
         run(addresses...)
         result.value, ntuple(k -> read_gradient(mirrors[1+W+k], addresses[1+W+k], products[k]), Val(W)),

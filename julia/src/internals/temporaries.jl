@@ -33,7 +33,10 @@ function paths_in(lifetimes::Lifetimes, @nospecialize(T))
     is_plain_memory(T) && return push!(found, Int[])
     T isa DataType && isconcretetype(T) && !isbitstype(T) && (T <: Array || !ismutabletype(T)) &&
         Compiler.datatype_min_ninitialized(T) == fieldcount(T) || return found
-    paths = FieldPath[[i; rest] for i in 1:fieldcount(T) for rest in paths_in(lifetimes, fieldtype(T, i))]
+    paths = FieldPath[]
+    for i in 1:fieldcount(T), rest in paths_in(lifetimes, fieldtype(T, i))
+        push!(paths, pushfirst!(copy(rest), i))
+    end
     return length(paths) <= MOST_PATHS ? append!(found, paths) : found
 end
 

@@ -83,4 +83,4 @@ measure("Gaussian likelihood, n = 1000", gaussian, (B * B' / 1000 + I, randn(100
 measure("Kalman filter, 8 states, 200 steps", kalman, (randn(8, 8) / 4, randn(8, 8)), (randn(8, 200),))
 measure("10,000 vectors of 3", small_vectors, ([randn(3) for _ in 1:10_000],), ())
 measure("Value iteration, 500 states, 300 steps", value_iteration, ([0.95, 0.33],), (collect(range(0.05, 0.5, 500)), 300); step=1e-6)
-measure("Fifth powers of 100,000", whole_power, (rand(100_000) .+ 0.5,), (5,))
+measure("Fifth powers of 100,000", whole_power, (rand(100_000) .+ 0.5,), (5,); step=1.0)

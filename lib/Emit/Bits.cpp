@@ -75,9 +75,16 @@ static bool makesRoomForExponent(const Lanes &L, Value &V) {
          });
 }
 
-/// r = x op y. In each lane r has the magnitude of x, and dr = +-dx; or it has
-/// nothing of x, and dr = 0. Any other mask leaves no derivative, and stops the program if there
-/// is one to lose.
+/// Whether `I` sets some fixed bits of a float's exponent, and none of its fraction. That scales a
+/// normal number by a power of two.
+static bool setsExponentBits(const Lanes &L, const Instruction &I, Value &Mask) {
+  return I.getOpcode() == Instruction::Or && isa<Constant>(Mask) &&
+         holds(L.noneOf(&Mask, L.Fraction)) && !holds(L.noneOf(&Mask, L.Width - 1));
+}
+
+/// r = x op y. In each lane r has the magnitude of x, and dr = +-dx; or its fraction, and
+/// dr = dx r / x; or nothing of x, and dr = 0. Any other mask leaves no derivative, and stops the
+/// program if there is one to lose.
 Value *ligase::scaleBits(ForwardSweep &S, IRBuilderBase &B, Instruction &I, unsigned Position,
                          Value *Seed) {
   Value *Own = I.getOperand(Position), *Other = I.getOperand(1 - Position);
@@ -112,12 +119,24 @@ Value *ligase::scaleBits(ForwardSweep &S, IRBuilderBase &B, Instruction &I, unsi
   Value *Zero = Constant::getNullValue(L.Integers);
   Value *Flips =
       B.CreateAnd(B.CreateXor(L.of(X), L.of(S.primal(&I))), B.CreateNot(L.low(Magnitude)));
-  Value *Lost = B.CreateSelect(B.CreateOr(Keeps, Drops), Zero, L.of(Seed));
+  Value *Result = B.CreateSelect(Keeps, B.CreateXor(L.of(Seed), Flips), Zero);
+  Value *IsAnswered = B.CreateOr(Keeps, Drops);
+  if (setsExponentBits(L, I, *Other)) {
+    const auto AsReals = [&](Value *V) { return B.CreateBitCast(V, L.Reals); };
+    Value *Before = AsReals(X), *After = AsReals(S.primal(&I));
+    Value *Scales =
+        B.CreateAnd(B.createIsFPClass(Before, fcNormal), B.createIsFPClass(After, fcNormal));
+    Value *Scaled =
+        keepZero(S, B, AsReals(Seed), B.CreateFMul(AsReals(Seed), B.CreateFDiv(After, Before)));
+    Result = B.CreateSelect(Scales, L.of(Scaled), Result);
+    IsAnswered = B.CreateOr(IsAnswered, Scales);
+  }
+  Value *Lost = B.CreateSelect(IsAnswered, Zero, L.of(Seed));
   if (!match(Lost, m_Zero()))
     S.onlyIf(B, holdsDerivative(S, B, *Own, B.CreateBitCast(Lost, I.getType())), [&] {
       S.callTrap(B, S.Diagnostics.trapText(
                         I, "a mask cuts through the bits of an active float, which leaves no "
                            "derivative; write this with floating-point arithmetic"));
     });
-  return B.CreateBitCast(B.CreateSelect(Keeps, B.CreateXor(L.of(Seed), Flips), Zero), I.getType());
+  return B.CreateBitCast(Result, I.getType());
 }

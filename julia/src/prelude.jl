@@ -1,8 +1,8 @@
 # The IR that is linked into every module: `prelude.ll`, and what is the same for several types or causes.
 
-"Boxes a number in the plugin's sight. An integer may be a float's bits."
+"Boxes a number in the plugin's sight, and takes it out again. An integer may be a float's bits."
 function boxing!(objects::Objects, T::Type)
-    type, address, tag = T === Float32 ? "float" : "i$(8sizeof(T))", address_ir!(objects, T), type_tag(zero(T))
+    type, address, tag = T === Float32 ? "float" : T === Float64 ? "double" : "i$(8sizeof(T))", address_ir!(objects, T), type_tag(zero(T))
     # The commonest types have a small number for their tag.
     tag_ir = tag == UInt(address_of(T)) ? address : "inttoptr (i64 $tag to ptr)"
     return """
@@ -11,6 +11,10 @@ function boxing!(objects::Objects, T::Type)
           call void @ligase_hint(ptr %box, ptr $address)
           store $type %x, ptr %box
           ret ptr %box
+        }
+        define $type @ijl_unbox_$(lowercase(string(T)))(ptr %box) alwaysinline {
+          %x = load $type, ptr %box
+          ret $type %x
         }"""
 end
 
@@ -92,7 +96,7 @@ run_hint_ir(kind::String) = """
       ret void
     }"""
 
-const BOXED = (Float32, Int32, UInt32, Int64, UInt64)
+const BOXED = (Float32, Float64, Int32, UInt32, Int64, UInt64)
 
 "It adds to the objects of the module."
 function prelude!((; ir, is_open, casts_bits)::Emitted)

@@ -170,6 +170,9 @@ end
         (io = IOBuffer(); write(io, x[1]); read(seekstart(io), Float64)^2)
         GC.@preserve x unsafe_load(Ptr{Float64}(UInt(pointer(x)) + 8))^2
         (r = Ref(x[1]); GC.@preserve r (unsafe_pointer_to_objref(address_on_heap(r))::typeof(r))[]^2)
+        ccall(:jl_unbox_float64, Float64, (Any,), ccall(:jl_box_float64, Any, (Float64,), x[1])) * x[2]
+        ccall(:jl_typeof, Any, (Any,), x) === Vector{Float64} ? x[1]^2 : 0.0
+        reinterpret(Float64, reinterpret(UInt64, x[2] / 4) | reinterpret(UInt64, 1.0))^2
         (a = x[1]; a === 0.7 ? a * x[2] : x[2] * a)
     end
 end

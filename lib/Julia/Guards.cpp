@@ -27,8 +27,8 @@ constexpr StringLiteral RuntimeNames = "jl_* tojlinvoke* ios_* uv_* utf8proc_* u
 
 /// Those of the runtime that the prelude defines.
 constexpr StringLiteral DefinedNames =
-    "jl_box_float32 jl_box_int32 jl_box_uint32 jl_box_int64 jl_box_uint64 jl_pop_handler* "
-    "jl_get_binding_value_seqcst";
+    "jl_*box_float32 jl_*box_float64 jl_*box_int32 jl_*box_uint32 jl_*box_int64 jl_*box_uint64 "
+    "jl_pop_handler* jl_get_binding_value_seqcst";
 
 /// These write nothing that the program reads as a number, and run none of its code. They return at
 /// most a fact about their arguments, fresh memory or a global's value.
@@ -42,7 +42,7 @@ constexpr StringLiteral HarmlessNames =
     "jl_set_errno jl_alloc_genericmemory jl_alloc_genericmemory_unchecked jl_gc_collect "
     "jl_gc_safepoint jl_gc_queue_root jl_gc_is_in_finalizer jl_gc_*_finalizers* jl_[gs]et_task_tid "
     "jl_[gs]et_task_threadpoolid jl_threadpoolid jl_in_threaded_region lbt_* utf8proc_category "
-    "utf8proc_charwidth "
+    "utf8proc_charwidth jl_typeof jl_typeof_str "
     "utf8proc_to* utf8proc_is* u8_isvalid memhash*";
 
 /// The first that matches decides.

@@ -226,3 +226,20 @@ end
     bytes(x::Float64) = (io = IOBuffer(); write(io, x); hidden(read)(seekstart(io), Float64))
     @test occursin("as bytes", refusal_of(() -> gradient(Reverse, bytes, 1.0)))
 end
+
+struct Switched{T}
+    weight::T
+    is_on::Bool
+end
+
+@testset "structs with padding, $T" for T in (Float32, Float64)
+    total(terms::Tuple, cell::Ref) = sum(term -> term.weight * cell[].scale, terms; init=zero(T))
+    function switched_on(scale::Real, terms::Tuple)
+        cell = Ref((; scale, terms))
+        return invokelatest(total, filter(term -> term.is_on, cell[].terms), cell)::T
+    end
+    terms = (Switched(T(2), false), Switched(T(3), true))
+    @test gradient(Reverse, switched_on, T(5), Const(terms)) == (3, nothing)
+    by_scale, by_terms = gradient(Reverse, switched_on, T(5), terms)
+    @test (by_scale, map(term -> term.weight, by_terms)) == (3, (0, 5))
+end

@@ -3,14 +3,17 @@
 # Julia copies a value as bytes, and the plugin learns what they are from their uses. But the use may
 # be in another part. So each new object, and each field or element that is written, gets a type hint.
 
-"Adds to `runs` what the bytes of a `T` at `offset` are, in the words of the plugin's hints."
-function add_runs!(runs::Vector{Pair{String,UnitRange{Int}}}, @nospecialize(T), offset::Int)
+"""
+Adds to `runs` what the bytes of a `T` at `offset` are, in the words of the plugin's hints. Padding, which LLVM may
+copy by itself, passes for an integer, unless it `is_shared` with the other members of a union.
+"""
+function add_runs!(runs::Vector{Pair{String,UnitRange{Int}}}, @nospecialize(T), offset::Int, is_shared::Bool=false)
     function add(kind::String, start::Int, bytes::Int)
         extends = !isempty(runs) && first(runs[end]) == kind && last(last(runs[end])) + 1 == start
         push!(runs, kind => (extends ? first(last(pop!(runs))) : start):start+bytes-1)
     end
     if T isa Union
-        foreach(member -> add_runs!(runs, member, offset), Base.uniontypes(T))
+        foreach(member -> add_runs!(runs, member, offset, true), Base.uniontypes(T))
     elseif isprimitivetype(T)
         # A float of any other width gets both kinds, and so cannot be moved as bytes while it is active.
         T <: AbstractFloat && T !== Float64 && add("float", offset, sizeof(T))
@@ -19,11 +22,17 @@ function add_runs!(runs::Vector{Pair{String,UnitRange{Int}}}, @nospecialize(T), 
     else
         for i in 1:fieldcount(T)
             F, start = fieldtype(T, i), offset + Int(fieldoffset(T, i))
-            is_inline(F) ? add_runs!(runs, F, start) : add("pointer", start, sizeof(Ptr{Cvoid}))
+            is_inline(F) ? add_runs!(runs, F, start, is_shared) : add("pointer", start, sizeof(Ptr{Cvoid}))
+            padding = is_shared || !isbitstype(F) ? 0 : padding_after(T, i)
+            padding > 0 && add("integer", start + sizeof(F), padding)
         end
     end
     return runs
 end
+
+"The unused bytes between a field of plain bits and the next, or the end of its struct."
+padding_after(T::DataType, i::Int) =
+    (i < fieldcount(T) ? Int(fieldoffset(T, i + 1)) : Base.datatype_layoutsize(T)) - Int(fieldoffset(T, i)) - sizeof(fieldtype(T, i))
 
 "Whether `x` is a type with fields at known places. It may have parameters that are not known."
 has_layout(@nospecialize(x)) =
@@ -87,7 +96,7 @@ end
 
 "Hints at each kind in a `T` for all the elements from `address` on."
 function hint_elements(foreign::Function, address::Core.SSAValue, @nospecialize(T))
-    for kind in unique(first.(add_runs!(Pair{String,UnitRange{Int}}[], T, 0)))
+    for kind in unique(first.(add_runs!(Pair{String,UnitRange{Int}}[], T, 0, true)))
         foreign("__enzyme_$kind", Cvoid, Core.svec(Ptr{Cvoid}, Int), address, 0)
     end
 end

@@ -392,6 +392,24 @@ void ligase_reserve(void *type, size_t length, size_t bytes, bool may_be_tempora
         (Temporary){.memory = memory, .type = type, .bytes = bytes, .serial = heap->serial++};
 }
 
+/// The header of a `Memory` that has no owner, for elements that lie elsewhere. It is buried with a
+/// size of 0, so that it is never taken for one with elements of its own.
+void ligase_reserve_wrapper(void *type) {
+  typedef struct {
+    Memory memory;
+    void *owner;
+  } Wrapper;
+  Heap *heap = current_heap();
+  Wrapper *wrapper = owner_in(heap) ? revive(heap, type, 0) : NULL;
+  if (!wrapper)
+    wrapper =
+        ligase_note_allocation(ijl_gc_alloc_typed(ijl_get_ptls_states(), sizeof *wrapper, type));
+  *wrapper = (Wrapper){0};
+  reserved.header = owner_in(heap) ? adopt(heap, wrapper, type, wrapper, 0) : wrapper;
+  if (heap)
+    heap->latest = NULL;
+}
+
 static void *take(void **part, size_t bytes) {
   void *taken = *part;
   *part = NULL;

@@ -212,8 +212,9 @@ end
 "Where the elements are of the array `x`, whose header is at a place."
 function follow_elements(m::Mirror, at::Place, x::Dense)
     target = Place(data_behind(x, at.primal), data_behind(x, at.shadow))
-    is_constant(target) || isempty(x) ||
-        check_lasting(m, address_of(storage_of(x)), target.shadow - storage_offset(x) * element_stride(x), x)
+    # That the call has made an array tells nothing of memory which it only wraps.
+    maker = owns_elements(storage_of(x)) ? address_of(storage_of(x)) : C_NULL
+    is_constant(target) || isempty(x) || check_lasting(m, maker, target.shadow - storage_offset(x) * element_stride(x), x)
     return target
 end
 

@@ -12,6 +12,7 @@ declare double @ligase_detach(double) memory(none) nounwind willreturn "enzyme_i
 declare ptr @ligase_type_tag(ptr) memory(none) nounwind willreturn "enzyme_inactive"
 declare noalias nonnull ptr @ligase_new_object(i64, ptr) allockind("alloc,uninitialized") #0
 declare void @ligase_reserve(ptr, i64, i64, i1 zeroext) #3
+declare void @ligase_reserve_wrapper(ptr) #1
 declare noalias nonnull ptr @ligase_take_header(i64) #0
 declare noalias nonnull ptr @ligase_take_data(i64) #0 "ligase-offered"
 declare void @ligase_remember(ptr nocapture) #1
@@ -49,6 +50,15 @@ define ptr @ligase_new_temporary(ptr %type, i64 %length, i64 %bytes) alwaysinlin
 define ptr @ligase_take_memory(i64 %length, i64 %bytes) alwaysinline {
   %memory = call ptr @ligase_take_header(i64 24)
   %data = call ptr @ligase_take_data(i64 %bytes)
+  store i64 %length, ptr %memory
+  %field = getelementptr inbounds i8, ptr %memory, i64 8
+  store ptr %data, ptr %field
+  ret ptr %memory
+}
+
+define ptr @ligase_wrap_memory(ptr %type, i64 %length, ptr %data) alwaysinline {
+  call void @ligase_reserve_wrapper(ptr %type)
+  %memory = call ptr @ligase_take_header(i64 24)
   store i64 %length, ptr %memory
   %field = getelementptr inbounds i8, ptr %memory, i64 8
   store ptr %data, ptr %field

@@ -62,3 +62,26 @@ end
     @test hessian(f, x) ≈ stack(k -> differences(y -> gradient(Reverse, f, y)[1], (x,), (k,)), onehot(x))
     @test hessian(prod, x; chunk=Val(3)) == [i == j ? 0 : 24 / (i * j) for i in 1:4, j in 1:4]
 end
+
+@testset "arrays that wrap a pointer" begin
+    @derivatives (x=[0.7, 1.3, 2.1, 0.4],) begin
+        GC.@preserve x (A = unsafe_wrap(Array, pointer(x), (2, 2)); A * A)
+        (y = copy(x); GC.@preserve y unsafe_wrap(Vector{Float64}, pointer(y, 2), 2; own=false) .*= x[1]; y)
+        GC.@preserve x prod(unsafe_wrap(Memory{Float64}, pointer(x, 2), 3))
+        GC.@preserve x push!(unsafe_wrap(Array, Ptr{ComplexF64}(pointer(x)), 1), x[4]) .^ 2
+    end
+    window(x::Vector) = unsafe_wrap(Array, pointer(x, 2), 2)
+    untyped(x::Vector) = (y = x .^ 2; GC.@preserve y invokelatest(prod, window(y)))
+    @test hvp(untyped, [1.0, 2.0, 3.0], [0.0, 1.0, 0.0]) == [0, 18, 24]
+    function stepped(a::Real)
+        step(y::Vector, ::Int) = (GC.@preserve y window(y) .*= a; y .+ [1.0, 1.0, 1.0])
+        return sum(checkpointed(step, [1.0, 1.0, 1.0], 20; snapshots=3))
+    end
+    @test gradient(Reverse, stepped, 0.9)[1] ≈ differences(stepped, (0.9,), (1.0,))
+    @test_throws "not properly aligned" gradient(Reverse, x -> sum(unsafe_wrap(Array, pointer(x) + 1, 1)), ones(2))
+    # The shadow of a constant ends with the call.
+    keep!(cell::Ref, scratch::Vector, a::Real) = (scratch .= a; cell[] = unsafe_wrap(Array, pointer(scratch), 2); nothing)
+    scratch = zeros(2)
+    cell = Duplicated(Ref(zeros(2)), Ref(zeros(2)))
+    @test occursin("tangents are lost", GC.@preserve scratch refusal_of(() -> autodiff(Forward, keep!, cell, Const(scratch), Duplicated(1.0, 1.0))))
+end

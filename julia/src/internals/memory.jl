@@ -25,6 +25,25 @@ move(::Type{<:Union{Float32,ComplexF32}}, to::Ptr, from::Ptr, bytes::Int) =
     ccall("extern ligase_new_memory", llvmcall, Ref{Memory{T}}, (Any, Int, Int),
           Memory{T}, n, n * element_bytes(Memory{T}))
 
+"""
+`unsafe_wrap` with a header that is filled in the plugin's sight, so that its shadow wraps the shadow of what `p` points to.
+Memory that the collector is to free is left to Julia's runtime.
+"""
+@inline function wrap_pointer(::Type{A}, p::Ptr{T}, dims::Union{Integer,Dims}, own::Bool) where {A,T}
+    Wrapper = plain_result_type(Tuple{typeof(unsafe_wrap),Type{A},Ptr{T},typeof(dims)})
+    (own || !isbitstype(T) || !isconcretetype(Wrapper)) && return original(Core.kwcall, (; own), unsafe_wrap, A, p, dims)
+    sizes = map(Int, Tuple(dims))
+    count = Core.checked_dims(sizes...)
+    0 <= count <= typemax(Int) ÷ max(element_bytes(Memory{T}), 1) || throw(ArgumentError("unsafe_wrap: invalid dimensions"))
+    UInt(p) & (min(Base.datatype_alignment(T), 16) - 1) == 0 || throw(ArgumentError("unsafe_wrap: the pointer is not properly aligned"))
+    memory = ccall("extern ligase_wrap_memory", llvmcall, Ref{Memory{T}}, (Any, Int, Ptr{T}), Memory{T}, count, p)
+    return Wrapper <: Memory ? memory : construct(Wrapper, (memoryref(memory), sizes))
+end
+
+@overlay Base.unsafe_wrap(::Type{A}, p::Ptr, dims::Union{Integer,Dims}) where {A<:Union{Array,Memory}} = wrap_pointer(A, p, dims, false)
+@overlay Core.kwcall((; own)::@NamedTuple{own::Bool}, ::typeof(unsafe_wrap), ::Type{A}, p::Ptr, dims::Union{Integer,Dims}) where {A<:Union{Array,Memory}} =
+    wrap_pointer(A, p, dims, own)
+
 # Julia's runtime would copy references out of the plugin's sight.
 @overlay function Base.unsafe_copyto!(to::MemoryRef{T}, from::MemoryRef{T}, n::Integer) where {T}
     n == 0 && return to

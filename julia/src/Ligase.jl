@@ -24,7 +24,7 @@ export DefaultABI, FFIABI, InlineABI, NonGenABI, set_abi
 export clear_err_if_func_written, runtime_activity, set_err_if_func_written, strong_zero, within_autodiff
 export AutoLigase, DifferentiationError, check_rule, checkpointed
 # Other packages export these names.
-public @import_rrule, @inactive, @rule, install
+public @import_rrule, @inactive, @parallel, @rule, install, pmap
 
 include("platform.jl")
 check_platform()
@@ -93,6 +93,7 @@ include("tangents.jl")
 include("rules.jl")
 include("definitions.jl")
 include("checkpoints.jl")
+include("parallel.jl")
 
 include("precompile.jl")
 

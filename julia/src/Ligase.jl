@@ -31,6 +31,9 @@ check_platform()
 
 const Float = Union{Float32,Float64}
 const Inexact = Union{Float,Complex{<:Float}}
+"Differentiated code may compute with these, though BLAS and the C library have no routines for `Float16`."
+const AnyFloat = Union{Float,Float16}
+const AnyInexact = Union{AnyFloat,Complex{<:AnyFloat}}
 
 # What depends on the internals of Julia 1.12. Elsewhere only the overlays and `prelude.ll` use its private names.
 include("internals/inference.jl")
@@ -78,6 +81,7 @@ include("text.jl")
 include("tasks.jl")
 include("annotations.jl")
 include("sweep.jl")
+include("halves.jl")
 include("targets.jl")
 include("parts.jl")
 

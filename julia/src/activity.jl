@@ -20,7 +20,7 @@ function ignore_derivatives(x::T) where {T}
     return construct(T, map_fields(i -> ignore_derivatives(getfield(x, i)), x))::T
 end
 ignore_derivatives(x::Union{Tuple,NamedTuple}) = map(ignore_derivatives, x)
-@overlay ignore_derivatives(x::Union{Float16,Inexact}) = detach(x)
+@overlay ignore_derivatives(x::AnyInexact) = detach(x)
 
 "`x` without its derivative, in differentiated code."
 detach(x::T) where {T<:Base.IEEEFloat} = T(ccall("extern ligase_detach", llvmcall, Float64, (Float64,), x))
@@ -42,7 +42,7 @@ with_value(source::Real, value::Float) = like(Val(:with_value), value, source, d
 plain_value(f::F, arguments::Vararg{Any,N}) where {F,N} = original(f, map(ignore_derivatives, arguments)...)
 
 "Whether the plugin finds that `x` may depend on an active input. When it is unsure, it may."
-is_varied(x::Float) = ccall("extern ligase_is_varied", llvmcall, Int64, (Float64,), x) != 0
+is_varied(x::AnyFloat) = ccall("extern ligase_is_varied", llvmcall, Int64, (Float64,), x) != 0
 is_varied(z::Complex) = is_varied(real(z)) || is_varied(imag(z))
 is_varied(::Any) = false
 

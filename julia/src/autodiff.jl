@@ -52,7 +52,7 @@ end
 
 is_batched(varied::Tuple) = any(x -> x isa Batch, varied)
 
-check_scalar(value::Any) = value isa Union{Float,Integer} || error(
+check_scalar(value::Any) = value isa Union{AnyFloat,Integer} || error(
     "reverse mode needs a function that returns a real number, and this one returned $(describe(value)); " *
     (value isa Complex ? "use ReverseHolomorphic, with a type assertion if Julia cannot infer the result, or return its real part" :
      "use jacobian, or write the output to a Duplicated argument and mark the result Const"))

@@ -31,7 +31,7 @@ fresh_copy(values::Tuple) = map_floats(identity, values)
 
 "The floats that `map_floats` visits."
 function floats_of(x::Any)
-    floats = Float[]
+    floats = AnyFloat[]
     map_floats(a -> (push!(floats, a); a), x)
     return floats
 end
@@ -93,7 +93,7 @@ function gradient(mode::ForwardMode, f::F, arguments::Vararg{Any,N}; chunk::Val=
 end
 
 "The gradient by `x`, from the slope along each of its floats."
-gradient_like(x::Any, slopes::Vector) = with_floats(k -> slopes[k] isa Float ? slopes[k] : 0, x)
+gradient_like(x::Any, slopes::Vector) = with_floats(k -> slopes[k] isa AnyFloat ? slopes[k] : 0, x)
 
 """
     gradient!(Reverse, dx, f, x) -> (dx,)

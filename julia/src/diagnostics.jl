@@ -33,6 +33,8 @@ const CAUSES = Pair{Union{String,Regex},String}[
     "ligase_assume_symmetric" => "this takes a matrix for symmetric because its values are, which its " *
                                  "derivative need not be; wrap it in Symmetric or Hermitian",
     "ligase_assume_narrow" => "an active value becomes a BigFloat or a Rational, which has no derivative; keep it a Float64",
+    "ligase_assume_half" => "an active Float16 goes into an array, a tuple, a struct or a box, or its bits are read, where it would lose " *
+                            "its derivative; convert it to Float32 first",
     "ligase_serve_rule" => "reverse mode cannot differentiate the derivative of a function with a rule; use hessian, hvp or forward mode",
     "ligase_assume_whole" => "this takes an active exponent for an integer because its value is one; convert it to Int",
     r"'ligase_assume_constant_|'i?jl_" => IN_RUNTIME,

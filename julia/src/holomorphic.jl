@@ -5,7 +5,7 @@
 "`target` with `f(p, q)` for each number, where `p` and `q` are at its place in `a` and `b`. What is mutable is changed in place."
 function combine!(f::F, target::T, a::T, b::T, seen::Base.IdSet{Any}=Base.IdSet{Any}()) where {F,T}
     holds_floats(T) || return target
-    target isa Inexact && return convert(T, f(a, b))
+    target isa AnyInexact && return convert(T, f(a, b))
     field(i::Int) = combine!(f, getfield(target, i), getfield(a, i), getfield(b, i), seen)
     ismutable(target) || return construct(T, map_fields(field, target))::T
     (target === a || in!(target, seen)) && return target

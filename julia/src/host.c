@@ -348,4 +348,5 @@ void ligase_assume_constant_table(const void *object, double x) { (void)object, 
 void ligase_assume_constant_runtime(const void *object, double x) { (void)object, (void)x; }
 void ligase_assume_symmetric(const void *matrix) { (void)matrix; }
 void ligase_assume_narrow(double x) { (void)x; }
+void ligase_assume_half(double x) { (void)x; }
 void ligase_assume_whole(double exponent) { (void)exponent; }

@@ -322,6 +322,7 @@ declare void @ligase_keep_zero() #1
 declare i64 @ligase_kept_zeros() #1
 declare void @ligase_assume_symmetric(ptr) memory(argmem: readwrite, inaccessiblemem: readwrite)
 declare void @ligase_assume_narrow(double) memory(inaccessiblemem: readwrite)
+declare void @ligase_assume_half(double) memory(inaccessiblemem: readwrite)
 declare void @ligase_assume_whole(double) memory(inaccessiblemem: readwrite)
 declare void @ligase_check_read(ptr nocapture readnone) #3
 declare void @ligase_check_write(ptr nocapture readnone) #3

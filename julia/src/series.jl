@@ -114,6 +114,6 @@ function end_run!(series::Series, fingerprint::UInt)
 end
 
 "Whether two runs gave one value. BLAS may round differently at other addresses."
-is_same_value(a::Inexact, b::Inexact) = isapprox(a, b; atol=sqrt(eps(real(typeof(a)))), rtol=sqrt(eps(real(typeof(a)))), nans=true)
+is_same_value(a::AnyInexact, b::AnyInexact) = isapprox(a, b; atol=sqrt(eps(real(typeof(a)))), rtol=sqrt(eps(real(typeof(a)))), nans=true)
 is_same_value(a::Array, b::Array) = size(a) == size(b) && all(i -> is_same_value(a[i], b[i]), eachindex(a))
 is_same_value(a::Any, b::Any) = typeof(a) === typeof(b)

@@ -26,6 +26,8 @@ const Dense{T} = Union{Array{T},Memory{T}}
 
 unsupported(x::Any) =
     throw(ArgumentError("a $(typeof(x)) cannot have a derivative; convert it to Float64 or Float32, or mark it Const"))
+unsupported(::Float16) = throw(ArgumentError(
+    "a Float16 has a derivative only as a whole argument or result of autodiff or gradient; convert this one to Float32, or mark it Const"))
 
 "`(f(1), ..., f(n))` for the `n` fields of `x`, unrolled."
 map_fields(f::F, ::T) where {F,T} = ntuple(f, Val(fieldcount(T)))
@@ -44,7 +46,7 @@ map_floats(f::F, x::Any) where {F} = has_distinct_owners(x) ? map_floats(f, x, n
 function map_floats(f::F, x::T, copies::Copies) where {F,T}
     holds_floats(T) || return x
     hides_floats(T) && unsupported(x)
-    x isa AbstractFloat && return x isa Float ? convert(T, f(x)) : unsupported(x)
+    x isa AbstractFloat && return x isa AnyFloat ? convert(T, f(x)) : unsupported(x)
     ismutable(x) || return construct(T, map_fields(i -> map_floats(f, getfield(x, i), copies), x))::T
     known = copy_of(copies, x)
     known === nothing || return known::T
@@ -84,7 +86,7 @@ make_zero(x::Any) = map_floats(zero, x)
 "`x` with zero for each float. What is mutable is changed in place."
 function zeroed!(x::T, seen::Base.IdSet{Any}) where {T}
     holds_floats(T) || return x
-    x isa Inexact && return zero(x)
+    x isa AnyInexact && return zero(x)
     (hides_floats(T) || x isa AbstractFloat) && unsupported(x)
     x isa SubArray{<:Inexact} && return fill!(x, 0)
     ismutable(x) || return construct(T, map_fields(i -> zeroed!(getfield(x, i), seen), x))::T

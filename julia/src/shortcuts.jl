@@ -37,7 +37,7 @@ end
 "Likewise for a matrix's exponent that happens to be whole."
 function by_exponent(test::F, p::Any) where {F}
     on_values(test, p) || return false
-    p isa Float && ccall("extern ligase_assume_whole", llvmcall, Cvoid, (Float64,), p)
+    p isa AnyFloat && ccall("extern ligase_assume_whole", llvmcall, Cvoid, (Float64,), p)
     return true
 end
 
@@ -54,11 +54,11 @@ end
 by_order(test::F, p::Any, order::Any) where {F} = on_values(test, p, order) && !(order in (1, 2) && is_varied(p))
 
 "No float is known to stay 0 or 1."
-if_exact(test::F, x::Any) where {F} = !(x isa Inexact) && test(x)
+if_exact(test::F, x::Any) where {F} = !(x isa AnyInexact) && test(x)
 
 "A factor of 0 is now multiplied by, but must still hide what `C` held."
 function hide!(C::AbstractArray, β::Number)
-    β isa Inexact && iszero(detach(β)) || return C
+    β isa AnyInexact && iszero(detach(β)) || return C
     for i in eachindex(C)
         isassigned(C, i) && C[i] isa Inexact && !isfinite(C[i]) && (C[i] = zero(C[i]))
     end
@@ -69,7 +69,7 @@ end
 accumulate!(multiply!::F, C::AbstractArray, A::Any, B::Any, α::Number, β::Number) where {F} =
     multiply!(hide!(C, β), A, B, α, β)
 
-@overlay LinearAlgebra._rmul_or_fill!(C::AbstractArray, β::Inexact) = LinearAlgebra.rmul!(hide!(C, β), β)
+@overlay LinearAlgebra._rmul_or_fill!(C::AbstractArray, β::AnyInexact) = LinearAlgebra.rmul!(hide!(C, β), β)
 
 @overlay LinearAlgebra.mul!(C::AbstractMatrix{<:Inexact}, a::Number, J::LinearAlgebra.UniformScaling, α::Number, β::Number) =
     LinearAlgebra.mul!(C, Matrix(J, size(C, 1), LinearAlgebra.checksquare(C)), a, α, β)

@@ -12,7 +12,7 @@ struct Tape <: Receipt
     shadows::Tuple
     count::Int
     "The floats of the value and of the active arguments after the first run, which the second must repeat."
-    outcome::Vector{Float}
+    outcome::Vector{AnyFloat}
     series::Series
     world::UInt
 end

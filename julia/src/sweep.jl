@@ -169,6 +169,7 @@ Runs `call` with one tuple of tangents for `actives` in each lane. Returns its v
 value's tangent in each lane. What is mutable in the tangents follows what the function does to `actives`.
 """
 function forward_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
+    uses_half(call, actives) && return sweep_in_single(forward_sweep, call, actives, lanes, series)
     return with_derivative(:forward, series, call, actives, lanes) do run, result, primal, settings
         mirrors = map(_ -> Mirror(; settings...), lanes)
         inputs = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
@@ -194,6 +195,7 @@ Runs `call` and reverses it, with one tuple of shadows for `actives` in each lan
 value, and the shadows of each lane. What is mutable in those is the caller's own.
 """
 function reverse_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
+    uses_half(call, actives) && return sweep_in_single(reverse_sweep, call, actives, lanes, series)
     return with_derivative(:reverse, series, call, actives, lanes) do run, result, primal, settings
         mirrors = map(_ -> Mirror(; settings...), lanes)
         shadows = map((m, lane) -> mirror!(m, primal, Box(lane)), mirrors, lanes)
@@ -207,6 +209,7 @@ Differentiates the gradient of `call` along one tuple of tangents for `actives` 
 Returns the function's value, the product of its Hessian with each lane, and its gradient.
 """
 function second_sweep(call::Call, actives::A, lanes::NTuple{W,A}, series::Series) where {A<:Tuple,W}
+    uses_half(call, actives) && return sweep_in_single(second_sweep, call, actives, lanes, series)
     return with_derivative(:second, series, call, actives, lanes) do run, result, primal, settings
         products = map(_ -> map(make_zero, actives), lanes)
         shadows = (map(make_zero, actives), lanes..., products...)

@@ -105,3 +105,48 @@ end
     @test occursin("third order", refusal_of(() -> hessian(x -> gradient(Reverse, y -> y^4, x)[1], 1.0)))
     @test occursin("cannot resize", refusal_of(() -> gradient(Reverse, x -> gradient(Reverse, y -> sum(push!(y, y[1])), [x])[1][1], 1.0)))
 end
+
+@testset "Enzyme's threaded loops" begin
+    function weighted!(x::Vector, w::Vector)
+        Ligase.pmap((k, y) -> y[k] *= y[k], length(x), x)
+        Ligase.@parallel x w for i in 2:length(x)
+            i == 3 && continue
+            x[i] *= w[i]
+        end
+        return sum(x)
+    end
+    @test weighted!([1.0, 2, 3], [5.0, 6, 7]) == 34
+    @test gradient(Reverse, weighted!, [1.0, 2, 3], [5.0, 6, 7]) == ([2, 24, 6], [0, 4, 0])
+    @test_throws "for loop" @macroexpand Ligase.@parallel x x + 1
+end
+
+@testset "Float16" begin
+    function curve(x::Real, y::Real)
+        sine, cosine = sincos(x)
+        return exp(x - 1) * tanh(y) + x^y + log(x) * y^5 + hypot(x, y) + sine * cosine + mod(5x, y + 1)
+    end
+    for at in ((1.0, 1.0), (0.75, 1.25))
+        expected = [differences(curve, at, along) for along in ((1.0, 0.0), (0.0, 1.0))], curve(at...)
+        for mode in (ReverseWithPrimal, ForwardWithPrimal)
+            (; derivs, val) = gradient(mode, curve, Float16.(at)...)
+            @test derivs isa NTuple{2,Float16} && val isa Float16
+            @test all(isapprox.((collect(derivs), val), expected; rtol=4e-3))
+        end
+    end
+    @test gradient(Reverse, (a, x) -> a * sum(x), Float16(2), [1.0, 3.0]) == (4, [2, 2])
+    @test hvp(a -> a^3, Float16(2), Float16(1)) === Float16(12)
+    @test autodiff(Forward, Float16, BatchDuplicated(1.0, (2.0, 3.0)))[1] === (var"1"=Float16(2), var"2"=Float16(3))
+    @test_throws "whole argument" gradient(Reverse, prod, Float16.((1, 2)))
+    function kept(case::Symbol, x::Float64)
+        a = Float16(x)
+        case == :pair && return Float64(@noinline(identity(Ref((a, 2a))))[][2])
+        case == :box && return Float64(@noinline(identity(Any[a]))[1]::Float16)
+        case == :bits && return Float64(nextfloat(a))
+        return Float64(sum(range(a, 3a, 4)))
+    end
+    @testset "$case" for case in (:pair, :box, :bits, :range)
+        @test occursin("active Float16", refusal_of(() -> gradient(Reverse, kept, Const(case), 0.75)))
+    end
+    @test occursin("active Float16", refusal_of(() -> gradient(Reverse, x -> x > 0 ? Float16(x) : x, 1.0)))
+    @test gradient(Reverse, (a, w) -> a * sum(2w), Float16(3), Const(Float16[1, 2])) == (6, nothing)
+end

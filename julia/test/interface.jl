@@ -111,7 +111,7 @@ end
     @test_throws "use Active" autodiff(Reverse, sin, Duplicated(1.0, 0.0))
     @test_throws "for reverse mode" autodiff(Forward, sin, Active(1.0))
     @test_throws "convert it with float" gradient(Reverse, sum, [1, 2])
-    @test_throws "Float16" gradient(Reverse, identity, Float16(1))
+    @test_throws "Float16" gradient(Reverse, sum, Float16[1])
     @test_throws "returns a real number" gradient(Reverse, identity, x)
     @test_throws "returns a real number" autodiff(Reverse, identity, Duplicated(x, zero(x)))
     @test_throws MethodError gradient(Reverse, sin, x)

@@ -123,6 +123,27 @@ void noteResult(CallInst &Call) {
   callPrelude(B, "ligase_note_result", B.getVoidTy(), {asDouble(B, &Call)});
 }
 
+/// The optimiser moves a `half` in memory as an integer, alone or with its neighbours, and nothing
+/// then tells that it has a derivative. So an active one must stay a value of its own type.
+void assumeConstantHalves(IRBuilderBase &B, Value *Whole) {
+  Type *Of = Whole->getType();
+  if (Of->isHalfTy())
+    callPrelude(B, "ligase_assume_half", B.getVoidTy(), {asDouble(B, Whole)});
+  else if (const auto *Lanes = dyn_cast<FixedVectorType>(Of))
+    for (unsigned K = 0; K < Lanes->getNumElements(); ++K)
+      assumeConstantHalves(B, B.CreateExtractElement(Whole, K));
+}
+
+/// A `half` that is a member of an aggregate has been through `insertvalue`, or comes from memory.
+void guardHalves(Instruction &I) {
+  if (!isa<StoreInst, BitCastInst, InsertValueInst, AtomicRMWInst>(I))
+    return;
+  IRBuilder<> B(&I);
+  for (Value *Operand : I.operand_values())
+    if (Operand->getType()->getScalarType()->isHalfTy() && !isa<Constant>(Operand))
+      assumeConstantHalves(B, Operand);
+}
+
 /// Returns the callee if it has a body that must be guarded in turn.
 Function *guardCall(CallInst &Call, const ForeignFunctions &Foreign) {
   SmallVector<Value *> Operands(Call.args());
@@ -159,6 +180,9 @@ void julia::guardCalls(Function &Root, const ForeignFunctions &Foreign) {
       if (Function *Callee =
               CanReturn.contains(Call->getParent()) ? guardCall(*Call, Foreign) : nullptr)
         Reached.insert(Callee);
+    for (Instruction &I : instructions(*Reached[Next]))
+      if (CanReturn.contains(I.getParent()))
+        guardHalves(I);
   }
   // Of any other C function the analyses assume the worst.
   for (Function &F : *Root.getParent())

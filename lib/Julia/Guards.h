@@ -11,7 +11,8 @@
 //   review(result)
 //
 // `assume_constant` has no body either, so it becomes a trap if its argument may be active.
-// `inspect` and `review` are in julia/src/monitor.jl.
+// `inspect` and `review` are in julia/src/monitor.jl. A `half` is likewise assumed constant where
+// it is stored or taken for bits.
 #ifndef LIGASE_JULIA_GUARDS_H
 #define LIGASE_JULIA_GUARDS_H
 

@@ -179,7 +179,7 @@ function find_hazards(routes::Routes, constants::Vector{Any}, globals::Vector{An
     return hazards
 end
 
-has_other_owner(owners::Vector{UInt}, x::Any) = (own = owner_of(x); own != 0 && !insorted(own, owners))
+has_other_owner(owners::Owners, x::Any) = (own = owner_of(x); own != 0 && !(own in owners))
 
 "Settles the common case without listing any route."
 function are_plainly_apart(varied::Tuple, constants::Tuple, globals::Vector{Any})

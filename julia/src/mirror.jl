@@ -137,6 +137,7 @@ function mirror!(m::Mirror, x::T, dx::T) where {T}
     x isa BigFloat && unsupported(x)
     ismutable(x) && x === dx && return pointer_from_objref(x) # This marks it constant.
     m.forgets_arrays && x isa Array{<:Inexact} && is_in_place(x, dx) && return bare_header(m, x, Ptr{Cvoid}(pointer(storage_of(dx))))
+    m.forgets_arrays && x isa ArrayList && are_in_place(x, dx) && return bare_list(m, x, dx)
     known = ismutable(x) ? get(m.addresses, address_of(dx), C_NULL) : C_NULL
     known == C_NULL || return known
     x isa Dense && return mirror_array!(m, x, dx)
@@ -146,12 +147,32 @@ function mirror!(m::Mirror, x::T, dx::T) where {T}
     return block
 end
 
+header_bytes(::Type{<:Array{<:Any,N}}) where {N} = (N + 5) * sizeof(UInt)
+
 "The header of an array like `x` with this `data`, and then that of its storage. Its rank is 0."
-function bare_header(m::Mirror, x::Array{<:Any,N}, data::Ptr{Cvoid}) where {N}
-    block = zeroed_block(m, (N + 5) * sizeof(UInt))
+bare_header(m::Mirror, x::Array, data::Ptr{Cvoid}) = write_header!(zeroed_block(m, header_bytes(typeof(x))), x, data)
+
+function write_header!(block::Ptr{Cvoid}, x::Array{<:Any,N}, data::Ptr{Cvoid}) where {N}
     words = (array_header(x, data, block + (N + 2) * sizeof(UInt))..., storage_header(storage_of(x), data)...)
     unsafe_store!(Ptr{typeof(words)}(block), words)
     return block
+end
+
+"Arrays of one type, each of numbers."
+const ArrayList = Array{Array{E,N}} where {E<:Inexact,N}
+
+are_in_place(list::T, shadows::T) where {T<:ArrayList} = size(list) == size(shadows) && all(eachindex(list)) do i
+    isassigned(list, i) && isassigned(shadows, i) && size(list[i]) == size(shadows[i]) && is_in_place(list[i], shadows[i])
+end
+
+"The same for a list whose arrays all stay in place. Their headers share a block, and nothing of it is read back."
+function bare_list(m::Mirror, list::T, shadows::T) where {A,T<:Array{A}}
+    header = bare_header(m, list, zeroed_block(m, length(storage_of(list)) * sizeof(UInt)))
+    slots, headers = Ptr{Ptr{Cvoid}}(data_behind(list, header)), zeroed_block(m, length(list) * header_bytes(A))
+    for i in eachindex(list)
+        unsafe_store!(slots, write_header!(headers + (i - 1) * header_bytes(A), list[i], Ptr{Cvoid}(pointer(storage_of(shadows[i])))), i)
+    end
+    return header
 end
 
 "Whether a shadow's elements can stay where they are. A vector may grow into the rest of its storage, so they need as much room."
@@ -242,7 +263,7 @@ function restore!(m::Mirror, at::Place, x::T)::T where {T}
     ismutable(x) || return read_value(m, at, x)
     rank = at.shadow in m.blocks ? unsafe_load(rank_word(at.shadow)) : 0
     # For a gradient, `x` is the caller's shadow itself.
-    m.forgets_arrays && x isa Array{<:Inexact} && rank == 0 && return x
+    m.forgets_arrays && x isa Union{Array{<:Inexact},ArrayList} && rank == 0 && return x
     is_restored = rank > 0 ? m.are_restored[rank] : haskey(m.restored, at.shadow)
     dx::T = rank > 0 ? m.shadows[rank] : get!(() -> x isa Dense ? similar(x) : construct(T), m.restored, at.shadow)
     is_restored && return dx

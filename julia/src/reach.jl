@@ -149,16 +149,39 @@ an array that wraps other memory.
 owner_of(x::Any) = UInt(address_of(x))
 owner_of(x::Dense) = UInt(isempty(storage_of(x)) ? address_of(x) : owns_elements(storage_of(x)) ? address_of(storage_of(x)) : C_NULL)
 
-"The owners of what holds floats in `x`, in order, or `nothing` unless it is quick to see that no two of those share memory."
+"A set of owners with room for a number that is known beforehand, which makes it some times faster than a `Set`. An empty slot is 0."
+struct Owners
+    slots::Memory{UInt}
+end
+Owners(count::Int) = Owners(fill!(Memory{UInt}(undef, nextpow(2, count + count ÷ 2 + 1)), 0))
+
+"The slot that has `owner`, or else the one that it would get."
+function slot_of((; slots)::Owners, owner::UInt)
+    mask = length(slots) - 1
+    k = ((owner * 0x9e3779b97f4a7c15) >> leading_zeros(mask)) % Int
+    while @inbounds slots[1+k] != 0 && slots[1+k] != owner
+        k = (k + 1) & mask
+    end
+    return 1 + k
+end
+Base.in(owner::UInt, owners::Owners) = owners.slots[slot_of(owners, owner)] != 0
+
+"Returns whether `owner` is known and new."
+function add_owner!(owners::Owners, owner::UInt)
+    k = slot_of(owners, owner)
+    (owner == 0 || owners.slots[k] != 0) && return false
+    owners.slots[k] = owner
+    return true
+end
+
+"The owners of what holds floats in `x`, or `nothing` unless it is quick to see that no two of those share memory."
 function distinct_owners(x::T) where {T}
     is_tree(T) || return nothing
     count = Ref(0)
     all_objects(_ -> (count[] += 1; true), holds_floats, x)
-    owners = sizehint!(UInt[], count[])
+    owners = Owners(count[])
     # All empty storage of a type is one object, which nothing can write to.
-    all_objects(part -> part isa Memory && isempty(part) || last(push!(owners, owner_of(part))) != 0, holds_floats, x) || return nothing
-    sort!(owners)
-    return all(k -> owners[k-1] < owners[k], 2:length(owners)) ? owners : nothing
+    return all_objects(part -> part isa Memory && isempty(part) || add_owner!(owners, owner_of(part)), holds_floats, x) ? owners : nothing
 end
 
 has_distinct_owners(x::T) where {T} = isbitstype(T) || T <: Array{<:Inexact} || distinct_owners(x) !== nothing

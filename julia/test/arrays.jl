@@ -48,6 +48,10 @@ end
     shadows = [[1.0], [1.0]]
     autodiff(Reverse, squares, Duplicated([[1.0], [3.0]], shadows))
     @test shadows == [[3], [7]]
+    table = [fill(k, 1, 2) for k in 1.0:3.0]
+    popfirst!(table)
+    @test gradient(Reverse, t -> squares(push!(t.table, t.a * t.table[1])), (; table, a=2.0))[1] == (table=[[20 20], [6 6]], a=32)
+    @test_throws DimensionMismatch autodiff(Reverse, squares, Duplicated([[1.0], [3.0]], [[1.0], zeros(2)]))
     direction = [1.0]
     doubling(list) = (list[1][1] *= 2; squares(list))
     @test occursin("reach twice", refusal_of(() -> hvp(doubling, [[1.0], [3.0]], [direction, direction])))

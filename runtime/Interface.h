@@ -80,10 +80,50 @@ constexpr Index unitsOfJitter(Index Turn) { return 2 + Turn % 7; }
 constexpr double shareOfTrace(Index Turn) { return 1 - 1 / double(2 + Turn % 1024); }
 
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 18;
+constexpr unsigned ContextWords = 19;
 
 /// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
-constexpr unsigned JournalWords = 6, ReplayWords = ContextWords + 11;
+constexpr unsigned JournalWords = 10, ReplayWords = ContextWords + 11;
+
+/// The room in which forward mode keeps what it knows of a factorisation, in pointers.
+constexpr unsigned KnownFactorsWords = 32;
+
+/// How a loop that is cut into strips is run.
+enum class StripMode : Index {
+  /// In one piece.
+  Taped,
+  /// Strips beyond a budget drop their tapes, and the reverse sweep runs them again.
+  Replayed,
+  /// The reverse sweep alone runs the strips, and reverses each at once.
+  Postponed,
+};
+
+/// Memory that a strip must find as it was, if it runs again.
+struct SavedRange {
+  char *Begin;
+  Index Bytes;
+};
+
+/// What a sweep tells the runtime of such a loop.
+struct StripSettings {
+  StripMode Mode;
+  /// The number of its iterations, or 0 if that is not known; and of those in the first strip.
+  Index Iterations, FirstCount;
+  /// The bytes of tape that it may keep, and whether it may look ahead to find that it will not.
+  Index Budget, Predicts;
+  Index FrameBytes, RangeCount;
+  const SavedRange *Ranges;
+};
+
+/// What the runtime answers: the operands of the next strip's sweeps, and whether its forward one
+/// is to run.
+struct StripTurn {
+  void *Context, *Frame;
+  Index Count, RunsForward;
+};
+
+/// The room for the state of such a sweep, in pointers. It starts with those two.
+constexpr unsigned StripWords = ContextWords + 18;
 
 /// Every allocation on the tape is aligned to this, and a multiple of it.
 constexpr unsigned TapeAlignment = 16;

@@ -6,7 +6,8 @@ using namespace ligase;
 static bool chooses(const PreparedProgram &P, const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   const MathFunction *Math = Call ? P.meaning(*Call).Math : nullptr;
-  return isa<SelectInst, ExtractElementInst, ShuffleVectorInst>(I) || (Math && Math->chooses());
+  return isa<SelectInst, ExtractElementInst, ShuffleVectorInst>(I) || (Math && Math->chooses()) ||
+         (isa<StoreInst>(I) && I.hasMetadata(UnsureMetadata));
 }
 
 CertaintyInfo::CertaintyInfo(const PreparedProgram &P, const ActivityInfo &Activity) {

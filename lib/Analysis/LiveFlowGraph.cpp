@@ -35,11 +35,10 @@ bool LiveFlowGraph::isSure(const Use &U, const BasicBlock &From) const {
   const auto *Phi = dyn_cast<PHINode>(U.getUser());
   if (!Phi)
     return follows(*cast<Instruction>(U.getUser())->getParent(), From);
-  // A value that goes round a loop or out of it is used either way.
+  // A value that may go round a loop is used only if it is also used when the loop ends.
   const BasicBlock *Edge = InSkeleton.lookup(Phi->getIncomingBlock(U)),
                    *To = InSkeleton.lookup(Phi->getParent());
   const Loop *Around = Loops.getLoopFor(Edge);
   return follows(*Phi->getIncomingBlock(U), From) &&
-         (Edge->getUniqueSuccessor() ||
-          (Around && (To == Around->getHeader() || !Around->contains(To))));
+         (Edge->getUniqueSuccessor() || (Around && !Around->contains(To)));
 }

@@ -14,15 +14,29 @@ static constexpr unsigned AnyEscaped = 0, AnyUnidentified = 1;
 /// All that libraries keep for themselves.
 static constexpr unsigned OfLibraries = 2;
 
-static unsigned keyOf(unsigned Region, bool IsReal) { return 2 * Region + IsReal; }
+static unsigned keyOf(unsigned Region, bool IsReal, Undone When) {
+  return 3 * (2 * Region + IsReal) + unsigned(When);
+}
+
+Undone ligase::whenUndone(const Instruction &Write) {
+  return Write.hasMetadata(UndoneMetadata)   ? Undone::Always
+         : Write.hasMetadata(TestedMetadata) ? Undone::IfWatched
+                                             : Undone::Never;
+}
+
+/// Whether a pointer from outside may read what is written to `Object`, or the other way round.
+static bool isShared(const MemoryObject &Object) { return Object.Escapes && !Object.IsExclusive; }
 
 void OverwriteInfo::assignRegions() {
   DenseMap<const Value *, unsigned> Regions;
   for (ObjectId Id = 0; Id < PointsTo.size(); ++Id) {
     Identity.emplace_back();
+    const Value *Variable = PointsTo.identityOf(Id);
+    if (!Variable && PointsTo[Id].IsExclusive)
+      Variable = PointsTo[Id].Site;
     if (PointsTo[Id].Is == Kind::Library)
       Identity.back() = OfLibraries;
-    else if (const Value *Variable = PointsTo.identityOf(Id))
+    else if (Variable)
       Identity.back() =
           Regions.try_emplace(Variable, OfLibraries + 1 + Regions.size()).first->second;
   }
@@ -76,11 +90,12 @@ void OverwriteInfo::collectWrite(const Instruction &I, ObjectId Id, unsigned Kin
     return;
   // Only the request's own memory has no other name under which other types are seen.
   const bool MayChangeAll = !Object.isOwn() && !IsLibraryState;
+  const Undone When = whenUndone(I);
   for (const bool IsReal : {false, true}) {
     if (MayChangeAll || Kinds & (IsReal ? RealKinds : ~RealKinds))
-      Found[keyOf(Identity[Id].value_or(AnyUnidentified), IsReal)] = &I;
-    if (Object.Escapes && !(IsLibraryState && (IsReal || Object.Is == Kind::Library)))
-      Found[keyOf(AnyEscaped, IsReal)] = &I;
+      Found[keyOf(Identity[Id].value_or(AnyUnidentified), IsReal, When)] = &I;
+    if (isShared(Object) && !(IsLibraryState && (IsReal || Object.Is == Kind::Library)))
+      Found[keyOf(AnyEscaped, IsReal, When)] = &I;
   }
 }
 
@@ -189,54 +204,58 @@ OverwriteInfo::OverwriteInfo(const PreparedProgram &P, const PointsToInfo &Point
 }
 
 const Instruction *OverwriteInfo::laterWrite(const Instruction &Reader, const Value &Address,
-                                             bool IsReal) const {
+                                             bool IsReal, Undone Counts) const {
   // Nothing keeps the block around a short string alive for the sake of its characters.
   if (PointsTo.of(&Address).empty() ||
       PointsTo.any(&Address, [this](ObjectId Id) { return PointsTo[Id].Is == Kind::Characters; }))
     return &Reader;
   const Summary &Here = Summaries.find(Reader.getFunction())->second;
-  const auto WriteOf = [&](unsigned Region) {
-    const auto Found = Here.Last.find(keyOf(Region, IsReal));
+  const Instruction *Write = findWrite(Address, IsReal, Counts, [&](Key Written) {
+    const auto Found = Here.Last.find(Written);
     return Found != Here.Last.end() && Positions.lookup(&Reader).precedes(Found->second.At)
                ? Found->second.By
-               : Here.AfterReturn.lookup(keyOf(Region, IsReal));
-  };
-  const Instruction *Write = findWrite(Address, WriteOf);
+               : Here.AfterReturn.lookup(Written);
+  });
   return Write ? Write : writeBetweenHalves(Address);
 }
 
 const Instruction *OverwriteInfo::writeAfter(const Function &F, const Value &Address) const {
   const Writes &After = Summaries.find(&F)->second.AfterReturn;
-  const Instruction *Write = findWrite(Address, [&](unsigned Region) {
-    const Instruction *OfReals = After.lookup(keyOf(Region, true));
-    return OfReals || Types.at(Address, 1).All == DoubleKind ? OfReals
-                                                             : After.lookup(keyOf(Region, false));
-  });
+  const auto WriteOf = [&](Key Written) { return After.lookup(Written); };
+  const Instruction *Write = findWrite(Address, /*IsReal=*/true, Undone::Always, WriteOf);
+  if (!Write && Types.at(Address, 1).All != DoubleKind)
+    Write = findWrite(Address, /*IsReal=*/false, Undone::Always, WriteOf);
   return Write ? Write : writeBetweenHalves(Address);
 }
 
 bool OverwriteInfo::mayWrite(const Instruction &I, const Value &Address) const {
   Writes Found;
   collectWrites(I, Found);
-  return findWrite(Address, [&](unsigned Region) { return Found.lookup(keyOf(Region, true)); });
+  return findWrite(Address, /*IsReal=*/true, Undone::Always,
+                   [&](Key Written) { return Found.lookup(Written); });
 }
 
-const Instruction *
-OverwriteInfo::findWrite(const Value &Address,
-                         function_ref<const Instruction *(unsigned Region)> WriteOf) const {
+const Instruction *OverwriteInfo::findWrite(const Value &Address, bool IsReal, Undone Counts,
+                                            function_ref<const Instruction *(Key)> WriteOf) const {
   for (const Pointee From : PointsTo.of(&Address)) {
     const MemoryObject &Object = PointsTo[From.Object];
-    if (Object.Is == Kind::ReadOnly)
-      continue;
-    if (const Instruction *Write = WriteOf(Identity[From.Object].value_or(AnyEscaped)))
-      return Write;
-    if (const Instruction *Write = Object.Escapes ? WriteOf(AnyUnidentified) : nullptr)
-      return Write;
+    for (const Undone When : {Undone::Never, Undone::IfWatched, Undone::Always}) {
+      if (Object.Is == Kind::ReadOnly || When < Counts)
+        break;
+      const Instruction *Write =
+          WriteOf(keyOf(Identity[From.Object].value_or(AnyEscaped), IsReal, When));
+      if (!Write && isShared(Object))
+        Write = WriteOf(keyOf(AnyUnidentified, IsReal, When));
+      if (Write)
+        return Write;
+    }
   }
   return nullptr;
 }
 
-/// Writes of floats and of other data are told apart, and a load may read either.
+/// Writes of floats and of other data are told apart, and a load may read either. The reverse sweep
+/// reloads a value where it uses it. For one of the root's outside its loops, that may be before a
+/// write that follows the load is undone.
 const Instruction *OverwriteInfo::laterWrite(const LoadInst &Load) const {
   const Value &Address = *Load.getPointerOperand();
   Type *Scalar = Load.getType()->getScalarType();
@@ -244,8 +263,13 @@ const Instruction *OverwriteInfo::laterWrite(const LoadInst &Load) const {
   const bool MayBeReal =
       Types.contentOf(Load) <= Content::Real || Scalar->isIntegerTy(8) || Scalar->isIntegerTy(16);
   const bool MayBeOther = !containsFloat(Load.getType()) || Types.isWord(Load);
-  const Instruction *Write = MayBeOther ? laterWrite(Load, Address, /*IsReal=*/false) : nullptr;
+  const Undone Counts = Load.hasMetadata(WatchedMetadata) ? Undone::Never
+                        : Load.getFunction() != &P.root() || Positions.lookup(&Load).Repeats
+                            ? Undone::IfWatched
+                            : Undone::Always;
+  const Instruction *Write =
+      MayBeOther ? laterWrite(Load, Address, /*IsReal=*/false, Counts) : nullptr;
   if (!Write && MayBeReal)
-    Write = laterWrite(Load, Address, /*IsReal=*/true);
+    Write = laterWrite(Load, Address, /*IsReal=*/true, Counts);
   return Write;
 }

@@ -7,7 +7,9 @@
 // answer is that the value is overwritten. A free does not count: it can wait.
 //
 // Within one variable or allocation, the types that are seen at a place tell whether a write there
-// can change floats. Between objects that may be the same memory nothing does, so any write can.
+// can change floats. Between objects that may be the same memory nothing does, so any write can,
+// unless one of them is exclusive. A write that the reverse sweep undoes does not count against a
+// reader whose adjoint runs after that.
 #ifndef LIGASE_ANALYSIS_OVERWRITES_H
 #define LIGASE_ANALYSIS_OVERWRITES_H
 
@@ -17,12 +19,18 @@
 
 namespace ligase {
 
+/// When the reverse sweep undoes a write. A reader that counts one kind counts the later ones too.
+enum class Undone : uint8_t { Always, IfWatched, Never };
+
+Undone whenUndone(const Instruction &Write);
+
 class OverwriteInfo {
 public:
   OverwriteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const TypeInfo &Types);
 
   /// A write that may change what is at `Address` after `Reader` has run, or null.
-  const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal) const;
+  const Instruction *laterWrite(const Instruction &Reader, const Value &Address, bool IsReal,
+                                Undone Counts = Undone::Always) const;
   /// The same for what a load reads.
   const Instruction *laterWrite(const LoadInst &Load) const;
   /// The same for any change after `F` has returned.
@@ -33,7 +41,7 @@ public:
   bool mayWrite(const Instruction &I, const Value &Address) const;
 
 private:
-  /// A region, doubled: floats, and all else.
+  /// A region, whether floats are written there or anything else, and when that is undone.
   using Key = unsigned;
   /// A write for each key that has one.
   using Writes = SmallDenseMap<Key, const Instruction *, 8>;
@@ -68,9 +76,9 @@ private:
   void collectWrite(const Instruction &I, ObjectId Id, unsigned Kinds, Writes &Found,
                     bool IsLibraryState = false) const;
 
-  /// The first write that `WriteOf` gives for a region that `Address` may lead to.
-  const Instruction *findWrite(const Value &Address,
-                               function_ref<const Instruction *(unsigned Region)> WriteOf) const;
+  /// The first write that `WriteOf` gives for a key that `Address` may lead to.
+  const Instruction *findWrite(const Value &Address, bool IsReal, Undone Counts,
+                               function_ref<const Instruction *(Key)> WriteOf) const;
 
   const PreparedProgram &P;
   const PointsToInfo &PointsTo;

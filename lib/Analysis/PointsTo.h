@@ -47,6 +47,9 @@ struct MemoryObject {
   bool ReachesCaller = false;
   /// It can be found from memory that came without a shadow, or by code that is out of sight.
   bool IsPublished = false;
+  /// It is what a `noalias` parameter of the target points to, and its address is kept nowhere
+  /// else. So a byte of it that is written is accessed by no other route.
+  bool IsExclusive = false;
   FieldList Fields;
   /// When the solver last added to those.
   unsigned Time = 0;
@@ -113,6 +116,8 @@ public:
   /// Whether two objects may be the same memory.
   bool mayAlias(ObjectId First, ObjectId Second) const;
   bool mayAlias(const Value &First, const Value &Second) const;
+  /// Whether a write to one may change what is found in the other.
+  bool mayConflict(ObjectId First, ObjectId Second) const;
   /// The variable or allocation that an object is known to be, if there is one. An argument of the
   /// request is what the caller passes.
   const Value *identityOf(ObjectId Id) const { return Identities[Id]; }
@@ -122,6 +127,7 @@ private:
 
   void markEscapes(const PreparedProgram &P);
   void identify(const PreparedProgram &P);
+  void markExclusive(const PreparedProgram &P);
 
   const AddressCarriers &Carriers;
   bool IsOpen = false;

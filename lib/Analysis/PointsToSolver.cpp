@@ -43,6 +43,7 @@ void PointsToInfo::Solver::solve() {
       exposePublished();
   }
   Result.identify(P);
+  Result.markExclusive(P);
 }
 
 void PointsToInfo::Solver::visitAtomicRMWInst(AtomicRMWInst &I) {
@@ -146,7 +147,7 @@ ObjectId PointsToInfo::Solver::objectAt(Value *Site, Kind Is) {
     Site = &P.root();
   const auto [Entry, IsNew] = Known.try_emplace({Site, unsigned(Is)}, Objects.size());
   if (IsNew)
-    Objects.push_back({Is, Site, false, false, false, {}});
+    Objects.push_back({Is, Site, false, false, false, false, {}});
   return Entry->second;
 }
 

@@ -96,6 +96,12 @@ void PointsToInfo::markEscapes(const PreparedProgram &P) {
             (IsRule ? OfCaller : Published).push_back(To.Object);
         }
   });
+  // An address that is decoded may be any that has become a number.
+  for (const auto &[Holder, Held] : Sets)
+    if (!Carriers.Scrambled.empty() && !Holder->getType()->isPointerTy())
+      for (const Pointee To : Held)
+        if (!isPlaceholder(To.Object))
+          Visible.push_back(To.Object);
   if (IsOpen) {
     OfCaller.append(Published);
     Published = OfCaller;
@@ -124,6 +130,38 @@ void PointsToInfo::identify(const PreparedProgram &P) {
     }
     Identities.push_back(Variable);
   }
+}
+
+/// A pointer that is based on the parameter must not come back as one from outside.
+void PointsToInfo::markExclusive(const PreparedProgram &P) {
+  SmallVector<ObjectId> Kept;
+  for (const MemoryObject &Object : Objects)
+    for (const Field &F : Object.Fields)
+      for (const Pointee To : F.Held)
+        if (Object.Escapes || !Object.isOwn())
+          Kept.push_back(To.Object);
+  P.forEachInstruction([&](Instruction &I) {
+    for (const CallEffects::Access &Each : P.accesses(I))
+      for (const Pointee To : of(Each.Address))
+        if (Each.Keeps || Each.Addresses == CallEffects::Access::Stored::Parsed)
+          Kept.push_back(To.Object);
+  });
+  for (MemoryObject &Object : Objects)
+    Object.IsExclusive = Object.isArgument() && Object.Site->getType()->isPointerTy() && !IsOpen &&
+                         cast<Argument>(Object.Site)->getParent() == &P.root() &&
+                         Carriers.Scrambled.empty() &&
+                         P.Req.Target->hasParamAttribute(cast<Argument>(Object.Site)->getArgNo(),
+                                                         Attribute::NoAlias);
+  for (const ObjectId Id : reachableFrom(Kept))
+    Objects[Id].IsExclusive = false;
+}
+
+bool PointsToInfo::mayConflict(ObjectId First, ObjectId Second) const {
+  if (Objects[First].Is == Kind::ReadOnly || Objects[Second].Is == Kind::ReadOnly)
+    return false;
+  if (Objects[First].IsExclusive || Objects[Second].IsExclusive)
+    return First == Second || (Identities[First] && Identities[First] == Identities[Second]);
+  return mayAlias(First, Second);
 }
 
 bool PointsToInfo::mayAlias(ObjectId First, ObjectId Second) const {

@@ -66,7 +66,8 @@ bool RequestInfo::takesPart(Instruction &I) const {
 void RequestInfo::markDifferentiated() {
   // All that a step does is noted, so that it can be undone.
   for (const Function *F : Program.functions())
-    if (F == &Program.root() || F->hasFnAttribute(StepAttribute))
+    if (F == &Program.root() || F->hasFnAttribute(StepAttribute) ||
+        F->hasFnAttribute(StripsAttribute))
       Differentiated.insert(F);
   for (size_t Known = 0; Known != Differentiated.size();) {
     Known = Differentiated.size();
@@ -76,9 +77,10 @@ void RequestInfo::markDifferentiated() {
           Differentiated.insert(F);
       });
   }
-  // A region has no sweep but its threads'.
+  // A region has no sweep but its threads', and a loop in strips none but theirs.
   for (const Function *F : Program.functions())
-    if (F->hasFnAttribute(RegionAttribute) && isDifferentiated(*F))
+    if ((F->hasFnAttribute(RegionAttribute) || F->hasFnAttribute(StripsAttribute)) &&
+        isDifferentiated(*F))
       Differentiated.insert(Program.preparedCallee(F->getEntryBlock().front()));
 }
 

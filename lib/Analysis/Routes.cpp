@@ -75,7 +75,7 @@ void RouteInfo::watchAddresses() {
     for (const ObjectId Other : IsRead.set_bits())
       if (One != Other && PointsTo.mayAlias(One, Other) &&
           (PointsTo[One].Is != Kind::Duplicated || PointsTo[Other].Is != Kind::Duplicated))
-        Holders.set(One), Holders.set(Other);
+        Holders.set(One), Holders.set(Other), Pairs.emplace_back(One, Other);
   Watched |= Holders;
 }
 
@@ -110,7 +110,7 @@ RouteInfo::RouteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, con
         if (One != Other && !(IsMade(One) && IsMade(Other)) && PointsTo.mayAlias(One, Other) &&
             (IsWritten[One] || IsWritten[Other] ||
              (PointsTo[One].Is == Kind::Duplicated && isImplicit(PointsTo[Other]))))
-          Watched.set(One), Watched.set(Other);
+          Watched.set(One), Watched.set(Other), Pairs.emplace_back(One, Other);
 
   const SmallVector<ObjectId> Given =
       filter_to_vector(to_vector_of<ObjectId>(IsUsed.set_bits()),

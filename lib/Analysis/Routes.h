@@ -25,6 +25,8 @@ public:
             const ActivityInfo &Activity);
 
   bool watchesAny() const { return Watched.any(); }
+  /// The objects that may be one, in a way that matters within one lane.
+  ArrayRef<std::pair<ObjectId, ObjectId>> pairs() const { return Pairs; }
   bool isWatched(const Value &Address) const;
   /// Those of `I` that must note their ranges.
   SmallVector<Use, 2> watchedIn(Instruction &I) const;
@@ -47,6 +49,7 @@ private:
   const ActivityInfo &Activity;
   /// The second are those in which addresses are watched too.
   BitVector Watched, Holders;
+  SmallVector<std::pair<ObjectId, ObjectId>, 0> Pairs;
 };
 
 } // namespace ligase

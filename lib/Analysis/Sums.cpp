@@ -13,16 +13,14 @@ static bool addsTo(const Use &U) {
          (By.getOpcode() == Instruction::FSub && U.getOperandNo() == 0);
 }
 
-/// Whether each value that `Sum`, a phi of the header of `L`, goes through in an iteration
-/// is the one before plus something else, and has no other use in the loop.
-static bool isSum(PHINode &Sum, const Loop &L) {
-  SmallSetVector<Instruction *, 8> Parts;
-  Parts.insert(&Sum);
+std::optional<SumParts> ligase::partsOfSum(Instruction &Start, const Loop &L) {
+  SumParts Parts;
+  Parts.insert(&Start);
   for (size_t Next = 0; Next < Parts.size(); ++Next)
     for (const Use &U : Parts[Next]->uses())
-      if (auto *By = cast<Instruction>(U.getUser()); L.contains(By)) {
-        if (!addsTo(U) || (By != &Sum && isa<PHINode>(By) && By->getParent() == L.getHeader()))
-          return false;
+      if (auto *By = cast<Instruction>(U.getUser()); L.contains(By) && !isa<StoreInst>(By)) {
+        if (!addsTo(U) || (By != &Start && isa<PHINode>(By) && By->getParent() == L.getHeader()))
+          return std::nullopt;
         Parts.insert(By);
       }
   // Every way through the iteration must count the sum once.
@@ -30,10 +28,22 @@ static bool isSum(PHINode &Sum, const Loop &L) {
   for (Instruction *Part : drop_begin(Parts)) {
     const size_t Expected = isa<PHINode>(Part) ? Part->getNumOperands() : 1 + isa<SelectInst>(Part);
     if (size_t(count_if(Part->operand_values(), IsPart)) != Expected)
-      return false;
+      return std::nullopt;
   }
-  return Sum.getType()->isFPOrFPVectorTy() &&
-         IsPart(Sum.getIncomingValueForBlock(L.getLoopLatch()));
+  return Start.getType()->isFPOrFPVectorTy() ? std::optional(Parts) : std::nullopt;
+}
+
+std::optional<SumParts> ligase::partsOfCarriedSum(PHINode &Sum, const Loop &L) {
+  std::optional<SumParts> Parts = partsOfSum(Sum, L);
+  const auto IsStored = [&](const Instruction *Part) {
+    return any_of(Part->users(), [&](const User *By) {
+      return isa<StoreInst>(By) && L.contains(cast<Instruction>(By));
+    });
+  };
+  if (!Parts || any_of(*Parts, IsStored) ||
+      !Parts->contains(dyn_cast<Instruction>(Sum.getIncomingValueForBlock(L.getLoopLatch()))))
+    return std::nullopt;
+  return Parts;
 }
 
 bool ligase::iterationsCommute(const Loop &L, const RequestInfo &Info) {
@@ -42,7 +52,7 @@ bool ligase::iterationsCommute(const Loop &L, const RequestInfo &Info) {
   SmallPtrSet<const Value *, 4> Totals;
   for (PHINode &Phi : L.getHeader()->phis())
     if (Info.Activity.isActive(&Phi)) {
-      if (!isSum(Phi, L))
+      if (!partsOfCarriedSum(Phi, L))
         return false;
       Totals.insert(Phi.getIncomingValueForBlock(L.getLoopLatch()));
     }
@@ -51,7 +61,7 @@ bool ligase::iterationsCommute(const Loop &L, const RequestInfo &Info) {
       const auto *Call = dyn_cast<CallBase>(&I);
       if (Call ? !Info.Program.meaning(*Call).Math &&
                      Info.Program.meaning(*Call).Is != CallMeaning::Kind::Operation
-               : I.mayWriteToMemory())
+               : I.mayWriteToMemory() && !getBooleanLoopAttribute(&L, ApartLoopHint))
         return false;
       if (Info.Activity.isActive(&I) && !Totals.contains(&I) &&
           any_of(I.users(), [&](const User *By) { return !L.contains(cast<Instruction>(By)); }))

@@ -1,5 +1,7 @@
 #include "Driver/Driver.h"
 #include "Analysis/Printers.h"
+#include "Driver/RouteTest.h"
+#include "Driver/Savings.h"
 #include "Driver/Wrapper.h"
 #include "Emit/Derive.h"
 #include "Shortcuts/Settle.h"
@@ -42,6 +44,7 @@ bool Driver::answerInner(CallBase &Call, RuntimeLinker &Outer) {
       any_of(Open, [&](const Request *Around) { return areAlike(*Around, *Inner); }))
     return false;
   Inner->IsNested = true;
+  Inner->IsUnderReverse = Open.back()->IsUnderReverse || Open.back()->Direction == Mode::Reverse;
   Inner->Order = Open.back()->Order + 1;
   RuntimeLinker Runtime(*Call.getModule(), Outer);
   Function *Lowered = answer(*Inner, Runtime);
@@ -91,12 +94,16 @@ Function *Driver::answer(const Request &R, RuntimeLinker &Runtime) {
   const auto IsVaried = [&](const Value *V) { return Info->Activity.isVaried(V); };
   if (settleShortcuts(P, IsVaried, Runtime, Analyses))
     Info.emplace(P, R.IsNested ? WithCopies : Escapes);
+  Function *RouteTest = buildRouteTest(*Info, Analyses);
+  if (saveTape(P, *Info, Analyses))
+    Info.emplace(P, Escapes);
   if (raw_ostream *OS = streamFor(Stage::Prepared, R))
     printPrepared(*OS, P);
   if (raw_ostream *OS = streamFor(Stage::Effects, R))
     printEffects(*OS, P);
   printAnalyses(*Info);
   DerivativeSet Derivatives(*Info, Runtime, Analyses);
+  Derivatives.RouteTest = RouteTest;
   buildDerivatives(Derivatives, Derivatives.isReverse() ? streamFor(Stage::Tape, R) : nullptr);
   Function &Lowered = buildWrapper(Derivatives);
   if (raw_ostream *OS = streamFor(Stage::Derived, R))

@@ -135,6 +135,7 @@ private:
   void bindGlobal(GlobalVariable &Global, const RequestArgument &Given);
   DerivedParameters parameters();
   SmallVector<Value *> runReverse(SmallVector<Value *> Passed, ArrayRef<Value *> Seeds);
+  Value *runEpilogue(Value *Returned);
   Value *suspend(ArrayRef<Value *> Passed);
   Function &buildResumer(StructType &Record);
 
@@ -258,6 +259,8 @@ DerivedParameters Wrapper::parameters() {
     Given.Primals.push_back(reserve(Hidden));
   for (const RequestArgument &A : R.Arguments)
     Given.Primals.push_back(inside(A.Primal));
+  if (Derivatives.RouteTest)
+    call(RuntimeFn::SkipRoutes, {Context, B.CreateCall(Derivatives.RouteTest, Given.Primals)});
   for (unsigned Lane = 0; Lane < R.Width; ++Lane) {
     SmallVector<Value *> &Shadows = Given.Shadows.emplace_back();
     if (Hidden)
@@ -284,6 +287,16 @@ SmallVector<Value *> Wrapper::runReverse(SmallVector<Value *> Passed, ArrayRef<V
                             : B.CreateExtractValue(Adjoints, Lane * Root.Active.size() + Position));
   }
   return Results;
+}
+
+/// Takes what the forward sweep has returned, and returns what the function would have.
+Value *Wrapper::runEpilogue(Value *Returned) {
+  Type *Ty = Returned->getType();
+  Value *Slot = createEntrySlot(B, Ty->isVoidTy() ? B.getInt8Ty() : Ty);
+  if (!Ty->isVoidTy())
+    store(B, Returned, Slot);
+  call(RuntimeFn::RunEpilogue, {Context, Slot});
+  return Ty->isVoidTy() ? Returned : load(B, Ty, Slot);
 }
 
 /// A function of the context, the record and what `exchangeType` describes, which may be null.
@@ -347,13 +360,19 @@ Function &Wrapper::build() {
   };
   const ReturnedParts Parts =
       Derivatives.unpack(B, Derivatives.callGuarded(B, *Root.Forward, Passed, Close), Root);
+  SmallVector<Value *> Adjoints;
+  Value *Returned = Parts.Primal;
+  if (Derivatives.HasEpilogue) {
+    Adjoints = runReverse(Passed, {});
+    Returned = runEpilogue(Returned);
+  }
   if (Derivatives.Info.Routes.watchesAny())
     call(RuntimeFn::CheckRoutes,
          {Context, B.CreateGlobalString(prefixOf(R) + cannotDifferentiate(*R.Target, R.Direction),
                                         "ligase.refusal")});
 
   SmallVector<Value *> Results;
-  Value *Primal = Hidden ? B.CreateLoad(Hidden, Given.Primals[0]) : Parts.Primal;
+  Value *Primal = Hidden ? B.CreateLoad(Hidden, Given.Primals[0]) : Returned;
   if (R.ReturnsPrimal && !Primal->getType()->isVoidTy())
     Results.push_back(Primal);
   const bool ReturnsTwins =
@@ -371,7 +390,7 @@ Function &Wrapper::build() {
     Results.insert(Results.begin(), suspend(Passed));
   } else {
     if (Derivatives.isReverse())
-      Results.append(runReverse(Passed, {}));
+      Results.append(Derivatives.HasEpilogue ? Adjoints : runReverse(Passed, {}));
     Close();
   }
   return leave(Results);

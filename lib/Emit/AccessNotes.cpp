@@ -229,15 +229,26 @@ private:
     }
   }
 
+  Value *isNoting() {
+    BasicBlock &Entry = S.Derived.Forward->getEntryBlock();
+    if (IRBuilder<> B(&Entry, Entry.begin()); !IsNoting && S.Derivatives.RouteTest)
+      IsNoting = S.callRuntime(B, RuntimeFn::NotesRoutes, {S.context()});
+    return IsNoting ? IsNoting : ConstantInt::getTrue(Entry.getContext());
+  }
+
   void keepHull(IRBuilderBase &B, const Loop &L, Value *Base, unsigned Flags,
                 const HoistedRange &Range) {
     Type *Integer = B.getInt64Ty();
     AllocaInst *Low = createEntrySlot(B, Integer), *High = createEntrySlot(B, Integer);
-    Value *Begin = B.CreatePtrDiff(B.getInt8Ty(), Range.Begin, S.primal(Base));
-    B.CreateStore(B.CreateBinaryIntrinsic(Intrinsic::smin, B.CreateLoad(Integer, Low), Begin), Low);
-    B.CreateStore(B.CreateBinaryIntrinsic(Intrinsic::smax, B.CreateLoad(Integer, High),
-                                          B.CreateAdd(Begin, Range.Bytes)),
-                  High);
+    const auto Widen = [&](Intrinsic::ID Extreme, AllocaInst *Bound, Value *To) {
+      Value *Old = B.CreateLoad(Integer, Bound), *New = B.CreateBinaryIntrinsic(Extreme, Old, To);
+      B.CreateStore(B.CreateSelect(B.CreateIsNull(Range.Bytes), Old, New), Bound);
+    };
+    S.onlyIf(B, isNoting(), [&] {
+      Value *Begin = B.CreatePtrDiff(B.getInt8Ty(), Range.Begin, S.primal(Base));
+      Widen(Intrinsic::smin, Low, Begin);
+      Widen(Intrinsic::smax, High, B.CreateAdd(Begin, Range.Bytes));
+    });
     // An empty hull ends before it begins.
     constexpr int64_t Far = int64_t(1) << 40;
     B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
@@ -264,6 +275,7 @@ private:
   /// The blocks from which the request cannot finish, and so never compares its routes.
   SmallPtrSet<const Value *, 16> DeadEnds;
   Runs Touches, Notes;
+  Value *IsNoting = nullptr;
 };
 
 } // namespace

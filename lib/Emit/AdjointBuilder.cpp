@@ -14,7 +14,8 @@ namespace {
 /// The adjoints of the core's instructions, in one lane.
 class AdjointBuilder {
 public:
-  explicit AdjointBuilder(ReverseSweep &R) : R(R), S(R.S), B(R.B), Activity(S.Info.Activity) {}
+  AdjointBuilder(ReverseSweep &R, Gathers &Gathered)
+      : R(R), Gathered(Gathered), S(R.S), B(R.B), Activity(S.Info.Activity) {}
 
   void build(Instruction &I) {
     if (auto *Store = dyn_cast<StoreInst>(&I))
@@ -39,21 +40,8 @@ public:
 private:
   /// x = *p;  *dp += dx
   void buildLoad(LoadInst &Load) {
-    Value *Address = Load.getPointerOperand(), *Share = R.take(Load);
-    if (R.Sums->refuses(Load, Share))
-      return;
-    Value *Accumulator = R.Sums->accumulatorOf(Load);
-    Value *Shadow = Accumulator ? Accumulator : S.shadow(Address);
-    S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
-      Value *Old = S.Derivatives.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
-      Value *Sum = R.add(Load, Old, Share);
-      // Adding zero to an address would erase it where denormals are flushed.
-      if (S.Info.Types.isWord(Load) && !S.isNested())
-        Sum = fromWords(
-            B, B.CreateSelect(B.CreateIsNull(toWords(B, Share)), toWords(B, Old), toWords(B, Sum)),
-            Load.getType());
-      S.Derivatives.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
-    });
+    if (Value *Share = R.take(Load); !R.Sums->refuses(Load, Share) && !Gathered.take(Load, Share))
+      R.addToShadow(Load, Share);
   }
 
   /// Adds to `Seed` what the thread has in its accumulator `Accumulator`, if it has one.
@@ -120,6 +108,7 @@ private:
   }
 
   ReverseSweep &R;
+  Gathers &Gathered;
   ForwardSweep &S;
   IRBuilderBase &B;
   const ActivityInfo &Activity;
@@ -136,7 +125,7 @@ static void buildAdjointByHandler(ReverseSweep &R, Handler &Owner, Instruction &
   Owner.reversalOf(I) == Reversal::Once ? Emit() : R.S.forEachLane(Emit);
 }
 
-void ligase::buildAdjoint(ReverseSweep &R, Instruction &I) {
+void ligase::buildAdjoint(ReverseSweep &R, Gathers &Gathered, Instruction &I) {
   ForwardSweep &S = R.S;
   spoilUndonePoles(R, I);
   if (Handler *Owner = S.Derivatives.handlerOf(I)) {
@@ -146,7 +135,7 @@ void ligase::buildAdjoint(ReverseSweep &R, Instruction &I) {
   } else if (const DerivedFunction *Callee = S.Derivatives.derivedCallee(I)) {
     R.buildCall(cast<CallBase>(I), *Callee);
   } else if (!S.Info.Program.preparedCallee(I)) {
-    S.forEachLane([&] { AdjointBuilder(R).build(I); });
+    S.forEachLane([&] { AdjointBuilder(R, Gathered).build(I); });
   }
 }
 

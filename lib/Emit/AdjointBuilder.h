@@ -2,12 +2,12 @@
 #ifndef LIGASE_EMIT_ADJOINTBUILDER_H
 #define LIGASE_EMIT_ADJOINTBUILDER_H
 
-#include "Emit/ReverseSweep.h"
+#include "Emit/Gathers.h"
 
 namespace ligase {
 
 /// `I` is no phi, since the adjoints of those belong to edges.
-void buildAdjoint(ReverseSweep &R, Instruction &I);
+void buildAdjoint(ReverseSweep &R, Gathers &Gathered, Instruction &I);
 /// The part that belongs only on the edge by which `Invoke` returns.
 void buildAdjointOfReturn(ReverseSweep &R, InvokeInst &Invoke);
 

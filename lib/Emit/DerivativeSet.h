@@ -101,8 +101,12 @@ public:
   ShadowGroups Groups;
   /// The reverse sweep leaves the tape fit to be reversed again.
   bool CanRepeat = true;
+  /// The primal's work is complete only after the reverse sweep. See runtime/tape/Epilogue.cpp.
+  bool HasEpilogue = false;
   /// How many places note a route.
   unsigned RouteSites = 0;
+  /// If there is one, it may find on entry that none need. See Driver/RouteTest.h.
+  Function *RouteTest = nullptr;
 
 private:
   MapVector<const Function *, DerivedFunction> Functions;

@@ -3,6 +3,9 @@
 #include "Emit/Checks.h"
 #include "Emit/ShadowBuilder.h"
 #include "Emit/TangentBuilder.h"
+#include "Support/Versions.h"
+
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace ligase;
 
@@ -90,6 +93,25 @@ static void buildForward(ForwardSweep &S, Instruction &I) {
   });
 }
 
+/// An argument with a shadow is expected to use it. Any other memory from outside may as well be
+/// data.
+static void hintMixedLoops(ForwardSweep &S) {
+  const RequestInfo &Info = S.Info;
+  const auto MayBeData = [&](ObjectId Id) {
+    const MemoryObject &Object = Info.PointsTo[Id];
+    return !Info.Activity.isActiveObject(Id) || (!Object.isOwn() && !Object.isArgument());
+  };
+  Info.Program.forEachInstruction(S.Prepared, [&](Instruction &I) {
+    if (!isa<LoadInst>(I) || !Info.Activity.isActive(&I) ||
+        Info.Activity.isShadowCertain(I.getOperand(0)) ||
+        !Info.PointsTo.any(I.getOperand(0), MayBeData))
+      return;
+    if (Loop *L = S.analysis<LoopAnalysis>().getLoopFor(cast<BasicBlock>(S.primal(I.getParent())));
+        L && L->isInnermost() && !isKeptCopy(*L))
+      addStringMetadataToLoop(L, MixedLoopHint.data(), 1);
+  });
+}
+
 void ligase::buildForwardSweep(ForwardSweep &S) {
   BasicBlock &Entry = S.Derived.Forward->getEntryBlock();
   IRBuilder<> B(&Entry, Entry.begin());
@@ -106,4 +128,5 @@ void ligase::buildForwardSweep(ForwardSweep &S) {
     Each.endForwardSweep(S);
   buildReturns(S);
   noteAccesses(S);
+  hintMixedLoops(S);
 }

@@ -1,22 +1,13 @@
 #include "Emit/Partials.h"
 #include "Emit/Arithmetic.h"
+#include "Prepare/Errno.h"
 
 using namespace ligase;
-
-static constexpr StringLiteral ErrnoFunction = "__errno_location";
-
-static bool usesErrno(const Module &M) {
-  const Function *Location = M.getFunction(ErrnoFunction);
-  return Location && any_of(Location->users(), [](const User *By) {
-           const auto *I = dyn_cast<Instruction>(By);
-           return I && I->getFunction()->hasFnAttribute(PreparedAttribute);
-         });
-}
 
 Partials::Partials(ForwardSweep &S, IRBuilderBase &B, CallBase &Call, const MathFunction &Rule)
     : S(S), B(B), Call(Call), Rule(Rule), Real(Call.getType()),
       IsSplit(Rule.IsComplex && Call.arg_size() > Rule.Arity),
-      KeepsErrno(usesErrno(*Call.getModule())) {
+      KeepsErrno(preparedCodeMayUseErrno(*Call.getModule())) {
   if (Rule.IsComplex && !Real->isFloatingPointTy())
     Real = Real->getContainedType(0);
 }

@@ -1,8 +1,10 @@
 #include "Emit/ReverseBuilder.h"
+#include "Analysis/IdleLoops.h"
 #include "Analysis/Sums.h"
 #include "Emit/AdjointBuilder.h"
 #include "Emit/Checks.h"
 #include "Emit/TapeBuilder.h"
+#include "Support/Versions.h"
 
 #include "llvm/IR/Dominators.h"
 
@@ -18,7 +20,8 @@ class ReverseBuilder {
 public:
   explicit ReverseBuilder(ForwardSweep &S)
       : S(S), R(S), B(R.B), Dominators(S.analysis<DominatorTreeAnalysis>()),
-        Loops(S.analysis<LoopAnalysis>()), Tape(S) {}
+        Loops(S.analysis<LoopAnalysis>()),
+        PreparedLoops(S.Derivatives.Analyses.getResult<LoopAnalysis>(S.Prepared)), Tape(S) {}
 
   void build(raw_ostream *Plans);
 
@@ -35,7 +38,11 @@ private:
   void buildExit();
 
   void connectBlocks(BasicBlock &Last);
+  void endIteration(const Loop &L);
   void connect(BasicBlock &Block);
+  const Loop &preparedLoop(const Loop &L) const;
+  const Loop &forwardLoop(const Loop &Prepared) const;
+  void skipIfIdle(const Loop &L);
   void jumpBack(BasicBlock &From, BasicBlock *To);
   BasicBlock *edgeBack(BasicBlock &From, BasicBlock &To);
   bool isIdleSince(BasicBlock &Block, const BasicBlock &Dominator) const;
@@ -47,9 +54,10 @@ private:
 
   ForwardSweep &S;
   ReverseSweep R;
+  Gathers Gathered{R};
   IRBuilderBase &B;
   const DominatorTree &Dominators;
-  const LoopInfo &Loops;
+  const LoopInfo &Loops, &PreparedLoops;
   TapeBuilder Tape;
   DenseMap<const BasicBlock *, Reversed> Blocks;
   DenseSet<const Loop *> BusyLoops;
@@ -64,7 +72,7 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
     R.Current = &I;
     auto *Phi = dyn_cast<PHINode>(&I);
     if (!Phi)
-      buildAdjoint(R, I);
+      buildAdjoint(R, Gathered, I);
     else if (R.hasAdjoint(I))
       S.forEachLane([&, &Shares = Into.Phis.emplace_back(Phi, SmallVector<Value *, 1>()).second] {
         Shares.push_back(R.take(I));
@@ -78,6 +86,34 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
   Into.HasWork = !Into.Block->empty() || !Into.Phis.empty();
 }
 
+const Loop &ReverseBuilder::preparedLoop(const Loop &L) const {
+  return *PreparedLoops.getLoopFor(Blocks.find(L.getHeader())->second.Prepared);
+}
+
+const Loop &ReverseBuilder::forwardLoop(const Loop &Prepared) const {
+  return *Loops.getLoopFor(cast<BasicBlock>(S.primal(Prepared.getHeader())));
+}
+
+/// Has the adjoint of `L` left out if its seeds are zero. `B` goes on where they are not.
+void ReverseBuilder::skipIfIdle(const Loop &L) {
+  Value *IsIdle = nullptr;
+  for (Instruction *Result : resultsThatMayBeIdle(preparedLoop(L), S.Info))
+    S.forEachLane([&] {
+      Value *Seed = R.peek(*Result), *Zero = ConstantFP::getZero(B.getDoubleTy());
+      Seed = B.CreateFPCast(Seed, B.getDoubleTy());
+      Value *IsZero = S.isNested() ? S.callRuntime(B, RuntimeFn::IsJust, {Seed, Zero, B.getFalse()})
+                                   : B.CreateFCmpOEQ(Seed, Zero);
+      IsIdle = IsIdle ? B.CreateAnd(IsIdle, IsZero) : IsZero;
+    });
+  if (!IsIdle)
+    return;
+  BasicBlock *Skip = Tape.createBlockLike(*B.GetInsertBlock()), *Run = Tape.createBlockLike(*Skip);
+  B.CreateCondBr(IsIdle, Skip, Run);
+  B.SetInsertPoint(Skip);
+  jumpBack(*L.getLoopPreheader(), L.getLoopPreheader());
+  B.SetInsertPoint(Run);
+}
+
 /// Ends the current block by going to the adjoint of `To`, which ran before `From`.
 /// The loops that were left in between are entered at their last iteration.
 void ReverseBuilder::jumpBack(BasicBlock &From, BasicBlock *To) {
@@ -88,8 +124,10 @@ void ReverseBuilder::jumpBack(BasicBlock &From, BasicBlock *To) {
     else
       To = L->getLoopPreheader();
   for (const Loop *L : reverse(Left)) {
+    skipIfIdle(*L);
     BasicBlock *Inside = Tape.createBlock(L);
     R.Sums->enterLoop(*L);
+    Gathered.enterLoop(preparedLoop(*L));
     Tape.enterLoop(B, *L, Inside);
     B.SetInsertPoint(Inside);
   }
@@ -198,15 +236,30 @@ void ReverseBuilder::choosePredecessor(BasicBlock &Block) {
     Way->addIncoming(Codes[Source], Source);
 }
 
+void ReverseBuilder::endIteration(const Loop &L) {
+  Gathered.endIteration(preparedLoop(L));
+  BasicBlock *Again = edgeBack(*L.getHeader(), *L.getLoopLatch()), *Done = Tape.createBlock(&L);
+  Tape.repeatLoop(B, L, Again, Done);
+  // Unrolling gains little where each turn adds to memory, and a short loop pays for its remainder.
+  SmallVector<StringRef, 2> Hints = {"llvm.loop.unroll.runtime.disable"};
+  if (getBooleanLoopAttribute(&L, MixedLoopHint))
+    Hints.push_back(MixedLoopHint);
+  // Either branch may be the latch's once the blocks are merged.
+  if (MDNode *Node = L.isInnermost() ? createLoopID(B.getContext(), Hints) : nullptr)
+    for (BasicBlock *Block : {B.GetInsertBlock(), Again})
+      Block->getTerminator()->setMetadata(LLVMContext::MD_loop, Node);
+  B.SetInsertPoint(Done);
+  Gathered.leaveLoop(preparedLoop(L));
+  B.CreateBr(edgeBack(*L.getHeader(), *L.getLoopPreheader()));
+}
+
 void ReverseBuilder::connect(BasicBlock &Block) {
   const Reversed &Own = Blocks.find(&Block)->second;
   B.SetInsertPoint(Own.Block);
   if (Block.isEntryBlock())
     return buildExit();
-  if (const Loop *L = Loops.getLoopFor(&Block); L && L->getHeader() == &Block) {
-    BasicBlock *Again = edgeBack(Block, *L->getLoopLatch());
-    return Tape.repeatLoop(B, *L, Again, edgeBack(Block, *L->getLoopPreheader()));
-  }
+  if (Loops.isLoopHeader(&Block))
+    return endIteration(*Loops.getLoopFor(&Block));
   if (Tape.startsBranch(Block))
     Tape.leaveBranch(B, Block);
   BasicBlock *Dominator = Dominators.getNode(&Block)->getIDom()->getBlock();
@@ -242,6 +295,11 @@ void ReverseBuilder::build(raw_ostream *Plans) {
       R.Sums = Each.createAccumulators(S, B);
   if (!R.Sums)
     R.Sums = std::make_unique<Accumulators>();
+  for (const Loop *L : PreparedLoops.getLoopsInPreorder())
+    if (S.Info.Program.isLive(*L->getHeader()))
+      if (const auto Stencils = findStencils(*L, S.Info, S.Derivatives.Analyses);
+          !Stencils.empty() && Tape.ascend(forwardLoop(*L)))
+        Gathered.add(*L, Stencils);
   for (BasicBlock *Block : reverse(Order)) {
     auto *Forward = cast<BasicBlock>(S.primal(Block));
     Reversed &Into = Blocks[Forward];
@@ -264,10 +322,9 @@ void ReverseBuilder::build(raw_ostream *Plans) {
       Each.Block->eraseFromParent();
 
   R.initializeVariables([this](const BasicBlock &Block) { return Tape.isInLoop(Block); });
-  for (const Loop *L :
-       S.Derivatives.Analyses.getResult<LoopAnalysis>(S.Prepared).getLoopsInPreorder())
+  for (const Loop *L : PreparedLoops.getLoopsInPreorder())
     if (L->isInnermost() && S.Info.Program.isLive(*L->getHeader()) && iterationsCommute(*L, S.Info))
-      Tape.allowAnyOrder(*Loops.getLoopFor(cast<BasicBlock>(S.primal(L->getHeader()))));
+      Tape.allowAnyOrder(forwardLoop(*L));
 
   S.Derived.FrameBytes = Tape.resolve(Plans);
   R.promoteVariables();

@@ -1,5 +1,6 @@
 #include "Emit/ReverseSweep.h"
 #include "Emit/Arithmetic.h"
+#include "Emit/Words.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
@@ -37,6 +38,23 @@ Value *ReverseSweep::add(const Value &Of, Value *X, Value *Y) {
   S.onlyIf(B, B.CreateAnd(B.CreateIsNotNull(X), B.CreateIsNotNull(Y)),
            [&] { S.callTrap(B, S.Diagnostics.trapText(*Current, Cause)); });
   return B.CreateOr(X, Y);
+}
+
+void ReverseSweep::addToShadow(LoadInst &Load, Value *Share, int64_t Offset) {
+  Value *Address = Load.getPointerOperand(), *Accumulator = Sums->accumulatorOf(Load);
+  Value *Shadow = Accumulator ? Accumulator : S.shadow(Address);
+  if (Offset != 0)
+    Shadow = B.CreatePtrAdd(Shadow, B.getInt64(Offset));
+  S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+    Value *Old = S.Derivatives.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
+    Value *Sum = add(Load, Old, Share);
+    // Adding zero to an address would erase it where denormals are flushed.
+    if (S.Info.Types.isWord(Load) && !S.isNested())
+      Sum = fromWords(
+          B, B.CreateSelect(B.CreateIsNull(toWords(B, Share)), toWords(B, Old), toWords(B, Sum)),
+          Load.getType());
+    S.Derivatives.Groups.tag(S.storeShadow(B, Sum, Shadow), Load);
+  });
 }
 
 void ReverseSweep::give(Value *V, Value *Share) {

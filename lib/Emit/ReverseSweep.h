@@ -21,8 +21,12 @@ public:
   void give(Value *V, Value *Share);
   /// The whole adjoint of `V`, which is zero again afterwards.
   Value *take(Value &V);
+  /// Between blocks: the adjoint so far of a value that crosses them.
+  Value *peek(Value &V) { return B.CreateLoad(V.getType(), variableOf({&V, S.Lane})); }
   /// The sum of two adjoints of `Of`, whatever its type.
   Value *add(const Value &Of, Value *X, Value *Y);
+  /// Adds `Share` to the shadow of what `Load` reads, or of what lies `Offset` bytes after that.
+  void addToShadow(LoadInst &Load, Value *Share, int64_t Offset = 0);
 
   /// For all lanes: the opposite of `ForwardSweep::buildCall`.
   void buildCall(CallBase &Call, const DerivedFunction &Callee);

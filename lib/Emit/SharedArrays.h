@@ -1,8 +1,8 @@
-// Allocates an array of the tape that all the runs of an inner loop share.
+// Allocates an array of the tape that all the runs of an inner loop share, or several of its loads.
 //
 // It is allocated before the outer loop, and holds each entry at its distance from the lowest
 // address. A test of addresses there finds whether that loop writes to the entries. If it does,
-// each run gets an array of its own, as usual. The inner loop is the same either way.
+// each load gets an array for each run, as usual. The inner loop is the same either way.
 #ifndef LIGASE_EMIT_SHAREDARRAYS_H
 #define LIGASE_EMIT_SHAREDARRAYS_H
 
@@ -16,8 +16,9 @@ struct TapeArray {
   Value *First = nullptr, *Stride = nullptr;
 };
 
-TapeArray buildSharedArray(ForwardSweep &S, LoadInst &Load, const TapeScope &Home,
-                           const SharedArray &Plan);
+/// One for each member.
+SmallVector<TapeArray, 1> buildSharedArray(ForwardSweep &S, const TapeScope &Home,
+                                           const SharedArray &Plan);
 
 } // namespace ligase
 

@@ -1,4 +1,5 @@
 #include "Emit/TapeBuilder.h"
+#include "Emit/TapeBlocks.h"
 #include "Emit/TapeRemarks.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -63,9 +64,9 @@ BasicBlock *TapeBuilder::createBlock(const TapeScope &In) {
   return Block;
 }
 
-/// The number of the last iteration, computed before the loop, if that can be done.
-/// Exits that never lead to a return do not matter.
-Value *TapeBuilder::lastIteration(const Loop &L) {
+/// The number of the last iteration, if it can be computed before the loop. Exits that never lead
+/// to a return do not matter.
+const SCEV *TapeBuilder::lastIteration(const Loop &L) const {
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
   const size_t AllExits = Exits.size();
@@ -73,19 +74,23 @@ Value *TapeBuilder::lastIteration(const Loop &L) {
   const SCEV *Count = Exits.size() == 1          ? Evolution.getExitCount(&L, Exits[0].first)
                       : Exits.size() == AllExits ? Evolution.getBackedgeTakenCount(&L)
                                                  : Evolution.getCouldNotCompute();
-  SCEVExpander Expander(LIGASE_EXPANDER_OF(Evolution), "last", /*PreserveLCSSA=*/false);
-  Instruction *Before = L.getLoopPreheader()->getTerminator();
-  if (isa<SCEVCouldNotCompute>(Count) || !Expander.isSafeToExpandAt(Count, Before))
+  if (isa<SCEVCouldNotCompute>(Count) ||
+      !SCEVExpander(LIGASE_EXPANDER_OF(Evolution), "")
+           .isSafeToExpandAt(Count, L.getLoopPreheader()->getTerminator()))
     return nullptr;
-  Type *Integer = Type::getInt64Ty(Forward.getContext());
-  return Expander.expandCodeFor(Evolution.getTruncateOrZeroExtend(Count, Integer), Integer, Before);
+  return Evolution.getTruncateOrZeroExtend(Count, Type::getInt64Ty(Forward.getContext()));
+}
+
+bool TapeBuilder::ascend(const Loop &L) {
+  return recordsOf(Scopes.of(&L)).Ascends = lastIteration(L) != nullptr;
 }
 
 void TapeBuilder::enterLoop(IRBuilderBase &B, const Loop &L, BasicBlock *Next) {
   TapeScope &Scope = Scopes.of(&L);
   Records &Each = recordsOf(Scope);
   if (!Scope.Counter) {
-    Scope.Last = lastIteration(L);
+    if (const SCEV *Last = lastIteration(L))
+      Scope.Last = LoopRanges(Evolution, L).emit(Last);
     Scope.Counter = PHINode::Create(B.getInt64Ty(), 2, "iteration", L.getHeader()->begin());
     Scope.Counter->addIncoming(B.getInt64(0), L.getLoopPreheader());
     Value *Following = IRBuilder<>(L.getLoopLatch()->getTerminator())
@@ -237,12 +242,11 @@ void TapeBuilder::linkBranches(const TapeScope &Scope) {
 /// An outer derivative can tell what each array holds only if it is an allocation of its own.
 void TapeBuilder::separateArrays(const TapeScope &Scope) {
   Records &Each = recordsOf(Scope);
-  IRBuilder<> B(Scope.L->getLoopPreheader()->getTerminator());
   for (Slot &Entry : make_second_range(Each.Slots))
     if (!Entry.Array.First) {
-      Entry.Array.Stride = B.getInt64(Forward.getDataLayout().getTypeAllocSize(Entry.Ty));
-      Entry.Array.First =
-          allocate(B, B.CreateMul(B.CreateAdd(Scope.Last, B.getInt64(1)), Entry.Array.Stride));
+      const uint64_t Bytes = Forward.getDataLayout().getTypeAllocSize(Entry.Ty);
+      Entry.Array = {allocateForRun(S, Scope, Bytes),
+                     ConstantInt::get(Scope.Last->getType(), Bytes)};
       want(Entry.Array.First, *Scope.Parent);
     }
 }
@@ -261,14 +265,12 @@ void TapeBuilder::allocateRecords(const TapeScope &Scope) {
     return linkBranches(Scope);
   if (!Scope.Last)
     return linkIterations(Scope);
-  IRBuilder<> B(Scope.L->getLoopPreheader()->getTerminator());
-  const auto BlockBytes = [&] {
-    return B.CreateMul(B.CreateAdd(Scope.Last, B.getInt64(1)), B.getInt64(Each.Bytes));
-  };
-  Each.Base = allocate(B, BlockBytes());
+  Each.Base = allocateForRun(S, Scope, Each.Bytes);
   for (BasicBlock *Entry : Each.Entries) {
-    B.SetInsertPoint(Entry->getTerminator());
-    S.callRuntime(B, RuntimeFn::Prefetch, {Each.Base, BlockBytes()});
+    IRBuilder<> B(Entry->getTerminator());
+    S.callRuntime(
+        B, RuntimeFn::Prefetch,
+        {Each.Base, B.CreateMul(B.CreateAdd(Scope.Last, B.getInt64(1)), B.getInt64(Each.Bytes))});
   }
   want(Scope.Last, *Scope.Parent);
   want(Each.Base, *Scope.Parent);
@@ -303,7 +305,7 @@ void TapeBuilder::storeSlots(const TapeScope &Scope) {
   Records &Each = recordsOf(Scope);
   for (const auto &[V, Entry] : Each.Slots) {
     const TapeDecision &Decision = Plan.decisionOn(*V, Scope);
-    if (Decision.Shared && Decision.Shared->IsCopied)
+    if (const SharedArray *Shared = Plan.Scopes[Scope.Number].arrayOf(*V); Shared && Shared->Copies)
       continue;
     auto &Saved = *cast<Instruction>(V);
     const auto StoreAt = [&](BasicBlock::iterator Position) {
@@ -413,15 +415,15 @@ void TapeBuilder::takeOn(const ScopePlan &Decided) {
                                     Scope.L->getLoopPreheader()->getTerminator());
       want(Stride, Scope);
     }
-    if (!Decision.takesRoom())
-      continue;
-    Slot &Entry = recordsOf(Scope).Slots[V] = {Decision.Room};
-    if (Decision.Shared) {
-      Entry.Array = buildSharedArray(S, *cast<LoadInst>(V), Scope, *Decision.Shared);
-      want(Entry.Array.First, *Scope.Parent);
-      want(Entry.Array.Stride, *Scope.Parent);
-    }
+    if (Decision.takesRoom())
+      recordsOf(Scope).Slots[V] = {Decision.Room};
   }
+  for (const SharedArray &Shared : Decided.Shared)
+    for (const auto &[Member, Array] : zip(Shared.Members, buildSharedArray(S, Scope, Shared))) {
+      recordsOf(Scope).Slots[Member.Read].Array = Array;
+      want(Array.First, *Scope.Parent);
+      want(Array.Stride, *Scope.Parent);
+    }
 }
 
 uint64_t TapeBuilder::resolve(raw_ostream *Plans) {

@@ -48,6 +48,8 @@ public:
 
   /// Notes that the adjoints of the iterations of `L` may run in any order.
   void allowAnyOrder(const Loop &L);
+  /// Has them run in the order of the forward sweep, and returns whether they can.
+  bool ascend(const Loop &L);
 
   /// Plans and builds the tape, and returns the size of the frame. The plan is printed to `Plans`,
   /// unless that is null.
@@ -81,7 +83,7 @@ private:
 
   Records &recordsOf(const TapeScope &Scope) { return Built[Scope.Number]; }
   BasicBlock *createBlock(const TapeScope &In);
-  Value *lastIteration(const Loop &L);
+  const SCEV *lastIteration(const Loop &L) const;
   bool isForward(const Value *V) const;
   void want(Value *V, const TapeScope &From);
 

@@ -19,11 +19,10 @@ static const Instruction &locatedNear(Instruction &I) {
   return Found == I.user_end() ? *I.getParent()->getTerminator() : *cast<Instruction>(*Found);
 }
 
-static std::string howOften(const TapeScope &Each, const TapeDecision &Decision,
-                            ScalarEvolution &Evolution) {
+static std::string howOften(const TapeScope &Each, bool IsShared, ScalarEvolution &Evolution) {
   if (!Each.L)
     return "call";
-  if (Decision.Shared)
+  if (IsShared)
     return "entry that the loop reads";
   std::string Text = Each.Head ? "run of this branch" : "iteration";
   if (const DebugLoc Start = Each.L->getStartLoc())
@@ -33,7 +32,17 @@ static std::string howOften(const TapeScope &Each, const TapeDecision &Decision,
   return Text;
 }
 
+static bool isStrip(const Function &Prepared) {
+  return any_of(Prepared.users(), [](const User *Call) {
+    return isa<CallBase>(Call) &&
+           cast<CallBase>(Call)->getFunction()->hasFnAttribute(StripsAttribute);
+  });
+}
+
 void ligase::remarkOnTape(ForwardSweep &S, const TapePlanner &Planner, const ScopePlan &Plan) {
+  // The root runs once, and a strip once for many iterations.
+  if (!Plan.Scope->L && (&S.Prepared == &S.Info.Program.root() || isStrip(S.Prepared)))
+    return;
   struct Total {
     const Instruction *At;
     uint64_t Values = 0, Bytes = 0;
@@ -41,13 +50,15 @@ void ligase::remarkOnTape(ForwardSweep &S, const TapePlanner &Planner, const Sco
   std::map<std::tuple<StringRef, unsigned, std::string>, Total> Totals;
   for (const auto &[V, Decision] : Plan.Decisions) {
     auto &Saved = *cast<Instruction>(V);
-    if (Decision.Is != TapeDecision::Kind::Store || Planner.isBookkeeping(Saved))
+    const SharedArray *Shared = Plan.arrayOf(Saved);
+    if (Decision.Is != TapeDecision::Kind::Store || Planner.isBookkeeping(Saved) ||
+        (Shared && Shared->Members.front().Read != &Saved))
       continue;
     const Instruction &At = locatedNear(Saved);
     const DILocation *Where = At.getDebugLoc();
-    const std::string Text =
-        " for each " + howOften(*Plan.Scope, Decision, S.analysis<ScalarEvolutionAnalysis>()) +
-        ", because " + Decision.Reason;
+    const std::string Text = " for each " +
+                             howOften(*Plan.Scope, Shared, S.analysis<ScalarEvolutionAnalysis>()) +
+                             ", because " + Decision.Reason;
     Total &Sum =
         Totals
             .try_emplace({Where ? Where->getFilename() : "", Where ? Where->getLine() : 0, Text},

@@ -1,4 +1,6 @@
 #include "Plugin/Vectorizable.h"
+#include "Library/RuntimeFunctions.h"
+#include "Prepare/Form.h"
 #include "Support/Versions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -13,12 +15,17 @@ using namespace ligase;
 using namespace llvm::PatternMatch;
 
 /// In instructions.
-static constexpr size_t LargestCopiedLoop = 300;
+static constexpr size_t LargestCopiedLoop = 300, LargestMixedLoop = 100;
+static constexpr size_t MostMixedTests = 2;
 
-/// If `Test` compares a shadow with its primal, its value where the two differ.
+/// If `Test` compares a shadow with its primal, its value where the two differ. Likewise routes
+/// are expected to need no notes.
 static Constant *valueWithShadow(Value *Test) {
   ComparePredicate Relation = CmpInst::BAD_ICMP_PREDICATE;
   match(Test, m_Freeze(m_Value(Test)));
+  if (const auto *Call = dyn_cast<CallBase>(Test);
+      Call && callsRuntime(*Call, RuntimeFn::NotesRoutes))
+    return ConstantInt::getFalse(Test->getType());
   Value *Left = nullptr, *Right = nullptr;
   if (!match(Test, m_ICmp(Relation, m_Value(Left), m_Value(Right))) ||
       !ICmpInst::isEquality(Relation) || !Left->getType()->isPointerTy() ||
@@ -27,30 +34,62 @@ static Constant *valueWithShadow(Value *Test) {
   return ConstantInt::getBool(Test->getType(), Relation == ICmpInst::ICMP_NE);
 }
 
-/// LLVM would copy a loop for each test of a shadow, and soon gives up. One copy is
-/// enough, for when all the shadows are there.
-static bool assumeShadows(Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
-  SmallVector<Use *> Tests;
+/// The uses in `L` of each test of a shadow that does not change there. None if `L` is not worth
+/// copying.
+static MapVector<Value *, SmallVector<Use *, 2>> findShadowTests(Loop &L, size_t MostInstructions) {
+  MapVector<Value *, SmallVector<Use *, 2>> Tests;
   size_t Instructions = 0;
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : *Block) {
-      if (++Instructions > LargestCopiedLoop || (isa<CallBase>(I) && !isa<IntrinsicInst>(I)))
-        return false;
+      if (++Instructions > MostInstructions || (isa<CallBase>(I) && !isa<IntrinsicInst>(I)))
+        return {};
       if (isa<BranchInst, SelectInst>(I) && L.isLoopInvariant(I.getOperand(0)) &&
           valueWithShadow(I.getOperand(0)))
-        Tests.push_back(&I.getOperandUse(0));
+        Tests[I.getOperand(0)].push_back(&I.getOperandUse(0));
     }
-  if (Tests.empty() || !canKeepCopy(L))
+  return canKeepCopy(L) ? Tests : decltype(Tests)();
+}
+
+static Value *createHasShadow(IRBuilderBase &B, Value *Test) {
+  return B.CreateICmpEQ(B.CreateFreeze(Test), valueWithShadow(Test));
+}
+
+/// Gives `L` a version for each outcome of `Tests`.
+static void splitOnEach(Loop &L, ArrayRef<Value *> Tests, DominatorTree &Dominators,
+                        LoopInfo &Loops) {
+  if (Tests.empty())
+    return;
+  Value *Test = takeFirst(Tests);
+  IRBuilder<> B(L.getLoopPreheader()->getTerminator());
+  Loop &Without = splitOn(L, createHasShadow(B, Test), Dominators, Loops);
+  for (Loop *Version : {&L, &Without}) {
+    Test->replaceUsesWithIf(
+        Version == &L ? valueWithShadow(Test) : B.CreateNot(valueWithShadow(Test)),
+        [&](const Use &U) { return Version->contains(cast<Instruction>(U.getUser())); });
+    splitOnEach(*Version, Tests, Dominators, Loops);
+  }
+}
+
+/// LLVM would copy a loop for each test of a shadow, and soon gives up. One copy is enough for most
+/// loops, for when all the shadows are there.
+static bool assumeShadows(Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
+  if (getBooleanLoopAttribute(&L, MixedLoopHint))
+    if (const auto Tests = findShadowTests(L, LargestMixedLoop);
+        !Tests.empty() && Tests.size() <= MostMixedTests) {
+      splitOnEach(L, to_vector_of<Value *>(make_first_range(Tests)), Dominators, Loops);
+      return true;
+    }
+  const auto Tests = findShadowTests(L, LargestCopiedLoop);
+  if (Tests.empty())
     return false;
   IRBuilder<> B(L.getLoopPreheader()->getTerminator());
   Value *All = B.getTrue();
-  SmallPtrSet<const Value *, 4> Seen;
-  for (const Use *Test : Tests)
-    if (Seen.insert(*Test).second)
-      All = B.CreateAnd(B.CreateICmpEQ(B.CreateFreeze(*Test), valueWithShadow(*Test)), All);
+  for (Value *Test : make_first_range(Tests))
+    All = B.CreateAnd(createHasShadow(B, Test), All);
   keepCopy(L, All, Dominators, Loops);
-  for (Use *Test : Tests)
-    Test->set(valueWithShadow(*Test));
+  for (const auto &[Test, Uses] : Tests)
+    for (Use *Each : Uses)
+      Each->set(valueWithShadow(Test));
   return true;
 }
 

@@ -16,7 +16,8 @@ using namespace ligase;
 
 // Inlining gives the analyses a separate view of each use of a helper. These
 // sizes, in instructions, keep the growth of the code linear.
-static constexpr size_t SmallFunction = 80, SpecialisedFunction = 600, LargestCaller = 30000;
+static constexpr size_t SmallFunction = 80, SpecialisedFunction = 600, LargestCaller = 30000,
+                        LargestGrownRoot = 2000;
 
 void ligase::inheritAttributes(Function &To, const Function &From) {
   AttrBuilder Kept(To.getContext());
@@ -124,9 +125,9 @@ Function *Cloner::preparedFor(CallBase &Call) {
           &Realms.emplace_back(Realm{true, In->Step, nullptr, In, nullptr, In->IsParallel});
     In = In->Inactive;
   }
-  // Only a reverse sweep that is final replays anything.
+  // An outer reverse sweep could not undo a replay.
   bool IsReplayed =
-      R.Direction == Mode::Reverse && !R.IsNested && !In->IsInactive && !In->IsParallel &&
+      R.Direction == Mode::Reverse && !R.IsUnderReverse && !In->IsInactive && !In->IsParallel &&
       (Body->hasFnAttribute(CheckpointAttribute) ? Body->arg_size() == 4
                                                  : Body->hasFnAttribute(RecomputeAttribute));
   for (const Realm *Around = In; Around; Around = Around->Outer)
@@ -342,7 +343,7 @@ bool Cloner::redirectCalls(Function &Clone) {
     if (!IsShared && shouldInline(*Direct, Size)) {
       Size += InlinableSize.lookup(calleeOf(*Direct));
       InlineFunctionInfo Info;
-      InlineFunction(*Direct, Info, /*MergeAttributes=*/true, nullptr, /*InsertLifetime=*/false);
+      InlineFunction(*Direct, Info, /*MergeAttributes=*/true);
     }
   }
   return Changed;
@@ -356,6 +357,27 @@ void Cloner::settle(Function &Clone) {
   if (none_of(instructionsOf<CallBase>(Clone),
               [&](const CallBase *Call) { return calleeOf(*Call) == &Clone; }))
     InlinableSize[&Clone] = Clone.getInstructionCount();
+}
+
+/// Only the root's own loops are cut into strips, only its writes are undone, and only its ranges
+/// are tested ahead. So it takes in the functions that it calls at one place. Returns whether there
+/// were any.
+bool Cloner::inlineSoleCalls(Function &Root) {
+  MapVector<Function *, SmallVector<CallBase *, 1>> CallsOf;
+  for (CallBase *Call : instructionsOf<CallBase>(Root))
+    if (Function *Callee = calleeOf(*Call); InlinableSize.contains(Callee) &&
+                                            RealmOf.lookup(Callee) == RealmOf.lookup(&Root) &&
+                                            !Callee->hasFnAttribute(ModelAttribute))
+      CallsOf[Callee].push_back(Call);
+  const size_t Before = Root.getInstructionCount();
+  size_t Size = Before;
+  for (const auto &[Callee, Calls] : CallsOf)
+    if (InlineFunctionInfo Info;
+        Calls.size() == 1 && Size + InlinableSize.lookup(Callee) <= LargestGrownRoot &&
+        InlinedInRoot.insert(Callee).second &&
+        InlineFunction(*Calls.front(), Info, /*MergeAttributes=*/true).isSuccess())
+      Size += InlinableSize.lookup(Callee);
+  return Size != Before;
 }
 
 Function &Cloner::createRoot() {
@@ -372,7 +394,9 @@ Function &Cloner::createRoot() {
   IRBuilder<> B(&Root->getEntryBlock());
   CallInst *Call = createPlainCall(B, Target, Operands);
   B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
-  settle(*Root);
+  do
+    settle(*Root);
+  while (inlineSoleCalls(*Root));
   return *Root;
 }
 

@@ -62,6 +62,7 @@ private:
   void settle(Function &Clone);
   bool redirectCalls(Function &Clone);
   bool shouldInline(const CallBase &Call, size_t CallerSize) const;
+  bool inlineSoleCalls(Function &Root);
   void expandIndirectCall(CallBase &Call);
 
   const Request &R;
@@ -75,6 +76,8 @@ private:
   /// The sizes of the clones that are complete and do not call themselves.
   DenseMap<const Function *, size_t> InlinableSize;
   DenseMap<const Function *, bool> IsOpaque;
+  /// None is inlined there twice, which a recursion would allow without end.
+  SmallPtrSet<const Function *, 8> InlinedInRoot;
   DenseMap<const Function *, Function *> FixedVersions;
   std::optional<SmallVector<Function *>> AddressTaken;
 };

@@ -33,6 +33,25 @@ constexpr StringLiteral ReplayAttribute = "ligase-replay";
 /// On a step and all that it calls. The value tells steps apart.
 constexpr StringLiteral StepAttribute = "ligase-step";
 
+/// On a function that stands for a loop, and calls one that runs a strip of its iterations. The
+/// value is the number of ranges that a strip saves. See Strips/Outline.h.
+constexpr StringLiteral StripsAttribute = "ligase-strips";
+/// On a store by which a value crosses to or from a strip, if it may then go unused.
+constexpr StringLiteral UnsureMetadata = "ligase.unsure";
+/// On a stack slot that is dead at the header of each outermost loop.
+constexpr StringLiteral ScopedMetadata = "ligase.scoped";
+
+/// On a write that the reverse sweep undoes: always, or if it meets a load that is watched. See
+/// Undo/Undo.h.
+constexpr StringLiteral UndoneMetadata = "ligase.undone", TestedMetadata = "ligase.tested",
+                        WatchedMetadata = "ligase.watched";
+
+/// A hint on an innermost loop in which no iteration accesses what another writes.
+constexpr StringLiteral ApartLoopHint = "ligase.loop.apart";
+/// A hint on a loop of a sweep whose operands may well be active in one run and constant in
+/// another.
+constexpr StringLiteral MixedLoopHint = "ligase.loop.mixed";
+
 /// On a function of a source location and an address, which passes them to one other. That is what
 /// each thread of a region runs.
 constexpr StringLiteral RegionAttribute = "ligase-region";

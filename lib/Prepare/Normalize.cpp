@@ -1,7 +1,7 @@
 #include "Prepare/Normalize.h"
 #include "Library/Calls.h"
 #include "Prepare/Form.h"
-#include "Prepare/Registers.h"
+#include "Prepare/Lifetimes.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -15,6 +15,7 @@
 #include "llvm/Transforms/Utils/FixIrreducible.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/LowerSwitch.h"
 #include "llvm/Transforms/Utils/UnifyFunctionExitNodes.h"
 
@@ -29,6 +30,7 @@ static void run(Function &F, FunctionAnalysisManager &Analyses, Passes... Steps)
 
 void ligase::simplifyValues(Function &F, FunctionAnalysisManager &Analyses) {
   run(F, Analyses, SimplifyCFGPass(), SROAPass(SROAOptions::ModifyCFG), EarlyCSEPass());
+  markScopedSlots(F, Analyses);
   expandInstructions(F);
   run(F, Analyses, SimplifyCFGPass(), ADCEPass());
 }
@@ -116,8 +118,15 @@ void ligase::normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses
   if (containsIrreducibleCFG<const BasicBlock *>(Order, Analyses.getResult<LoopAnalysis>(F)))
     run(F, Analyses, LowerSwitchPass(), BreakCriticalEdgesPass(), FixIrreduciblePass());
   simplifyLoops(F, Analyses);
-  if (keepInRegisters(F, Analyses))
-    simplifyLoops(F, Analyses);
+}
+
+void ligase::closeOutermostLoops(Function &F, FunctionAnalysisManager &Analyses) {
+  const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+  SmallVector<Instruction *> Leaving;
+  for (Loop *L : Loops)
+    append_range(Leaving, findDefsUsedOutsideOfLoop(L));
+  formLCSSAForInstructions(Leaving, Analyses.getResult<DominatorTreeAnalysis>(F), Loops, nullptr);
+  Analyses.invalidate(F, PreservedAnalyses::allInSet<CFGAnalyses>());
 }
 
 void ligase::simplifyLoops(Function &F, FunctionAnalysisManager &Analyses) {

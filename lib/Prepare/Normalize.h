@@ -25,6 +25,9 @@ void normalizeControlFlow(Function &F, FunctionAnalysisManager &Analyses);
 /// Gives the loops their form again, after edges have been added.
 void simplifyLoops(Function &F, FunctionAnalysisManager &Analyses);
 
+/// Has each value leave an outermost loop through a phi of an exit block.
+void closeOutermostLoops(Function &F, FunctionAnalysisManager &Analyses);
+
 } // namespace ligase
 
 #endif

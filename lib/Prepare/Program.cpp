@@ -1,8 +1,10 @@
 #include "Prepare/Program.h"
 #include "Library/KnownEffects.h"
 #include "Prepare/Cloner.h"
+#include "Prepare/Errno.h"
 #include "Prepare/Kinks.h"
 #include "Prepare/Normalize.h"
+#include "Prepare/Registers.h"
 #include "Prepare/Threads.h"
 #include "Prepare/Ties.h"
 
@@ -27,9 +29,14 @@ PreparedProgram::PreparedProgram(const Request &R, RuntimeLinker &Runtime,
   lowerAtomics(Reached);
   for (Function *F : Reached) {
     normalizeControlFlow(*F, Analyses);
+    reuseLoadsAcrossMath(*F, Analyses);
+    if (keepInRegisters(*F, F == Root, R.Direction == Mode::Reverse, Analyses))
+      simplifyLoops(*F, Analyses);
     if (R.Direction == Mode::Reverse)
       markEvents(*F);
   }
+  if (R.reversesAtOnce())
+    closeOutermostLoops(*Root, Analyses);
   index(*Root);
 }
 
@@ -37,8 +44,8 @@ PreparedProgram::~PreparedProgram() {
   for (Function *F : Clones) {
     if (F->hasFnAttribute(RegionAttribute))
       restoreFork(*F);
-    for (const StringRef Mark :
-         {PreparedAttribute, ReplayAttribute, StepAttribute, RegionAttribute, ParallelAttribute})
+    for (const StringRef Mark : {PreparedAttribute, ReplayAttribute, StepAttribute, StripsAttribute,
+                                 RegionAttribute, ParallelAttribute})
       F->removeFnAttr(Mark);
   }
   eraseUnused(Clones, Analyses);
@@ -50,6 +57,8 @@ void PreparedProgram::amend(ArrayRef<Function *> Changed, ArrayRef<Function *> A
     return;
   for (Function *F : Changed)
     simplifyLoops(*F, Analyses);
+  if (Req.reversesAtOnce())
+    closeOutermostLoops(*Root, Analyses);
   Functions.clear(), Blocks.clear(), Returned.clear(), Live.clear(), Calls.clear();
   index(*Root);
 }

@@ -7,7 +7,7 @@
 namespace ligase {
 
 /// Takes loops in simple form, and returns whether it changed the function.
-bool keepInRegisters(Function &F, FunctionAnalysisManager &Analyses);
+bool keepInRegisters(Function &F, bool IsRoot, bool IsReversed, FunctionAnalysisManager &Analyses);
 
 } // namespace ligase
 

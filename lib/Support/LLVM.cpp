@@ -4,6 +4,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/Support/KnownBits.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace ligase;
 
@@ -11,6 +12,14 @@ BasicBlock::iterator ligase::positionAfter(Value &V) {
   if (auto *A = dyn_cast<Argument>(&V))
     return A->getParent()->getEntryBlock().getFirstInsertionPt();
   return *cast<Instruction>(V).getInsertionPointAfterDef();
+}
+
+Value *ligase::valueIfPassed(Value &V, BasicBlock &Through, BasicBlock &At) {
+  SSAUpdater Values;
+  Values.Initialize(V.getType(), "");
+  Values.AddAvailableValue(&At.getParent()->getEntryBlock(), Constant::getNullValue(V.getType()));
+  Values.AddAvailableValue(&Through, &V);
+  return Values.GetValueAtEndOfBlock(&At);
 }
 
 AllocaInst *ligase::createEntrySlot(IRBuilderBase &B, Type *Ty) {

@@ -78,6 +78,10 @@ DenseSet<const BasicBlock *> blocksThatReturn(Function &F);
 /// The first place at which `V`, an argument or an instruction, can be used.
 BasicBlock::iterator positionAfter(Value &V);
 
+/// What is `V` at the end of `At` if control has passed through `Through`, where `V` is available,
+/// and otherwise zero.
+Value *valueIfPassed(Value &V, BasicBlock &Through, BasicBlock &At);
+
 /// A stack slot in the entry block of the function that `B` is in.
 AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
 

@@ -63,10 +63,13 @@ static auto IgnoredNumbers = ignored<int64_t>({"enzyme-max-type-offset", "enzyme
                                                "enzyme-max-int-offset", "enzyme-inline-count"});
 
 /// lld takes no options for plugins, but its environment reaches them.
-bool ligase::options::isStrict() {
-  const StringRef Setting = getenv("LIGASE_STRICT");
-  return Strict || (!Setting.empty() && Setting != "0");
+static bool isSet(const char *Variable) {
+  const StringRef Setting = getenv(Variable);
+  return !Setting.empty() && Setting != "0";
 }
+
+bool ligase::options::isStrict() { return Strict || isSet("LIGASE_STRICT"); }
+bool ligase::options::cutsFinely() { return isSet("LIGASE_FINE_STRIPS"); }
 
 std::optional<Stage> ligase::stageNamed(std::string_view Name) {
   cl::parser<Stage> &Names = Print.getParser();

@@ -34,6 +34,9 @@ bool isStrict();
 /// A refusal that is sure to happen is a warning and a trap, like one that may not.
 bool defersRefusals();
 
+/// For tests: every loop that can be is cut into strips of a few iterations, however short it is.
+bool cutsFinely();
+
 bool areGlobalsInactive();
 bool areDeclarationsInactive();
 bool isStrongZero();

@@ -1,4 +1,5 @@
 #include "Support/Ranges.h"
+#include "Support/RunConditions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 
@@ -68,20 +69,32 @@ std::optional<LoopRanges::Range> LoopRanges::of(Value &Pointer, const SCEV *Byte
   return Begin && End ? std::optional(Range{Base, Begin, End}) : std::nullopt;
 }
 
-std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
-  auto *Move = dyn_cast<MemIntrinsic>(&Access);
-  Value *Pointer = Move ? Move->getRawDest() : getLoadStorePointerOperand(&Access);
-  if (!Pointer)
+LoopRanges::Range LoopRanges::hull(const Range &A, const Range &B) const {
+  return {A.Base, Evolution.getSMinExpr(A.Begin, B.Begin), Evolution.getSMaxExpr(A.End, B.End)};
+}
+
+const SCEV *ligase::bytesAccessedBy(Instruction &Access, ScalarEvolution &Evolution) {
+  Type *Integer = Type::getInt64Ty(Access.getContext());
+  if (auto *Move = dyn_cast<MemIntrinsic>(&Access))
+    return Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()), Integer);
+  return Evolution.getStoreSizeOfExpr(Integer, getLoadStoreType(&Access));
+}
+
+std::optional<LoopRanges::Range> LoopRanges::through(Instruction &Access, Value &Address) {
+  if (!isa<LoadInst, StoreInst, MemIntrinsic>(Access))
     return std::nullopt;
   Bounded = &Access;
   IsLoose = false;
-  std::optional<Range> Found =
-      of(*Pointer, Move ? Evolution.getSCEV(Move->getLength())
-                        : Evolution.getStoreSizeOfExpr(Type::getInt64Ty(Access.getContext()),
-                                                       getLoadStoreType(&Access)));
+  std::optional<Range> Found = of(Address, bytesAccessedBy(Access, Evolution));
   if (Found)
     Found->IsTight = !IsLoose;
   return Found;
+}
+
+std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
+  auto *Move = dyn_cast<MemIntrinsic>(&Access);
+  Value *Pointer = Move ? Move->getRawDest() : getLoadStorePointerOperand(&Access);
+  return Pointer ? through(Access, *Pointer) : std::nullopt;
 }
 
 std::optional<bool> LoopRanges::areApart(const Range &A, const Range &B) {
@@ -114,18 +127,43 @@ Value *LoopRanges::emitApart(const Range &A, const Range &B) {
   return At.CreateFreeze(At.CreateOr(IsFirst, IsBelow(B, A)));
 }
 
+std::optional<int64_t> ligase::strideOf(const SCEV *Address, const Loop &L,
+                                        ScalarEvolution &Evolution) {
+  const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Address);
+  const auto *Stride = Sequence && Sequence->getLoop() == &L
+                           ? dyn_cast<SCEVConstant>(Sequence->getStepRecurrence(Evolution))
+                           : nullptr;
+  return Stride ? std::optional(Stride->getAPInt().getSExtValue()) : std::nullopt;
+}
+
+std::optional<int64_t> ligase::leadOf(const SCEV *Address, const SCEV *Other, const Loop &L,
+                                      ScalarEvolution &Evolution) {
+  constexpr int64_t Farthest = 8;
+  const std::optional<int64_t> Stride = strideOf(Address, L, Evolution);
+  const auto *Distance = Stride && Address->getType() == Other->getType()
+                             ? dyn_cast<SCEVConstant>(Evolution.getMinusSCEV(Address, Other))
+                             : nullptr;
+  if (!Distance || Distance->getAPInt().srem(*Stride) != 0)
+    return std::nullopt;
+  const int64_t Lead = Distance->getAPInt().getSExtValue() / *Stride;
+  return std::abs(Lead) <= Farthest ? std::optional(Lead) : std::nullopt;
+}
+
 HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
                                 const LoopInfo &Loops, const DominatorTree &Dominators) {
   const Loop *Outermost = nullptr;
+  RunConditions Conditions;
   for (const Loop *L = Loops.getLoopFor(Access.getParent()); L; L = L->getParentLoop()) {
     // What comes before the only test runs in the last iteration too.
     const BasicBlock *Test = L->getExitingBlock(), *Latch = L->getLoopLatch();
-    if (!Test || !Latch || !Dominators.dominates(Test, Latch) ||
-        !Dominators.dominates(Access.getParent(), Test))
+    if (!Test || !Latch || !Dominators.dominates(Test, Latch))
       break;
-    if (const auto Range = LoopRanges(Evolution, *L).of(Access); !Range || !Range->IsTight)
+    const std::optional<RunConditions> Wider = Conditions.within(
+        *L, Outermost ? *Outermost->getLoopPreheader() : *Access.getParent(), *Test, Dominators);
+    const auto Range = Wider ? LoopRanges(Evolution, *L).of(Access) : std::nullopt;
+    if (!Range || !Range->IsTight)
       break;
-    Outermost = L;
+    Outermost = L, Conditions = *Wider;
   }
   if (!Outermost)
     return {&Access, getLoadStorePointerOperand(&Access),
@@ -134,6 +172,10 @@ HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
   LoopRanges Ranges(Evolution, *Outermost);
   const LoopRanges::Range Span = *Ranges.of(Access);
   Value *Begin = Ranges.emitBegin(Span);
-  return {Outermost->getLoopPreheader()->getTerminator(), Begin,
-          Ranges.emit(Evolution.getMinusSCEV(Span.End, Span.Begin))};
+  Value *Bytes = Ranges.emit(Evolution.getMinusSCEV(Span.End, Span.Begin));
+  Instruction *Before = Outermost->getLoopPreheader()->getTerminator();
+  IRBuilder<> B(Before);
+  if (Value *Runs = Conditions.emit(B); Runs != B.getTrue())
+    Begin = B.CreateFreeze(Begin), Bytes = B.CreateSelect(Runs, Bytes, B.getInt64(0));
+  return {Before, Begin, Bytes};
 }

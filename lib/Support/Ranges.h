@@ -25,8 +25,12 @@ public:
 
   /// For a load, a store, or the destination of a move or a fill.
   std::optional<Range> of(Instruction &Access);
+  /// The same for the operand `Address`, which may also be the source of a move.
+  std::optional<Range> through(Instruction &Access, Value &Address);
   /// For so many bytes at a pointer. Such a range is never said to be tight.
   std::optional<Range> of(Value &Pointer, const SCEV *Bytes);
+  /// The least that covers two with one base.
+  Range hull(const Range &A, const Range &B) const;
   /// A bound on an integer of 64 bits over the whole loop, or null.
   const SCEV *bound(const SCEV *Of, bool IsUpper);
 
@@ -51,13 +55,23 @@ private:
   bool IsLoose = false;
 };
 
+/// For a load, a store, a move or a fill, as an integer of 64 bits.
+const SCEV *bytesAccessedBy(Instruction &Access, ScalarEvolution &Evolution);
+
+/// The bytes by which an address grows in each iteration of `L`, if that is a constant.
+std::optional<int64_t> strideOf(const SCEV *Address, const Loop &L, ScalarEvolution &Evolution);
+/// By how many iterations such an address is ahead of `Other`, or behind it, if by a few.
+std::optional<int64_t> leadOf(const SCEV *Address, const SCEV *Other, const Loop &L,
+                              ScalarEvolution &Evolution);
+
 /// The bytes that a load or a store touches, as values that are there at `Before`.
 struct HoistedRange {
   Instruction *Before;
   Value *Begin, *Bytes;
 };
 
-/// An access in every iteration of some loops has one range, before the outermost of them.
+/// An access in every iteration of some loops, or in none, has one range before the outermost of
+/// them. That has no bytes in the second case.
 HoistedRange hoistRange(Instruction &Access, ScalarEvolution &Evolution, const LoopInfo &Loops,
                         const DominatorTree &Dominators);
 

@@ -1,5 +1,6 @@
 #include "Support/Versions.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/MDBuilder.h"
@@ -9,11 +10,13 @@
 
 using namespace ligase;
 
+static constexpr const char *CopyHint = "ligase.loop.copy";
+
 bool ligase::canKeepCopy(const Loop &L) {
   return L.isInnermost() && L.isLoopSimplifyForm() && L.isSafeToClone();
 }
 
-void ligase::keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops) {
+Loop &ligase::splitOn(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops) {
   formLCSSA(L, Dominators, &Loops, nullptr);
   BasicBlock *Test = L.getLoopPreheader();
   BasicBlock *Entry = SplitBlock(Test, Test->getTerminator(), &Dominators, &Loops);
@@ -21,12 +24,8 @@ void ligase::keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, Loop
   SmallVector<BasicBlock *> Blocks;
   Loop *Copy = cloneLoopWithPreheader(Entry, Test, &L, Copies, "", &Loops, &Dominators, Blocks);
   remapInstructionsInBlocks(Blocks, Copies);
-  addStringMetadataToLoop(Copy, "llvm.loop.unroll.disable", 1);
-  addStringMetadataToLoop(Copy, "llvm.loop.interleave.count", 1);
-  auto *Choice = BranchInst::Create(Entry, Copy->getLoopPreheader(), Condition);
-  Choice->setMetadata(LLVMContext::MD_prof,
-                      MDBuilder(Test->getContext()).createLikelyBranchWeights());
-  ReplaceInstWithInst(Test->getTerminator(), Choice);
+  ReplaceInstWithInst(Test->getTerminator(),
+                      BranchInst::Create(Entry, Copy->getLoopPreheader(), Condition));
 
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
@@ -41,4 +40,24 @@ void ligase::keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, Loop
         Dominators.changeImmediateDominator(After->getBlock(), Test);
   for (Loop *Each : {&L, Copy})
     formDedicatedExitBlocks(Each, &Dominators, &Loops, nullptr, /*PreserveLCSSA=*/true);
+  return *Copy;
 }
+
+Loop &ligase::keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops) {
+  BasicBlock *Test = L.getLoopPreheader();
+  Loop &Copy = splitOn(L, Condition, Dominators, Loops);
+  for (const char *Hint : {CopyHint, "llvm.loop.unroll.disable", "llvm.loop.interleave.count"})
+    addStringMetadataToLoop(&Copy, Hint, 1);
+  Test->getTerminator()->setMetadata(LLVMContext::MD_prof,
+                                     MDBuilder(Test->getContext()).createLikelyBranchWeights());
+  return Copy;
+}
+
+MDNode *ligase::createLoopID(LLVMContext &Ctx, ArrayRef<StringRef> Hints) {
+  const auto NodeOf = [&](StringRef Hint) -> MDNode * {
+    return MDNode::get(Ctx, MDString::get(Ctx, Hint));
+  };
+  return makePostTransformationMetadata(Ctx, nullptr, {}, map_to_vector(Hints, NodeOf));
+}
+
+bool ligase::isKeptCopy(const Loop &L) { return getBooleanLoopAttribute(&L, CopyHint); }

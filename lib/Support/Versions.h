@@ -18,8 +18,17 @@ namespace ligase {
 /// Whether `L` is an innermost loop in simple form that may be duplicated.
 bool canKeepCopy(const Loop &L);
 
-/// Runs `L` if `Condition`, a value of its preheader, holds, and otherwise a copy of it.
-void keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops);
+/// Runs `L` if `Condition`, a value of its preheader, holds, and otherwise a copy of it, which is
+/// returned.
+Loop &splitOn(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops);
+/// The same where the copy is not expected to run.
+Loop &keepCopy(Loop &L, Value *Condition, DominatorTree &Dominators, LoopInfo &Loops);
+
+/// Whether `L` is such a copy.
+bool isKeptCopy(const Loop &L);
+
+/// The metadata of a loop that has these hints.
+MDNode *createLoopID(LLVMContext &Ctx, ArrayRef<StringRef> Hints);
 
 } // namespace ligase
 

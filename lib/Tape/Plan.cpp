@@ -11,6 +11,13 @@ const TapeDecision &TapePlan::decisionOn(Value &V, const TapeScope &Home) const 
   return Decisions.find(&V)->second;
 }
 
+const SharedArray *ScopePlan::arrayOf(const Value &V) const {
+  const auto *Found = find_if(Shared, [&](const SharedArray &Array) {
+    return any_of(Array.Members, [&](const Stream &Member) { return Member.Read == &V; });
+  });
+  return Found == Shared.end() ? nullptr : Found;
+}
+
 static void printHeading(raw_ostream &OS, const TapeScope &Scope, ModuleSlotTracker &Slots) {
   if (!Scope.L) {
     OS << "  For each call";
@@ -29,7 +36,7 @@ static void printHeading(raw_ostream &OS, const TapeScope &Scope, ModuleSlotTrac
 }
 
 static void printDecision(raw_ostream &OS, const Instruction &I, const TapeDecision &Decision,
-                          ModuleSlotTracker &Slots) {
+                          const SharedArray *Shared, ModuleSlotTracker &Slots) {
   static constexpr StringLiteral Verbs[] = {"recompute", "reload", "induction", "store", "embed"};
   OS << "    " << left_justify(Verbs[size_t(Decision.Is)], 10) << textOf(I, Slots);
   if (I.getDebugLoc() && I.getDebugLoc().getLine() != 0)
@@ -38,13 +45,14 @@ static void printDecision(raw_ostream &OS, const Instruction &I, const TapeDecis
   if (!Decision.Reason.empty())
     OS.indent(14) << I.getDataLayout().getTypeAllocSize(Decision.Room) << " bytes, because "
                   << Decision.Reason << '\n';
-  if (Decision.Shared) {
-    OS.indent(14) << (Decision.Shared->IsCopied ? "copied" : "stored")
-                  << " once for all iterations of the loop ";
-    Decision.Shared->Around->getHeader()->printAsOperand(OS, false, Slots);
-    OS << (Decision.Shared->WritesToTest.empty() ? "\n"
-                                                 : ", unless that is found to write there\n");
-  }
+  if (!Shared)
+    return;
+  OS.indent(14) << (Shared->Copies ? "copied" : "stored")
+                << " once for all iterations of the loop ";
+  Shared->Around->getHeader()->printAsOperand(OS, false, Slots);
+  if (Shared->Members.size() > 1)
+    OS << " and all " << Shared->Members.size() << " neighbours";
+  OS << (Shared->WritesToTest.empty() ? "\n" : ", unless that is found to write there\n");
 }
 
 /// Values are listed in the order of the forward sweep.
@@ -58,6 +66,6 @@ void TapePlan::print(raw_ostream &OS, const Function &Forward) const {
     for (const Instruction &I : instructions(Forward))
       if (const auto *Found = Each.Decisions.find(const_cast<Instruction *>(&I));
           Found != Each.Decisions.end())
-        printDecision(OS, I, Found->second, Slots);
+        printDecision(OS, I, Found->second, Each.arrayOf(I), Slots);
   }
 }

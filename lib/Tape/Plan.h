@@ -5,20 +5,30 @@
 #ifndef LIGASE_TAPE_PLAN_H
 #define LIGASE_TAPE_PLAN_H
 
+#include "Support/Ranges.h"
+#include "Support/RunConditions.h"
 #include "Tape/Scopes.h"
-
-#include "llvm/Analysis/ScalarEvolution.h"
 
 namespace ligase {
 
-/// An array that all the runs of an inner loop share, since they load the same entries.
+/// A load at evenly spaced addresses.
+struct Stream {
+  LoadInst *Read;
+  const SCEVAddRecExpr *Address;
+};
+
+/// An array for streams that read the same entries many times, which holds each entry once.
 struct SharedArray {
-  /// The loop before which it is allocated.
+  SmallVector<Stream, 1> Members;
+  /// The loop before which it is allocated, and all that the members read in that.
   const Loop *Around;
+  LoopRanges::Range Entries;
   /// The writes of that loop whose ranges must be found apart from the entries at run time.
   SmallVector<Instruction *> WritesToTest;
-  /// The entries are copied before the loop, rather than stored as they are loaded.
-  bool IsCopied;
+  /// On what the inner loop runs, if that is known. Of two versions of a loop, one needs no array.
+  std::optional<RunConditions> Runs;
+  /// The entries are copied before the loop rather than stored as they are read.
+  bool Copies = false;
 };
 
 struct TapeDecision {
@@ -43,16 +53,19 @@ struct TapeDecision {
   const SCEV *Stride = nullptr;
   /// For `Store` and `Embed`: the type of the room.
   Type *Room = nullptr;
-  std::optional<SharedArray> Shared = {};
   /// Why it is stored, if the planner was asked to say.
   std::string Reason = {};
 };
 
 struct ScopePlan {
+  /// The array that a stored value is a member of, or null.
+  const SharedArray *arrayOf(const Value &V) const;
+
   const TapeScope *Scope = nullptr;
   MapVector<Value *, TapeDecision> Decisions;
   /// What its recomputed values use from the scopes around it.
   SmallVector<Value *> Imports;
+  SmallVector<SharedArray, 0> Shared;
 };
 
 struct TapePlan {

@@ -1,4 +1,5 @@
 #include "Tape/Planner.h"
+#include "Analysis/Slopes.h"
 #include "Prepare/Places.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -20,19 +21,6 @@ TapePlanner::TapePlanner(const RequestInfo &Info, Function &Prepared, Function &
     : Info(Info), Prepared(Prepared), Loops(Analyses.getResult<LoopAnalysis>(Forward)),
       Evolution(Analyses.getResult<ScalarEvolutionAnalysis>(Forward)),
       Rereads(Info, Prepared, Forward, PrimalOf, Analyses) {}
-
-static bool isCheap(const Instruction &I) {
-  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
-    return is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::smax, Intrinsic::smin,
-                         Intrinsic::umax, Intrinsic::umin, Intrinsic::abs, Intrinsic::cttz,
-                         Intrinsic::ctlz, Intrinsic::ctpop, Intrinsic::threadlocal_address},
-                        Call->getIntrinsicID());
-  if (I.isIntDivRem())
-    return isa<Constant>(I.getOperand(1));
-  return (I.isBinaryOp() && !is_contained({Instruction::FDiv, Instruction::FRem}, I.getOpcode())) ||
-         isa<CastInst, GetElementPtrInst, CmpInst, SelectInst, UnaryOperator, ExtractElementInst,
-             InsertElementInst, ShuffleVectorInst, ExtractValueInst, InsertValueInst>(I);
-}
 
 const Instruction *TapePlanner::writeOver(const LoadInst &Load) {
   const auto [Cached, IsNew] = Overwriters.try_emplace(&Load);
@@ -83,9 +71,8 @@ bool TapePlanner::isWorthRecomputing(Value &V, const ScopePlan &Plan) {
       continue;
     const std::optional<Recipe> How = recipeFor(*Part, Home);
     if (!How) {
-      NewBytes += Rereads.loopThatRereads(*Part, Home)
-                      ? 0
-                      : DL.getTypeAllocSize(Part->getType()).getFixedValue();
+      NewBytes +=
+          Rereads.canShare(*Part, Home) ? 0 : DL.getTypeAllocSize(Part->getType()).getFixedValue();
       continue;
     }
     for (Value *Operand : How->Operands)
@@ -113,8 +100,7 @@ void TapePlanner::decide(Value &V, ScopePlan &Plan) {
     Type *Ty = V.getType();
     Plan.Decisions.insert({&V,
                            {.Is = Decided::Store,
-                            .Room = Ty->isIntOrIntVectorTy(1) ? Ty->getWithNewBitWidth(8) : Ty,
-                            .Shared = Rereads.sharedArrayFor(V, Home)}});
+                            .Room = Ty->isIntOrIntVectorTy(1) ? Ty->getWithNewBitWidth(8) : Ty}});
     return;
   }
   Plan.Decisions.insert({&V, How->Decision});
@@ -138,6 +124,11 @@ ScopePlan TapePlanner::plan(const TapeScope &Scope, ArrayRef<Value *> Wanted) {
       decide(*V, Plan);
   for (Value *V : reverse(Wanted))
     decide(*V, Plan);
+  SmallVector<Value *> Stored;
+  for (const auto &[V, Decision] : Plan.Decisions)
+    if (Decision.Is == Decided::Store)
+      Stored.push_back(V);
+  Plan.Shared = Rereads.share(Stored, Scope);
   return Plan;
 }
 

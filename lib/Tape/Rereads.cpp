@@ -1,13 +1,14 @@
 #include "Tape/Rereads.h"
 #include "Support/Ranges.h"
+#include "Support/Versions.h"
 
 using namespace ligase;
 
 /// Each load that a loop is asked about may be tested against each of its writes.
-static constexpr size_t MostWrites = 64, MostQuestions = 32;
+static constexpr size_t MostWrites = 64, MostQuestions = 64;
 
 /// Whether `I` leaves all floats in memory as they are.
-static bool leavesFloats(const RequestInfo &Info, Instruction &I) {
+static bool leavesFloats(const RequestInfo &Info, const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return !I.mayWriteToMemory() ||
          (Call && (Info.Program.meaning(*Call).Math || Call->onlyAccessesInaccessibleMemory()));
@@ -30,10 +31,25 @@ RereadInfo::RereadInfo(const RequestInfo &Info, Function &Prepared, Function &Fo
   });
 }
 
-/// Whether `Write` stores each entry before `Load` first reads it, as in a substitution:
-/// both advance alike in the loop around that of `Load`, and the store stays ahead.
-bool RereadInfo::staysAhead(Instruction &Write, LoadInst &Load, const Loop &Around) {
-  const Loop &Inner = *Loops.getLoopFor(Load.getParent());
+/// Nothing unless `I` is a stream of floats in `L`, which may be overwritten.
+std::optional<Stream> RereadInfo::streamOf(Instruction &I, const Loop &L) const {
+  const LoadInst *Prepared = preparedLoad(I);
+  if (!Prepared || !Prepared->isSimple() || !I.getType()->isFPOrFPVectorTy() ||
+      Loops.getLoopFor(I.getParent()) != &L || !Info.Overwrites->laterWrite(*Prepared))
+    return std::nullopt;
+  const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(I.getOperand(0)));
+  if (!Sequence || Sequence->getLoop() != &L || !Sequence->isAffine() ||
+      !SCEVExpander(LIGASE_EXPANDER_OF(Evolution), "")
+           .isSafeToExpandAt(Sequence->getStart(), L.getLoopPreheader()->getTerminator()))
+    return std::nullopt;
+  return Stream{cast<LoadInst>(&I), Sequence};
+}
+
+/// Whether `Write` stores each entry before a stream first reads it, as in a substitution:
+/// both advance alike in the loop around that of the stream, and the store stays ahead.
+bool RereadInfo::staysAhead(Instruction &Write, const Stream &Entries, const Loop &Around) {
+  Instruction &Load = *Entries.Read;
+  const Loop &Inner = *Entries.Address->getLoop();
   if (!isa<StoreInst>(Write) || Inner.getParentLoop() != &Around ||
       Loops.getLoopFor(Write.getParent()) != &Around)
     return false;
@@ -54,88 +70,151 @@ bool RereadInfo::staysAhead(Instruction &Write, LoadInst &Load, const Loop &Arou
                      .isNonNegative();
 }
 
-/// The writes of `Around` that may reach what `Load` reads, if all have a known range.
-std::optional<RereadInfo::Conflicts> RereadInfo::conflictsOf(LoadInst &Load, const Loop &Around) {
-  if (WritesOf[&Around].All.size() > MostWrites)
+/// The conditions on which the loop of `Read` runs in every iteration of each loop out to `Around`,
+/// so that all of its range exists. Nothing unless that range is dense.
+std::optional<RunConditions> RereadInfo::whenRun(const Stream &Read, const Loop &Around) const {
+  const auto *Stride = dyn_cast<SCEVConstant>(Read.Address->getStepRecurrence(Evolution));
+  if (!Stride ||
+      Stride->getAPInt().abs() != Info.Program.Layout.getTypeAllocSize(Read.Read->getType()))
     return std::nullopt;
-  LoopRanges Ranges(Evolution, Around);
-  const auto Read = Ranges.of(Load);
-  if (!Read)
-    return std::nullopt;
-  Conflicts Found;
-  for (const auto &[Write, Primal] : WritesOf[&Around].All) {
-    if (!isa<StoreInst, MemIntrinsic>(Write))
+  const BasicBlock *Block = Read.Read->getParent();
+  std::optional<RunConditions> Found(std::in_place);
+  for (const Loop *L = Read.Address->getLoop(); Found && L != Around.getParentLoop();
+       Block = L->getLoopPreheader(), L = L->getParentLoop()) {
+    if (L->getExitingBlock() != L->getLoopLatch())
       return std::nullopt;
-    if (!Info.PointsTo.mayAlias(*PreparedLoads.lookup(&Load)->getPointerOperand(),
-                                *Write->getOperand(isa<StoreInst>(Write))))
-      continue;
-    if (staysAhead(*Primal, Load, Around)) {
-      Found.IsAnyAhead = true;
-      continue;
-    }
-    const auto Written = Ranges.of(*Primal);
-    const std::optional<bool> Apart = Written ? Ranges.areApart(*Read, *Written) : false;
-    if (Apart == false)
-      return std::nullopt;
-    if (!Apart)
-      Found.ToTest.push_back(Primal);
+    Found = Found->within(*L, *Block, *L->getLoopLatch(), Dominators);
   }
   return Found;
 }
 
-const Loop *RereadInfo::loopThatRereads(Value &V, const TapeScope &Home) {
-  auto *Load = dyn_cast<LoadInst>(&V);
-  if (!Load || !Home.Last || !Load->isSimple() || !V.getType()->isFPOrFPVectorTy() ||
-      !PreparedLoads.contains(Load) || Loops.getLoopFor(Load->getParent()) != Home.L)
-    return nullptr;
-  const auto [Cached, IsNew] = Rereads.try_emplace(Load);
-  const auto *Sequence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Load->getPointerOperand()));
-  if (!IsNew || !Sequence || Sequence->getLoop() != Home.L || !Sequence->isAffine() ||
-      !SCEVExpander(LIGASE_EXPANDER_OF(Evolution), "")
-           .isSafeToExpandAt(Sequence->getStart(), Home.L->getLoopPreheader()->getTerminator()))
-    return Cached->second;
-  // An outer loop rereads if it does not move the start, or only slides it along.
-  const SCEV *Start = Sequence->getStart(), *Stride = Sequence->getStepRecurrence(Evolution);
-  for (const Loop *Around = Home.L->getParentLoop(); Around; Around = Around->getParentLoop()) {
-    const auto *Moves = dyn_cast<SCEVAddRecExpr>(Start);
-    if (Moves && Moves->getLoop() == Around) {
+/// Nothing unless each write of `Around` that may reach the entries has a known range.
+std::optional<SharedArray> RereadInfo::arrayFor(ArrayRef<Stream> Members, const Loop &Around) {
+  LoopWrites &Writes = WritesOf[&Around];
+  LoopRanges Ranges(Evolution, Around);
+  if (Writes.All.size() > MostWrites || ++Writes.Questions > MostQuestions ||
+      !Ranges.bound(Members.front().Address->getStepRecurrence(Evolution), true))
+    return std::nullopt;
+  SharedArray Found = {SmallVector<Stream, 1>(Members), &Around, {}, {}, {}};
+  const Loop *Own = Members.front().Address->getLoop();
+  bool CanCopy = true;
+  for (const Stream &Each : Members) {
+    const std::optional<LoopRanges::Range> Read = Ranges.of(*Each.Read);
+    if (!Read)
+      return std::nullopt;
+    CanCopy &= Read->IsTight && Dominators.dominates(Each.Read->getParent(), Own->getLoopLatch());
+    Found.Entries = Found.Entries.Base ? Ranges.hull(Found.Entries, *Read) : *Read;
+  }
+  for (const auto &[Write, Primal] : Writes.All) {
+    if (!isa<StoreInst, MemIntrinsic>(Write))
+      return std::nullopt;
+    const Value &Target = *Write->getOperand(isa<StoreInst>(Write));
+    if (none_of(Members, [&](const Stream &Each) {
+          return Info.PointsTo.mayAlias(*preparedLoad(*Each.Read)->getPointerOperand(), Target);
+        }))
+      continue;
+    if (Members.size() == 1 && staysAhead(*Primal, Members.front(), Around)) {
+      CanCopy = false;
+      continue;
+    }
+    const auto Written = Ranges.of(*Primal);
+    const std::optional<bool> Apart = Written ? Ranges.areApart(Found.Entries, *Written) : false;
+    if (Apart == false)
+      return std::nullopt;
+    if (!Apart)
+      Found.WritesToTest.push_back(Primal);
+    // If the test fails, each run copies its own entries before it starts.
+    CanCopy &= Apart || !Own->contains(Primal) ||
+               (Members.size() > 1 && getBooleanLoopAttribute(Own, ApartLoopHint));
+  }
+  Found.Runs = whenRun(Members.front(), Around);
+  Found.Copies = CanCopy && Found.Runs;
+  return Found;
+}
+
+/// For the nearest outer loop that does not move the start, or only slides it along.
+std::optional<SharedArray> RereadInfo::arrayForRereads(const Stream &Read) {
+  const SCEV *Start = Read.Address->getStart(),
+             *Stride = Read.Address->getStepRecurrence(Evolution);
+  for (const Loop *Around = Read.Address->getLoop()->getParentLoop(); Around;
+       Around = Around->getParentLoop()) {
+    if (const auto *Moves = dyn_cast<SCEVAddRecExpr>(Start); Moves && Moves->getLoop() == Around) {
       const SCEV *Slide = Moves->getStepRecurrence(Evolution);
       Start = Moves->getStart();
       if (Slide != Stride && Slide != Evolution.getNegativeSCEV(Stride))
         continue;
     }
-    if (++WritesOf[Around].Questions <= MostQuestions && conflictsOf(*Load, *Around) &&
-        LoopRanges(Evolution, *Around).bound(Stride, true))
-      Cached->second = Around;
-    break;
+    return arrayFor(Read, *Around);
+  }
+  return std::nullopt;
+}
+
+/// For the widest nest that moves the streams on.
+std::optional<SharedArray> RereadInfo::arrayForNeighbours(ArrayRef<Stream> Members) {
+  SmallVector<const Loop *> Nest;
+  for (const SCEVAddRecExpr *Moves = Members.front().Address;
+       Moves && (Nest.empty() || Moves->getLoop() == Nest.back()->getParentLoop());
+       Moves = dyn_cast<SCEVAddRecExpr>(Moves->getStart()))
+    Nest.push_back(Moves->getLoop());
+  for (const Loop *Around : reverse(Nest))
+    if (std::optional<SharedArray> Found = arrayFor(Members, *Around))
+      return Found;
+  return std::nullopt;
+}
+
+const SmallVector<SharedArray, 0> &RereadInfo::candidatesIn(const Loop &L) {
+  const auto [Cached, IsNew] = Candidates.try_emplace(&L);
+  if (!IsNew)
+    return Cached->second;
+  MapVector<std::tuple<const SCEV *, const SCEV *, Type *>, SmallVector<Stream, 1>> Alike;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (const std::optional<Stream> Read = streamOf(I, L))
+        Alike[{Evolution.getPointerBase(Read->Address), Read->Address->getStepRecurrence(Evolution),
+               I.getType()}]
+            .push_back(*Read);
+  for (auto &[Key, Members] : Alike) {
+    const auto &[Base, Stride, Ty] = Key;
+    const auto *Step = dyn_cast<SCEVConstant>(Stride);
+    const bool AreNeighbours = Members.size() > 1 && Step &&
+                               Step->getAPInt().abs() == Info.Program.Layout.getTypeAllocSize(Ty);
+    // A time loop that writes to the array of a stencil is hardly going to miss its entries.
+    const auto IsToSameArray = [&, &Base = Base](Instruction *Write) {
+      return Evolution.getPointerBase(
+                 Evolution.getSCEV(Write->getOperand(isa<StoreInst>(Write)))) == Base;
+    };
+    SmallVector<Stream, 1> Rest;
+    for (const Stream &Each : Members)
+      if (std::optional<SharedArray> Own = arrayForRereads(Each);
+          Own && !(AreNeighbours && any_of(Own->WritesToTest, IsToSameArray)))
+        Cached->second.push_back(std::move(*Own));
+      else
+        Rest.push_back(Each);
+    // A kept copy runs where the loop writes among the neighbours.
+    if (std::optional<SharedArray> Common = AreNeighbours && Rest.size() > 1 && !isKeptCopy(L)
+                                                ? arrayForNeighbours(Rest)
+                                                : std::nullopt)
+      Cached->second.push_back(std::move(*Common));
   }
   return Cached->second;
 }
 
-/// Whether `Load` runs in every iteration of each loop out to `Around`, so that all of
-/// its range exists, and neither its own loop nor a store ahead of it writes there.
-bool RereadInfo::canCopy(const LoadInst &Load, const Loop &Around, const Conflicts &Writes) const {
-  const Loop *Own = Loops.getLoopFor(Load.getParent());
-  for (const Loop *L = Own; L != Around.getParentLoop(); L = L->getParentLoop())
-    if (L->getExitingBlock() != L->getLoopLatch() ||
-        !Dominators.dominates(Load.getParent(), L->getLoopLatch()))
-      return false;
-  return !Writes.IsAnyAhead &&
-         none_of(Writes.ToTest, [&](const Instruction *Write) { return Own->contains(Write); });
+bool RereadInfo::canShare(Value &V, const TapeScope &Home) {
+  return Home.Last && isa<LoadInst>(V) && V.getType()->isFPOrFPVectorTy() &&
+         any_of(candidatesIn(*Home.L), [&](const SharedArray &Array) {
+           return any_of(Array.Members, [&](const Stream &Each) { return Each.Read == &V; });
+         });
 }
 
-std::optional<SharedArray> RereadInfo::sharedArrayFor(Value &V, const TapeScope &Home) {
-  const Loop *Around = loopThatRereads(V, Home);
-  if (!Around)
-    return std::nullopt;
-  auto &Load = cast<LoadInst>(V);
-  const auto *Stride =
-      dyn_cast<SCEVConstant>(cast<SCEVAddRecExpr>(Evolution.getSCEV(Load.getPointerOperand()))
-                                 ->getStepRecurrence(Evolution));
-  const bool IsDense =
-      Stride && Stride->getAPInt().abs() == Load.getDataLayout().getTypeAllocSize(Load.getType());
-  const Conflicts Writes = *conflictsOf(Load, *Around);
-  return SharedArray{Around, Writes.ToTest,
-                     IsDense && LoopRanges(Evolution, *Around).of(Load)->IsTight &&
-                         canCopy(Load, *Around, Writes)};
+SmallVector<SharedArray, 0> RereadInfo::share(ArrayRef<Value *> Stored, const TapeScope &Home) {
+  if (none_of(Stored, [&](Value *V) { return canShare(*V, Home); }))
+    return {};
+  SmallVector<SharedArray, 0> Found;
+  for (SharedArray Array : candidatesIn(*Home.L)) {
+    const size_t Least = std::min<size_t>(Array.Members.size(), 2);
+    erase_if(Array.Members, [&](const Stream &Each) { return !is_contained(Stored, Each.Read); });
+    if (Array.Members.size() >= Least)
+      Found.push_back(std::move(Array));
+  }
+  return Found;
 }

@@ -1,10 +1,11 @@
-// Which loads of an inner loop read the same entries on every run?
+// Which loads of a loop read entries that have been read before?
 //
 //   for i:  for j:  y[i] += a[i][j] * h[j]
+//   for i:  for j:  v[i][j] = u[i][j] * (u[i - 1][j] + u[i + 1][j] + ...)
 //
 // If `h` changes after the outer loop, its entries must be taped, but every run of the inner loop
-// would tape the same ones. So the runs can share one array, unless the outer loop writes to `h`.
-// When unsure, each run has an array of its own.
+// would tape the same ones. So would each of the neighbours in `u`. They can share one array,
+// unless the loops write there. When unsure, each load has an array of its own for each run.
 #ifndef LIGASE_TAPE_REREADS_H
 #define LIGASE_TAPE_REREADS_H
 
@@ -23,9 +24,10 @@ public:
 
   /// The load of the prepared function that `V` is the primal of, if there is one.
   const LoadInst *preparedLoad(const Value &V) const { return PreparedLoads.lookup(&V); }
-  /// The nearest loop around `Home` in which `V` loads the same entries again, or null.
-  const Loop *loopThatRereads(Value &V, const TapeScope &Home);
-  std::optional<SharedArray> sharedArrayFor(Value &V, const TapeScope &Home);
+  /// Whether `V` could share its entries, and would then take next to no room of its own.
+  bool canShare(Value &V, const TapeScope &Home);
+  /// The arrays for those of the stored values that can.
+  SmallVector<SharedArray, 0> share(ArrayRef<Value *> Stored, const TapeScope &Home);
 
 private:
   struct LoopWrites {
@@ -35,15 +37,13 @@ private:
     unsigned Questions = 0;
   };
 
-  /// The writes of a loop that may reach what a load in it reads.
-  struct Conflicts {
-    SmallVector<Instruction *> ToTest;
-    bool IsAnyAhead = false;
-  };
-
-  bool staysAhead(Instruction &Write, LoadInst &Load, const Loop &Around);
-  std::optional<Conflicts> conflictsOf(LoadInst &Load, const Loop &Around);
-  bool canCopy(const LoadInst &Load, const Loop &Around, const Conflicts &Writes) const;
+  std::optional<Stream> streamOf(Instruction &I, const Loop &L) const;
+  bool staysAhead(Instruction &Write, const Stream &Read, const Loop &Around);
+  std::optional<SharedArray> arrayFor(ArrayRef<Stream> Members, const Loop &Around);
+  std::optional<RunConditions> whenRun(const Stream &Read, const Loop &Around) const;
+  std::optional<SharedArray> arrayForRereads(const Stream &Read);
+  std::optional<SharedArray> arrayForNeighbours(ArrayRef<Stream> Members);
+  const SmallVector<SharedArray, 0> &candidatesIn(const Loop &L);
 
   const RequestInfo &Info;
   const DominatorTree &Dominators;
@@ -51,7 +51,8 @@ private:
   ScalarEvolution &Evolution;
   DenseMap<const Value *, LoadInst *> PreparedLoads;
   DenseMap<const Loop *, LoopWrites> WritesOf;
-  DenseMap<const Value *, const Loop *> Rereads;
+  /// The arrays that a loop would have if all its streams were stored.
+  std::map<const Loop *, SmallVector<SharedArray, 0>> Candidates;
 };
 
 } // namespace ligase

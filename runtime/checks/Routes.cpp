@@ -70,6 +70,9 @@ struct RouteLog {
 
 namespace {
 
+/// Stands for the log of a request whose routes are known to be apart.
+LIGASE_INLINE RouteLog *noLog(Context &Root) { return reinterpret_cast<RouteLog *>(&Root); }
+
 /// A step's own tape does not last.
 Context &keeperOf(Context &Ctx) {
   return Ctx.Parent && !Ctx.isWorker() ? keeperOf(*Ctx.Parent) : Ctx;
@@ -118,17 +121,13 @@ bool bypasses(const Route &Found, const Route &Passed) {
   return Found.Tag & RouteIsImplicit && Passed.Tag & RouteIsDuplicated && Passed.Displacement != 0;
 }
 
-} // namespace
-
-/// `Base` is a pointer into the block, and `Shadow` its shadow.
-LIGASE_ENTRY LIGASE_OUTLINE void __ligase_note_route(Context *Ctx, char *Base, char *Shadow,
-                                                     char *First, char *Last, uint32_t Tag,
-                                                     uint32_t Site) {
+LIGASE_OUTLINE void noteRoute(Context *Ctx, char *Base, char *Shadow, char *First, char *Last,
+                              uint32_t Tag, uint32_t Site) {
   const auto Number = [](const char *Address) { return reinterpret_cast<uintptr_t>(Address); };
   Route New = {Number(Base), Number(Shadow) - Number(Base), Number(First), Number(Last), Tag, Site};
   if (Tag & RouteIsBlind)
     New.Displacement = 0;
-  if (intptr_t(New.End - New.Begin) <= 0)
+  if (intptr_t(New.End - New.Begin) <= 0 || Ctx->root().Routes == noLog(Ctx->root()))
     return;
   Context &Keeper = keeperOf(*Ctx);
   RouteLog &Log = logOf(Keeper);
@@ -160,7 +159,7 @@ LIGASE_ENTRY LIGASE_OUTLINE void __ligase_note_route(Context *Ctx, char *Base, c
   Latest = Log.add(Keeper, New);
 }
 
-LIGASE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
+LIGASE_OUTLINE void checkRoutes(Context *Ctx, const char *Request) {
   gatherWorkers(*Ctx, *Ctx);
   if (!Ctx->Routes)
     return;
@@ -203,6 +202,28 @@ LIGASE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
            Request, std::min(A.lane(), B.lane()), std::max(A.lane(), B.lane()),
            size_t(std::max(A.Begin, B.Begin)));
   });
+}
+
+} // namespace
+
+LIGASE_INLINE_ENTRY void __ligase_skip_routes(Context *Ctx, bool AreApart) {
+  Ctx->Routes = AreApart ? noLog(*Ctx) : nullptr;
+}
+
+LIGASE_ENTRY LIGASE_OUTLINE __attribute__((pure)) bool __ligase_notes_routes(Context *Ctx) {
+  return Ctx->root().Routes != noLog(Ctx->root());
+}
+
+/// `Base` is a pointer into the block, and `Shadow` its shadow.
+LIGASE_INLINE_ENTRY void __ligase_note_route(Context *Ctx, char *Base, char *Shadow, char *First,
+                                             char *Last, uint32_t Tag, uint32_t Site) {
+  if (Ctx->Routes != noLog(*Ctx))
+    noteRoute(Ctx, Base, Shadow, First, Last, Tag, Site);
+}
+
+LIGASE_INLINE_ENTRY void __ligase_check_routes(Context *Ctx, const char *Request) {
+  if (Ctx->Routes != noLog(*Ctx))
+    checkRoutes(Ctx, Request);
 }
 
 } // namespace ligase::rt

@@ -18,6 +18,7 @@ namespace ligase::rt {
 
 struct Chunk;
 struct Cleanup;
+struct Epilogue;
 struct FactorGroup;
 struct SavedOperands;
 struct BoundGlobal;
@@ -58,6 +59,7 @@ struct Context {
   RouteLog *Routes = nullptr;
   LeakedFile *Leaked = nullptr;
   FormReads *Forms = nullptr;
+  Epilogue *Left = nullptr;
   /// An active value may be in memory as text or bytes.
   bool HasLooseValues = false;
   /// Since then, an indirect call has reached code that is out of sight.

@@ -1,5 +1,6 @@
 // Prints the counts of one gradient of the workload NAME at SIZE, from the file WORKLOADS.
 // Calls and flops are those beyond the primal's. The allocations are those of a second gradient.
+// Last come the flops of a tangent.
 #ifndef WORKLOADS
 #define WORKLOADS "../../bench/workloads/linear.c"
 #endif
@@ -29,8 +30,10 @@ int main(int argc, char **argv) {
     x[i] = check_random() / sqrt(n) + w->diagonal * (i < n * n && i % (n + 1) == 0);
   const struct costs primal = costs_of(w, n, x, NULL), first = costs_of(w, n, x, x + count);
   const struct costs second = costs_of(w, n, x, x + count);
-  printf("%g %g %g %g\n", second.calls - primal.calls, second.flops - primal.flops,
-         second.allocations - primal.allocations, first.tape_bytes);
+  counted = (struct costs){0};
+  w->tangent(x, x + count, n);
+  printf("%g %g %g %g %g\n", second.calls - primal.calls, second.flops - primal.flops,
+         second.allocations - primal.allocations, first.tape_bytes, counted.flops - primal.flops);
   free(x);
   return 0;
 }

@@ -68,6 +68,7 @@ class Kind:
     libraries: tuple[str, ...] = ()
     is_strict: bool = False  # Ligase's warnings count as refusals.
     tests_equality: bool = False  # Its own code compares floats for equality, which may cause a note.
+    requests: str = REQUESTS  # A template of its own may have other sections.
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def source(kind: Kind, cases: list[Case], is_apart: bool) -> tuple[str, list[str
         declaration = f"double f_@(const double *x{sections['parameter']});\n" * is_apart
         shared += (sections["shared"] + declaration).replace("@", seed)
         parts["FUNCTIONS"] += "\n" + line + FUNCTION.format_map(sections).replace("@", seed)
-        parts[requests] += REQUESTS.format_map(sections).replace("@", seed)
+        parts[requests] += kind.requests.format_map(sections).replace("@", seed)
         parts["FAR"] += sections["far"].replace("@", seed)
     parts[requests] += "\nconst struct fuzz_case fuzz_cases[] = {\n" + "".join(map(Case.entry, cases)) + "{-1}};\n"
     used = {name: text for name, text in parts.items() if text}

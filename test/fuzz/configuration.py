@@ -8,6 +8,7 @@ from dataclasses import dataclass
 LEVELS = ("2", "3", "0", "1", "s")
 # With "together" the functions and their requests are in one file, and with "apart" in two.
 LTO = ("off", "apart", "together")
+STRIPS = ("default", "fine")
 
 # Only intrinsics and system code use these, so a processor that has them is as good as one without.
 NEVER_EMITTED = re.compile(
@@ -23,13 +24,14 @@ class Configuration:
     march: str  # This and `mtune` are "default" for no flag.
     mtune: str
     extras: tuple[str, ...]
+    strips: str  # With "fine", even the shortest loops are cut into strips.
 
     def flags(self) -> list[str]:
         machine = [f"-{flag}={cpu}" for flag, cpu in (("march", self.march), ("mtune", self.mtune)) if cpu != "default"]
         return [f"-O{self.level}", *machine, *["-flto"] * (self.lto != "off"), *self.extras]
 
     def __str__(self) -> str:
-        return " ".join(self.flags()) + ", requests apart" * (self.lto == "apart")
+        return " ".join(self.flags()) + ", requests apart" * (self.lto == "apart") + ", fine strips" * (self.strips == "fine")
 
 
 class Processors:
@@ -67,4 +69,5 @@ class Processors:
         march = rng.choice(rng.choice([["default", "default", "native"], *self.runnable.values()]))
         mtune = rng.choice(rng.choice([["default"], ["generic", *self.tunable]]))
         extras = [flag for flag, share in (("-DNDEBUG", 0.6), ("-g", 0.1)) if rng.random() < share]
-        return Configuration(LEVELS[block % len(LEVELS)], lto, march, mtune, tuple(extras))
+        strips = "fine" if block % 3 else "default"
+        return Configuration(LEVELS[block % len(LEVELS)], lto, march, mtune, tuple(extras), strips)

@@ -98,6 +98,7 @@ class Judge:
         self.tools, self.kind, self.configuration, self.folder = tools, kind, configuration, folder
         self.builds = 0
         self.settings = {"OPENBLAS_NUM_THREADS": "1"} | ({"LIGASE_STRICT": "1"} if kind.is_strict else {})
+        self.settings["LIGASE_FINE_STRIPS"] = str(int(configuration.strips == "fine"))
         self.driver = [tools.clang, *["--driver-mode=g++"] * (kind.suffix == ".cpp"), *configuration.flags()]
         self.compiler = [*self.driver, *kind.flags, f"-I{HERE}", "-ferror-limit=0", "-fno-crash-diagnostics"]
         self.compiler.append(f"-fpass-plugin={tools.plugin}" if tools.plugin else "-DFUZZ_PLAIN")

@@ -1,5 +1,6 @@
 """Holds the workloads' gradients to budgets that need no clock:  python -m harness.costs SOURCE PLUGIN"""
 
+import math
 import re
 import subprocess
 import sys
@@ -22,14 +23,22 @@ BUDGETS = {
         "eigh": (N, 3 * N, 5.3 * CUBE, 9 * MATRIX),
     },
     "scalar": {
-        "polynomial": (128, 0, 0, 3e7),
+        "polynomial": (128, 0, 0, 2 * SMALLEST_TAPE),
         "softmax": (SQUARE, 0, 0, 2 * MATRIX),
         "ode": (2000, 0, 0, 8e6),
         "lstm": (44, 0, 0, 3e6),
-        "mixture": (32, 0, 0, 8e6),
+        "mixture": (32, 0, 0, 2 * SMALLEST_TAPE),
         "minors": (8, 0, 0, 3e6),
     },
+    "applied": {
+        "likelihood": (16, 0, 0, 2 * SMALLEST_TAPE),
+        "clusters": (16, 0, 0, 2 * SMALLEST_TAPE),
+        "blending": (1000, 0, 0, 3e6),
+        "burgers": (1000, 0, 0, 1.2e6),
+        "conduction": (100, 0, 0, 3e6),
+    },
 }
+TANGENT_FLOPS = {"solve": 6.1 * SQUARE}
 
 source, plugin = Path(sys.argv[1]), sys.argv[2]
 folder = source / "test" / "costs"
@@ -43,7 +52,8 @@ for suite, budgets in BUDGETS.items():
     subprocess.run([*command, *wraps, "-lopenblas", "-lm"], check=True)
     for name, (size, calls, flops, tape) in budgets.items():
         printed = subprocess.run(["./a.out", name, str(size)], check=True, capture_output=True, text=True).stdout
-        titles, limits = ("calls", "flops", "allocations", "bytes of tape"), (calls, flops, 0, tape)
+        titles = ("calls", "flops", "allocations", "bytes of tape", "flops in a tangent")
+        limits = (calls, flops, 0, tape, TANGENT_FLOPS.get(name, math.inf))
         for title, count, limit in zip(titles, map(float, printed.split()), limits, strict=True):
             if count > limit:
                 faults.append(f"{name}: {count:g} {title}, where {limit:g} are allowed")

@@ -18,6 +18,8 @@ LAYERS = [
     "Eigen",
     "Analysis",
     "Shortcuts",
+    "Undo",
+    "Strips",
     "Tape",
     "Emit",
     "Handlers",

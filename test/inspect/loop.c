@@ -44,7 +44,7 @@ extern int enzyme_const;
 // tape: For each call:
 // tape: store {{.*}} @ligase.allocate
 // tape-NEXT: 8 bytes, because it leads to data that the derivative keeps for itself
-// tape-NEXT: For each iteration of the counted loop
+// tape: For each iteration of the counted loop
 // tape-NEXT: induction {{.*}} = phi i64
 double weigh(double *x, const double *w, long n) {
   double sum = 0;
@@ -58,7 +58,7 @@ double weigh(double *x, const double *w, long n) {
     // tape: reload {{.*}} = load double, {{.*}}loop.c:[[#@LINE+1]]
     sum += w[i] * x[i];
   }
-  return sum;
+  return sum * sum;
 }
 
 // REDEFINE: %{name} = derived

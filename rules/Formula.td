@@ -333,7 +333,7 @@ class Routine<string precisions_, dag signature_, bit isLapack_> {
   bit isOutlined = 0;
   // Its outputs are estimates, fit to steer branches and for nothing else.
   bit isEstimate = 0;
-  // Reverse mode fuses a solve with the factorisation before it: see runtime/rules/Factorisation.h. A
+  // A solve is fused with the factorisation before it: see runtime/rules/Factorisation.h. A
   // factorisation says (Makes $factors, condition). A solve says (Takes $factors, columns), and
   // gives its tangent again as `fused`, where (D $factors) is that of the original matrix.
   // Reflectors have their $tau as a third operand, and are (H $factors) if they lie in rows. Their

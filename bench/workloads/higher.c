@@ -106,9 +106,15 @@ static Data data_for(int n, int squares, double diagonal) {
       d.one[i] = (d.one[i] - behind[i]) / (2 * h);                                                 \
     return check_within("a product with the Hessian", check_distance(d.count, product, d.one),     \
                         1e-5);                                                                     \
+  }                                                                                                \
+  static int f##_measure(const char *kind, Data d) {                                               \
+    return (!strcmp(kind, "hvp")       ? f##_hvp                                                   \
+            : !strcmp(kind, "forward") ? f##_forward                                               \
+                                       : f##_reverse)(d);                                          \
   }
 
 MEASURES(gaussian)
+MEASURES(solve)
 MEASURES(ode)
 
 /* A reaction with diffusion, by explicit steps. The parameters are the band of its operator. */
@@ -173,11 +179,8 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "checkpoint"))
     return checkpoint(atol(argv[2]));
   mallopt(M_MMAP_MAX, 0), mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  const int is_ode = !strcmp(argv[2], "ode");
-  const Data d = is_ode ? data_for(2000, 0, 0) : data_for(1500, 1, 3);
-  if (!strcmp(argv[1], "hvp"))
-    return is_ode ? ode_hvp(d) : gaussian_hvp(d);
-  if (!strcmp(argv[1], "forward"))
-    return is_ode ? ode_forward(d) : gaussian_forward(d);
-  return is_ode ? ode_reverse(d) : gaussian_reverse(d);
+  if (!strcmp(argv[2], "ode"))
+    return ode_measure(argv[1], data_for(2000, 0, 0));
+  return (strcmp(argv[2], "solve") ? gaussian_measure : solve_measure)(argv[1],
+                                                                       data_for(1500, 1, 3));
 }

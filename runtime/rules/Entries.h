@@ -41,11 +41,15 @@
     rules::Rule<T>(Given, Order).jitter(*Ctx, Which);                                              \
   }
 
-/// Two more, for a factorisation or a solve that can be fused.
+/// Three more, for a factorisation or a solve that can be fused.
 #define LIGASE_FUSION_ENTRIES(Name, Rule, T)                                                       \
   LIGASE_INLINE_ENTRY void __ligase_fuse_##Name(Context *Ctx, Argument *Given, Layout Order,       \
                                                 Index Group) {                                     \
     rules::Rule<T>(Given, Order).fuse(*Ctx, Group);                                                \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_match_##Name(Context *, Argument *Given, Layout Order,         \
+                                                 KnownFactors *Known) {                            \
+    rules::Rule<T>(Given, Order).match(Known);                                                     \
   }                                                                                                \
   LIGASE_INLINE_ENTRY void __ligase_disturb_##Name(Context *Ctx, Argument *Given, Layout Order,    \
                                                    Index Group) {                                  \

@@ -1,4 +1,4 @@
-// Fuses a factorisation with the solves that use it, in reverse mode.
+// Fuses a factorisation with the solves that use it.
 //
 // A solve's adjoint with respect to the original matrix has low rank. So where the factors are
 // still as the factorisation left them, the solve leaves their shadow alone and hands that term
@@ -8,6 +8,9 @@
 // The pass finds all that may write the factors before the solve: factorisations of the same
 // group, and writes whose range the program tests. The program also checks that the group's
 // latest factorisation made these very factors.
+//
+// Forward mode puts off the tangent of factors that only solves read. Those go by the tangent of
+// the matrix, once they have checked that they have these very factors.
 #ifndef LIGASE_RUNTIME_RULES_FACTORISATION_H
 #define LIGASE_RUNTIME_RULES_FACTORISATION_H
 
@@ -60,6 +63,15 @@ template <class T> bool isSameView(const View<T> &A, const View<T> &B) {
          A.isConjugated() == B.isConjugated();
 }
 
+template <class T> bool areSameFactors(const FactorShadows<T> &A, const FactorShadows<T> &B) {
+  if (!isSameView(A.Matrix, B.Matrix) || !isSameView(A.Tau, B.Tau))
+    return false;
+  for (Index I = 0; I < B.Exchanges.Rows.End; ++I)
+    if (A.Exchanges[I] != B.Exchanges[I])
+      return false;
+  return true;
+}
+
 /// The terms from `First` up to `End` as one.
 template <class T>
 LowRankTerm<T> sumOfTerms(Scratch &Room, const LowRankTerm<T> *First, const LowRankTerm<T> *End) {
@@ -108,11 +120,8 @@ LIGASE_OUTLINE Index joinFactors(Context &Ctx, Index Group, const FactorShadows<
     return 0;
   auto &Known = *static_cast<Factorisation<T> *>(Own.Latest);
   const View<T> &A = Known.Shadows.Matrix;
-  if (!detail::isSameView(A, Shadows.Matrix) || !detail::isSameView(Known.Shadows.Tau, Shadows.Tau))
+  if (!detail::areSameFactors(Known.Shadows, Shadows))
     return 0;
-  for (Index I = 0; I < Shadows.Exchanges.Rows.End; ++I)
-    if (Shadows.Exchanges[I] != Known.Shadows.Exchanges[I])
-      return 0;
   const auto Factor = [&]() -> View<T> {
     return {Ctx.allocateArray<T>(A.Rows * Rank), A.Rows, 0, 1, A.Rows, {}, false};
   };
@@ -138,6 +147,28 @@ template <class T> LIGASE_OUTLINE void addTerms(Context &Ctx, Index Handle, cons
   }
 }
 
+struct KnownFactors;
+
+template <class T> struct TypedFactors {
+  Index Type;
+  FactorShadows<T> Shadows;
+};
+
+/// Returns whether there are any.
+template <class T> Index keepFactors(KnownFactors *Room, const FactorShadows<T> &Shadows) {
+  static_assert(sizeof(TypedFactors<T>) <= KnownFactorsWords * sizeof(void *));
+  *reinterpret_cast<TypedFactors<T> *>(Room) = {detail::TypeCode<T>, Shadows};
+  return Shadows.Matrix.Data != nullptr;
+}
+
+/// Returns the handle of the matrix's tangent, or 0 if these are other factors than were kept. The
+/// pass has seen to it that no pivot changes.
+template <class T> Index findFactors(const KnownFactors *Room, const FactorShadows<T> &Shadows) {
+  const auto &[Type, Known] = *reinterpret_cast<const TypedFactors<T> *>(Room);
+  const bool AreSame = Type == detail::TypeCode<T> && detail::areSameFactors(Known, Shadows);
+  return AreSame ? reinterpret_cast<Index>(&Known.Matrix) : 0;
+}
+
 /// Stands for the shadow that a fused solve would add to. It takes one product.
 template <class T> struct DeferredShadow {
   LowRankTerm<T> *Term;
@@ -159,14 +190,20 @@ LIGASE_OUTLINE void addProduct(Context &, DeferredShadow<T> C, T Alpha, View<T> 
   Fill(C.IsTransposed ? C.Term->Left : C.Term->Right, T(1), B.transposed());
 }
 
-/// The factors' operand, as a fused solve sees it.
-template <class T> struct FusedOperand {
+/// The factors' operand, as a fused solve sees it. Its shadow is that of the original matrix, which
+/// may be Hermitian where the factors are a triangle.
+template <class T, bool IsReverse> struct FusedOperand {
   const ArrayOperand<T> &Factors;
   Index Handle;
 
   bool isActive() const { return true; }
   View<T> before() const { return Factors.before(); }
-  DeferredShadow<T> shadow() const { return {reinterpret_cast<LowRankTerm<T> *>(Handle)}; }
+  auto shadow() const {
+    if constexpr (IsReverse)
+      return DeferredShadow<T>{reinterpret_cast<LowRankTerm<T> *>(Handle)};
+    else
+      return *reinterpret_cast<const View<T> *>(Handle);
+  }
 };
 
 } // namespace ligase::rt

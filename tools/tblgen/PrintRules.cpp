@@ -198,6 +198,12 @@ void RulePrinter::printFuse() {
                              "      {0} = joinFactors(Ctx, Group, {2}, {3});\n",
                 fusionHandle(), Sig.info()->Name, Known, Spell.term(*Use.Detail));
   OS << "  }\n";
+  OS << "\n  LIGASE_INLINE void match(KnownFactors *Known) {\n";
+  OS << formatv(Use.IsMade
+                    ? "    {0} = keepFactors(Known,\n"
+                      "        applies() && {1} == 0 && {3} ? {2} : FactorShadows<T>());\n  }\n"
+                    : "    {0} = applies() && {1} == 0 ? findFactors(Known, {2}) : 0;\n  }\n",
+                fusionHandle(), Sig.info()->Name, Known, Spell.term(*Use.Detail));
   OS << "\n  LIGASE_INLINE void disturb(Context &Ctx, Index Group) {\n";
   for (const Argument &A : Sig.Arguments)
     if (A.isOutput())
@@ -301,9 +307,9 @@ void RulePrinter::printCases(bool IsReverse) {
   OS << "    ";
   if (IsReverse && R.Fused && R.Factors->IsMade)
     PrintCase("if (" + fusionHandle() + ") {", *R.Fused, " else ");
-  else if (IsReverse && R.Fused)
-    PrintCase(formatv("if ({1}) {{\n      const FusedOperand<T> {0}{{this->{0}, {1}};",
-                      Sig[R.Factors->Matrix].Name, fusionHandle()),
+  else if (R.Fused && (IsReverse || !R.Factors->Taus))
+    PrintCase(formatv("if ({1}) {{\n      const FusedOperand<T, {2}> {0}{{this->{0}, {1}};",
+                      Sig[R.Factors->Matrix].Name, fusionHandle(), IsReverse),
               *R.Fused, " else ");
   if (R.TangentOnFailure)
     PrintCase("if (" + Sig.info()->Name + " != 0) {", *R.TangentOnFailure, " else ");

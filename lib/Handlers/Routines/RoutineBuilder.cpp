@@ -1,5 +1,6 @@
 #include "Handlers/Routines/RoutineBuilder.h"
 #include "Analysis/Estimates.h"
+#include "Analysis/SolvedOnly.h"
 #include "Analysis/Unread.h"
 #include "Emit/Checks.h"
 #include "Emit/Jitter.h"
@@ -19,7 +20,7 @@ static constexpr unsigned MostUnfoldedCopies = 2;
 
 RoutineBuilder::RoutineBuilder(ForwardSweep &S, CallBase &Call, const RoutineCounts &Counts)
     : S(S), Call(Call), Abi(*S.Info.Program.meaning(Call).Routine),
-      Parameters(Abi.Callee->Parameters), CallsOfRoutine(Counts.lookup(Abi.Callee)) {
+      Parameters(Abi.Callee->Parameters), Counts(Counts) {
   for (const auto [I, Formal] : enumerate(Parameters))
     if (Formal.isOperand() && S.Info.Activity.isActive(Call, Abi.Slots[I]))
       Active |= 1U << I;
@@ -64,7 +65,7 @@ static Value *fieldAddress(IRBuilderBase &B, Value *Arguments, size_t Position, 
 
 /// A rule is inlined so that its flags fold. Where they cannot, many calls share one copy.
 bool RoutineBuilder::sharesRule(const DecodedCall &Decoded) const {
-  return CallsOfRoutine * S.width() > MostUnfoldedCopies &&
+  return Counts.lookup(Abi.Callee) * S.width() > MostUnfoldedCopies &&
          any_of(zip(Parameters, Decoded.Arguments), [](const auto &Pair) {
            const auto &[Formal, Given] = Pair;
            return Formal.Kind == Role::Flag && !isa<Constant>(Given.Integer);
@@ -169,8 +170,11 @@ bool RoutineBuilder::mustKeep(const DecodedCall &Decoded, unsigned Position, boo
   const Instruction *Write = !IsAfter && (Formal.Writes || mayBeOutput(Position)) ? &Call : nullptr;
   if (!S.isReverse())
     return Write;
+  // A part of a fused adjoint waits for that of the factorisation.
+  const bool IsFused = S.Info.Fusion && S.Info.Fusion->groupOf(Call);
   if (!Write)
-    Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true);
+    Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/true,
+                                          IsFused ? Undone::Always : Undone::IfWatched);
   // Pivots may lie in an array of floats.
   if (!Write && Formal.Kind == Role::Pivots)
     Write = S.Info.Overwrites->laterWrite(Call, *passed(Position), /*IsReal=*/false);
@@ -294,7 +298,8 @@ void RoutineBuilder::checkIdentity() {
                 {IsChecked, &Callee, B.CreateGlobalString(Callee.getName())});
 }
 
-SmallVector<DecodedCall, 1> RoutineBuilder::buildForward(const FormReads &Forms) {
+SmallVector<DecodedCall, 1> RoutineBuilder::buildForward(const FormReads &Forms,
+                                                         DeferredByCall &Deferred) {
   if (Abi.Abi.IsUnproven && libraryName(*calleeOf(Call)) == calleeOf(Call)->getName())
     checkIdentity();
   // The callback is shown active values even if no output is used.
@@ -338,10 +343,13 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward(const FormReads &Forms)
     captureValue(B, Decoded, I, /*IsAfter=*/true);
   survey(B, Decoded);
   watchForms(B, Decoded, Forms);
+  const SmallVector<const CallBase *, 2> Solves =
+      S.isReverse() || S.isNested() ? SmallVector<const CallBase *, 2>()
+                                    : findSoleSolves(S.Info, Call, S.Derivatives.Analyses);
   SmallVector<DecodedCall, 1> Lanes;
   S.forEachLane([&] {
     if (!S.isReverse())
-      return buildTangent(B, inLane(B, Decoded));
+      return buildFusedTangent(B, inLane(B, Decoded), Solves, Deferred);
     Lanes.push_back(inLane(B, Decoded));
     if (S.Info.Fusion)
       buildFusion(B, Lanes.back());
@@ -362,6 +370,42 @@ void RoutineBuilder::buildFusion(IRBuilderBase &B, DecodedCall &Decoded) {
   }
   for (const unsigned Group : S.Info.Fusion->disturbedBy(Call))
     callRule(B, RuntimeFn::RoutineDisturb, Decoded, {InLane(Group)});
+}
+
+/// Returns 0 unless a factorisation has made factors, or a solve has those that are `Known`.
+Value *RoutineBuilder::match(IRBuilderBase &B, const DecodedCall &Decoded, Value *Known) {
+  AllocaInst *Arguments = callRule(B, RuntimeFn::RoutineMatch, Decoded, Known);
+  return B.CreateLoad(B.getInt64Ty(), fieldAddress(B, Arguments, *Abi.Callee->Factors,
+                                                   offsetof(rt::Argument, Integer)));
+}
+
+/// A factorisation that only `Solves` use puts off its tangent. One of those that turns out to read
+/// the array in another way makes up for that.
+void RoutineBuilder::buildFusedTangent(IRBuilderBase &B, DecodedCall Decoded,
+                                       ArrayRef<const CallBase *> Solves,
+                                       DeferredByCall &Deferred) {
+  if (!Solves.empty()) {
+    const DeferredFactors Own = {
+        &Call, Decoded, createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::KnownFactorsWords)),
+        createEntrySlot(B, B.getInt1Ty())};
+    Value *IsDeferred = B.CreateIsNotNull(match(B, Decoded, Own.Known));
+    B.CreateStore(IsDeferred, Own.IsDeferred);
+    for (const CallBase *Solve : Solves)
+      Deferred[{Solve, S.Lane}] = Own;
+    return S.onlyIf(B, B.CreateNot(IsDeferred), [&] { buildTangent(B, Decoded); });
+  }
+  if (const auto Found = Deferred.find({&Call, S.Lane}); Found != Deferred.end()) {
+    const DeferredFactors &Factors = Found->second;
+    Value *WasDeferred = B.CreateLoad(B.getInt1Ty(), Factors.IsDeferred);
+    Value *Handle = B.CreateSelect(WasDeferred, match(B, Decoded, Factors.Known), B.getInt64(0));
+    Value *IsFused = B.CreateIsNotNull(Handle);
+    B.CreateStore(IsFused, Factors.IsDeferred);
+    S.onlyIf(B, B.CreateXor(WasDeferred, IsFused), [&] {
+      RoutineBuilder(S, *Factors.Factorisation, Counts).buildTangent(B, Factors.Decoded);
+    });
+    Decoded.Arguments[*Abi.Callee->Factors].Integer = Handle;
+  }
+  buildTangent(B, Decoded);
 }
 
 void RoutineBuilder::buildTangent(IRBuilderBase &B, DecodedCall Decoded) {

@@ -26,13 +26,24 @@ struct DecodedCall {
 /// How many calls of each routine a request has.
 using RoutineCounts = DenseMap<const Routine *, unsigned>;
 
+/// A factorisation whose tangent forward mode puts off, in one lane.
+struct DeferredFactors {
+  CallBase *Factorisation;
+  DecodedCall Decoded;
+  /// Stack slots: for the runtime's notes, and for whether the tangent is still put off.
+  AllocaInst *Known, *IsDeferred;
+};
+
+/// By solve and by lane.
+using DeferredByCall = DenseMap<std::pair<const CallBase *, unsigned>, DeferredFactors>;
+
 class RoutineBuilder {
 public:
   RoutineBuilder(ForwardSweep &S, CallBase &Call, const RoutineCounts &Counts);
 
   /// Around the call in the forward sweep. In forward mode that includes the tangent. In reverse
   /// mode it returns what the adjoint of each lane needs, unless there is none.
-  SmallVector<DecodedCall, 1> buildForward(const FormReads &Forms);
+  SmallVector<DecodedCall, 1> buildForward(const FormReads &Forms, DeferredByCall &Deferred);
 
   void buildAdjoint(ReverseSweep &R, DecodedCall Decoded);
 
@@ -45,6 +56,9 @@ private:
   /// `Decoded` with the shadows of the current lane.
   DecodedCall inLane(IRBuilderBase &B, DecodedCall Decoded);
   void buildTangent(IRBuilderBase &B, DecodedCall Decoded);
+  Value *match(IRBuilderBase &B, const DecodedCall &Decoded, Value *Known);
+  void buildFusedTangent(IRBuilderBase &B, DecodedCall Decoded, ArrayRef<const CallBase *> Solves,
+                         DeferredByCall &Deferred);
   void buildFusion(IRBuilderBase &B, DecodedCall &Decoded);
   std::string describeSize(const DecodedCall &Decoded, unsigned Position) const;
   /// The prepared value that is passed for a parameter, or returned. Of a split one, the first.
@@ -72,7 +86,7 @@ private:
   CallBase &Call;
   const RoutineCall &Abi;
   ArrayRef<Parameter> Parameters;
-  unsigned CallsOfRoutine;
+  const RoutineCounts &Counts;
   /// The parameters that may be active, as bits.
   uint32_t Active = 0;
 };

@@ -25,7 +25,7 @@ public:
 
   void buildForward(ForwardSweep &S, Instruction &I) override {
     if (SmallVector<DecodedCall, 1> Lanes =
-            RoutineBuilder(S, cast<CallBase>(I), Counts).buildForward(Forms);
+            RoutineBuilder(S, cast<CallBase>(I), Counts).buildForward(Forms, Deferred);
         !Lanes.empty())
       Decoded[&I] = std::move(Lanes);
   }
@@ -66,6 +66,7 @@ public:
 private:
   const RoutineCounts Counts = countRoutines(Derivatives.Info.Program);
   FormReads Forms{Derivatives.Info};
+  DeferredByCall Deferred;
   /// In reverse mode, by call and then by lane.
   DenseMap<const Instruction *, SmallVector<DecodedCall, 1>> Decoded;
 };

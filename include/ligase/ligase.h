@@ -177,7 +177,13 @@ static LIGASE_DETAIL_INLINE double ligase_ignore_derivatives(double x) {
    what the steps write, and the tape of one step, and runs steps again as it needs them. */
 static LIGASE_DETAIL_INLINE void ligase_checkpointed(long steps, long snapshots,
                                                      void (*step)(long i, void *data), void *data) {
-  __ligase_checkpoint(steps, snapshots, step, data);
+  __ligase_checkpoint(steps, snapshots < 0 ? 0 : snapshots, step, data);
+}
+
+/* The same with as many copies as fit, beside that tape, into so many bytes. */
+static LIGASE_DETAIL_INLINE void
+ligase_checkpointed_within(long steps, size_t bytes, void (*step)(long i, void *data), void *data) {
+  __ligase_checkpoint(steps, ligase_detail_limit(bytes), step, data);
 }
 
 /* The bytes of the largest tape that a request on this thread has held since the last release. */

@@ -56,6 +56,10 @@ void __ligase_reverse(void *tape) LIGASE_DETAIL_ANSWERED;
 void __ligase_drop_tape(void *tape) LIGASE_DETAIL_ANSWERED;
 void __ligase_checkpoint(long steps, long snapshots, void (*step)(long, void *),
                          void *data) LIGASE_DETAIL_ANSWERED;
+/* A negative number of snapshots is a limit in bytes. */
+static inline long ligase_detail_limit(size_t bytes) {
+  return bytes == 0 ? -1 : bytes > __LONG_MAX__ ? -__LONG_MAX__ : -(long)bytes;
+}
 size_t __ligase_tape_peak(void) LIGASE_DETAIL_ANSWERED;
 void __ligase_release_tape(void) LIGASE_DETAIL_ANSWERED;
 /* The text of the latest note since the last call, printed or not, or null. */

@@ -48,18 +48,29 @@ run_steps!(loop::Loop, steps::Int, ::Int) = foreach(k -> advance!(loop, k), 1:st
     return nothing
 end
 
+"The plugin takes a negative number for a limit in bytes."
+snapshots_for_plugin(::Nothing, ::Nothing) = 100
+snapshots_for_plugin(snapshots::Integer, ::Nothing) =
+    snapshots >= 1 ? Int(snapshots) : throw(ArgumentError(lazy"a checkpointed loop needs at least 1 snapshot, and not $snapshots"))
+snapshots_for_plugin(::Nothing, memory::Integer) =
+    memory >= 1 ? -Int(memory) : throw(ArgumentError(lazy"the memory of a checkpointed loop is a positive number of bytes, and not $memory"))
+snapshots_for_plugin(::Integer, ::Integer) = throw(ArgumentError("a checkpointed loop takes snapshots or memory, but not both"))
+
 """
     checkpointed(step, state, steps; snapshots=100)
+    checkpointed(step, state, steps; memory)
 
 The state after `state = step(state, k)` for each `k` in `1:steps`. Reverse mode keeps the tape of one step and
-at most `snapshots` copies of what the steps write, and runs steps again from those.
+at most `snapshots` copies of what the steps write, and runs steps again from those. With `memory` it keeps as many
+as fit, beside that tape, into so many bytes.
 
 The state is a number, or an array, a tuple or a struct of such values, whose types and sizes stay the same. Each
 step gets a copy of it, in a plain call too. A step may draw random numbers and write to what it captures.
 """
-function checkpointed(step::F, state::S, steps::Integer; snapshots::Integer=100) where {F,S}
-    snapshots >= 1 || throw(ArgumentError(lazy"a checkpointed loop needs at least 1 snapshot, and not $snapshots"))
+function checkpointed(step::F, state::S, steps::Integer; snapshots::Union{Integer,Nothing}=nothing,
+                      memory::Union{Integer,Nothing}=nothing) where {F,S}
+    room = snapshots_for_plugin(snapshots, memory)
     loop = Loop{F,S}(step, copy_tree(state), 0)
-    run_steps!(loop, Int(steps), Int(snapshots))
+    run_steps!(loop, Int(steps), room)
     return loop.state
 end

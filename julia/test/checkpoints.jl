@@ -49,6 +49,17 @@ end
 @testset "a Hessian through a checkpointed loop" begin
     compounded(a::Float64) = checkpointed((y, _) -> y * a, 1.0, 5; snapshots=2)
     @test hessian(compounded, 2.0) == 160
+    plain(x::Vector) = sum(foldl((u, _) -> sin.(u) .* x .+ 0.1, 1:30; init=copy(x)))
+    marked(x::Vector) = sum(checkpointed((u, _) -> sin.(u) .* x .+ 0.1, x, 30; snapshots=3))
+    @test hvp(marked, [0.7, 0.9], [1.0, 2.0]) ≈ hvp(plain, [0.7, 0.9], [1.0, 2.0]) rtol = 1e-12
+end
+
+@testset "a limit on memory" begin
+    limited(a::Float64, memory::Int) = checkpointed((y, _) -> y .+ 1e-3 .* a .* y, ones(50), 1000; memory)[1]
+    @test gradient(Reverse, limited, 1.0, Const(50_000))[1] ≈ 1.001^999
+    @test occursin("limited to 100 bytes", refusal_of(() -> gradient(Reverse, limited, 1.0, Const(100))))
+    @test_throws ArgumentError limited(1.0, 0)
+    @test_throws ArgumentError checkpointed((y, _) -> y, 1.0, 3; snapshots=2, memory=1000)
 end
 
 function misused(case::Symbol, a::Float64)

@@ -37,6 +37,10 @@ struct Request {
   const RequestArgument *argumentIn(const Value *Variable) const;
 
   bool isSplit() const { return Entry == EntryPoint::FirstHalf || Entry == EntryPoint::SecondHalf; }
+  /// Whether its reverse sweep runs once, straight after the forward one, and is final.
+  bool reversesAtOnce() const {
+    return Direction == Mode::Reverse && !isSplit() && !IsNested && !Ticket;
+  }
   /// Whether reverse mode takes a seed for the result.
   bool isSeeded() const;
 
@@ -61,6 +65,8 @@ struct Request {
   bool IsResultActive = false, ReturnsPrimal = false, IsStrongZero = false;
   /// It stands in code that another request differentiates, and so will its answer.
   bool IsNested = false;
+  /// One of the requests around it is in reverse mode.
+  bool IsUnderReverse = false;
   /// How many times its function is differentiated: by it, and by the requests around it.
   unsigned Order = 1;
 

@@ -146,7 +146,7 @@ static Error checkpoint(CallBase &Call) {
     return createStringError("it takes a number of steps, a number of snapshots, a function, and a "
                              "pointer to pass to that");
   if (const ConstantInt *Snapshots = integerOf(Call.getArgOperand(1));
-      Snapshots && Snapshots->getSExtValue() < 1)
+      Snapshots && Snapshots->isZero())
     return createStringError("it needs at least 1 snapshot");
   for (const unsigned I : {0, 1})
     Call.setArgOperand(I, Before.CreateSExtOrTrunc(Call.getArgOperand(I), Before.getInt64Ty()));

@@ -8,9 +8,12 @@
 // footprint, is copied once more there, and exchanged with memory around the reverse sweep.
 //
 // The schedule is Griewank's: with s snapshots and each step run at most r more times,
-// (s + r choose s) steps can be reversed.
+// (s + r choose s) steps can be reversed. It is worked out afresh at each snapshot, so under a
+// limit on memory s can follow the sizes that have been seen.
 #include "checkpoints/Replay.h"
 #include "checkpoints/Extents.h"
+
+#include <algorithm>
 
 namespace ligase::rt {
 
@@ -20,17 +23,22 @@ struct Snapshot {
   Snapshot *Below;
   /// The step before which it was taken, and the number of snapshots up to this one.
   Index Step, Height;
+  /// The end of the arena before it, and the bytes up to there.
   char *Mark;
+  Index Start;
   Extents Overwritten;
 };
 
 /// What stays on the tape between the sweeps.
 struct Journal {
+  /// A negative number of snapshots is a limit on the bytes of all that the loop keeps.
   Index Steps, Snapshots;
   Snapshot *Top;
   /// Holds the snapshots. A single step has its one on the tape.
   Context *Arena;
   Extents Footprint;
+  /// In bytes. The last two are the most so far.
+  Index OfFirstFootprint, OfFootprint, OfSnapshot, OfStep;
 };
 
 /// (s + r choose s), which is 0 for a negative r.
@@ -72,16 +80,56 @@ struct Replay {
 
   Context &arena() const { return Kept->Arena ? *Kept->Arena : *Tape; }
 
+  bool hasLimit() const { return Kept->Snapshots < 0; }
+
+  /// Steps that write a history make the footprint grow, and the snapshots. They are taken to go on
+  /// as they have begun.
+  double growthToCome() const {
+    const Index Seen = IsFirstSweep ? Next : Kept->Steps;
+    const Index ToCome = Kept->Steps - Seen + Reversed - Kept->Top->Step;
+    return Seen < 2 ? 0 : double(Kept->OfFootprint - Kept->OfFirstFootprint) / (Seen - 1) * ToCome;
+  }
+
+  /// How many snapshots there may be from the latest on. None is planned until a step is measured.
+  Index snapshotsLeft() const {
+    if (!hasLimit())
+      return Kept->Snapshots - Kept->Top->Height + 1;
+    if (Kept->OfSnapshot == 0)
+      return 1;
+    const Index Room = -Kept->Snapshots - Kept->OfFootprint - Kept->OfStep - Kept->Top->Start;
+    return Index(std::clamp((Room - growthToCome()) / Kept->OfSnapshot, 1.0, double(Kept->Steps)));
+  }
+
+  /// Takes in the sizes of the step that has just run, and plans again if they have grown.
+  void measure() {
+    const Index Snapshot = Index(arena().size()) - Kept->Top->Start, Taped = Index(Step.size());
+    if (Snapshot <= Kept->OfSnapshot && Taped <= Kept->OfStep)
+      return;
+    const bool IsFirst = Kept->OfSnapshot == 0;
+    Kept->OfSnapshot = std::max(Kept->OfSnapshot, Snapshot);
+    Kept->OfStep = std::max(Kept->OfStep, Taped);
+    if (const Index Least = Kept->OfFootprint + Kept->OfSnapshot + Kept->OfStep;
+        Least > -Kept->Snapshots)
+      stop("a checkpointed loop is limited to %lld bytes, but it needs %lld for the tape of a step "
+           "and for two copies of what the steps touch",
+           static_cast<long long>(-Kept->Snapshots), static_cast<long long>(Least));
+    if (IsFirst)
+      Kept->OfFirstFootprint = Kept->OfFootprint, plan();
+    else if (Due >= Next && snapshotsLeft() < 2)
+      Due = Reversed;
+  }
+
   void plan() {
-    const Index Left = Kept->Snapshots - Kept->Top->Height + 1;
+    const Index Left = snapshotsLeft();
     Due = Left > 1 ? Next + distanceToNext(Reversed - Next, Left) : Reversed;
   }
 
   void takeSnapshot() {
     char *Mark = arena().mark();
+    const auto Start = Index(arena().size());
     Snapshot *Below = Kept->Top;
     *(Kept->Top = arena().allocateArray<Snapshot>(1)) = {
-        Below, Next, Below ? Below->Height + 1 : 1, Mark, {}};
+        Below, Next, Below ? Below->Height + 1 : 1, Mark, Start, {}};
     plan();
   }
 
@@ -129,7 +177,10 @@ struct Replay {
       return;
     if (!IsFirstSweep)
       return;
+    const size_t Before = hasLimit() ? Tape->size() : 0;
     Kept->Footprint.add(*Tape, Address, Address + Bytes, true);
+    if (hasLimit())
+      Kept->OfFootprint += Index(Tape->size() - Before);
     if (Outer)
       Outer->touch(Address, Primal, Bytes, Writes, true);
   }
@@ -153,10 +204,9 @@ void begin(Context *Step, Context *Ctx, Journal *Kept, bool IsFirstSweep, const 
 /// Begins the forward sweep. `Misuse` is told if a heap block crosses the end of a step.
 LIGASE_ENTRY void __ligase_replay_forward(Context *Step, Context *Ctx, Journal *Kept, Index Steps,
                                           Index Snapshots, const char *Misuse) {
-  if (Snapshots < 1)
-    stop("a checkpointed loop needs at least 1 snapshot, but it is given %lld",
-         static_cast<long long>(Snapshots));
-  *Kept = {Steps > 0 ? Steps : 0, Snapshots, nullptr, nullptr, {}};
+  if (Snapshots == 0)
+    stop("a checkpointed loop needs at least 1 snapshot, but it is given 0");
+  *Kept = {Steps > 0 ? Steps : 0, Steps > 1 ? Snapshots : 1, nullptr, nullptr, {}, 0, 0, 0, 0};
   if (Steps > 1) {
     *(Kept->Arena = Ctx->allocateArray<Context>(1)) = Context();
     Ctx->defer(
@@ -186,6 +236,8 @@ LIGASE_ENTRY Index __ligase_replay_next(Context *Step) {
   Replay &Run = replayOf(Step);
   if (Run.Blocks != 0)
     stop("%s", Run.Misuse);
+  if (Run.hasLimit() && Run.Next > 0)
+    Run.measure();
   Run.endStep();
   if (Run.Next == Run.Reversed && Run.IsFirstSweep) {
     Run.Kept->Footprint.forEach(
@@ -221,6 +273,13 @@ LIGASE_ENTRY void __ligase_note_write(Context *Step, char *Address, Index Bytes,
 LIGASE_ENTRY void __ligase_note_shadow(Context *Step, char *Shadow, const char *Primal,
                                        Index Bytes) {
   replayOf(Step).touch(Shadow, Primal, Bytes, true, true);
+}
+
+/// The step is about to read tangents of an outer derivative, which may be overwritten later.
+LIGASE_INLINE_ENTRY void __ligase_note_shadow_read(Context *Step, char *Shadow, const char *Primal,
+                                                   Index Bytes) {
+  if (replayOf(Step).IsFirstSweep)
+    replayOf(Step).touch(Shadow, Primal, Bytes, false, true);
 }
 
 LIGASE_ENTRY void __ligase_note_once(Context *Step, bool Begins) {

@@ -6,6 +6,7 @@
 // RUN: not --crash %t leak 2>&1 | FileCheck %s --check-prefix=BLOCK
 // RUN: not --crash %t free 2>&1 | FileCheck %s --check-prefix=BLOCK
 // RUN: not --crash %t none 2>&1 | FileCheck %s --check-prefix=NONE
+// RUN: not --crash %t tight 2>&1 | FileCheck %s --check-prefix=TIGHT
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,9 +71,10 @@ static void exchanges(long i, void *data) {
 static double with_block(double x, int fault) {
   State s = {1, malloc(sizeof(double)), fault};
   *s.block = x;
-  // BLOCK: checkpoints.c:[[#@LINE+2]]:{{.*}} note: {{.*}} allocates a block that outlives it, or frees one from before
+  // BLOCK: checkpoints.c:[[#@LINE+3]]:{{.*}} note: {{.*}} allocates a block that outlives it, or frees one from before
   // NONE: a checkpointed loop needs at least 1 snapshot, but it is given 0
-  __ligase_checkpoint(3, fault == 'n' ? 0 : 2, exchanges, &s);
+  // TIGHT: a checkpointed loop is limited to 100 bytes, but it needs {{[0-9]+}} for the tape
+  __ligase_checkpoint(3, fault == 'n' ? 0 : fault == 't' ? -100 : 2, exchanges, &s);
   free(s.block);
   return s.x;
 }

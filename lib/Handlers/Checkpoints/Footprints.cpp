@@ -198,7 +198,11 @@ private:
     const StringRef Unsized = Owner.forEachRange(
         S, Call, [&](OperandAccess Access) { return wants(Call, *Access.Address, Access.Writes); },
         [this](IRBuilderBase &B, OperandAccess Access, Value *Begin, Value *Bytes) {
-          note(B, *Access.Address, Begin, Bytes, Access.Writes);
+          // An outer derivative finds the shadow of the range by way of the operand.
+          Value *Operand = S.primal(Access.Address);
+          note(B, *Access.Address,
+               B.CreatePtrAdd(Operand, B.CreatePtrDiff(B.getInt8Ty(), Begin, Operand)), Bytes,
+               Access.Writes);
         });
     if (!Unsized.empty())
       S.refuse(Call,

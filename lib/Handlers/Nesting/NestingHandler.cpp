@@ -15,6 +15,8 @@ public:
     if (const auto *Call = dyn_cast<CallBase>(&I);
         Call && S.isReverse() && S.Info.Program.meaning(*Call).Known.HasOwner)
       cast<CallBase>(S.primal(&I))->setArgOperand(0, S.context());
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      noteTangents(S, *Call);
     // Only this request can tell that a doubt is needless, since the outer one sees more writes.
     if (S.isNested() && kinkMarkOf(I) == KinkMark::Doubt && !S.Info.Curvature.followsCurve(I))
       cast<CallBase>(S.primal(&I))->setArgOperand(0, Constant::getNullValue(I.getType()));
@@ -31,6 +33,28 @@ public:
   }
 
 private:
+  /// The tangents of a checkpointed loop's state are a part of that state.
+  static void noteTangents(ForwardSweep &S, CallBase &Note) {
+    const auto Is = [&](RuntimeFn Callee) { return callsRuntime(Note, Callee); };
+    const bool IsOfShadow = Is(RuntimeFn::NoteShadow) || Is(RuntimeFn::NoteShadowRead);
+    const bool Writes = Is(RuntimeFn::NoteShadow) || Is(RuntimeFn::NoteWrite);
+    if (!IsOfShadow && !Writes && !Is(RuntimeFn::NoteRead))
+      return;
+    auto &Primal = *cast<CallBase>(S.primal(&Note));
+    Value *Address = Note.getArgOperand(1), *Bytes = Primal.getArgOperand(2 + IsOfShadow);
+    IRBuilder<> B(&Primal);
+    S.forEachLane([&] {
+      S.onlyIf(B, B.CreateAnd(B.CreateIsNotNull(Bytes), S.hasShadowNow(B, Address)), [&] {
+        if (S.Info.Activity.mayNeedMadeShadow(Address))
+          S.callRuntime(B, RuntimeFn::Touch,
+                        {S.context(), S.shadow(Address), Bytes, B.getInt64(0), B.getInt64(1)});
+        S.callRuntime(B, Writes ? RuntimeFn::NoteShadow : RuntimeFn::NoteShadowRead,
+                      {Primal.getArgOperand(0), S.shadow(Address),
+                       Primal.getArgOperand(1 + IsOfShadow), Bytes});
+      });
+    });
+  }
+
   /// Has all that used the primal of `I` use what `Refine` makes of it.
   static void refine(ForwardSweep &S, Instruction &I,
                      function_ref<Value *(IRBuilderBase &, CallBase &)> Refine) {

@@ -99,6 +99,9 @@ static double run(double y, long steps) {
 static double checkpointed(double y, long steps) {
   return ligase_checkpointed(steps, 20, turn, &y), y;
 }
+static double limited(double y, long steps) {
+  return ligase_checkpointed_within(steps, 4000, turn, &y), y;
+}
 static double stretch(double y) { return run(y, 100); }
 LIGASE_RECOMPUTED_FUNCTION(stretch);
 static double recomputed(double y, long steps) {
@@ -120,6 +123,8 @@ static void tape(void) {
   const double slope = LIGASE_FORWARD(double, run, 1.0, 1.0, 100000L);
   failures += check_within("checkpointed",
                            fabs(LIGASE_REVERSE(double, checkpointed, 1.0, 100000L) - slope), 1e-12);
+  failures +=
+      check_within("limited", fabs(LIGASE_REVERSE(double, limited, 1.0, 100000L) - slope), 1e-12);
   failures += check_within("recomputed",
                            fabs(LIGASE_REVERSE(double, recomputed, 1.0, 100000L) - slope), 1e-12);
   failures += check_within("their tape", ligase_tape_peak(), peak / 4);

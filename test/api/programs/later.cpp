@@ -143,6 +143,24 @@ static void checkpoints() {
   }
   REFUSES("at least 1 snapshot", measure<Way::checkpointed>(x, 5, 0));
 
+  // The more memory a loop may take, the fewer steps it runs again.
+  const auto limited = [](double rate, std::size_t bytes) {
+    double y[100] = {1};
+    ligase::checkpointed(5000, ligase::memory_limit{bytes}, [&](long) {
+      for (double &each : y)
+        each += 1e-4 * rate * std::cos(each);
+    });
+    return y[0] * y[99];
+  };
+  const double slope = ligase::gradient(limited, 1.0, constant(std::size_t(1) << 30));
+  EXPECT(std::abs((limited(1 + 1e-6, 1) - limited(1 - 1e-6, 1)) / 2e-6 / slope - 1) < 1e-7);
+  for (const std::size_t bytes : {20000, 1000000}) {
+    ligase::release_tape();
+    NEAR(ligase::gradient(limited, 1.0, constant(bytes)), slope);
+    // The rest of the request has a tape too.
+    EXPECT(bytes / 2 < ligase::tape_peak() && ligase::tape_peak() <= bytes + 2000);
+  }
+
   const auto eighth_power = [](Vector y) {
     ligase::checkpointed(3, 2, [&](long) {
       const Vector next = ligase::custom<Square>()(y);

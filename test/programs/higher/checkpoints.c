@@ -62,6 +62,17 @@ static double marked(const double *x) { return simulate(x, 1); }
 DERIVE(plain)
 DERIVE(marked)
 
+/* A product with the Hessian. Returns the bytes of its tape. */
+#define SECOND(f)                                                                                  \
+  static double f##_second(const double *x, const double *v, double *product) {                    \
+    double g[SIZE] = {0};                                                                          \
+    __ligase_release_tape();                                                                       \
+    __enzyme_fwddiff((void *)f##_gradient, x, v, g, memset(product, 0, sizeof g));                 \
+    return (double)__ligase_tape_peak();                                                           \
+  }
+SECOND(plain)
+SECOND(marked)
+
 static double relax(double *y, double rate) {
   double sum = 0;
   for (int round = 0; round < 200; round++)
@@ -108,6 +119,21 @@ int main(void) {
     failures += steps && check_within("history", check_distance((int)steps, history, last), 1e-12);
   }
   failures += check_within("share of the tape", (double)peaks[1] / (double)peaks[0], 0.15);
+  double v[SIZE], want[SIZE], got[SIZE];
+  check_fill(SIZE, v);
+  const double whole = plain_second(x, v, want);
+  failures += check_within("share of a Hessian's tape", marked_second(x, v, got) / whole, 0.15);
+  failures += check_within("Hessian", check_distance(SIZE, got, want), 1e-12);
+
+  /* A negative number of snapshots is a limit in bytes. */
+  plain_gradient(x, memset(want, 0, sizeof want));
+  for (snapshots = -150000; snapshots > -1000000; snapshots *= 2) {
+    __ligase_release_tape();
+    marked_gradient(x, memset(got, 0, sizeof got));
+    failures += check_within("gradient in a limit", check_distance(SIZE, got, want), 1e-12);
+    const double share = (double)__ligase_tape_peak() / (double)-snapshots;
+    failures += check_within("share of the limit", share, 1);
+  }
   steps = 12, snapshots = 3;
   failures += CHECK(marked, SIZE, x);
   __ligase_release_tape();

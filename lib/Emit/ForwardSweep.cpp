@@ -139,18 +139,18 @@ void ForwardSweep::onlyIf(IRBuilderBase &B, Value *Condition, function_ref<void(
   // The freeze holds the condition in use, and marks where the guarded code starts.
   auto *Start = cast<Instruction>(B.CreateFreeze(Condition));
   Emit();
-  Guards.push_back({Start, &*std::prev(B.GetInsertPoint())});
+  Guards[Start] = &*std::prev(B.GetInsertPoint());
 }
 
 void ForwardSweep::finish() {
   // From the end of each block, so that every split moves little.
-  for (const Guard &G : reverse(Guards)) {
-    if (G.First == G.Last)
+  for (const auto &[First, Last] : reverse(Guards)) {
+    if (First == Last)
       continue;
-    BasicBlock *Head = G.First->getParent();
-    Instruction *Then = SplitBlockAndInsertIfThen(G.First, G.Last->getNextNode(), false);
-    Then->getParent()->splice(Then->getIterator(), Head, std::next(G.First->getIterator()),
-                              std::next(G.Last->getIterator()));
+    BasicBlock *Head = First->getParent();
+    Instruction *Then = SplitBlockAndInsertIfThen(First, Last->getNextNode(), false);
+    Then->getParent()->splice(Then->getIterator(), Head, std::next(First->getIterator()),
+                              std::next(Last->getIterator()));
   }
 }
 

@@ -65,6 +65,9 @@ public:
 
   /// Runs what `Emit` emits only if `Condition` holds. It may have no value.
   void onlyIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit);
+  /// That code stays in its block until the sweep is finished. If it begins at `I`, this is its
+  /// end.
+  Instruction *lastGuardedBy(Instruction &I) const { return Guards.lookup(&I); }
 
   /// Accesses to shadows never alias the primal's, and are aligned only as numbers are.
   LoadInst *loadShadow(IRBuilderBase &B, Type *Ty, Value *Shadow);
@@ -110,18 +113,14 @@ public:
   MDNode *ShadowScope, *TapeScope, *OtherThanPrimal;
 
 private:
-  struct Guard {
-    /// The condition, and the last instruction that depends on it.
-    Instruction *First, *Last;
-  };
-
   void stopAt(Instruction &I, StringRef Text, Value *Condition);
   void cloneBody();
   Value *shadowOfConstant(Constant &C);
 
   ValueToValueMapTy Primals;
   SmallVector<LaneState, 1> Lanes;
-  SmallVector<Guard, 0> Guards;
+  /// Each condition, with the last instruction that depends on it.
+  MapVector<Instruction *, Instruction *> Guards;
 };
 
 /// The flags of derivative arithmetic: it may fuse, and ignores the sign of zero.

@@ -1,6 +1,7 @@
 #include "Emit/TapeBuilder.h"
 #include "Emit/TapeBlocks.h"
 #include "Emit/TapeRemarks.h"
+#include "Support/Options.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/MDBuilder.h"
@@ -8,6 +9,10 @@
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace ligase;
+
+/// A block of the reverse sweep gets all its values before its first store, which helps the
+/// vectorisers. One with more instructions than this gets each where it is first used.
+static constexpr size_t LongestBlockReadAtOnce = 1000;
 
 /// A larger frame gets its own allocation, since its call may not run.
 static constexpr uint64_t LargestEmbeddedFrame = 64;
@@ -369,6 +374,11 @@ Value *TapeBuilder::recompute(IRBuilderBase &B, Instruction &I, const TapeScope 
   return B.Insert(Again);
 }
 
+/// The block may go on to step the variable to the next iteration.
+static Value *loadAtStart(IRBuilderBase &B, Type *Ty, Value *Variable) {
+  return IRBuilder<>(B.GetInsertBlock(), B.GetInsertBlock()->begin()).CreateLoad(Ty, Variable);
+}
+
 Value *TapeBuilder::materialize(IRBuilderBase &B, Value *V, const TapeScope &From, Cache &Made) {
   if (!isForward(V))
     return V;
@@ -380,11 +390,11 @@ Value *TapeBuilder::materialize(IRBuilderBase &B, Value *V, const TapeScope &Fro
     return Earlier;
   Value *Result = nullptr;
   if (V == Home.Counter) {
-    Result = B.CreateLoad(V->getType(), Each.Iteration);
+    Result = loadAtStart(B, V->getType(), Each.Iteration);
     if (Each.Ascends)
       Result = B.CreateSub(materialize(B, Home.Last, Home, Made), Result, "", true, true);
   } else if (V == Each.Base) {
-    Result = Home.L ? B.CreateLoad(V->getType(), Each.Record)
+    Result = Home.L ? loadAtStart(B, V->getType(), Each.Record)
                     : B.CreateAlignedLoad(V->getType(), Reverse.getArg(1), Align(1));
   } else if (!Plan.decisionOn(*V, Home).takesRoom()) {
     Result = recompute(B, *cast<Instruction>(V), Home, Made);
@@ -450,10 +460,19 @@ uint64_t TapeBuilder::resolve(raw_ostream *Plans) {
   for (BasicBlock &Block : Reverse) {
     Cache Made;
     IRBuilder<> B(&Block, Block.begin());
-    for (Instruction &I : make_range(Block.begin(), Block.end()))
+    const bool IsLong = Block.size() > LongestBlockReadAtOnce || options::cutsFinely();
+    const Instruction *LastGuarded = nullptr;
+    for (Instruction &I : make_range(Block.begin(), Block.end())) {
+      if (IsLong && !LastGuarded) {
+        B.SetInsertPoint(&I);
+        LastGuarded = S.lastGuardedBy(I);
+      }
+      if (&I == LastGuarded)
+        LastGuarded = nullptr;
       for (Use &Operand : I.operands())
         if (isForward(Operand))
           Operand = materialize(B, Operand, *ScopeOfBlock.lookup(&Block), Made);
+    }
   }
   for (const ScopePlan &Decided : Plan.Scopes)
     for (const auto &[V, Decision] : Decided.Decisions)

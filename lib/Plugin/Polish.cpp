@@ -1,7 +1,9 @@
 #include "Plugin/Polish.h"
+#include "Plugin/Pieces.h"
 #include "Plugin/Vectorizable.h"
 #include "Prepare/Form.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace ligase;
@@ -12,6 +14,23 @@ static constexpr unsigned SmallFunction = 60, LargestSingleUse = 3000;
 /// The SLP vectoriser takes time quadratic in the number of blocks, so a function with
 /// more than this is not vectorised.
 static constexpr size_t MostVectorizedBlocks = 4000;
+
+/// LLVM 22's MemCpyOpt may lower the alignment of a stack slot below what its accesses claim:
+/// https://github.com/llvm/llvm-project/issues/208092
+static void realignSlots(Function &F) {
+  const auto Raise = [](Value *Address, Align Claimed) {
+    if (auto *Slot = dyn_cast<AllocaInst>(getUnderlyingObject(Address)))
+      Slot->setAlignment(std::max(Slot->getAlign(), Claimed));
+  };
+  for (Instruction &I : instructions(F)) {
+    if (isa<LoadInst, StoreInst>(I))
+      Raise(getLoadStorePointerOperand(&I), getLoadStoreAlignment(&I));
+    if (auto *Write = dyn_cast<MemIntrinsic>(&I))
+      Raise(Write->getRawDest(), Write->getDestAlign().valueOrOne());
+    if (auto *Move = dyn_cast<MemTransferInst>(&I))
+      Raise(Move->getRawSource(), Move->getSourceAlign().valueOrOne());
+  }
+}
 
 namespace {
 
@@ -36,8 +55,12 @@ public:
       if (InlineFunctionInfo Info; shouldInline(*Call))
         InlineFunction(*Call, Info, /*MergeAttributes=*/true);
     Analyses.invalidate(F, PreservedAnalyses::none());
-    if (Derived.contains(&F))
+    if (Derived.contains(&F)) {
+      for (Function *Piece : cutIntoPieces(F, Analyses))
+        Simplify.run(*Piece, Analyses);
       Simplify.run(F, Analyses);
+      realignSlots(F);
+    }
     if (F.size() > MostVectorizedBlocks)
       F.addFnAttr(Attribute::NoImplicitFloat);
     Sizes[&F] = F.getInstructionCount();

@@ -35,6 +35,7 @@ bool isStrict();
 bool defersRefusals();
 
 /// For tests: every loop that can be is cut into strips of a few iterations, however short it is.
+/// What is done for huge blocks and functions is done for small ones too.
 bool cutsFinely();
 
 bool areGlobalsInactive();

@@ -108,7 +108,7 @@ static void hintMixedLoops(ForwardSweep &S) {
       return;
     if (Loop *L = S.analysis<LoopAnalysis>().getLoopFor(cast<BasicBlock>(S.primal(I.getParent())));
         L && L->isInnermost() && !isKeptCopy(*L))
-      addStringMetadataToLoop(L, MixedLoopHint.data(), 1);
+      addStringMetadataToLoop(L, MixedLoopHint, 1);
   });
 }
 

@@ -47,10 +47,10 @@ constexpr StringLiteral UndoneMetadata = "ligase.undone", TestedMetadata = "liga
                         WatchedMetadata = "ligase.watched";
 
 /// A hint on an innermost loop in which no iteration accesses what another writes.
-constexpr StringLiteral ApartLoopHint = "ligase.loop.apart";
+constexpr const char *ApartLoopHint = "ligase.loop.apart";
 /// A hint on a loop of a sweep whose operands may well be active in one run and constant in
 /// another.
-constexpr StringLiteral MixedLoopHint = "ligase.loop.mixed";
+constexpr const char *MixedLoopHint = "ligase.loop.mixed";
 
 /// On a function of a source location and an address, which passes them to one other. That is what
 /// each thread of a region runs.

@@ -294,7 +294,7 @@ void Rewrite::emitTests(ScalarEvolution &Evolution) {
 bool Rewrite::plan(ScalarEvolution &Evolution, bool IsReversed) {
   // The sweep of an inner derivative has more accesses than the loop that earned the hint.
   if (getBooleanLoopAttribute(&L, ApartLoopHint))
-    addStringMetadataToLoop(&L, ApartLoopHint.data(), 0);
+    addStringMetadataToLoop(&L, ApartLoopHint, 0);
   if (!canKeepCopy(L) || L.getExitingBlock() != L.getLoopLatch() || !L.getExitBlock())
     return false;
   if (IsReversed)
@@ -346,7 +346,7 @@ void Rewrite::apply() {
     keepFixed(Streams[Position]);
   if (!AreIterationsApart)
     return;
-  addStringMetadataToLoop(&L, ApartLoopHint.data(), 1);
+  addStringMetadataToLoop(&L, ApartLoopHint, 1);
   for (const auto &[Phi, Again] : Reloads)
     replaceAndErase(*Phi, Again);
 }

@@ -73,10 +73,10 @@ std::optional<Tail> Tail::of(const RequestInfo &Info, const Loop &L, const LoopI
     for (const Use &U : Members[Next]->uses()) {
       auto &By = *cast<Instruction>(U.getUser());
       EntersLoop |= Loops.getLoopFor(By.getParent()) != nullptr;
+      if (!Info.Program.isLive(*By.getParent()))
+        return std::nullopt;
       if (isa<ReturnInst>(By))
         Found.IsReturned = Info.Program.Req.ReturnsPrimal;
-      else if (!Info.Program.isLive(*By.getParent()))
-        return std::nullopt;
       else if (isa<StoreInst>(By))
         Found.Stores.insert(cast<StoreInst>(&By));
       else if (isLinearIn(U, Info))

@@ -64,8 +64,8 @@ int main(int argc, char **argv) {
   if (IS("rule"))
     __enzyme_reverse(halve, enzyme_nofree, &x, &dx, __enzyme_augmentfwd(halve, &x, &dx));
 
-  // The loop reserves its block before it runs.
+  // In split mode the loop is taped whole, and reserves its block before it runs.
   // MEMORY: ligase: out of memory: the tape holds {{[0-9]+}} bytes and needs {{[0-9]+}} more. {{.*}} -Rpass=ligase {{.*}} checkpoint
-  __enzyme_autodiff(iterate, &x, &dx, IS("memory") ? 1L << 48 : 1);
+  __ligase_drop_tape(__enzyme_augmentfwd(iterate, &x, &dx, IS("memory") ? 1L << 48 : 1));
   return 0;
 }

@@ -31,7 +31,11 @@ class Configuration:
         return [f"-O{self.level}", *machine, *["-flto"] * (self.lto != "off"), *self.extras]
 
     def __str__(self) -> str:
-        return " ".join(self.flags()) + ", requests apart" * (self.lto == "apart") + ", fine strips" * (self.strips == "fine")
+        return (
+            " ".join(self.flags())
+            + ", requests apart" * (self.lto == "apart")
+            + ", fine strips" * (self.strips == "fine")
+        )
 
 
 class Processors:

@@ -10,7 +10,14 @@ PARAMETERS, ARRAY = 9, 21
 INPUTS = PARAMETERS + 2 * ARRAY + 2
 # Where a, b and r begin in the state.
 APART = (0, ARRAY, 2 * ARRAY)
-OVERLAPPING = [(0, 0, 2 * ARRAY), (0, 1, 2 * ARRAY), (3, 0, 2 * ARRAY), (0, 16, 2 * ARRAY), (0, ARRAY, 3), (0, ARRAY, ARRAY)]
+OVERLAPPING = [
+    (0, 0, 2 * ARRAY),
+    (0, 1, 2 * ARRAY),
+    (3, 0, 2 * ARRAY),
+    (0, 16, 2 * ARRAY),
+    (0, ARRAY, 3),
+    (0, ARRAY, ARRAY),
+]
 STORAGE = ["double {0}[{1}];", "double {0}[{2}];", "double *{0} = malloc({2} * sizeof(double));"]
 
 # What the function leaves in the state is weighed into its result, so the shadows there hold seeds.
@@ -67,7 +74,8 @@ def request_sections(rng: random.Random, offsets: tuple[int, ...]) -> dict[str, 
 
 def differentiated(parameters: str, body: Node, result: str, cleanup: str, offsets: tuple[int, ...]) -> Node:
     """The case is then made of a gradient, so that its derivatives are second ones."""
-    inner = f"static double inner_@(const double *x, {parameters}) {{\n$const double result = {result};\n{cleanup}return result;\n}}"
+    ending = f"const double result = {result};\n{cleanup}return result;\n"
+    inner = f"static double inner_@(const double *x, {parameters}) {{\n${ending}}}"
     request = SECOND.format(
         plain=", ".join(f"s.at + {offset}" for offset in offsets),
         paired=", ".join(f"s.at + {offset}, ds.at + {offset}" for offset in offsets),

@@ -87,7 +87,8 @@ end
     @test_throws DomainError gradient(Reverse, passes, -1.0)
     @test gradient(Reverse, passes, 4.0) == (0.25,) && cleaned[] == 2
     @test occursin("runtime threw a BoundsError", refusal_of(() -> gradient(Reverse, x -> try x[2] catch; x[1] end, [1.0])))
-    @test occursin("each column", refusal_of(() -> gradient(Reverse, x -> try jacobian(Forward, sin, x)[1] catch; x end, 1.0)))
+    @test occursin("each column", refusal_of(() -> gradient(Reverse, x -> try jacobian(Forward, sum, [x])[1][1] catch; x end, 1.0)))
+    @test gradient(Reverse, x -> try jacobian(Forward, sin, x)[1] catch; x end, 1.0)[1] ≈ -sin(1.0)
     @noinline again() = rethrow()
     @test_throws "rethrow()" gradient(Reverse, x -> try sqrt(x) catch; again() end, -1.0)
 end

@@ -63,6 +63,11 @@ end
     @test gradient(mode, x -> (scratch .= x .* data; dot(scratch, scratch)), [1.0, 2.0]) == ([18, 64],)
 end
 
+@testset "inference makes no string out of fields" begin
+    @test Base.infer_return_type(Ligase.read_value, (Ligase.Mirror, Ligase.Place, String)) === Union{}
+    @test_throws "from its fields" Ligase.construct(String, ())
+end
+
 @testset "shadows" begin
     state, tangent = State([3.0], 2.0, 1), State([1.0], 0.0, 1)
     result, = autodiff(Forward, s -> (push!(s.history, s.history[1]^2); (s.scale, s.history')), Duplicated(state, tangent))

@@ -20,9 +20,12 @@ static void makeRequest(CallInst &Call, StringRef Entry) {
   Call.eraseFromParent();
 }
 
+/// An `llvmcall` that Julia has inlined into a root is named after that root, and is
+/// `alwaysinline`.
 void julia::makeInnerRequests(Function &F) {
   for (CallInst *Call : instructionsOf<CallInst>(F))
     if (const StringRef Name = calleeName(*Call).rtrim("0123456789");
-        matchesAny("julia_ligase_reverse_root_ julia_ligase_forward_root_", Name))
+        matchesAny("julia_ligase_reverse_root_ julia_ligase_forward_root_", Name) &&
+        !Call->hasFnAttr(Attribute::AlwaysInline))
       makeRequest(*Call, Name.contains("reverse") ? "__enzyme_autodiff" : "__enzyme_fwddiff");
 }

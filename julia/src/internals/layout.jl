@@ -125,9 +125,18 @@ array_header(x::Array, data::Ptr, storage::Ptr) =
 data_behind(::Array, header::Ptr) = unsafe_load(Ptr{Ptr{Cvoid}}(header), 1)
 data_behind(::Memory, header::Ptr) = unsafe_load(Ptr{Ptr{Cvoid}}(header), 2)
 
+"""
+These have bytes that no field describes, so one that is made from its fields corrupts the collector's heap. Inference
+would make it as a constant, even in a branch that never runs.
+"""
+const Unconstructible = Union{String,Symbol,Module,Type,Core.SimpleVector,GenericMemory,Task}
+
+new_expression(head::Symbol, T::Type, operands::Symbol...) =
+    T <: Unconstructible ? :(throw(ArgumentError($("a $T cannot be made from its fields")))) : Expr(head, T, operands...)
+
 "An object of type `T` with these first fields, whatever its constructors are."
-@generated construct(::Type{T}, fields::Tuple) where {T} = Expr(:splatnew, T, :fields)
-@generated construct(::Type{T}) where {T} = Expr(:new, T)
+@generated construct(::Type{T}, fields::Tuple) where {T} = new_expression(:splatnew, T, :fields)
+@generated construct(::Type{T}) where {T} = new_expression(:new, T)
 
 "`setfield!`, also for a field that is `const`."
 set_field!(x::Any, i::Int, @nospecialize(value)) =

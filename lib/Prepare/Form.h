@@ -38,8 +38,6 @@ constexpr StringLiteral StepAttribute = "ligase-step";
 constexpr StringLiteral StripsAttribute = "ligase-strips";
 /// On a store by which a value crosses to or from a strip, if it may then go unused.
 constexpr StringLiteral UnsureMetadata = "ligase.unsure";
-/// On a stack slot that is dead at the header of each outermost loop.
-constexpr StringLiteral ScopedMetadata = "ligase.scoped";
 
 /// On a write that the reverse sweep undoes: always, or if it meets a load that is watched. See
 /// Undo/Undo.h.

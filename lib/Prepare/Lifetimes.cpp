@@ -1,11 +1,21 @@
 #include "Prepare/Lifetimes.h"
-#include "Prepare/Form.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
-#include "llvm/Analysis/LoopInfo.h"
 
 using namespace ligase;
+
+/// The kind of a slot's metadata, and the name of a loop's property. Both hold the same node.
+static constexpr StringLiteral ScopeName = "ligase.scope";
+
+static MDNode *scopeOf(Loop &L) {
+  if (MDNode *Known = findOptionMDForLoop(&L, ScopeName))
+    return Known;
+  LLVMContext &Ctx = L.getHeader()->getContext();
+  MDNode *Scope = MDNode::get(Ctx, {MDString::get(Ctx, ScopeName), MDNode::getDistinct(Ctx, {})});
+  L.setLoopID(makePostTransformationMetadata(Ctx, L.getLoopID(), {}, Scope));
+  return Scope;
+}
 
 /// Whether the life that begins at `Start` may last until the header of an outermost loop.
 static bool reachesHeader(const Instruction &Start, ArrayRef<const IntrinsicInst *> Markers,
@@ -44,10 +54,19 @@ void ligase::markScopedSlots(Function &F, FunctionAnalysisManager &Analyses) {
     const auto Starts = filter_to_vector(Markers, [](const IntrinsicInst *Marker) {
       return Marker->getIntrinsicID() == Intrinsic::lifetime_start;
     });
-    const auto Lasts = [&, &All = Markers](const IntrinsicInst *Start) {
-      return reachesHeader(*Start, All, Loops);
+    Loop *Around = Starts.empty() ? nullptr : Loops.getLoopFor(Starts.front()->getParent());
+    Loop *Outermost = Around ? Around->getOutermostLoop() : nullptr;
+    const auto StaysInside = [&, &All = Markers](const IntrinsicInst *Start) {
+      return Outermost->contains(Start) && !reachesHeader(*Start, All, Loops);
     };
-    if (!Starts.empty() && (Loops.empty() || none_of(Starts, Lasts)))
-      Slot->setMetadata(ScopedMetadata, MDNode::get(F.getContext(), {}));
+    if (Outermost && all_of(Starts, StaysInside))
+      Slot->setMetadata(ScopeName, scopeOf(*Outermost));
   }
+}
+
+bool ligase::isScopedIn(const AllocaInst &Slot, const Loop &L) {
+  const MDNode *Scope = Slot.getMetadata(ScopeName);
+  return Scope && any_of(L.getLoopsInPreorder(), [Scope](const Loop *Each) {
+           return findOptionMDForLoop(Each, ScopeName) == Scope;
+         });
 }

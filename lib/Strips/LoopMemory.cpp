@@ -1,5 +1,6 @@
 #include "Strips/LoopMemory.h"
 #include "Library/RuntimeFunctions.h"
+#include "Prepare/Lifetimes.h"
 #include "Support/Names.h"
 
 using namespace ligase;
@@ -40,7 +41,7 @@ BitVector LoopMemory::findOuterObjects() const {
   const PointsToInfo &PointsTo = Info.PointsTo;
   const auto IsScoped = [&](ObjectId Id) {
     const auto *Slot = dyn_cast_or_null<AllocaInst>(PointsTo[Id].Site);
-    return Slot && Slot->hasMetadata(ScopedMetadata) && !PointsTo[Id].Escapes &&
+    return Slot && isScopedIn(*Slot, L) && !PointsTo[Id].Escapes &&
            Slot->getFunction() == &Info.Program.root() &&
            none_of(After.All, [&](const Touch &Each) { return is_contained(Each.Objects, Id); });
   };

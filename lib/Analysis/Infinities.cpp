@@ -180,6 +180,7 @@ void InfinityInfo::watchCusps(const OriginSearch &Search) {
         const auto &By = *cast<Instruction>(U.getUser());
         if (!BeforeCurve.contains(From) || !isActiveUse(U))
           continue;
+        BeforeWatch.insert(From);
         if (!worksByLanes(P, By) || Paths.size() == MostCarriers) {
           addWatch(*placeOfUse(U),
                    {Cusp, nullptr, false, isa<PHINode>(By) ? By.getParent() : nullptr, Gates});
@@ -241,6 +242,8 @@ bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
     Found = {{&Pole, {&Pole, nullptr, false}}};
   for (const auto &[At, Watch] : Found)
     addWatch(*At, Watch);
+  if (!Found.empty())
+    BeforeWatch.insert(make_first_range(Carriers).begin(), make_first_range(Carriers).end());
   return !Found.empty();
 }
 

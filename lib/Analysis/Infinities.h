@@ -67,6 +67,8 @@ public:
   ArrayRef<PoleWatch> watchesAt(const Instruction &I) const;
   /// Whether `V` is a pole that is watched from another block.
   bool isWatchedFromAfar(const Value &V) const { return WatchedFromAfar.contains(&V); }
+  /// Whether `V` lies on the way from a pole or a cusp to a watch. A store would end that way.
+  bool isOnWayToWatch(const Value &V) const { return BeforeWatch.contains(&V); }
   /// Whether `I` may get the NaN of a logarithm's pole, and is to drop it by a slope of 0.
   bool feedsWatchedLogarithm(const Instruction &I) const { return BeforeLogarithm.contains(&I); }
 
@@ -82,7 +84,7 @@ private:
   const PreparedProgram &P;
   const ActivityInfo &Activity;
   DenseSet<const Value *> Steep, BeforePower, BeforeLevelling, AfterLogarithm, BesideLogarithm,
-      BeforeLogarithm, WatchedFromAfar;
+      BeforeLogarithm, WatchedFromAfar, BeforeWatch;
   DenseMap<const Instruction *, SmallVector<PoleWatch, 1>> Watches;
 };
 

@@ -1,4 +1,5 @@
 #include "Analysis/Members.h"
+#include "Support/Unions.h"
 
 #include "llvm/IR/PatternMatch.h"
 
@@ -15,8 +16,8 @@ static bool namesMember(const Instruction &Access) {
            Tag->getOperand(0) != Tag->getOperand(1);
   const auto *Member = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&Access));
   const auto *Whole = Member ? dyn_cast<StructType>(Member->getSourceElementType()) : nullptr;
-  return Whole && Whole->hasName() && Whole->getName().contains('.') &&
-         !Whole->getName().starts_with("union.") && Member->getNumIndices() == 2 &&
+  return Whole && Whole->hasName() && Whole->getName().contains('.') && !isUnion(*Whole) &&
+         Member->getNumIndices() == 2 &&
          Member->getResultElementType() == getLoadStoreType(&Access);
 }
 
@@ -52,8 +53,7 @@ void Members::declare(ObjectId Id, Offset Where, Type *Ty) {
   for (; Ty->isArrayTy(); Ty = Ty->getArrayElementType())
     Where = Where + Offset{0, int64_t(Layout.getTypeAllocSize(Ty->getArrayElementType()))};
   auto *Struct = dyn_cast<StructType>(Ty);
-  if (!Struct || Struct->isOpaque() || !Struct->hasName() ||
-      Struct->getName().starts_with("union."))
+  if (!Struct || Struct->isOpaque() || !Struct->hasName() || isUnion(*Struct))
     return;
   for (const auto [I, Inner] : enumerate(Struct->elements())) {
     const Offset At =

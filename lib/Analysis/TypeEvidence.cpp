@@ -1,6 +1,7 @@
 // Gathers the evidence for types, and lets it travel.
 #include "Analysis/Types.h"
 #include "Library/CustomRule.h"
+#include "Support/Unions.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -368,7 +369,7 @@ private:
   /// the integers of a literal structure may be the ABI's disguise of anything.
   void declare(Facts &Into, Offset Where, Type *Ty, bool TrustIntegers = false) const {
     if (auto *Struct = dyn_cast<StructType>(Ty)) {
-      if (Struct->isOpaque() || (Struct->hasName() && Struct->getName().starts_with("union.")))
+      if (Struct->isOpaque() || isUnion(*Struct))
         return;
       for (const auto [I, Member] : enumerate(Struct->elements()))
         declare(Into, Where + Offset{int64_t(DL.getStructLayout(Struct)->getElementOffset(I)), 0},

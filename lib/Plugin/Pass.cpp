@@ -30,6 +30,7 @@
 #include "Request/Standby.h"
 #include "Shortcuts/Joins.h"
 #include "Support/Options.h"
+#include "Support/Unions.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/ValueMap.h"
@@ -92,6 +93,8 @@ PreservedAnalyses ShieldPass::run(Module &M, ModuleAnalysisManager &) {
     eigen::addTwins(M);
     addShields(M);
     for_each(M, markEqualityTests);
+    if (IsForLinker)
+      listUnionsForLinker(M);
   } else if (!releaseProtected(M) && !Changed) {
     return PreservedAnalyses::all();
   }
@@ -206,6 +209,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   // In a linker or in opt, no pass of ours has run before.
   if (!Phase) {
     const bool HasMarks = Changed = readMarks(M);
+    Changed |= renameListedUnions(M);
     Changed |= resolveStandbys(M, [&] { return HasMarks || definesNamesake(M); });
   }
   SmallVector<CallBase *> Requests = findRequests(M, Analyses);

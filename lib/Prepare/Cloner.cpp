@@ -7,6 +7,7 @@
 #include "Prepare/Threads.h"
 #include "Prepare/Variadics.h"
 #include "Request/Protect.h"
+#include "Support/Unions.h"
 
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -234,7 +235,7 @@ static bool hasSourceType(const Instruction &I) {
                                                           : nullptr);
   return Address &&
          (getLoadStoreType(&I)->isPointerTy() || getLoadStoreType(&I)->isFloatingPointTy()) &&
-         (!Whole || (Whole->hasName() && !Whole->getName().starts_with("union.")));
+         (!Whole || (Whole->hasName() && !isUnion(*Whole)));
 }
 
 static MDNode *createUntouchedTag(LLVMContext &Context) {

@@ -319,6 +319,10 @@ void ligase::expandInstructions(Function &F) {
     if (MDNode *Hints = I->getMetadata(LLVMContext::MD_loop);
         Hints && findOptionMDForLoopID(Hints, "llvm.loop.vectorize.enable"))
       I->setMetadata(LLVMContext::MD_loop, nullptr);
+    // An address that was computed as an integer may lie before its array. Inlining brings the two
+    // together, and the flags would then tell the optimiser that the last entries are not accessed.
+    if (isa<GetElementPtrInst>(I) && isa<IntToPtrInst>(getUnderlyingObject(I)))
+      I->dropPoisonGeneratingFlags();
     if (auto *Move = dyn_cast<MemTransferInst>(I))
       outlineTextMove(*Move);
     else if (auto *Call = dyn_cast<CallBase>(I))

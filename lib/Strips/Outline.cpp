@@ -55,6 +55,7 @@ private:
     return Made;
   }
 
+  void addInput(Value &Entering);
   void findInputs();
   void createSlots();
   void createStrip();
@@ -72,6 +73,8 @@ private:
   SmallVector<BasicBlock *> Blocks;
   SmallVector<BasicBlock *, 2> LiveExits;
   SetVector<Value *> Inputs, Operands;
+  /// What each strip computes for itself, operands first. A pole is only watched within a function.
+  SetVector<Instruction *> Repeated;
   /// For the active inputs, and for the phis of the header and of the exits.
   MapVector<Value *, AllocaInst *> SlotOf;
   /// The position of the exit that was taken, if there are several.
@@ -82,6 +85,17 @@ private:
 
 } // namespace
 
+void Outliner::addInput(Value &Entering) {
+  if (!Info.Infinities.isOnWayToWatch(Entering)) {
+    Inputs.insert(&Entering);
+  } else if (auto &I = cast<Instruction>(Entering); !Repeated.contains(&I)) {
+    for (Value *Operand : I.operand_values())
+      if (isa<Instruction, Argument>(Operand))
+        addInput(*Operand);
+    Repeated.insert(&I);
+  }
+}
+
 void Outliner::findInputs() {
   const auto Inside = collect<DenseSet<const BasicBlock *>>(Blocks);
   const auto Add = [&](const Use &Operand) {
@@ -89,7 +103,7 @@ void Outliner::findInputs() {
     const auto *Defined = dyn_cast<Instruction>(Operand);
     if ((!Phi || Inside.contains(Phi->getIncomingBlock(Operand))) &&
         (Defined ? !Inside.contains(Defined->getParent()) : isa<Argument>(Operand)))
-      Inputs.insert(Operand);
+      addInput(*Operand);
   };
   for (BasicBlock *Block : Blocks)
     for (Instruction &I : *Block)
@@ -140,6 +154,12 @@ void Outliner::createStrip() {
   for (Value *Input : Inputs)
     if (SlotOf.contains(Input))
       Copies[Input] = Load(*Input);
+  for (Instruction *I : Repeated) {
+    Instruction *Copy = I->clone();
+    Copy->insertInto(B.GetInsertBlock(), B.GetInsertPoint());
+    RemapInstruction(Copy, Copies, RF_NoModuleLevelChanges);
+    Copies[I] = Copy;
+  }
 
   Copies[L.getLoopPreheader()] = &Strip->getEntryBlock();
   const auto Inside = collect<DenseSet<const BasicBlock *>>(Blocks);

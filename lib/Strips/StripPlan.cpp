@@ -25,8 +25,16 @@ static bool hasPlainEdges(const RequestInfo &Info, const Loop &L) {
       return !Info.Activity.isActive(&Phi) && !Info.Activity.hasShadow(&Phi);
     return (Ty->isFPOrFPVectorTy() || Ty->isPointerTy()) && !Info.Types.isWord(Phi);
   };
+  // A strip stores the next iteration's values even if none follows, which would count as a use.
+  const auto CarriesPole = [&](const PHINode &Phi) {
+    const Value &Next = *Phi.getIncomingValueForBlock(L.getLoopLatch());
+    return Info.Infinities.isOnWayToWatch(Next) &&
+           all_of(Next.users(),
+                  [&](const User *By) { return L.contains(cast<Instruction>(By)); }) &&
+           L.isLoopExiting(L.getLoopLatch());
+  };
   return isa<BranchInst>(L.getLoopLatch()->getTerminator()) &&
-         all_of(Joins, [&](const BasicBlock *Block) {
+         none_of(L.getHeader()->phis(), CarriesPole) && all_of(Joins, [&](const BasicBlock *Block) {
            return !Block->isEHPad() && all_of(Block->phis(), IsPlain);
          });
 }

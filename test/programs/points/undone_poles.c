@@ -60,6 +60,15 @@ static double not_chosen(const double *x) {
     sum += 1 / (inverse + i);
   return (x[1] < 0 ? value + power : x[2]) + x[0] / sum;
 }
+static double carried_to_no_use(const double *x) {
+  double inverse = 1, sum = 0;
+  int i = count - 1;
+  do {
+    sum += 1 / (inverse + x[i] * x[i]);
+    inverse = 1 / (x[i] * i);
+  } while (--i >= 0);
+  return sum;
+}
 static double impossible(const double *x) {
   double logs[SIZE], sum = 0;
   for (int i = 0; i < count; i++) {
@@ -82,6 +91,7 @@ DERIVE(behind_branch)
 DERIVE(through_memory)
 DERIVE(kept_if_wanted)
 DERIVE(not_chosen)
+DERIVE(carried_to_no_use)
 DERIVE(impossible)
 
 static int misses_pole(gradient_fn gradient, tangent_fn tangent) {
@@ -98,7 +108,8 @@ int main(void) {
   const int failures = MISSES_POLE(there_and_back) + MISSES_POLE(odds) + MISSES_POLE(near_one) +
                        MISSES_POLE(complex_way) + MISSES_POLE(chosen) + MISSES_POLE(behind_branch) +
                        MISSES_POLE(through_memory) + MISSES_POLE(kept_if_wanted) +
-                       CHECK(not_chosen, SIZE, x) + CHECK(impossible, SIZE, x) +
+                       CHECK(not_chosen, SIZE, x) + CHECK(carried_to_no_use, SIZE, x) +
+                       CHECK(impossible, SIZE, x) +
                        named_failures("one input", !isfinite(impossible_tangent(x, second)));
   return failures != 0;
 }

@@ -4,8 +4,8 @@ using namespace ligase;
 
 SharingInfo::SharingInfo(const PreparedProgram &P, const PointsToInfo &PointsTo,
                          const ActivityInfo &Activity, const OverwriteInfo &Overwrites)
-    : P(P), PointsTo(PointsTo), Activity(Activity), Overwrites(Overwrites),
-      Shared(PointsTo.size()) {
+    : P(P), PointsTo(PointsTo), Activity(Activity), Overwrites(Overwrites), Shared(PointsTo.size()),
+      ReadAsShared(PointsTo.size()) {
   const SmallVector<Function *> Starts = filter_to_vector(
       P.functions(), [](const Function *F) { return F->hasFnAttribute(RegionAttribute); });
   if (Starts.empty())
@@ -51,6 +51,7 @@ void SharingInfo::addRegion(const Function &F) {
               IsRead.set(From.Object), Own.Contested.insert(Address);
     });
   }
+  ReadAsShared |= IsRead;
 }
 
 bool SharingInfo::isShared(const Instruction &I, const Value &Address) const {
@@ -87,8 +88,9 @@ bool SharingInfo::mayChange(const Instruction &Reader, const Value &Address) con
 }
 
 bool SharingInfo::meetsContested(const Instruction &Writer, const Value &Address) const {
-  return isShared(Writer, Address) &&
-         any_of(RegionsOf.lookup(Writer.getFunction()), [&](const Region *Around) {
+  return PointsTo.any(&Address, [this](ObjectId Id) {
+    return mayHaveSumsHeld(Id) && Activity.isActiveObject(Id);
+  }) && any_of(RegionsOf.lookup(Writer.getFunction()), [&](const Region *Around) {
            return any_of(Around->Contested,
                          [&](const Value *Read) { return Overwrites.mayWrite(Writer, *Read); });
          });

@@ -16,7 +16,9 @@ public:
   SharingInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, const ActivityInfo &Activity,
               const OverwriteInfo &Overwrites);
 
-  bool isSharedObject(ObjectId Id) const { return Shared[Id]; }
+  /// Whether a thread may hold back sums for its shadow. That includes a thread's own memory, if
+  /// one read may be of that or of shared memory.
+  bool mayHaveSumsHeld(ObjectId Id) const { return Shared[Id] || ReadAsShared[Id]; }
   /// Whether `I` is in a region, and other threads may reach the active memory at `Address`.
   bool isShared(const Instruction &I, const Value &Address) const;
 
@@ -42,7 +44,7 @@ private:
   const PointsToInfo &PointsTo;
   const ActivityInfo &Activity;
   const OverwriteInfo &Overwrites;
-  BitVector Shared;
+  BitVector Shared, ReadAsShared;
   std::deque<Region> Regions;
   DenseMap<const Function *, SmallVector<const Region *, 1>> RegionsOf;
 };

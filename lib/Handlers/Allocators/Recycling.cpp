@@ -38,7 +38,7 @@ void RecyclingInfo::findRecycled(const RequestInfo &Info, const LoopInfo &RootLo
 
   // What threads have added to it may not have arrived when it is cleared.
   const auto IsPublished = [&](ObjectId Id) {
-    return Info.Sharing->isSharedObject(Id) &&
+    return Info.Sharing->mayHaveSumsHeld(Id) &&
            cast<Instruction>(PointsTo[Id].Site)->getFunction()->hasFnAttribute(ParallelAttribute);
   };
   BitVector Repeats(PointsTo.size()), Cannot(PointsTo.size());

@@ -300,7 +300,7 @@ void ThreadAccumulators::aroundCall(Handler &Owner, CallBase &Call, function_ref
   for (const CallEffects::Access &Each : Accesses)
     S.Info.PointsTo.forEachPlace(Each, [&](Pointee Place, int64_t) {
       MayShare |=
-          Sharing.isSharedObject(Place.Object) && S.Info.Activity.isActiveObject(Place.Object);
+          Sharing.mayHaveSumsHeld(Place.Object) && S.Info.Activity.isActiveObject(Place.Object);
     });
   MayShare ? underLock(Emit) : Emit();
 }

@@ -160,6 +160,22 @@ static double globals(const double *x) {
   return total;
 }
 
+// One read serves shared memory and a thread's own, some of which is never written.
+__attribute__((noinline)) static double folded(const double *v, int depth) {
+  return depth < 0 ? 0 : sin(v[depth] + folded(v, depth - 1)) * cos(folded(v, depth - 2));
+}
+static double own_or_shared(const double *x) {
+  double total = 0;
+#pragma omp parallel for reduction(+ : total)
+  for (int i = 0; i < cells / 8; i++) {
+    double *own = calloc(N, sizeof *own);
+    own[i % N] = x[i] * x[i + 1];
+    total += folded(x + i, N - 1) * folded(own, N - 1);
+    free(own);
+  }
+  return total;
+}
+
 // A region with nothing active runs as it is.
 static double constants(const double *x) {
   double weights[SIZE];
@@ -180,6 +196,7 @@ DERIVE(published)
 DERIVE(products)
 DERIVE(solves)
 DERIVE(globals)
+DERIVE(own_or_shared)
 DERIVE(constants)
 
 int main(void) {
@@ -190,6 +207,7 @@ int main(void) {
   failures += CHECK_THREADS(scattered, SIZE, x) + CHECK_THREADS(published, SIZE, x);
   failures += CHECK_THREADS(products, SIZE, x) + CHECK_THREADS(solves, SIZE, x);
   failures += CHECK_THREADS(globals, SIZE, x) + CHECK_THREADS(constants, SIZE, x);
+  failures += CHECK_THREADS(own_or_shared, SIZE, x);
   free(workspace);
   return failures != 0;
 }

@@ -142,7 +142,17 @@ void ForwardSweep::onlyIf(IRBuilderBase &B, Value *Condition, function_ref<void(
   Guards[Start] = &*std::prev(B.GetInsertPoint());
 }
 
+void ForwardSweep::repeatUntil(IRBuilderBase &B, function_ref<Instruction *()> Emit) {
+  Instruction *Start = B.Insert(new FreezeInst(B.getTrue()));
+  Instruction *IsDone = Emit();
+  Guards[Start] = IsDone;
+  Repeated.insert(Start);
+}
+
 void ForwardSweep::finish() {
+  for (Function *Each : {Derived.Forward, Derived.Reverse})
+    if (Each && !Each->empty())
+      gatherStaticSlots(*Each);
   // From the end of each block, so that every split moves little.
   for (const auto &[First, Last] : reverse(Guards)) {
     if (First == Last)

@@ -32,6 +32,14 @@ static void realignSlots(Function &F) {
   }
 }
 
+/// The back end for x86 stores a wide vector argument as if the stack pointer were aligned to it,
+/// which after an allocation of variable size it is only if that says so.
+static void alignDynamicSlots(Function &F) {
+  for (AllocaInst *Slot : instructionsOf<AllocaInst>(F))
+    if (!Slot->isStaticAlloca())
+      Slot->setAlignment(std::max(Slot->getAlign(), Align(64)));
+}
+
 namespace {
 
 class Polisher {
@@ -51,6 +59,7 @@ public:
       for (Value *Operand : Call->operand_values())
         if (auto *Used = dyn_cast<Function>(Operand))
           visit(*Used);
+    gatherStaticSlots(F);
     for (CallBase *Call : instructionsOf<CallBase>(F))
       if (InlineFunctionInfo Info; shouldInline(*Call))
         InlineFunction(*Call, Info, /*MergeAttributes=*/true);
@@ -60,6 +69,7 @@ public:
         Simplify.run(*Piece, Analyses);
       Simplify.run(F, Analyses);
       realignSlots(F);
+      alignDynamicSlots(F);
     }
     if (F.size() > MostVectorizedBlocks)
       F.addFnAttr(Attribute::NoImplicitFloat);

@@ -172,6 +172,14 @@ bool ligase::isGlue(StringRef Symbol) {
                 [&](StringRef Prefix) { return Symbol.starts_with(Prefix); });
 }
 
+void ligase::gatherStaticSlots(Function &F) {
+  BasicBlock &Entry = F.getEntryBlock();
+  const BasicBlock::iterator Rest = Entry.getFirstNonPHIOrDbgOrAlloca();
+  for (Instruction &I : make_early_inc_range(make_range(Rest, Entry.end())))
+    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
+      Slot->moveBefore(Entry, Rest);
+}
+
 Value *ligase::bytesOf(IRBuilderBase &B, AllocaInst &Slot) {
   return B.CreateMul(B.CreateZExtOrTrunc(Slot.getArraySize(), B.getInt64Ty()),
                      B.getInt64(Slot.getDataLayout().getTypeAllocSize(Slot.getAllocatedType())));

@@ -85,6 +85,10 @@ Value *valueIfPassed(Value &V, BasicBlock &Through, BasicBlock &At);
 /// A stack slot in the entry block of the function that `B` is in.
 AllocaInst *createEntrySlot(IRBuilderBase &B, Type *Ty);
 
+/// Moves the slots of fixed size to the start of the entry block. If that were split before one, it
+/// would be allocated at run time, and not be promoted to a register.
+void gatherStaticSlots(Function &F);
+
 /// The size of a stack slot.
 Value *bytesOf(IRBuilderBase &B, AllocaInst &Slot);
 

@@ -15,12 +15,18 @@ const PointeeSet &PointsToInfo::of(const Value *V) const {
 }
 
 SmallVector<ObjectId> PointsToInfo::reachableFrom(ArrayRef<ObjectId> Roots) const {
-  auto Reached = collect<SmallSetVector<ObjectId, 8>>(Roots);
+  SmallVector<ObjectId> Reached;
+  BitVector IsReached(Objects.size());
+  const auto Add = [&](ObjectId Id) {
+    if (!IsReached[Id])
+      IsReached.set(Id), Reached.push_back(Id);
+  };
+  for_each(Roots, Add);
   for (size_t Next = 0; Next < Reached.size(); ++Next)
     for (const Field &F : Objects[Reached[Next]].Fields)
       for (const Pointee To : F.Held)
-        Reached.insert(To.Object);
-  return SmallVector<ObjectId>(Reached.getArrayRef());
+        Add(To.Object);
+  return Reached;
 }
 
 SmallVector<ObjectId> PointsToInfo::behindHoldersOf(ArrayRef<GlobalVariable *> Tables) const {

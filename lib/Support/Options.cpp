@@ -69,7 +69,10 @@ static bool isSet(const char *Variable) {
 }
 
 bool ligase::options::isStrict() { return Strict || isSet("LIGASE_STRICT"); }
-bool ligase::options::cutsFinely() { return isSet("LIGASE_FINE_STRIPS"); }
+bool ligase::options::cutsFinely() {
+  static const bool IsSet = isSet("LIGASE_FINE_STRIPS");
+  return IsSet;
+}
 
 std::optional<Stage> ligase::stageNamed(std::string_view Name) {
   cl::parser<Stage> &Names = Print.getParser();

@@ -48,6 +48,14 @@ enum class Granule : char {
 /// The exponent of a double, and the bits of a word that an address uses.
 constexpr uint64_t ExponentBits = uint64_t(0x7FF) << 52, AddressBits = (uint64_t(1) << 48) - 1;
 
+/// What one run of an OpenMP region leaves on the tape.
+struct Team {
+  Index Size;
+  uint64_t Events;
+  /// By the number of the thread.
+  void **Frames;
+};
+
 /// A range of a shadow that a thread is about to add to, along with others.
 struct Claim {
   /// Twice the type, as 0 for `float`, 1 for `double` and 2 for `long double`, and one more if the
@@ -80,13 +88,20 @@ constexpr Index unitsOfJitter(Index Turn) { return 2 + Turn % 7; }
 constexpr double shareOfTrace(Index Turn) { return 1 - 1 / double(2 + Turn % 1024); }
 
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 19;
+constexpr unsigned ContextWords = 20;
 
 /// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
 constexpr unsigned JournalWords = 10, ReplayWords = ContextWords + 11;
 
 /// The room in which forward mode keeps what it knows of a factorisation, in pointers.
 constexpr unsigned KnownFactorsWords = 32;
+
+/// The same for how far one lane has come in a rule. See rules/Lanes.h.
+constexpr unsigned LaneWords = 26;
+
+/// Tells apart the operands, in all of a request's calls, whose adjoints may wait. See
+/// rules/WaitingSums.h.
+constexpr Index siteOfSum(Index Call, Index Operand) { return 32 * Call + Operand; }
 
 /// How a loop that is cut into strips is run.
 enum class StripMode : Index {

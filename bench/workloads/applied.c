@@ -2,6 +2,8 @@
    structures, results that are stored through pointers, and stencils. See measure.h. */
 #include "measure.h"
 
+#include <cblas.h>
+
 int observations = 100000, centres = 40, joints = 12, rank = 4, steps = 100;
 double rate = 0.1;
 
@@ -123,16 +125,29 @@ static double conduction(const double *x, int n) {
   return result;
 }
 
+/* A recurrent network of n units. Each step's adjoint is an update of rank one. */
+static double recurrent(const double *x, int n) {
+  double *h = copy_of(x + n * n, n), *z = malloc(n * sizeof *z), sum = 0;
+  for (int t = 0; t < steps; t++) {
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, x, n, h, 1, 0, z, 1);
+    for (int i = 0; i < n; i++)
+      h[i] = z[i] / (1 + z[i] * z[i]) + datum(t, i), sum += h[i] * h[i];
+  }
+  free(h), free(z);
+  return sum;
+}
+
 DERIVE(likelihood)
 DERIVE(clusters)
 DERIVE(blending)
 DERIVE(burgers)
 DERIVE(conduction)
+DERIVE(recurrent)
 
 static const Workload workloads[] = {
     {"likelihood", 32, 0, 2, 0, MODES(likelihood)},  {"clusters", 32, 0, 40, 0, MODES(clusters)},
     {"blending", 5000, 0, 4, 0, MODES(blending)},    {"burgers", 2000, 0, 1, 0, MODES(burgers)},
-    {"conduction", 200, 1, 0, 0, MODES(conduction)},
+    {"conduction", 200, 1, 0, 0, MODES(conduction)}, {"recurrent", 500, 1, 1, 0, MODES(recurrent)},
 };
 
 int main(int argc, char **argv) {

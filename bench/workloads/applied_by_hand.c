@@ -111,8 +111,32 @@ static void conduction_by_hand(const double *x, double *g, int n) {
   free(states), free(margin);
 }
 
+static void recurrent_by_hand(const double *x, double *g, int n) {
+  double *states = malloc((2 * (size_t)steps + 1) * n * sizeof *states);
+  double *inputs = states + ((size_t)steps + 1) * n, *seed = calloc(n, sizeof *seed);
+  memcpy(states, x + n * n, n * sizeof *x);
+  for (int t = 0; t < steps; t++) {
+    double *h = states + (size_t)t * n, *z = inputs + (size_t)t * n;
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, x, n, h, 1, 0, z, 1);
+    for (int i = 0; i < n; i++)
+      h[n + i] = z[i] / (1 + z[i] * z[i]) + datum(t, i);
+  }
+  for (int t = steps - 1; t >= 0; t--) {
+    double *h = states + (size_t)t * n, *z = inputs + (size_t)t * n;
+    for (int i = 0; i < n; i++) {
+      const double square = z[i] * z[i];
+      z[i] = (seed[i] + 2 * h[n + i]) * (1 - square) / ((1 + square) * (1 + square));
+    }
+    cblas_dgemv(CblasColMajor, CblasTrans, n, n, 1, x, n, z, 1, 0, seed, 1);
+  }
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, steps, 1, inputs, n, states, n, 1, g,
+              n);
+  cblas_daxpy(n, 1, seed, 1, g + n * n, 1);
+  free(states), free(seed);
+}
+
 int main(int argc, char **argv) {
-  static const Adjoint adjoints[] = {likelihood_by_hand, clusters_by_hand, blending_by_hand,
-                                     burgers_by_hand, conduction_by_hand};
+  static const Adjoint adjoints[] = {likelihood_by_hand, clusters_by_hand,   blending_by_hand,
+                                     burgers_by_hand,    conduction_by_hand, recurrent_by_hand};
   return measure_by_hand(workloads, adjoints, sizeof workloads / sizeof *workloads, argc, argv);
 }

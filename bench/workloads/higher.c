@@ -17,6 +17,10 @@
 #define main scalar_main
 #include "scalar.c"
 #undef main
+#define main applied_main
+#define workloads applied_workloads
+#include "applied.c"
+#undef main
 
 #include <sys/resource.h>
 
@@ -58,8 +62,8 @@ typedef struct {
   double *x, *one, *lanes;
 } Data;
 
-static Data data_for(int n, int squares, double diagonal) {
-  const int count = squares * n * n + n;
+static Data data_for(int n, int squares, int vectors, double diagonal) {
+  const int count = (squares * n + vectors) * n;
   double *x = malloc((2 + WIDTH) * (size_t)count * sizeof *x);
   for (size_t i = 0; i < (2 + WIDTH) * (size_t)count; i++)
     x[i] = check_random() / sqrt(n);
@@ -113,9 +117,40 @@ static Data data_for(int n, int squares, double diagonal) {
                                        : f##_reverse)(d);                                          \
   }
 
+/* The response of a fixed linear system to its first state. */
+static double *system_matrix;
+static double response(const double *x, int n) {
+  double *h = copy_of(x, n), *z = copy_of(x, n);
+  for (int t = 0; t < 10; t++) {
+    cblas_dgemv(COL, NO, n, n, 0.3, system_matrix, n, h, 1, 0, z, 1);
+    cblas_dtrsv(COL, CblasLower, NO, CblasNonUnit, n, system_matrix, n, z, 1);
+    cblas_daxpy(n, 1, z, 1, h, 1);
+  }
+  const double result = cblas_ddot(n, h, 1, h, 1);
+  free(h), free(z);
+  return result;
+}
+
+/* Steps of Lorenz's system, whose state and three parameters are scalars. */
+static double lorenz(const double *x, int n) {
+  double u = x[0], v = x[1], w = x[2], sum = 0;
+  for (int t = 0; t < 2000 * n; t++) {
+    const double du = (1 + x[3]) * (v - u), dv = u * (2 + x[4] - w) - v,
+                 dw = u * v - (1 + x[5]) * w;
+    u += 1e-4 * du, v += 1e-4 * dv, w += 1e-4 * dw;
+    sum += u * w / (1 + v * v);
+  }
+  return sum;
+}
+
 MEASURES(gaussian)
 MEASURES(solve)
+MEASURES(response)
 MEASURES(ode)
+MEASURES(lorenz)
+MEASURES(lstm)
+MEASURES(blending)
+MEASURES(burgers)
 
 /* A reaction with diffusion, by explicit steps. The parameters are the band of its operator. */
 enum { CELLS = 1000, SNAPSHOTS = 2000, UNLIMITED_STEPS = 10000 };
@@ -179,8 +214,21 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "checkpoint"))
     return checkpoint(atol(argv[2]));
   mallopt(M_MMAP_MAX, 0), mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  if (!strcmp(argv[2], "ode"))
-    return ode_measure(argv[1], data_for(2000, 0, 0));
-  return (strcmp(argv[2], "solve") ? gaussian_measure : solve_measure)(argv[1],
-                                                                       data_for(1500, 1, 3));
+  system_matrix = data_for(1000, 1, 0, 3).x;
+  const struct {
+    const char *name;
+    int (*measure)(const char *, Data);
+    int size, squares, vectors;
+    double diagonal;
+  } table[] = {
+      {"gaussian", gaussian_measure, 1500, 1, 1, 3}, {"solve", solve_measure, 1500, 1, 1, 3},
+      {"response", response_measure, 1000, 0, 1, 0}, {"ode", ode_measure, 2000, 0, 1, 0},
+      {"lorenz", lorenz_measure, 6, 0, 1, 0},        {"lstm", lstm_measure, 48, 4, 4, 0},
+      {"blending", blending_measure, 5000, 0, 4, 0}, {"burgers", burgers_measure, 2000, 0, 1, 0},
+  };
+  for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+    if (!strcmp(argv[2], table[i].name))
+      return table[i].measure(
+          argv[1], data_for(table[i].size, table[i].squares, table[i].vectors, table[i].diagonal));
+  return 2;
 }

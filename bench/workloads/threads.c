@@ -100,6 +100,24 @@ static double histogram(const double *x, int n) {
   return total;
 }
 
+/* With -DHESSIAN, a tangent is taken from a product with the Hessian, and so has its cost. */
+#ifdef HESSIAN
+static double results[2][1 << 15];
+#undef DERIVE
+#define DERIVE(f)                                                                                  \
+  static void f##_gradient(const double *x, double *g, int n) {                                    \
+    __enzyme_autodiff((void *)f, enzyme_dup, x, g, enzyme_const, n);                               \
+  }                                                                                                \
+  static double f##_tangent(const double *x, const double *v, int n) {                             \
+    memset(results, 0, sizeof results);                                                            \
+    __enzyme_fwddiff((void *)f##_gradient, x, v, results[0], results[1], n);                       \
+    double along = 0;                                                                              \
+    for (size_t i = 0; i < sizeof *results / sizeof(double); i++)                                  \
+      along += results[0][i] ? results[0][i] * v[i] : 0;                                           \
+    return along;                                                                                  \
+  }
+#endif
+
 DERIVE(mixture)
 DERIVE(subjects)
 DERIVE(effects)

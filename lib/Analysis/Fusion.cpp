@@ -27,7 +27,9 @@ static SmallVector<FactorCall> findFactorCalls(const PreparedProgram &P,
       return;
     const RoutineCall &Decoded = *P.meaning(*Call).Routine;
     const Routine &Callee = *Decoded.Callee;
-    if (!Callee.Factors || !Activity.isActive(*Call, Decoded))
+    // Fused reflectors go by a test of their adjoint's value, which says nothing of its derivative.
+    if (!Callee.Factors || !Activity.isActive(*Call, Decoded) ||
+        (Callee.TausOfFactors && P.Req.IsNested))
       return;
     FactorCall Each = {Call, {}, !Callee.Parameters[*Callee.Factors].Writes};
     for (const std::optional<unsigned> Position : {Callee.Factors, Callee.TausOfFactors}) {

@@ -40,6 +40,8 @@ static TypeInfo inferTypes(const PreparedProgram &Program, const PointsToInfo &P
 bool RequestInfo::takesPart(Instruction &I) const {
   if (const Function *Callee = Program.preparedCallee(I))
     return isDifferentiated(*Callee);
+  if (concernsInnerSums(I))
+    return true;
   if (const auto *Call = dyn_cast<CallBase>(&I)) {
     const CallMeaning &Meaning = Program.meaning(*Call);
     // The reverse sweep may read any memory, so every free must be able to wait.
@@ -100,9 +102,6 @@ RequestInfo::RequestInfo(const PreparedProgram &Program, ModuleEscapes &Escapes)
   if (Program.Req.Direction == Mode::Reverse) {
     Overwrites.emplace(Program, PointsTo, Types);
     Sharing.emplace(Program, PointsTo, Activity, *Overwrites);
-    // A fused solve keeps handles in integers and lists in the context, which an outer
-    // derivative could not follow.
-    if (!Program.Req.IsNested)
-      Fusion.emplace(Program, PointsTo, Activity, *Overwrites, *Sharing);
+    Fusion.emplace(Program, PointsTo, Activity, *Overwrites, *Sharing);
   }
 }

@@ -41,7 +41,6 @@ struct RequestInfo {
   /// In reverse mode only.
   std::optional<OverwriteInfo> Overwrites;
   std::optional<SharingInfo> Sharing;
-  /// And only for a derivative that is final.
   std::optional<FusionInfo> Fusion;
 
 private:

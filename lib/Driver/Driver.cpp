@@ -45,6 +45,8 @@ bool Driver::answerInner(CallBase &Call, RuntimeLinker &Outer) {
     return false;
   Inner->IsNested = true;
   Inner->IsUnderReverse = Open.back()->IsUnderReverse || Open.back()->Direction == Mode::Reverse;
+  Inner->IsSerial = Open.back()->IsSerial || Call.getFunction()->hasFnAttribute(StepAttribute) ||
+                    (Inner->IsUnderReverse && Inner->Direction == Mode::Reverse);
   Inner->Order = Open.back()->Order + 1;
   RuntimeLinker Runtime(*Call.getModule(), Outer);
   Function *Lowered = answer(*Inner, Runtime);

@@ -152,10 +152,7 @@ public:
     const unsigned Flags = Info.Routes.flagsOf(Access);
     auto &Primal = *cast<Instruction>(S.primal(&I));
     Value *Base = baseOf(Access.Address);
-    HoistedRange Range = {&Primal, S.primal(Access.Address),
-                          ConstantInt::get(Type::getInt64Ty(I.getContext()), Bytes)};
-    if (isa<LoadInst, StoreInst>(I))
-      Range = hoistRange(Primal, Evolution, Loops, Dominators);
+    HoistedRange Range = hoistRange(Primal, Evolution, Loops, Dominators);
     const auto IsThere = [&](Value *V) { return Dominators.dominates(V, Range.Before); };
     // A pointer that steps through a loop starts from its base.
     for (auto *Steps = dyn_cast<PHINode>(Base); Steps && !IsThere(S.primal(Base));

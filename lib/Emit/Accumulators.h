@@ -22,6 +22,8 @@ public:
 
   /// What a load, a store or an atomic sum is to use beside its shadow, or null.
   virtual Value *accumulatorOf(Instruction &) { return nullptr; }
+  /// Whether this has added `Share` to `Shadow`, that of what a load has read, in its own way.
+  virtual bool adds(LoadInst &, Value * /*Shadow*/, Value * /*Share*/) { return false; }
   /// Whether `Share` cannot be added to what a load has read. If so, this has refused the load.
   virtual bool refuses(LoadInst &, Value * /*Share*/) { return false; }
 

@@ -137,6 +137,8 @@ void ligase::buildAdjoint(ReverseSweep &R, Gathers &Gathered, Instruction &I) {
   } else if (!S.Info.Program.preparedCallee(I)) {
     S.forEachLane([&] { AdjointBuilder(R, Gathered).build(I); });
   }
+  for (Handler &Each : S.Derivatives.handlers())
+    Each.afterAdjoint(R, I);
 }
 
 void ligase::buildAdjointOfReturn(ReverseSweep &R, InvokeInst &Invoke) {

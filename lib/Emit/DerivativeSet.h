@@ -15,6 +15,7 @@
 
 #include "Emit/Diagnostics.h"
 #include "Emit/Handler.h"
+#include "Emit/LanePacking.h"
 #include "Emit/ShadowGroups.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -29,6 +30,9 @@ struct DerivedFunction {
   /// Known once the reverse sweep is built, or fixed by a recursive call before then.
   std::optional<uint64_t> FrameBytes;
   bool IsBuilt = false;
+  /// The tangents in its forward sweep or the adjoints in its reverse one, if there are lanes to
+  /// pack. They are by prepared value.
+  MapVector<const Value *, LaneValues> Derivatives;
 };
 
 /// What the parts of a value that a forward sweep returns are.

@@ -1,6 +1,7 @@
 #include "Emit/Derive.h"
 #include "Emit/ForwardBuilder.h"
 #include "Emit/ReverseBuilder.h"
+#include "Prepare/Normalize.h"
 
 #include "llvm/Support/Debug.h"
 
@@ -30,4 +31,12 @@ void ligase::buildDerivatives(DerivativeSet &Derivatives, raw_ostream *Plans) {
   }
   for (Handler &Each : Derivatives.handlers())
     Each.endRequest();
+  for (const Function *F : TakingPart) {
+    DerivedFunction &Derived = Derivatives.derived(*F);
+    Function *Last = Derivatives.isReverse() ? Derived.Reverse : Derived.Forward;
+    if (Derivatives.isNested() && Derived.Reverse)
+      hoistInvariants(*Derived.Reverse, Derivatives.Analyses);
+    else if (Last && !Derived.Derivatives.empty())
+      packLanes(*Last, to_vector(make_second_range(Derived.Derivatives)), Derivatives.Analyses);
+  }
 }

@@ -47,6 +47,15 @@ void ForwardSweep::forEachLane(function_ref<void()> Emit) {
     Emit();
 }
 
+void ForwardSweep::noteForPacking(const Value &V, Value *Derivative) {
+  // An outer derivative does better with scalars.
+  if (width() == 1 || isNested())
+    return;
+  LaneValues &Known = Derived.Derivatives[&V];
+  Known.resize(width());
+  Known[Lane] = Derivative;
+}
+
 Value *ForwardSweep::primal(Value *V) const {
   if (!isa<Instruction, Argument, BasicBlock>(V))
     return V;
@@ -117,9 +126,9 @@ Value *ForwardSweep::hasShadowNow(IRBuilderBase &B, Value *Address) {
   // Testing the base of the address keeps the test out of loops.
   SmallVector<const Value *, 2> Bases;
   getUnderlyingObjects(Address, Bases);
-  Value *Base = Bases.size() == 1 && lane().Shadows.contains(Bases[0])
-                    ? const_cast<Value *>(Bases[0])
-                    : Address;
+  Value *Base = Bases.size() == 1 ? const_cast<Value *>(Bases[0]) : getUnderlyingObject(Address);
+  if (!lane().Shadows.contains(Base))
+    Base = Address;
   return B.CreateICmpNE(shadow(Base), primal(Base));
 }
 
@@ -158,6 +167,11 @@ void ForwardSweep::finish() {
     if (First == Last)
       continue;
     BasicBlock *Head = First->getParent();
+    if (Repeated.contains(First)) {
+      BasicBlock *After = SplitBlock(Head, Last->getNextNode()), *Body = SplitBlock(Head, First);
+      ReplaceInstWithInst(Body->getTerminator(), BranchInst::Create(After, Body, Last));
+      continue;
+    }
     Instruction *Then = SplitBlockAndInsertIfThen(First, Last->getNextNode(), false);
     Then->getParent()->splice(Then->getIterator(), Head, std::next(First->getIterator()),
                               std::next(Last->getIterator()));
@@ -168,17 +182,20 @@ static Align alignmentOfNumbers(Type *Ty) {
   return Align(Ty->getScalarType()->isFloatingPointTy() ? 4 : 1);
 }
 
+void ForwardSweep::markAsOfShadow(Instruction &Access) {
+  Access.setMetadata(LLVMContext::MD_alias_scope, lane().Scope);
+  Access.setMetadata(LLVMContext::MD_noalias, lane().Apart);
+}
+
 LoadInst *ForwardSweep::loadShadow(IRBuilderBase &B, Type *Ty, Value *Shadow) {
   LoadInst *Load = B.CreateAlignedLoad(Ty, Shadow, alignmentOfNumbers(Ty));
-  Load->setMetadata(LLVMContext::MD_alias_scope, lane().Scope);
-  Load->setMetadata(LLVMContext::MD_noalias, lane().Apart);
+  markAsOfShadow(*Load);
   return Load;
 }
 
 StoreInst *ForwardSweep::storeShadow(IRBuilderBase &B, Value *Stored, Value *Shadow) {
   StoreInst *Store = B.CreateAlignedStore(Stored, Shadow, alignmentOfNumbers(Stored->getType()));
-  Store->setMetadata(LLVMContext::MD_alias_scope, lane().Scope);
-  Store->setMetadata(LLVMContext::MD_noalias, lane().Apart);
+  markAsOfShadow(*Store);
   return Store;
 }
 

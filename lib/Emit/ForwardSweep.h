@@ -38,7 +38,12 @@ public:
   void replacePrimal(Instruction &I, Value *Refined) { Primals[&I] = Refined; }
 
   void setShadow(const Value &V, Value *Shadow) { lane().Shadows[&V] = Shadow; }
-  void setTangent(const Value &V, Value *Tangent) { lane().Tangents[&V] = Tangent; }
+  void setTangent(const Value &V, Value *Tangent) {
+    lane().Tangents[&V] = Tangent;
+    noteForPacking(V, Tangent);
+  }
+  /// `Derivative` is the tangent or the adjoint of `V` in this lane.
+  void noteForPacking(const Value &V, Value *Derivative);
 
   /// What one lane has of its own, by prepared value.
   struct LaneState {
@@ -65,11 +70,15 @@ public:
 
   /// Runs what `Emit` emits only if `Condition` holds. It may have no value.
   void onlyIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit);
+  /// Runs what `Emit` emits until the instruction that it returns is true. Only memory carries
+  /// values from one run to the next, and none is taped.
+  void repeatUntil(IRBuilderBase &B, function_ref<Instruction *()> Emit);
   /// That code stays in its block until the sweep is finished. If it begins at `I`, this is its
   /// end.
   Instruction *lastGuardedBy(Instruction &I) const { return Guards.lookup(&I); }
 
   /// Accesses to shadows never alias the primal's, and are aligned only as numbers are.
+  void markAsOfShadow(Instruction &Access);
   LoadInst *loadShadow(IRBuilderBase &B, Type *Ty, Value *Shadow);
   StoreInst *storeShadow(IRBuilderBase &B, Value *Stored, Value *Shadow);
 
@@ -121,6 +130,8 @@ private:
   SmallVector<LaneState, 1> Lanes;
   /// Each condition, with the last instruction that depends on it.
   MapVector<Instruction *, Instruction *> Guards;
+  /// Those that are loops instead, whose last instruction ends them.
+  SmallPtrSet<const Instruction *, 4> Repeated;
 };
 
 /// The flags of derivative arithmetic: it may fuse, and ignores the sign of zero.

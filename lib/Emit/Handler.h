@@ -89,6 +89,9 @@ public:
   /// The forward sweep is about to build an instruction other than a phi or a branch.
   virtual void beforeInstruction(ForwardSweep &, Instruction &) {}
 
+  /// The reverse sweep has built the adjoint of an instruction other than a phi, if it has one.
+  virtual void afterAdjoint(ReverseSweep &, Instruction &) {}
+
   /// The forward sweep repeats a load or a store on the shadow, to move an address. If it is not
   /// null, `IsAddress` emits the test of whether the word holds one.
   virtual void onShadowAccess(ForwardSweep &, IRBuilderBase &, Instruction &,

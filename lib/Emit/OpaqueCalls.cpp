@@ -43,7 +43,7 @@ static StringRef adviceOnThreads(StringRef Symbol) {
   static constexpr std::pair<StringLiteral, StringLiteral> Advice[] = {
       {"__kmpc_fork_call*",
        "an OpenMP region can neither be checkpointed or recomputed, nor ask for its thread's "
-       "number in a derivative that is differentiated again; leave this one serial"},
+       "number in a gradient of a gradient; leave this one serial"},
       {"__kmpc_omp_task* __kmpc_task* __kmpc_omp_wait_deps*",
        "OpenMP tasks are not supported; share the work with 'for' or 'sections'"},
       {"__tgt_* __kmpc_fork_teams* __kmpc_push_num_teams* __kmpc_omp_target*",

@@ -46,6 +46,8 @@ void ReverseSweep::addToShadow(LoadInst &Load, Value *Share, int64_t Offset) {
   if (Offset != 0)
     Shadow = B.CreatePtrAdd(Shadow, B.getInt64(Offset));
   S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+    if (Sums->adds(Load, Shadow, Share))
+      return;
     Value *Old = S.Derivatives.Groups.tag(S.loadShadow(B, Load.getType(), Shadow), Load);
     Value *Sum = add(Load, Old, Share);
     // Adding zero to an address would erase it where denormals are flushed.
@@ -73,10 +75,11 @@ Value *ReverseSweep::take(Value &V) {
   const bool CrossesBlocks = !Defined || any_of(V.users(), [&](const User *By) {
     return isa<PHINode>(By) || cast<Instruction>(By)->getParent() != Defined->getParent();
   });
-  if (!CrossesBlocks && !S.Info.Infinities.isWatchedFromAfar(V))
-    return Sum;
-  Sum = add(V, B.CreateLoad(V.getType(), variableOf({&V, S.Lane})), Sum);
-  B.CreateStore(Zero, variableOf({&V, S.Lane}));
+  if (CrossesBlocks || S.Info.Infinities.isWatchedFromAfar(V)) {
+    Sum = add(V, B.CreateLoad(V.getType(), variableOf({&V, S.Lane})), Sum);
+    B.CreateStore(Zero, variableOf({&V, S.Lane}));
+  }
+  S.noteForPacking(V, Sum);
   return Sum;
 }
 

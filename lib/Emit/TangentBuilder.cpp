@@ -26,7 +26,8 @@ static void buildAtomicSumTangent(ForwardSweep &S, IRBuilderBase &B, AtomicRMWIn
   if (S.Info.Activity.isActive(Sum.getValOperand()))
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
       B.CreateAtomicRMW(Sum.getOperation(), Shadow, S.tangent(Sum.getValOperand()), Sum.getAlign(),
-                        Sum.getOrdering());
+                        Sum.getOrdering())
+          ->copyMetadata(Sum, B.getContext().getMDKindID(InnerSumMetadata));
     });
 }
 

@@ -379,6 +379,20 @@ static Value *loadAtStart(IRBuilderBase &B, Type *Ty, Value *Variable) {
   return IRBuilder<>(B.GetInsertBlock(), B.GetInsertBlock()->begin()).CreateLoad(Ty, Variable);
 }
 
+/// The block by which the reverse sweep goes from `Outer` into the loop around `Inner`, if it has
+/// one way. An inner derivative gets the values of `Outer` there. The optimiser would not take a
+/// load that may not run out of the loop, and an outer derivative would then test its shadow each
+/// time.
+BasicBlock *TapeBuilder::soleEntryBetween(const TapeScope &Outer, const TapeScope &Inner) {
+  const TapeScope *Child = &Inner;
+  while (Child && Child->Parent != &Outer)
+    Child = Child->Parent;
+  if (!Child || recordsOf(*Child).Entries.size() != 1)
+    return nullptr;
+  BasicBlock *Entry = recordsOf(*Child).Entries.front();
+  return ScopeOfBlock.lookup(Entry) == &Outer ? Entry : nullptr;
+}
+
 Value *TapeBuilder::materialize(IRBuilderBase &B, Value *V, const TapeScope &From, Cache &Made) {
   if (!isForward(V))
     return V;
@@ -388,6 +402,10 @@ Value *TapeBuilder::materialize(IRBuilderBase &B, Value *V, const TapeScope &Fro
   const Records &Each = recordsOf(Home);
   if (Value *Earlier = Made.lookup({V, &Home}))
     return Earlier;
+  if (BasicBlock *Entry = S.isNested() ? soleEntryBetween(Home, From) : nullptr) {
+    IRBuilder<> Outside(Entry->getTerminator());
+    return materialize(Outside, V, Home, MadeOnEntry[Entry]);
+  }
   Value *Result = nullptr;
   if (V == Home.Counter) {
     Result = loadAtStart(B, V->getType(), Each.Iteration);

@@ -102,6 +102,7 @@ private:
   void tag(Instruction &Access, MDNode *Kind = nullptr) const;
 
   using Cache = DenseMap<std::pair<const Value *, const TapeScope *>, Value *>;
+  BasicBlock *soleEntryBetween(const TapeScope &Outer, const TapeScope &Inner);
   Value *materialize(IRBuilderBase &B, Value *V, const TapeScope &From, Cache &Made);
   Value *recompute(IRBuilderBase &B, Instruction &I, const TapeScope &Home, Cache &Made);
 
@@ -121,6 +122,7 @@ private:
   DenseMap<const BasicBlock *, const TapeScope *> ScopeOfBlock;
   /// For an induction variable, as a value from before its loop.
   DenseMap<const Value *, Value *> Strides;
+  std::map<const BasicBlock *, Cache> MadeOnEntry;
   unsigned Tags = 0;
 };
 

@@ -66,6 +66,8 @@ struct Routine {
   StringLiteral Name, Record;
   char Precision;
   bool IsLapack, MayOverlap, HasLayout, IsEstimate;
+  /// Its rule can put off steps, to join them with those of other lanes or iterations.
+  bool PutsOffSteps;
   /// The parameter that holds factors, if the routine makes or solves with ones that can be fused.
   std::optional<unsigned> Factors;
   /// The one that holds the tau of their reflectors.

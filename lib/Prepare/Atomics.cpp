@@ -197,7 +197,8 @@ void ligase::lowerAtomics(ArrayRef<Function *> Functions) {
       if (const auto Retry = RetryLoop::find(*Exchange))
         Retry->becomeSum();
     for (Instruction &I : instructions(*F))
-      if (I.isAtomic() && !isa<FenceInst>(I) && !I.hasMetadata(ExchangeMetadata))
+      if (I.isAtomic() && !isa<FenceInst>(I) && !I.hasMetadata(ExchangeMetadata) &&
+          !concernsInnerSums(I))
         Atomics.emplace_back(&I);
   }
   // The lock is libomp's.

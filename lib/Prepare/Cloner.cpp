@@ -190,14 +190,13 @@ Function &Cloner::createReplay(Function &Marked, const CallBase &Call, Realm &In
 }
 
 /// Returns whether `Call` started an OpenMP region, and has made way for prepared code. The
-/// runtime's teams can be neither replayed nor differentiated, so an inner derivative has one
-/// thread.
+/// runtime's teams cannot be replayed.
 bool Cloner::createRegion(CallBase &Call) {
   Realm &In = *RealmOf.lookup(Call.getFunction());
   const std::optional<Fork> Start = In.Step ? std::nullopt : Fork::decode(Call);
-  if (!Start || (R.IsNested && Start->asksForNumber()))
+  if (!Start || (R.IsSerial && Start->asksForNumber()))
     return false;
-  if (R.IsNested)
+  if (R.IsSerial)
     return Start->serialize(), true;
   if (!In.Parallel)
     In.Parallel = In.IsParallel
@@ -207,6 +206,8 @@ bool Cloner::createRegion(CallBase &Call) {
   Function &Thread =
       create(Fork::threadType(M.getContext()), "ligase.thread", Start->Body, *In.Parallel);
   Region.addFnAttr(RegionAttribute);
+  Start->loadCapturedOnce();
+  Analyses.invalidate(Start->Body, PreservedAnalyses::none());
   Start->outline(Region, Thread);
   settle(Thread);
   InlinableSize.erase(&Thread);

@@ -58,6 +58,17 @@ constexpr StringLiteral ParallelAttribute = "ligase-parallel";
 /// On a call that does nothing, and marks an event.
 constexpr StringLiteral EventAttribute = "ligase-event";
 
+/// In an inner reverse sweep, on an atomic sum that the last level is to make in an accumulator,
+/// and on a call that is to find those accumulators. Either may name a `rt::Claim::Group`. See
+/// Handlers/Threads/InnerSums.h.
+constexpr StringLiteral InnerSumMetadata = "ligase.inner-sum",
+                        InnerSumAttribute = "ligase-inner-sum";
+
+inline bool concernsInnerSums(const Instruction &I) {
+  return isa<CallInst>(I) ? cast<CallInst>(I).hasFnAttr(InnerSumAttribute)
+                          : isa<AtomicRMWInst>(I) && I.hasMetadata(InnerSumMetadata);
+}
+
 inline bool isEvent(const Instruction &I) {
   return isa<CallInst>(I) && cast<CallInst>(I).hasFnAttr(EventAttribute);
 }

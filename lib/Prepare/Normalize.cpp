@@ -8,6 +8,8 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -127,6 +129,16 @@ void ligase::closeOutermostLoops(Function &F, FunctionAnalysisManager &Analyses)
     append_range(Leaving, findDefsUsedOutsideOfLoop(L));
   formLCSSAForInstructions(Leaving, Analyses.getResult<DominatorTreeAnalysis>(F), Loops, nullptr);
   Analyses.invalidate(F, PreservedAnalyses::allInSet<CFGAnalyses>());
+}
+
+void ligase::hoistInvariants(Function &F, FunctionAnalysisManager &Analyses) {
+  // What is computed in vain may be infinite, and would give an outer derivative a NaN.
+  LICMOptions Options;
+  Options.AllowSpeculation = false;
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  Analyses.invalidate(
+      F,
+      createFunctionToLoopPassAdaptor(LICMPass(Options), /*UseMemorySSA=*/true).run(F, Analyses));
 }
 
 void ligase::simplifyLoops(Function &F, FunctionAnalysisManager &Analyses) {

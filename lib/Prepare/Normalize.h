@@ -28,6 +28,10 @@ void simplifyLoops(Function &F, FunctionAnalysisManager &Analyses);
 /// Has each value leave an outermost loop through a phi of an exit block.
 void closeOutermostLoops(Function &F, FunctionAnalysisManager &Analyses);
 
+/// Takes out of loops what does not change in them. An inner derivative gets that before it is
+/// prepared again, which drops what it knows of aliasing.
+void hoistInvariants(Function &F, FunctionAnalysisManager &Analyses);
+
 } // namespace ligase
 
 #endif

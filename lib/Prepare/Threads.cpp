@@ -76,6 +76,49 @@ bool Fork::asksForNumber() const {
                 [](const Function *F) { return F->getName().starts_with("omp_get_thread_num"); });
 }
 
+static bool isOnlyLoaded(const Argument &Parameter) {
+  return all_of(Parameter.users(), [&](const User *By) {
+    const auto *Load = dyn_cast<LoadInst>(By);
+    return Load && Load->isSimple() && Load->getType() == Parameter.user_back()->getType();
+  });
+}
+
+/// Whether `Variable` is a stack slot that only its own function can write.
+static bool isWrittenOnlyOutsideRegions(Value &Variable) {
+  return isa<AllocaInst>(Variable) && all_of(Variable.uses(), [](Use &U) {
+           auto &By = *cast<Instruction>(U.getUser());
+           const auto Start = isa<CallInst>(By) ? Fork::decode(cast<CallInst>(By)) : std::nullopt;
+           if (!Start)
+             return isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1) ||
+                    By.isLifetimeStartOrEnd();
+           return all_of(zip(Start->Captured, drop_begin(Start->Body.args(), 2)),
+                         [&](const auto &Pair) {
+                           return std::get<0>(Pair) != U.get() || isOnlyLoaded(std::get<1>(Pair));
+                         });
+         });
+}
+
+void Fork::loadCapturedOnce() const {
+  for (Argument &Parameter : drop_begin(Body.args(), 2)) {
+    const auto PassesSteadyVariable = [&](User *By) {
+      const auto Start = isa<CallInst>(By) ? decode(*cast<CallInst>(By)) : std::nullopt;
+      return Start && &Start->Body == &Body &&
+             isWrittenOnlyOutsideRegions(*Start->Captured[Parameter.getArgNo() - 2]);
+    };
+    if (!Body.hasLocalLinkage() || Parameter.use_empty() || !isOnlyLoaded(Parameter) ||
+        !all_of(Body.users(), PassesSteadyVariable))
+      continue;
+    const auto Loads =
+        map_to_vector(Parameter.users(), [](User *By) { return cast<LoadInst>(By); });
+    LoadInst &First = *Loads.front();
+    First.removeFromParent();
+    First.insertInto(&Body.getEntryBlock(), Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    First.dropUnknownNonDebugMetadata(LLVMContext::MD_tbaa);
+    for (LoadInst *Again : drop_begin(Loads))
+      replaceAndErase(*Again, &First);
+  }
+}
+
 /// All that is captured goes through memory, so the threads' adjoints add up like any other.
 void Fork::outline(Function &Region, Function &Thread) const {
   auto *Record = StructType::get(Call.getContext(), typesOf(Captured));
@@ -112,14 +155,19 @@ void Fork::outline(Function &Region, Function &Thread) const {
   Thread.setDoesNotThrow();
 }
 
+void ligase::createFork(IRBuilderBase &B, Value *Place, Function &Body,
+                        ArrayRef<Value *> Captured) {
+  auto *Signature =
+      FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getInt32Ty(), B.getPtrTy()}, true);
+  SmallVector<Value *> Operands = {Place, B.getInt32(Captured.size()), &Body};
+  append_range(Operands, Captured);
+  B.CreateCall(Body.getParent()->getOrInsertFunction("__kmpc_fork_call", Signature), Operands);
+}
+
 void ligase::restoreFork(Function &Region) {
   auto &Call = cast<CallInst>(Region.getEntryBlock().front());
   IRBuilder<> B(&Call);
-  auto *Signature =
-      FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getInt32Ty(), B.getPtrTy()}, true);
-  B.CreateCall(
-      Region.getParent()->getOrInsertFunction("__kmpc_fork_call", Signature),
-      {Region.getArg(0), B.getInt32(2), calleeOf(Call), Region.getArg(0), Region.getArg(1)});
+  createFork(B, Region.getArg(0), *calleeOf(Call), {Region.getArg(0), Region.getArg(1)});
   Call.eraseFromParent();
 }
 

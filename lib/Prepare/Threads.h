@@ -14,6 +14,11 @@ struct Fork {
   static FunctionType &regionType(LLVMContext &Ctx);
   static FunctionType &threadType(LLVMContext &Ctx);
 
+  /// Has `Body` load each variable once, if it is captured by reference and no thread can change
+  /// it. It would otherwise be loaded and taped again after each call, and threads would share its
+  /// adjoint.
+  void loadCapturedOnce() const;
+
   /// Fills the two empty functions, and has `Region` take the call's place.
   void outline(Function &Region, Function &Thread) const;
 
@@ -29,6 +34,9 @@ struct Fork {
   /// Whether there is to be more than one thread, if the call says.
   Value *Condition;
 };
+
+/// Emits the call that starts a region.
+void createFork(IRBuilderBase &B, Value *Place, Function &Body, ArrayRef<Value *> Captured);
 
 /// Has a function with `RegionAttribute` really start its threads, so that it can be called.
 void restoreFork(Function &Region);

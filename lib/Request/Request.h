@@ -67,6 +67,8 @@ struct Request {
   bool IsNested = false;
   /// One of the requests around it is in reverse mode.
   bool IsUnderReverse = false;
+  /// Its OpenMP regions run on one thread, since what is around it could not follow their teams.
+  bool IsSerial = false;
   /// How many times its function is differentiated: by it, and by the requests around it.
   unsigned Order = 1;
 

@@ -7,6 +7,15 @@
 
 using namespace ligase;
 
+/// Null unless it is a load, a store or an atomic update.
+static Value *accessedAddress(Instruction &Access) {
+  return isa<AtomicRMWInst>(Access) ? Access.getOperand(0) : getLoadStorePointerOperand(&Access);
+}
+
+static Type *accessedType(const Instruction &Access) {
+  return isa<StoreInst>(Access) ? Access.getOperand(0)->getType() : Access.getType();
+}
+
 /// A bound may visit each part of an expression twice for each loop that it depends on.
 static constexpr unsigned LargestExpression = 200;
 
@@ -77,11 +86,11 @@ const SCEV *ligase::bytesAccessedBy(Instruction &Access, ScalarEvolution &Evolut
   Type *Integer = Type::getInt64Ty(Access.getContext());
   if (auto *Move = dyn_cast<MemIntrinsic>(&Access))
     return Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()), Integer);
-  return Evolution.getStoreSizeOfExpr(Integer, getLoadStoreType(&Access));
+  return Evolution.getStoreSizeOfExpr(Integer, accessedType(Access));
 }
 
 std::optional<LoopRanges::Range> LoopRanges::through(Instruction &Access, Value &Address) {
-  if (!isa<LoadInst, StoreInst, MemIntrinsic>(Access))
+  if (!isa<LoadInst, StoreInst, AtomicRMWInst, MemIntrinsic>(Access))
     return std::nullopt;
   Bounded = &Access;
   IsLoose = false;
@@ -93,7 +102,7 @@ std::optional<LoopRanges::Range> LoopRanges::through(Instruction &Access, Value 
 
 std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
   auto *Move = dyn_cast<MemIntrinsic>(&Access);
-  Value *Pointer = Move ? Move->getRawDest() : getLoadStorePointerOperand(&Access);
+  Value *Pointer = Move ? Move->getRawDest() : accessedAddress(Access);
   return Pointer ? through(Access, *Pointer) : std::nullopt;
 }
 
@@ -166,9 +175,9 @@ HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
     Outermost = L, Conditions = *Wider;
   }
   if (!Outermost)
-    return {&Access, getLoadStorePointerOperand(&Access),
+    return {&Access, accessedAddress(Access),
             ConstantInt::get(Type::getInt64Ty(Access.getContext()),
-                             Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access)))};
+                             Access.getDataLayout().getTypeStoreSize(accessedType(Access)))};
   LoopRanges Ranges(Evolution, *Outermost);
   const LoopRanges::Range Span = *Ranges.of(Access);
   Value *Begin = Ranges.emitBegin(Span);

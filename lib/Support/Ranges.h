@@ -23,7 +23,7 @@ public:
 
   LoopRanges(ScalarEvolution &Evolution, const Loop &L);
 
-  /// For a load, a store, or the destination of a move or a fill.
+  /// For a load, a store, an atomic update, or the destination of a move or a fill.
   std::optional<Range> of(Instruction &Access);
   /// The same for the operand `Address`, which may also be the source of a move.
   std::optional<Range> through(Instruction &Access, Value &Address);
@@ -55,7 +55,7 @@ private:
   bool IsLoose = false;
 };
 
-/// For a load, a store, a move or a fill, as an integer of 64 bits.
+/// For any of those accesses, as an integer of 64 bits.
 const SCEV *bytesAccessedBy(Instruction &Access, ScalarEvolution &Evolution);
 
 /// The bytes by which an address grows in each iteration of `L`, if that is a constant.
@@ -64,7 +64,8 @@ std::optional<int64_t> strideOf(const SCEV *Address, const Loop &L, ScalarEvolut
 std::optional<int64_t> leadOf(const SCEV *Address, const SCEV *Other, const Loop &L,
                               ScalarEvolution &Evolution);
 
-/// The bytes that a load or a store touches, as values that are there at `Before`.
+/// The bytes that a load, a store or an atomic update touches, as values that are there at
+/// `Before`.
 struct HoistedRange {
   Instruction *Before;
   Value *Begin, *Bytes;

@@ -60,6 +60,12 @@ template <class T> struct View {
   bool isConjugated() const { return IsComplex<T> && Conjugated; }
   bool storesDiagonal() const { return Form.Diag <= Diagonal::Real; }
 
+  bool isSameAs(const View &Other) const {
+    return Data == Other.Data && Rows == Other.Rows && Cols == Other.Cols &&
+           RowStep == Other.RowStep && ColStep == Other.ColStep && Form == Other.Form &&
+           isConjugated() == Other.isConjugated();
+  }
+
   /// Whether walking down columns is the better order in memory.
   bool runsDownColumns() const {
     if (isPacked())

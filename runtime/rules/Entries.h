@@ -22,6 +22,18 @@
     rules::Rule<T>(Given, Order).adjoint(*Ctx);                                                    \
   }
 
+/// The two modes again, for a rule that can put off steps: in a turn of `Own` unless that is null,
+/// and with the members of `Patience`.
+#define LIGASE_PUTTING_OFF_ENTRIES(Name, Rule, T)                                                  \
+  LIGASE_INLINE_ENTRY void __ligase_turn_of_tangent_##Name(Context *Ctx, Argument *Given,          \
+                                                           Layout Order, Lane *Own) {              \
+    rules::Rule<T>(Given, Order).tangent(*Ctx, Own);                                               \
+  }                                                                                                \
+  LIGASE_INLINE_ENTRY void __ligase_turn_of_adjoint_##Name(                                        \
+      Context *Ctx, Argument *Given, Layout Order, Lane *Own, Index Call, Index Operands) {        \
+    rules::Rule<T>(Given, Order).adjoint(*Ctx, Own, {Call, Operands});                             \
+  }
+
 /// One more, for a routine that finds eigenvectors.
 #define LIGASE_SURVEY_ENTRY(Name, Rule, T)                                                         \
   LIGASE_INLINE_ENTRY void __ligase_survey_##Name(Context *Ctx, Argument *Given, Layout Order) {   \

@@ -5,6 +5,8 @@
 
 #include "rules/Conditions.h"
 #include "rules/Factorisation.h"
+#include "rules/Lanes.h"
 #include "rules/Legality.h"
+#include "rules/WaitingSums.h"
 
 #endif

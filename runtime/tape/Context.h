@@ -28,12 +28,14 @@ struct RouteLog;
 struct WindowSet;
 struct Pool;
 struct SpareShadow;
+struct WaitingSums;
 
 struct Context;
 
 // Rules reach the tape through calls, so that an outer derivative sees each allocation as one.
 // The pass inlines them afterwards.
 LIGASE_ENTRY __attribute__((malloc)) void *__ligase_allocate(Context *Ctx, size_t Bytes);
+LIGASE_ENTRY void *__ligase_allocate_aligned(Context *Ctx, size_t Bytes, size_t Alignment);
 LIGASE_ENTRY __attribute__((pure)) char *__ligase_mark(Context *Ctx);
 LIGASE_ENTRY void __ligase_rewind(Context *Ctx, char *Mark);
 
@@ -60,6 +62,7 @@ struct Context {
   LeakedFile *Leaked = nullptr;
   FormReads *Forms = nullptr;
   Epilogue *Left = nullptr;
+  WaitingSums *Waiting = nullptr;
   /// An active value may be in memory as text or bytes.
   bool HasLooseValues = false;
   /// Since then, an indirect call has reached code that is out of sight.

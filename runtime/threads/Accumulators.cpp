@@ -223,6 +223,8 @@ LIGASE_ENTRY void __ligase_settle(Worker *Own, char *Shadow, Index Bytes) {
   }
 }
 
+LIGASE_ENTRY void __ligase_settle_changing(Worker *Own) { Own->settleChanging(); }
+
 /// Between these two, the thread may add straight to any shadow.
 LIGASE_ENTRY void __ligase_lock_shadows(Worker *Own) {
   Own->settleChanging();

@@ -7,28 +7,73 @@
 #include "tape/Waiting.h"
 #include "threads/Accumulators.h"
 
+#include <new>
 #include <pthread.h>
 
 extern "C" {
 void __kmpc_fork_call(void *Place, int Count, void (*Task)(int *, int *, void *), ...);
 void __kmpc_push_num_threads(void *Place, int Thread, int Count);
 int __kmpc_global_thread_num(void *Place);
+void __kmpc_barrier(void *Place, int Thread);
 int teamSize() __asm__("omp_get_num_threads");
+int isDynamic() __asm__("omp_get_dynamic");
+void setDynamic(int Is) __asm__("omp_set_dynamic");
 }
 
 namespace ligase::rt {
 
+// An outer derivative does not look into these.
+
+LIGASE_ENTRY LIGASE_OUTLINE void __ligase_hold_tapes(bool Holds) {
+  Holds ? TapeLock.acquire() : TapeLock.release();
+}
+
+/// Gives the first `Size` workers of `Parent` their pools and their clock.
+LIGASE_ENTRY LIGASE_OUTLINE void __ligase_equip_workers(Context *Parent, Index Size,
+                                                        uint64_t *Clock) {
+  Pool *Source = nullptr;
+  for (Context *Next = Parent->FirstWorker; Size-- > 0; Next = Next->NextWorker) {
+    auto &Each = *static_cast<Worker *>(Next);
+    Source = Parent->poolAfter(Source);
+    Each.Source = Each.Arenas[0].Source = Each.Arenas[1].Source = Source;
+    Each.Clock = Parent->isWorker() ? static_cast<Worker *>(Parent)->Clock : Clock;
+  }
+}
+
+LIGASE_ENTRY LIGASE_OUTLINE void __ligase_check_team(Index Size) {
+  if (teamSize() != Size)
+    stop("OpenMP grants %d threads to the reverse sweep of a region that ran on %td; raise "
+         "OMP_THREAD_LIMIT, or run fewer threads",
+         teamSize(), Size);
+}
+
 namespace {
+
+/// Gives `Parent` this many workers, which the later regions of the request use again.
+void prepareWorkers(Context &Parent, Index Size, uint64_t *Clock) {
+  constexpr size_t Line = 64;
+  Context **Link = &Parent.FirstWorker;
+  for (Index Number = 0; Number < Size; ++Number, Link = &(*Link)->NextWorker) {
+    if (!*Link) {
+      auto *Hired = new (__ligase_allocate_aligned(&Parent, sizeof(Worker) + Line, Line)) Worker();
+      __ligase_hold_tapes(true);
+      *Link = Hired;
+      __ligase_hold_tapes(false);
+    }
+    (*Link)->Parent = &Parent;
+  }
+  __ligase_equip_workers(&Parent, Size, Clock);
+}
+
+Worker &workerOf(const Context &Parent, Index Number) {
+  Context *Found = Parent.FirstWorker;
+  while (Number-- > 0)
+    Found = Found->NextWorker;
+  return *static_cast<Worker *>(Found);
+}
 
 /// One thread's sweep. `Data` holds the region's arguments.
 using ThreadSweep = void (*)(Context *Own, void *Frame, void *Data);
-
-/// What one run of a region leaves on the tape.
-struct Team {
-  Index Size;
-  uint64_t Events;
-  void **Frames;
-};
 
 struct Launch {
   /// That of an outermost team, on a cache line of its own.
@@ -41,39 +86,8 @@ struct Launch {
   size_t FrameBytes = 0;
   bool IsReady = false;
 
-  /// Gives `Parent` this many workers, which the later regions of the request use again.
-  void prepare(Index Size) {
-    Context **Link = &Parent->FirstWorker;
-    Pool *Source = nullptr;
-    for (Index Number = 0; Number < Size; ++Number, Link = &(*Link)->NextWorker) {
-      if (!*Link)
-        hire(Link);
-      auto &Each = *static_cast<Worker *>(*Link);
-      Source = Parent->poolAfter(Source);
-      Each.Source = Each.Arenas[0].Source = Each.Arenas[1].Source = Source;
-      Each.Parent = Parent;
-      Each.Clock = Parent->isWorker() ? static_cast<Worker *>(Parent)->Clock : &Clock;
-    }
-  }
-
-  void hire(Context **Link) const {
-    constexpr size_t Line = 64;
-    char *Block = Parent->allocateArray<char>(sizeof(Worker) + 2 * Line);
-    auto *Hired = reinterpret_cast<Worker *>(Block + (-reinterpret_cast<uintptr_t>(Block) % Line));
-    *Hired = Worker();
-    const Holding Lock(&TapeLock);
-    *Link = Hired;
-  }
-
-  Worker &worker(Index Number) const {
-    Context *Found = Parent->FirstWorker;
-    while (Number-- > 0)
-      Found = Found->NextWorker;
-    return *static_cast<Worker *>(Found);
-  }
-
   void reverse(Index Number) const {
-    Worker &Own = worker(Number);
+    Worker &Own = workerOf(*Parent, Number);
     Sweep(&Own, Taped->Frames[Number], Data);
     Own.settleAll();
   }
@@ -84,17 +98,19 @@ void runForward(int *, int *Number, void *Given) {
   Launch &L = *static_cast<Launch *>(Given);
   if (*Number == 0) {
     const Index Size = teamSize();
-    L.prepare(Size);
+    prepareWorkers(*L.Parent, Size, &L.Clock);
     if (L.Taped)
       *L.Taped = {Size, 0, L.Parent->allocateArray<void *>(Size)};
     __atomic_store_n(&L.IsReady, true, __ATOMIC_RELEASE);
   }
   waitUntil([&] { return __atomic_load_n(&L.IsReady, __ATOMIC_ACQUIRE); });
-  Worker &Own = L.worker(*Number);
+  Worker &Own = workerOf(*L.Parent, *Number);
   // With a chunk in hand, a rule's scratch space needs no lock.
   if (!Own.Current)
     Own.grow(0);
   L.Sweep(&Own, L.Taped ? L.Taped->Frames[*Number] = Own.allocate(L.FrameBytes) : nullptr, L.Data);
+  // An inner reverse sweep may have used its accumulators.
+  Own.settleAll();
 }
 
 /// A thread that stands in for one which libomp did not grant. They all wait for each other, so
@@ -147,11 +163,45 @@ LIGASE_ENTRY void __ligase_fork_reverse(Context *Ctx, void *Frame, void *Place, 
   Launch L = {Taped->Events, Ctx, Sweep, Data, Taped};
   if (Ctx->isWorker())
     static_cast<Worker *>(Ctx)->settleChanging();
-  L.prepare(Taped->Size);
+  prepareWorkers(*Ctx, Taped->Size, &L.Clock);
   if (Taped->Size == 1)
     return L.reverse(0);
   __kmpc_push_num_threads(Place, __kmpc_global_thread_num(Place), int(Taped->Size));
   __kmpc_fork_call(Place, 1, runReverse, &L);
+}
+
+// An outer derivative cannot follow a `Launch`. So a sweep that has one starts its threads as the
+// user's code would, and makes these calls.
+
+/// Is called by each thread of a forward sweep, and returns its context.
+LIGASE_INLINE_ENTRY Context *__ligase_join_team(Context *Parent, Team *Joined, void *Place,
+                                                int Thread, int Number, bool IsTaped) {
+  if (Number == 0) {
+    const Index Size = teamSize();
+    Joined->Size = Size, Joined->Events = 0;
+    if (IsTaped)
+      Joined->Frames = Parent->allocateArray<void *>(Size);
+    prepareWorkers(*Parent, Size, &Joined->Events);
+  }
+  __kmpc_barrier(Place, Thread);
+  return &workerOf(*Parent, Number);
+}
+
+/// Has the next region run on as many threads as `Taped` did. Returns what `end_team` takes.
+LIGASE_INLINE_ENTRY int __ligase_recall_team(Context *Parent, Team *Taped, void *Place) {
+  prepareWorkers(*Parent, Taped->Size, &Taped->Events);
+  const int WasDynamic = isDynamic();
+  setDynamic(0);
+  __kmpc_push_num_threads(Place, __kmpc_global_thread_num(Place), int(Taped->Size));
+  return WasDynamic;
+}
+
+LIGASE_INLINE_ENTRY void __ligase_end_team(int WasDynamic) { setDynamic(WasDynamic); }
+
+/// Is called by each thread of a reverse sweep, and returns its context.
+LIGASE_INLINE_ENTRY Context *__ligase_rejoin_team(Context *Parent, Team *Taped, int Number) {
+  __ligase_check_team(Taped->Size);
+  return &workerOf(*Parent, Number);
 }
 
 LIGASE_INLINE_ENTRY uint64_t __ligase_event(Worker *Own) {

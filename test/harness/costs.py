@@ -36,6 +36,7 @@ BUDGETS = {
         "blending": (1000, 0, 0, 3e6),
         "burgers": (1000, 0, 0, 1.2e6),
         "conduction": (100, 0, 0, 3e6),
+        "recurrent": (N, 103, 402 * SQUARE, 2.5 * MATRIX),
     },
 }
 TANGENT_FLOPS = {"solve": 6.1 * SQUARE}

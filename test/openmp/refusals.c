@@ -47,7 +47,7 @@ static void by_number(double *x) {
   x[omp_get_thread_num()] *= 2;
 }
 
-static void tangent(double *x) { __enzyme_fwddiff((void *)by_number, x, x + 4); }
+static void gradient(double *x) { __enzyme_autodiff((void *)by_number, x, x + 4); }
 static void step(int64_t i, void *x) { region((double *)x + i); }
 static void steps(double *x) { __ligase_checkpoint(10, 2, step, x); }
 
@@ -69,9 +69,9 @@ void requests(double *x, double *dx) {
   // CHECK: error: cannot differentiate 'in_thread'
   // CHECK-NEXT: note: 'pthread_create' meets active data, and threads that the program starts itself
   __enzyme_autodiff((void *)in_thread, x, dx);
-  // CHECK: error: cannot differentiate 'by_number' in forward mode
-  // CHECK: nor ask for its thread's number in a derivative that is differentiated again
-  __enzyme_autodiff((void *)tangent, x, dx);
+  // CHECK: error: cannot differentiate 'by_number' in reverse mode
+  // CHECK: nor ask for its thread's number in a gradient of a gradient
+  __enzyme_autodiff((void *)gradient, x, dx);
   // CHECK: cannot differentiate 'steps'
   // CHECK: an OpenMP region can neither be checkpointed or recomputed
   __enzyme_autodiff((void *)steps, x, dx);

@@ -1,6 +1,6 @@
 add_executable(ligase-tblgen
   Expr.cpp Formula.cpp Legality.cpp Main.cpp PrintFunctions.cpp PrintManual.cpp PrintRules.cpp
-  PrintTables.cpp Rule.cpp Shapes.cpp Signature.cpp Spelling.cpp Steps.cpp)
+  PrintTables.cpp PuttingOff.cpp Rule.cpp Shapes.cpp Signature.cpp Spelling.cpp Steps.cpp)
 target_link_libraries(ligase-tblgen PRIVATE ligase-llvm LLVMTableGen LLVMSupport)
 target_precompile_headers(ligase-tblgen PRIVATE
   <llvm/Support/FormatVariadic.h> <llvm/TableGen/Record.h>)

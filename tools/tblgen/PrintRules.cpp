@@ -1,5 +1,6 @@
 // Prints each rule as a C++ class template over the runtime's views.
 #include "Legality.h"
+#include "PuttingOff.h"
 #include "Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -42,6 +43,11 @@ private:
   const Signature &Sig;
   Spelling Spell;
   raw_ostream &OS;
+  const bool PutsOff = putsOffSteps(R);
+  /// That of the last step which was printed in this mode.
+  unsigned StepNumber = 0;
+  /// The factors' shadow is a stand-in.
+  bool IsFusedSolve = false;
 };
 
 } // namespace
@@ -56,12 +62,20 @@ std::string RulePrinter::guard(ArgumentSet Operands) const {
 }
 
 std::string RulePrinter::call(const Step &S) const {
-  static constexpr const char *Primitives[] = {
-      "clear(", "scale(",           "multiply(Ctx, ",    "solve(Ctx, ",
-      "add(",   "addProduct(Ctx, ", "addMultiple(Ctx, ", "addInner(Ctx, "};
+  static constexpr const char *Primitives[] = {"clear", "scale",      "multiply",    "solve",
+                                               "add",   "addProduct", "addMultiple", "addInner"};
   if (S.Kind == Step::Op::Run)
     return Spell.term(*S.Call) + ";";
-  SmallVector<std::string> Operands = {Spell.view(*S.Target)};
+  StringRef Object;
+  SmallVector<std::string> Operands;
+  const std::optional<unsigned> Summed = operandSummedInto(S, Sig);
+  if (PutsOff && Summed && Sig[*Summed].isMatrix() && !IsFusedSolve)
+    Object = "Sums.", Operands.push_back(std::to_string(*Summed));
+  else if (PutsOff && canJoinLanes(S) && !(Summed && IsFusedSolve))
+    Object = "Turn.", Operands.push_back(std::to_string(StepNumber));
+  if (S.Matrix)
+    Operands.push_back("Ctx");
+  Operands.push_back(Spell.view(*S.Target));
   if (S.Factor)
     Operands.push_back(Spell.scalar(*S.Factor));
   // A product beside a scalar tangent is handed over as its factors, and may never be formed.
@@ -72,7 +86,7 @@ std::string RulePrinter::call(const Step &S) const {
     Operands.push_back(Spell.view(*S.Matrix));
   if (S.Source)
     Operands.push_back(Spell.view(*S.Source));
-  return Primitives[static_cast<unsigned>(S.Kind)] + join(Operands, ", ") + ");";
+  return formatv("{0}{1}({2});", Object, Primitives[unsigned(S.Kind)], join(Operands, ", "));
 }
 
 void RulePrinter::printProgram(const Program &Steps, const std::string &Indent) {
@@ -88,7 +102,10 @@ void RulePrinter::printProgram(const Program &Steps, const std::string &Indent) 
   for (const Step &S : Steps.Steps) {
     if (S.Kind != Step::Op::Branch) {
       const std::string Guard = guard(S.Guard);
-      OS << Indent << (Guard.empty() ? "" : "if (" + Guard + ") ") << call(S) << "\n";
+      OS << Indent;
+      if (PutsOff)
+        OS << formatv("if (Turn.has({0})) ", ++StepNumber);
+      OS << (Guard.empty() ? "" : "if (" + Guard + ") ") << call(S) << "\n";
       continue;
     }
     OS << formatv("{0}if ({1}) {{\n", Indent, Spell.term(*S.Call));
@@ -211,12 +228,6 @@ void RulePrinter::printFuse() {
   OS << "  }\n";
 }
 
-/// Operands of another type than the rule's work on copies, as do those whose shape says so.
-static bool isStaged(const Signature &Sig, const Argument &A) {
-  return A.isOperand() && (A.Role == "Scalar" || A.holds() != "Number" || !A.stagedBy().empty() ||
-                           Sig.Def->getValueAsBit("isExtended"));
-}
-
 /// Begins a method that looks at the outputs' values just after the call.
 void RulePrinter::printOpeningOfLook(StringRef Name) {
   OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n", Name);
@@ -275,8 +286,11 @@ void RulePrinter::printOpening(bool IsReverse) {
                 IsReverse);
   SmallVector<std::string> Unused;
   for (const Argument &A : Sig.Arguments) {
+    // A shadow that is lent would not outlast a turn.
     if (A.Role == "Array" && A.Writes && !has_single_bit(Sig.outputs()))
-      OS << formatv("    {0}.lendShadow(Room);\n", A.Name);
+      OS << formatv(PutsOff ? "    if (!{0}.isActive()) Turn = {{};\n    {0}.lendShadow(Room);\n"
+                            : "    {0}.lendShadow(Room);\n",
+                    A.Name);
     if (isStaged(Sig, A))
       OS << formatv("    {0}.stage(Room, {1});\n", A.Name, A.Writes || !IsReverse);
     if (A.Weight && !A.Writes)
@@ -288,6 +302,8 @@ void RulePrinter::printOpening(bool IsReverse) {
   }
   if (R.Fused && R.Factors->IsMade)
     Unused.insert(Unused.begin(), "!" + fusionHandle());
+  if (PutsOff)
+    Unused.insert(Unused.begin(), "Turn.isFirst()");
   // A call whose outputs go unused must not spread its NaNs.
   if (IsReverse && !Unused.empty())
     OS << formatv("    if ({0}) return {1};\n", join(Unused, " && "), addTerms(IsReverse));
@@ -307,10 +323,11 @@ void RulePrinter::printCases(bool IsReverse) {
   OS << "    ";
   if (IsReverse && R.Fused && R.Factors->IsMade)
     PrintCase("if (" + fusionHandle() + ") {", *R.Fused, " else ");
-  else if (R.Fused && (IsReverse || !R.Factors->Taus))
+  else if (IsFusedSolve = R.Fused && (IsReverse || !R.Factors->Taus); IsFusedSolve)
     PrintCase(formatv("if ({1}) {{\n      const FusedOperand<T, {2}> {0}{{this->{0}, {1}};",
                       Sig[R.Factors->Matrix].Name, fusionHandle(), IsReverse),
               *R.Fused, " else ");
+  IsFusedSolve = false;
   if (R.TangentOnFailure)
     PrintCase("if (" + Sig.info()->Name + " != 0) {", *R.TangentOnFailure, " else ");
   if (R.Tuned)
@@ -334,10 +351,13 @@ void RulePrinter::printTies(bool IsReverse) {
 }
 
 void RulePrinter::printClosing(bool IsReverse) {
-  if (R.Anchors)
+  const StringRef InLastTurn = PutsOff ? "    if (!Turn.isOver())\n" : "";
+  if (R.Anchors) {
+    OS << InLastTurn;
     printTies(IsReverse);
+  }
   if (const std::string Terms = addTerms(IsReverse); !Terms.empty())
-    OS << "    " << Terms << ";\n";
+    OS << InLastTurn << "    " << Terms << ";\n";
   for (const Argument &A : Sig.Arguments)
     if (IsReverse && mayBeSetApart(Sig, A))
       OS << formatv("    {0}.rejoin();\n", A.Name);
@@ -347,7 +367,10 @@ void RulePrinter::printClosing(bool IsReverse) {
 }
 
 void RulePrinter::printMode(bool IsReverse) {
-  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx) {{\n", IsReverse ? "adjoint" : "tangent");
+  StepNumber = 0;
+  OS << formatv("\n  LIGASE_INLINE void {0}(Context &Ctx{1}{2}) {{\n",
+                IsReverse ? "adjoint" : "tangent", PutsOff ? ", LaneTurn Turn = {}" : "",
+                PutsOff && IsReverse ? ", [[maybe_unused]] Patience Sums = {}" : "");
   printOpening(IsReverse);
   printCases(IsReverse);
   printClosing(IsReverse);
@@ -384,6 +407,8 @@ static void printEntries(ArrayRef<Rule> Rules, raw_ostream &OS) {
       const std::string Operands = formatv("{0}, {1}, {2}", P.Name, R.Sig.Def->getName(), P.Type);
       OS << formatv("LIGASE_ENTRIES({0}, LIGASE_{1}_ENTRY)\n", Operands,
                     R.Sig.Def->getValueAsBit("isOutlined") ? "OUTLINED" : "INLINE");
+      if (putsOffSteps(R))
+        OS << formatv("LIGASE_PUTTING_OFF_ENTRIES({0})\n", Operands);
       if (R.Factors)
         OS << formatv("LIGASE_FUSION_ENTRIES({0})\n", Operands);
       if (R.Clusters)

@@ -1,5 +1,5 @@
 // Prints the signatures: as a table for the pass, and as JSON for the tests.
-#include "Rule.h"
+#include "PuttingOff.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -68,11 +68,12 @@ void ligase::tblgen::printRoutineTable(const RecordKeeper &Records, raw_ostream 
   for (const Rule &R : Rules)
     for (const Signature::Precision &P : R.Sig.Precisions)
       OS << formatv(
-          "    {{\"{0}\", \"{1}\", '{2}', {3}, {4}, {5}, {6}, {7}, {8}, ParametersOf_{1}},\n",
+          "    {{\"{0}\", \"{1}\", '{2}', {3}, {4}, {5}, {6}, {9}, {7}, {8}, ParametersOf_{1}},\n",
           P.Name, R.Sig.Def->getName(), P.Letter, R.Sig.Def->getValueAsBit("isLapack"),
           R.Sig.mayOverlap(), R.Sig.hasLayout(), R.Sig.Def->getValueAsBit("isEstimate"),
           R.Factors ? std::to_string(R.Factors->Matrix) : "std::nullopt",
-          R.Factors && R.Factors->Taus ? std::to_string(*R.Factors->Taus) : "std::nullopt");
+          R.Factors && R.Factors->Taus ? std::to_string(*R.Factors->Taus) : "std::nullopt",
+          putsOffSteps(R));
   OS << "};\n\nconstexpr OtherRoutines Others[] = {\n";
   for (const Record *Def : inSourceOrder(Records, "Others"))
     OS << formatv("    {{\"{0}\", \"{1}\"},\n", Def->getValueAsString("names"),

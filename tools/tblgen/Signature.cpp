@@ -27,11 +27,7 @@ const Argument *Signature::info() const {
   return Arguments.back().Role == "Info" ? &Arguments.back() : nullptr;
 }
 
-bool Signature::hasMatrix() const {
-  return any_of(Arguments, [](const Argument &A) {
-    return A.Role == "Array" && A.Def->getValueAsString("cols") != "1";
-  });
-}
+bool Signature::hasMatrix() const { return any_of(Arguments, std::mem_fn(&Argument::isMatrix)); }
 
 bool Signature::hasLayout() const {
   return hasMatrix() && none_of(Arguments, [](const Argument &A) {

@@ -23,6 +23,7 @@ struct Argument {
   bool hasShape() const { return isOperand() || Role == "Pivots"; }
   /// Whether it holds floats that have derivatives.
   bool isOperand() const { return Role == "Scalar" || Role == "Array"; }
+  bool isMatrix() const { return Role == "Array" && Def->getValueAsString("cols") != "1"; }
   bool isOutput() const { return isOperand() && Writes; }
   /// Whether it is an integer that is known before the call.
   bool isSetting() const { return isFlag() || Role == "Size" || Role == "Integer"; }

@@ -16,8 +16,6 @@
 using namespace ligase;
 using Role = Parameter::Role;
 
-static constexpr unsigned MostUnfoldedCopies = 2;
-
 RoutineBuilder::RoutineBuilder(ForwardSweep &S, CallBase &Call, const RoutineCounts &Counts)
     : S(S), Call(Call), Abi(*S.Info.Program.meaning(Call).Routine),
       Parameters(Abi.Callee->Parameters), Counts(Counts) {
@@ -56,55 +54,6 @@ Value *RoutineBuilder::reload(IRBuilderBase &B, unsigned Position, Value *Memory
   return Ty->isFloatingPointTy()
              ? B.CreateFPCast(B.CreateLoad(Real, B.CreateConstGEP1_64(Real, Memory, Part)), Ty)
              : B.CreateLoad(Ty, Memory);
-}
-
-static Value *fieldAddress(IRBuilderBase &B, Value *Arguments, size_t Position, size_t Field) {
-  return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Arguments,
-                                      Position * sizeof(rt::Argument) + Field);
-}
-
-/// A rule is inlined so that its flags fold. Where they cannot, many calls share one copy.
-bool RoutineBuilder::sharesRule(const DecodedCall &Decoded) const {
-  return Counts.lookup(Abi.Callee) * S.width() > MostUnfoldedCopies &&
-         any_of(zip(Parameters, Decoded.Arguments), [](const auto &Pair) {
-           const auto &[Formal, Given] = Pair;
-           return Formal.Kind == Role::Flag && !isa<Constant>(Given.Integer);
-         });
-}
-
-/// Writes the arguments out as the runtime reads them. Where the entry is inlined, the optimiser
-/// takes this memory apart again.
-AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
-                                     ArrayRef<Value *> More) {
-  AllocaInst *Arguments =
-      createEntrySlot(B, ArrayType::get(B.getInt64Ty(), Parameters.size() * sizeof(rt::Argument) /
-                                                            sizeof(int64_t)));
-  for (const auto [I, A] : enumerate(Decoded.Arguments)) {
-    const auto Put = [&](size_t Field, Value *Data, Value *Stride) {
-      if (Data && !Data->getType()->isPointerTy())
-        Data = spill(B, I, Data);
-      B.CreateStore(Data ? Data : Constant::getNullValue(B.getPtrTy()),
-                    fieldAddress(B, Arguments, I, Field));
-      B.CreateStore(Stride ? Stride : B.getInt64(0),
-                    fieldAddress(B, Arguments, I, Field + offsetof(rt::Location, Stride)));
-    };
-    B.CreateStore(A.Integer ? A.Integer : B.getInt64(0),
-                  fieldAddress(B, Arguments, I, offsetof(rt::Argument, Integer)));
-    if (Parameters[I].Kind < Role::Pivots)
-      continue;
-    B.CreateStore(B.getInt64(A.IsUnread),
-                  fieldAddress(B, Arguments, I, offsetof(rt::Argument, IsUnread)));
-    Put(offsetof(rt::Argument, Before), A.Before, A.BeforeStride);
-    Put(offsetof(rt::Argument, After), A.After, A.AfterStride);
-    Put(offsetof(rt::Argument, Shadow), A.Shadow, A.Stride);
-  }
-  SmallVector<Value *> Operands = {S.context(), Arguments, Decoded.Layout};
-  append_range(Operands, More);
-  CallInst *Rule = S.Derivatives.Runtime.call(B, Entry, Operands, Abi.Callee->Name, &Abi.Abi);
-  if (is_contained({RuntimeFn::RoutineTangent, RuntimeFn::RoutineAdjoint}, Entry) &&
-      sharesRule(Decoded))
-    Rule->setIsNoInline();
-  return Arguments;
 }
 
 void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
@@ -343,20 +292,19 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward(const FormReads &Forms,
     captureValue(B, Decoded, I, /*IsAfter=*/true);
   survey(B, Decoded);
   watchForms(B, Decoded, Forms);
-  const SmallVector<const CallBase *, 2> Solves =
-      S.isReverse() || S.isNested() ? SmallVector<const CallBase *, 2>()
-                                    : findSoleSolves(S.Info, Call, S.Derivatives.Analyses);
   SmallVector<DecodedCall, 1> Lanes;
   S.forEachLane([&] {
-    if (!S.isReverse())
-      return buildFusedTangent(B, inLane(B, Decoded), Solves, Deferred);
     Lanes.push_back(inLane(B, Decoded));
     if (S.Info.Fusion)
       buildFusion(B, Lanes.back());
   });
-  if (Mark)
-    S.callRuntime(B, RuntimeFn::Rewind, {S.context(), Mark});
-  return Lanes;
+  if (S.isReverse())
+    return Lanes;
+  if (!S.isNested())
+    fuseTangents(B, Lanes, Deferred);
+  buildTangents(B, Lanes);
+  S.callRuntime(B, RuntimeFn::Rewind, {S.context(), Mark});
+  return {};
 }
 
 /// Each lane has groups of its own.
@@ -379,43 +327,49 @@ Value *RoutineBuilder::match(IRBuilderBase &B, const DecodedCall &Decoded, Value
                                                    offsetof(rt::Argument, Integer)));
 }
 
-/// A factorisation that only `Solves` use puts off its tangent. One of those that turns out to read
+/// A factorisation that only solves use puts off its tangent. One of those that turns out to read
 /// the array in another way makes up for that.
-void RoutineBuilder::buildFusedTangent(IRBuilderBase &B, DecodedCall Decoded,
-                                       ArrayRef<const CallBase *> Solves,
-                                       DeferredByCall &Deferred) {
-  if (!Solves.empty()) {
-    const DeferredFactors Own = {
-        &Call, Decoded, createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::KnownFactorsWords)),
-        createEntrySlot(B, B.getInt1Ty())};
-    Value *IsDeferred = B.CreateIsNotNull(match(B, Decoded, Own.Known));
-    B.CreateStore(IsDeferred, Own.IsDeferred);
-    for (const CallBase *Solve : Solves)
-      Deferred[{Solve, S.Lane}] = Own;
-    return S.onlyIf(B, B.CreateNot(IsDeferred), [&] { buildTangent(B, Decoded); });
-  }
-  if (const auto Found = Deferred.find({&Call, S.Lane}); Found != Deferred.end()) {
-    const DeferredFactors &Factors = Found->second;
+void RoutineBuilder::fuseTangents(IRBuilderBase &B, MutableArrayRef<DecodedCall> Lanes,
+                                  DeferredByCall &Deferred) {
+  if (const auto Solves = findSoleSolves(S.Info, Call, S.Derivatives.Analyses); !Solves.empty())
+    return S.forEachLane([&] {
+      const DeferredFactors Own = {
+          &Call, Lanes[S.Lane],
+          createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::KnownFactorsWords)),
+          createEntrySlot(B, B.getInt1Ty())};
+      Value *IsDeferred = B.CreateIsNotNull(match(B, Own.Decoded, Own.Known));
+      B.CreateStore(IsDeferred, Own.IsDeferred);
+      for (const CallBase *Solve : Solves)
+        Deferred[{Solve, S.Lane}] = Own;
+      Lanes[S.Lane].IsDue = B.CreateNot(IsDeferred);
+    });
+  if (!Deferred.contains({&Call, 0}))
+    return;
+  SmallVector<DecodedCall, 1> Owed;
+  S.forEachLane([&] {
+    const DeferredFactors &Factors = Deferred.at({&Call, S.Lane});
     Value *WasDeferred = B.CreateLoad(B.getInt1Ty(), Factors.IsDeferred);
-    Value *Handle = B.CreateSelect(WasDeferred, match(B, Decoded, Factors.Known), B.getInt64(0));
+    Value *Handle =
+        B.CreateSelect(WasDeferred, match(B, Lanes[S.Lane], Factors.Known), B.getInt64(0));
     Value *IsFused = B.CreateIsNotNull(Handle);
     B.CreateStore(IsFused, Factors.IsDeferred);
-    S.onlyIf(B, B.CreateXor(WasDeferred, IsFused), [&] {
-      RoutineBuilder(S, *Factors.Factorisation, Counts).buildTangent(B, Factors.Decoded);
-    });
-    Decoded.Arguments[*Abi.Callee->Factors].Integer = Handle;
-  }
-  buildTangent(B, Decoded);
+    Owed.emplace_back(Factors.Decoded).IsDue = B.CreateXor(WasDeferred, IsFused);
+    Lanes[S.Lane].Arguments[*Abi.Callee->Factors].Integer = Handle;
+  });
+  RoutineBuilder(S, *Deferred.at({&Call, 0}).Factorisation, Counts).runRule(B, Owed);
 }
 
-void RoutineBuilder::buildTangent(IRBuilderBase &B, DecodedCall Decoded) {
-  for (const auto [I, A] : enumerate(Decoded.Arguments))
-    if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
-      A.Shadow = spill(B, I, joined(B, I, [this](Value *Part) { return S.tangent(Part); }));
-  callRule(B, RuntimeFn::RoutineTangent, Decoded);
+void RoutineBuilder::buildTangents(IRBuilderBase &B, MutableArrayRef<DecodedCall> Lanes) {
+  S.forEachLane([&] {
+    for (const auto [I, A] : enumerate(Lanes[S.Lane].Arguments))
+      if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
+        A.Shadow = spill(B, I, joined(B, I, [this](Value *Part) { return S.tangent(Part); }));
+  });
+  runRule(B, Lanes);
   if (const unsigned Last = Parameters.size() - 1;
       Parameters[Last].isOperand() && Abi.Slots[Last].IsReturned)
-    S.setTangent(Call, reload(B, Last, Decoded.Arguments[Last].Shadow));
+    S.forEachLane(
+        [&] { S.setTangent(Call, reload(B, Last, Lanes[S.Lane].Arguments[Last].Shadow)); });
 }
 
 StringRef RoutineBuilder::forEachRange(function_ref<bool(OperandAccess)> Wanted,
@@ -472,7 +426,7 @@ StringRef RoutineBuilder::forEachRange(function_ref<bool(OperandAccess)> Wanted,
   return "";
 }
 
-void RoutineBuilder::buildAdjoint(ReverseSweep &R, DecodedCall Decoded) {
+void RoutineBuilder::prepareAdjoint(ReverseSweep &R, DecodedCall &Decoded) {
   IRBuilderBase &B = R.B;
   for (const auto [I, A] : enumerate(Decoded.Arguments))
     if (A.Shadow && !Parameters[I].isChanged())
@@ -483,20 +437,25 @@ void RoutineBuilder::buildAdjoint(ReverseSweep &R, DecodedCall Decoded) {
           S.callRuntime(B, RuntimeFn::IsFormCut, {S.context(), A.Watched, A.Watched}),
           B.CreateOr(A.Integer, rt::MayBeCutToTriangle), A.Integer);
   Value *Seed = R.hasAdjoint(Call) ? R.take(Call) : nullptr;
-  SmallVector<unsigned> ByValue;
-  for (const auto [I, A] : enumerate(Decoded.Arguments)) {
-    if (!(Active >> I & 1) || Abi.Slots[I].ByAddress)
-      continue;
-    const bool IsResult = Parameters[I].IsResult;
-    A.Shadow = spill(
-        B, I,
-        IsResult ? Seed
-                 : Constant::getNullValue(Abi.Callee->scalarType(Parameters[I], B.getContext())));
-    if (!IsResult)
-      ByValue.push_back(I);
-  }
-  callRule(B, RuntimeFn::RoutineAdjoint, Decoded);
-  for (const unsigned I : ByValue)
-    for (const auto [Part, Operand] : enumerate(Abi.Slots[I].in(Call)))
-      R.give(Operand, reload(B, I, Decoded.Arguments[I].Shadow, Part));
+  for (const auto [I, Formal, A] : enumerate(Parameters, Decoded.Arguments))
+    if (Active >> I & 1 && !Abi.Slots[I].ByAddress)
+      A.Shadow = spill(
+          B, I,
+          Formal.IsResult ? Seed
+                          : Constant::getNullValue(Abi.Callee->scalarType(Formal, B.getContext())));
+}
+
+void RoutineBuilder::buildAdjoints(ReverseSweep &R, SmallVector<DecodedCall, 1> Lanes,
+                                   WaitingSumInfo::Patience Sums) {
+  const auto ForEach = [&](function_ref<void(DecodedCall &)> Visit) {
+    Lanes.size() == 1 ? Visit(Lanes.front()) : S.forEachLane([&] { Visit(Lanes[S.Lane]); });
+  };
+  ForEach([&](DecodedCall &Decoded) { prepareAdjoint(R, Decoded); });
+  runRule(R.B, Lanes, Sums);
+  ForEach([&](const DecodedCall &Decoded) {
+    for (const auto [I, Formal, Where] : enumerate(Parameters, Abi.Slots))
+      if (Active >> I & 1 && !Where.ByAddress && !Formal.IsResult)
+        for (const auto [Part, Operand] : enumerate(Where.in(Call)))
+          R.give(Operand, reload(R.B, I, Decoded.Arguments[I].Shadow, Part));
+  });
 }

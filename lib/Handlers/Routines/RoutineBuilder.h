@@ -3,6 +3,7 @@
 #ifndef LIGASE_HANDLERS_ROUTINES_ROUTINEBUILDER_H
 #define LIGASE_HANDLERS_ROUTINES_ROUTINEBUILDER_H
 
+#include "Analysis/WaitingSums.h"
 #include "Emit/ReverseSweep.h"
 #include "Handlers/Routines/FormReads.h"
 
@@ -20,6 +21,8 @@ struct DecodedCall {
   };
 
   Value *Layout = nullptr;
+  /// Unless null, the rule runs only if this holds.
+  Value *IsDue = nullptr;
   SmallVector<Argument, 0> Arguments;
 };
 
@@ -45,7 +48,9 @@ public:
   /// mode it returns what the adjoint of each lane needs, unless there is none.
   SmallVector<DecodedCall, 1> buildForward(const FormReads &Forms, DeferredByCall &Deferred);
 
-  void buildAdjoint(ReverseSweep &R, DecodedCall Decoded);
+  /// For the current lane, or for all.
+  void buildAdjoints(ReverseSweep &R, SmallVector<DecodedCall, 1> Lanes,
+                     WaitingSumInfo::Patience Sums);
 
   /// See `Handler::forEachRange`.
   StringRef forEachRange(function_ref<bool(OperandAccess)> Wanted, RangeVisitor Visit);
@@ -55,10 +60,10 @@ private:
   Value *integerBytes(IRBuilderBase &B);
   /// `Decoded` with the shadows of the current lane.
   DecodedCall inLane(IRBuilderBase &B, DecodedCall Decoded);
-  void buildTangent(IRBuilderBase &B, DecodedCall Decoded);
+  void buildTangents(IRBuilderBase &B, MutableArrayRef<DecodedCall> Lanes);
+  void prepareAdjoint(ReverseSweep &R, DecodedCall &Decoded);
   Value *match(IRBuilderBase &B, const DecodedCall &Decoded, Value *Known);
-  void buildFusedTangent(IRBuilderBase &B, DecodedCall Decoded, ArrayRef<const CallBase *> Solves,
-                         DeferredByCall &Deferred);
+  void fuseTangents(IRBuilderBase &B, MutableArrayRef<DecodedCall> Lanes, DeferredByCall &Deferred);
   void buildFusion(IRBuilderBase &B, DecodedCall &Decoded);
   std::string describeSize(const DecodedCall &Decoded, unsigned Position) const;
   /// The prepared value that is passed for a parameter, or returned. Of a split one, the first.
@@ -78,9 +83,17 @@ private:
   bool mustKeep(const DecodedCall &Decoded, unsigned Position, bool IsAfter);
   AllocaInst *spill(IRBuilderBase &B, unsigned Position, Value *Scalar);
   Value *reload(IRBuilderBase &B, unsigned Position, Value *Memory, unsigned Part = 0);
-  bool sharesRule(const DecodedCall &Decoded) const;
+
+  // RuleCalls.cpp has these.
+
+  bool sharesRule(const DecodedCall &Decoded, unsigned Copies) const;
+  /// Calls the tangent or the adjoint for each of `Lanes`.
+  void runRule(IRBuilderBase &B, ArrayRef<DecodedCall> Lanes, WaitingSumInfo::Patience Sums = {});
+  void runRuleInLane(IRBuilderBase &B, const DecodedCall &Decoded, Value *Turn,
+                     WaitingSumInfo::Patience Sums, unsigned Copies);
+  static Value *fieldAddress(IRBuilderBase &B, Value *Arguments, size_t Position, size_t Field);
   AllocaInst *callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
-                       ArrayRef<Value *> More = {});
+                       ArrayRef<Value *> More = {}, bool IsShared = false);
 
   ForwardSweep &S;
   CallBase &Call;

@@ -30,12 +30,24 @@ public:
       Decoded[&I] = std::move(Lanes);
   }
 
+  /// A thread claims its accumulators for one lane at a time.
   Reversal reversalOf(const Instruction &I) const override {
-    return Decoded.contains(&I) ? Reversal::EachLane : Reversal::Never;
+    if (!Decoded.contains(&I))
+      return Reversal::Never;
+    return I.getFunction()->hasFnAttribute(ParallelAttribute) ? Reversal::EachLane : Reversal::Once;
   }
 
   void buildAdjoint(ReverseSweep &R, Instruction &I) override {
-    RoutineBuilder(R.S, cast<CallBase>(I), Counts).buildAdjoint(R, Decoded[&I][R.S.Lane]);
+    auto &Call = cast<CallBase>(I);
+    SmallVector<DecodedCall, 1> Lanes = Decoded[&I];
+    if (reversalOf(I) == Reversal::EachLane)
+      Lanes = {Decoded[&I][R.S.Lane]};
+    RoutineBuilder(R.S, Call, Counts).buildAdjoints(R, std::move(Lanes), Waiting.of(Call));
+  }
+
+  void afterAdjoint(ReverseSweep &R, Instruction &I) override {
+    for (const int64_t Site : Waiting.dueAfter(I))
+      R.S.callRuntime(R.B, RuntimeFn::AddWaiting, {R.S.context(), R.B.getInt64(Site)});
   }
 
   bool listsRanges() const override { return true; }
@@ -65,6 +77,7 @@ public:
 
 private:
   const RoutineCounts Counts = countRoutines(Derivatives.Info.Program);
+  const WaitingSumInfo Waiting{Derivatives.Info, Derivatives.Analyses};
   FormReads Forms{Derivatives.Info};
   DeferredByCall Deferred;
   /// In reverse mode, by call and then by lane.

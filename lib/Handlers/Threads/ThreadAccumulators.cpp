@@ -1,5 +1,7 @@
 #include "Handlers/Threads/ThreadAccumulators.h"
+#include "Emit/Arithmetic.h"
 #include "Emit/Moves.h"
+#include "Handlers/Threads/InnerSums.h"
 #include "Support/Ranges.h"
 
 #include "Interface.h"
@@ -21,8 +23,10 @@ static uint64_t accessedBytes(Instruction &Access) {
   return Access.getDataLayout().getTypeStoreSize(valueOf(Access).getType());
 }
 
-ThreadAccumulators::ThreadAccumulators(ForwardSweep &S, IRBuilderBase &B, unsigned &ClaimSites)
-    : S(S), Sharing(*S.Info.Sharing), B(B), ClaimSites(ClaimSites) {
+ThreadAccumulators::ThreadAccumulators(ForwardSweep &S, IRBuilderBase &B, ClaimBuilder &Claimer)
+    : S(S), Sharing(*S.Info.Sharing), B(B), Claimer(Claimer) {
+  if (S.isNested())
+    return;
   for (const Loop *L :
        S.Derivatives.Analyses.getResult<LoopAnalysis>(S.Prepared).getLoopsInPreorder())
     if (L->isInnermost() && S.Info.Program.isLive(*L->getHeader()))
@@ -115,29 +119,9 @@ void ThreadAccumulators::plan(const Loop &Prepared, const Loop &Forward) {
     });
 }
 
-/// Returns the accumulator for the beginning of each.
 SmallVector<Value *> ThreadAccumulators::claim(ArrayRef<Claim> Claims) {
-  const unsigned FirstSite = ClaimSites;
-  ClaimSites += Claims.size();
-  Value *AreCovered = B.getTrue();
-  SmallVector<SmallVector<Value *, 4>> Fields;
-  for (const auto [I, Each] : enumerate(Claims)) {
-    const auto &Own = Fields.emplace_back(SmallVector<Value *, 4>{
-        B.getInt64(Each.Group), B.getInt64(FirstSite + I), Each.Begin, Each.End});
-    Value *IsCovered =
-        S.callRuntime(B, RuntimeFn::IsCovered, {S.context(), Own[0], Own[1], Own[2], Own[3]});
-    AreCovered =
-        B.CreateAnd(B.CreateOr(IsCovered, B.CreateICmpEQ(Each.Begin, Each.End)), AreCovered);
-  }
-  S.onlyIf(B, B.CreateNot(AreCovered), [&] {
-    constexpr size_t Words = sizeof(rt::Claim) / sizeof(int64_t);
-    Value *List = createEntrySlot(B, ArrayType::get(B.getInt64Ty(), Claims.size() * Words));
-    for (const size_t I : seq(Claims.size() * Words))
-      B.CreateStore(Fields[I / Words][I % Words], B.CreateConstGEP1_64(B.getInt64Ty(), List, I));
-    S.callRuntime(B, RuntimeFn::Cover, {S.context(), List, B.getInt64(Claims.size())});
-  });
-  return map_to_vector(Fields, [&](const SmallVector<Value *, 4> &Own) -> Value * {
-    return S.callRuntime(B, RuntimeFn::Accumulator, {S.context(), Own[0], Own[1], Own[2]});
+  return Claimer.claim(B, S.context(), Claims, [this](Value *Condition, function_ref<void()> Emit) {
+    S.onlyIf(B, Condition, Emit);
   });
 }
 
@@ -147,13 +131,7 @@ void ThreadAccumulators::enterLoop(const Loop &L) {
       B.CreateStore(Own, Each.Variable);
 }
 
-/// What stands for `Shadow`, if `Own` does for the beginning of `In`.
-Value *ThreadAccumulators::shifted(Value *Shadow, const Claim &In, Value *Own) {
-  return B.CreatePtrAdd(Own, B.CreatePtrDiff(B.getInt8Ty(), Shadow, In.Begin));
-}
-
-ThreadAccumulators::Claim ThreadAccumulators::spanning(Value &Address, Value *Offset, Value *Bytes,
-                                                       unsigned Group) {
+Claim ThreadAccumulators::spanning(Value &Address, Value *Offset, Value *Bytes, unsigned Group) {
   Value *Begin = B.CreatePtrAdd(S.shadow(&Address), Offset);
   return {Begin,
           B.CreatePtrAdd(Begin, B.CreateSelect(S.hasShadowNow(B, &Address), Bytes, B.getInt64(0))),
@@ -161,12 +139,12 @@ ThreadAccumulators::Claim ThreadAccumulators::spanning(Value &Address, Value *Of
 }
 
 void ThreadAccumulators::settle(Value &Address, Value *Offset, Value *Bytes) {
-  S.callRuntime(B, RuntimeFn::Settle,
-                {S.context(), B.CreatePtrAdd(S.shadow(&Address), Offset), Bytes});
+  callOnSums(S.Derivatives, B, RuntimeFn::Settle,
+             {S.context(), B.CreatePtrAdd(S.shadow(&Address), Offset), Bytes});
 }
 
 void ThreadAccumulators::underLock(function_ref<void()> Emit) {
-  S.callRuntime(B, RuntimeFn::LockShadows, {S.context()});
+  callOnSums(S.Derivatives, B, RuntimeFn::LockShadows, S.context());
   Emit();
   S.callRuntime(B, RuntimeFn::UnlockShadows, {S.context()});
 }
@@ -174,15 +152,37 @@ void ThreadAccumulators::underLock(function_ref<void()> Emit) {
 Value *ThreadAccumulators::accumulatorOf(Instruction &Access) {
   Value &Address = addressOf(Access);
   if (const auto Found = Planned.find({&Access, S.Lane}); Found != Planned.end())
-    return shifted(S.shadow(&Address), Found->second,
-                   B.CreateLoad(B.getPtrTy(), Found->second.Variable));
+    return Found->second.shifted(B, S.shadow(&Address),
+                                 B.CreateLoad(B.getPtrTy(), Found->second.Variable));
   if (!needsOwn(Access))
     return nullptr;
   Value *Bytes = B.getInt64(accessedBytes(Access));
-  if (const std::optional<unsigned> Group = groupFor(Access, Address, realsOf(Access)))
+  const std::optional<unsigned> Group = groupFor(Access, Address, realsOf(Access));
+  if (Group && !S.isNested())
     return claim(spanning(Address, B.getInt64(0), Bytes, *Group)).front();
-  settle(Address, B.getInt64(0), Bytes);
+  if (Group && isa<StoreInst>(Access) && canSumAtomically(*realsOf(Access), accessedBytes(Access)))
+    S.onlyIf(B, S.hasShadowNow(B, &Address), [&] {
+      S.markAsOfShadow(callOnSums(S.Derivatives, B, RuntimeFn::Settle,
+                                  {S.context(), S.shadow(&Address), Bytes}, Group));
+    });
+  else if (!isa<LoadInst>(Access))
+    settle(Address, B.getInt64(0), Bytes);
   return nullptr;
+}
+
+bool ThreadAccumulators::adds(LoadInst &Load, Value *Shadow, Value *Share) {
+  if (!S.isNested() || !needsOwn(Load))
+    return false;
+  Type *Real = realsOf(Load);
+  if (canSumAtomically(*Real, accessedBytes(Load)))
+    S.markAsOfShadow(
+        createInnerSum(B, Shadow, Share, *Real, *groupFor(Load, addressOf(Load), Real)));
+  else
+    underLock([&] {
+      Value *Old = S.loadShadow(B, Load.getType(), Shadow);
+      S.storeShadow(B, addDerivatives(S, B, Load, Old, Share), Shadow);
+    });
+  return true;
 }
 
 /// The bytes may only share their memory with floats, and then have nothing to add.
@@ -232,7 +232,7 @@ void ThreadAccumulators::aroundMove(MemIntrinsic &Move, function_ref<void(Value 
   if (!From)
     return Emit(nullptr);
   const auto Group = groupFor(Move, *From, ::realsOf(Layout.Granules, B.getContext()));
-  if (!Group)
+  if (!Group || S.isNested())
     return underLock([&] { Emit(nullptr); });
   Emit(claim(spanning(*From, Zero, Bytes, *Group)).front());
 }
@@ -283,7 +283,7 @@ Value *ThreadAccumulators::redirect(const Value &Address, Value *Shadow) {
     return Shadow;
   const auto [Claimed, Own] = Found->second;
   Value *IsConstant = B.CreateICmpEQ(Claimed.Begin, Claimed.End);
-  return B.CreateSelect(IsConstant, Shadow, shifted(Shadow, Claimed, Own));
+  return B.CreateSelect(IsConstant, Shadow, Claimed.shifted(B, Shadow, Own));
 }
 
 /// Where nothing tells how far a call reaches, the threads take turns.
@@ -294,7 +294,9 @@ void ThreadAccumulators::aroundCall(Handler &Owner, CallBase &Call, function_ref
       return Each.Holds == CallEffects::Access::Data::Reals &&
              isContested(Call, {Each.Address, Each.Writes});
     });
-    return IsAnyContested ? aroundRanges(Owner, Call, Emit) : Emit();
+    if (!IsAnyContested)
+      return Emit();
+    return S.isNested() ? underLock(Emit) : aroundRanges(Owner, Call, Emit);
   }
   bool MayShare = false;
   for (const CallEffects::Access &Each : Accesses)

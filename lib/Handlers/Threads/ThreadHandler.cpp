@@ -1,5 +1,6 @@
 // OpenMP regions, and the events at which their threads may synchronise.
 #include "Emit/ReverseSweep.h"
+#include "Handlers/Threads/InnerSums.h"
 #include "Handlers/Threads/Region.h"
 #include "Handlers/Threads/ThreadAccumulators.h"
 
@@ -39,19 +40,32 @@ public:
   }
 
   void buildAdjoint(ReverseSweep &R, Instruction &Event) override {
+    if (R.S.isNested())
+      callOnSums(Derivatives, R.B, RuntimeFn::SettleChanging, R.S.context());
     R.S.callRuntime(R.B, RuntimeFn::EventReverse, {R.S.context(), Numbers.lookup(&Event)});
   }
 
   std::unique_ptr<Accumulators> createAccumulators(ForwardSweep &S, IRBuilderBase &B) override {
     return S.Prepared.hasFnAttribute(ParallelAttribute)
-               ? std::make_unique<ThreadAccumulators>(S, B, ClaimSites)
+               ? std::make_unique<ThreadAccumulators>(S, B, Claimer)
                : nullptr;
+  }
+
+  void beforeInstruction(ForwardSweep &S, Instruction &I) override {
+    if (isa<CallInst>(I) && concernsInnerSums(I))
+      takeOverCallOnSums(S, cast<CallInst>(I));
+  }
+
+  void endRequest() override {
+    for (const Function *F : Derivatives.Info.Program.functions())
+      if (!Derivatives.isNested() && F->hasFnAttribute(ParallelAttribute) &&
+          Derivatives.isDeclared(*F))
+        moveSumsToAccumulators(*Derivatives.derived(*F).Forward, Claimer, Derivatives.Analyses);
   }
 
 private:
   DenseMap<const Instruction *, Value *> Numbers;
-  /// How many places have claimed a thread's accumulator.
-  unsigned ClaimSites = 0;
+  ClaimBuilder Claimer{Derivatives.Runtime};
 };
 
 const RegisterHandler<ThreadHandler> OpenMp("threads");

@@ -7,6 +7,12 @@ enum { N = 3, B = N * N, ALPHA = B + N, SIZE };
 void dpotrf_(const char *, const int *, double *, const int *, int *, size_t);
 void dgesv_(const int *, const int *, double *, const int *, int *, double *, const int *, int *);
 
+void dgetrf_(const int *, const int *, double *, const int *, int *, int *);
+void dgetrs_(const char *, const int *, const int *, const double *, const int *, const int *,
+             double *, const int *, int *, size_t);
+void dpotrs_(const char *, const int *, const int *, const double *, const int *, double *,
+             const int *, int *, size_t);
+
 static const int n = N, one = 1;
 static double target[N];
 
@@ -18,6 +24,13 @@ static void respond(const double *x, double *u) {
   cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, N, l, N, u, 1);
   cblas_dgemv(CblasColMajor, CblasNoTrans, N, N, x[ALPHA], x, N, x + B, 1, 1 + x[ALPHA], u, 1);
   dgesv_(&n, &one, lu, &n, pivots, u, &n, &info);
+  // These are fused. The last factors are also read, with a weight that may be zero.
+  dgetrs_("T", &n, &one, lu, &n, pivots, u, &n, &info, 1);
+  dpotrs_("L", &n, &one, l, &n, u, &n, &info, 1);
+  dgetrf_(&n, &n, memcpy(lu, x, sizeof lu), &n, pivots, &info);
+  dgetrs_("N", &n, &one, lu, &n, pivots, u, &n, &info, 1);
+  for (int i = 0; i < N; i++)
+    u[i] = 30 * u[i] + 0.1 * x[ALPHA] * lu[i * (N + 1)];
 }
 
 static double misfit(const double *x) {

@@ -16,7 +16,7 @@ struct fuzz_pair {
 #define __enzyme_fwddiff(...) 0
 #define __enzyme_fwddiff_pair(...) {0, 0}
 #else
-extern int enzyme_const, enzyme_dup, enzyme_primal_return, enzyme_width;
+extern int enzyme_const, enzyme_dup, enzyme_dupv, enzyme_primal_return, enzyme_width;
 void __enzyme_autodiff(void *, ...);
 double __enzyme_autodiff_primal(void *, ...);
 double __enzyme_fwddiff(void *, ...);

@@ -1,0 +1,13 @@
+"""Loops of products and solves, whose calls are joined across lanes and across iterations."""
+
+from fuzz.case import Kind
+from fuzz.lanes import REQUESTS, Statements
+
+KIND = Kind(
+    "products",
+    ".c",
+    lambda seed: Statements("products", seed).lanes_case(0.1, [1, 1, 3, 4, 7]),
+    flags=("-std=gnu17",),
+    libraries=("-lopenblas", "-lm"),
+    requests=REQUESTS,
+)

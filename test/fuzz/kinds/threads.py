@@ -1,0 +1,13 @@
+"""OpenMP regions over shared and private memory. Half of the cases are second derivatives."""
+
+from fuzz.case import Kind
+from fuzz.lanes import REQUESTS, Statements
+
+KIND = Kind(
+    "threads",
+    ".c",
+    lambda seed: Statements("threads", seed).lanes_case(0.5, [1, 1, 1, 2, 3]),
+    flags=("-std=gnu17", "-fopenmp"),
+    libraries=("-fopenmp", "-lopenblas", "-lm"),
+    requests=REQUESTS,
+)

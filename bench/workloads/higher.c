@@ -149,7 +149,6 @@ MEASURES(response)
 MEASURES(ode)
 MEASURES(lorenz)
 MEASURES(lstm)
-MEASURES(blending)
 MEASURES(burgers)
 
 /* A reaction with diffusion, by explicit steps. The parameters are the band of its operator. */
@@ -224,7 +223,7 @@ int main(int argc, char **argv) {
       {"gaussian", gaussian_measure, 1500, 1, 1, 3}, {"solve", solve_measure, 1500, 1, 1, 3},
       {"response", response_measure, 1000, 0, 1, 0}, {"ode", ode_measure, 2000, 0, 1, 0},
       {"lorenz", lorenz_measure, 6, 0, 1, 0},        {"lstm", lstm_measure, 48, 4, 4, 0},
-      {"blending", blending_measure, 5000, 0, 4, 0}, {"burgers", burgers_measure, 2000, 0, 1, 0},
+      {"burgers", burgers_measure, 2000, 0, 1, 0},
   };
   for (size_t i = 0; i < sizeof table / sizeof *table; i++)
     if (!strcmp(argv[2], table[i].name))

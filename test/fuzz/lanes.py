@@ -47,10 +47,10 @@ class Statements(Generator):
     def take_inputs(self, count: int) -> int:
         return self.rng.randrange(INPUTS - count + 1)
 
-    def lanes_case(self, share_of_second: float, widths: list[int]) -> Node:
-        self.in_use = ["common"]
+    def lanes_case(self, depth: int, share_of_second: float, widths: list[int]) -> Node:
+        self.in_use = ["common", "leaves"]
         count = self.rng.choice([1, 2, 3])
-        phases = tuple(self.expand(("phase", ()), self.rng.choice([2, 3, 4])) for _ in range(count))
+        phases = tuple(self.expand(("phase", ()), depth + self.rng.randrange(3)) for _ in range(count))
         body = Node("\n".join(["BEGIN", *"$" * count, "END\n"]), phases)
         if self.rng.random() < share_of_second:
             inner = Node("static double inner_@(const double *x) {\n$return total;\n}", (body,), section="top")

@@ -1,4 +1,5 @@
 // Places the passes in the pipelines of clang, flang, lld and opt.
+#include "Plugin/Alignment.h"
 #include "Plugin/Inspect.h"
 #include "Plugin/Pass.h"
 #include "Prepare/EqualityTests.h"
@@ -54,6 +55,10 @@ static void registerPasses(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&Builder](ModulePassManager &Passes, OptimizationLevel Level) {
         Passes.addPass(createPass(Builder, Level, std::nullopt));
+      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(AlignSlotsPass()));
       });
   Builder.registerPipelineParsingCallback([&Builder](StringRef Name, ModulePassManager &Passes,
                                                      ArrayRef<PassBuilder::PipelineElement>) {

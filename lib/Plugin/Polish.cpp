@@ -1,9 +1,9 @@
 #include "Plugin/Polish.h"
+#include "Plugin/Alignment.h"
 #include "Plugin/Pieces.h"
 #include "Plugin/Vectorizable.h"
 #include "Prepare/Form.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace ligase;
@@ -14,31 +14,6 @@ static constexpr unsigned SmallFunction = 60, LargestSingleUse = 3000;
 /// The SLP vectoriser takes time quadratic in the number of blocks, so a function with
 /// more than this is not vectorised.
 static constexpr size_t MostVectorizedBlocks = 4000;
-
-/// LLVM 22's MemCpyOpt may lower the alignment of a stack slot below what its accesses claim:
-/// https://github.com/llvm/llvm-project/issues/208092
-static void realignSlots(Function &F) {
-  const auto Raise = [](Value *Address, Align Claimed) {
-    if (auto *Slot = dyn_cast<AllocaInst>(getUnderlyingObject(Address)))
-      Slot->setAlignment(std::max(Slot->getAlign(), Claimed));
-  };
-  for (Instruction &I : instructions(F)) {
-    if (isa<LoadInst, StoreInst>(I))
-      Raise(getLoadStorePointerOperand(&I), getLoadStoreAlignment(&I));
-    if (auto *Write = dyn_cast<MemIntrinsic>(&I))
-      Raise(Write->getRawDest(), Write->getDestAlign().valueOrOne());
-    if (auto *Move = dyn_cast<MemTransferInst>(&I))
-      Raise(Move->getRawSource(), Move->getSourceAlign().valueOrOne());
-  }
-}
-
-/// The back end for x86 stores a wide vector argument as if the stack pointer were aligned to it,
-/// which after an allocation of variable size it is only if that says so.
-static void alignDynamicSlots(Function &F) {
-  for (AllocaInst *Slot : instructionsOf<AllocaInst>(F))
-    if (!Slot->isStaticAlloca())
-      Slot->setAlignment(std::max(Slot->getAlign(), Align(64)));
-}
 
 namespace {
 
@@ -68,8 +43,6 @@ public:
       for (Function *Piece : cutIntoPieces(F, Analyses))
         Simplify.run(*Piece, Analyses);
       Simplify.run(F, Analyses);
-      realignSlots(F);
-      alignDynamicSlots(F);
     }
     if (F.size() > MostVectorizedBlocks)
       F.addFnAttr(Attribute::NoImplicitFloat);
@@ -108,5 +81,7 @@ void ligase::polish(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked,
       if (!F->use_empty() && !F->hasFnAttribute(Attribute::NoImplicitFloat))
         makeVectorizable(*F, Analyses);
   }
+  for (Function *F : Derived)
+    AlignSlotsPass::run(*F, Analyses);
   eraseUnused(to_vector(concat<Function *const>(Derived, Linked)), Analyses);
 }

@@ -8,7 +8,7 @@
 namespace ligase {
 
 /// `Derived` are the functions that the engine built, and `Linked` those of the
-/// runtime. Without `Simplify`, as at -O0, only what is unused is removed.
+/// runtime. Without `Simplify`, as at -O0, they are not optimised.
 void polish(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked,
             FunctionPassManager *Simplify, FunctionAnalysisManager &Analyses);
 

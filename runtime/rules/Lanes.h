@@ -123,7 +123,7 @@ private:
     if (!Own || least(Step.Matrix.Rows, Step.Matrix.Cols) < LeastOrder || Step.Matrix.isNarrow() ||
         Step.Source.isEmpty() || Step.Source.Cols > MostColumns || !Step.Source.isGeneral())
       return false;
-    new (Own->Room) PutOffStep<T>(Step);
+    new (&Own->step<T>()) PutOffStep<T>(Step);
     Own->Reached = Number, Own->Run = runTogether<T>;
     return true;
   }

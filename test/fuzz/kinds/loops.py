@@ -93,14 +93,14 @@ def generate(seed: int) -> Node:
     arrays = {name: rng.choice(STORAGE) for name in ("work", "sums", "kept")}
     lines = ["double total = 0, other = x[3], carry = x[4];", "int turn = 0;"]
     # Without this, nothing might tell what a move between the two arrays carries.
-    lines.append("for (int k = 0; k < m; k++) carry += 0.1 * (a[k] - b[k]);")
+    lines += ["double gap = 0;", "for (int k = 0; k < m; k++) gap += 0.1 * (a[k] - b[k]);"]
     for name, storage in arrays.items():
         most, length = ("ARRAY", "n * m") if name == "kept" else ("M", "m")
         lines += [storage.format(name, most, length), f"for (int k = 0; k < {length}; k++) {name}[k] = x[k % 9];"]
     cleanup = "".join(f"free({name});\n" for name, storage in arrays.items() if "malloc" in storage)
     phases = [generator.expand(("phase", ()), rng.choice([3, 4, 5])) for _ in range(rng.choice([1, 2, 3]))]
     body = Node("\n".join([*lines, *"$" * len(phases), "done:;\n"]), tuple(phases))
-    result = rng.choice(["total", "total + other", "total - 0.5 * other + 0.3 * carry + sums[1]"])
+    result = rng.choice(["total", "total + other", "total - 0.5 * other + 0.3 * carry + sums[1]"]) + " + gap"
     sections = request_sections(rng, offsets) | {"parameter": parameters}
     if rng.random() < 0.15:
         value = differentiated(parameters, body, result, cleanup, offsets)

@@ -21,7 +21,8 @@ static size_t largestUncut() { return 20 * smallestPiece(); }
 static bool isMovable(const Instruction &I) {
   const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
   if (Intrinsic &&
-      is_contained({Intrinsic::frameaddress, Intrinsic::stacksave}, Intrinsic->getIntrinsicID()))
+      is_contained({Intrinsic::frameaddress, Intrinsic::stacksave, Intrinsic::stackrestore},
+                   Intrinsic->getIntrinsicID()))
     return false;
   return !isa<AllocaInst, InvokeInst, ReturnInst>(I) && !I.isEHPad() &&
          none_of(I.operand_values(), [](const Value *Operand) {

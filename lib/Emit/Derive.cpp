@@ -34,7 +34,7 @@ void ligase::buildDerivatives(DerivativeSet &Derivatives, raw_ostream *Plans) {
   for (const Function *F : TakingPart) {
     DerivedFunction &Derived = Derivatives.derived(*F);
     Function *Last = Derivatives.isReverse() ? Derived.Reverse : Derived.Forward;
-    if (Derivatives.isNested() && Derived.Reverse)
+    if (Info.Program.Req.isUnderForward() && Derived.Reverse)
       hoistInvariants(*Derived.Reverse, Derivatives.Analyses);
     else if (Last && !Derived.Derivatives.empty())
       packLanes(*Last, to_vector(make_second_range(Derived.Derivatives)), Derivatives.Analyses);

@@ -402,7 +402,8 @@ Value *TapeBuilder::materialize(IRBuilderBase &B, Value *V, const TapeScope &Fro
   const Records &Each = recordsOf(Home);
   if (Value *Earlier = Made.lookup({V, &Home}))
     return Earlier;
-  if (BasicBlock *Entry = S.isNested() ? soleEntryBetween(Home, From) : nullptr) {
+  if (BasicBlock *Entry =
+          S.Info.Program.Req.isUnderForward() ? soleEntryBetween(Home, From) : nullptr) {
     IRBuilder<> Outside(Entry->getTerminator());
     return materialize(Outside, V, Home, MadeOnEntry[Entry]);
   }

@@ -41,6 +41,8 @@ struct Request {
   bool reversesAtOnce() const {
     return Direction == Mode::Reverse && !isSplit() && !IsNested && !Ticket;
   }
+  /// Whether only forward mode differentiates its answer again.
+  bool isUnderForward() const { return IsNested && !IsUnderReverse; }
   /// Whether reverse mode takes a seed for the result.
   bool isSeeded() const;
 

@@ -284,9 +284,8 @@ void ligase::noteAccesses(ForwardSweep &S) {
   Info.Program.forEachInstruction(S.Prepared, [&](Instruction &I) {
     if (!isa<LoadInst, StoreInst>(I) && !isAtomicSum(I))
       return;
-    Value &Address = *I.getOperand(isa<StoreInst>(I));
-    const Value &Data = isa<LoadInst>(I) ? I : *I.getOperand(!isa<StoreInst>(I));
-    const uint64_t Bytes = Info.Program.Layout.getTypeStoreSize(Data.getType());
+    Value &Address = accessedAddress(I);
+    const uint64_t Bytes = accessedBytes(I);
     const bool UsesShadow = isa<LoadInst>(I)
                                 ? Info.Activity.isActive(&I) || Info.Activity.hasShadow(&I)
                                 : isAtomicSum(I) || Info.Activity.reachesCaller(&Address) ||

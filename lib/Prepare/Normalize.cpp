@@ -135,10 +135,7 @@ void ligase::hoistInvariants(Function &F, FunctionAnalysisManager &Analyses) {
   // What is computed in vain may be infinite, and would give an outer derivative a NaN.
   LICMOptions Options;
   Options.AllowSpeculation = false;
-  Analyses.invalidate(F, PreservedAnalyses::none());
-  Analyses.invalidate(
-      F,
-      createFunctionToLoopPassAdaptor(LICMPass(Options), /*UseMemorySSA=*/true).run(F, Analyses));
+  run(F, Analyses, createFunctionToLoopPassAdaptor(LICMPass(Options), /*UseMemorySSA=*/true));
 }
 
 void ligase::simplifyLoops(Function &F, FunctionAnalysisManager &Analyses) {

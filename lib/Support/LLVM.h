@@ -72,6 +72,17 @@ template <class T> SmallVector<T *> instructionsOf(Function &F) {
   return Found;
 }
 
+/// The address, the data and the size of a load, a store or an atomic update.
+inline Value &accessedAddress(Instruction &Access) {
+  return *Access.getOperand(isa<StoreInst>(Access));
+}
+inline Value &accessedValue(Instruction &Access) {
+  return isa<LoadInst>(Access) ? Access : *Access.getOperand(!isa<StoreInst>(Access));
+}
+inline uint64_t accessedBytes(Instruction &Access) {
+  return Access.getDataLayout().getTypeStoreSize(accessedValue(Access).getType());
+}
+
 /// The blocks from which a return can be reached.
 DenseSet<const BasicBlock *> blocksThatReturn(Function &F);
 

@@ -7,15 +7,6 @@
 
 using namespace ligase;
 
-/// Null unless it is a load, a store or an atomic update.
-static Value *accessedAddress(Instruction &Access) {
-  return isa<AtomicRMWInst>(Access) ? Access.getOperand(0) : getLoadStorePointerOperand(&Access);
-}
-
-static Type *accessedType(const Instruction &Access) {
-  return isa<StoreInst>(Access) ? Access.getOperand(0)->getType() : Access.getType();
-}
-
 /// A bound may visit each part of an expression twice for each loop that it depends on.
 static constexpr unsigned LargestExpression = 200;
 
@@ -86,7 +77,7 @@ const SCEV *ligase::bytesAccessedBy(Instruction &Access, ScalarEvolution &Evolut
   Type *Integer = Type::getInt64Ty(Access.getContext());
   if (auto *Move = dyn_cast<MemIntrinsic>(&Access))
     return Evolution.getTruncateOrZeroExtend(Evolution.getSCEV(Move->getLength()), Integer);
-  return Evolution.getStoreSizeOfExpr(Integer, accessedType(Access));
+  return Evolution.getStoreSizeOfExpr(Integer, accessedValue(Access).getType());
 }
 
 std::optional<LoopRanges::Range> LoopRanges::through(Instruction &Access, Value &Address) {
@@ -101,9 +92,10 @@ std::optional<LoopRanges::Range> LoopRanges::through(Instruction &Access, Value 
 }
 
 std::optional<LoopRanges::Range> LoopRanges::of(Instruction &Access) {
+  if (isa<LoadInst, StoreInst, AtomicRMWInst>(Access))
+    return through(Access, accessedAddress(Access));
   auto *Move = dyn_cast<MemIntrinsic>(&Access);
-  Value *Pointer = Move ? Move->getRawDest() : accessedAddress(Access);
-  return Pointer ? through(Access, *Pointer) : std::nullopt;
+  return Move ? through(Access, *Move->getRawDest()) : std::nullopt;
 }
 
 std::optional<bool> LoopRanges::areApart(const Range &A, const Range &B) {
@@ -175,9 +167,8 @@ HoistedRange ligase::hoistRange(Instruction &Access, ScalarEvolution &Evolution,
     Outermost = L, Conditions = *Wider;
   }
   if (!Outermost)
-    return {&Access, accessedAddress(Access),
-            ConstantInt::get(Type::getInt64Ty(Access.getContext()),
-                             Access.getDataLayout().getTypeStoreSize(accessedType(Access)))};
+    return {&Access, &accessedAddress(Access),
+            ConstantInt::get(Type::getInt64Ty(Access.getContext()), accessedBytes(Access))};
   LoopRanges Ranges(Evolution, *Outermost);
   const LoopRanges::Range Span = *Ranges.of(Access);
   Value *Begin = Ranges.emitBegin(Span);

@@ -78,7 +78,7 @@ std::optional<SharedAccess> SharedAccess::decode(Instruction &I) {
     return std::nullopt;
   if (auto *Sum = dyn_cast<AtomicRMWInst>(&I))
     return SharedAccess{
-        &I, Sum->getPointerOperand(), I.getDataLayout().getTypeStoreSize(I.getType()),
+        &I, Sum->getPointerOperand(), accessedBytes(I),
         unsigned(mdconst::extract<ConstantInt>(I.getMetadata(InnerSumMetadata)->getOperand(0))
                      ->getZExtValue())};
   unsigned Group = 0;

@@ -13,16 +13,6 @@ using namespace ligase;
 /// In bytes.
 static constexpr uint64_t LongestIdleStride = 64;
 
-static Value &addressOf(Instruction &Access) { return *Access.getOperand(isa<StoreInst>(Access)); }
-
-static Value &valueOf(Instruction &Access) {
-  return isa<LoadInst>(Access) ? Access : *Access.getOperand(!isa<StoreInst>(Access));
-}
-
-static uint64_t accessedBytes(Instruction &Access) {
-  return Access.getDataLayout().getTypeStoreSize(valueOf(Access).getType());
-}
-
 ThreadAccumulators::ThreadAccumulators(ForwardSweep &S, IRBuilderBase &B, ClaimBuilder &Claimer)
     : S(S), Sharing(*S.Info.Sharing), B(B), Claimer(Claimer) {
   if (S.isNested())
@@ -35,17 +25,18 @@ ThreadAccumulators::ThreadAccumulators(ForwardSweep &S, IRBuilderBase &B, ClaimB
 
 /// The floats of a write count only if its own type shows them.
 Type *ThreadAccumulators::realsOf(Instruction &Access) const {
-  const Value &Data = valueOf(Access);
+  const Value &Data = accessedValue(Access);
   return Data.getType()->isFPOrFPVectorTy() || isa<LoadInst>(Access) ? S.Info.Types.realsIn(Data)
                                                                      : nullptr;
 }
 
 bool ThreadAccumulators::needsOwn(Instruction &Access) const {
   if (isa<LoadInst>(Access))
-    return S.Info.Activity.isActive(&Access) && Sharing.isContested(Access, addressOf(Access));
+    return S.Info.Activity.isActive(&Access) &&
+           Sharing.isContested(Access, accessedAddress(Access));
   const auto *Store = dyn_cast<StoreInst>(&Access);
   return (Store ? storesActiveReals(S, *Store) : isAtomicSum(Access)) &&
-         Sharing.meetsContested(Access, addressOf(Access));
+         Sharing.meetsContested(Access, accessedAddress(Access));
 }
 
 /// See `rt::Claim::Group`.
@@ -97,7 +88,7 @@ void ThreadAccumulators::plan(const Loop &Prepared, const Loop &Forward) {
   };
   bool AreKnown = true;
   for (Instruction *Access : Accesses)
-    S.forEachLane([&, &Address = addressOf(*Access)] {
+    S.forEachLane([&, &Address = accessedAddress(*Access)] {
       AreKnown = AreKnown && groupFor(*Access, Address, realsOf(*Access)) &&
                  RangeOf(*Access, S.primal(&Address)) && RangeOf(*Access, S.shadow(&Address));
     });
@@ -106,7 +97,7 @@ void ThreadAccumulators::plan(const Loop &Prepared, const Loop &Forward) {
 
   IRBuilder<> Outside(Forward.getLoopPreheader()->getTerminator());
   for (Instruction *Access : Accesses)
-    S.forEachLane([&, &Address = addressOf(*Access)] {
+    S.forEachLane([&, &Address = accessedAddress(*Access)] {
       const LoopRanges::Range Span = *RangeOf(*Access, S.shadow(&Address));
       Value *Begin = Ranges.emitBegin(Span), *End = Ranges.emitEnd(Span);
       if (!S.Info.Activity.isShadowCertain(&Address))
@@ -150,7 +141,7 @@ void ThreadAccumulators::underLock(function_ref<void()> Emit) {
 }
 
 Value *ThreadAccumulators::accumulatorOf(Instruction &Access) {
-  Value &Address = addressOf(Access);
+  Value &Address = accessedAddress(Access);
   if (const auto Found = Planned.find({&Access, S.Lane}); Found != Planned.end())
     return Found->second.shifted(B, S.shadow(&Address),
                                  B.CreateLoad(B.getPtrTy(), Found->second.Variable));
@@ -176,7 +167,7 @@ bool ThreadAccumulators::adds(LoadInst &Load, Value *Shadow, Value *Share) {
   Type *Real = realsOf(Load);
   if (canSumAtomically(*Real, accessedBytes(Load)))
     S.markAsOfShadow(
-        createInnerSum(B, Shadow, Share, *Real, *groupFor(Load, addressOf(Load), Real)));
+        createInnerSum(B, Shadow, Share, *Real, *groupFor(Load, accessedAddress(Load), Real)));
   else
     underLock([&] {
       Value *Old = S.loadShadow(B, Load.getType(), Shadow);
@@ -187,7 +178,7 @@ bool ThreadAccumulators::adds(LoadInst &Load, Value *Shadow, Value *Share) {
 
 /// The bytes may only share their memory with floats, and then have nothing to add.
 bool ThreadAccumulators::refuses(LoadInst &Load, Value *Share) {
-  if (!needsOwn(Load) || groupFor(Load, addressOf(Load), realsOf(Load)))
+  if (!needsOwn(Load) || groupFor(Load, accessedAddress(Load), realsOf(Load)))
     return false;
   constexpr StringLiteral Cause =
       "the threads of an OpenMP region share these active bytes, which are not of type float, "

@@ -20,7 +20,7 @@ config.plugin = str(build / "lib" / "Ligase.so")
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools_dir, str(build / "bin"), os.environ["PATH"]])
 config.environment["PYTHONPATH"] = str(source / "test")
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
-for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS64_DIR", "MKL_DIR"):
+for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS64_DIR", "MKL_DIR", "LIGASE_FINE_STRIPS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

@@ -1,4 +1,5 @@
 #include "Analysis/Slopes.h"
+#include "Support/Gangs.h"
 #include "Support/Options.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -13,6 +14,8 @@ bool ligase::isCheap(const Instruction &I) {
                          Intrinsic::umax, Intrinsic::umin, Intrinsic::abs, Intrinsic::cttz,
                          Intrinsic::ctlz, Intrinsic::ctpop, Intrinsic::threadlocal_address},
                         Call->getIntrinsicID());
+  if (callsMarker(I, LaneGangs::NumberMarker))
+    return true;
   if (I.isIntDivRem())
     return isa<Constant>(I.getOperand(1));
   return (I.isBinaryOp() && !is_contained({Instruction::FDiv, Instruction::FRem}, I.getOpcode())) ||

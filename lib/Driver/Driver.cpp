@@ -4,6 +4,7 @@
 #include "Driver/Savings.h"
 #include "Driver/Wrapper.h"
 #include "Emit/Derive.h"
+#include "Emit/GangLoops.h"
 #include "Shortcuts/Settle.h"
 
 #include "llvm/Support/Debug.h"
@@ -110,6 +111,7 @@ Function *Driver::answer(const Request &R, RuntimeLinker &Runtime) {
   Function &Lowered = buildWrapper(Derivatives);
   if (raw_ostream *OS = streamFor(Stage::Derived, R))
     Derivatives.print(*OS << Lowered);
+  buildGangLoops(*Lowered.getParent(), Derivatives.Gangs, Analyses);
   for (const Message &Each : Derivatives.Diagnostics.Messages)
     Tell(R, Each);
   return &Lowered;

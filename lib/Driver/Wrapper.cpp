@@ -119,19 +119,21 @@ class Wrapper : Lowering {
 public:
   explicit Wrapper(DerivativeSet &Derivatives)
       : Lowering(Derivatives.Info.Program.Req, Derivatives.Info.Program.root()),
-        Derivatives(Derivatives), Root(Derivatives.derived(Derivatives.Info.Program.root())),
+        Derivatives(Derivatives), Gangs(Derivatives.Gangs),
+        Root(Derivatives.derived(Derivatives.Info.Program.root())),
         Hidden(hasHiddenResult(*R.Target) ? resultTypeOf(*R.Target) : nullptr) {}
 
   Function &build();
   Function &buildPart();
 
 private:
-  Value *call(RuntimeFn Callee, ArrayRef<Value *> Passed) {
+  CallInst *call(RuntimeFn Callee, ArrayRef<Value *> Passed) {
     return Derivatives.Runtime.call(B, Callee, Passed);
   }
-  Value *reserve(Type *Ty);
+  Instruction *reserve(Type *Ty);
   void bindGlobals();
-  Value *shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Lane);
+  Value *shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Member,
+                  Value *Shadow);
   void bindGlobal(GlobalVariable &Global, const RequestArgument &Given);
   DerivedParameters parameters();
   SmallVector<Value *> runReverse(SmallVector<Value *> Passed, ArrayRef<Value *> Seeds);
@@ -140,6 +142,7 @@ private:
   Function &buildResumer(StructType &Record);
 
   DerivativeSet &Derivatives;
+  const LaneGangs &Gangs;
   const DerivedFunction &Root;
   /// The type of a result that is returned through memory.
   Type *Hidden;
@@ -149,7 +152,7 @@ private:
 } // namespace
 
 /// What is small goes on the stack, where the optimiser can turn it into registers.
-Value *Wrapper::reserve(Type *Ty) {
+Instruction *Wrapper::reserve(Type *Ty) {
   const DataLayout &DL = Derivatives.Info.Program.Layout;
   const bool Lasts = R.isSplit() || (R.Ticket && Derivatives.isReverse());
   if (!Lasts && (DL.getTypeAllocSize(Ty) <= LargestStackFrame || !Derivatives.isReverse()))
@@ -206,33 +209,38 @@ void Wrapper::bindGlobals() {
   }
 }
 
-/// The shadow of an argument in one lane. Memory that may serve as scratch space gets one from the
-/// context if the caller has given it none.
-Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Lane) {
+/// The shadow of an argument in one lane of a gang. `Shadow` is the caller's, or null. Memory that
+/// may serve as scratch space gets one from the context if the caller has given it none.
+Value *Wrapper::shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Member,
+                         Value *Shadow) {
   const RequestInfo &Info = Derivatives.Info;
-  Value *Passed = Given.Shadows.empty() ? nullptr : Given.Shadows[Lane];
-  Value *Shadow = Passed ? inside(Passed) : nullptr;
   if (!Parameter.getType()->isPointerTy())
     return Shadow;
-  const bool IsAnotherBlock = Passed && isIdentifiedObject(getUnderlyingObject(Passed)) &&
-                              !isa<Argument>(getUnderlyingObject(Passed)) &&
-                              isIdentifiedObject(getUnderlyingObject(Given.Primal)) &&
-                              getUnderlyingObject(Passed) != getUnderlyingObject(Given.Primal);
-  Value *Primal = inside(Given.Primal);
+  SmallVector<const Value *> Passed;
+  for (size_t Lane = Member; Lane < Given.Shadows.size(); Lane += Gangs.Size)
+    Passed.push_back(Given.Shadows[Lane]);
+  const Value *OfPrimal = getUnderlyingObject(Given.Primal);
+  const bool IsAnotherBlock =
+      !Passed.empty() && isIdentifiedObject(OfPrimal) && all_of(Passed, [&](const Value *Each) {
+        const Value *Block = getUnderlyingObject(Each);
+        return isIdentifiedObject(Block) && !isa<Argument>(Block) && Block != OfPrimal;
+      });
+  Value *Primal = inside(Given.Primal), *Lane = Gangs.lane(B, Member);
   if (!Parameter.use_empty() && Info.Activity.mayNeedMadeShadow(&Parameter) && !IsAnotherBlock)
     Shadow = call(RuntimeFn::ShadowOrMade,
-                  {Context, B.getInt64(Lane),
-                   Shadow ? Shadow : Constant::getNullValue(B.getPtrTy()), Primal});
-  else if (Passed && !IsAnotherBlock)
+                  {Context, Lane, Shadow ? Shadow : Constant::getNullValue(B.getPtrTy()), Primal});
+  else if (Shadow && !IsAnotherBlock)
     Shadow = B.CreateSelect(B.CreateIsNull(Shadow), Primal, Shadow);
 
   // The caller has said that this memory is active, also where the function does not read it so.
-  if (Passed && Info.Routes.isWatched(Parameter)) {
-    uint64_t Bytes = 1, ShadowBytes = 1;
-    if (!getObjectSize(Given.Primal, Bytes, Info.Program.Layout, nullptr) ||
-        !getObjectSize(Passed, ShadowBytes, Info.Program.Layout, nullptr))
-      Bytes = ShadowBytes = 1;
-    Value *Extent = B.getInt64(std::min(Bytes, ShadowBytes));
+  if (!Passed.empty() && Info.Routes.isWatched(Parameter)) {
+    uint64_t Bytes = UINT64_MAX;
+    Passed.push_back(Given.Primal);
+    for (const Value *Each : Passed) {
+      uint64_t Own = 0;
+      Bytes = std::min(Bytes, getObjectSize(Each, Own, Info.Program.Layout, nullptr) ? Own : 1);
+    }
+    Value *Extent = B.getInt64(Bytes);
     if (Bytes == 1)
       for (const auto &[Array, Length] : Info.Routes.globalArrays())
         Extent = B.CreateSelect(B.CreateICmpEQ(Primal, Array), B.getInt64(Length), Extent);
@@ -261,13 +269,17 @@ DerivedParameters Wrapper::parameters() {
     Given.Primals.push_back(inside(A.Primal));
   if (Derivatives.RouteTest)
     call(RuntimeFn::SkipRoutes, {Context, B.CreateCall(Derivatives.RouteTest, Given.Primals)});
-  for (unsigned Lane = 0; Lane < R.Width; ++Lane) {
+  const auto OfCaller = map_to_vector<0>(R.Arguments, [&](const RequestArgument &A) {
+    return Gangs.distribute(B, map_to_vector(A.Shadows, [&](Value *V) { return inside(V); }));
+  });
+  for (const unsigned Member : seq(Gangs.Size)) {
     SmallVector<Value *> &Shadows = Given.Shadows.emplace_back();
     if (Hidden)
-      B.CreateMemSet(Shadows.emplace_back(reserve(Hidden)), B.getInt8(0),
+      B.CreateMemSet(Shadows.emplace_back(Gangs.vary(reserve(Hidden))), B.getInt8(0),
                      Derivatives.Info.Program.Layout.getTypeAllocSize(Hidden), Align(1));
-    for (const RequestArgument &A : R.Arguments)
-      Shadows.push_back(shadowOf(A, *Derivatives.Info.Program.root().getArg(Shadows.size()), Lane));
+    for (const auto &[A, Own] : zip(R.Arguments, OfCaller))
+      Shadows.push_back(shadowOf(A, *Derivatives.Info.Program.root().getArg(Shadows.size()), Member,
+                                 Own.empty() ? nullptr : Own[Member]));
   }
   Given.Tangents = Given.Shadows;
   return Given;
@@ -275,16 +287,20 @@ DerivedParameters Wrapper::parameters() {
 
 /// Returns the derivatives of the arguments that are marked `enzyme_out`.
 SmallVector<Value *> Wrapper::runReverse(SmallVector<Value *> Passed, ArrayRef<Value *> Seeds) {
-  for (unsigned Lane = 0; Root.IsResultActive && Lane < R.Width; ++Lane)
-    Passed.push_back(Seeds.empty() ? onesLike(R.Target->getReturnType()) : Seeds[Lane]);
+  if (Root.IsResultActive && Seeds.empty())
+    Passed.append(Gangs.Size, onesLike(R.Target->getReturnType()));
+  else if (Root.IsResultActive)
+    Passed.append(Gangs.distribute(B, Seeds));
   Value *Adjoints = Root.Reverse ? B.CreateCall(Root.Reverse, Passed) : nullptr;
   SmallVector<Value *> Results;
   for (const auto [I, A] : enumerate(R.Arguments)) {
     const size_t Position = find(Root.Active, I + (Hidden != nullptr)) - Root.Active.begin();
-    for (unsigned Lane = 0; A.Is == Marking::Out && Lane < R.Width; ++Lane)
-      Results.push_back(Position == Root.Active.size()
-                            ? Constant::getNullValue(A.Primal->getType())
-                            : B.CreateExtractValue(Adjoints, Lane * Root.Active.size() + Position));
+    SmallVector<Value *> Own;
+    for (unsigned Member = 0; A.Is == Marking::Out && Member < Gangs.Size; ++Member)
+      Own.push_back(Position == Root.Active.size()
+                        ? Constant::getNullValue(A.Primal->getType())
+                        : B.CreateExtractValue(Adjoints, Member * Root.Active.size() + Position));
+    Results.append(Gangs.collect(B, Own));
   }
   return Results;
 }
@@ -324,8 +340,9 @@ Function &Wrapper::buildResumer(StructType &Record) {
             "ligase.refusal")});
 
   SmallVector<Value *> Passed = {F.getArg(0)}, Seeds;
+  Value *OfGang = load(B, &Record, Gangs.ownEntry(B, &Record, F.getArg(1)));
   for (unsigned I = 0; I < memberCount(Record.getElementType(2)); ++I)
-    Passed.push_back(B.CreateExtractValue(Kept, {2, I}));
+    Passed.push_back(B.CreateExtractValue(OfGang, {2, I}));
   for (unsigned I = 0; I < memberCount(Exchange->getElementType(1)); ++I)
     Seeds.push_back(B.CreateExtractValue(Given, {1, I}));
   store(B, createStruct(B, runReverse(Passed, Seeds)), B.CreateStructGEP(Exchange, Place, 2));
@@ -338,8 +355,8 @@ Value *Wrapper::suspend(ArrayRef<Value *> Passed) {
   Value *Record = createStruct(
       B, {Lowered, createStruct(B, shadowAddresses()), createStruct(B, Passed.drop_front())});
   Record = B.CreateInsertValue(Record, &buildResumer(*cast<StructType>(Record->getType())), 0);
-  Value *Kept = reserve(Record->getType());
-  B.CreateStore(Record, Kept);
+  Value *Kept = reserve(ArrayType::get(Record->getType(), Gangs.Count));
+  B.CreateStore(Record, Gangs.ownEntry(B, Record->getType(), Kept));
   return call(RuntimeFn::Suspend, {Context, Kept, signature(), B.getInt1(Derivatives.CanRepeat)});
 }
 
@@ -378,12 +395,14 @@ Function &Wrapper::build() {
   const bool ReturnsTwins =
       R.IsResultActive &&
       (!Derivatives.isReverse() || (R.isSplit() && containsPointer(Primal->getType())));
-  for (unsigned Lane = 0; ReturnsTwins && Lane < R.Width; ++Lane)
-    Results.push_back(Hidden ? B.CreateLoad(Hidden, Given.Shadows[Lane][0])
-                             : merged(B, Parts.Shadows.empty() ? Primal : Parts.Shadows[Lane],
-                                      Parts.Tangents.empty()
-                                          ? Constant::getNullValue(Primal->getType())
-                                          : Parts.Tangents[Lane]));
+  SmallVector<Value *> Twins;
+  for (unsigned Lane = 0; ReturnsTwins && Lane < Gangs.Size; ++Lane)
+    Twins.push_back(Hidden
+                        ? B.CreateLoad(Hidden, Given.Shadows[Lane][0])
+                        : merged(B, Parts.Shadows.empty() ? Primal : Parts.Shadows[Lane],
+                                 Parts.Tangents.empty() ? Constant::getNullValue(Primal->getType())
+                                                        : Parts.Tangents[Lane]));
+  Results.append(Gangs.collect(B, Twins));
   if (R.isSplit() && R.TapeSlot) {
     B.CreateAlignedStore(suspend(Passed), inside(R.TapeSlot), Align(1));
   } else if (R.isSplit()) {
@@ -413,15 +432,15 @@ Function &Wrapper::buildPart() {
   B.SetInsertPoint(Forward);
   SmallVector<Value *> Passed = Derivatives.operandsFor(Root, parameters());
   StructType *Record = StructType::get(B.getContext(), typesOf(ArrayRef(Passed).drop_front()));
-  Value *Kept = reserve(Record);
+  Value *Kept = reserve(ArrayType::get(Record, Gangs.Count));
   for (const auto [I, Operand] : enumerate(drop_begin(Passed)))
-    B.CreateStore(Operand, B.CreateStructGEP(Record, Kept, I));
+    B.CreateStore(Operand, B.CreateStructGEP(Record, Gangs.ownEntry(B, Record, Kept), I));
   B.CreateCall(Root.Forward, Passed);
   B.CreateStore(Kept, Place);
   leave({});
 
   B.SetInsertPoint(Reverse);
-  Kept = B.CreateLoad(B.getPtrTy(), Place);
+  Kept = Gangs.ownEntry(B, Record, B.CreateLoad(B.getPtrTy(), Place));
   for (const auto [I, Operand] : enumerate(drop_begin(Passed)))
     Operand = B.CreateLoad(Operand->getType(), B.CreateStructGEP(Record, Kept, I));
   runReverse(Passed, {});

@@ -9,18 +9,22 @@ using namespace ligase;
 
 void ligase::noteRoute(DerivativeSet &Derivatives, IRBuilderBase &B, Value *Context,
                        const RouteOrigin &Origin, Value *Begin, Value *End) {
+  Value *Lane = B.CreateTrunc(Origin.Lane, B.getInt32Ty());
+  // Each gang counts as a place of its own.
+  Value *Gang = B.CreateUDiv(Lane, B.getInt32(Derivatives.Gangs.Size));
   Derivatives.Runtime.call(B, RuntimeFn::NoteRoute,
                            {Context, Origin.Base, Origin.Shadow, Begin, End,
-                            B.getInt32(Origin.Lane << rt::RouteLaneShift | Origin.Flags),
-                            B.getInt32(Derivatives.RouteSites++)});
+                            B.CreateOr(B.CreateShl(Lane, rt::RouteLaneShift), Origin.Flags),
+                            B.CreateAdd(Gang, B.getInt32(Derivatives.RouteSites))});
+  Derivatives.RouteSites += Derivatives.Gangs.Count;
 }
 
 /// Notes a range that is reached from the prepared `Base`, in each lane.
 static void noteRange(ForwardSweep &S, IRBuilderBase &B, Value *Base, unsigned Flags, Value *Begin,
                       Value *End) {
   S.forEachLane([&] {
-    noteRoute(S.Derivatives, B, S.context(), {S.primal(Base), S.shadow(Base), S.Lane, Flags}, Begin,
-              End);
+    noteRoute(S.Derivatives, B, S.context(),
+              {S.primal(Base), S.shadow(Base), S.laneNumber(B), Flags}, Begin, End);
   });
 }
 

@@ -20,8 +20,8 @@ void noteAccesses(ForwardSweep &S);
 
 /// A pointer into one block, its shadow in one lane, and the flags of `rt::Route`.
 struct RouteOrigin {
-  Value *Base, *Shadow;
-  unsigned Lane, Flags;
+  Value *Base, *Shadow, *Lane;
+  unsigned Flags;
 };
 
 void noteRoute(DerivativeSet &Derivatives, IRBuilderBase &B, Value *Context,

@@ -17,7 +17,7 @@ ReturnedParts DerivativeSet::unpack(IRBuilderBase &B, Value *Returned,
   const unsigned Shadows = Callee.ReturnsShadow * width(),
                  Tangents = (!isReverse() && Callee.IsResultActive) * width();
   ReturnedParts Parts = {
-      Shadows + Tangents > 0 ? B.CreateExtractValue(Returned, 0) : Returned, {}, {}};
+      Shadows + Tangents > 0 ? Gangs.any(B, B.CreateExtractValue(Returned, 0)) : Returned, {}, {}};
   for (unsigned I = 0; I < Shadows + Tangents; ++I)
     (I < Shadows ? Parts.Shadows : Parts.Tangents).push_back(B.CreateExtractValue(Returned, 1 + I));
   return Parts;
@@ -93,13 +93,19 @@ DerivedFunction *DerivativeSet::derivedCallee(const Instruction &I) {
   return Callee && isDeclared(*Callee) ? &derived(*Callee) : nullptr;
 }
 
+static SmallVector<std::unique_ptr<Handler>, 8> createHandlers(DerivativeSet &Derivatives) {
+  return map_to_vector<8>(HandlerFactory::all(),
+                          [&](const HandlerFactory &Each) { return Each.Create(Derivatives); });
+}
+
+/// An inner request has one gang, since in an array an outer derivative could not tell the lanes'
+/// shadows apart.
 DerivativeSet::DerivativeSet(const RequestInfo &Info, RuntimeLinker &Runtime,
                              FunctionAnalysisManager &Analyses)
     : Info(Info), Runtime(Runtime), Analyses(Analyses), Diagnostics(Info), Groups(Info),
-      ReadInReverse(Info.PointsTo.size()) {
-  for (const HandlerFactory &Each : HandlerFactory::all())
-    Handlers.push_back(Each.Create(*this));
-}
+      ReadInReverse(Info.PointsTo.size()), Handlers(createHandlers(*this)),
+      Gangs(Info.Program.Req.Width,
+            !isNested() && all_of(handlers(), std::mem_fn(&Handler::allowsGangs))) {}
 
 Handler *DerivativeSet::handlerOf(const Instruction &I) const {
   if (!isa<CallBase, AllocaInst>(I))
@@ -141,25 +147,27 @@ void DerivativeSet::declare(Function &Prepared, bool GoesByTypes) {
   LLVMContext &Ctx = Prepared.getContext();
   SmallVector<Type *> Parameters(isReverse() ? 2 : 1, PointerType::getUnqual(Ctx)), Adjoints;
   append_range(Parameters, Prepared.getFunctionType()->params());
+  const unsigned Uniform = Parameters.size();
   for (unsigned Lane = 0; Lane < width(); ++Lane) {
     Parameters.append(OfShadowed);
     (isReverse() ? Adjoints : Parameters).append(OfActive);
   }
-  const auto Create = [&](Type *Returned, const char *Suffix) {
+  const auto Create = [&](Type *Returned, bool HasLanes, const char *Suffix) {
     Function *F = Function::Create(
         FunctionType::get(Returned, Parameters, false), GlobalValue::InternalLinkage,
         Prepared.getName().split('.').first + Suffix, Prepared.getParent());
     inheritAttributes(*F, Prepared);
+    Gangs.Signatures[F] = {Uniform, HasLanes};
     return F;
   };
   const SmallVector<Type *> Parts(
       1 + width() * (Derived.ReturnsShadow + (Derived.IsResultActive && !isReverse())), Result);
   Derived.Forward = Create(Parts.size() > 1 ? StructType::get(Ctx, Parts) : Result,
-                           isReverse() ? ".forward" : ".tangent");
+                           Parts.size() > 1, isReverse() ? ".forward" : ".tangent");
   if (!isReverse())
     return;
   Parameters.append(Derived.IsResultActive * width(), Result);
-  Derived.Reverse = Create(StructType::get(Ctx, Adjoints), ".reverse");
+  Derived.Reverse = Create(StructType::get(Ctx, Adjoints), !Adjoints.empty(), ".reverse");
   Derived.Reverse->setDoesNotThrow();
 }
 

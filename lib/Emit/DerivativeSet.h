@@ -9,7 +9,7 @@
 //   reverse(context, frame, arguments, shadows, seed)     -> adjoints of arguments
 //
 // Only the arguments and results that have a shadow or are active get the extras, once for
-// each lane.
+// each lane of a gang.
 #ifndef LIGASE_EMIT_DERIVATIVESET_H
 #define LIGASE_EMIT_DERIVATIVESET_H
 
@@ -17,6 +17,7 @@
 #include "Emit/Handler.h"
 #include "Emit/LanePacking.h"
 #include "Emit/ShadowGroups.h"
+#include "Support/Gangs.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -62,7 +63,8 @@ public:
 
   bool isReverse() const { return Info.Program.Req.Direction == Mode::Reverse; }
   bool isNested() const { return Info.Program.Req.IsNested; }
-  unsigned width() const { return Info.Program.Req.Width; }
+  /// The number of lanes for which code is emitted, which are those of one gang.
+  unsigned width() const { return Gangs.Size; }
 
   /// Creates the functions for `Prepared`, without bodies. If it `GoesByTypes`, they take and give
   /// all that its types allow, whatever the analyses have found.
@@ -117,7 +119,10 @@ private:
   DenseMap<const Value *, Function *> Releasers;
   BitVector ReadInReverse;
   bool IsEscapedRead = false;
-  SmallVector<std::unique_ptr<Handler>, 8> Handlers;
+  const SmallVector<std::unique_ptr<Handler>, 8> Handlers;
+
+public:
+  LaneGangs Gangs;
 };
 
 } // namespace ligase

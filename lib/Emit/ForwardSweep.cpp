@@ -43,8 +43,20 @@ ForwardSweep::ForwardSweep(DerivativeSet &Derivatives, Function &Prepared)
 
 void ForwardSweep::forEachLane(function_ref<void()> Emit) {
   const SaveAndRestore Outer(Lane);
+  const SaveAndRestore Inside(IsInLane, true);
   for (Lane = 0; Lane < Lanes.size(); ++Lane)
     Emit();
+}
+
+Value *ForwardSweep::ofAnyLane(IRBuilderBase &B, function_ref<Value *()> Emit) {
+  Value *Found = nullptr;
+  forEachLane([&] {
+    Value *Own = Emit();
+    Found = !Found                          ? Own
+            : Own->getType()->isIntegerTy() ? B.CreateOr(Found, Own)
+                                            : B.CreateSelect(B.CreateIsNull(Own), Found, Own);
+  });
+  return gangs().any(B, Found);
 }
 
 void ForwardSweep::noteForPacking(const Value &V, Value *Derivative) {
@@ -83,7 +95,7 @@ Value *ForwardSweep::shadowOfConstant(Constant &C) {
   IRBuilder<> B(&Entry, Entry.begin());
   if (auto *Global = dyn_cast<GlobalValue>(&C))
     return callRuntime(B, RuntimeFn::ShadowOf,
-                       {context(), B.getInt64(Lane),
+                       {context(), laneNumber(B),
                         Global->isThreadLocal() ? B.CreateThreadLocalAddress(Global)
                                                 : static_cast<Value *>(Global)});
 

@@ -5,7 +5,7 @@
 // must be conditional is only marked until then.
 //
 // The builders know of one lane. They are run once for each, and get that lane's shadows and
-// tangents.
+// tangents. In a wide request those are the lanes of one gang. See Support/Gangs.h.
 #ifndef LIGASE_EMIT_FORWARDSWEEP_H
 #define LIGASE_EMIT_FORWARDSWEEP_H
 
@@ -56,6 +56,15 @@ public:
 
   LaneState &lane() { return Lanes[Lane]; }
   void forEachLane(function_ref<void()> Emit);
+  /// The number of the current lane among all of the request.
+  Value *laneNumber(IRBuilderBase &B) const { return gangs().lane(B, Lane); }
+  /// Within `forEachLane`, makes `I` that lane's own in every gang.
+  template <class T> T *ownIfInLane(T *I) const { return IsInLane ? gangs().vary(I) : I; }
+  AllocaInst *createSlot(IRBuilderBase &B, Type *Ty) const {
+    return ownIfInLane(createEntrySlot(B, Ty));
+  }
+  /// An integer or a pointer that `Emit` makes for each lane. It is zero only if all are.
+  Value *ofAnyLane(IRBuilderBase &B, function_ref<Value *()> Emit);
   /// The operands of the call that takes the place of `Call`, up to the seeds.
   SmallVector<Value *> operandsFor(CallBase &Call, const DerivedFunction &Callee);
   /// Replaces the primal of `Call` by that call, and takes the shadows and tangents that it
@@ -94,13 +103,14 @@ public:
 
   void callTrap(IRBuilderBase &B, StringRef Text);
   CallInst *callRuntime(IRBuilderBase &B, RuntimeFn Callee, ArrayRef<Value *> Operands) {
-    return Derivatives.Runtime.call(B, Callee, Operands);
+    return ownIfInLane(Derivatives.Runtime.call(B, Callee, Operands));
   }
 
   Value *context() const { return Derived.Forward->getArg(0); }
   bool isReverse() const { return Derivatives.isReverse(); }
   bool isNested() const { return Derivatives.isNested(); }
   unsigned width() const { return Derivatives.width(); }
+  const LaneGangs &gangs() const { return Derivatives.Gangs; }
 
   /// An analysis of LLVM's, of this function.
   template <class Analysis> auto &analysis() const {
@@ -128,6 +138,7 @@ private:
 
   ValueToValueMapTy Primals;
   SmallVector<LaneState, 1> Lanes;
+  bool IsInLane = false;
   /// Each condition, with the last instruction that depends on it.
   MapVector<Instruction *, Instruction *> Guards;
   /// Those that are loops instead, whose last instruction ends them.

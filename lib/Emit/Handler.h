@@ -75,6 +75,8 @@ public:
 
   // The request and its functions.
 
+  /// Whether the lanes of a wide request may be divided into gangs. See Support/Gangs.h.
+  virtual bool allowsGangs() const { return true; }
   /// Every function that takes part has been declared, and none is built.
   virtual void beginRequest() {}
   /// Returns whether it has built the derivative of a prepared function, in the core's place.

@@ -29,7 +29,7 @@ static bool isRecurrence(const PHINode &Phi, const Loop &L) {
   return Reached.contains({&Phi, true});
 }
 
-static bool mayVectorizeAlongArrays(const Loop &L) {
+bool ligase::mayVectorizeAlongArrays(const Loop &L) {
   constexpr size_t MostInstructions = 4000;
   size_t Instructions = 0;
   for (const BasicBlock *Block : L.blocks())

@@ -12,12 +12,16 @@
 
 #include "Support/LLVM.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/ValueHandle.h"
 
 namespace ligase {
 
 /// One value for each lane. It is only a hint, so it may be incomplete or out of date.
 using LaneValues = SmallVector<WeakTrackingVH, 0>;
+
+/// Whether nothing obvious keeps LLVM from vectorising an innermost loop.
+bool mayVectorizeAlongArrays(const Loop &L);
 
 void packLanes(Function &Sweep, ArrayRef<LaneValues> Seeds, FunctionAnalysisManager &Analyses);
 

@@ -96,19 +96,19 @@ const Loop &ReverseBuilder::forwardLoop(const Loop &Prepared) const {
 
 /// Has the adjoint of `L` left out if its seeds are zero. `B` goes on where they are not.
 void ReverseBuilder::skipIfIdle(const Loop &L) {
-  Value *IsIdle = nullptr;
-  for (Instruction *Result : resultsThatMayBeIdle(preparedLoop(L), S.Info))
-    S.forEachLane([&] {
-      Value *Seed = R.peek(*Result), *Zero = ConstantFP::getZero(B.getDoubleTy());
-      Seed = B.CreateFPCast(Seed, B.getDoubleTy());
-      Value *IsZero = S.isNested() ? S.callRuntime(B, RuntimeFn::IsJust, {Seed, Zero, B.getFalse()})
-                                   : B.CreateFCmpOEQ(Seed, Zero);
-      IsIdle = IsIdle ? B.CreateAnd(IsIdle, IsZero) : IsZero;
-    });
-  if (!IsIdle)
+  const auto Results = resultsThatMayBeIdle(preparedLoop(L), S.Info);
+  if (Results.empty())
     return;
+  Value *HasSeed = S.ofAnyLane(B, [&] {
+    return B.CreateNot(B.CreateAnd(map_to_vector(Results, [&](Instruction *Result) {
+      Value *Seed = B.CreateFPCast(R.peek(*Result), B.getDoubleTy()),
+            *Zero = ConstantFP::getZero(B.getDoubleTy());
+      return S.isNested() ? S.callRuntime(B, RuntimeFn::IsJust, {Seed, Zero, B.getFalse()})
+                          : B.CreateFCmpOEQ(Seed, Zero);
+    })));
+  });
   BasicBlock *Skip = Tape.createBlockLike(*B.GetInsertBlock()), *Run = Tape.createBlockLike(*Skip);
-  B.CreateCondBr(IsIdle, Skip, Run);
+  B.CreateCondBr(HasSeed, Run, Skip);
   B.SetInsertPoint(Skip);
   jumpBack(*L.getLoopPreheader(), L.getLoopPreheader());
   B.SetInsertPoint(Run);

@@ -223,7 +223,7 @@ private:
           I, fromWords(B, B.CreateSelect(B.CreateIsNull(Found), Primal, Found), I.getType()));
     const auto Made = [&](Value *Shadow, Value *Of) {
       Value *Result = S.callRuntime(B, RuntimeFn::ShadowOrMade,
-                                    {S.context(), B.getInt64(S.Lane),
+                                    {S.context(), S.laneNumber(B),
                                      B.CreateBitOrPointerCast(Shadow, B.getPtrTy()),
                                      B.CreateBitOrPointerCast(Of, B.getPtrTy())});
       return B.CreateBitOrPointerCast(Result, Of->getType());

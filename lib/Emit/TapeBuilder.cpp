@@ -166,7 +166,7 @@ void TapeBuilder::layOut(const TapeScope &Scope) {
       if (Entry.Tag || Size % Unit != 0)
         continue;
       Entry.Offset = Each.Bytes;
-      Each.Bytes += Entry.Array.First ? 0 : Size;
+      Each.Bytes += Entry.Array.First ? 0 : Size * Entry.Copies;
       MDNode *Kind =
           Nodes.createTBAAScalarTypeNode((Forward.getName() + "." + Twine(Tags++)).str(), Root);
       Entry.Tag = Nodes.createTBAAStructTagNode(Kind, Kind, 0);
@@ -290,10 +290,14 @@ Value *TapeBuilder::addressOf(IRBuilderBase &B, const TapeScope &Scope, const Sl
     return B.CreateInBoundsPtrAdd(Array, B.CreateNSWMul(Get(Scope.Counter), Stride));
   }
   Value *Base = Get(Each.Base);
-  if (!Scope.Last)
-    return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Base, Entry.Offset);
+  if (!Scope.Last) {
+    Value *First = B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Base, Entry.Offset);
+    return Entry.Copies > 1 ? S.gangs().ownEntry(B, Entry.Ty, First) : First;
+  }
   Value *Count = B.CreateAdd(Get(Scope.Last), B.getInt64(1));
   Value *Array = B.CreateInBoundsPtrAdd(Base, B.CreateMul(Count, B.getInt64(Entry.Offset)));
+  if (Entry.Copies > 1)
+    Array = B.CreateInBoundsGEP(Entry.Ty, Array, B.CreateMul(Count, S.gangs().number(B)));
   return B.CreateInBoundsGEP(Entry.Ty, Array, Get(Scope.Counter));
 }
 
@@ -445,7 +449,7 @@ void TapeBuilder::takeOn(const ScopePlan &Decided) {
       want(Stride, Scope);
     }
     if (Decision.takesRoom())
-      recordsOf(Scope).Slots[V] = {Decision.Room};
+      recordsOf(Scope).Slots[V] = {Decision.Room, Varying.contains(V) ? S.gangs().Count : 1};
   }
   for (const SharedArray &Shared : Decided.Shared)
     for (const auto &[Member, Array] : zip(Shared.Members, buildSharedArray(S, Scope, Shared))) {
@@ -456,6 +460,7 @@ void TapeBuilder::takeOn(const ScopePlan &Decided) {
 }
 
 uint64_t TapeBuilder::resolve(raw_ostream *Plans) {
+  Varying = findVaryingValues(Forward, S.gangs());
   for (BasicBlock &Block : Reverse)
     for (Instruction &I : Block)
       for (Value *Operand : I.operand_values())

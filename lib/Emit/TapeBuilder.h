@@ -16,6 +16,7 @@
 #define LIGASE_EMIT_TAPEBUILDER_H
 
 #include "Emit/SharedArrays.h"
+#include "Emit/Varying.h"
 #include "Tape/Planner.h"
 
 namespace ligase {
@@ -59,6 +60,8 @@ private:
   /// Where a value is kept: at an offset in the record, or else in an array of its own.
   struct Slot {
     Type *Ty;
+    /// A varying value has one for each gang.
+    unsigned Copies = 1;
     uint64_t Offset = 0;
     MDNode *Tag = nullptr;
     TapeArray Array = {};
@@ -123,6 +126,7 @@ private:
   /// For an induction variable, as a value from before its loop.
   DenseMap<const Value *, Value *> Strides;
   std::map<const BasicBlock *, Cache> MadeOnEntry;
+  VaryingValues Varying;
   unsigned Tags = 0;
 };
 

@@ -40,8 +40,8 @@ enum class TicketWord : uint8_t {
 
 enum class TicketJob : uint8_t { Tangent = 1, Forward, Reverse };
 
-inline Value *wordOf(IRBuilderBase &B, Value *Ticket, TicketWord Word, unsigned Lane = 0) {
-  return B.CreateConstInBoundsGEP1_64(B.getPtrTy(), Ticket, unsigned(Word) + Lane);
+inline Value *wordOf(IRBuilderBase &B, Value *Ticket, TicketWord Word) {
+  return B.CreateConstInBoundsGEP1_64(B.getPtrTy(), Ticket, unsigned(Word));
 }
 
 inline bool callsPart(const CallBase &Call) {

@@ -35,8 +35,8 @@ bool isStrict();
 bool defersRefusals();
 
 /// For tests: every loop that can be is cut into strips of a few iterations, however short it is.
-/// What is done for huge blocks and functions is done for small ones too, and lanes are packed
-/// whatever that costs.
+/// What is done for huge blocks and functions is done for small ones too, few lanes are divided
+/// into gangs, and lanes are packed whatever that costs.
 bool cutsFinely();
 
 bool areGlobalsInactive();

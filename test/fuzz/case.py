@@ -23,7 +23,7 @@ REQUESTS = """static double value_@(const double *x) {{
 {after}return result;
 }}
 static void gradient_@(const double *x, double *d, double *primal) {{
-{before}{shadow}{reverse}((void *)f_@, {reverse_marker}enzyme_dup, x, d{marked});
+{before}{shadow}{reverse}((void *)f_@, {reverse_marker}enzyme_dup, x, {other_adjoints}d{marked});
 {after}}}
 static double tangent_@(const double *x, double *d, double *primal) {{
 {before}{shadow}{forward}((void *)f_@, {forward_marker}enzyme_dup, x, {directions}{marked_in_lanes});
@@ -45,15 +45,19 @@ PRIMAL_IN_FORWARD = {
     "directions": "d",
     "tangent": "*primal = both.first, both.second",
 }
-# Some cases have two lanes, of which one is judged. The other has a direction that must not leak into it.
+# Some cases have four lanes, of which one is judged. The others must not leak into it.
 LANES = PRIMAL_IN_REVERSE | {
-    "forward": "const struct fuzz_pair both = __enzyme_fwddiff_pair",
-    "forward_marker": "enzyme_width, 2, ",
+    "forward": "const struct fuzz_lanes all = __enzyme_fwddiff_lanes",
+    "forward_marker": "enzyme_width, 4, ",
 }
-FIRST_LANE = LANES | {"directions": "d, fuzz_point", "tangent": "both.first"}
-SECOND_LANE = LANES | {"directions": "fuzz_point, d", "tangent": "both.second"}
+FIRST_LANE = LANES | {"directions": "d" + ", fuzz_point" * 3, "tangent": "all.of[0]"}
+LAST_LANE = LANES | {"directions": "fuzz_point, " * 3 + "d", "tangent": "all.of[3]"}
+LAST_IN_REVERSE = {
+    "reverse_marker": "enzyme_primal_return, enzyme_width, 4, ",
+    "other_adjoints": "".join(f"fuzz_unjudged[{lane}], " for lane in range(3)),
+}
 # The seed picks among these.
-STYLES = [*[PRIMAL_IN_REVERSE, PRIMAL_IN_FORWARD] * 7, FIRST_LANE, SECOND_LANE]
+STYLES = [*[PRIMAL_IN_REVERSE, PRIMAL_IN_FORWARD] * 7, FIRST_LANE, LAST_LANE]
 IN_A_LIST = ("parameter", "argument", "marked")
 
 
@@ -100,9 +104,11 @@ class Case:
                 found["top"] += f"{node}\n"
             elif node.section:
                 found[node.section] += f", {node}" if node.section in IN_A_LIST else f"{node}\n"
-        # Both lanes get the same shadow for any further argument.
-        doubled = re.sub(r"enzyme_dup, [^,]+(, [^,]+)", r"\g<0>\1", found["marked"])
-        found["marked_in_lanes"] = doubled if style in (FIRST_LANE, SECOND_LANE) else found["marked"]
+        # All lanes get the same shadow for any further argument, which reverse mode would write.
+        repeated = re.sub(r"enzyme_dup, [^,]+(, [^,]+)", r"\g<0>\1\1\1", found["marked"])
+        found["marked_in_lanes"] = repeated if style in (FIRST_LANE, LAST_LANE) else found["marked"]
+        if style == LAST_LANE and repeated == found["marked"]:
+            found |= LAST_IN_REVERSE
         return found
 
     def entry(self) -> str:

@@ -25,7 +25,7 @@ static const struct fuzz_case *judged;
 static const struct precision *precision;
 static int point, is_special;
 static double left;
-double *fuzz_point;
+double *fuzz_point, *fuzz_unjudged[3];
 
 void fuzz_leave(const double *values, int count) {
   for (int i = 0; i < count; i++)
@@ -284,6 +284,8 @@ int main(int count, char **arguments) {
   const size_t bytes = judged->inputs * sizeof(double);
   double *x = malloc(bytes);
   fuzz_point = malloc(bytes);
+  for (int lane = 0; lane < 3; lane++)
+    fuzz_unjudged[lane] = calloc(1, bytes);
   int good = 0, flat = 0;
   for (point = 0; point < POINTS_TRIED && good < POINTS_NEEDED; point++) {
     for (int i = 0; i < judged->inputs; i++)

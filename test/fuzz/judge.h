@@ -9,18 +9,23 @@ extern "C" {
 struct fuzz_pair {
   double first, second;
 };
+struct fuzz_lanes {
+  double of[4];
+};
 
 #ifdef FUZZ_PLAIN
 #define __enzyme_autodiff(...) (void)0
 #define __enzyme_autodiff_primal(...) 0
 #define __enzyme_fwddiff(...) 0
 #define __enzyme_fwddiff_pair(...) {0, 0}
+#define __enzyme_fwddiff_lanes(...) {{0}}
 #else
 extern int enzyme_const, enzyme_dup, enzyme_dupv, enzyme_primal_return, enzyme_width;
 void __enzyme_autodiff(void *, ...);
 double __enzyme_autodiff_primal(void *, ...);
 double __enzyme_fwddiff(void *, ...);
 struct fuzz_pair __enzyme_fwddiff_pair(void *, ...);
+struct fuzz_lanes __enzyme_fwddiff_lanes(void *, ...);
 #endif
 
 /* One of the two requests stores the function's value in `primal`. */
@@ -42,6 +47,8 @@ extern const struct fuzz_case fuzz_cases[];
 
 /* A copy of the point at which derivatives are taken, which differences do not move. */
 extern double *fuzz_point;
+/* Room for the gradients of the lanes that are not judged. */
+extern double *fuzz_unjudged[3];
 
 /* Reports memory that outlives the call. A request must leave there what a plain call does. */
 void fuzz_leave(const double *values, int count);

@@ -43,6 +43,7 @@ public:
       const KnownFunction &Known = Info.Program.meaning(*Call).Known;
       Frees ? release(S, B, *Call, Known) : allocate(S, B, *Call, Known);
     });
+    keepOrderOfSpares(B, I);
   }
 
   void endForwardSweep(ForwardSweep &S) override {
@@ -65,6 +66,8 @@ public:
     else
       R.S.callRuntime(R.B, RuntimeFn::ClearSpare, {R.S.shadow(&I)});
   }
+
+  void afterAdjoint(ReverseSweep &R, Instruction &I) override { keepOrderOfSpares(R.B, I); }
 
   /// Stack slots that the reverse sweep reads move to the tape, and frees wait for it.
   /// Which those are is known only when every function has been planned.
@@ -102,6 +105,12 @@ private:
     return isa<CallBase>(I) && Info.Program.meaning(cast<CallBase>(I)).Is == Kind;
   }
 
+  /// A recycled shadow may pass from one gang to another, so none may run ahead.
+  void keepOrderOfSpares(IRBuilderBase &B, const Instruction &I) const {
+    if (handles(I) && reversalOf(I) != Reversal::Never)
+      Derivatives.Gangs.meet(B);
+  }
+
   static CallInst *repeat(IRBuilderBase &At, CallBase &Call, ArrayRef<Value *> Operands) {
     CallInst *Again = At.CreateCall(Call.getFunctionType(), Call.getCalledOperand(), Operands);
     Again->setCallingConv(Call.getCallingConv());
@@ -128,7 +137,7 @@ private:
       return;
     }
     Value *Twin = S.isReverse() ? S.callRuntime(B, RuntimeFn::Allocate, {S.context(), Bytes})
-                                : B.Insert(Slot.clone());
+                                : S.ownIfInLane(B.Insert(Slot.clone()));
     B.CreateMemSet(Twin, B.getInt8(0), Bytes, Align(1));
     S.setShadow(I, Twin);
   }
@@ -166,7 +175,7 @@ private:
       Operands[*Allocator.Size] = B.CreateZExtOrTrunc(Bytes, Operands[*Allocator.Size]->getType());
       if (Allocator.Count)
         Operands[*Allocator.Count] = ConstantInt::get(Operands[*Allocator.Count]->getType(), 1);
-      Twin = repeat(B, Primal, Operands);
+      Twin = S.ownIfInLane(repeat(B, Primal, Operands));
       Collected.offerTwin(B, Call, *Twin);
       // When the block is freed, its size is no longer known, and all of it is searched for seeds.
       if (S.isReverse() && IsOfMalloc && !S.isNested())
@@ -183,7 +192,7 @@ private:
       return;
     IRBuilder<> B(cast<Instruction>(S.primal(&Free)));
     Block = S.primal(Block);
-    noteRoute(Derivatives, B, S.context(), {Block, Block, 0, rt::RouteIsFreed}, Block,
+    noteRoute(Derivatives, B, S.context(), {Block, Block, B.getInt64(0), rt::RouteIsFreed}, Block,
               B.CreatePtrAdd(Block, B.getInt64(1)));
   }
 

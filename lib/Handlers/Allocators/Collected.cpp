@@ -4,7 +4,8 @@ using namespace ligase;
 
 static constexpr StringLiteral OfferedAttribute = "ligase-offered";
 
-static Value *callHost(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Operands) {
+static CallInst *callHost(IRBuilderBase &B, StringRef Name, Type *Result,
+                          ArrayRef<Value *> Operands) {
   CallInst *Call = B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
                                     Name, FunctionType::get(Result, typesOf(Operands), false)),
                                 Operands);
@@ -50,9 +51,10 @@ Value *CollectedBlocks::prepareSpare(ForwardSweep &S, IRBuilderBase &B, const Ca
   if (!isOffered(Call))
     return Bytes;
   // The last operand only has to be an address other than the shadow's.
-  S.callRuntime(
-      B, RuntimeFn::ReleaseSpare,
-      {S.context(), callHost(B, "__ligase_host_dead_spare", B.getPtrTy(), {}), S.context()});
+  S.callRuntime(B, RuntimeFn::ReleaseSpare,
+                {S.context(),
+                 S.ownIfInLane(callHost(B, "__ligase_host_dead_spare", B.getPtrTy(), {})),
+                 S.context()});
   Value *Zeros = B.CreateBinaryIntrinsic(Intrinsic::ctlz, B.CreateOr(Bytes, 1), B.getTrue());
   Value *Slack = B.CreateLShr(B.getInt64(UINT64_MAX >> 4), Zeros);
   return B.CreateAnd(B.CreateAdd(Bytes, Slack), B.CreateNot(Slack));

@@ -69,7 +69,9 @@ public:
   }
 
 private:
-  Value *tapeOf(unsigned Lane) { return B.CreateConstGEP1_64(Rule.tapeType(), Given.Frame, Lane); }
+  Value *tapeOf(unsigned Lane) {
+    return B.CreateGEP(Rule.tapeType(), Given.Frame, Derivatives.Gangs.lane(B, Lane));
+  }
 
   /// An integer is its own shadow.
   SmallVector<Value *> operands(unsigned Lane) const {
@@ -86,8 +88,9 @@ private:
   /// Gives what the callee returns as a `Wanted`, however the ABI has packed it.
   Value *call(Function &Callee, SmallVector<Value *> Operands, StructType *Wanted) {
     if (hasHiddenResult(Callee))
-      Operands.insert(Operands.begin(), createEntrySlot(B, resultTypeOf(Callee)));
-    Value *Returned = createPlainCall(B, Callee, Operands);
+      Operands.insert(Operands.begin(),
+                      Derivatives.Gangs.vary(createEntrySlot(B, resultTypeOf(Callee))));
+    Value *Returned = Derivatives.Gangs.vary(createPlainCall(B, Callee, Operands));
     if (Derivatives.Info.Program.Layout.getTypeAllocSize(Wanted) == 0)
       return PoisonValue::get(Wanted);
     return hasHiddenResult(Callee) ? B.CreateAlignedLoad(Wanted, Operands[0], Align(1))
@@ -126,7 +129,7 @@ void ligase::buildRuleAdapters(DerivativeSet &Derivatives, Function &Of) {
     return Adapter(Derivatives, Of, *Derived.Forward).buildTangent();
   const CustomRule Rule(Of);
   Derived.FrameBytes =
-      Derivatives.width() * Derivatives.Info.Program.Layout.getTypeAllocSize(Rule.tapeType());
+      Derivatives.Gangs.lanes() * Derivatives.Info.Program.Layout.getTypeAllocSize(Rule.tapeType());
   Derivatives.CanRepeat &= Rule.Release || Rule.tapeParameters().empty();
   Adapter(Derivatives, Of, *Derived.Forward).buildFirst();
   Adapter(Derivatives, Of, *Derived.Reverse).buildSecond();

@@ -37,7 +37,7 @@ static const Value *activeGlobalIn(const Function &F, const RequestInfo &Info) {
 static void checkCustomCall(ForwardSweep &S, CallBase &Call) {
   const Function &Of = *calleeOf(Call);
   const std::string Name = describeTarget(Of);
-  if (S.width() > 1 && !CustomRule(Of).isRepeatable())
+  if (S.gangs().lanes() > 1 && !CustomRule(Of).isRepeatable())
     S.refuse(Call,
              "the rule for " + Name +
                  " runs once for each lane, and the function may overwrite what it reads; if it "

@@ -77,8 +77,8 @@ private:
       Shadows.push_back(IsThere ? S.activeShadow(B, Of->Address)
                                 : Constant::getNullValue(B.getPtrTy()));
     });
-    return createStruct(
-        B, {inMemory(Shadows), B.getInt64(uint64_t(IsThere ? floatsIn(*Of) : Floats::Nowhere))});
+    return createStruct(B, {S.gangs().tabulate(B, Shadows),
+                            B.getInt64(uint64_t(IsThere ? floatsIn(*Of) : Floats::Nowhere))});
   }
 
   void callRule() {
@@ -90,7 +90,7 @@ private:
     }
     Value *Where = B.CreateGlobalString(S.Diagnostics.trapText(Call, Name), "ligase.refusal");
     SmallVector<Value *> Operands = {
-        inMemory({S.context(), Frame ? Frame : Null, Where, B.getInt64(S.width()),
+        inMemory({S.context(), Frame ? Frame : Null, Where, B.getInt64(S.gangs().lanes()),
                   B.getInt64(Decoded.IsInactive), describe(&MpiCall::Buffer::IsSent),
                   describe(&MpiCall::Buffer::IsReceived)})};
     append_range(Operands, Primal.args());

@@ -80,15 +80,15 @@ private:
     if (!S.Info.Activity.isActive(Tested))
       return;
     refine(S, Test, [&](IRBuilderBase &B, CallBase &Plain) {
-      Value *IsLenient = Plain.getArgOperand(2), *Holds = &Plain;
+      Value *IsLenient = Plain.getArgOperand(2);
       if (S.isReverse())
-        return B.CreateAnd(IsLenient, Holds);
-      S.forEachLane([&] {
+        return B.CreateAnd(IsLenient, &Plain);
+      Value *Moves = S.ofAnyLane(B, [&] {
         Value *Zero = Constant::getNullValue(Tested->getType());
-        Holds = B.CreateAnd(
-            Holds, B.CreateCall(Plain.getCalledFunction(), {S.tangent(Tested), Zero, IsLenient}));
+        return B.CreateNot(
+            B.CreateCall(Plain.getCalledFunction(), {S.tangent(Tested), Zero, IsLenient}));
       });
-      return Holds;
+      return B.CreateAnd(&Plain, B.CreateNot(Moves));
     });
   }
 };

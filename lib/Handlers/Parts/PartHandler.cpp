@@ -37,8 +37,10 @@ public:
     B.CreateStore(S.primal(Operand), wordOf(B, Ticket, TicketWord::Operand));
     B.CreateStore(S.isNested() ? Null : S.callRuntime(B, RuntimeFn::Questions, {}),
                   wordOf(B, Ticket, TicketWord::Questions));
-    S.forEachLane(
-        [&] { B.CreateStore(S.shadow(Operand), wordOf(B, Ticket, TicketWord::Shadows, S.Lane)); });
+    S.forEachLane([&] {
+      Value *Shadows = wordOf(B, Ticket, TicketWord::Shadows);
+      B.CreateStore(S.shadow(Operand), B.CreateInBoundsGEP(B.getPtrTy(), Shadows, S.laneNumber(B)));
+    });
     Call.setArgOperand(0, Ticket);
     if (!S.isReverse())
       return;
@@ -64,7 +66,7 @@ private:
   };
 
   Value *createTicket(IRBuilderBase &B, TicketJob Job, Value *Context, Stub Kept) const {
-    const unsigned Width = Derivatives.width();
+    const unsigned Width = Derivatives.Gangs.lanes();
     Value *Ticket =
         createEntrySlot(B, ArrayType::get(B.getPtrTy(), unsigned(TicketWord::Shadows) + Width));
     B.CreateStore(B.getInt64(unsigned(Job)), wordOf(B, Ticket, TicketWord::Job));

@@ -42,7 +42,7 @@ Value *RoutineBuilder::joined(IRBuilderBase &B, unsigned Position,
 /// Puts a scalar in memory, in the routine's own precision.
 AllocaInst *RoutineBuilder::spill(IRBuilderBase &B, unsigned Position, Value *Scalar) {
   Type *Ty = Abi.Callee->scalarType(Parameters[Position], B.getContext());
-  AllocaInst *Memory = createEntrySlot(B, Ty);
+  AllocaInst *Memory = S.createSlot(B, Ty);
   B.CreateStore(Ty->isFloatingPointTy() ? B.CreateFPCast(Scalar, Ty) : Scalar, Memory);
   return Memory;
 }
@@ -67,10 +67,7 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
       A.Stride = Read.stride(B, I);
     // An operand is kept if any lane needs it.
     if (Formal.isOperand() && Abi.Slots[I].ByAddress)
-      S.forEachLane([&] {
-        Value *Own = S.activeShadow(B, passed(I));
-        A.Shadow = A.Shadow ? B.CreateSelect(B.CreateIsNull(Own), A.Shadow, Own) : Own;
-      });
+      A.Shadow = S.ofAnyLane(B, [&, Address = passed(I)] { return S.activeShadow(B, Address); });
     A.IsUnread = Formal.MayBeUnwanted && passed(I) &&
                  isUnreadAfter(S.Info.Program, S.Info.PointsTo, Call, *passed(I));
   }
@@ -78,7 +75,7 @@ void RoutineBuilder::decodeOnEntry(IRBuilderBase &B, const IntegerReader &Read,
 
 DecodedCall RoutineBuilder::inLane(IRBuilderBase &B, DecodedCall Decoded) {
   for (const auto [I, A] : enumerate(Decoded.Arguments))
-    if (A.Shadow && S.width() > 1)
+    if (A.Shadow && S.gangs().lanes() > 1)
       A.Shadow = S.activeShadow(B, passed(I));
   return Decoded;
 }
@@ -307,9 +304,8 @@ SmallVector<DecodedCall, 1> RoutineBuilder::buildForward(const FormReads &Forms,
   return {};
 }
 
-/// Each lane has groups of its own.
 void RoutineBuilder::buildFusion(IRBuilderBase &B, DecodedCall &Decoded) {
-  const auto InLane = [&](unsigned Group) { return B.getInt64(Group * S.width() + S.Lane); };
+  const auto InLane = [&](unsigned Group) { return fusionGroupOfLane(S, B, Group); };
   if (const std::optional<unsigned> Group = S.Info.Fusion->groupOf(Call)) {
     const unsigned Position = *Abi.Callee->Factors;
     AllocaInst *Arguments = callRule(B, RuntimeFn::RoutineFuse, Decoded, {InLane(*Group)});
@@ -335,8 +331,8 @@ void RoutineBuilder::fuseTangents(IRBuilderBase &B, MutableArrayRef<DecodedCall>
     return S.forEachLane([&] {
       const DeferredFactors Own = {
           &Call, Lanes[S.Lane],
-          createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::KnownFactorsWords)),
-          createEntrySlot(B, B.getInt1Ty())};
+          S.createSlot(B, ArrayType::get(B.getPtrTy(), rt::KnownFactorsWords)),
+          S.createSlot(B, B.getInt1Ty())};
       Value *IsDeferred = B.CreateIsNotNull(match(B, Own.Decoded, Own.Known));
       B.CreateStore(IsDeferred, Own.IsDeferred);
       for (const CallBase *Solve : Solves)
@@ -448,7 +444,7 @@ void RoutineBuilder::prepareAdjoint(ReverseSweep &R, DecodedCall &Decoded) {
 void RoutineBuilder::buildAdjoints(ReverseSweep &R, SmallVector<DecodedCall, 1> Lanes,
                                    WaitingSumInfo::Patience Sums) {
   const auto ForEach = [&](function_ref<void(DecodedCall &)> Visit) {
-    Lanes.size() == 1 ? Visit(Lanes.front()) : S.forEachLane([&] { Visit(Lanes[S.Lane]); });
+    Lanes.size() < S.width() ? Visit(Lanes.front()) : S.forEachLane([&] { Visit(Lanes[S.Lane]); });
   };
   ForEach([&](DecodedCall &Decoded) { prepareAdjoint(R, Decoded); });
   runRule(R.B, Lanes, Sums);

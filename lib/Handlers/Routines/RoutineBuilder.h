@@ -40,6 +40,11 @@ struct DeferredFactors {
 /// By solve and by lane.
 using DeferredByCall = DenseMap<std::pair<const CallBase *, unsigned>, DeferredFactors>;
 
+/// Each lane has groups of its own.
+inline Value *fusionGroupOfLane(const ForwardSweep &S, IRBuilderBase &B, uint64_t Group) {
+  return B.CreateAdd(S.laneNumber(B), B.getInt64(Group * S.gangs().lanes()));
+}
+
 class RoutineBuilder {
 public:
   RoutineBuilder(ForwardSweep &S, CallBase &Call, const RoutineCounts &Counts);

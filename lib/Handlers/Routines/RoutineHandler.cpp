@@ -67,8 +67,7 @@ public:
     for (const unsigned Group : S.Info.Fusion->disturbedBy(I))
       S.forEachLane([&] {
         S.callRuntime(B, RuntimeFn::Disturb,
-                      {S.context(), B.getInt64(Group * S.width() + S.Lane),
-                       S.shadow(Move->getRawDest()),
+                      {S.context(), fusionGroupOfLane(S, B, Group), S.shadow(Move->getRawDest()),
                        B.CreateZExt(S.primal(Move->getLength()), B.getInt64Ty())});
       });
   }

@@ -28,8 +28,8 @@ bool RoutineBuilder::sharesRule(const DecodedCall &Decoded, unsigned Copies) con
 AllocaInst *RoutineBuilder::callRule(IRBuilderBase &B, RuntimeFn Entry, const DecodedCall &Decoded,
                                      ArrayRef<Value *> More, bool IsShared) {
   AllocaInst *Arguments =
-      createEntrySlot(B, ArrayType::get(B.getInt64Ty(), Parameters.size() * sizeof(rt::Argument) /
-                                                            sizeof(int64_t)));
+      S.createSlot(B, ArrayType::get(B.getInt64Ty(),
+                                     Parameters.size() * sizeof(rt::Argument) / sizeof(int64_t)));
   for (const auto [I, A] : enumerate(Decoded.Arguments)) {
     const auto Put = [&](size_t Field, Value *Data, Value *Stride) {
       if (Data && !Data->getType()->isPointerTy())
@@ -83,7 +83,8 @@ static SmallVector<Value **> membersOfLane(DecodedCall &Decoded) {
 void RoutineBuilder::runRule(IRBuilderBase &B, ArrayRef<DecodedCall> Lanes,
                              WaitingSumInfo::Patience Sums) {
   // In a table, an outer derivative could not tell the lanes' shadows apart.
-  if (Lanes.size() == 1 || S.isNested()) {
+  const LaneGangs &Gangs = S.gangs();
+  if (Lanes.size() * Gangs.Count == 1 || S.isNested()) {
     for (const DecodedCall &Each : Lanes)
       runRuleInLane(B, Each, nullptr, Sums, S.width());
     return;
@@ -99,18 +100,15 @@ void RoutineBuilder::runRule(IRBuilderBase &B, ArrayRef<DecodedCall> Lanes,
   }
   SmallVector<std::pair<Value **, AllocaInst *>> Tables;
   for (const auto &[Values, Member] : zip(ValuesOfMember, membersOfLane(Current))) {
-    if (all_equal(Values))
-      continue;
-    Type *Ty = Values.front()->getType();
-    Tables.emplace_back(Member, createEntrySlot(B, ArrayType::get(Ty, Values.size())));
-    for (const auto [Lane, Own] : enumerate(Values))
-      B.CreateStore(Own, B.CreateConstInBoundsGEP1_64(Ty, Tables.back().second, Lane));
+    // A gang of one lane does not show what differs between lanes.
+    if (Values.size() > 1 ? !all_equal(Values) : Values[0] && !isa<Constant>(Values[0]))
+      Tables.emplace_back(Member, Gangs.tabulate(B, Values));
   }
 
-  Value *Width = B.getInt64(Lanes.size()), *Counter = createEntrySlot(B, B.getInt64Ty());
+  Value *Width = B.getInt64(Gangs.lanes()), *Counter = createEntrySlot(B, B.getInt64Ty());
   Type *Turn = ArrayType::get(B.getPtrTy(), rt::LaneWords);
   Value *Turns =
-      Abi.Callee->PutsOffSteps ? createEntrySlot(B, ArrayType::get(Turn, Lanes.size())) : nullptr;
+      Abi.Callee->PutsOffSteps ? createEntrySlot(B, ArrayType::get(Turn, Gangs.lanes())) : nullptr;
   if (Turns)
     S.callRuntime(B, RuntimeFn::BeginTurns, {Turns, Width});
   B.CreateStore(B.getInt64(0), Counter);

@@ -71,20 +71,28 @@ void StripSweepBuilder::storeSettings(const DerivedParameters &Given) {
   if (!Strip.Reverse || !Strip.Active.empty())
     B.CreateStore(B.getInt64(rt::Index(rt::StripMode::Taped)),
                   at(offsetof(rt::StripSettings, Mode)));
-  SmallVector<Value *> Ranges;
+  // Each is a first address and a size. Each gang has its own for shadows.
+  SmallVector<Value *> Ranges, OfShadows;
   for (const uint64_t Range : seq(Prepared.getFnAttributeAsParsedInteger(StripsAttribute))) {
     const unsigned Position = SettingsOfStrips + 2 * Range;
     Ranges.append({Given.Primals[Position], Given.Primals[Position + 1]});
     if (Prepared.getAttributes().hasParamAttr(Position, HoldsAddressAttribute))
       for (const ArrayRef<Value *> Shadows : Given.Shadows)
         if (Shadows[Position])
-          Ranges.append({Shadows[Position], Given.Primals[Position + 1]});
+          OfShadows.append({Shadows[Position], Given.Primals[Position + 1]});
   }
-  Value *List = B.CreateAlloca(ArrayType::get(B.getPtrTy(), Ranges.size()));
-  for (const auto [Position, Word] : enumerate(Ranges))
-    B.CreateStore(Word, B.CreateConstInBoundsGEP1_64(B.getPtrTy(), List, Position));
+  const size_t Words = Ranges.size() + OfShadows.size() * Derivatives.Gangs.Count;
+  Value *List = B.CreateAlloca(ArrayType::get(B.getPtrTy(), Words));
+  const auto Put = [&](ArrayRef<Value *> Some, Value *First) {
+    for (const auto [Position, Word] : enumerate(Some))
+      B.CreateStore(Word, B.CreateConstInBoundsGEP1_64(B.getPtrTy(), First, Position));
+  };
+  Put(Ranges, List);
+  Put(OfShadows,
+      Derivatives.Gangs.ownEntry(B, ArrayType::get(B.getPtrTy(), OfShadows.size()),
+                                 B.CreateConstInBoundsGEP1_64(B.getPtrTy(), List, Ranges.size())));
   B.CreateStore(B.getInt64(*Strip.FrameBytes), at(offsetof(rt::StripSettings, FrameBytes)));
-  B.CreateStore(B.getInt64(Ranges.size() / 2), at(offsetof(rt::StripSettings, RangeCount)));
+  B.CreateStore(B.getInt64(Words / 2), at(offsetof(rt::StripSettings, RangeCount)));
   B.CreateStore(List, at(offsetof(rt::StripSettings, Ranges)));
 }
 

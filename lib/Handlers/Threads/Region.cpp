@@ -66,14 +66,15 @@ Function &RegionSweep::createStart(size_t Parameters) {
 void RegionSweep::forkByRuntime() {
   Function &Start = createStart(3);
   auto *Record = ArrayType::get(B.getPtrTy(), Operands.size());
-  Value *Data = B.CreateAlloca(Record);
+  Value *Data = B.CreateAlloca(ArrayType::get(Record, Derivatives.Gangs.Count));
+  Value *Written = Derivatives.Gangs.ownEntry(B, Record, Data),
+        *Read = Derivatives.Gangs.ownEntry(Inside, Record, Start.getArg(2));
   for (const auto [I, Operand] : enumerate(Operands))
     if (I < Own) {
       Operand = Start.getArg(I);
     } else {
-      B.CreateStore(Operand, B.CreateConstGEP2_64(Record, Data, 0, I));
-      Operand =
-          Inside.CreateLoad(B.getPtrTy(), Inside.CreateConstGEP2_64(Record, Start.getArg(2), 0, I));
+      B.CreateStore(Operand, B.CreateConstGEP2_64(Record, Written, 0, I));
+      Operand = Inside.CreateLoad(B.getPtrTy(), Inside.CreateConstGEP2_64(Record, Read, 0, I));
     }
   Inside.CreateCall(&OfThread, Operands);
   Inside.CreateRetVoid();

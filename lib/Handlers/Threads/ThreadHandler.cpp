@@ -12,6 +12,17 @@ class ThreadHandler : public Handler {
 public:
   using Handler::Handler;
 
+  /// A thread claims the accumulators of all lanes in one step. It has those in a reverse sweep,
+  /// which may be an inner request's.
+  bool allowsGangs() const override {
+    bool HasAccumulators = false;
+    Derivatives.Info.Program.forEachInstruction([&](const Instruction &I) {
+      HasAccumulators |= I.getFunction()->hasFnAttribute(ParallelAttribute) &&
+                         (Derivatives.isReverse() || concernsInnerSums(I));
+    });
+    return !HasAccumulators;
+  }
+
   bool buildFunction(Function &Prepared) override {
     if (!Prepared.hasFnAttribute(RegionAttribute))
       return false;

@@ -93,16 +93,22 @@ void gatherWorkers(Context &Root, const Context &Of) {
   }
 }
 
-/// Calls `Visit` on each two routes that overlap.
-template <class Visitor> void forEachOverlap(RouteLog &Log, Visitor Visit) {
+/// Calls `Visit` on each two routes that overlap. If `IsByLane`, they must also be of one lane.
+template <class Visitor> void forEachOverlap(RouteLog &Log, bool IsByLane, Visitor Visit) {
+  const auto LaneOf = [=](const Route &Of) { return IsByLane ? Of.lane() : 0; };
   const bool IsSorted = Log.Count > RouteLog::Few;
   Route *const End = Log.Routes + Log.Count;
   if (IsSorted)
-    std::sort(Log.Routes, End, [](const Route &A, const Route &B) { return A.Begin < B.Begin; });
+    std::sort(Log.Routes, End, [&](const Route &A, const Route &B) {
+      return std::pair(LaneOf(A), A.Begin) < std::pair(LaneOf(B), B.Begin);
+    });
   for (const Route *A = Log.Routes; A != End; ++A)
-    for (const Route *B = A + 1; B != End && (!IsSorted || B->Begin < A->End); ++B)
-      if (A->Begin < B->End && B->Begin < A->End)
+    for (const Route *B = A + 1; B != End; ++B) {
+      if (LaneOf(*A) == LaneOf(*B) && A->Begin < B->End && B->Begin < A->End)
         Visit(*A, *B);
+      else if (IsSorted && (LaneOf(*A) != LaneOf(*B) || B->Begin >= A->End))
+        break;
+    }
 }
 
 /// Whether two routes that overlap reach the same memory, and not one address at different times.
@@ -168,11 +174,11 @@ LIGASE_OUTLINE void checkRoutes(Context *Ctx, const char *Request) {
     Log.add(*Ctx, Log.Given[I]);
   if (Log.Count > RouteLog::Few)
     Log.compact();
-  forEachOverlap(Log, [&](const Route &A, const Route &B) {
+  forEachOverlap(Log, /*IsByLane=*/true, [&](const Route &A, const Route &B) {
     // An argument's own route covers its whole variable, which it need not access.
     const bool IsWritten = (A.Tag | B.Tag) & RouteWrites && !((A.Tag | B.Tag) & RouteIsArgument);
-    if (A.lane() != B.lane() || A.Displacement == B.Displacement ||
-        !(IsWritten || bypasses(A, B) || bypasses(B, A)) || !areContemporary(Log, A, B))
+    if (A.Displacement == B.Displacement || !(IsWritten || bypasses(A, B) || bypasses(B, A)) ||
+        !areContemporary(Log, A, B))
       return;
     const size_t At = std::max(A.Begin, B.Begin);
     if (bypasses(A, B) || bypasses(B, A))
@@ -192,7 +198,7 @@ LIGASE_OUTLINE void checkRoutes(Context *Ctx, const char *Request) {
     return;
   for (Route *Each = Log.Routes; Each != End; ++Each)
     Each->Begin += Each->Displacement, Each->End += Each->Displacement;
-  forEachOverlap(Log, [=](const Route &A, const Route &B) {
+  forEachOverlap(Log, /*IsByLane=*/false, [=](const Route &A, const Route &B) {
     // Only accesses count, since the variable of an argument may also hold the shadows of all
     // lanes.
     if (A.lane() != B.lane() && A.Displacement != 0 && B.Displacement != 0 &&

@@ -1,4 +1,5 @@
 #include "Driver/Savings.h"
+#include "Analysis/SchurForms.h"
 #include "Strips/StripPlan.h"
 #include "Undo/Undo.h"
 
@@ -9,13 +10,20 @@ using namespace ligase;
 /// Each loop that is looked at costs a walk over all that follows it.
 static constexpr size_t MostLoopsLookedAt = 48;
 
-/// Once a routine has met close eigenvalues, the sweeps go by what the context has seen so far.
-static bool findsSpectra(const PreparedProgram &Program) {
+/// Once a routine has met close eigenvalues, the sweeps go by what the context has seen so far. So
+/// they do for the uses of a Schur form, which must be counted once and in time.
+static bool findsSpectra(const RequestInfo &Info) {
   bool Found = false;
-  Program.forEachInstruction([&](Instruction &I) {
+  Info.Program.forEachInstruction([&](Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
-    Found |= Call && Program.meaning(*Call).Routine &&
-             Program.meaning(*Call).Routine->Callee->findsVectors();
+    if (!Call || !Info.Program.meaning(*Call).Routine)
+      return;
+    const Routine &Callee = *Info.Program.meaning(*Call).Routine->Callee;
+    Found |= Callee.findsVectors() ||
+             any_of(seq<unsigned>(Callee.Parameters.size()), [&](unsigned Position) {
+               const std::optional<FormUse> Use = findSchurUse(Info, *Call, Position);
+               return Use && Use->IsWatched;
+             });
   });
   return Found;
 }
@@ -33,7 +41,7 @@ bool ligase::saveTape(PreparedProgram &Program, const RequestInfo &Info,
     if (Loops.isLoopHeader(Block) && Loops.getLoopDepth(Block) == 1)
       Outermost.push_back(Loops.getLoopFor(Block));
   SmallVector<std::unique_ptr<StripPlan>> Plans;
-  if (!Outermost.empty() && !findsSpectra(Program))
+  if (!Outermost.empty() && !findsSpectra(Info))
     for (Loop *L : ArrayRef(Outermost).take_back(MostLoopsLookedAt))
       if (auto Plan = StripPlan::find(Info, Undoing.overwrites(), *L, Analyses))
         Plans.push_back(std::move(Plan));

@@ -117,12 +117,12 @@ class ProgramFormat(lit.formats.TestFormat):
         plugin = test.config.plugin
 
         commands = []
+        settings = ["env", *shlex.split(directive("compiler environment", sources))]
         for source in sources:
             compiler = COMPILERS[source.suffix]
             own = options if compiler != "flang" else [f"-I{test.config.build_dir}/lib/ligase"]
-            commands.append(
-                [compiler, *common, *own, f"-fpass-plugin={plugin}", "-c", str(source), "-o", source.name + ".o"]
-            )
+            files = ["-c", str(source), "-o", source.name + ".o"]
+            commands.append([*settings, compiler, *common, *own, f"-fpass-plugin={plugin}", *files])
         link = ["clang++", *common, "-fuse-ld=lld", *(source.name + ".o" for source in sources), *libraries]
         if any(COMPILERS[source.suffix] == "flang" for source in sources):
             link.append(str(next(Path(test.config.llvm_tools_dir).parent.rglob("libflang_rt.runtime.a"))))

@@ -21,14 +21,23 @@ ActiveBytes::ActiveBytes(const BitGraph &Graph, const TypeInfo &Types, const Act
                           return isa<Constant>(Operand) && printsBy(*Operand, "p").value_or(false);
                         });
   });
+  for (const ObjectId Id : seq(PointsTo.size()))
+    if (Activity.isFoundByAddress(Id) && Activity.isActiveObject(Id) && Activity.isWritten(Id) &&
+        Types.kindsIn(Id) & RealKinds)
+      Scratch.push_back(Id);
 }
 
 bool ActiveBytes::holdsActiveFloats(Pointee Place, int64_t Length) const {
   if (!Activity.isActiveObject(Place.Object))
     return false;
   const unsigned Kinds = Types.kindsIn(Place.Object);
-  return Types.at(Place, Length).Firm & RealKinds || (Kinds && !(Kinds & ~RealKinds)) ||
-         (!Kinds && PointsTo[Place.Object].Is == Kind::Duplicated);
+  if (Kinds)
+    return Types.at(Place, Length).Firm & RealKinds || !(Kinds & ~RealKinds);
+  // The floats may have been stored under another name.
+  const Kind Is = PointsTo[Place.Object].Is;
+  return Is == Kind::Duplicated ||
+         (is_contained({Kind::Constant, Kind::Unmarked, Kind::Outside}, Is) &&
+          any_of(Scratch, [&](ObjectId Id) { return PointsTo.mayAlias(Place.Object, Id); }));
 }
 
 /// Whether a function that is meant for text would copy active floats from there. Where the

@@ -50,6 +50,8 @@ private:
   const TypeInfo &Types;
   /// Whether any call of the request is given a literal format with `%p`.
   bool HasPointerFormat = false;
+  /// The objects that came without a shadow, and in which the request stores active floats.
+  SmallVector<ObjectId> Scratch;
 };
 
 } // namespace ligase

@@ -49,6 +49,8 @@ public:
   /// Whether a call that has a custom rule needs it.
   bool needsRule(const CallBase &Call) const;
 
+  /// Whether the request may store there what has a derivative or a shadow.
+  bool isWritten(ObjectId Id) const { return Written[Id]; }
   bool isActiveObject(ObjectId Id) const { return Active[Id]; }
   bool isShadowedObject(ObjectId Id) const { return Shadowed[Id]; }
 

@@ -259,11 +259,17 @@ private:
         SameAddress.emplace_back(&I, Operand);
   }
 
+  /// What is computed from a word that may also be a double is no surer to be an address.
   bool passAddress(const Value &To, const Value &From) {
-    if (!(T.evidenceFor(From).Firm & AddressKind) || T.evidenceFor(To).Firm & AddressKind)
+    const Evidence Known = T.evidenceFor(From);
+    if (!(Known.Firm & AddressKind))
       return false;
-    state(*factsOf(To), AddressKind, {}, bytesOf(To));
-    return true;
+    const unsigned Passed = AddressKind | (T.Bits.in(To) ? Known.best(RealKinds) & DoubleKind : 0);
+    const unsigned New = Passed & ~T.evidenceFor(To).Firm;
+    for (const unsigned Kind : {AddressKind, DoubleKind})
+      if (New & Kind)
+        state(*factsOf(To), Kind, {}, bytesOf(To));
+    return New & T.evidenceFor(To).Firm;
   }
 
   void linkToMemory(Facts &Bytes, const Value &Address, int64_t Length) {

@@ -200,8 +200,8 @@ void InfinityInfo::watchCusps(const OriginSearch &Search) {
 }
 
 /// Returns whether anything may undo it.
-bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
-  const bool IsLogarithm = isLogarithm(P, Pole);
+bool InfinityInfo::watchUses(Instruction &Pole, bool IsLogarithm, const CertaintyInfo &Certainty) {
+  const bool MayGoUnused = Certainty.mayGoUnused(Pole);
   const auto MayBeUndone = [&](const Instruction &I) {
     return feedsPower(I) || (IsLogarithm && feedsLevelling(I));
   };
@@ -217,10 +217,14 @@ bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
       if (!isActiveUse(U))
         continue;
       if (!worksByLanes(P, By) || Carriers.size() == MostCarriers) {
-        const bool IsEdge = isa<PHINode>(By) && MayGoUnused;
-        if (MayBeUndone(*From))
-          Found.push_back(
-              {placeOfUse(U), {&Pole, Carrier, false, IsEdge ? By.getParent() : nullptr}});
+        if (!MayBeUndone(*From))
+          continue;
+        auto *Phi = dyn_cast<PHINode>(&By);
+        PHINode *Relay = Phi && Phi->getType()->isFPOrFPVectorTy() && Certainty.mayGoUnused(*Phi)
+                             ? Phi
+                             : nullptr;
+        const BasicBlock *Successor = Relay || (Phi && MayGoUnused) ? By.getParent() : nullptr;
+        Found.push_back({placeOfUse(U), {&Pole, Carrier, false, Successor, std::nullopt, Relay}});
         continue;
       }
       const Growth Is = growthOf(P, By);
@@ -235,16 +239,27 @@ bool InfinityInfo::watch(Instruction &Pole, bool MayGoUnused) {
     }
   }
   // A watch that is sure to hold at the pole makes the others needless.
-  if (any_of(Found, [&](const auto &Each) {
+  if (!isa<PHINode>(Pole) && any_of(Found, [&](const auto &Each) {
         return Each.first->getParent() == Pole.getParent() && !Each.second.Carrier &&
                !Each.second.Undoes && !Each.second.Successor;
       }))
     Found = {{&Pole, {&Pole, nullptr, false}}};
-  for (const auto &[At, Watch] : Found)
+  for (const auto &[At, Watch] : Found) {
     addWatch(*At, Watch);
+    if (Watch.Relay)
+      Relays.insert(Watch.Relay), RelaysToWatch.insert({Watch.Relay, IsLogarithm});
+  }
   if (!Found.empty())
-    BeforeWatch.insert(make_first_range(Carriers).begin(), make_first_range(Carriers).end());
+    (isa<PHINode>(Pole) ? AfterRelay : BeforeWatch)
+        .insert(make_first_range(Carriers).begin(), make_first_range(Carriers).end());
   return !Found.empty();
+}
+
+bool InfinityInfo::watch(Instruction &Pole, const CertaintyInfo &Certainty) {
+  const bool MayBeUndone = watchUses(Pole, isLogarithm(P, Pole), Certainty);
+  for (; NextRelay < RelaysToWatch.size(); ++NextRelay)
+    watchUses(*RelaysToWatch[NextRelay].getPointer(), RelaysToWatch[NextRelay].getInt(), Certainty);
+  return MayBeUndone;
 }
 
 /// Whether `I` is a quotient or a power that is infinite for some value of an active operand.
@@ -269,10 +284,10 @@ void InfinityInfo::prepareReverse(const OriginSearch &Search, const CertaintyInf
     if (!Activity.isActive(&I) || P.Req.IsStrongZero)
       return;
     if (isLogarithm(P, I) && (MayGoUnused || !P.Req.IsNested)) {
-      if (worksByLanes(P, I) && watch(I, MayGoUnused))
+      if (worksByLanes(P, I) && watch(I, Certainty))
         Logarithms.push_back(&I);
     } else if (MayGoUnused && feedsPower(I) && hasPoleOfPower(P, Activity, I)) {
-      watch(I, MayGoUnused);
+      watch(I, Certainty);
     }
   });
   if (P.Req.IsNested)

@@ -29,7 +29,11 @@ bool mayHaveCusp(const PreparedProgram &P, const Instruction &I);
 
 /// The adjoint of a pole or a cusp is 0 both if it is unused and if it is undone. So reverse mode
 /// looks at what may undo it, and at the places beyond which it cannot follow the value.
+///
+/// A phi that may go unused is a *relay*: it is watched as a pole is, and the watch on each edge
+/// into it counts only if one of its own has.
 struct PoleWatch {
+  /// A pole, a cusp or a relay.
   Instruction *Pole;
   /// A value that is finite if the pole's has been dropped on the way. Null if it cannot be.
   Value *Carrier;
@@ -39,6 +43,8 @@ struct PoleWatch {
   const BasicBlock *Successor = nullptr;
   /// Only a cusp has these: the products and choices on the way, each of which may drop its value.
   std::optional<SmallVector<const Use *, 2>> Gates = std::nullopt;
+  /// The relay to which the branch takes the value, if any.
+  PHINode *Relay = nullptr;
 };
 
 class InfinityInfo {
@@ -65,6 +71,9 @@ public:
   // In reverse mode.
 
   ArrayRef<PoleWatch> watchesAt(const Instruction &I) const;
+  bool isRelay(const PHINode &Phi) const { return Relays.contains(&Phi); }
+  /// Whether `V` is a relay, or lies on the way from one to a watch.
+  bool followsRelay(const Value &V) const { return AfterRelay.contains(&V); }
   /// Whether `V` is a pole that is watched from another block.
   bool isWatchedFromAfar(const Value &V) const { return WatchedFromAfar.contains(&V); }
   /// Whether `V` lies on the way from a pole or a cusp to a watch. A store would end that way.
@@ -76,7 +85,8 @@ private:
   void findSteep();
   void prepareForward(const OriginSearch &Search);
   void prepareReverse(const OriginSearch &Search, const CertaintyInfo &Certainty);
-  bool watch(Instruction &Pole, bool MayGoUnused);
+  bool watch(Instruction &Pole, const CertaintyInfo &Certainty);
+  bool watchUses(Instruction &Pole, bool IsLogarithm, const CertaintyInfo &Certainty);
   void watchCusps(const OriginSearch &Search);
   void addWatch(const Instruction &At, const PoleWatch &Watch);
   bool isActiveUse(const Use &U) const;
@@ -84,7 +94,10 @@ private:
   const PreparedProgram &P;
   const ActivityInfo &Activity;
   DenseSet<const Value *> Steep, BeforePower, BeforeLevelling, AfterLogarithm, BesideLogarithm,
-      BeforeLogarithm, WatchedFromAfar, BeforeWatch;
+      BeforeLogarithm, WatchedFromAfar, BeforeWatch, Relays, AfterRelay;
+  /// Each relay, with whether it is for a logarithm. Those from `NextRelay` on have no watches yet.
+  SetVector<PointerIntPair<PHINode *, 1, bool>> RelaysToWatch;
+  size_t NextRelay = 0;
   DenseMap<const Instruction *, SmallVector<PoleWatch, 1>> Watches;
 };
 

@@ -31,6 +31,8 @@ static Value *zeroIf(IRBuilderBase &B, Value *Condition, Value *Term) {
 /// Whether `I` is exactly at a pole. The common ones are told by the operand, which is taped
 /// anyway.
 static Value *createPoleTest(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
+  if (isa<PHINode>(I))
+    return B.createIsFPClass(S.primal(&I), fcInf | fcNan);
   if (I.getOpcode() == Instruction::FDiv)
     return createZeroTest(B, S.primal(I.getOperand(1)));
   Value *Operand = S.primal(I.getOperand(0));
@@ -132,6 +134,33 @@ static Value *createEdgeTest(ForwardSweep &S, IRBuilderBase &B, Instruction &I,
   return Branch->getSuccessor(0) == Successor ? Condition : B.CreateNot(Condition);
 }
 
+/// A relay's variables are NaN if it has been undone: so far, and in the run that was reversed
+/// last.
+static constexpr unsigned UndoneSoFar = 1, UndoneInAll = 2;
+
+void ligase::finishRelay(ReverseSweep &R, PHINode &Phi) {
+  if (!R.S.Info.Infinities.isRelay(Phi))
+    return;
+  R.S.forEachLane([&] {
+    AllocaInst *SoFar = R.otherVariable(Phi, UndoneSoFar);
+    R.B.CreateStore(R.B.CreateLoad(Phi.getType(), SoFar), R.otherVariable(Phi, UndoneInAll));
+    R.B.CreateStore(Constant::getNullValue(Phi.getType()), SoFar);
+  });
+}
+
+/// A relay keeps its share apart from its adjoint, which would spoil the other terms of a sum too.
+static void spoil(ReverseSweep &R, const PoleWatch &Watch, Value *Share) {
+  IRBuilderBase &B = R.B;
+  if (PHINode *Relay = Watch.Relay)
+    Share = zeroIf(
+        B, createZeroTest(B, B.CreateLoad(Relay->getType(), R.otherVariable(*Relay, UndoneInAll))),
+        Share);
+  if (!isa<PHINode>(Watch.Pole))
+    return R.give(Watch.Pole, Share);
+  AllocaInst *SoFar = R.otherVariable(*Watch.Pole, UndoneSoFar);
+  B.CreateStore(B.CreateFAdd(B.CreateLoad(Share->getType(), SoFar), Share), SoFar);
+}
+
 void ligase::spoilUndonePoles(ReverseSweep &R, Instruction &I) {
   ForwardSweep &S = R.S;
   IRBuilderBase &B = R.B;
@@ -151,7 +180,7 @@ void ligase::spoilUndonePoles(ReverseSweep &R, Instruction &I) {
       if (Seed)
         R.give(&I, Seed);
       if (Seed || !Watch.Undoes)
-        R.give(Watch.Pole, Seed ? zeroIf(B, createZeroTest(B, Seed), Share) : Share);
+        spoil(R, Watch, Seed ? zeroIf(B, createZeroTest(B, Seed), Share) : Share);
     });
   }
 }

@@ -16,6 +16,9 @@ Value *scaleUnlessIdle(ForwardSweep &S, IRBuilderBase &B, Instruction &I, unsign
 /// Ahead of the adjoint of `I`, makes that of each pole NaN which `I` undoes or hands on.
 void spoilUndonePoles(ReverseSweep &R, Instruction &I);
 
+/// Beside the adjoint of a phi: if it is a relay, leaves for its edges whether it has been undone.
+void finishRelay(ReverseSweep &R, PHINode &Phi);
+
 /// Whether each term of the complex function `I` is to be zero where its seed is.
 bool dropsUnseededTerms(const ForwardSweep &S, const Instruction &I);
 

@@ -3,6 +3,7 @@
 #include "Analysis/Sums.h"
 #include "Emit/AdjointBuilder.h"
 #include "Emit/Checks.h"
+#include "Emit/IdleInfinities.h"
 #include "Emit/TapeBuilder.h"
 #include "Support/Versions.h"
 
@@ -71,9 +72,8 @@ void ReverseBuilder::buildBlock(Reversed &Into) {
   for (Instruction &I : reverse(*Into.Prepared)) {
     R.Current = &I;
     auto *Phi = dyn_cast<PHINode>(&I);
-    if (!Phi)
-      buildAdjoint(R, Gathered, I);
-    else if (R.hasAdjoint(I))
+    Phi ? finishRelay(R, *Phi) : buildAdjoint(R, Gathered, I);
+    if (Phi && R.hasAdjoint(I))
       S.forEachLane([&, &Shares = Into.Phis.emplace_back(Phi, SmallVector<Value *, 1>()).second] {
         Shares.push_back(R.take(I));
       });

@@ -23,6 +23,10 @@ public:
   Value *take(Value &V);
   /// Between blocks: the adjoint so far of a value that crosses them.
   Value *peek(Value &V) { return B.CreateLoad(V.getType(), variableOf({&V, S.Lane})); }
+  /// A variable of the type of `V` that starts at zero, and is not its adjoint. `Number` is from 1.
+  AllocaInst *otherVariable(Value &V, unsigned Number) {
+    return variableOf({&V, S.Lane + Number * S.width()});
+  }
   /// The sum of two adjoints of `Of`, whatever its type.
   Value *add(const Value &Of, Value *X, Value *Y);
   /// Adds `Share` to the shadow of what `Load` reads, or of what lies `Offset` bytes after that.

@@ -21,6 +21,8 @@ static bool hasPlainEdges(const RequestInfo &Info, const Loop &L) {
   Joins.push_back(L.getHeader());
   const auto IsPlain = [&](const PHINode &Phi) {
     Type *Ty = Phi.getType();
+    if (Info.Infinities.isRelay(Phi))
+      return false;
     if (Ty->isIntegerTy())
       return !Info.Activity.isActive(&Phi) && !Info.Activity.hasShadow(&Phi);
     return (Ty->isFPOrFPVectorTy() || Ty->isPointerTy()) && !Info.Types.isWord(Phi);
@@ -33,7 +35,15 @@ static bool hasPlainEdges(const RequestInfo &Info, const Loop &L) {
                   [&](const User *By) { return L.contains(cast<Instruction>(By)); }) &&
            L.isLoopExiting(L.getLoopLatch());
   };
-  return isa<BranchInst>(L.getLoopLatch()->getTerminator()) &&
+  // So would a relay's passage into a strip.
+  const auto TakesRelay = [&](const BasicBlock *Block) {
+    return any_of(*Block, [&](const Instruction &I) {
+      return any_of(I.operand_values(), [&](const Value *V) {
+        return Info.Infinities.followsRelay(*V) && L.isLoopInvariant(V);
+      });
+    });
+  };
+  return isa<BranchInst>(L.getLoopLatch()->getTerminator()) && none_of(L.blocks(), TakesRelay) &&
          none_of(L.getHeader()->phis(), CarriesPole) && all_of(Joins, [&](const BasicBlock *Block) {
            return !Block->isEHPad() && all_of(Block->phis(), IsPlain);
          });

@@ -44,6 +44,16 @@ static double kept_if_wanted(const double *x) {
     sum += inverses[i];
   return 1 / sum;
 }
+static double carried_to_use(const double *x) {
+  double inverse = 0, sum = 0;
+  for (int i = 0; i < count; i++) {
+    if (i == wanted + 1)
+      sum += 1 / (inverse + x[1]);
+    if (i < wanted)
+      inverse = 1 / x[i] + x[2];
+  }
+  return sum;
+}
 
 /* These do not depend on their poles. */
 static double not_chosen(const double *x) {
@@ -69,6 +79,23 @@ static double carried_to_no_use(const double *x) {
   } while (--i >= 0);
   return sum;
 }
+static double carried_past_top(const double *x) {
+  double inverse = 1, sum = 0;
+  for (int i = count - 1; i >= 0; i--) {
+    sum += 1 / (inverse + x[i] * x[i]);
+    inverse = 1 / (x[i] * i);
+  }
+  return sum;
+}
+static double carried_past_branch(const double *x) {
+  double inverse = 1, logarithm = 0, sum = 0;
+  for (int i = 0; i < count; i++) {
+    if (i != wanted)
+      sum += 1 / (inverse + x[i] * x[i]) + exp(logarithm);
+    inverse = 1 / (x[i] * i), logarithm = log(x[i] * i);
+  }
+  return sum;
+}
 static double impossible(const double *x) {
   double logs[SIZE], sum = 0;
   for (int i = 0; i < count; i++) {
@@ -90,8 +117,11 @@ DERIVE(chosen)
 DERIVE(behind_branch)
 DERIVE(through_memory)
 DERIVE(kept_if_wanted)
+DERIVE(carried_to_use)
 DERIVE(not_chosen)
 DERIVE(carried_to_no_use)
+DERIVE(carried_past_top)
+DERIVE(carried_past_branch)
 DERIVE(impossible)
 
 static int misses_pole(gradient_fn gradient, tangent_fn tangent) {
@@ -109,7 +139,8 @@ int main(void) {
                        MISSES_POLE(complex_way) + MISSES_POLE(chosen) + MISSES_POLE(behind_branch) +
                        MISSES_POLE(through_memory) + MISSES_POLE(kept_if_wanted) +
                        CHECK(not_chosen, SIZE, x) + CHECK(carried_to_no_use, SIZE, x) +
-                       CHECK(impossible, SIZE, x) +
+                       CHECK(carried_past_top, SIZE, x) + CHECK(carried_past_branch, SIZE, x) +
+                       MISSES_POLE(carried_to_use) + CHECK(impossible, SIZE, x) +
                        named_failures("one input", !isfinite(impossible_tangent(x, second)));
   return failures != 0;
 }

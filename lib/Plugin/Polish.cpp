@@ -70,8 +70,19 @@ private:
 
 } // namespace
 
+/// On x86 the third and the fourth float of a result come back on the x87 stack. LLVM makes a tail
+/// call where only the first ones are used, and the others then stay there until it overflows.
+static void forbidTailCalls(Function &Callee) {
+  if (floatsIn(Callee.getReturnType(), Callee.getDataLayout()).size() > 2)
+    for (User *By : Callee.users())
+      if (auto *Call = dyn_cast<CallInst>(By))
+        Call->setTailCallKind(CallInst::TCK_NoTail);
+}
+
 void ligase::polish(ArrayRef<Function *> Derived, ArrayRef<Function *> Linked,
                     FunctionPassManager *Simplify, FunctionAnalysisManager &Analyses) {
+  for (Function *F : Derived)
+    forbidTailCalls(*F);
   if (Simplify) {
     Polisher Each(Derived, Linked, *Simplify, Analyses);
     for (Function *F : Derived)

@@ -6,7 +6,8 @@ foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/]+" group ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-target_include_directories(Ligase PRIVATE . ${PROJECT_SOURCE_DIR}/runtime ${LIGASE_GENERATED})
+target_include_directories(Ligase PRIVATE . ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/include
+                           ${LIGASE_GENERATED})
 target_compile_definitions(Ligase PRIVATE LIGASE_VERSION="${PROJECT_VERSION}")
 # The compiler that loads the plugin provides LLVM.
 target_link_libraries(Ligase PRIVATE ligase-llvm)

@@ -13,7 +13,7 @@ foreach(source ${sources})
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${LIGASE_CLANG} ${flags} ${flags${extension}}
-            -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LIGASE_GENERATED} -emit-llvm -MD -MF ${output}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
+            -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${PROJECT_SOURCE_DIR}/include -I ${LIGASE_GENERATED} -emit-llvm -MD -MF ${output}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
     DEPENDS ${source} ligase-generated
     DEPFILE ${output}.d
     COMMAND_EXPAND_LISTS
@@ -32,7 +32,7 @@ add_custom_target(ligase-runtime ALL DEPENDS ${LIGASE_GENERATED}/Runtime.bc)
 set(native ${sources})
 list(FILTER native EXCLUDE REGEX "^(models|mpi|special)/|(Rules|Library|Teams)\\.cpp$")
 add_library(ligase-runtime-native STATIC EXCLUDE_FROM_ALL ${native})
-target_include_directories(ligase-runtime-native PUBLIC . ${LIGASE_GENERATED})
+target_include_directories(ligase-runtime-native PUBLIC . ${PROJECT_SOURCE_DIR}/include ${LIGASE_GENERATED})
 target_compile_options(ligase-runtime-native PUBLIC -fno-strict-aliasing)
 add_dependencies(ligase-runtime-native ligase-generated)
 set_target_properties(ligase-runtime-native PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)

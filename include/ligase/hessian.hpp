@@ -14,6 +14,7 @@ template <class Function> struct gradient_of : Function {
   using typename Function::point;
   using typename Function::real;
   using typename Function::result;
+  static constexpr bool makes_request = true;
 
   static void to_array(handle f, const point *p, result_shape<result> *shape, std::size_t n,
                        const real *x, real *gradient) {

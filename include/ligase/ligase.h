@@ -2,11 +2,10 @@
 #ifndef LIGASE_LIGASE_H
 #define LIGASE_LIGASE_H
 
+#include "blocks.h"
+#include "implicit.h"
 #include "marks.h"
 #include "plugin.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 /* ---- Any function, with an activity for each argument ---- */
 
@@ -43,26 +42,6 @@ static inline void ligase_detail_objective(ligase_objective *f, size_t n, const 
 static inline void ligase_detail_map(ligase_map *f, size_t n, const double *x, size_t m, double *y,
                                      void *data) {
   f(n, x, m, y, data);
-}
-
-/* `count` doubles, copied from `from`, or zero if that is null. Working on copies lets the
-   caller's arrays be the same, or be reached through `data` too. */
-static inline double *ligase_detail_copy(size_t count, const double *from) {
-  double *block = (double *)calloc(count ? count : 1, sizeof(double));
-  if (!block) {
-    fprintf(stderr, "ligase: out of memory for %zu doubles\n", count);
-    abort();
-  }
-  for (size_t i = 0; from && i < count; i++)
-    block[i] = from[i];
-  return block;
-}
-
-/* Moves a block to `to`, unless that is null, and frees it. */
-static inline void ligase_detail_hand_over(size_t count, double *block, double *to) {
-  for (size_t i = 0; to && i < count; i++)
-    to[i] = block[i];
-  free(block);
 }
 
 /* Returns f(x), and sets its gradient. */

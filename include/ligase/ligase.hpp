@@ -12,6 +12,7 @@
 #include "custom.hpp"
 #include "gradient.hpp"
 #include "hessian.hpp"
+#include "implicit.hpp"
 #include "jacobian.hpp"
 #include "marks.h"
 #include "modes.hpp"

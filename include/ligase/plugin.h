@@ -50,6 +50,8 @@ typedef void (*ligase_detail_function)(void);
 void ligase_detail_reverse(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_autodiff");
 void ligase_detail_forward(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_fwddiff");
 void ligase_detail_record(ligase_detail_function, ...) LIGASE_DETAIL_ENTRY("__enzyme_augmentfwd");
+void ligase_detail_call_inactive(ligase_detail_function, ...)
+    LIGASE_DETAIL_ENTRY("__enzyme_call_inactive");
 double ligase_detail_ignore(double) __asm__("__enzyme_ignore_derivatives_needs_the_Ligase_plugin")
     LIGASE_DETAIL_ANSWERED;
 void __ligase_reverse(void *tape) LIGASE_DETAIL_ANSWERED;
@@ -64,6 +66,21 @@ size_t __ligase_tape_peak(void) LIGASE_DETAIL_ANSWERED;
 void __ligase_release_tape(void) LIGASE_DETAIL_ANSWERED;
 /* The text of the latest note since the last call, printed or not, or null. */
 const char *__ligase_last_shortcut(void) LIGASE_DETAIL_ANSWERED;
+
+/* `callback`, made to know at compile time that its first argument will be `f`. */
+ligase_detail_function __ligase_bind(ligase_detail_function callback, ligase_detail_function f)
+    __attribute__((const, nothrow)) LIGASE_DETAIL_ANSWERED;
+
+/* How many derivatives are being taken of the code that calls this. */
+long __ligase_implicit_order(void) __attribute__((const, nothrow)) LIGASE_DETAIL_ANSWERED;
+/* Prepares to solve by the Jacobian A of an equation, whose residual has just been computed. */
+struct ligase_detail_equation;
+void *__ligase_implicit_open(const struct ligase_detail_equation *, long flags)
+    __attribute__((nothrow)) LIGASE_DETAIL_ANSWERED;
+/* y -= inv(A) b */
+void __ligase_implicit_solve(void *system, long flags, size_t n, const double *b, double *y)
+    __attribute__((nothrow)) LIGASE_DETAIL_ANSWERED;
+void __ligase_implicit_close(void *system) __attribute__((nothrow)) LIGASE_DETAIL_ANSWERED;
 
 extern int ligase_detail_const __asm__("enzyme_const");
 extern int ligase_detail_unmarked __asm__("enzyme_unmarked");

@@ -116,6 +116,7 @@ template <class F, class... Args> struct function_of {
   using result = plain_t<call_t<F, parameter_t<Args>...>>;
   using real = std::common_type_t<real_t<variables>, real_t<result>>;
   using every_argument = std::index_sequence_for<Args...>;
+  static constexpr bool makes_request = false;
 
   /// An expression is evaluated while the temporaries that it may refer to are alive.
   template <std::size_t... I>
@@ -164,7 +165,13 @@ LIGASE_DETAIL_INLINE void sweep_arrays(typename Function::handle f,
                                        shadowed_array<const typename Function::real> x,
                                        shadowed_array<typename Function::real> y) {
   constexpr std::size_t bytes = sizeof(typename Function::real);
-  detail::request<Mode>(Function::to_array, &ligase_detail_width, Width, &ligase_detail_unmarked, f,
+  decltype(&Function::to_array) target = nullptr;
+  // An inner request is answered before the outer one could tell it which function it is given.
+  if constexpr (Function::makes_request)
+    target = detail::bind<Function::to_array>(detail::as_plain_function(f));
+  else
+    target = Function::to_array;
+  detail::request<Mode>(target, &ligase_detail_width, Width, &ligase_detail_unmarked, f,
                         &ligase_detail_const, &p, &ligase_detail_const, &shape, y.size,
                         &ligase_detail_dupv, x.size * bytes, x.values, x.shadows,
                         &ligase_detail_dupv, y.size * bytes, y.values, y.shadows);

@@ -74,6 +74,21 @@ template <class F> LIGASE_DETAIL_INLINE auto handle_of(F &f) {
 }
 template <class F> using handle_t = decltype(handle_of(std::declval<F &>()));
 
+/// Null for a function object.
+template <class F>
+LIGASE_DETAIL_INLINE ligase_detail_function as_plain_function([[maybe_unused]] F &f) {
+  if constexpr (std::is_function_v<std::remove_pointer_t<F>>)
+    return reinterpret_cast<ligase_detail_function>(detail::handle_of(f));
+  else
+    return nullptr;
+}
+
+/// `Callback`, made to know at compile time that its first argument will be `known`.
+template <auto Callback> LIGASE_DETAIL_INLINE auto bind(ligase_detail_function known) {
+  return reinterpret_cast<decltype(Callback)>(
+      __ligase_bind(reinterpret_cast<ligase_detail_function>(Callback), known));
+}
+
 template <auto Function> [[gnu::used]] inline constexpr auto __enzyme_inactivefn_ligase = Function;
 
 /// Calls a function that no derivative enters or leaves.

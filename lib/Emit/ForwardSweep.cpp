@@ -82,6 +82,18 @@ void ForwardSweep::moveAfter(IRBuilderBase &B, Instruction &I) const {
   B.setFastMathFlags(derivativeFlags());
 }
 
+void ForwardSweep::refine(Instruction &I,
+                          function_ref<Value *(IRBuilderBase &, CallBase &)> Refine) {
+  IRBuilder<> B(I.getContext());
+  moveAfter(B, I);
+  auto &Plain = *cast<CallBase>(primal(&I));
+  const SmallVector<Use *> Uses(make_pointer_range(Plain.uses()));
+  Value *Refined = Refine(B, Plain);
+  for (Use *Each : Uses)
+    Each->set(Refined);
+  Primals[&I] = Refined;
+}
+
 Value *ForwardSweep::tangent(Value *V) const {
   Value *Found = Lanes[Lane].Tangents.lookup(V);
   return Found ? Found : Constant::getNullValue(V->getType());

@@ -34,8 +34,8 @@ public:
   /// Puts `B` just after the primal of `I`, with its line and the flags of derivative arithmetic.
   void moveAfter(IRBuilderBase &B, Instruction &I) const;
 
-  /// Has all that uses the prepared `I` from now on use `Refined`.
-  void replacePrimal(Instruction &I, Value *Refined) { Primals[&I] = Refined; }
+  /// Has all that uses the primal of the call `I` use what `Refine` makes of it.
+  void refine(Instruction &I, function_ref<Value *(IRBuilderBase &, CallBase &)> Refine);
 
   void setShadow(const Value &V, Value *Shadow) { lane().Shadows[&V] = Shadow; }
   void setTangent(const Value &V, Value *Tangent) {

@@ -22,11 +22,17 @@ static constexpr Named Names[] = {
     {"__enzyme_pointer", EntryPoint::Hint},
     {"__enzyme_function_like", EntryPoint::FunctionLike},
     {"__ligase_checkpoint", EntryPoint::Checkpoint},
+    {"__ligase_bind", EntryPoint::Bind},
     {"__ligase_tape_peak", EntryPoint::TapePeak},
     {"__ligase_last_shortcut", EntryPoint::LastShortcut},
     {"__ligase_release_tape", EntryPoint::ReleaseTape},
     {"__ligase_drop_tape", EntryPoint::DropTape},
     {"__ligase_reverse", EntryPoint::ReverseTape},
+    {"__ligase_implicit_order", EntryPoint::ImplicitOrder},
+    {"__ligase_implicit_open", EntryPoint::ImplicitOpen},
+    {"__ligase_implicit_solve", EntryPoint::ImplicitSolve},
+    {"__ligase_implicit_leave", EntryPoint::ImplicitLeave},
+    {"__ligase_implicit_close", EntryPoint::ImplicitClose},
     {"__enzyme_", EntryPoint::Unsupported},
 };
 

@@ -24,18 +24,30 @@ enum class EntryPoint : uint8_t {
   Hint,
   FunctionLike,
   Checkpoint,
+  /// It becomes a function's address just before requests are answered.
+  Bind,
   // Calls of the runtime.
   TapePeak,
   LastShortcut,
   ReleaseTape,
   DropTape,
   ReverseTape,
+  // Those that have derivatives, and so remain until every request is answered.
+  ImplicitOrder,
+  ImplicitOpen,
+  ImplicitSolve,
+  ImplicitLeave,
+  ImplicitClose,
 };
 
 /// A symbol need only contain an entry point's name, so that it may be mangled or numbered.
 EntryPoint entryPointOf(const Function &F);
 /// The name that it contains.
 StringRef entryPointName(const Function &F);
+
+inline EntryPoint entryPointOf(const CallBase &Call) {
+  return calleeOf(Call) ? entryPointOf(*calleeOf(Call)) : EntryPoint::None;
+}
 
 inline bool isRequestFunction(const Function &F) {
   const EntryPoint Is = entryPointOf(F);

@@ -1,4 +1,5 @@
 #include "Library/RuntimeFunctions.h"
+#include "Library/Entries.h"
 
 using namespace ligase;
 
@@ -38,4 +39,19 @@ FunctionType *RuntimeFunction::type(LLVMContext &Ctx) const {
 bool ligase::callsRuntime(const CallBase &Call, RuntimeFn Id) {
   StringRef Symbol = calleeName(Call);
   return Symbol.consume_front("ligase.") && Symbol == RuntimeFunction::of(Id).Name;
+}
+
+std::optional<RuntimeFn> ligase::implicitFunctionOf(const CallBase &Call) {
+  static constexpr std::pair<EntryPoint, RuntimeFn> Twins[] = {
+      {EntryPoint::ImplicitOrder, RuntimeFn::Order},
+      {EntryPoint::ImplicitOpen, RuntimeFn::OpenSystem},
+      {EntryPoint::ImplicitSolve, RuntimeFn::SolveSystem},
+      {EntryPoint::ImplicitLeave, RuntimeFn::LeaveSystem},
+      {EntryPoint::ImplicitClose, RuntimeFn::CloseSystem}};
+  if (calleeName(Call).starts_with("__ligase_implicit_"))
+    for (const auto &[Entry, Twin] : Twins)
+      if (entryPointOf(Call) == Entry &&
+          Call.getFunctionType() == RuntimeFunction::of(Twin).type(Call.getContext()))
+        return Twin;
+  return std::nullopt;
 }

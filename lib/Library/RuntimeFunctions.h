@@ -44,6 +44,9 @@ struct RuntimeFunction {
 /// Whether `Call` is one of a function that has no variants, and has not been linked yet.
 bool callsRuntime(const CallBase &Call, RuntimeFn Id);
 
+/// What a call of an entry point for implicit solutions becomes, if its type is the right one.
+std::optional<RuntimeFn> implicitFunctionOf(const CallBase &Call);
+
 } // namespace ligase
 
 #endif

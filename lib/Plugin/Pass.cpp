@@ -23,6 +23,7 @@
 #include "Prepare/Shield.h"
 #include "Prepare/Threads.h"
 #include "Request/BoundFunctions.h"
+#include "Request/Callbacks.h"
 #include "Request/Fortran.h"
 #include "Request/Protect.h"
 #include "Request/Registrations.h"
@@ -203,12 +204,13 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   const bool MayWait = Phase && isCompiledForLinker(M, *Phase);
   FunctionAnalysisManager &Analyses =
       ModuleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  bool Changed = false;
+  bool Changed = bindCallbacks(M, Analyses);
   if (!MayWait)
     bindFortranCalls(M, refuse);
   // In a linker or in opt, no pass of ours has run before.
   if (!Phase) {
-    const bool HasMarks = Changed = readMarks(M);
+    const bool HasMarks = readMarks(M);
+    Changed |= HasMarks;
     Changed |= renameListedUnions(M);
     Changed |= resolveStandbys(M, [&] { return HasMarks || definesNamesake(M); });
   }
@@ -234,7 +236,7 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   }
   if (!answerAll(M, Requests, Runtime, Analyses, MayWait, Printed))
     defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
-  defineRuntimeCalls(M, Runtime);
+  defineRuntimeCalls(M, Runtime, MayWait);
 
   const SmallVector<Function *> Derived = newFunctions(M, Seen);
   for (Function *F : Derived)

@@ -209,14 +209,18 @@ static void exposeConstants(Function &F, ArrayRef<CallBase *> Requests,
   Copy.eraseFromParent();
 }
 
-SmallVector<CallBase *> ligase::findRequests(Module &M, FunctionAnalysisManager &Analyses) {
-  const SmallVector<CallBase *> Written = callsOf(M, isRequestFunction);
+void ligase::exposeConstantOperands(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &Analyses) {
   MapVector<Function *, SmallVector<CallBase *>> Unoptimized;
-  for (CallBase *Call : Written)
+  for (CallBase *Call : Calls)
     if (Call->getFunction()->hasOptNone())
       Unoptimized[Call->getFunction()].push_back(Call);
-  for (const auto &[F, Calls] : Unoptimized)
-    exposeConstants(*F, Calls, Analyses);
+  for (const auto &[F, Own] : Unoptimized)
+    exposeConstants(*F, Own, Analyses);
+}
+
+SmallVector<CallBase *> ligase::findRequests(Module &M, FunctionAnalysisManager &Analyses) {
+  const SmallVector<CallBase *> Written = callsOf(M, isRequestFunction);
+  exposeConstantOperands(Written, Analyses);
   SmallVector<CallBase *> Requests;
   for (CallBase *Call : Written)
     splitByTarget(*Call, Requests);

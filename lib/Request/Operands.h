@@ -40,6 +40,9 @@ void discardRequest(CallBase &Call);
 /// Defines the markers, which a program need not. `ForLinker` keeps them recognisable.
 void defineMarkers(Module &M, bool ForLinker);
 
+/// In unoptimised code, replaces the operands of `Calls` that are constants kept in variables.
+void exposeConstantOperands(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &Analyses);
+
 } // namespace ligase
 
 #endif

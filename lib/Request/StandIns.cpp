@@ -239,21 +239,25 @@ bool ligase::createStandIns(Module &M, function_ref<void(CallBase &, Error)> Ref
   return !Calls.empty();
 }
 
-bool ligase::defineRuntimeCalls(Module &M, RuntimeLinker &Runtime) {
-  const SmallVector<CallBase *> Calls =
-      callsOf(M, [](const Function &F) { return entryPointOf(F) >= EntryPoint::TapePeak; });
+bool ligase::defineRuntimeCalls(Module &M, RuntimeLinker &Runtime, bool IsForLinker) {
+  const SmallVector<CallBase *> Calls = callsOf(M, [&](const Function &F) {
+    return entryPointOf(F) >= EntryPoint::TapePeak &&
+           !(IsForLinker && entryPointOf(F) >= EntryPoint::ImplicitOrder);
+  });
   for (CallBase *Call : Calls) {
     IRBuilder<> B(Call);
     const EntryPoint Is = entryPointOf(*calleeOf(*Call));
     Value *Result = Call->getType()->isVoidTy() ? nullptr : Constant::getNullValue(Call->getType());
-    if (Is == EntryPoint::ReleaseTape)
+    if (const std::optional<RuntimeFn> Twin = implicitFunctionOf(*Call))
+      Result = Runtime.call(B, *Twin, to_vector_of<Value *>(Call->args()));
+    else if (Is == EntryPoint::ReleaseTape)
       Runtime.call(B, RuntimeFn::Drain, {});
     else if (Is == EntryPoint::TapePeak && Call->getType()->isIntegerTy())
       Result = B.CreateZExtOrTrunc(Runtime.call(B, RuntimeFn::Peak, {}), Call->getType());
     else if (Is == EntryPoint::LastShortcut && Call->getType()->isPointerTy())
       Result = Runtime.call(B, RuntimeFn::TakeShortcut, {});
-    else if (Is >= EntryPoint::DropTape && Call->arg_size() == 1 &&
-             Call->getArgOperand(0)->getType()->isPointerTy())
+    else if ((Is == EntryPoint::DropTape || Is == EntryPoint::ReverseTape) &&
+             Call->arg_size() == 1 && Call->getArgOperand(0)->getType()->isPointerTy())
       Runtime.call(B, Is == EntryPoint::DropTape ? RuntimeFn::Discard : RuntimeFn::ResumeAsIs,
                    {Call->getArgOperand(0)});
     else

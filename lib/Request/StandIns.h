@@ -16,8 +16,9 @@ bool createStandIns(Module &M, function_ref<void(CallBase &, Error)> Refuse);
 /// Keeps the simplifier from passing a stored value straight to a load, derivative and all.
 void hideStoresToInactiveGlobals(Module &M);
 
-/// Turns the entry points by which programs call the runtime into such calls.
-bool defineRuntimeCalls(Module &M, RuntimeLinker &Runtime);
+/// Turns the entry points by which programs call the runtime into such calls. Those that have
+/// derivatives remain if the linker is yet to answer requests.
+bool defineRuntimeCalls(Module &M, RuntimeLinker &Runtime, bool IsForLinker);
 
 } // namespace ligase
 

@@ -55,22 +55,9 @@ private:
     });
   }
 
-  /// Has all that used the primal of `I` use what `Refine` makes of it.
-  static void refine(ForwardSweep &S, Instruction &I,
-                     function_ref<Value *(IRBuilderBase &, CallBase &)> Refine) {
-    IRBuilder<> B(I.getContext());
-    S.moveAfter(B, I);
-    auto &Plain = *cast<CallBase>(S.primal(&I));
-    const SmallVector<Use *> Uses(make_pointer_range(Plain.uses()));
-    Value *Refined = Refine(B, Plain);
-    for (Use *Each : Uses)
-      Each->set(Refined);
-    S.replacePrimal(I, Refined);
-  }
-
   static void raiseOrder(ForwardSweep &S, Instruction &Order) {
-    refine(S, Order,
-           [](IRBuilderBase &B, CallBase &Plain) { return B.CreateAdd(&Plain, B.getInt64(1)); });
+    S.refine(Order,
+             [](IRBuilderBase &B, CallBase &Plain) { return B.CreateAdd(&Plain, B.getInt64(1)); });
   }
 
   /// A rule asks whether a value is just a constant, to skip work. It is only if it has no
@@ -79,7 +66,7 @@ private:
     Value *Tested = Test.getOperand(0);
     if (!S.Info.Activity.isActive(Tested))
       return;
-    refine(S, Test, [&](IRBuilderBase &B, CallBase &Plain) {
+    S.refine(Test, [&](IRBuilderBase &B, CallBase &Plain) {
       Value *IsLenient = Plain.getArgOperand(2);
       if (S.isReverse())
         return B.CreateAnd(IsLenient, &Plain);

@@ -1,0 +1,18 @@
+// `__ligase_bind(callback, f)`, with which the headers hand a user's function to a callback.
+//
+// A request in the callback would otherwise see only a pointer, and differentiate every function of
+// that type. The call gives a copy of the callback whose first parameter is `f`, or the callback
+// itself if `f` is not known.
+#ifndef LIGASE_REQUEST_CALLBACKS_H
+#define LIGASE_REQUEST_CALLBACKS_H
+
+#include "Support/LLVM.h"
+
+namespace ligase {
+
+/// Returns whether there were any.
+bool bindCallbacks(Module &M, FunctionAnalysisManager &Analyses);
+
+} // namespace ligase
+
+#endif

@@ -31,13 +31,18 @@ bool ActiveBytes::holdsActiveFloats(Pointee Place, int64_t Length) const {
   if (!Activity.isActiveObject(Place.Object))
     return false;
   const unsigned Kinds = Types.kindsIn(Place.Object);
-  if (Kinds)
-    return Types.at(Place, Length).Firm & RealKinds || !(Kinds & ~RealKinds);
-  // The floats may have been stored under another name.
-  const Kind Is = PointsTo[Place.Object].Is;
-  return Is == Kind::Duplicated ||
-         (is_contained({Kind::Constant, Kind::Unmarked, Kind::Outside}, Is) &&
-          any_of(Scratch, [&](ObjectId Id) { return PointsTo.mayAlias(Place.Object, Id); }));
+  return Types.at(Place, Length).Firm & RealKinds || (Kinds && !(Kinds & ~RealKinds)) ||
+         (!Kinds && PointsTo[Place.Object].Is == Kind::Duplicated);
+}
+
+/// Memory of no known type may be scratch space that was filled under another name. What goes to a
+/// function for text is taken for text all the same.
+bool ActiveBytes::writesOutFloats(Pointee Place, int64_t Length) const {
+  const ObjectId Id = Place.Object;
+  return holdsActiveFloats(Place, Length) ||
+         (Activity.isActiveObject(Id) && !Types.kindsIn(Id) &&
+          is_contained({Kind::Constant, Kind::Unmarked, Kind::Outside}, PointsTo[Id].Is) &&
+          any_of(Scratch, [&](ObjectId Other) { return PointsTo.mayAlias(Id, Other); }));
 }
 
 /// Whether a function that is meant for text would copy active floats from there. Where the
@@ -129,7 +134,7 @@ Encoding ActiveBytes::givenTo(const CallBase &Call) const {
       Found.IsBytes |= Activity.isVaried(Operand) ||
                        (Piece && Piece->getType()->isIntegerTy(8) &&
                         any_of(PointsTo.of(Piece->getPointerOperand()),
-                               [this](Pointee From) { return holdsActiveFloats(From, 1); }));
+                               [this](Pointee From) { return writesOutFloats(From, 1); }));
   }
   // Flang's runtime is told the types, and makes characters of floats only when it prints them.
   if (!Prints && calleeOf(Call) && isFlangRuntime(*calleeOf(Call)))
@@ -148,7 +153,7 @@ Encoding ActiveBytes::givenTo(const CallBase &Call) const {
             IsListed
                 ? Activity.isActiveObject(Place.Object) && Types.kindsIn(Place.Object) & RealKinds
                 : (Each.Holds != Access::Data::State || Length < UnknownLength) &&
-                      (IsBinary ? holdsActiveFloats(Place, Length) : copiesFloats(Place, Length));
+                      (IsBinary ? writesOutFloats(Place, Length) : copiesFloats(Place, Length));
         Found |= {Holds && IsListed, Holds && !(IsListed && OnlyFormats)};
       });
   return Found;

@@ -41,6 +41,7 @@ public:
   const ActivityInfo &Activity;
 
 private:
+  bool writesOutFloats(Pointee Place, int64_t Length) const;
   bool copiesFloats(Pointee Place, int64_t Length) const;
   bool isPieceOfFloat(const Value &V, unsigned Depth) const;
   bool prints(const CallBase &Call) const;

@@ -3,16 +3,19 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.c)
 set(flags.cpp -std=c++20 -fno-exceptions -fno-rtti)
 set(flags.c -fexceptions)
+# A program's handler of GSL's errors may throw.
+set(flags.Gsl -fexceptions)
 set(flags -O2 -fPIC -fno-math-errno -fno-vectorize
           -fno-slp-vectorize -fno-unroll-loops -fno-strict-aliasing ${LIGASE_WARNINGS})
 
 foreach(source ${sources})
   cmake_path(GET source STEM stem)
   cmake_path(GET source EXTENSION extension)
+  string(REGEX MATCH "^Gsl" library ${stem})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}.bc)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${LIGASE_CLANG} ${flags} ${flags${extension}}
+    COMMAND ${LIGASE_CLANG} ${flags} ${flags${extension}} ${flags.${library}}
             -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${PROJECT_SOURCE_DIR}/include -I ${LIGASE_GENERATED} -emit-llvm -MD -MF ${output}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
     DEPENDS ${source} ligase-generated
     DEPFILE ${output}.d

@@ -277,6 +277,9 @@ constexpr Group Groups[] = {
      "_FortranAPointerSet* _FortranAPointerNullify* _FortranAPointerApplyMold "
      "_FortranAioGet* _FortranARandomSeed* _FortranARandomInit"},
 
+    // The inline functions of GSL report an index that is out of range.
+    {does("?.r"), "gsl_error"},
+
     // Libraries that keep no address from one call to the next.
     {does("?.w", Effect::Confined), "_FortranA* LAPACKE_* cblas_* gsl_sf_* gsl_cdf_* _ZNSi*"},
     {does("?p.w", Effect::Confined), "gsl_ran_* gsl_rng_*"},

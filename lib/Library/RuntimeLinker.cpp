@@ -132,9 +132,12 @@ void RuntimeLinker::linkAllButKnownCalls() {
 void RuntimeLinker::markLibraryCalls(Function &Model) const {
   Model.addFnAttr(ModelAttribute);
   if (StringRef Name = Model.getName(); Name.consume_front(LikePrefix)) {
-    Model.addFnAttr(LikeAttribute, Name.split('.').first);
+    const MathFunction &Record = *MathFunction::find(Name.split('.').first);
+    Model.addFnAttr(LikeAttribute, Record.Name);
+    if (Model.arg_size() > Record.Arity)
+      Model.addFnAttr(GivenValueAttribute);
     // No pass may put the value in the call's place before it is differentiated.
-    Model.removeParamAttr(1, Attribute::Returned);
+    Model.removeParamAttr(Model.arg_size() - 1, Attribute::Returned);
   }
   for (CallBase *Call : instructionsOf<CallBase>(Model))
     if (Function *Callee = calleeOf(*Call);

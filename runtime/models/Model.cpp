@@ -1,6 +1,8 @@
-// The bodies of the functions in Model.h. Here the compiler cannot inline them into the models,
-// which would lose their derivatives.
-#include "Model.h"
+// The bodies of the functions in Model.h and Records.h. Here the compiler cannot inline them into
+// the models, which would lose their derivatives.
+#define LIGASE_RECORD_BODY(...)                                                                    \
+  __attribute__((always_inline)) __VA_ARGS__ { return Value; }
+#include "Records.h"
 
 #define LIGASE_VALUES(T)                                                                           \
   __attribute__((always_inline)) T ligase::rt::withValue(T, T Value) { return Value; }             \

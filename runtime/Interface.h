@@ -143,6 +143,25 @@ constexpr unsigned StripWords = ContextWords + 18;
 /// Every allocation on the tape is aligned to this, and a multiple of it.
 constexpr unsigned TapeAlignment = 16;
 
+/// The symbol of the table of handles. See handles/Handles.h.
+#define LIGASE_HANDLE_TABLE "__ligase_handles_v1"
+
+/// What a call does with a linear map M, from one array to another.
+enum class MapUse : Index {
+  /// The library's own work: on the arrays that the map was made for, or on others.
+  OwnArrays,
+  NewArrays,
+  /// to = M from. A null `from` is zero.
+  Tangent,
+  /// to += M' from, unless `to` is null; from = 0.
+  Adjoint,
+  /// Nothing, but the library has left rubbish in both.
+  Planned,
+};
+
+/// Which bytes such a use reaches, relative to its two addresses.
+enum class MapReach : Index { FirstOfFrom, BytesOfFrom, WrittenOfFrom, FirstOfTo, BytesOfTo };
+
 } // namespace ligase::rt
 
 #endif

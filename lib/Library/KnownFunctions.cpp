@@ -82,6 +82,8 @@ constexpr Group Groups[] = {
     {allocates("pii.p", 0, None, 1), "_ZnwmSt11align_val_t* _ZnamSt11align_val_t*"},
     {does("?p", Effect::Frees), "free"},
     {does("vp.p", Effect::Frees), "_ZdlPv* _ZdaPv*"},
+    {foreign(allocates("pi", 0, None, None)), "fftw_malloc fftwf_malloc"},
+    {foreign(does("vp", Effect::Frees)), "fftw_free fftwf_free"},
 
     // The C library's input and output.
     {does("ir.r"), "printf"},
@@ -369,6 +371,8 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
   KnownFunction Known = answers(Found->Nests == Nesting::Opens ? StringLiteral("vw") : "?.p");
   if (Found->Nests == Nesting::Allocates)
     Known = allocates("pp.p", 1, None, None);
+  else if (Found->Nests == Nesting::Finds)
+    Known = returnsStorage(Known);
   else if (Found->Nests == Nesting::Defers)
     Known.Kind = Effect::Frees, Known.Block = 2;
   Known.IsRuntime = true;

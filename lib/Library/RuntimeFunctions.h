@@ -18,6 +18,8 @@ struct RuntimeFunction {
     Body,
     /// The function moves no floats.
     Inert,
+    /// The same, and it returns memory in which a model may keep addresses.
+    Finds,
     /// It initialises a context.
     Opens,
     // For these, an outer reverse sweep puts its own context in the first argument.

@@ -3,6 +3,8 @@
 #include "Library/Flang.h"
 #include "Library/Modelled.h"
 #include "Library/OwnRoutines.h"
+
+#include "Interface.h"
 #include "Support/Names.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -14,7 +16,8 @@ using namespace ligase;
 extern "C" const char LigaseBitcodeBegin[], LigaseBitcodeEnd[];
 
 static constexpr StringLiteral EntryPrefix = "__ligase_", ModelPrefix = "__ligase_model_",
-                               LibraryPrefix = "__ligase_library_", LikePrefix = "__ligase_like_";
+                               LibraryPrefix = "__ligase_library_", LikePrefix = "__ligase_like_",
+                               OutsidePrefix = "__ligase_outside_";
 
 Function &RuntimeLinker::declare(const Family *Abi, StringRef Name, FunctionType &Signature) {
   if (Final && KnownFunction::ofRuntime(Name))
@@ -179,6 +182,32 @@ Function *RuntimeLinker::modelFor(CallBase &Call) {
     return isFlangRuntime(Declaration) || Model->arg_size() == Call.arg_size() ? Model : nullptr;
   }
   return nullptr;
+}
+
+bool RuntimeLinker::watchHandles() {
+  if (!M.getNamedValue(LIGASE_HANDLE_TABLE))
+    return false;
+  for (const std::unique_ptr<Module> Loaded = load(); const Function &Watch : *Loaded) {
+    StringRef Name = Watch.getName();
+    Function *Watched = Name.consume_front(OutsidePrefix) ? M.getFunction(Name) : nullptr;
+    if (!Watched || !Watched->isDeclaration() ||
+        Watched->getFunctionType() != Watch.getFunctionType())
+      continue;
+    // A model has seen to its own call, and the runtime's plans are its own.
+    const auto IsOfProgram = [](const Use &U) {
+      const auto *I = dyn_cast<Instruction>(U.getUser());
+      const auto *Call = dyn_cast<CallBase>(U.getUser());
+      return !(Call && Call->hasFnAttr(InertAttribute)) &&
+             !(I && I->getFunction()->getName().contains("N6ligase2rt"));
+    };
+    if (any_of(Watched->uses(), IsOfProgram))
+      Watched->replaceUsesWithIf(&declare(nullptr, Watch.getName().drop_front(EntryPrefix.size()),
+                                          *Watch.getFunctionType()),
+                                 IsOfProgram);
+  }
+  const bool Found = !Groups.empty();
+  link();
+  return Found;
 }
 
 /// A function that looks a routine up and calls it. To an outer derivative it is that routine.

@@ -39,6 +39,10 @@ public:
   /// A function with a body that does what the callee of `Call` does, if the runtime has one.
   Function *modelFor(CallBase &Call);
 
+  /// If the module's derivatives use handles, has the runtime see the calls that make and destroy
+  /// those. Returns whether there were any.
+  bool watchHandles();
+
   /// Brings in all that was called, as private functions.
   void link();
 

@@ -14,6 +14,7 @@
 #include "Amendments/Amendments.h"
 #include "Amendments/Extrema.h"
 #include "Armadillo/Armadillo.h"
+#include "Driver/BoundCallbacks.h"
 #include "Driver/Driver.h"
 #include "Eigen/Twins.h"
 #include "Julia/Lowering.h"
@@ -23,7 +24,6 @@
 #include "Prepare/Shield.h"
 #include "Prepare/Threads.h"
 #include "Request/BoundFunctions.h"
-#include "Request/Callbacks.h"
 #include "Request/Fortran.h"
 #include "Request/Protect.h"
 #include "Request/Registrations.h"
@@ -218,7 +218,8 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   if (Requests.empty() &&
       none_of(M, [](const Function &F) { return entryPointOf(F) >= EntryPoint::TapePeak; })) {
     if (!MayWait)
-      Changed |= eigen::removeTwins(M, Analyses) | int(removeShields(M)) | int(releaseProtected(M));
+      Changed |= eigen::removeTwins(M, Analyses) | int(removeShields(M)) |
+                 int(releaseProtected(M)) | int(RuntimeLinker(M).watchHandles());
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 
@@ -252,6 +253,8 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
     releaseProtected(M);
   }
   Runtime.link();
+  if (!MayWait)
+    Runtime.watchHandles();
   polish(Derived, newFunctions(M, Seen), Simplify ? &*Simplify : nullptr, Analyses);
   return PreservedAnalyses::none();
 }

@@ -1,6 +1,5 @@
 // A cosine transform by an FFTW plan that was made beforehand, and that holds the addresses of its arrays.
 // flags: -lfftw3
-// may refuse: 'fftw_execute' has neither a body nor a rule
 #include "check.h"
 #include <fftw3.h>
 

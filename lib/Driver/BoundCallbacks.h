@@ -3,8 +3,8 @@
 // A request in the callback would otherwise see only a pointer, and differentiate every function of
 // that type. The call gives a copy of the callback whose first parameter is `f`, or the callback
 // itself if `f` is not known.
-#ifndef LIGASE_REQUEST_CALLBACKS_H
-#define LIGASE_REQUEST_CALLBACKS_H
+#ifndef LIGASE_DRIVER_BOUNDCALLBACKS_H
+#define LIGASE_DRIVER_BOUNDCALLBACKS_H
 
 #include "Support/LLVM.h"
 

@@ -1,4 +1,4 @@
-#include "Request/Callbacks.h"
+#include "Driver/BoundCallbacks.h"
 #include "Library/Entries.h"
 #include "Prepare/Form.h"
 #include "Request/Operands.h"

@@ -1,0 +1,78 @@
+#include "handles/Handles.h"
+
+#include <pthread.h>
+
+namespace ligase::rt {
+
+struct HandleTable {
+  static constexpr size_t Buckets = 509;
+
+  pthread_mutex_t Lock = PTHREAD_MUTEX_INITIALIZER;
+  Handle *First[Buckets] = {};
+};
+
+/// Shared by all the threads and modules of a program. The pass knows it by its name.
+constinit inline HandleTable Handles __asm__(LIGASE_HANDLE_TABLE);
+
+/// Calls `Visit` under the lock, with the link that leads to the handle or ends its list.
+template <class Visitor> static Handle *withLinkTo(void *Key, Visitor Visit) {
+  pthread_mutex_lock(&Handles.Lock);
+  Handle **Link = &Handles.First[reinterpret_cast<uintptr_t>(Key) % HandleTable::Buckets];
+  while (*Link && (*Link)->Key != Key)
+    Link = &(*Link)->Next;
+  Handle *Found = *Link;
+  Visit(*Link);
+  pthread_mutex_unlock(&Handles.Lock);
+  return Found;
+}
+
+static void release(void *Held, void * = nullptr) {
+  auto *Of = static_cast<Handle *>(Held);
+  if (Of && __atomic_sub_fetch(&Of->Users, 1, __ATOMIC_ACQ_REL) == 0)
+    Of->Destroy(Of);
+}
+
+LIGASE_ENTRY void __ligase_forget_handle(void *Key) {
+  release(withLinkTo(Key, [](Handle *&Link) { Link = Link ? Link->Next : nullptr; }));
+}
+
+LIGASE_ENTRY void __ligase_adopt_handle(void *Key, Handle *(*Make)(void *, const void *),
+                                        const void *Data) {
+  __ligase_forget_handle(Key);
+  if (Handle *Made = Key ? Make(Key, Data) : nullptr) {
+    Made->Key = Key, Made->Next = nullptr, Made->Users = 1;
+    withLinkTo(Key, [=](Handle *&End) { End = Made; });
+  }
+}
+
+LIGASE_ENTRY Handle *__ligase_find_handle(void *Key) {
+  Handle *Found = withLinkTo(Key, [](Handle *) {});
+  return Found && Found->IsCurrent(Found) ? Found : nullptr;
+}
+
+/// Keeps a handle until the request ends.
+LIGASE_ENTRY void __ligase_keep_handle(Context *Ctx, Handle *Kept) {
+  __atomic_add_fetch(&Kept->Users, 1, __ATOMIC_RELAXED);
+  Ctx->defer(release, Kept);
+}
+
+LIGASE_ENTRY void __ligase_use_unseen(void (*Run)(void *, void *, void *), void *Key, void *From,
+                                      void *To) {
+  Run(Key, From, To);
+}
+
+LIGASE_ENTRY void __ligase_apply_map(LinearMap *Map, MapUse Use, void *From, void *To, Index) {
+  if (Use != MapUse::Planned && (Use == MapUse::Adjoint ? From : To))
+    Map->Apply(Map, Use, From, To);
+}
+
+LIGASE_ENTRY Index __ligase_reach_of_map(const LinearMap *Map, MapUse Use, MapReach Asked) {
+  const bool IsAdjoint = Use == MapUse::Adjoint, IsOfFrom = Asked < MapReach::FirstOfTo;
+  const LinearMap::Extent Of = IsOfFrom != IsAdjoint ? Map->OfInput : Map->OfOutput;
+  if (Asked == MapReach::FirstOfFrom || Asked == MapReach::FirstOfTo)
+    return Of.First;
+  const bool WritesFrom = Use != MapUse::Tangent && (Map->DestroysInput || Use >= MapUse::Adjoint);
+  return Asked != MapReach::WrittenOfFrom || WritesFrom ? Of.Bytes : 0;
+}
+
+} // namespace ligase::rt

@@ -197,6 +197,7 @@ LIGASE_GSL_VIEW(Vector, matrix, diagonal, (Matrix *A), (A), A->Rows > 0,
 #define LIGASE_OF(X) (X)->Data, int((X)->Stride)
 #define LIGASE_ARRAY double *, int
 
+// NOLINTBEGIN(readability-identifier-naming): the names are the library's.
 extern "C" {
 double cblas_ddot(int, LIGASE_ARRAY, LIGASE_ARRAY);
 double cblas_dnrm2(int, LIGASE_ARRAY);
@@ -219,6 +220,7 @@ void cblas_dsyr2k(int, int, int, int, int, double, LIGASE_ARRAY, LIGASE_ARRAY, d
 void cblas_dtrmm(int, int, int, int, int, int, int, double, LIGASE_ARRAY, LIGASE_ARRAY);
 void cblas_dtrsm(int, int, int, int, int, int, int, double, LIGASE_ARRAY, LIGASE_ARRAY);
 }
+// NOLINTEND(readability-identifier-naming)
 
 #define LIGASE_GSL_BLAS(Name, Typed, Named, Fits, ...)                                             \
   LIGASE_GSL_CHECKED(int, blas_##Name, Typed, Named, Fits, cblas_##Name(__VA_ARGS__), 0)

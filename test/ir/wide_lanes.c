@@ -3,6 +3,10 @@
 // RUN: %clang -O2 -fno-vectorize -DWIDTH=256 -S -emit-llvm %s -o - | grep -cE 'fmul|fadd' > %t.many
 // RUN: diff %t.few %t.many
 
+#ifndef WIDTH
+#define WIDTH 64
+#endif
+
 extern int enzyme_width, enzyme_dupv;
 void __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...);
 

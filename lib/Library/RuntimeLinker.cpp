@@ -3,9 +3,9 @@
 #include "Library/Flang.h"
 #include "Library/Modelled.h"
 #include "Library/OwnRoutines.h"
+#include "Support/Names.h"
 
 #include "Interface.h"
-#include "Support/Names.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
@@ -135,9 +135,11 @@ void RuntimeLinker::linkAllButKnownCalls() {
 void RuntimeLinker::markLibraryCalls(Function &Model) const {
   Model.addFnAttr(ModelAttribute);
   if (StringRef Name = Model.getName(); Name.consume_front(LikePrefix)) {
-    const MathFunction &Record = *MathFunction::find(Name.split('.').first);
-    Model.addFnAttr(LikeAttribute, Record.Name);
-    if (Model.arg_size() > Record.Arity)
+    Name = Name.split('.').first;
+    Model.addFnAttr(LikeAttribute, Name);
+    // The record may also be a routine's.
+    if (const MathFunction *Record = MathFunction::find(Name);
+        Record && Model.arg_size() > Record->Arity)
       Model.addFnAttr(GivenValueAttribute);
     // No pass may put the value in the call's place before it is differentiated.
     Model.removeParamAttr(Model.arg_size() - 1, Attribute::Returned);

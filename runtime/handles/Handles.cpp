@@ -51,7 +51,7 @@ LIGASE_ENTRY Handle *__ligase_find_handle(void *Key) {
 }
 
 /// Keeps a handle until the request ends.
-LIGASE_ENTRY void __ligase_keep_handle(Context *Ctx, Handle *Kept) {
+LIGASE_ENTRY void __ligase_hold_handle(Context *Ctx, Handle *Kept) {
   __atomic_add_fetch(&Kept->Users, 1, __ATOMIC_RELAXED);
   Ctx->defer(release, Kept);
 }

@@ -45,7 +45,7 @@ public:
               "-fuse-ld=lld -Wl,--load-pass-plugin=Ligase.so",
               nullptr);
     else if (isActive(I) && S.isReverse())
-      S.callRuntime(B, RuntimeFn::KeepHandle, {S.context(), S.primal(I.getOperand(Map))});
+      S.callRuntime(B, RuntimeFn::HoldHandle, {S.context(), S.primal(I.getOperand(Map))});
     else if (isActive(I))
       S.forEachLane([&] {
         apply(S, B, I, rt::MapUse::Tangent, rt::MapUse::Adjoint, inputShadow(S, B, I),

@@ -179,7 +179,7 @@ using namespace ligase::rt::fftw;
   extern "C" {                                                                                     \
   void *X##_malloc(size_t);                                                                        \
   void X##_free(void *), X##_destroy_plan(void *), X##_execute(void *);                            \
-  void X##_flops(void *, double *, double *, double *);                                            \
+  extern const char X##_version[];                                                                 \
   void X##_execute_dft(void *, void *, void *), X##_execute_dft_r2c(void *, void *, void *);       \
   void X##_execute_dft_c2r(void *, void *, void *), X##_execute_r2r(void *, void *, void *);       \
   }                                                                                                \
@@ -188,7 +188,7 @@ using namespace ligase::rt::fftw;
     using Real = T;                                                                                \
     static constexpr auto allocate = X##_malloc;                                                   \
     static constexpr auto release = X##_free, destroy = X##_destroy_plan;                          \
-    static constexpr auto flops = X##_flops;                                                       \
+    static const char *version() { return X##_version; }                                           \
     static void *plan(const Shape &Of, void *From, void *To);                                      \
     static void execute(void *Plan) { X##_execute(Plan); }                                         \
     static void execute(Family Is, void *Plan, void *From, void *To) {                             \

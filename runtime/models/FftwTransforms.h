@@ -12,6 +12,7 @@
 #include <new>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 namespace ligase::rt::fftw {
 
@@ -94,6 +95,58 @@ struct Shape {
   }
 };
 
+/// A copy of the problem that a plan holds: its kind, sizes, strides and arrays. Nothing in FFTW's
+/// interface tells a plan from a later one at the same address, so this reads its structures.
+class StoredProblem {
+public:
+  /// Other libraries with this interface have other structures.
+  static bool canRead(const char *Version) { return strncmp(Version, "fftw-3.3", 8) == 0; }
+
+  StoredProblem(void *Plan, Family Is) {
+    Index Count = 0;
+    allWords(Plan, Is, [&](Index Word) { return Words[Count++] = Word, true; });
+  }
+
+  /// It stops at the first difference, so it reads only what a problem of the family has.
+  bool isOf(void *Plan, Family Is) const {
+    Index Count = 0;
+    return allWords(Plan, Is, [&](Index Word) { return Words[Count++] == Word; });
+  }
+
+private:
+  /// `tensor`, whose rank is the largest integer if it has no entries.
+  struct Tensor {
+    int Rank;
+    Axis Axes[Shape::MostAxes];
+
+    int count() const { return Rank == __INT_MAX__ ? 0 : Rank; }
+  };
+
+  /// The start of `problem_dft`, `problem_rdft` and `problem_rdft2`. Kinds follow the arrays.
+  struct Problem {
+    Index Class;
+    const Tensor *Sizes, *Loops;
+    Index Arrays[4];
+  };
+
+  template <class Test> static bool allWords(void *Plan, Family Is, Test Holds) {
+    const Problem &Of = *static_cast<const Problem *const *>(Plan)[1];
+    const auto HoldsOfTensor = [&](const Tensor &T) {
+      return Holds(T.Rank) && std::all_of(T.Axes, T.Axes + T.count(), [&](const Axis &Each) {
+               return Holds(Each.Size) && Holds(Each.InputStride) && Holds(Each.OutputStride);
+             });
+    };
+    if (!Holds(Of.Class) || !HoldsOfTensor(*Of.Sizes) || !HoldsOfTensor(*Of.Loops))
+      return false;
+    const Index *End = Of.Arrays + (Is == Family::Real ? 2 : 4);
+    const int *Kinds = reinterpret_cast<const int *>(End);
+    const int Count = Is == Family::Real ? Of.Sizes->count() : Is != Family::Complex;
+    return std::all_of(Of.Arrays, End, Holds) && std::all_of(Kinds, Kinds + Count, Holds);
+  }
+
+  Index Words[8 + 4 * Shape::MostAxes];
+};
+
 /// FFTW's planner may run on one thread at a time.
 constinit inline pthread_mutex_t
     PlannerLock __asm__("__ligase_fftw_planner") = PTHREAD_MUTEX_INITIALIZER;
@@ -104,25 +157,12 @@ template <class Library> class Transform : public LinearMap {
 
 public:
   static Handle *make(void *Plan, const Shape &Of) {
-    void *Room = malloc(sizeof(Transform));
+    void *Room = StoredProblem::canRead(Library::version()) ? malloc(sizeof(Transform)) : nullptr;
     return Room ? new (Room) Transform(Plan, Of) : nullptr;
   }
 
 private:
-  /// All that tells a plan from a later one at the same address.
-  struct Fingerprint {
-    double Sums = 0, Products = 0, Fused = 0;
-    /// The object's first bytes, which in FFTW 3 are two addresses and the sign of the exponent.
-    char Head[2 * sizeof(void *) + sizeof(int)];
-
-    explicit Fingerprint(void *Plan) {
-      Library::flops(Plan, &Sums, &Products, &Fused);
-      std::copy_n(static_cast<const char *>(Plan), sizeof Head, Head);
-    }
-    bool operator==(const Fingerprint &) const = default;
-  };
-
-  Transform(void *Plan, const Shape &Of) : LinearMap(), Of(Of), Made(Plan) {
+  Transform(void *Plan, const Shape &Of) : LinearMap(), Of(Of), Made(Plan, Of.Is) {
     OfInput = extentOf(false), OfOutput = extentOf(true);
     // The manual lets only these two kinds destroy their input unasked.
     DestroysInput = Of.Flags & DestroyInput || Of.Is == Family::ComplexToReal ||
@@ -132,7 +172,8 @@ private:
                                             static_cast<Real *>(To));
     };
     IsCurrent = [](const Handle *Self) {
-      return static_cast<const Transform *>(Self)->Made == Fingerprint(Self->Key);
+      const auto *Own = static_cast<const Transform *>(Self);
+      return Own->Made.isOf(Self->Key, Own->Of.Is);
     };
     Destroy = [](Handle *Self) {
       pthread_mutex_lock(&PlannerLock);
@@ -228,7 +269,7 @@ private:
   }
 
   const Shape Of;
-  const Fingerprint Made;
+  const StoredProblem Made;
   /// The plans for the tangent and for the adjoint, once they have been needed.
   void *Packed[2] = {};
 };

@@ -40,9 +40,9 @@ public:
     IRBuilder<> B(cast<Instruction>(S.primal(&I)));
     if (!applies(I) && !isInInactive(I))
       S.guard(I,
-              "this handle of a library was made where Ligase could not see it, so its arrays and "
-              "what it does to them are not known; make it in this file, or build with -flto "
-              "-fuse-ld=lld -Wl,--load-pass-plugin=Ligase.so",
+              "this handle of a library was made where Ligase could not see it, or by a version "
+              "that it does not know, so its arrays and what it does to them are not known; make "
+              "it in this file, or build with -flto -fuse-ld=lld -Wl,--load-pass-plugin=Ligase.so",
               nullptr);
     else if (isActive(I) && S.isReverse())
       S.callRuntime(B, RuntimeFn::HoldHandle, {S.context(), S.primal(I.getOperand(Map))});

@@ -88,7 +88,7 @@ constexpr Index unitsOfJitter(Index Turn) { return 2 + Turn % 7; }
 constexpr double shareOfTrace(Index Turn) { return 1 - 1 / double(2 + Turn % 1024); }
 
 /// The room that a request sets aside for its context, in pointers.
-constexpr unsigned ContextWords = 20;
+constexpr unsigned ContextWords = 21;
 
 /// The same for what a checkpointed loop keeps on the tape, and for its state while it runs.
 constexpr unsigned JournalWords = 10, ReplayWords = ContextWords + 11;

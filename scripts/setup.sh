@@ -7,7 +7,7 @@ build=${LIGASE_BUILD_DIR:-$root/build}
 # What the tests and the examples include and link, beyond OpenBLAS.
 # shellcheck disable=SC2034 # Other scripts use it.
 test_libraries=(liblapacke-dev libeigen3-dev libarmadillo-dev libboost-dev libgsl-dev libfftw3-dev
-  libnlopt-dev libnlopt-cxx-dev)
+  libsuitesparse-dev libnlopt-dev libnlopt-cxx-dev)
 # shellcheck disable=SC2034 # Other scripts use it.
 parallel_libraries=(libomp-22-dev libopenmpi-dev openmpi-bin libmpich-dev mpich)
 

@@ -373,6 +373,9 @@ std::optional<KnownFunction> KnownFunction::ofRuntime(StringRef Entry) {
     Known = allocates("pp.p", 1, None, None);
   else if (Found->Nests == Nesting::Finds)
     Known = returnsStorage(Known);
+  else if (Found->Nests == Nesting::Acts)
+    Known =
+        Found->Result == RuntimeFunction::TypeCode::Ptr ? returnsStorage(does("?.p")) : does("?.p");
   else if (Found->Nests == Nesting::Defers)
     Known.Kind = Effect::Frees, Known.Block = 2;
   Known.IsRuntime = true;

@@ -20,6 +20,8 @@ struct RuntimeFunction {
     Inert,
     /// The same, and it returns memory in which a model may keep addresses.
     Finds,
+    /// The same, and it has effects that must not be repeated.
+    Acts,
     /// It initialises a context.
     Opens,
     // For these, an outer reverse sweep puts its own context in the first argument.

@@ -286,21 +286,35 @@ Function &Cloner::cloneOf(Function &Original, Realm &In, ConstantInt *Case) {
 }
 
 /// Points `Call` at `Clone`. Surplus arguments, such as the hidden lengths of
-/// Fortran strings, are dropped, and missing integers are zero.
+/// Fortran strings, are dropped, and missing integers are zero. A model's integers may have another
+/// width, since the versions of a library differ in that.
 static CallBase *redirect(CallBase &Call, Function &Clone) {
   FunctionType *Signature = Clone.getFunctionType();
-  SmallVector<Value *> Operands;
-  for (const auto [I, Ty] : enumerate(Signature->params())) {
-    if (I < Call.arg_size() ? Call.getArgOperand(I)->getType() != Ty : !Ty->isIntegerTy())
+  const auto Fits = [&](Type *Given, Type *Wanted) {
+    return Given == Wanted || (Clone.hasFnAttribute(ModelAttribute) && Clone.doesNotThrow() &&
+                               Given->isIntegerTy() && Wanted->isIntegerTy());
+  };
+  for (const auto [I, Ty] : enumerate(Signature->params()))
+    if (I < Call.arg_size() ? !Fits(Call.getArgOperand(I)->getType(), Ty) : !Ty->isIntegerTy())
       return nullptr;
-    Operands.push_back(I < Call.arg_size() ? Call.getArgOperand(I) : Constant::getNullValue(Ty));
-  }
-  if (!Call.use_empty() && Call.getType() != Signature->getReturnType())
+  if (!Call.use_empty() && !Fits(Call.getType(), Signature->getReturnType()))
     return nullptr;
+  const bool IsResultCast = !Call.use_empty() && Call.getType() != Signature->getReturnType();
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call); Invoke && IsResultCast)
+    return redirect(*changeToCall(Invoke), Clone);
+
+  IRBuilder<> B(&Call);
+  const auto Convert = [&](Value *V, Type *To) {
+    return B.CreateIntCast(V, To, /*isSigned=*/true);
+  };
+  SmallVector<Value *> Operands;
+  for (const auto [I, Ty] : enumerate(Signature->params()))
+    Operands.push_back(I < Call.arg_size() ? Convert(Call.getArgOperand(I), Ty)
+                                           : Constant::getNullValue(Ty));
   CallBase *Direct = createCallLike(Call, &Clone, Operands);
   Direct->copyMetadata(Call, {Call.getContext().getMDKindID(OriginMetadata)});
   if (!Call.use_empty())
-    Call.replaceAllUsesWith(Direct);
+    Call.replaceAllUsesWith(Convert(Direct, Call.getType()));
   Call.eraseFromParent();
   return Direct;
 }

@@ -26,10 +26,27 @@ template <class Visitor> static Handle *withLinkTo(void *Key, Visitor Visit) {
   return Found;
 }
 
-static void release(void *Held, void * = nullptr) {
-  auto *Of = static_cast<Handle *>(Held);
+void release(Handle *Of) {
   if (Of && __atomic_sub_fetch(&Of->Users, 1, __ATOMIC_ACQ_REL) == 0)
     Of->Destroy(Of);
+}
+
+Handle *acquire(void *Key, Handle::Kind Wanted) {
+  Handle *Acquired = nullptr;
+  withLinkTo(Key, [&](Handle *Found) {
+    if (Found && Found->Is == Wanted)
+      __atomic_add_fetch(&(Acquired = Found)->Users, 1, __ATOMIC_RELAXED);
+  });
+  return Acquired;
+}
+
+void adopt(void *Key, Handle *Made) {
+  Made->Key = Key;
+  __atomic_add_fetch(&Made->Users, 1, __ATOMIC_RELAXED);
+  release(withLinkTo(Key, [=](Handle *&Link) {
+    Made->Next = Link ? Link->Next : nullptr;
+    Link = Made;
+  }));
 }
 
 LIGASE_ENTRY void __ligase_forget_handle(void *Key) {
@@ -39,21 +56,20 @@ LIGASE_ENTRY void __ligase_forget_handle(void *Key) {
 LIGASE_ENTRY void __ligase_adopt_handle(void *Key, Handle *(*Make)(void *, const void *),
                                         const void *Data) {
   __ligase_forget_handle(Key);
-  if (Handle *Made = Key ? Make(Key, Data) : nullptr) {
-    Made->Key = Key, Made->Next = nullptr, Made->Users = 1;
-    withLinkTo(Key, [=](Handle *&End) { End = Made; });
-  }
+  if (Handle *Made = Key ? Make(Key, Data) : nullptr)
+    adopt(Key, Made);
 }
 
 LIGASE_ENTRY Handle *__ligase_find_handle(void *Key) {
   Handle *Found = withLinkTo(Key, [](Handle *) {});
-  return Found && Found->IsCurrent(Found) ? Found : nullptr;
+  const bool IsMap = Found && Found->Is == Handle::Kind::Map;
+  return IsMap && static_cast<LinearMap *>(Found)->IsCurrent(Found) ? Found : nullptr;
 }
 
 /// Keeps a handle until the request ends.
 LIGASE_ENTRY void __ligase_hold_handle(Context *Ctx, Handle *Kept) {
   __atomic_add_fetch(&Kept->Users, 1, __ATOMIC_RELAXED);
-  Ctx->defer(release, Kept);
+  Ctx->defer([](void *Held, void *) { release(static_cast<Handle *>(Held)); }, Kept);
 }
 
 LIGASE_ENTRY void __ligase_use_unseen(void (*Run)(void *, void *, void *), void *Key, void *From,

@@ -15,13 +15,13 @@ namespace ligase::rt {
 
 /// It is on the heap, and lasts while the library's object or a tape does.
 struct Handle {
+  /// An object of one kind may be where one of another was.
+  enum class Kind : uint8_t { Map, CholeskyFactors, LuFactors } Is;
   /// The library's object.
   void *Key;
   Handle *Next;
   Index Users;
   void (*Destroy)(Handle *);
-  /// Whether `Key` is still that object. It may have been destroyed, and another made, unseen.
-  bool (*IsCurrent)(const Handle *);
 };
 
 /// A handle whose use is a linear map between two arrays. lib/Handlers/Maps/ has its derivatives.
@@ -31,6 +31,8 @@ struct LinearMap : Handle {
     Index First, Bytes;
   };
 
+  /// Whether `Key` is still that object. It may have been destroyed, and another made, unseen.
+  bool (*IsCurrent)(const Handle *);
   Extent OfInput, OfOutput;
   bool DestroysInput;
   /// For the primal `Use`s neither address is null.
@@ -39,12 +41,19 @@ struct LinearMap : Handle {
   void *Input, *Output;
 };
 
+/// Drops one of its users.
+void release(Handle *Of);
+/// Null unless the object has been adopted. The caller becomes a user.
+Handle *acquire(void *Key, Handle::Kind Wanted);
+/// Puts `Made` in the place of any earlier handle. The table becomes a user.
+void adopt(void *Key, Handle *Made);
+
 // These stay calls through every level of differentiation.
 
 /// `Make` returns null if it cannot describe the object.
 LIGASE_ENTRY void __ligase_adopt_handle(void *Key, Handle *(*Make)(void *Key, const void *Data),
                                         const void *Data);
-/// Null unless it has been adopted.
+/// Null unless it has been adopted as a linear map.
 LIGASE_ENTRY Handle *__ligase_find_handle(void *Key);
 LIGASE_ENTRY void __ligase_forget_handle(void *Key);
 /// Runs a call on an object that was not found. A derivative stops the program there.

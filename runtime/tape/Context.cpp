@@ -248,6 +248,8 @@ LIGASE_OUTLINE void Context::cleanUp() {
     releaseWindows(*this);
   if (Forms)
     releaseFormReads(*this);
+  free(Guarded);
+  Guarded = nullptr;
   for (Pool *Home = nullptr; FirstWorker; FirstWorker = FirstWorker->NextWorker) {
     FirstWorker->Source = Home = poolAfter(Home);
     FirstWorker->close();

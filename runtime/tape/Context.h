@@ -23,6 +23,7 @@ struct FactorGroup;
 struct SavedOperands;
 struct BoundGlobal;
 struct FormReads;
+struct GuardedRanges;
 struct LeakedFile;
 struct RouteLog;
 struct WindowSet;
@@ -61,6 +62,7 @@ struct Context {
   RouteLog *Routes = nullptr;
   LeakedFile *Leaked = nullptr;
   FormReads *Forms = nullptr;
+  GuardedRanges *Guarded = nullptr;
   Epilogue *Left = nullptr;
   WaitingSums *Waiting = nullptr;
   /// An active value may be in memory as text or bytes.
@@ -116,7 +118,7 @@ struct Context {
 
   /// Runs what was deferred and hands the tape back to this thread's pool.
   LIGASE_INLINE void close() {
-    if (Cleanups || FirstWorker || Windows || Forms)
+    if (Cleanups || FirstWorker || Windows || Forms || Guarded)
       cleanUp();
     rewind(nullptr);
   }

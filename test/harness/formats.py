@@ -111,7 +111,7 @@ class ProgramFormat(lit.formats.TestFormat):
         libraries = [flag for flag in flags if flag.startswith(("-l", "-Wl,"))]
         options = [flag for flag in flags if flag not in libraries]
         options += [f"-I{test.config.source_dir}/{folder}" for folder in ("include", "test/programs")]
-        options.append("-isystem/usr/include/eigen3")
+        options += ["-isystem/usr/include/eigen3", "-isystem/usr/include/suitesparse"]
         is_joined = program.is_dir() and directive("link", sources) != "without LTO"
         common = LEVELS[test.path_in_suite[-1]] + ["-flto"] * is_joined + ["-fopenmp"] * ("-fopenmp" in flags)
         plugin = test.config.plugin

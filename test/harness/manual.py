@@ -12,6 +12,7 @@ options = [
     f"-fpass-plugin={plugin}",
     f"-I{source / 'include'}",
     "-isystem/usr/include/eigen3",
+    "-isystem/usr/include/suitesparse",
     "-Wall",
     "-Wextra",
 ]

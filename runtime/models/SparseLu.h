@@ -1,0 +1,98 @@
+// What the models of UMFPACK and KLU share.
+//
+// Their objects are opaque, so the copy of one is checked on each use by a solve. Where that gives
+// other bits, unseen code has made a new object, which is a constant.
+#ifndef LIGASE_RUNTIME_MODELS_SPARSELU_H
+#define LIGASE_RUNTIME_MODELS_SPARSELU_H
+
+#include "Sparse.h"
+
+namespace ligase::rt::sparse {
+
+// A `Library` describes one of its objects. It has `key()`, which is the address, `order()`,
+// `extract(Factors &)`, and `solve(const double *b, double *x)`.
+
+template <class Library> Array<double> witnessOf(const Library &Object) {
+  Array<double> Solution(Object.order());
+  Object.solve(witnessSide(Object.order()).begin(), Solution.begin());
+  return Solution;
+}
+
+template <class Library> Factors *copyFactors(const Library &Object, Array<double> Witness) {
+  auto *Made = create<Factors>(Handle::Kind::LuFactors);
+  Object.extract(*Made);
+  Made->Witness = std::move(Witness);
+  return Made;
+}
+
+/// The caller becomes a user.
+template <class Library> LIGASE_INLINE Factors *findFactors(Library Object) {
+  return unseen([=] {
+    Array<double> Witness = witnessOf(Object);
+    auto *Found = static_cast<Factors *>(acquire(Object.key(), Handle::Kind::LuFactors));
+    if (Found && Found->Witness.size() == Witness.size() &&
+        !memcmp(Found->Witness.begin(), Witness.begin(), size_t(Witness.size()) * sizeof(double)))
+      return Found;
+    release(Found);
+    Found = copyFactors(Object, std::move(Witness));
+    adopt(Object.key(), Found);
+    return Found;
+  });
+}
+
+/// Copies the factors that the library has just found for a matrix in compressed columns.
+template <class Library, class Int>
+LIGASE_INLINE Factors *adoptFactors(Library Object, const Int *Starts, const Int *Rows,
+                                    const double *Values) {
+  Factors *Made = unseen([=] {
+    Factors *Own = copyFactors(Object, witnessOf(Object));
+    Own->Matrix = entriesOfColumns(Object.order(), integers(Starts), integers(Rows));
+    Own->Values = Array<double>(Own->Matrix.size());
+    adopt(Object.key(), Own);
+    return Own;
+  });
+  double *Kept = valuesOf(Made);
+  for (Index At = 0, Count = countOf(Made); At < Count; ++At)
+    Kept[At] = Values[At];
+  return Made;
+}
+
+/// Sets `Pivots` to the diagonal of U, with the derivatives that it has at fixed scales.
+LIGASE_INLINE void findPivots(Factors *Of, double *Pivots, Index Order) {
+  renew(Pivots, Order);
+  unseen([=] { std::copy_n(Of->Upper.Diagonal.begin(), Order, Pivots); });
+  if (unseen([=] { return Of->Matrix.empty(); }))
+    return;
+  if (__ligase_order() == 1)
+    addDerivative(valuesOf(Of), Pivots, [=] { return create<PivotMap>(Of); });
+  else
+    eliminatePlainly(Of, [=](Index K, const double *S, Index Pivot, Index) {
+      Pivots[K] = withValue(S[Pivot], Pivots[K]);
+    });
+}
+
+/// Visits the number of each pivot with its value and the scale of its row, which have all their
+/// derivatives.
+template <class Visitor> LIGASE_INLINE void forEachPivot(Factors *Of, Index Order, Visitor Visit) {
+  const Reals Pivots(Order), Scales(Order);
+  findPivots(Of, Pivots, Order);
+  double *Found = Scales;
+  renew(Found, Order);
+  addDerivative(valuesOf(Of), Found, [=] {
+    for (Index K = 0; K < Order; ++K)
+      Found[K] = Of->scale(K);
+    return Of->Scales.empty() ? nullptr : createScaleMap(*Of);
+  });
+  for (Index K = 0; K < Order; ++K)
+    Visit(K, Pivots[K] * (frozen(Scales[K]) / Scales[K]), Scales[K]);
+}
+
+/// The library has written entries of the factors. It drops those that are zero, so no derivative
+/// could be right.
+LIGASE_INLINE void loseEntries(Factors *Of, double *To, Index Count) {
+  loseDerivatives(valuesOf(Of), countOf(Of), To, Count);
+}
+
+} // namespace ligase::rt::sparse
+
+#endif

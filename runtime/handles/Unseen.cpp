@@ -19,7 +19,7 @@ struct GuardedRanges {
   LIGASE_OUTLINE void breach(uintptr_t Address, bool IsAnywhere) {
     for (int At = 0; At < Room; ++At)
       if (const uintptr_t First = __atomic_load_n(&Begin[At], __ATOMIC_RELAXED);
-          First && (IsAnywhere || (First <= Address && Address < End[At])))
+          First && (IsAnywhere || First == Address || (First < Address && Address < End[At])))
         __atomic_store_n(&Begin[At], 0, __ATOMIC_RELAXED);
   }
 };
@@ -34,10 +34,12 @@ LIGASE_ENTRY void *__ligase_find_unseen(void *(*Run)(const void *), const void *
 
 LIGASE_INLINE_ENTRY void __ligase_change_unseen(const void *) {}
 
-LIGASE_INLINE_ENTRY void __ligase_renew(void *Address, Index Bytes, bool Clears) {
+LIGASE_INLINE_ENTRY void __ligase_renew(void *Address, Index Bytes, bool, bool Clears) {
   if (Clears && Address)
     memset(Address, 0, size_t(Bytes));
 }
+
+LIGASE_INLINE_ENTRY bool __ligase_sees_all() { return true; }
 
 /// Nothing is guarded from within a parallel region, where another thread may be writing.
 LIGASE_ENTRY void __ligase_guard_bytes(Context *Ctx, const void *Address, Index Bytes) {
@@ -46,6 +48,7 @@ LIGASE_ENTRY void __ligase_guard_bytes(Context *Ctx, const void *Address, Index 
   if (!Ctx->Guarded)
     Ctx->Guarded = static_cast<GuardedRanges *>(calloc(1, sizeof(GuardedRanges)));
   if (GuardedRanges *All = Ctx->Guarded) {
+    All->breach(reinterpret_cast<uintptr_t>(Address), false);
     int Free = 0;
     while (Free < GuardedRanges::Room && All->Begin[Free])
       ++Free;
@@ -55,7 +58,7 @@ LIGASE_ENTRY void __ligase_guard_bytes(Context *Ctx, const void *Address, Index 
     All->End[Free] = All->Begin[Free] + uintptr_t(Bytes);
     All->Low = UINTPTR_MAX, All->High = 0;
     for (int At = 0; At < GuardedRanges::Room; ++At)
-      if (All->Begin[At]) {
+      if (All->Begin[At] && All->Begin[At] < All->End[At]) {
         All->Low = All->Begin[At] < All->Low ? All->Begin[At] : All->Low;
         All->High = All->End[At] > All->High ? All->End[At] : All->High;
       }
@@ -72,7 +75,7 @@ LIGASE_ENTRY bool __ligase_are_intact(Context *Ctx, const void *Address) {
   return false;
 }
 
-LIGASE_INLINE_ENTRY void __ligase_breach_guard(Context *Ctx, const void *Written, bool IsAnywhere) {
+LIGASE_ENTRY void __ligase_breach_guard(Context *Ctx, const void *Written, bool IsAnywhere) {
   const auto Address = reinterpret_cast<uintptr_t>(Written);
   if (GuardedRanges *All = Ctx->root().Guarded;
       All && (IsAnywhere || (All->Low <= Address && Address < All->High)))

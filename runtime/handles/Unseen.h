@@ -21,7 +21,10 @@ LIGASE_ENTRY void *__ligase_find_unseen(void *(*Run)(const void *), const void *
 LIGASE_ENTRY void __ligase_change_unseen(const void *Address);
 /// Unseen code has made or overwritten these bytes, so they are constant. They are set to zero if
 /// `Clears`.
-LIGASE_ENTRY void __ligase_renew(void *Address, Index Bytes, bool Clears);
+LIGASE_ENTRY void __ligase_renew(void *Address, Index Bytes, bool HasAddresses, bool Clears);
+/// Whether only calls that have models can reach a library's objects, until every derivative has
+/// ended.
+LIGASE_ENTRY bool __ligase_sees_all();
 /// From now on each derivative looks out for writes to these bytes. `Ctx` is null in a model.
 LIGASE_ENTRY void __ligase_guard_bytes(Context *Ctx, const void *Address, Index Bytes);
 /// Whether every derivative has guarded the bytes at `Address`, and has seen no write since.
@@ -49,7 +52,14 @@ template <class... Blocks> LIGASE_INLINE void changes(Blocks *...Each) {
 }
 
 template <class T> LIGASE_INLINE void renew(T *First, Index Count = 1) {
-  __ligase_renew(First, First ? Count * Index(sizeof(T)) : 0, false);
+  __ligase_renew(First, First ? Count * Index(sizeof(T)) : 0, std::is_class_v<T>, false);
+}
+
+/// Notes that a model knows the library's object at `Key`.
+LIGASE_INLINE void trust(const void *Key) { __ligase_guard_bytes(nullptr, Key, 0); }
+/// Whether it has been trusted in this request, and no unseen code can have replaced it.
+LIGASE_INLINE bool isTrusted(const void *Key) {
+  return __ligase_sees_all() && __ligase_are_intact(nullptr, Key);
 }
 
 /// `To` keeps its values, and its derivative gains M times that of `From`. `Make()` returns the map

@@ -125,6 +125,13 @@ template <class Object> LIGASE_INLINE bool hasDerivatives(const Object *Of) {
          });
 }
 
+/// It is empty unless the matrix has derivatives.
+LIGASE_INLINE Reals packedCopy(const Dense *Of) {
+  const bool IsDerived = hasDerivatives(Of);
+  return {IsDerived ? Of->Values : nullptr, IsDerived ? Of->Rows : 0, IsDerived ? Of->Columns : 0,
+          IsDerived ? Of->Step : 0};
+}
+
 /// The library has made or changed the values of `Of`.
 template <class Object> LIGASE_INLINE void renewValues(Object *Of) {
   if (Of && Of->Values)

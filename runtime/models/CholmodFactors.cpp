@@ -13,7 +13,7 @@ inline Index indexCountOf(const Factor &L) {
 }
 
 inline Factors *copyFactors(const Factor &L) {
-  auto *Made = create<Factors>(Handle::Kind::CholeskyFactors);
+  auto *Made = create<Factors>(Handle::Kind::CholeskyFactors, L.Order);
   Triangle &Lower = Made->Lower;
   Lower.Lines = Array<Line>(L.Order);
   Lower.Indices = L.indices().narrowed(indexCountOf(L));
@@ -43,9 +43,9 @@ inline bool isCopyOf(const Factor &L, const Factors &Copy) {
 }
 
 /// The caller becomes a user.
-inline Factors *findFactors(Factor *L) {
+inline Factors *findFactors(Factor *L, bool IsTrusted) {
   auto *Found = static_cast<Factors *>(acquire(L, Handle::Kind::CholeskyFactors));
-  if (Found && isCopyOf(*L, *Found))
+  if (Found && (IsTrusted || isCopyOf(*L, *Found)))
     return Found;
   release(Found);
   adopt(L, Found = copyFactors(*L));
@@ -144,12 +144,15 @@ inline Range stepsOf(int Kind) {
   return Steps[Kind];
 }
 
-LIGASE_INLINE void giveSolution(int Kind, Factor *L, const Dense *B, Dense *X) {
+/// `Solve()` returns the library's solution, which may have overwritten `B`.
+template <class Solver>
+LIGASE_INLINE Dense *solve(int Kind, Factor *L, const Dense *B, Solver Solve) {
   using enum System::Piece;
+  const Reals Found = packedCopy(B);
+  Dense *X = Solve();
   if (!hasDerivatives(X))
-    return;
+    return X;
   const Index Rows = X->Rows, Columns = X->Columns, Step = X->Step;
-  const Reals Found(B->Values, Rows, Columns, B->Step);
   if (!hasDerivatives(L)) {
     // Only a permutation is asked for, or the library solves by the identity.
     const bool Permutes = Kind >= 7;
@@ -162,9 +165,10 @@ LIGASE_INLINE void giveSolution(int Kind, Factor *L, const Dense *B, Dense *X) {
         }
       return create<MoveMap>(std::move(Moves));
     });
-    return;
+    return X;
   }
-  Factors *Of = unseen([=] { return findFactors(L); });
+  const bool IsTrusted = isTrusted(L->Values);
+  Factors *Of = unseen([=] { return findFactors(L, IsTrusted); });
   const bool IsWhole = Kind == 0 && countOf(Of) > 0 && __ligase_are_intact(nullptr, L->Values);
   const double *Values = IsWhole ? valuesOf(Of) : L->Values;
   const Index First = unseen([=] { return stepsOf(Kind).Begin; }),
@@ -185,6 +189,7 @@ LIGASE_INLINE void giveSolution(int Kind, Factor *L, const Dense *B, Dense *X) {
   }
   passDerivatives(Found, X->Values, Rows, Columns, Step);
   drop(Of);
+  return X;
 }
 
 /// The library keeps the matrix at `Handle` if it has the right size, and otherwise makes another.
@@ -207,12 +212,12 @@ LIGASE_INLINE int solveInto(int Kind, Factor *L, const Dense *B, const Sparse *S
   };
   if (Subset && isDerived())
     unseen([] { stop("cholmod_solve2 has no derivative with a `Bset`; solve for all unknowns"); });
-  const Dense *OldX = Lend(X), *OldY = Lend(Y), *OldE = Lend(E);
-  const int Succeeded = ask(Common, Call);
-  retake(X, OldX), retake(Y, OldY), retake(E, OldE);
-  if (Succeeded)
-    giveSolution(Kind, L, B, *X);
-  return Succeeded;
+  return nullptr != solve(Kind, L, B, [&]() LIGASE_INLINE_LAMBDA {
+           const Dense *OldX = Lend(X), *OldY = Lend(Y), *OldE = Lend(E);
+           const int Succeeded = ask(Common, Call);
+           retake(X, OldX), retake(Y, OldY), retake(E, OldE);
+           return Succeeded ? *X : nullptr;
+         });
 }
 
 /// The library has moved the entries of a factor, and may have changed between L L' and L D L'.
@@ -274,7 +279,7 @@ LIGASE_CHOLMOD(int, factorize, (Sparse *A, Factor *L, void *C), (A, L, C),
 LIGASE_CHOLMOD(int, factorize_p, (Sparse *A, double *Beta, void *Used, size_t Count, Factor *L, void *C),
                (A, Beta, Used, Count, L, C), return factorize(A, Beta, Used, Index(Count), L, C, Call))
 LIGASE_CHOLMOD(Dense *, solve, (int Kind, Factor *L, Dense *B, void *C), (Kind, L, B, C),
-               Dense *X = make(C, Call); giveSolution(Kind, L, B, X); return X)
+               return solve(Kind, L, B, [=]() LIGASE_INLINE_LAMBDA { return make(C, Call); }))
 LIGASE_CHOLMOD(int, solve2,
                (int Kind, Factor *L, Dense *B, Sparse *Subset, Dense **X, Sparse **Reached, Dense **Y,
                 Dense **E, void *C),

@@ -107,8 +107,7 @@ LIGASE_INLINE int multiply(const Sparse *A, bool Transposes, const double *Alpha
                            const double *Beta, const Dense *X, Dense *Y, void *Common,
                            Caller Call) {
   const bool IsDerived = hasDerivatives(Y);
-  const Reals Old(IsDerived ? Y->Values : nullptr, IsDerived ? Y->Rows : 0,
-                  IsDerived ? Y->Columns : 0, IsDerived ? Y->Step : 0);
+  const Reals Old = packedCopy(Y);
   changes(Y ? Y->Values : nullptr);
   const int Succeeded = ask(Common, Call);
   if (Succeeded && !IsDerived)

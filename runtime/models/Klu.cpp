@@ -38,7 +38,7 @@ template <class Api> struct Factorisation {
     Api::solve(Symbolic, Object, Object->Order, 1, X, Common().Words);
   }
 
-  void extract(Factors &To) const {
+  void describe(Factors &To) const {
     const Index Order = order();
     const Array<Int> LowerStarts(Order + 1), UpperStarts(Order + 1), CouplingStarts(Order + 1),
         Rows(Order), Columns(Order), Blocks(Order + 1);
@@ -59,6 +59,7 @@ template <class Api> struct Factorisation {
     To.PivotRows = {Rows.begin(), Order};
     To.PivotColumns = {Columns.begin(), Order};
     To.Scales = {Object->Scales, Object->Scales ? Order : 0};
+    To.HasScales = Object->Scales;
   }
 };
 

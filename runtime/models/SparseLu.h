@@ -1,7 +1,7 @@
 // What the models of UMFPACK and KLU share.
 //
-// Their objects are opaque, so the copy of one is checked on each use by a solve. Where that gives
-// other bits, unseen code has made a new object, which is a constant.
+// Their objects are opaque, so wherever unseen code may have run, the copy of one is checked by a
+// solve. If that gives other bits, the object is a new one, and a constant.
 #ifndef LIGASE_RUNTIME_MODELS_SPARSELU_H
 #define LIGASE_RUNTIME_MODELS_SPARSELU_H
 
@@ -10,7 +10,7 @@
 namespace ligase::rt::sparse {
 
 // A `Library` describes one of its objects. It has `key()`, which is the address, `order()`,
-// `extract(Factors &)`, and `solve(const double *b, double *x)`.
+// `describe(Factors &)`, which extracts or lends, and `solve(const double *b, double *x)`.
 
 template <class Library> Array<double> witnessOf(const Library &Object) {
   Array<double> Solution(Object.order());
@@ -19,17 +19,28 @@ template <class Library> Array<double> witnessOf(const Library &Object) {
 }
 
 template <class Library> Factors *copyFactors(const Library &Object, Array<double> Witness) {
-  auto *Made = create<Factors>(Handle::Kind::LuFactors);
-  Object.extract(*Made);
+  auto *Made = create<Factors>(Handle::Kind::LuFactors, Object.order());
+  Object.describe(*Made);
   Made->Witness = std::move(Witness);
   return Made;
 }
 
+/// The library's object has been found to be the one that `Of` describes.
+LIGASE_INLINE Factors *settle(Factors *Of, const void *Key) {
+  if (!__ligase_sees_all())
+    unseen([=] { Of->complete(); });
+  trust(Key);
+  return Of;
+}
+
 /// The caller becomes a user.
 template <class Library> LIGASE_INLINE Factors *findFactors(Library Object) {
-  return unseen([=] {
-    Array<double> Witness = witnessOf(Object);
+  const bool IsTrusted = isTrusted(Object.key());
+  Factors *Of = unseen([=] {
     auto *Found = static_cast<Factors *>(acquire(Object.key(), Handle::Kind::LuFactors));
+    if (Found && IsTrusted)
+      return Found;
+    Array<double> Witness = witnessOf(Object);
     if (Found && Found->Witness.size() == Witness.size() &&
         !memcmp(Found->Witness.begin(), Witness.begin(), size_t(Witness.size()) * sizeof(double)))
       return Found;
@@ -38,6 +49,7 @@ template <class Library> LIGASE_INLINE Factors *findFactors(Library Object) {
     adopt(Object.key(), Found);
     return Found;
   });
+  return settle(Of, Object.key());
 }
 
 /// Copies the factors that the library has just found for a matrix in compressed columns.
@@ -54,13 +66,13 @@ LIGASE_INLINE Factors *adoptFactors(Library Object, const Int *Starts, const Int
   double *Kept = valuesOf(Made);
   for (Index At = 0, Count = countOf(Made); At < Count; ++At)
     Kept[At] = Values[At];
-  return Made;
+  return settle(Made, Object.key());
 }
 
 /// Sets `Pivots` to the diagonal of U, with the derivatives that it has at fixed scales.
 LIGASE_INLINE void findPivots(Factors *Of, double *Pivots, Index Order) {
   renew(Pivots, Order);
-  unseen([=] { std::copy_n(Of->Upper.Diagonal.begin(), Order, Pivots); });
+  unseen([=] { Of->complete(), std::copy_n(Of->Upper.Diagonal.begin(), Order, Pivots); });
   if (unseen([=] { return Of->Matrix.empty(); }))
     return;
   if (__ligase_order() == 1)
@@ -81,7 +93,7 @@ template <class Visitor> LIGASE_INLINE void forEachPivot(Factors *Of, Index Orde
   addDerivative(valuesOf(Of), Found, [=] {
     for (Index K = 0; K < Order; ++K)
       Found[K] = Of->scale(K);
-    return Of->Scales.empty() ? nullptr : createScaleMap(*Of);
+    return Of->HasScales ? createScaleMap(*Of) : nullptr;
   });
   for (Index K = 0; K < Order; ++K)
     Visit(K, Pivots[K] * (frozen(Scales[K]) / Scales[K]), Scales[K]);

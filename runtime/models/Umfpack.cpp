@@ -36,11 +36,12 @@ template <class Api> struct Numeric {
     return Of.Rows;
   }
 
-  void solve(const double *B, double *X) const {
+  void solve(const double *B, double *X, bool IsTransposed = false) const {
     double Control[Settings];
     Api::defaults(Control);
     Control[Refinements] = 0;
-    Api::solve(Plain, nullptr, nullptr, nullptr, X, B, Object, Control, nullptr);
+    Api::solve(IsTransposed ? LastTransposed : Plain, nullptr, nullptr, nullptr, X, B, Object,
+               Control, nullptr);
   }
 
   /// Returns whether the library multiplies by its scales.
@@ -72,6 +73,17 @@ template <class Api> struct Numeric {
       To.Scales[K] = Multiplies ? 1 / Scales[Rows[K]] : Scales[Rows[K]];
   }
 
+  void describe(Factors &To) const {
+    static constexpr Factors::Loan Lender = {
+        [](void *Key, double *X, bool IsTransposed) {
+          const Numeric Own = {Key};
+          Own.solve(Array<double>(X, Own.order()).begin(), X, IsTransposed);
+        },
+        [](void *Key, Factors &Of) { Numeric{Key}.extract(Of); },
+        [](void *Key) { Api::free(&Key); }};
+    To.Lender = &Lender;
+  }
+
   /// Whether `Of` has just this matrix.
   static bool isMatrixOf(const Factors &Of, const Int *Starts, const Int *Rows,
                          const double *Values) {
@@ -84,7 +96,7 @@ template <class Api> struct Numeric {
   }
 
   /// Constant factors that know their matrix, or null if this is another one.
-  Factors *withMatrix(const Factors &Bare, const Int *Starts, const Int *Rows,
+  Factors *withMatrix(Factors &Bare, const Int *Starts, const Int *Rows,
                       const double *Values) const {
     Entries Matrix = entriesOfColumns(Bare.order(), integers(Starts), integers(Rows));
     if (subtractProduct(Matrix, Values, false, Bare.Witness.begin(), witnessSide(Bare.order())) >
@@ -93,10 +105,20 @@ template <class Api> struct Numeric {
     Factors *Made = copyFactors(*this, {Bare.Witness.begin(), Bare.order()});
     Made->Values = {Values, Matrix.size()};
     Made->Matrix = std::move(Matrix);
+    Bare.complete();
     adopt(Object, Made);
     return Made;
   }
 };
+
+/// If the object is borrowed, its last borrower frees it.
+inline void handOver(void **Object) {
+  auto *Of = static_cast<Factors *>(Object ? acquire(*Object, Handle::Kind::LuFactors) : nullptr);
+  forget(Object);
+  if (Of && Of->isBorrowed())
+    Of->IsOwner = true, *Object = nullptr;
+  release(Of);
+}
 
 template <class Caller> LIGASE_INLINE int report(double *Info, Caller Call) {
   renew(Info, Reports);
@@ -121,7 +143,7 @@ LIGASE_INLINE int factor(const typename Api::Integer *Starts, const typename Api
       stop("UMFPACK's incomplete factors have no derivatives; leave UMFPACK_DROPTOL at 0, or mark "
            "the function that makes a preconditioner inactive");
     if (Control && Control[Scaling] == 0)
-      Made->Scales = {};
+      Made->HasScales = false;
     return Made->Values.size();
   });
   if (Info) {
@@ -140,11 +162,12 @@ LIGASE_INLINE int solve(int Kind, const typename Api::Integer *Starts,
                         const double *B, void *Object, const double *Control, double *Info,
                         Caller Call) {
   const Numeric<Api> Library = {Object};
+  const Index Order = unseen([=] { return B ? Library.sizes().Rows : 0; });
+  const Reals Found(B, Order);
   changes(X);
   const int Status = report(Info, Call);
   if (Status < 0)
     return Status;
-  const Index Order = unseen([=] { return Library.order(); });
   renew(X, Order);
   if (!isDerived())
     return Status;
@@ -154,7 +177,7 @@ LIGASE_INLINE int solve(int Kind, const typename Api::Integer *Starts,
   if (Refines && unseen([=] { return Of->Matrix.empty(); }))
     if (Factors *Fuller = unseen([=] { return Library.withMatrix(*Of, Starts, Rows, Values); })) {
       drop(Of);
-      Of = Fuller;
+      Of = settle(Fuller, Object);
       renew(valuesOf(Of), countOf(Of));
     }
   if (Kind > LastTransposed ||
@@ -164,12 +187,11 @@ LIGASE_INLINE int solve(int Kind, const typename Api::Integer *Starts,
                   "no derivative; factor the new matrix, or set UMFPACK_IRSTEP to 0"
                 : "a solve by one of UMFPACK's factors has no derivative; solve by the whole "
                   "matrix, or by its transpose";
-    loseDerivatives(B, Order, X, Order, Refusal);
+    loseDerivatives(Found, Order, X, Order, Refusal);
     loseDerivatives(valuesOf(Of), countOf(Of), X, Order, Refusal);
     if (Refines)
       loseDerivatives(Values, Starts[Order], X, Order, Refusal);
   } else {
-    const Reals Found(B, Order);
     System *By = unseen([=] { return create<System>(Of, System::Piece::Whole, Kind != Plain, 1); });
     solveWithDerivatives(By, Refines ? Values : valuesOf(Of), Found, Order, 1, X, Order);
     passDerivatives(Found, X, Order);
@@ -243,6 +265,8 @@ LIGASE_INLINE int convert(const double *From, Int Columns, Int *Starts, Int *Row
   renew(To, Starts[Columns]);
   if (isDerived())
     addDerivative(From, To, [=] {
+      if (From == To)
+        stop("UMFPACK converts a matrix into the array that it is in; give it another");
       return createGatherMap(entriesOfColumns(Columns, integers(Starts), integers(Rows)),
                              EntryIndex(ListInput()), Source);
     });
@@ -270,8 +294,10 @@ using namespace ligase::rt::sparse::umfpack;
                            const double *, void *, const double *, double *);                      \
   extern "C" int X##_get_numeric(Int *, Int *, double *, Int *, Int *, double *, Int *, Int *,     \
                                  double *, Int *, double *, void *);                               \
+  extern "C" void X##_free_numeric(void **);                                                       \
   struct X##_api {                                                                                 \
     using Integer = Int;                                                                           \
+    static constexpr auto free = X##_free_numeric;                                                 \
     static constexpr auto defaults = X##_defaults;                                                 \
     static constexpr auto count = X##_get_lunz;                                                    \
     static constexpr auto solve = X##_solve;                                                       \
@@ -312,7 +338,7 @@ using namespace ligase::rt::sparse::umfpack;
                 return extract<X##_api>(Lx, Ux, Dx, Rs, Object, Call))                             \
   LIGASE_AROUND(void, X##_free_symbolic, (void **Object), (Object), changes(Object), unseen(Call)) \
   LIGASE_AROUND(void, X##_free_numeric, (void **Object), (Object),                                 \
-                changes(Object), unseen([=] { forget(Object), Call(); }))                          \
+                changes(Object), unseen([=] { handOver(Object), Call(); }))                        \
   LIGASE_OUTSIDE(void, X##_free_numeric)(void **Object) {                                          \
     forget(Object), X##_free_numeric(Object);                                                      \
   }                                                                                                \

@@ -1,7 +1,7 @@
 // The runtime's copy of a library's factorisation, and the systems that it solves.
 //
 // A reverse sweep needs the factors after the program has freed or replaced them, perhaps in code
-// that Ligase cannot see. So it never goes back to the library's.
+// that Ligase cannot see. So it borrows the library's only if that cannot happen.
 #ifndef LIGASE_RUNTIME_SPARSE_FACTORS_H
 #define LIGASE_RUNTIME_SPARSE_FACTORS_H
 
@@ -14,7 +14,32 @@ namespace ligase::rt::sparse {
 /// With rows and columns in their order, and the rows scaled, a matrix is L D U + F. F is above the
 /// blocks on the diagonal, and L and U are within them.
 struct Factors : Handle {
-  explicit Factors(Kind Own) : Handle() { Is = Own; }
+  Factors(Kind Own, Index Order) : Handle(), Order(Order) { Is = Own; }
+  Factors(const Factors &) = delete;
+  Factors &operator=(const Factors &) = delete;
+  ~Factors() {
+    if (IsOwner)
+      Lender->Free(Key);
+  }
+
+  /// What a library does with the object at `Key`, if it never changes one.
+  struct Loan {
+    void (*Solve)(void *Key, double *X, bool IsTransposed);
+    void (*Extract)(void *Key, Factors &To);
+    void (*Free)(void *Key);
+  };
+
+  /// With a lender, the triangles and the orders are empty until `complete` is called.
+  const Loan *Lender = nullptr;
+  /// The program has freed the lender's object, which is to be done with this one.
+  bool IsOwner = false;
+
+  void complete() {
+    const Holding Turn(Lender ? &Completion : nullptr);
+    if (isBorrowed())
+      Lender->Extract(Key, *this), __atomic_store_n(&IsComplete, true, __ATOMIC_RELEASE);
+  }
+  bool isBorrowed() const { return Lender && !__atomic_load_n(&IsComplete, __ATOMIC_ACQUIRE); }
 
   Triangle Lower;
   /// U', unless the matrix is symmetric.
@@ -28,6 +53,8 @@ struct Factors : Handle {
   Array<int> PivotRows, PivotColumns;
   /// What the row of each pivot was divided by. Empty if there is no scaling.
   Array<double> Scales;
+  /// False if the scales are all 1 whatever the matrix is.
+  bool HasScales = true;
 
   /// The matrix, if Ligase saw it factored. A model copies the values in, so they have derivatives.
   Entries Matrix;
@@ -37,14 +64,16 @@ struct Factors : Handle {
   /// the same address.
   Array<double> Witness;
 
-  Index order() const { return Lower.order(); }
+  Index order() const { return Order; }
   bool isSymmetric() const { return Is == Kind::CholeskyFactors; }
   const Triangle &upper() const { return isSymmetric() ? Lower : Upper; }
   double scale(Index K) const { return Scales.empty() ? 1 : Scales[K]; }
 
   /// Replaces b by inv(A) b, or by inv(A') b.
   void solve(double *X, bool IsTransposed) const {
-    const Index Order = order(), Count = Blocks.empty() ? 1 : Blocks.size() - 1;
+    if (isBorrowed())
+      return Lender->Solve(Key, X, IsTransposed);
+    const Index Count = Blocks.empty() ? 1 : Blocks.size() - 1;
     const Array<double> Y(Order);
     for (Index K = 0; K < Order; ++K)
       Y[K] = IsTransposed ? X[PivotColumns[K]] : X[PivotRows[K]] / scale(K);
@@ -74,6 +103,10 @@ private:
       for (Index At = 0; At < Coupling.Lines[J].Count; ++At)
         Visit(Coupling.indices(J)[At], J, Coupling.Values[Coupling.Lines[J].Slot + At]);
   }
+
+  const Index Order;
+  bool IsComplete = false;
+  static inline SpinLock Completion __asm__("__ligase_completion_lock");
 };
 
 /// The right-hand side of a witness. It has no structure that a matrix might share.

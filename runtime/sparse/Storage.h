@@ -4,6 +4,7 @@
 #define LIGASE_RUNTIME_SPARSE_STORAGE_H
 
 #include "handles/Handles.h"
+#include "tape/Pages.h"
 
 #include <algorithm>
 #include <new>
@@ -18,13 +19,18 @@ inline void *checked(void *Block) {
   return Block;
 }
 
+inline void *allocateZeros(size_t Bytes) {
+  void *Block = checked(calloc(Bytes + 1, 1));
+  preferHugePages(Block, Bytes);
+  return Block;
+}
+
 /// Its entries start as zeros.
 template <class T> class Array {
 public:
   Array() = default;
   explicit Array(Index Size)
-      : First(static_cast<T *>(checked(calloc(size_t(Size) + 1, sizeof(T))))), Size(Size),
-        Room(Size) {}
+      : First(static_cast<T *>(allocateZeros(size_t(Size) * sizeof(T)))), Size(Size), Room(Size) {}
   template <class Other> Array(const Other *From, Index Size) : Array(Size) {
     std::copy_n(From, Size, First);
   }

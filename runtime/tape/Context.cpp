@@ -1,6 +1,7 @@
 // The tape's chunks, and the thread's pool of spare ones.
 #include "tape/Context.h"
 #include "shadows/ShadowWindows.h"
+#include "tape/Pages.h"
 
 #include <new>
 #include <stdarg.h>
@@ -120,14 +121,6 @@ static size_t bytesOf(const Chunk *First) {
   for (; First; First = First->Next)
     Total += First->Bytes;
   return Total;
-}
-
-/// A long tape is walked once each way, so small pages would miss the TLB all along it.
-static void preferHugePages(void *Memory, size_t Bytes) {
-  constexpr size_t HugePage = size_t(1) << 21;
-  const size_t Skipped = -reinterpret_cast<uintptr_t>(Memory) % HugePage;
-  if (Bytes >= Skipped + HugePage)
-    madvise(static_cast<char *>(Memory) + Skipped, (Bytes - Skipped) & -HugePage, MADV_HUGEPAGE);
 }
 
 /// A new chunk adds half of what the tape holds, so there are few of them. Its

@@ -38,7 +38,8 @@ for page in [*sorted(source.glob("*.md")), *sorted((source / "docs").glob("*.md"
         else:
             example = Path(f"example.{language}")
             example.write_text(code)
-            subprocess.run([*compilers[language], *options, example, "-lopenblas", "-lm"], check=True)
+            libraries = " ".join(re.findall(r"^// flags: (.*)", code, re.MULTILINE)).split()
+            subprocess.run([*compilers[language], *options, example, *libraries, "-lopenblas", "-lm"], check=True)
             printed = subprocess.run(["./a.out"], check=True, capture_output=True, text=True).stdout
             is_right = printed.splitlines() == re.findall(r"// Prints (.*)", code)
         print(f"{page.name}: {language} is {'right' if is_right else 'wrong'}")

@@ -1,9 +1,14 @@
 // What a model says of the memory that unseen code writes. See runtime/handles/Unseen.h.
 //
-// Bytes that are renewed lose their derivatives, and the shadows of any addresses that lay there:
+// Bytes that are renewed lose their derivatives, as under a store of constants:
 //
-//   y = constant;   dy = 0 in both sweeps.
+//   y = constant;   dy = 0.
+//
+// Where they hold addresses, the forward sweep of reverse mode clears their shadow too. It may
+// still have those of an earlier object in that place.
 #include "Emit/ReverseSweep.h"
+
+#include "llvm/IR/PatternMatch.h"
 
 using namespace ligase;
 
@@ -16,7 +21,8 @@ public:
   static std::optional<CallEffects> describe(const CallBase &Call) {
     using Access = CallEffects::Access;
     CallEffects Effects = CallEffects::none();
-    if (callsRuntime(Call, RuntimeFn::GuardBytes) || callsRuntime(Call, RuntimeFn::AreIntact))
+    if (callsRuntime(Call, RuntimeFn::GuardBytes) || callsRuntime(Call, RuntimeFn::AreIntact) ||
+        callsRuntime(Call, RuntimeFn::SeesAll))
       return Effects;
     if (!callsRuntime(Call, RuntimeFn::ChangeUnseen) && !callsRuntime(Call, RuntimeFn::Renew))
       return std::nullopt;
@@ -27,9 +33,18 @@ public:
   }
 
   void beginRequest() override {
-    Derivatives.Info.Program.forEachInstruction([this](Instruction &I) {
-      if (isOfModel(I, RuntimeFn::GuardBytes))
+    const PreparedProgram &P = Derivatives.Info.Program;
+    SeesAll = !P.Req.isSplit() && !P.Req.Ticket && !Derivatives.Info.PointsTo.isOpen();
+    P.forEachInstruction([&](Instruction &I) {
+      if (isOfModel(I, RuntimeFn::GuardBytes) &&
+          !PatternMatch::match(I.getOperand(2), PatternMatch::m_Zero()))
         Guarded.push_back(I.getOperand(1));
+      // An allocator of the host's may run a collector, and that its finalisers.
+      if (const auto *Call = dyn_cast<CallBase>(&I))
+        SeesAll &= !is_contained({CallMeaning::Kind::Unknown, CallMeaning::Kind::Custom},
+                                 P.meaning(*Call).Is) &&
+                   !isModSet(P.effects(*Call).OnEscaped) &&
+                   !P.meaning(*Call).Known.IsForeignAllocator;
     });
   }
 
@@ -44,13 +59,15 @@ public:
         return After.CreateAnd(
             &Plain, S.callRuntime(After, RuntimeFn::AreIntact, {S.context(), Primal(1)}));
       });
+    else if (callsRuntime(cast<CallBase>(I), RuntimeFn::SeesAll) && !SeesAll)
+      S.refine(I, [](IRBuilderBase &After, CallBase &) { return After.getFalse(); });
     else if (renewsShadow(I))
       S.forEachLane([&] {
         if (S.Info.Activity.mayNeedMadeShadow(I.getOperand(0)))
           S.callRuntime(
               B, RuntimeFn::Touch,
               {S.context(), S.shadow(I.getOperand(0)), Primal(1), B.getInt64(0), B.getInt64(1)});
-        clearShadow(S, B, I);
+        clearShadow(S, B, I, S.isReverse() ? Primal(2) : B.getTrue());
       });
   }
 
@@ -58,7 +75,9 @@ public:
     return renewsShadow(I) ? Reversal::EachLane : Reversal::Never;
   }
 
-  void buildAdjoint(ReverseSweep &R, Instruction &I) override { clearShadow(R.S, R.B, I); }
+  void buildAdjoint(ReverseSweep &R, Instruction &I) override {
+    clearShadow(R.S, R.B, I, R.B.getTrue());
+  }
 
   /// These calls read nothing, and come with one that a checkpoint refuses to run again.
   bool listsRanges() const override { return true; }
@@ -82,7 +101,7 @@ public:
     };
     if (auto *Store = dyn_cast<StoreInst>(&I)) {
       if (!S.Info.Types.isWord(*Store->getValueOperand()) &&
-          is_contained({Content::Integer, Content::Address}, S.Info.Types.contentOf(I)))
+          is_contained({Content::Integer, Content::Address}, S.Info.Types.contentOf(*Store)))
         return;
       NoteWrite(Store->getPointerOperand(), false);
     } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
@@ -106,14 +125,16 @@ private:
            Derivatives.Info.Activity.hasShadow(I.getOperand(0));
   }
 
-  static void clearShadow(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
-    S.onlyIf(B, S.hasShadowNow(B, I.getOperand(0)), [&] {
+  static void clearShadow(ForwardSweep &S, IRBuilderBase &B, Instruction &I, Value *Condition) {
+    S.onlyIf(B, B.CreateAnd(Condition, S.hasShadowNow(B, I.getOperand(0))), [&] {
       S.callRuntime(B, RuntimeFn::Renew,
-                    {S.shadow(I.getOperand(0)), S.primal(I.getOperand(1)), B.getTrue()});
+                    {S.shadow(I.getOperand(0)), S.primal(I.getOperand(1)),
+                     S.primal(I.getOperand(2)), B.getTrue()});
     });
   }
 
   SmallVector<const Value *> Guarded;
+  bool SeesAll = false;
 };
 
 const RegisterHandler<UnseenHandler> UnseenCode("unseen");

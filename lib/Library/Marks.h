@@ -47,6 +47,8 @@ constexpr StringLiteral DerivativeAttribute = "ligase-derivative";
 constexpr StringLiteral ModelAttribute = "ligase-model";
 /// A call that is known to move no floats.
 constexpr StringLiteral InertAttribute = "ligase-inert";
+/// The runtime's own call of a library's function that is watched outside requests.
+constexpr StringLiteral UnwatchedAttribute = "ligase-unwatched";
 /// A call that its function's custom rule differentiates.
 constexpr StringLiteral CustomAttribute = "ligase-custom";
 

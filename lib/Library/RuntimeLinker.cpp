@@ -87,7 +87,17 @@ static void linkNeeded(Module &M, std::unique_ptr<Module> Source) {
   // A race between a sweep and the runtime is seen only if both are watched.
   const bool IsWatched =
       any_of(M, [](const Function &F) { return F.hasFnAttribute(Attribute::SanitizeThread); });
-  const auto MakePrivate = [=](Module &Linked, const StringSet<> &Names) {
+  SmallVector<std::string> WatchedOutside;
+  for (const Function &F : *Source)
+    if (StringRef Name = F.getName(); Name.consume_front(OutsidePrefix))
+      WatchedOutside.emplace_back(Name);
+  const auto MakePrivate = [&](Module &Linked, const StringSet<> &Names) {
+    for (const std::string &Name : WatchedOutside)
+      if (Function *Watched = Linked.getFunction(Name))
+        for (User *By : Watched->users())
+          if (auto *Call = dyn_cast<CallBase>(By);
+              Call && Names.contains(Call->getFunction()->getName()))
+            Call->addFnAttr(Attribute::get(Linked.getContext(), UnwatchedAttribute));
     for (const StringRef Name : Names.keys())
       if (Function *F = Linked.getFunction(Name); F && !F->isDeclaration()) {
         F->setLinkage(GlobalValue::InternalLinkage);
@@ -197,10 +207,8 @@ bool RuntimeLinker::watchHandles() {
       continue;
     // A model has seen to its own call, and the runtime's plans are its own.
     const auto IsOfProgram = [](const Use &U) {
-      const auto *I = dyn_cast<Instruction>(U.getUser());
       const auto *Call = dyn_cast<CallBase>(U.getUser());
-      return !(Call && Call->hasFnAttr(InertAttribute)) &&
-             !(I && I->getFunction()->getName().contains("N6ligase2rt"));
+      return !Call || !Call->hasFnAttr(UnwatchedAttribute);
     };
     if (any_of(Watched->uses(), IsOfProgram))
       Watched->replaceUsesWithIf(&declare(nullptr, Watch.getName().drop_front(EntryPrefix.size()),

@@ -82,6 +82,16 @@ LIGASE_ENTRY void __ligase_apply_map(LinearMap *Map, MapUse Use, void *From, voi
     Map->Apply(Map, Use, From, To);
 }
 
+LIGASE_ENTRY void __ligase_contract_form(TrilinearForm *Form, Index Length, bool Computes,
+                                         Index ToAxis, double *To, Index LeftAxis, double *Left,
+                                         double *Right) {
+  if (!Computes || !To || !Left || !Right || areZero(Left, Length) || areZero(Right, Length))
+    return;
+  double *Arrays[3] = {Right, Right, Right};
+  Arrays[ToAxis] = To, Arrays[LeftAxis] = Left;
+  Form->Contract(Form, ToAxis, Arrays);
+}
+
 LIGASE_ENTRY Index __ligase_reach_of_map(const LinearMap *Map, MapUse Use, MapReach Asked) {
   const bool IsAdjoint = Use == MapUse::Adjoint, IsOfFrom = Asked < MapReach::FirstOfTo;
   const LinearMap::Extent Of = IsOfFrom != IsAdjoint ? Map->OfInput : Map->OfOutput;

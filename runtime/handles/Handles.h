@@ -8,6 +8,8 @@
 
 #include "tape/Context.h"
 
+#include <algorithm>
+
 /// Stands for a library's function outside requests, in a program whose derivatives use handles.
 #define LIGASE_OUTSIDE(Result, Name) extern "C" Result __ligase_outside_##Name
 
@@ -41,6 +43,16 @@ struct LinearMap : Handle {
   void *Input, *Output;
 };
 
+/// A handle whose use is a trilinear form on three arrays of doubles, which have the same length.
+struct TrilinearForm : Handle {
+  /// Adds to one array the form's gradient by it, which is bilinear in the other two.
+  void (*Contract)(TrilinearForm *, Index To, double *const Arrays[3]);
+};
+
+inline bool areZero(const double *First, Index Count) {
+  return std::all_of(First, First + Count, [](double Each) { return Each == 0; });
+}
+
 /// Drops one of its users.
 void release(Handle *Of);
 /// Null unless the object has been adopted. The caller becomes a user.
@@ -62,6 +74,11 @@ LIGASE_ENTRY void __ligase_use_unseen(void (*Run)(void *Key, void *From, void *T
 /// `RealBytes` is a constant.
 LIGASE_ENTRY void __ligase_apply_map(LinearMap *Map, MapUse Use, void *From, void *To,
                                      Index RealBytes);
+/// The axes number the form's three arrays. Unless it `Computes`, only its derivatives do anything.
+/// A null operand is zero.
+LIGASE_ENTRY void __ligase_contract_form(TrilinearForm *Form, Index Length, bool Computes,
+                                         Index ToAxis, double *To, Index LeftAxis, double *Left,
+                                         double *Right);
 
 } // namespace ligase::rt
 

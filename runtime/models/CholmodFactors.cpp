@@ -128,8 +128,9 @@ LIGASE_INLINE int factorize(const Sparse *A, const double *Beta, const void *Use
   if (__ligase_order() == 1)
     addDerivative(valuesOf(Made), Values, [=] { return create<CholeskyMap>(Made); });
   else
-    eliminatePlainly(Made, [=](Index, const double *S, Index Pivot, Index Count) {
-      setColumn(Values + Pivot, S + Pivot, Count, S[Pivot], S[Pivot], L->HasRoots);
+    eliminateWithDerivatives(Made, [=](Index, const double *S, Line Own) {
+      const Index Pivot = Own.Slot - 1;
+      setColumn(Values + Pivot, S + Pivot, Own.Count, S[Pivot], S[Pivot], L->HasRoots);
     });
   __ligase_guard_bytes(nullptr, Values, Room * Index(sizeof(double)));
   drop(Made);

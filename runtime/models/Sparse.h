@@ -129,36 +129,47 @@ LIGASE_INLINE void solveWithDerivatives(System *By, const double *Values, double
   drop(By);
 }
 
-/// Runs the elimination in plain code, which has derivatives of every order. Then it visits each
-/// column with the array S, the slot of its pivot and the number of entries below that.
-template <class Visitor> LIGASE_INLINE void eliminatePlainly(Factors *Of, Visitor Visit) {
-  struct Update : Term {
-    Index Pivot;
-  };
+/// Gives the result S of the elimination its derivatives of every order. Then it visits the number
+/// of each column, with S and the column's place there.
+///
+/// S solves A = S + T(S), where T has all that the elimination subtracts. Its Newton steps are like
+/// those of a solution.
+template <class Visitor> LIGASE_INLINE void eliminateWithDerivatives(Factors *Of, Visitor Visit) {
   auto *Layout = unseen([=] { return create<EliminationLayout>(Of); });
-  const double *Values = valuesOf(Of);
-  const Reals S(unseen([=] { return Layout->size(); }));
-  forEachOf([=] { return std::move(Layout->Inputs); },
-            [&](const Move &Each) { S[Each.To] += Each.Weight * Values[Each.From]; });
-  const auto ListUpdates = [=](Index J) {
-    const Pattern &Closed = Layout->pattern();
-    const Index First = Closed.Lines[J].Slot, Last = Layout->size() - Closed.Slots;
-    Array<Update> All;
-    for (Index Side = 0; Side <= Last; Side += Closed.Slots)
-      for (Index K = 0; K < Closed.Lines[J].Count; ++K)
-        for (Index I = K; I < Closed.Lines[J].Count; ++I)
-          All.append({{Side + Closed.slot(Closed.indices(J)[I], Closed.indices(J)[K]),
-                       Side + First + I, Last - Side + First + K},
-                      First - 1});
+  const Index Size = unseen([=] { return Layout->size(); });
+  const auto ListLines = [=] {
+    Array<Line> All;
+    Layout->forEachLine([&](Line Each) { All.append(Each); });
     return All;
   };
-  for (Index J = 0, Order = unseen([=] { return Of->order(); }); J < Order; ++J) {
-    forEachOf(
-        [=] { return ListUpdates(J); },
-        [&](const Update &Each) { S[Each.To] -= S[Each.Left] * S[Each.Right] / S[Each.Pivot]; });
-    Visit(J, S, unseen([=] { return Layout->pattern().diagonal(J); }),
-          unseen([=] { return Layout->pattern().Lines[J].Count; }));
+  const Reals Result(Size);
+  double *S = Result;
+  renew(S, Size);
+  unseen([=] { Layout->fill(S); });
+  for (Index Step = 0; Step < __ligase_order(); ++Step) {
+    const Reals Residual(Size);
+    addDerivative(valuesOf(Of), Residual, [=] { return create<MoveMap>(Layout->inputs()); });
+    if (Step > 0) {
+      const Reals Multipliers(Size);
+      forEachOf(ListLines, [&](const Line &Own) {
+        const Index First = Own.Slot, End = First + Own.Count;
+        const double Scale = -1 / S[First - 1];
+        Residual[First - 1] -= S[First - 1];
+        for (Index At = First; At < End; ++At)
+          Residual[At] -= S[At], Multipliers[At] = Scale * S[At];
+      });
+      auto *Form = unseen([=] { return create<EliminationForm>(Layout); });
+      __ligase_contract_form(Form, Size, false, 0, Residual, 1, Multipliers, S);
+      drop(Form);
+    }
+    addDerivative(Residual, S, [=] { return create<EliminationMap>(Layout); });
   }
+  const Index Order = unseen([=] { return Of->order(); });
+  Index Count = 0;
+  forEachOf(ListLines, [&](const Line &Own) {
+    if (Count < Order)
+      Visit(Count++, S, Own);
+  });
   drop(Layout);
 }
 

@@ -78,8 +78,8 @@ LIGASE_INLINE void findPivots(Factors *Of, double *Pivots, Index Order) {
   if (__ligase_order() == 1)
     addDerivative(valuesOf(Of), Pivots, [=] { return create<PivotMap>(Of); });
   else
-    eliminatePlainly(Of, [=](Index K, const double *S, Index Pivot, Index) {
-      Pivots[K] = withValue(S[Pivot], Pivots[K]);
+    eliminateWithDerivatives(Of, [=](Index K, const double *S, Line Own) {
+      Pivots[K] = withValue(S[Own.Slot - 1], Pivots[K]);
     });
 }
 

@@ -38,15 +38,45 @@ public:
       if (I <= J && !Of->isSymmetric())
         Inputs.append({pattern().Slots + pattern().slot(J, I), Slot, 1 / Of->scale(I)});
     });
+    if (!Of->isSymmetric())
+      findUnits();
   }
 
   const Pattern &pattern() const { return Of->isSymmetric() ? Of->Lower : Closure; }
   int sides() const { return Of->isSymmetric() ? 1 : 2; }
   Index size() const { return sides() * pattern().Slots; }
 
+  /// Visits each side's part of each column.
+  template <class Visitor> void forEachLine(Visitor Visit) const {
+    for (Index Side = 0; Side < size(); Side += pattern().Slots)
+      for (const Line &Each : pattern().Lines)
+        Visit(Line{Side + Each.Slot, Each.Start, Each.Count});
+  }
+
+  Elimination elimination() const { return {pattern(), sides(), factors(), hasRoots()}; }
+
+  /// Writes S as the elimination leaves it.
+  void fill(double *S) const {
+    Index Count = 0;
+    forEachLine([&](Line Own) {
+      const Index J = Count++ % Of->order();
+      const double Diagonal = Of->Middle.empty() ? Of->upper().Diagonal[J] : Of->Middle[J];
+      S[Own.Slot - 1] = hasRoots() ? Diagonal * Diagonal : Diagonal;
+      for (Index At = Own.Slot; At < Own.Slot + Own.Count; ++At)
+        S[At] = factors()[At] * Diagonal;
+    });
+  }
+
+  /// From the matrix's values to S before the elimination.
+  MoveMap inputs() const { return MoveMap({Inputs.begin(), Inputs.size()}); }
+
+private:
+  bool hasRoots() const { return Of->isSymmetric() && Of->Middle.empty(); }
+  const double *factors() const { return (Of->isSymmetric() ? Of->Lower.Values : Units).begin(); }
+
   /// L and U' of an LU factorisation as unit triangles, laid out like S.
-  Array<double> unitTriangles() const {
-    Array<double> Units(size());
+  void findUnits() {
+    Units = Array<double>(size());
     const Array<Index> Next(Of->order());
     for (const Triangle *Side : {&Of->Lower, &Of->Upper}) {
       double *To = &Units[Side == &Of->Upper ? Closure.Slots : 0];
@@ -62,15 +92,41 @@ public:
             Side->Values[Slot] / (Side->Diagonal.empty() ? 1 : Side->Diagonal[J]);
       });
     }
-    return Units;
   }
 
-  /// From the matrix's values to S before the elimination.
-  Array<Move> Inputs;
-
-private:
   const Shared<Factors> Of;
   Pattern Closure;
+  Array<Move> Inputs;
+  Array<double> Units;
+};
+
+/// From dA to dS, which are both laid out like S.
+struct EliminationMap : AddingMap<EliminationMap> {
+  explicit EliminationMap(EliminationLayout *Of) : AddingMap(Of->size(), Of->size()), Of(Of) {}
+
+  void addTangent(const double *From, double *To) const { add(From, To, &Elimination::runTangent); }
+  void addAdjoint(const double *To, double *From) const { add(To, From, &Elimination::runAdjoint); }
+
+private:
+  void add(const double *Source, double *Target, void (Elimination::*Run)(double *)) const {
+    const Array<double> S(Source, Outputs);
+    (Of->elimination().*Run)(S.begin());
+    for (Index At = 0; At < Outputs; ++At)
+      Target[At] += S[At];
+  }
+
+  const Shared<EliminationLayout> Of;
+};
+
+struct EliminationForm : TrilinearForm {
+  explicit EliminationForm(EliminationLayout *Layout) : TrilinearForm(), Of(Layout) {
+    Contract = [](TrilinearForm *Self, Index To, double *const Arrays[3]) {
+      const EliminationLayout &Own = *static_cast<EliminationForm *>(Self)->Of;
+      EliminationTerms(Own.pattern(), Own.sides()).addContraction(To, Arrays);
+    };
+  }
+
+  const Shared<EliminationLayout> Of;
 };
 
 /// To the values of a symmetric matrix's factor, L L' or L with D on its diagonal.
@@ -78,24 +134,22 @@ struct CholeskyMap : AddingMap<CholeskyMap> {
   explicit CholeskyMap(Factors *Of) : AddingMap(Of->Values.size(), Of->Lower.Slots), Of(Of) {}
 
   void addTangent(const double *Values, double *Factor) const {
+    const EliminationLayout Layout(Of);
     const Array<double> S(Outputs);
-    MoveMap(std::move(EliminationLayout(Of).Inputs)).addTangent(Values, S.begin());
-    elimination().runTangent(S.begin());
+    Layout.inputs().addTangent(Values, S.begin());
+    Layout.elimination().runTangent(S.begin());
     forEachSlope([&](Index To, Index From, double Slope) { Factor[To] += Slope * S[From]; });
   }
 
   void addAdjoint(const double *Factor, double *Values) const {
+    const EliminationLayout Layout(Of);
     const Array<double> S(Outputs);
     forEachSlope([&](Index To, Index From, double Slope) { S[From] += Slope * Factor[To]; });
-    elimination().runAdjoint(S.begin());
-    MoveMap(std::move(EliminationLayout(Of).Inputs)).addAdjoint(S.begin(), Values);
+    Layout.elimination().runAdjoint(S.begin());
+    Layout.inputs().addAdjoint(S.begin(), Values);
   }
 
 private:
-  Elimination elimination() const {
-    return {Of->Lower, 1, Of->Lower.Values.begin(), Of->Middle.empty()};
-  }
-
   /// The derivatives of l = s / d, where d is the pivot or its root.
   template <class Visitor> void forEachSlope(Visitor Visit) const {
     const Triangle &L = Of->Lower;
@@ -116,21 +170,21 @@ struct PivotMap : AddingMap<PivotMap> {
   explicit PivotMap(Factors *Of) : AddingMap(Of->Values.size(), Of->order()), Of(Of) {}
 
   void addTangent(const double *Values, double *Pivots) const {
-    EliminationLayout Layout(Of);
+    const EliminationLayout Layout(Of);
     const Array<double> S(Layout.size());
-    MoveMap(std::move(Layout.Inputs)).addTangent(Values, S.begin());
-    Elimination(Layout.pattern(), 2, Layout.unitTriangles().begin(), false).runTangent(S.begin());
+    Layout.inputs().addTangent(Values, S.begin());
+    Layout.elimination().runTangent(S.begin());
     for (Index K = 0; K < Outputs; ++K)
       Pivots[K] += S[Layout.pattern().diagonal(K)];
   }
 
   void addAdjoint(const double *Pivots, double *Values) const {
-    EliminationLayout Layout(Of);
+    const EliminationLayout Layout(Of);
     const Array<double> S(Layout.size());
     for (Index K = 0; K < Outputs; ++K)
       S[Layout.pattern().diagonal(K)] = Pivots[K];
-    Elimination(Layout.pattern(), 2, Layout.unitTriangles().begin(), false).runAdjoint(S.begin());
-    MoveMap(std::move(Layout.Inputs)).addAdjoint(S.begin(), Values);
+    Layout.elimination().runAdjoint(S.begin());
+    Layout.inputs().addAdjoint(S.begin(), Values);
   }
 
 private:

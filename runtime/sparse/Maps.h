@@ -8,10 +8,6 @@
 
 namespace ligase::rt::sparse {
 
-inline bool areZero(const double *First, Index Count) {
-  return std::all_of(First, First + Count, [](double Each) { return Each == 0; });
-}
-
 /// `Derived` has `addTangent(from, to)` and its transpose `addAdjoint(to, from)`. Neither runs on
 /// zeros, which keeps the NaNs of an unused call to itself.
 template <class Derived> struct AddingMap : LinearMap {
@@ -76,7 +72,7 @@ private:
     return End;
   }
 
-  const Array<Move> Moves;
+  Array<Move> Moves;
 };
 
 struct Place {

@@ -79,7 +79,7 @@ int main(void) {
     common.supernodal = round % 3 ? CHOLMOD_SIMPLICIAL : CHOLMOD_SUPERNODAL;
     common.final_ll = round % 3 == 1;
     const double *x = round % 4 == 1 || round == 0 ? at_zeros : elsewhere;
-    if (CHECK_GRID(solves, side, x) + CHECK_GRID(entries, side, x))
+    if (CHECK_GRID(solves, x) + CHECK_GRID(entries, x))
       failures += printf("in round %d\n", round);
   }
   CHOL(finish)(&common);

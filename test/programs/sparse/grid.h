@@ -59,9 +59,8 @@ static inline double weigh(long count, const double *y) {
   return sum;
 }
 
-/* A large grid's value has more rounding error, so its differences take longer steps. */
-#define CHECK_GRID(f, side, x)                                                                     \
-  named_failures(                                                                                  \
-      #f, check_with(INPUTS, x, f, f##_gradient, f##_tangent, (side) > 9 ? 2e-3 : 1e-4, 1e-7))
+/* Solutions by small pivots have some rounding error, so the differences take long steps. */
+#define CHECK_GRID(f, x)                                                                           \
+  named_failures(#f, check_with(INPUTS, x, f, f##_gradient, f##_tangent, 1e-3, 1e-7))
 
 #endif

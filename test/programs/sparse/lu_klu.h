@@ -4,6 +4,8 @@
 
 static int side;
 static Form form;
+/* How much the scales count beyond their share of a determinant. At zeros they have kinks. */
+static double by_scales;
 static KLU(common) common;
 static KLU(symbolic) * symbolic;
 
@@ -40,7 +42,7 @@ static double determinants(const double *x) {
   KLU(extract)(numeric, own, 0, 0, 0, starts, rows, u, 0, 0, 0, 0, 0, scales, 0, &common);
   for (Int k = 0; k < a.order; k++)
     sum += log(fabs(((double *)numeric->Udiag)[k] * (numeric->Rs ? numeric->Rs[k] : 1))) +
-           0.5 * log(fabs(u[starts[k + 1] - 1])) + 0.2 * log(scales[k]) * cos(k);
+           0.5 * log(fabs(u[starts[k + 1] - 1])) + (0.5 + by_scales * cos(k)) * log(scales[k]);
   KLU(free_numeric)(&numeric, &common), KLU(free_symbolic)(&own, &common);
   free_grid(a), free(starts), free(rows), free(u);
   return sum;
@@ -58,7 +60,8 @@ int main(void) {
     const Grid a = make_grid(elsewhere, form, side);
     symbolic = KLU(analyze)(a.order, a.starts, a.rows, &common);
     const double *x = round % 5 ? elsewhere : at_zeros;
-    if (CHECK_GRID(solves, side, x) + CHECK_GRID(determinants, side, x))
+    by_scales = x == elsewhere;
+    if (CHECK_GRID(solves, x) + CHECK_GRID(determinants, x))
       failures += printf("in round %d\n", round);
     KLU(free_symbolic)(&symbolic, &common), free_grid(a);
   }

@@ -4,6 +4,8 @@
 
 static int side, scaling, refinements, strategy;
 static Form form;
+/* How much the scales count beyond their share of a determinant. At zeros they have kinks. */
+static double by_scales;
 
 static void *factor(Grid a, double *control) {
   double info[UMFPACK_INFO];
@@ -70,7 +72,8 @@ static double determinants(const double *x) {
   UMF(get_numeric)(0, 0, 0, 0, 0, 0, 0, 0, pivots, &multiplies, scales, numeric);
   double sum = log(fabs(mantissa)) + exponent * log(10);
   for (Int k = 0; k < a.order; k++)
-    sum += 0.5 * log(fabs(pivots[k])) + 0.2 * log(scales[k]) * cos(k);
+    sum += 0.5 * log(fabs(pivots[k])) +
+           (0.5 + by_scales * cos(k)) * log(multiplies ? 1 / scales[k] : scales[k]);
   UMF(free_numeric)(&numeric), free_grid(a), free(pivots);
   return sum;
 }
@@ -85,7 +88,8 @@ int main(void) {
     scaling = round / 4, refinements = round % 4 == 0 ? 0 : 2;
     strategy = round % 2 ? UMFPACK_STRATEGY_UNSYMMETRIC : UMFPACK_STRATEGY_AUTO;
     const double *x = round % 5 ? elsewhere : at_zeros;
-    if (CHECK_GRID(solves, side, x) + CHECK_GRID(determinants, side, x))
+    by_scales = x == elsewhere;
+    if (CHECK_GRID(solves, x) + CHECK_GRID(determinants, x))
       failures += printf("in round %d\n", round);
   }
   return failures != 0;

@@ -4,16 +4,19 @@
 #include "nested.h"
 #include "solvers.h"
 
-enum { SIDE = 3, N = SIDE * SIDE };
+/* The larger grid has supernodes of several panels. */
+enum { SMALL = 3, LARGE = 50 };
+static int side;
 static Library library;
 
 static double value(const double *x) {
   Solver s;
-  double b[N], y[N];
-  open_solver(&s, library, x, SIDE);
-  fill_side(x, N, b), solve_by(&s, b, y);
-  const double sum = weigh(N, y) + log_determinant(&s);
-  close_solver(&s);
+  const int n = side * side;
+  double *b = calloc(n, 2 * sizeof(double)), *y = b + n;
+  open_solver(&s, library, x, side);
+  fill_side(x, n, b), solve_by(&s, b, y);
+  const double sum = weigh(n, y) + log_determinant(&s);
+  close_solver(&s), free(b);
   return sum;
 }
 
@@ -22,7 +25,8 @@ DERIVE_TWICE(value)
 int main(void) {
   int failures = 0;
   for (library = 0; library < LIBRARIES; library++)
-    if (CHECK_TWICE(value, INPUTS, at_zeros) + CHECK_TWICE(value, INPUTS, elsewhere))
-      failures += printf("in library %d\n", library);
+    for (side = SMALL; side <= LARGE; side += LARGE - SMALL)
+      if (CHECK_TWICE(value, INPUTS, side == SMALL ? at_zeros : elsewhere))
+        failures += printf("in library %d, with side %d\n", library, side);
   return failures != 0;
 }

@@ -20,15 +20,15 @@ typedef struct {
   klu_common klu;
 } Solver;
 
-static inline void open_solver(Solver *s, Library library, const double *x, int side) {
-  const Grid a = make_grid(x, library == CHOLMOD ? SYMMETRIC : REDUCIBLE, side);
+/* The order decides whether CHOLMOD's factor has roots. */
+static inline void factor_by(Solver *s, Library library, Grid a) {
   s->library = library, s->grid = a;
   if (library == CHOLMOD) {
     cholmod_sparse view = {
         a.order, a.order, a.starts[a.order], a.starts,     a.rows,         NULL, a.values,
         NULL,    -1,      CHOLMOD_INT,       CHOLMOD_REAL, CHOLMOD_DOUBLE, 1,    1};
     cholmod_start(&s->cholmod);
-    s->cholmod.supernodal = CHOLMOD_SIMPLICIAL, s->cholmod.final_ll = 1;
+    s->cholmod.supernodal = CHOLMOD_SIMPLICIAL, s->cholmod.final_ll = a.order % 2;
     s->numeric = cholmod_analyze(&view, &s->cholmod);
     cholmod_factorize(&view, s->numeric, &s->cholmod);
   } else if (library == UMFPACK) {
@@ -36,9 +36,14 @@ static inline void open_solver(Solver *s, Library library, const double *x, int 
     umfpack_di_numeric(a.starts, a.rows, a.values, s->symbolic, &s->numeric, NULL, NULL);
   } else {
     klu_defaults(&s->klu);
+    s->klu.tol = 1;
     s->symbolic = klu_analyze(a.order, a.starts, a.rows, &s->klu);
     s->numeric = klu_factor(a.starts, a.rows, a.values, s->symbolic, &s->klu);
   }
+}
+
+static inline void open_solver(Solver *s, Library library, const double *x, int side) {
+  factor_by(s, library, make_grid(x, library == CHOLMOD ? SYMMETRIC : REDUCIBLE, side));
 }
 
 static inline void solve_by(Solver *s, const double *b, double *y) {
@@ -66,7 +71,7 @@ static inline double log_determinant(const Solver *s) {
   const cholmod_factor *l = s->numeric;
   const klu_numeric *lu = s->numeric;
   for (int k = 0; k < s->grid.order; k++)
-    sum += s->library == CHOLMOD ? 2 * log(((double *)l->x)[((int *)l->p)[k]])
+    sum += s->library == CHOLMOD ? (1 + l->is_ll) * log(((double *)l->x)[((int *)l->p)[k]])
                                  : log(fabs(((double *)lu->Udiag)[k] * lu->Rs[k]));
   return sum;
 }

@@ -103,7 +103,9 @@ Vector iteratePolicy(const Economy &economy) {
 
 // The equations of the density sum to zero, so the first may also say that its mass is 1.
 Vector density(const Economy &economy) {
-  const auto linearise = [](const Vector &value, const Economy &at) { return Discounting(value, at); };
+  const auto linearise = [](const Vector &value, const Economy &at) {
+    return Discounting(value, at);
+  };
   const Vector value = ligase::root(bellman, iteratePolicy, economy, {}, linearise);
   Sparse balance = Policy(value, economy).generator.transpose();
   balance.coeffRef(0, 0) += 1;
@@ -123,7 +125,9 @@ double moment(const Economy &economy, int power) {
 using Parameters = std::array<double, 2>;
 
 Economy inEquilibrium(const Parameters &p) {
-  const auto lending = [](double rate, const Parameters &of) { return moment({of[0], of[1], rate}, 1); };
+  const auto lending = [](double rate, const Parameters &of) {
+    return moment({of[0], of[1], rate}, 1);
+  };
   const auto bisect = [=](const Parameters &of) {
     double low = -0.2, high = of[0];
     for (int step = 0; step < 40; ++step)
@@ -146,7 +150,8 @@ int main() {
     Eigen::Vector2d miss;
     Eigen::Matrix2d slopes;
     for (const int which : {0, 1}) {
-      const auto [value, gradient] = ligase::value_and_gradient(statistic, p, ligase::constant(which));
+      const auto [value, gradient] =
+          ligase::value_and_gradient(statistic, p, ligase::constant(which));
       miss[which] = value - targets[which], slopes.row(which) << gradient[0], gradient[1];
     }
     std::printf("impatience %.6f  limit %.6f  rate %.6f  deviation %.6f\n", p[0], p[1],

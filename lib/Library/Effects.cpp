@@ -19,3 +19,11 @@ CallEffects::Access CallEffects::Access::plain(Value *Address, int64_t Length, D
                                                bool Reads, bool Writes) {
   return {Address, Length, Depth::Bytes, Holds, Reads, Writes, false, Stored::Nothing};
 }
+
+CallEffects::Access CallEffects::Access::reals(Value *Address, Type *Real,
+                                               ArrayRef<Value *> Sources) {
+  Access Array = plain(Address, UnknownLength, Data::Reals, /*Reads=*/true, !Sources.empty());
+  Array.Real = Real;
+  Array.Sources.assign(Sources);
+  return Array;
+}

@@ -52,6 +52,10 @@ struct CallEffects {
     /// An access to the bytes at `Address`, which stores no address there and keeps none.
     static Access plain(Value *Address, int64_t Length, Data Holds, bool Reads, bool Writes);
 
+    /// An array of floats, of the type `Real` if that is known. It is read, and unless `Sources` is
+    /// empty also written.
+    static Access reals(Value *Address, Type *Real, ArrayRef<Value *> Sources = {});
+
     Value *Address;
     int64_t Length = UnknownLength;
     Depth Reaches = Depth::Everything;

@@ -89,6 +89,12 @@ struct Shape {
            : (HalvesFirst && J == 0) || (HalvesLast && J == Last) ? 0.5
                                                                   : 1;
   }
+  /// The weights from `J` up to this entry are the same. Only the first, the middle and the last
+  /// stand apart.
+  Index endOfRun(int At, Index J) const {
+    const Index Middle = Axes[At].Size / 2, Last = Axes[At].Size - 1;
+    return J == 0 || J == Middle || J >= Last ? J + 1 : J < Middle ? Middle : Last;
+  }
   /// Whether `weight` is other than 1 anywhere on the axis.
   bool isWeighted(int At) const {
     return weight(At, 0) != 1 || weight(At, 1) != 1 || weight(At, Axes[At].Size - 1) != 1;
@@ -181,6 +187,7 @@ private:
         if (Each)
           Library::destroy(Each);
       pthread_mutex_unlock(&PlannerLock);
+      Library::release(static_cast<Transform *>(Self)->Spare);
       free(Self);
     };
   }
@@ -206,9 +213,13 @@ private:
     const Index Count = IsPastLast ? 1 : Of.entries(At, IsOutput);
     const Index Stride = IsPastLast ? Parts : Of.stride(At, IsOutput);
     const bool IsEven = IsPastLast || !Weighted || !Weighted->isWeighted(At);
-    if (At + 1 >= Of.count() && IsEven && Stride == Parts) {
-      for (Index J = 0; J < Count * Parts; ++J)
-        Visit(Array[J], Copy[J], Real(Weight));
+    if (At + 1 >= Of.count() && Stride == Parts) {
+      for (Index J = 0, End = 0; J < Count; J = End) {
+        End = IsEven ? Count : std::min(Weighted->endOfRun(At, J), Count);
+        const auto Own = Real(IsEven ? Weight : Weight * Weighted->weight(At, J));
+        for (Index K = J * Parts; K < End * Parts; ++K)
+          Visit(Array[K], Copy[K], Own);
+      }
       return Copy + Count * Parts;
     }
     for (Index J = 0; J < Count; ++J, Array += Stride) {
@@ -240,10 +251,12 @@ private:
     const auto Bytes = size_t(Packing.pack()) * sizeof(Real);
     if (Bytes == 0)
       return;
-    auto *Given = static_cast<Real *>(Library::allocate(Bytes)),
-         *Found = static_cast<Real *>(Library::allocate(Bytes));
-    if (!Given || !Found)
-      stop("out of memory: the derivative of a transform needs %zu bytes", 2 * Bytes);
+    // Both copies are in one block, and are aligned alike.
+    const size_t Spacing = (Bytes + 63) / 64 * 64;
+    Real *Given = __atomic_exchange_n(&Spare, nullptr, __ATOMIC_ACQ_REL);
+    if (!Given && !(Given = static_cast<Real *>(Library::allocate(2 * Spacing))))
+      stop("out of memory: the derivative of a transform needs %zu bytes", 2 * Spacing);
+    Real *Found = Given + Spacing / sizeof(Real);
     if (!From || !To)
       forEach(/*IsOutput=*/true, From ? From : To, Given, nullptr,
               [](Real &Entry, Real &, Real) { Entry = 0; });
@@ -251,7 +264,7 @@ private:
       applyAdjoint(Packing, From, Given, Found, To);
     else
       applyTangent(Packing, From, Given, Found, To);
-    Library::release(Given), Library::release(Found);
+    Library::release(__atomic_exchange_n(&Spare, Given, __ATOMIC_ACQ_REL));
   }
 
   void applyTangent(const Shape &Packing, Real *From, Real *Given, Real *Found, Real *To) {
@@ -262,7 +275,7 @@ private:
 
   void applyAdjoint(const Shape &Packing, Real *From, Real *Given, Real *Found, Real *To) {
     forEach(true, From, Given, &Packing,
-            [](Real &Entry, Real &Copy, Real Weight) { Copy = Entry / Weight, Entry = 0; });
+            [](Real &Entry, Real &Copy, Real Weight) { Copy = Entry * (1 / Weight), Entry = 0; });
     Library::execute(Packing.Is, packedPlan(true, Packing, Given, Found), Given, Found);
     forEach(false, To, Found, &Of,
             [](Real &Entry, Real &Copy, Real Weight) { Entry += Weight * Copy; });
@@ -272,6 +285,8 @@ private:
   const StoredProblem Made;
   /// The plans for the tangent and for the adjoint, once they have been needed.
   void *Packed[2] = {};
+  /// Room for the copies, while no derivative has it.
+  Real *Spare = nullptr;
 };
 
 } // namespace ligase::rt::fftw

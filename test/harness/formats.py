@@ -83,10 +83,11 @@ def sources_of(program):
 class ProgramFormat(lit.formats.TestFormat):
     """A source file, or a folder with a main.* whose files are joined by LTO, must build and
     exit with 0 at each optimisation level. docs/testing.md lists the comments that change this.
-    Of a folder that `is_costly`, a slice has half the programs."""
+    A slice has `one_in` so many of the programs whose names match `costly`."""
 
-    def __init__(self, is_costly=False):
-        self.is_costly = is_costly
+    def __init__(self, one_in=1, costly=""):
+        self.chances = [True] + [False] * (one_in - 1)
+        self.costly = costly
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
         folder = Path(suite.getSourcePath(path))
@@ -95,7 +96,8 @@ class ProgramFormat(lit.formats.TestFormat):
         else:
             programs = [(*path, file.name) for file in sorted(folder.iterdir()) if file.suffix in COMPILERS]
         for program in programs:
-            if self.is_costly and variants(f"half of {program[-1]}", [True, False], lit_config) == [False]:
+            is_picked = any(variants(f"some of {program[-1]}", self.chances, lit_config))
+            if not is_picked and re.search(self.costly, program[-1]):
                 continue
             sources = sources_of(Path(suite.getSourcePath(program)))
             levels = directive("levels", sources).split() or ["O0", "O2", "O3"]

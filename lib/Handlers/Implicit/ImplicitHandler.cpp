@@ -29,13 +29,9 @@ public:
     CallEffects Effects = CallEffects::none();
     if (*Twin != RuntimeFn::SolveSystem)
       return Effects;
-    for (const unsigned Position : {Given, Updated}) {
-      Access &Each = Effects.Accesses.emplace_back(
-          Access::plain(Call.getArgOperand(Position), UnknownLength, Access::Data::Reals,
-                        /*Reads=*/true, /*Writes=*/Position == Updated));
-      Each.Real = Type::getDoubleTy(Call.getContext());
-    }
-    Effects.Accesses.back().Sources = {Call.getArgOperand(Given), Call.getArgOperand(Updated)};
+    Type *Real = Type::getDoubleTy(Call.getContext());
+    Value *X = Call.getArgOperand(Given), *Y = Call.getArgOperand(Updated);
+    Effects.Accesses = {Access::reals(X, Real), Access::reals(Y, Real, {X, Y})};
     return Effects;
   }
 

@@ -18,13 +18,10 @@ public:
     if (!callsRuntime(Call, RuntimeFn::ContractForm))
       return std::nullopt;
     CallEffects Effects = CallEffects::none();
-    for (const unsigned Position : {Left, Right, To}) {
-      Access &Each = Effects.Accesses.emplace_back(
-          Access::plain(Call.getArgOperand(Position), UnknownLength, Access::Data::Reals,
-                        /*Reads=*/true, /*Writes=*/Position == To));
-      Each.Real = Type::getDoubleTy(Call.getContext());
-    }
-    Effects.Accesses.back().Sources = {Call.getArgOperand(Left), Call.getArgOperand(Right)};
+    Type *Real = Type::getDoubleTy(Call.getContext());
+    Value *X = Call.getArgOperand(Left), *Y = Call.getArgOperand(Right);
+    Effects.Accesses = {Access::reals(X, Real), Access::reals(Y, Real),
+                        Access::reals(Call.getArgOperand(To), Real, {X, Y})};
     return Effects;
   }
 

@@ -25,14 +25,10 @@ public:
       return std::nullopt;
     CallEffects Effects = CallEffects::none();
     // Threads may share an input, which the analyses know by an access that only reads.
-    for (const auto &[Position, Writes] : {std::pair(From, false), {From, true}, {To, true}}) {
-      Value *Address = Call.getArgOperand(Position);
-      Access &Each = Effects.Accesses.emplace_back(
-          Access::plain(Address, UnknownLength, Access::Data::Reals, /*Reads=*/true, Writes));
-      Each.Real = realOf(Call);
-      if (Writes)
-        Each.Sources = {Call.getArgOperand(From), Address};
-    }
+    Type *Real = realOf(Call);
+    Value *X = Call.getArgOperand(From), *Y = Call.getArgOperand(To);
+    Effects.Accesses = {Access::reals(X, Real), Access::reals(X, Real, X),
+                        Access::reals(Y, Real, {X, Y})};
     return Effects;
   }
 

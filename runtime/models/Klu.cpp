@@ -27,7 +27,7 @@ template <class Api> struct Factorisation {
   /// A `klu_common` of the runtime's own, with room for that of any version.
   struct Common {
     Common() { Api::defaults(Words); }
-    double Words[64];
+    double Words[64] = {};
   };
 
   void *key() const { return Object; }
@@ -36,6 +36,18 @@ template <class Api> struct Factorisation {
   void solve(const double *B, double *X) const {
     std::copy_n(B, order(), X);
     Api::solve(Symbolic, Object, Object->Order, 1, X, Common().Words);
+  }
+
+  /// Where `klu_common` has `rcond`, in doubles. That differs between versions, so this looks for
+  /// the estimate that the library fills in. Until then each is -1.
+  Index placeOfCondition() const {
+    Common Own;
+    const Common Before = Own;
+    Api::estimate(Symbolic, Object, Own.Words);
+    Index At = 0;
+    while (Before.Words[At] != -1 || Own.Words[At] == -1)
+      ++At;
+    return At;
   }
 
   void describe(Factors &To) const {
@@ -131,6 +143,26 @@ LIGASE_INLINE int solve(void *Symbolic, Numeric<Int> *Object, Index Step, Index 
   return Succeeded;
 }
 
+/// The library puts an estimate into its `klu_common`, so many doubles after `rcond`.
+template <class Api, class Int, class Caller>
+LIGASE_INLINE int estimate(void *Symbolic, Numeric<Int> *Object,
+                           const std::type_identity_t<Int> *Starts, const double *Values,
+                           Index Distance, void *Common, Caller Call) {
+  const Factorisation<Api> Library = {Symbolic, Object};
+  changes(Common);
+  const int Succeeded = unseen(Call);
+  if (!Succeeded || !Object || !isDerived())
+    return Succeeded;
+  double *Estimate =
+      static_cast<double *>(Common) + Distance + unseen([=] { return Library.placeOfCondition(); });
+  renew(Estimate);
+  Factors *Of = findFactors(Library);
+  loseEntries(Of, Estimate, 1);
+  loseDerivatives(Values, Values ? Starts[Object->Order] : 0, Estimate, 1);
+  drop(Of);
+  return Succeeded;
+}
+
 /// The library fills a triangle only if it is given all three of its arrays. The pivot is the last
 /// entry of its column of U.
 template <class Api, class Int, class Caller>
@@ -178,10 +210,12 @@ using namespace ligase::rt::sparse::klu;
   extern "C" int X##_extract(Numeric<Int> *, void *, Int *, Int *, double *, Int *, Int *,         \
                              double *, Int *, Int *, double *, Int *, Int *, double *, Int *,      \
                              void *);                                                              \
+  extern "C" int X##_rcond(void *, Numeric<Int> *, void *);                                        \
   struct X##_api {                                                                                 \
     using Integer = Int;                                                                           \
     static constexpr auto defaults = X##_defaults;                                                 \
     static constexpr auto solve = X##_solve;                                                       \
+    static constexpr auto estimate = X##_rcond;                                                    \
     static constexpr auto extract = X##_extract;                                                   \
   };                                                                                               \
   LIGASE_AROUND(void *, X##_analyze, (Int N, Int *Ap, Int *Ai, void *C), (N, Ap, Ai, C),           \
@@ -207,6 +241,19 @@ using namespace ligase::rt::sparse::klu;
                 return extract<X##_api>(Object, Symbolic, Lp && Li ? Lx : nullptr, Up,             \
                                         Up && Ui ? Ux : nullptr, Fp && Fi ? Fx : nullptr, Rs,      \
                                         Call))                                                     \
+  LIGASE_AROUND(int, X##_flops, (void *Symbolic, void *Object, void *C), (Symbolic, Object, C),    \
+                changes(C); return unseen(Call))                                                   \
+  LIGASE_AROUND(int, X##_rcond, (void *Symbolic, Numeric<Int> *Object, void *C),                   \
+                (Symbolic, Object, C),                                                             \
+                return estimate<X##_api>(Symbolic, Object, nullptr, nullptr, 0, C, Call))          \
+  LIGASE_AROUND(int, X##_condest,                                                                  \
+                (Int *Ap, double *Ax, void *Symbolic, Numeric<Int> *Object, void *C),              \
+                (Ap, Ax, Symbolic, Object, C),                                                     \
+                return estimate<X##_api>(Symbolic, Object, Ap, Ax, 1, C, Call))                    \
+  LIGASE_AROUND(int, X##_rgrowth,                                                                  \
+                (Int *Ap, Int *Ai, double *Ax, void *Symbolic, Numeric<Int> *Object, void *C),     \
+                (Ap, Ai, Ax, Symbolic, Object, C),                                                 \
+                return estimate<X##_api>(Symbolic, Object, Ap, Ax, 2, C, Call))                    \
   LIGASE_AROUND(int, X##_free_symbolic, (void **Object, void *C), (Object, C),                     \
                 changes(Object, Object ? *Object : nullptr, C); return unseen(Call))               \
   LIGASE_AROUND(int, X##_free_numeric, (void **Object, void *C), (Object, C),                      \

@@ -24,6 +24,11 @@ static double solves(const double *x) {
     for (Int at = 0; at < a.starts[a.order]; at += 3)
       a.values[at] *= 1 + 0.1 * x[0];
     KLU(refactor)(a.starts, a.rows, a.values, symbolic, numeric, &common);
+    KLU(rcond)(symbolic, numeric, &common), KLU(flops)(symbolic, numeric, &common);
+    KLU(condest)(a.starts, a.values, symbolic, numeric, &common);
+    KLU(rgrowth)(a.starts, a.rows, a.values, symbolic, numeric, &common);
+    if (!(common.rcond * common.condest * common.rgrowth > 0))
+      abort();
   }
   const double sum = weigh(SIDES * step, b);
   KLU(free_numeric)(&numeric, &common), free_grid(a), free(b);
@@ -48,6 +53,15 @@ static double determinants(const double *x) {
   return sum;
 }
 
+/* An estimate has no derivative. */
+static double estimated(const double *x) {
+  const Grid a = make_grid(x, form, side);
+  KLU(numeric) *numeric = KLU(factor)(a.starts, a.rows, a.values, symbolic, &common);
+  KLU(condest)(a.starts, a.values, symbolic, numeric, &common);
+  KLU(free_numeric)(&numeric, &common), free_grid(a);
+  return common.condest;
+}
+
 DERIVE(solves)
 DERIVE(determinants)
 
@@ -63,6 +77,7 @@ int main(void) {
     by_scales = x == elsewhere;
     if (CHECK_GRID(solves, x) + CHECK_GRID(determinants, x))
       failures += printf("in round %d\n", round);
+    failures += !isnan(__enzyme_fwddiff((void *)estimated, x, (double[INPUTS]){1}));
     KLU(free_symbolic)(&symbolic, &common), free_grid(a);
   }
   return failures != 0;

@@ -30,6 +30,9 @@ LIGASE_ENTRY void __ligase_guard_bytes(Context *Ctx, const void *Address, Index 
 /// Whether every derivative has guarded the bytes at `Address`, and has seen no write since.
 LIGASE_ENTRY bool __ligase_are_intact(Context *Ctx, const void *Address);
 
+/// Whether these bytes may have a derivative at any level. `Ctx` is null in a model.
+LIGASE_ENTRY bool __ligase_is_shadow_used(Context *Ctx, const void *Address, Index Bytes);
+
 /// Returns `Run()`, which is nothing, an integer or a pointer.
 template <class Work> LIGASE_INLINE auto unseen(Work Run) {
   using Result = decltype(Run());

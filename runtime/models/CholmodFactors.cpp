@@ -170,7 +170,12 @@ LIGASE_INLINE Dense *solve(int Kind, Factor *L, const Dense *B, Solver Solve) {
   }
   const bool IsTrusted = isTrusted(L->Values);
   Factors *Of = unseen([=] { return findFactors(L, IsTrusted); });
-  const bool IsWhole = Kind == 0 && countOf(Of) > 0 && __ligase_are_intact(nullptr, L->Values);
+  bool IsIntact = __ligase_are_intact(nullptr, L->Values);
+  // A constant factor has no derivatives to take from either.
+  if (const Index Bytes = unseen([=] { return L->room(); }) * Index(sizeof(double));
+      !IsIntact && !__ligase_is_shadow_used(nullptr, L->Values, Bytes))
+    __ligase_guard_bytes(nullptr, L->Values, Bytes), IsIntact = true;
+  const bool IsWhole = Kind == 0 && IsIntact;
   const double *Values = IsWhole ? valuesOf(Of) : L->Values;
   const Index First = unseen([=] { return stepsOf(Kind).Begin; }),
               End = IsWhole ? 1 : unseen([=] { return stepsOf(Kind).End; });

@@ -81,7 +81,7 @@ template <class Api> struct Numeric {
         },
         [](void *Key, Factors &Of) { Numeric{Key}.extract(Of); },
         [](void *Key) { Api::free(&Key); }};
-    To.Lender = &Lender;
+    To.Lender = &Lender, To.IsRefined = true;
   }
 
   /// Whether `Of` has just this matrix.

@@ -453,6 +453,24 @@ LIGASE_ENTRY LIGASE_OUTLINE void __ligase_touch_windows(Context *Ctx, char *Firs
     Set->touch(*In, Begin, Begin + uintptr_t(Bytes));
 }
 
+/// False if the shadow is null, or in a window and has not been used. Its bytes are then zeros.
+LIGASE_ENTRY bool __ligase_is_shadow_used(Context *Ctx, const void *Shadow, Index Bytes) {
+  const auto Begin = reinterpret_cast<uintptr_t>(Shadow);
+  WindowSet *Set = Ctx ? acquire(Ctx->root().Windows) : nullptr;
+  const Window *In = Set ? Set->holding(Begin) : nullptr;
+  if (!In)
+    return Ctx && Shadow;
+  for (uintptr_t At = Begin - Begin % CardBytes; At < Begin + uintptr_t(Bytes); At += CardBytes) {
+    if (!In->contains(At))
+      return true;
+    const Section *Own = acquire(In->sectionAt(At));
+    const uintptr_t Card = Own ? (At - Own->Begin) / CardBytes : 0;
+    if (Own && (acquire(Own->LooseEnd) || acquire(Own->Cards[Card / 64]) >> Card % 64 & 1))
+      return true;
+  }
+  return false;
+}
+
 /// For code that takes no notes, such as a rule of the user's.
 LIGASE_ENTRY void __ligase_touch_all(Context *Ctx, char *Shadow) {
   WindowSet *Set = acquire(Ctx->root().Windows);

@@ -55,6 +55,8 @@ struct Factors : Handle {
   Array<double> Scales;
   /// False if the scales are all 1 whatever the matrix is.
   bool HasScales = true;
+  /// The library takes small pivots to save fill, and makes up for that by refining its solutions.
+  bool IsRefined = false;
 
   /// The matrix, if Ligase saw it factored. A model copies the values in, so they have derivatives.
   Entries Matrix;
@@ -189,9 +191,8 @@ struct System : Handle {
   }
 
 private:
-  /// Sparse LU takes small pivots to save fill, so its solutions are refined.
   void solveWhole(double *X, bool Transposes) const {
-    if (Of->isSymmetric() || Of->Matrix.empty())
+    if (!Of->IsRefined || Of->Matrix.empty())
       return Of->solve(X, Transposes);
     constexpr int MostRefinements = 2;
     const Array<double> Given(X, order());

@@ -141,7 +141,8 @@ public:
       return;
     const std::string Cause =
         (Again + "and would repeat the side effects of " +
-         (Name.empty() ? "this call" : "'" + sourceName(*calleeOf(Call)) + "'") +
+         (Name.empty() || Meaning.Known.IsRuntime ? "this call"
+                                                  : "'" + sourceName(*calleeOf(Call)) + "'") +
          "; move it out of the checkpointed or recomputed code")
             .str();
     // Every indirect call has this as its last resort.

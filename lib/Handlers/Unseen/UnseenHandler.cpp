@@ -22,7 +22,7 @@ public:
     using Access = CallEffects::Access;
     CallEffects Effects = CallEffects::none();
     if (callsRuntime(Call, RuntimeFn::GuardBytes) || callsRuntime(Call, RuntimeFn::AreIntact) ||
-        callsRuntime(Call, RuntimeFn::SeesAll))
+        callsRuntime(Call, RuntimeFn::SeesAll) || callsRuntime(Call, RuntimeFn::IsShadowUsed))
       return Effects;
     if (!callsRuntime(Call, RuntimeFn::ChangeUnseen) && !callsRuntime(Call, RuntimeFn::Renew))
       return std::nullopt;
@@ -61,6 +61,13 @@ public:
       });
     else if (callsRuntime(cast<CallBase>(I), RuntimeFn::SeesAll) && !SeesAll)
       S.refine(I, [](IRBuilderBase &After, CallBase &) { return After.getFalse(); });
+    else if (isOfModel(I, RuntimeFn::IsShadowUsed) && !isInInactive(I))
+      S.refine(I, [&](IRBuilderBase &After, CallBase &Plain) {
+        return After.CreateOr(&Plain, S.ofAnyLane(After, [&] {
+          return S.callRuntime(After, RuntimeFn::IsShadowUsed,
+                               {S.context(), S.activeShadow(After, I.getOperand(1)), Primal(2)});
+        }));
+      });
     else if (renewsShadow(I))
       S.forEachLane([&] {
         if (S.Info.Activity.mayNeedMadeShadow(I.getOperand(0)))

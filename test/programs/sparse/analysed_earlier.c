@@ -32,6 +32,17 @@ static double by_factor(cholmod_factor *l) {
   return sum;
 }
 
+// The factor is a constant only for the first solve.
+static double scaled(const double *x) {
+  cholmod_factor *l = kept.numeric;
+  double *first = l->x;
+  const double before = by_factor(l), old = *first;
+  *first *= x[0];
+  const double after = by_factor(l);
+  *first = old;
+  return before * after;
+}
+
 static double by_entries(const double *entries) {
   cholmod_factor l = *(cholmod_factor *)kept.numeric;
   l.x = (void *)entries;
@@ -59,11 +70,12 @@ static double in_threads(const double *x) {
 }
 
 DERIVE(refactored)
+DERIVE(scaled)
 DERIVE(in_threads)
 
 int main(void) {
   open_solver(&kept, CHOLMOD, at_zeros, SIDE);
-  int failures = CHECK(refactored, INPUTS, elsewhere);
+  int failures = CHECK(refactored, INPUTS, elsewhere) + CHECK(scaled, 1, at_zeros);
   const cholmod_factor *l = kept.numeric;
   double *entries = calloc(l->nzmax, sizeof(double));
   for (int j = 0; j < N; j++)

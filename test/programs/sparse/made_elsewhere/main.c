@@ -5,7 +5,7 @@
 #include "../solvers.h"
 #include "check.h"
 
-enum { SIDE = 4, N = SIDE * SIDE, LANES = 2 };
+enum { SIDE = 9, N = SIDE * SIDE, LANES = 2 };
 void replace_solver(Solver *s, const double *x, int side);
 void *__enzyme_augmentfwd(void *, ...);
 void __enzyme_reverse(void *, ...);

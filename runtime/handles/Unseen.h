@@ -51,7 +51,7 @@ template <class Work> LIGASE_INLINE auto unseen(Work Run) {
 }
 
 template <class... Blocks> LIGASE_INLINE void changes(Blocks *...Each) {
-  (__ligase_change_unseen(Each), ...);
+  (__ligase_change_unseen(static_cast<const void *>(Each)), ...);
 }
 
 template <class T> LIGASE_INLINE void renew(T *First, Index Count = 1) {

@@ -182,9 +182,13 @@ LIGASE_INLINE auto rearrange(Object *From, void *Common, Caller Call, Finisher F
   const Reals Old(IsDerived ? From->Values : nullptr,
                   IsDerived ? unseen([=] { return From->room(); }) : 0);
   auto *Before = unseen([=] { return IsDerived ? create<EntryIndex>(From->entries()) : nullptr; });
+  const double *OldPlace = From ? From->Values : nullptr;
   if (From)
     From->change();
   const auto Result = ask(Common, Call);
+  // An array that the program has put there has a shadow, which the new one does not take over.
+  if (double *Now = unseen([=] { return From ? From->Values : nullptr; }); Now != OldPlace)
+    From->Values = Now;
   renewValues(From);
   Finish(Result, Old, Before);
   drop(Before);

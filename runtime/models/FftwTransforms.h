@@ -248,15 +248,15 @@ private:
       return Library::execute(Of.Is, Key, From, To);
     const bool IsAdjoint = Use == MapUse::Adjoint;
     Shape Packing = IsAdjoint ? Of.opposite() : Of;
-    const auto Bytes = size_t(Packing.pack()) * sizeof(Real);
+    // Both copies are in one block, and are aligned alike.
+    const Index Spacing = (Packing.pack() + 15) / 16 * 16;
+    const size_t Bytes = 2 * size_t(Spacing) * sizeof(Real);
     if (Bytes == 0)
       return;
-    // Both copies are in one block, and are aligned alike.
-    const size_t Spacing = (Bytes + 63) / 64 * 64;
     Real *Given = __atomic_exchange_n(&Spare, nullptr, __ATOMIC_ACQ_REL);
-    if (!Given && !(Given = static_cast<Real *>(Library::allocate(2 * Spacing))))
-      stop("out of memory: the derivative of a transform needs %zu bytes", 2 * Spacing);
-    Real *Found = Given + Spacing / sizeof(Real);
+    if (!Given && !(Given = static_cast<Real *>(Library::allocate(Bytes))))
+      stop("out of memory: the derivative of a transform needs %zu bytes", Bytes);
+    Real *Found = Given + Spacing;
     if (!From || !To)
       forEach(/*IsOutput=*/true, From ? From : To, Given, nullptr,
               [](Real &Entry, Real &, Real) { Entry = 0; });

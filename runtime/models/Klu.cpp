@@ -88,11 +88,14 @@ LIGASE_INLINE void giveDerivatives(const Int *Starts, const Int *Rows, const dou
     return;
   Factors *Made = adoptFactors(Factorisation<Api>{Symbolic, Object}, Starts, Rows, Values);
   double *Pivots = Object->Pivots, *Scales = Object->Scales;
-  forEachPivot(Made, Object->Order, [=](Index K, double Pivot, double Scale) {
-    Pivots[K] = withValue(Pivot, Pivots[K]);
-    if (Scales)
-      Scales[K] = withValue(Scale, Scales[K]);
-  });
+  if (isSingular(Made))
+    loseEntries(Made, Pivots, Object->Order), loseEntries(Made, Scales, Object->Order);
+  else
+    forEachPivot(Made, Object->Order, [=](Index K, double Pivot, double Scale) {
+      Pivots[K] = withValue(Pivot, Pivots[K]);
+      if (Scales)
+        Scales[K] = withValue(Scale, Scales[K]);
+    });
   loseEntries(Made, Object->Coupling, Object->CouplingCount);
   drop(Made);
 }

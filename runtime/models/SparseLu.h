@@ -69,6 +69,22 @@ LIGASE_INLINE Factors *adoptFactors(Library Object, const Int *Starts, const Int
   return settle(Made, Object.key());
 }
 
+/// The pivots of a singular matrix have no derivatives. Those must come from a linear map, where an
+/// unused infinity does no harm.
+LIGASE_INLINE bool isSingular(Factors *Of) {
+  return unseen([=] {
+    Of->complete();
+    return !std::all_of(Of->Upper.Diagonal.begin(), Of->Upper.Diagonal.end(),
+                        [](double Each) { return __builtin_isnormal(Each); });
+  });
+}
+
+/// The library has written entries of the factors. It drops those that are zero, so no derivative
+/// could be right.
+LIGASE_INLINE void loseEntries(Factors *Of, double *To, Index Count) {
+  loseDerivatives(valuesOf(Of), countOf(Of), To, Count);
+}
+
 /// Sets `Pivots` to the diagonal of U, with the derivatives that it has at fixed scales.
 LIGASE_INLINE void findPivots(Factors *Of, double *Pivots, Index Order) {
   renew(Pivots, Order);
@@ -97,12 +113,6 @@ template <class Visitor> LIGASE_INLINE void forEachPivot(Factors *Of, Index Orde
   });
   for (Index K = 0; K < Order; ++K)
     Visit(K, Pivots[K] * (frozen(Scales[K]) / Scales[K]), Scales[K]);
-}
-
-/// The library has written entries of the factors. It drops those that are zero, so no derivative
-/// could be right.
-LIGASE_INLINE void loseEntries(Factors *Of, double *To, Index Count) {
-  loseDerivatives(valuesOf(Of), countOf(Of), To, Count);
 }
 
 } // namespace ligase::rt::sparse

@@ -212,6 +212,8 @@ LIGASE_INLINE int findDeterminant(double *Mantissa, double *Exponent, void *Obje
   if (!isDerived())
     return Status;
   Factors *Of = findFactors(Numeric<Api>{Object});
+  if (isSingular(Of))
+    return loseEntries(Of, Mantissa, 1), drop(Of), Status;
   const Index Order = unseen([=] { return Of->order(); });
   const Reals Pivots(Order);
   findPivots(Of, Pivots, Order);
@@ -242,7 +244,9 @@ LIGASE_INLINE int extract(double *Lower, double *Upper, double *Pivots, double *
   Factors *Of = findFactors(Library);
   loseEntries(Of, Lower, LowerCount), loseEntries(Of, Upper, UpperCount);
   const bool Multiplies = unseen([=] { return Library.extractScales(nullptr); });
-  if (Pivots || Scales)
+  if (isSingular(Of))
+    loseEntries(Of, Pivots, Order), loseEntries(Of, Scales, Order);
+  else if (Pivots || Scales)
     forEachPivot(Of, Order, [=](Index K, double Pivot, double Scale) {
       if (Pivots)
         Pivots[K] = withValue(Pivot, Pivots[K]);

@@ -57,7 +57,7 @@ public:
     for (const Entry &Each : All)
       Sorted[Starts[Each.Column + 1]++] = Each;
     for (Index J = 0; J < Columns; ++J)
-      std::sort(&Sorted[Starts[J]], &Sorted[Starts[J + 1]], isHigher);
+      std::sort(&Sorted[Starts[J]], &Sorted[Starts[J + 1]], IsHigher);
   }
 
   /// A column outside the matrix is empty.
@@ -67,13 +67,13 @@ public:
   Run at(Index I, Index J) const {
     const Run Whole = column(J);
     const auto [First, Last] =
-        std::equal_range(Whole.First, Whole.Last, Entry{int(I), 0, 0}, isHigher);
+        std::equal_range(Whole.First, Whole.Last, Entry{int(I), 0, 0}, IsHigher);
     return {First, Last};
   }
   const Entries &all() const { return Sorted; }
 
 private:
-  static constexpr auto isHigher = [](const Entry &A, const Entry &B) { return A.Row < B.Row; };
+  static constexpr auto IsHigher = [](const Entry &A, const Entry &B) { return A.Row < B.Row; };
 
   Index Columns = 0;
   Entries Sorted;

@@ -10,7 +10,9 @@ namespace ligase::rt::sparse {
 
 /// `Derived` has `addTangent(from, to)` and its transpose `addAdjoint(to, from)`. Neither runs on
 /// zeros, which keeps the NaNs of an unused call to itself.
-template <class Derived> struct AddingMap : LinearMap {
+template <class Derived> class AddingMap : public LinearMap {
+  friend Derived;
+
   AddingMap(Index Inputs, Index Outputs) : LinearMap(), Inputs(Inputs), Outputs(Outputs) {
     OfInput = {0, Inputs * Index(sizeof(double))}, OfOutput = {0, Outputs * Index(sizeof(double))};
     Apply = [](LinearMap *Map, MapUse Use, void *Source, void *Target) {

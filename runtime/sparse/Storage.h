@@ -39,7 +39,7 @@ public:
     std::swap(First, Other.First), std::swap(Size, Other.Size), std::swap(Room, Other.Room);
     return *this;
   }
-  ~Array() { free(First); }
+  ~Array() { free(static_cast<void *>(First)); }
 
   T *begin() const { return First; }
   T *end() const { return First + Size; }

@@ -28,6 +28,7 @@ static inline void factor_by(Solver *s, Library library, Grid a) {
         a.order, a.order, a.starts[a.order], a.starts,     a.rows,         NULL, a.values,
         NULL,    -1,      CHOLMOD_INT,       CHOLMOD_REAL, CHOLMOD_DOUBLE, 1,    1};
     cholmod_start(&s->cholmod);
+    s->cholmod.print = 0;
     s->cholmod.supernodal = CHOLMOD_SIMPLICIAL, s->cholmod.final_ll = a.order % 2;
     s->numeric = cholmod_analyze(&view, &s->cholmod);
     cholmod_factorize(&view, s->numeric, &s->cholmod);
@@ -36,7 +37,7 @@ static inline void factor_by(Solver *s, Library library, Grid a) {
     umfpack_di_numeric(a.starts, a.rows, a.values, s->symbolic, &s->numeric, NULL, NULL);
   } else {
     klu_defaults(&s->klu);
-    s->klu.tol = 1;
+    s->klu.tol = 1, s->klu.halt_if_singular = 0;
     s->symbolic = klu_analyze(a.order, a.starts, a.rows, &s->klu);
     s->numeric = klu_factor(a.starts, a.rows, a.values, s->symbolic, &s->klu);
   }

@@ -18,6 +18,7 @@
 #include "modes.hpp"
 #include "products.hpp"
 #include "pullback.hpp"
+#include "sparse.hpp"
 #include "tape.hpp"
 
 #endif

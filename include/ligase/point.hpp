@@ -157,13 +157,13 @@ template <class Real> struct shadowed_array {
   std::remove_const_t<Real> *shadows;
 };
 
-/// One sweep of `Function::to_array`.
-template <mode Mode, class Function, std::size_t Width = 1>
-LIGASE_DETAIL_INLINE void sweep_arrays(typename Function::handle f,
-                                       const typename Function::point &p,
-                                       result_shape<typename Function::result> &shape,
-                                       shadowed_array<const typename Function::real> x,
-                                       shadowed_array<typename Function::real> y) {
+/// One sweep of `Function::to_array`. The `markers` are for the whole request.
+template <mode Mode, class Function, std::size_t Width = 1, class... Markers>
+LIGASE_DETAIL_INLINE void
+sweep_arrays(typename Function::handle f, const typename Function::point &p,
+             result_shape<typename Function::result> &shape,
+             shadowed_array<const typename Function::real> x,
+             shadowed_array<typename Function::real> y, Markers... markers) {
   constexpr std::size_t bytes = sizeof(typename Function::real);
   decltype(&Function::to_array) target = nullptr;
   // An inner request is answered before the outer one could tell it which function it is given.
@@ -171,7 +171,7 @@ LIGASE_DETAIL_INLINE void sweep_arrays(typename Function::handle f,
     target = detail::bind<Function::to_array>(detail::as_plain_function(f));
   else
     target = Function::to_array;
-  detail::request<Mode>(target, &ligase_detail_width, Width, &ligase_detail_unmarked, f,
+  detail::request<Mode>(target, markers..., &ligase_detail_width, Width, &ligase_detail_unmarked, f,
                         &ligase_detail_const, &p, &ligase_detail_const, &shape, y.size,
                         &ligase_detail_dupv, x.size * bytes, x.values, x.shadows,
                         &ligase_detail_dupv, y.size * bytes, y.values, y.shadows);

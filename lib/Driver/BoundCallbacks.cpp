@@ -17,29 +17,42 @@ static Function *copyFor(Function &Callback, Function &Given) {
   return Copy;
 }
 
-bool ligase::bindCallbacks(Module &M, FunctionAnalysisManager &Analyses) {
-  const SmallVector<CallBase *> Calls = filter_to_vector(
+static SmallVector<CallBase *> findBindings(Module &M) {
+  return filter_to_vector(
       callsOf(M, [](const Function &F) { return entryPointOf(F) == EntryPoint::Bind; }),
       [](const CallBase *Call) {
         return Call->arg_size() == 2 && Call->getType()->isPointerTy() &&
                Call->getArgOperand(0)->getType() == Call->getType();
       });
-  exposeConstantOperands(Calls, Analyses);
+}
+
+/// A callback may bind its first parameter in turn, which only its copy knows. So this goes on
+/// while it makes copies, and what is left then is bound to nothing.
+bool ligase::bindCallbacks(Module &M, FunctionAnalysisManager &Analyses) {
   DenseMap<std::pair<Function *, Function *>, Function *> Bound;
   SmallSetVector<Function *, 4> Originals;
-  for (CallBase *Call : Calls) {
-    Value *Result = Call->getArgOperand(0);
-    auto *Callback = dyn_cast<Function>(Result),
-         *Given = dyn_cast<Function>(Call->getArgOperand(1));
-    if (Callback && Given && !Callback->isDeclaration() && Callback->isDiscardableIfUnused() &&
-        !Callback->arg_empty() && Callback->getArg(0)->getType() == Given->getType()) {
+  SmallVector<CallBase *> Calls = findBindings(M);
+  const bool HasAny = !Calls.empty();
+  for (bool HasBound = HasAny; HasBound; Calls = findBindings(M)) {
+    HasBound = false;
+    exposeConstantOperands(Calls, Analyses);
+    for (CallBase *Call : Calls) {
+      auto *Callback = dyn_cast<Function>(Call->getArgOperand(0)),
+           *Given = dyn_cast<Function>(Call->getArgOperand(1));
+      if (!Callback || !Given || Callback->isDeclaration() || !Callback->isDiscardableIfUnused() ||
+          Callback->arg_empty() || Callback->getArg(0)->getType() != Given->getType())
+        continue;
       Function *&Copy = Bound[{Callback, Given}];
-      Result = Copy = Copy ? Copy : copyFor(*Callback, *Given);
+      Call->replaceAllUsesWith(Copy = Copy ? Copy : copyFor(*Callback, *Given));
+      discardRequest(*Call);
       Originals.insert(Callback);
+      HasBound = true;
     }
-    Call->replaceAllUsesWith(Result);
+  }
+  for (CallBase *Call : Calls) {
+    Call->replaceAllUsesWith(Call->getArgOperand(0));
     discardRequest(*Call);
   }
   eraseUnused(Originals.getArrayRef(), Analyses);
-  return !Calls.empty();
+  return HasAny;
 }

@@ -3,6 +3,7 @@
 #include "Driver/RouteTest.h"
 #include "Driver/Savings.h"
 #include "Driver/Wrapper.h"
+#include "Emit/Dependences.h"
 #include "Emit/Derive.h"
 #include "Emit/GangLoops.h"
 #include "Shortcuts/Settle.h"
@@ -106,6 +107,8 @@ Function *Driver::answer(const Request &R, RuntimeLinker &Runtime) {
     printEffects(*OS, P);
   printAnalyses(*Info);
   DerivativeSet Derivatives(*Info, Runtime, Analyses);
+  if (R.DependenceBits && countDependenceBits(Derivatives) == 0)
+    return &buildWithoutDependences(R);
   Derivatives.RouteTest = RouteTest;
   buildDerivatives(Derivatives, Derivatives.isReverse() ? streamFor(Stage::Tape, R) : nullptr);
   Function &Lowered = buildWrapper(Derivatives);

@@ -1,5 +1,6 @@
 #include "Driver/Wrapper.h"
 #include "Emit/AccessNotes.h"
+#include "Emit/Dependences.h"
 #include "Library/Parts.h"
 #include "Prepare/Cloner.h"
 
@@ -131,6 +132,7 @@ private:
     return Derivatives.Runtime.call(B, Callee, Passed);
   }
   Instruction *reserve(Type *Ty);
+  void leaveUnlessSetsFit();
   void bindGlobals();
   Value *shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Member,
                   Value *Shadow);
@@ -360,7 +362,22 @@ Value *Wrapper::suspend(ArrayRef<Value *> Passed) {
   return call(RuntimeFn::Suspend, {Context, Kept, signature(), B.getInt1(Derivatives.CanRepeat)});
 }
 
+/// The caller has said how many bits its sets use, and learns how many they may.
+void Wrapper::leaveUnlessSetsFit() {
+  Value *Place = inside(R.DependenceBits), *Most = B.getInt32(countDependenceBits(Derivatives));
+  Value *Fits = B.CreateICmpULE(B.CreateLoad(B.getInt32Ty(), Place), Most);
+  B.CreateStore(Most, Place);
+  BasicBlock *Run = BasicBlock::Create(B.getContext(), "", Lowered),
+             *Skip = BasicBlock::Create(B.getContext(), "", Lowered);
+  B.CreateCondBr(Fits, Run, Skip);
+  B.SetInsertPoint(Skip);
+  leave({});
+  B.SetInsertPoint(Run);
+}
+
 Function &Wrapper::build() {
+  if (R.DependenceBits)
+    leaveUnlessSetsFit();
   Context = createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::ContextWords));
   call(RuntimeFn::Open, {Context});
   const bool MayMakeShadows = Derivatives.Info.Activity.mayMakeShadows();
@@ -469,6 +486,12 @@ Function &ligase::buildSecondHalf(const Request &R, RuntimeLinker &Runtime) {
                                      "ligase.refusal")});
   B.CreateRet(load(B, Ty->getElementType(2), B.CreateStructGEP(Ty, Exchange, 2)));
   return *L.Lowered;
+}
+
+Function &ligase::buildWithoutDependences(const Request &R) {
+  Lowering L(R, *R.Call->getFunction());
+  L.B.CreateStore(L.B.getInt32(0), L.inside(R.DependenceBits));
+  return L.leave({});
 }
 
 Function &ligase::buildBatch(const Request &R) {

@@ -14,6 +14,9 @@ Function &buildWrapper(DerivativeSet &Derivatives);
 /// Calls the function on the tape, so it needs no derivation of its own.
 Function &buildSecondHalf(const Request &R, RuntimeLinker &Runtime);
 
+/// Says that the tangents cannot be sets of bits, and calls nothing.
+Function &buildWithoutDependences(const Request &R);
+
 /// Plain calls, one for each lane.
 Function &buildBatch(const Request &R);
 

@@ -56,6 +56,10 @@ public:
   /// includes the tangents.
   virtual void buildForward(ForwardSweep &, Instruction &) {}
 
+  /// Whether that does more with a tangent than to move it, clear it or test it for zero. Tangents
+  /// cannot then be sets of bits. See Emit/Dependences.h.
+  virtual bool computesTangents() const { return true; }
+
   virtual Reversal reversalOf(const Instruction &) const { return Reversal::Never; }
   /// A call that writes active floats is refused if it has no adjoint, or is in an inactive
   /// function. A handler that has its own answer to both says so here.

@@ -1,4 +1,5 @@
 #include "Emit/TangentBuilder.h"
+#include "Emit/Dependences.h"
 #include "Emit/Linear.h"
 #include "Emit/Moves.h"
 
@@ -25,6 +26,8 @@ static void buildAtomicSumTangent(ForwardSweep &S, IRBuilderBase &B, AtomicRMWIn
   Value *Address = Sum.getPointerOperand(), *Shadow = S.shadow(Address);
   if (S.Info.Activity.isActive(Sum.getValOperand()))
     S.onlyIf(B, S.hasShadowNow(B, Address), [&] {
+      if (S.Info.Program.Req.DependenceBits)
+        return uniteAtomically(B, Sum, Shadow, S.tangent(Sum.getValOperand()));
       B.CreateAtomicRMW(Sum.getOperation(), Shadow, S.tangent(Sum.getValOperand()), Sum.getAlign(),
                         Sum.getOrdering())
           ->copyMetadata(Sum, B.getContext().getMDKindID(InnerSumMetadata));
@@ -71,6 +74,8 @@ void ligase::buildTangent(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return buildLoadTangent(S, B, *Load);
+  if (Value *Set = S.Info.Program.Req.DependenceBits ? uniteDependences(S, B, I) : nullptr)
+    return S.setTangent(I, Set);
   Linearization Rule(S, B, I);
   if (Value *Tangent = Rule.tangent())
     S.setTangent(I, Tangent);

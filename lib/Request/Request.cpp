@@ -118,6 +118,14 @@ Error Decoder::takeSetting(StringRef Marker, Value &Operand) {
                ? Error::success()
                : malformed("'ligase_part' takes a pointer, and a function without a result");
   }
+  if (Marker == "enzyme_dependences") {
+    R.DependenceBits = &Operand;
+    return Operand.getType()->isPointerTy() && R.Target->getReturnType()->isVoidTy() &&
+                   R.Direction == Mode::Forward && R.Entry != EntryPoint::Batch
+               ? Error::success()
+               : malformed("'enzyme_dependences' is for forward mode, and takes a pointer to an "
+                           "int and a function without a result");
+  }
   if (!R.isSplit())
     return malformed("'" + Marker + "' is for __enzyme_augmentfwd and __enzyme_reverse");
   if (Marker == "enzyme_tape" && !Operand.getType()->isPointerTy())
@@ -144,7 +152,8 @@ Error Decoder::takeCallMarkers() {
     if (Marking::named(Marker) ||
         is_contained({"", "enzyme_interleave", "enzyme_byref", "enzyme_not_overwritten"}, Marker)) {
       Left.push_back(I);
-    } else if (is_contained({"enzyme_width", "enzyme_tape", "enzyme_allocated", "ligase_part"},
+    } else if (is_contained({"enzyme_width", "enzyme_tape", "enzyme_allocated",
+                             "enzyme_dependences", "ligase_part"},
                             Marker)) {
       if (++I == Call.arg_size())
         return malformed("nothing follows '" + Marker + "'");
@@ -351,6 +360,7 @@ SmallVector<Value *> Request::operands() const {
   All.insert(Seeds.begin(), Seeds.end());
   All.insert(TapeSlot ? TapeSlot : Tape);
   All.insert(Ticket);
+  All.insert(DependenceBits);
   All.remove(nullptr);
   return SmallVector<Value *>(All.getArrayRef());
 }

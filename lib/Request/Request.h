@@ -77,6 +77,10 @@ struct Request {
   /// If it is for a part, the ticket that says where and which sweep to run. See Library/Parts.h.
   Value *Ticket = nullptr;
 
+  /// If its tangents are sets of bits, the `int` that says how many a set uses, and is told how
+  /// many it may. See Emit/Dependences.h.
+  Value *DependenceBits = nullptr;
+
   // Split mode.
 
   /// Where the tape's handle is kept, if it is not returned and passed.

@@ -23,6 +23,8 @@ public:
     });
   }
 
+  bool computesTangents() const override { return false; }
+
   bool handles(const Instruction &I) const override {
     return isa<AllocaInst>(I) || is(I, CallMeaning::Kind::Allocate) ||
            is(I, CallMeaning::Kind::Free);

@@ -22,6 +22,8 @@ public:
       cast<CallBase>(S.primal(&I))->setArgOperand(0, Constant::getNullValue(I.getType()));
   }
 
+  bool computesTangents() const override { return false; }
+
   bool handles(const Instruction &I) const override {
     const auto *Call = dyn_cast<CallBase>(&I);
     return Call &&

@@ -30,6 +30,8 @@ public:
     return true;
   }
 
+  bool computesTangents() const override { return false; }
+
   bool handles(const Instruction &I) const override { return isEvent(I); }
 
   /// An event draws a number, and the reverse sweeps of the threads pass the numbers in falling

@@ -91,6 +91,7 @@ extern int ligase_detail_interleave __asm__("enzyme_interleave");
 extern int ligase_detail_primal_return __asm__("enzyme_primal_return");
 extern int ligase_detail_width __asm__("enzyme_width");
 extern int ligase_detail_dependences __asm__("enzyme_dependences");
+extern int ligase_detail_private __asm__("enzyme_private");
 extern int ligase_detail_strong_zero __asm__("enzyme_strong_zero");
 extern int ligase_detail_tape __asm__("enzyme_tape");
 extern int ligase_detail_not_overwritten __asm__("enzyme_not_overwritten");

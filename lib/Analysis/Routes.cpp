@@ -100,6 +100,9 @@ RouteInfo::RouteInfo(const PreparedProgram &P, const PointsToInfo &PointsTo, con
   for (ObjectId Id = 0; Id < PointsTo.size(); ++Id)
     if (PointsTo[Id].Is == Kind::Duplicated && PointsTo[Id].isArgument())
       IsUsed.set(Id);
+  for (ObjectId Id = 0; P.Req.HasPrivateArguments && Id < PointsTo.size(); ++Id)
+    if (PointsTo[Id].Is == Kind::Duplicated)
+      IsUsed.reset(Id);
 
   const auto IsMade = [&](ObjectId Id) {
     return Activity.isActiveObject(Id) && Activity.isFoundByAddress(Id);

@@ -77,6 +77,11 @@ public:
     return *Lowered;
   }
 
+  Function &leaveWithZeros() {
+    B.CreateRet(Constant::getNullValue(Lowered->getReturnType()));
+    return *Lowered;
+  }
+
   /// What the two halves of split mode must agree on.
   Value *signature() {
     std::string Text =
@@ -371,7 +376,7 @@ void Wrapper::leaveUnlessSetsFit() {
              *Skip = BasicBlock::Create(B.getContext(), "", Lowered);
   B.CreateCondBr(Fits, Run, Skip);
   B.SetInsertPoint(Skip);
-  leave({});
+  leaveWithZeros();
   B.SetInsertPoint(Run);
 }
 
@@ -491,7 +496,7 @@ Function &ligase::buildSecondHalf(const Request &R, RuntimeLinker &Runtime) {
 Function &ligase::buildWithoutDependences(const Request &R) {
   Lowering L(R, *R.Call->getFunction());
   L.B.CreateStore(L.B.getInt32(0), L.inside(R.DependenceBits));
-  return L.leave({});
+  return L.leaveWithZeros();
 }
 
 Function &ligase::buildBatch(const Request &R) {

@@ -120,11 +120,11 @@ Error Decoder::takeSetting(StringRef Marker, Value &Operand) {
   }
   if (Marker == "enzyme_dependences") {
     R.DependenceBits = &Operand;
-    return Operand.getType()->isPointerTy() && R.Target->getReturnType()->isVoidTy() &&
-                   R.Direction == Mode::Forward && R.Entry != EntryPoint::Batch
+    return Operand.getType()->isPointerTy() && R.Direction == Mode::Forward &&
+                   R.Entry != EntryPoint::Batch
                ? Error::success()
-               : malformed("'enzyme_dependences' is for forward mode, and takes a pointer to an "
-                           "int and a function without a result");
+               : malformed(
+                     "'enzyme_dependences' is for forward mode, and takes a pointer to an int");
   }
   if (!R.isSplit())
     return malformed("'" + Marker + "' is for __enzyme_augmentfwd and __enzyme_reverse");
@@ -167,6 +167,8 @@ Error Decoder::takeCallMarkers() {
       R.ReturnsPrimal &= R.Entry != EntryPoint::FirstHalf;
     } else if (Marker == "enzyme_strong_zero") {
       R.IsStrongZero = true;
+    } else if (Marker == "enzyme_private") {
+      R.HasPrivateArguments = true;
     } else if (Marker == "enzyme_nofree") {
       R.KeepsTape = true;
       // These say what Ligase assumes or finds out anyway.

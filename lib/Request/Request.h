@@ -65,6 +65,9 @@ struct Request {
   /// the shadows are the values of the lanes.
   SmallVector<RequestArgument> Arguments;
   bool IsResultActive = false, ReturnsPrimal = false, IsStrongZero = false;
+  /// The caller promises that only its own argument leads to duplicated memory, and that each lane
+  /// has shadows of its own.
+  bool HasPrivateArguments = false;
   /// It stands in code that another request differentiates, and so will its answer.
   bool IsNested = false;
   /// One of the requests around it is in reverse mode.

@@ -33,6 +33,7 @@ public:
     for (bool is_done = false; !is_done && !blocks_of.indices.empty();) {
       if (may_leave_out)
         leave_out_long();
+      require_room();
       is_done = blocks_of.indices.empty() || refine();
     }
     for (int &block : blocks_of.indices)
@@ -64,6 +65,28 @@ private:
     blocks_of = sparse::restricted(blocks_of, sparse::complement(is_long));
     for (std::size_t output = 0; output < is_long.size(); ++output)
       is_left_out[output] = static_cast<char>(is_left_out[output] || is_long[output]);
+  }
+
+  /// An output whose derivative is NaN even without a seed seems to depend on every input. Very
+  /// many of those would fill the memory, so they are counted once the lists grow long.
+  void require_room() {
+    constexpr std::size_t long_on_average = 16;
+    const auto most = static_cast<std::size_t>(std::numeric_limits<int>::max());
+    if (has_room || inputs.size() * blocks_of.size() <= most ||
+        blocks_of.indices.size() < long_on_average * blocks_of.size())
+      return;
+    std::size_t spoilt = 0;
+    signals scratch;
+    prober.send(
+        1, scratch, nullptr, [](std::size_t, signals &) {},
+        [&](std::size_t, const signals &got) {
+          spoilt = got.size() - std::count(got.begin(), got.end(), 0);
+        });
+    if (spoilt * inputs.size() > most)
+      fail<std::domain_error>("the derivatives of " + std::to_string(spoilt) +
+                              " results are NaN in every direction, so they have no sparse "
+                              "pattern; look for a NaN or an infinity at this point");
+    has_room = true;
   }
 
   /// One round. Returns whether the blocks are now single inputs, and none is listed needlessly.
@@ -144,6 +167,7 @@ private:
 
   std::vector<int> inputs;
   int input_bound;
+  bool has_room = false;
   probe<Sweeper> prober;
   /// Block b has the `inputs` from position `bounds[b]` up to `bounds[b + 1]`.
   std::vector<int> bounds;

@@ -41,7 +41,7 @@ public:
       if (kind == sweep_kind::wide)
         return self->ask_forward<wide_width>(f, kind, &ligase_detail_strong_zero);
       if (from == side::columns || is_hessian)
-        return self->ask_forward<narrow_width>(f, kind, &ligase_detail_strong_zero);
+        return self->ask_forward<narrow_width>(f, kind);
     }
     if constexpr (Mode != mode::forward)
       self->ask_reverse(f);
@@ -122,7 +122,8 @@ public:
     if (!has_other_size) {
       asked_bits = bits;
       request(function, this, from, kind);
-      has_other_size = !is_hessian && detail::count_reals(shape.get()) != y.size();
+      has_other_size =
+          !is_hessian && detail::count_reals(storage_of(from, kind).shape.get()) != y.size();
     }
     if (has_other_size)
       std::fill(outputs.begin(), outputs.end(), real(0));
@@ -154,6 +155,9 @@ private:
     /// The seeds are in one of these.
     std::vector<variables> values;
     std::vector<real> reals;
+    /// It holds a copy of the function's value, which is made while the sweep's heap is at its
+    /// highest. That keeps the allocator from handing those pages back after each sweep.
+    shape_type shape;
   };
 
   static bool is_forward(side from) { return is_hessian || from == side::columns; }
@@ -172,22 +176,23 @@ private:
     storage &own = storage_of(side::columns, kind);
     if constexpr (seeds_in_place)
       detail::request<mode::forward>(
-          values_to_array, markers..., &ligase_detail_width, Lanes, &ligase_detail_unmarked, f,
-          &ligase_detail_const, at, &ligase_detail_const, &shape, y.size(), &ligase_detail_dupv,
-          sizeof(variables), &at->at, own.values.data(), &ligase_detail_dupv,
-          y.size() * sizeof(real), y.data(), outputs.data());
+          values_to_array, markers..., &ligase_detail_private, &ligase_detail_width, Lanes,
+          &ligase_detail_unmarked, f, &ligase_detail_const, at, &ligase_detail_const, &own.shape,
+          y.size(), &ligase_detail_dupv, sizeof(variables), &at->at, own.values.data(),
+          &ligase_detail_dupv, y.size() * sizeof(real), y.data(), outputs.data());
     else
       detail::sweep_arrays<mode::forward, Function, Lanes>(
-          f, *at, shape, {x.size(), x.data(), own.reals.data()},
-          {y.size(), y.data(), outputs.data()}, markers...);
+          f, *at, own.shape, {x.size(), x.data(), own.reals.data()},
+          {y.size(), y.data(), outputs.data()}, &ligase_detail_private, markers...);
   }
 
   LIGASE_DETAIL_INLINE void ask_reverse(handle f) {
     if constexpr (seeds_in_place)
       x = detail::flatten<real>(at->at);
     detail::sweep_arrays<mode::reverse, Function, reverse_width>(
-        f, *at, shape, {x.size(), x.data(), outputs.data()},
-        {y.size(), y.data(), storages.back().reals.data()}, &ligase_detail_strong_zero);
+        f, *at, storages.back().shape, {x.size(), x.data(), outputs.data()},
+        {y.size(), y.data(), storages.back().reals.data()}, &ligase_detail_private,
+        &ligase_detail_strong_zero);
   }
 
   handle function = nullptr;
@@ -196,7 +201,6 @@ private:
   bool is_sized = false, has_other_size = false;
   int row_count = 0, column_count = 0, bits = 0, asked_bits = 0;
   std::string argument_shape;
-  shape_type shape;
   buffer<real, variables> x{};
   std::vector<real> y, outputs;
   /// One for each kind of forward sweep, and the last for reverse mode.

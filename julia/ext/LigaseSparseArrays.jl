@@ -19,6 +19,8 @@ stored(A::Any) = getfield(A, :nzval)
 with_stored(A::SparseMatrixCSC, values::Vector) = SparseMatrixCSC(size(A)..., getfield(A, :colptr), getfield(A, :rowval), values)
 with_stored(x::SparseVector, values::Vector) = SparseVector(length(x), getfield(x, :nzind), values)
 
+Ligase.compressed_columns(count::Int, starts::Vector, rows::Vector, values::Vector) = SparseMatrixCSC(count, length(starts) - 1, starts, rows, values)
+
 # A custom rule gets a sparse array as it is, and may return any array for its derivative.
 Ligase.has_own_entries(::Type{<:Sparse}) = true
 Ligase.stored_entries(A::Sparse, dA::AbstractArray) = map((place...) -> dA[place...], Base.front(SparseArrays.findnz(A))...)

@@ -13,6 +13,7 @@ using SHA: SHA
 using TOML: TOML
 
 export autodiff, autodiff_deferred, gradient, gradient!, hessian, hvp, hvp!, hvp_and_gradient!, jacobian
+export Sparsity, sparse_hessian, sparse_jacobian
 export batch_size, chunkedonehot, ignore_derivatives, make_zero, make_zero!, onehot, remake_zero!
 export Forward, ForwardWithPrimal, Reverse, ReverseWithPrimal, NoPrimal, WithPrimal, needs_primal
 export clear_runtime_activity, clear_strong_zero, set_runtime_activity, set_strong_zero
@@ -89,6 +90,7 @@ include("parts.jl")
 include("autodiff.jl")
 include("derivatives.jl")
 include("nested.jl")
+include("sparsity.jl")
 include("outputs.jl")
 include("holomorphic.jl")
 include("split.jl")

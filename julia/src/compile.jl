@@ -5,6 +5,8 @@ struct Request
     kind::Symbol # :forward, :reverse, or :second for forward over reverse.
     width::Int
     is_strong_zero::Bool
+    "Whether its tangents are sets of bits, which tell what depends on what."
+    has_sets::Bool
     checks::Checks
 end
 
@@ -21,12 +23,14 @@ an array of those three boxes, and then of shadows:
 | reverse | The actives' in each lane |
 | second | The gradient, then the direction in each lane, then the gradient's tangent in each |
 
+If it `has_sets`, the address of their number of bits comes last.
+
 The constants come through a call, so that the plugin takes them for memory from outside. That
 gets a shadow if active values are stored there, as in a closure's scratch array. But such memory may
 not be an active argument too, so a derivative that checks its accesses gets them as they are.
 It shows them to the guards, which ask about all memory from outside.
 """
-function request_ir((; kind, width, is_strong_zero, checks)::Request, root::String, is_open::Bool)
+function request_ir((; kind, width, is_strong_zero, has_sets, checks)::Request, root::String, is_open::Bool)
     count = 0
     next(n::Int=1) = join(("ptr %argument$(count += 1)" for _ in 1:n), ", ")
     constant(value::String) = "metadata !\"enzyme_const\", $value"
@@ -39,6 +43,7 @@ function request_ir((; kind, width, is_strong_zero, checks)::Request, root::Stri
             ("fwddiff", "gradient", [constant(result), constants, duplicated(actives), duplicated(gradient)])
         end
     is_strong_zero && pushfirst!(operands, "metadata !\"enzyme_strong_zero\"")
+    has_sets && pushfirst!(operands, "metadata !\"enzyme_dependences\", $(next())")
     loads = ("  %slot$i = getelementptr ptr, ptr %arguments, i64 $(i - 1)\n  %argument$i = load ptr, ptr %slot$i\n"
              for i in 1:count)
     return """

@@ -86,6 +86,9 @@ function install(; source::Union{String,Nothing}=isfile(joinpath(CHECKOUT, "CMak
         # An earlier plugin stays unless this one works.
         find_clang(built)
         mv(built, joinpath(mkpath(dirname(plugin)), basename(plugin)); force=true)
+        # Sparse derivatives compile some of the headers.
+        headers = joinpath(checkout, "include")
+        isdir(headers) && cp(headers, joinpath(dirname(plugin), "include"); force=true)
     end
     @info "Ligase is installed" plugin
     return plugin

@@ -19,7 +19,7 @@ let
     boxes = result_box(call, actives), Box(call), Box(actives)
     if is_precompiling()
         emitted = emit(signature_of(boxes))
-        request_module(emitted, Request(:reverse, 1, false, NO_ACCESSES))
+        request_module(emitted, Request(:reverse, 1, false, false, NO_ACCESSES))
         precompile(typeof((gradient, Reverse, sample_model, arguments...)))
         precompile(typeof((hessian, sample_model, arguments...)))
         precompile(typeof((hessian_in_chunks, call, actives, Val(1))))

@@ -85,6 +85,8 @@ end
     "Whether the shadows are the caller's. They then belong to memory, and a global that leads there lacks them."
     const has_given_shadows::Bool = false
     const is_strong_zero::Bool = false
+    "If the tangents of the next run are sets, how many bits they use. The run leaves here how many they may."
+    set_bits::Union{Base.RefValue{Cint},Nothing} = nothing
     snapshot::Union{Snapshot,Nothing} = nothing
     "How often the function has run."
     runs::Int = 0

@@ -129,6 +129,18 @@ signature_of(::Tuple{R,C,A}) where {R<:Result,C<:Box,A<:Box} = Tuple{typeof(eval
     end
 end
 
+"The function has not run, since sets can have only so many bits in it."
+struct SetsTooLarge <: Exception
+    bits::Int
+end
+
+function call_derivative(compiled::Derivative, arguments::Vector{Ptr{Cvoid}}, monitor::Monitor, set_bits::Union{Base.RefValue{Cint},Nothing})
+    set_bits === nothing && return call_derivative(compiled, arguments, monitor)
+    used = set_bits[]
+    made = GC.@preserve set_bits call_derivative(compiled, push!(arguments, pointer_from_objref(set_bits)), monitor)
+    return used <= set_bits[] ? made : throw(SetsTooLarge(set_bits[]))
+end
+
 """
 Runs a derivative of `call` on `actives`, or on copies, whose shadows are like those in `lanes`. `use(run, result, primal, settings)`
 makes the mirrors with those settings and reads them back, and in between calls `run` with the addresses of the shadows.
@@ -137,7 +149,7 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     begin_run!(series)
     result, constants = result_box(call, actives), Box(call)
     signature = signature_of((result, constants, Box(actives)))
-    request(checks::Checks) = Request(kind, W, series.is_strong_zero, checks)
+    request(checks::Checks) = Request(kind, W, series.is_strong_zero, series.set_bits !== nothing, checks)
     compiled = derivative(signature, request(NO_ACCESSES))
     function arrange(is_open::Bool)
         globals = is_open ? globals_of_parts((call, actives), compiled.globals) : compiled.globals
@@ -154,7 +166,7 @@ function with_derivative(use::F, kind::Symbol, series::Series, call::Call, activ
     monitor = Monitor(series, hazards, (actives, primal.value))
     monitor.parts.is_open, monitor.parts.casts_bits = chosen.is_open, chosen.casts_bits
     boxes = result, constants, primal
-    run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor)
+    run(addresses::Ptr{Cvoid}...) = call_derivative(chosen, [map(pointer_from_objref, boxes)..., addresses...], monitor, series.set_bits)
     # There are no routes if no memory occurs twice.
     forgets_arrays = kind == :reverse && isempty(hazards.routes)
     answer = GC.@preserve boxes with_blocks() do blocks

@@ -28,7 +28,13 @@ static SmallVector<CallBase *> findBindings(Module &M) {
 
 /// A callback may bind its first parameter in turn, which only its copy knows. So this goes on
 /// while it makes copies, and what is left then is bound to nothing.
-bool ligase::bindCallbacks(Module &M, FunctionAnalysisManager &Analyses) {
+bool ligase::bindCallbacks(Module &M, FunctionAnalysisManager &Analyses, BindingSites &Sites) {
+  const auto Resolve = [&](CallBase &Call, Value *Result) {
+    if (const auto *Callback = dyn_cast<Function>(Result))
+      Sites.insert({Callback, {Call.getFunction(), Call.getDebugLoc()}});
+    Call.replaceAllUsesWith(Result);
+    discardRequest(Call);
+  };
   DenseMap<std::pair<Function *, Function *>, Function *> Bound;
   SmallSetVector<Function *, 4> Originals;
   SmallVector<CallBase *> Calls = findBindings(M);
@@ -43,16 +49,13 @@ bool ligase::bindCallbacks(Module &M, FunctionAnalysisManager &Analyses) {
           Callback->arg_empty() || Callback->getArg(0)->getType() != Given->getType())
         continue;
       Function *&Copy = Bound[{Callback, Given}];
-      Call->replaceAllUsesWith(Copy = Copy ? Copy : copyFor(*Callback, *Given));
-      discardRequest(*Call);
+      Resolve(*Call, Copy = Copy ? Copy : copyFor(*Callback, *Given));
       Originals.insert(Callback);
       HasBound = true;
     }
   }
-  for (CallBase *Call : Calls) {
-    Call->replaceAllUsesWith(Call->getArgOperand(0));
-    discardRequest(*Call);
-  }
+  for (CallBase *Call : Calls)
+    Resolve(*Call, Call->getArgOperand(0));
   eraseUnused(Originals.getArrayRef(), Analyses);
   return HasAny;
 }

@@ -8,10 +8,20 @@
 
 #include "Support/LLVM.h"
 
+#include "llvm/IR/ValueMap.h"
+
 namespace ligase {
 
+/// Where a callback was first bound. That is the user's line, to which its requests are reported.
+struct BindingSite {
+  WeakVH Caller;
+  DebugLoc Line;
+};
+
+using BindingSites = ValueMap<const Function *, BindingSite>;
+
 /// Returns whether there were any.
-bool bindCallbacks(Module &M, FunctionAnalysisManager &Analyses);
+bool bindCallbacks(Module &M, FunctionAnalysisManager &Analyses, BindingSites &Sites);
 
 } // namespace ligase
 

@@ -107,7 +107,7 @@ Function *Driver::answer(const Request &R, RuntimeLinker &Runtime) {
     printEffects(*OS, P);
   printAnalyses(*Info);
   DerivativeSet Derivatives(*Info, Runtime, Analyses);
-  if (R.DependenceBits && countDependenceBits(Derivatives) == 0)
+  if (R.DependenceBits && (Derivatives.SetBits = countDependenceBits(Derivatives)) == 0)
     return &buildWithoutDependences(R);
   Derivatives.RouteTest = RouteTest;
   buildDerivatives(Derivatives, Derivatives.isReverse() ? streamFor(Stage::Tape, R) : nullptr);

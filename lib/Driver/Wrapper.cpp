@@ -1,6 +1,5 @@
 #include "Driver/Wrapper.h"
 #include "Emit/AccessNotes.h"
-#include "Emit/Dependences.h"
 #include "Library/Parts.h"
 #include "Prepare/Cloner.h"
 
@@ -369,7 +368,7 @@ Value *Wrapper::suspend(ArrayRef<Value *> Passed) {
 
 /// The caller has said how many bits its sets use, and learns how many they may.
 void Wrapper::leaveUnlessSetsFit() {
-  Value *Place = inside(R.DependenceBits), *Most = B.getInt32(countDependenceBits(Derivatives));
+  Value *Place = inside(R.DependenceBits), *Most = B.getInt32(Derivatives.SetBits);
   Value *Fits = B.CreateICmpULE(B.CreateLoad(B.getInt32Ty(), Place), Most);
   B.CreateStore(Most, Place);
   BasicBlock *Run = BasicBlock::Create(B.getContext(), "", Lowered),

@@ -113,6 +113,8 @@ public:
   unsigned RouteSites = 0;
   /// If there is one, it may find on entry that none need. See Driver/RouteTest.h.
   Function *RouteTest = nullptr;
+  /// If the tangents are sets, how many members one can have. See Emit/Dependences.h.
+  unsigned SetBits = 0;
 
 private:
   MapVector<const Function *, DerivedFunction> Functions;

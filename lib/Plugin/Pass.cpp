@@ -39,8 +39,8 @@
 
 using namespace ligase;
 
-static void tell(const CallBase &Request, const Message &Said) {
-  const Function &In = *Request.getFunction();
+static void tell(const CallBase &Request, const Message &Said, const BindingSite &Site = {}) {
+  const Function &In = Site.Caller ? *cast<Function>(Site.Caller) : *Request.getFunction();
   if (Said.Is == Message::Severity::Remark) {
     OptimizationRemark Remark("ligase", "Taped", Said.At ? Said.At : Request.getDebugLoc(),
                               Request.getParent());
@@ -50,8 +50,9 @@ static void tell(const CallBase &Request, const Message &Said) {
     return In.getContext().diagnose(Remark);
   }
   const bool IsError = Said.Is == Message::Severity::Error || options::isStrict();
-  In.getContext().diagnose(DiagnosticInfoUnsupported(In, Said.Text, Request.getDebugLoc(),
-                                                     IsError ? DS_Error : DS_Warning));
+  In.getContext().diagnose(
+      DiagnosticInfoUnsupported(In, Said.Text, Site.Caller ? Site.Line : Request.getDebugLoc(),
+                                IsError ? DS_Error : DS_Warning));
 }
 
 static void refuse(CallBase &Call, Error Cause) {
@@ -169,15 +170,21 @@ static SmallVector<Function *> onlyDifferentiated(Module &M) {
 
 /// Returns whether any is left for the linker.
 static bool answerAll(Module &M, ArrayRef<CallBase *> Calls, RuntimeLinker &Runtime,
-                      FunctionAnalysisManager &Analyses, bool MayWait,
-                      std::optional<Stage> Printed) {
+                      FunctionAnalysisManager &Analyses, bool MayWait, std::optional<Stage> Printed,
+                      const BindingSites &Sites) {
   // An inner request has its say at the outermost one, and not again where it is written.
   CallBase *Outermost = nullptr;
   StringMap<bool> WasNested;
+  // The requests of one callback stand for one call of the user's.
+  DenseSet<std::pair<const Function *, StringRef>> SaidOfCallback;
   const auto Tell = [&](const Request &About, const Message &Said) {
     const auto [Earlier, IsNew] = WasNested.try_emplace(Said.Text, About.IsNested);
-    if (IsNew || Said.Is == Message::Severity::Remark || !(Earlier->second || About.IsNested))
-      tell(*Outermost, Said);
+    const BindingSite Site = Sites.lookup(Outermost->getFunction());
+    const bool Repeats =
+        Site.Caller && !SaidOfCallback.insert({Outermost->getFunction(), Earlier->getKey()}).second;
+    if (IsNew || Said.Is == Message::Severity::Remark ||
+        !(Earlier->second || About.IsNested || Repeats))
+      tell(*Outermost, Said, Site);
   };
   ModuleEscapes Escapes(M);
   Driver Engine = {Analyses, Escapes, MayWait, Tell, Printed};
@@ -204,7 +211,8 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
   const bool MayWait = Phase && isCompiledForLinker(M, *Phase);
   FunctionAnalysisManager &Analyses =
       ModuleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  bool Changed = bindCallbacks(M, Analyses);
+  BindingSites Sites;
+  bool Changed = bindCallbacks(M, Analyses, Sites);
   if (!MayWait)
     bindFortranCalls(M, refuse);
   // In a linker or in opt, no pass of ours has run before.
@@ -231,11 +239,11 @@ PreservedAnalyses LigasePass::run(Module &M, ModuleAnalysisManager &ModuleAnalys
     const SmallVector<Function *> Unneeded = onlyDifferentiated(M);
     const auto IsUnneeded = collect<SmallPtrSet<Function *, 16>>(Unneeded);
     erase_if(Requests, [&](CallBase *Call) { return IsUnneeded.contains(Call->getFunction()); });
-    answerAll(M, Requests, Runtime, Analyses, MayWait, Printed);
+    answerAll(M, Requests, Runtime, Analyses, MayWait, Printed, Sites);
     eraseUnused(Unneeded, Analyses);
     Requests = findRequests(M, Analyses);
   }
-  if (!answerAll(M, Requests, Runtime, Analyses, MayWait, Printed))
+  if (!answerAll(M, Requests, Runtime, Analyses, MayWait, Printed, Sites))
     defineMarkers(M, /*ForLinker=*/MayWait && hasStandbys(M));
   defineRuntimeCalls(M, Runtime, MayWait);
 

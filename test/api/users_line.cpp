@@ -25,3 +25,10 @@ double requests(double x) {
   // CHECK: users_line.cpp:[[#@LINE+1]]:{{.*}} error: cannot differentiate
   return enzyme::get<0>(enzyme::autodiff<enzyme::Forward>(loss, enzyme::Duplicated{x, 1.0}));
 }
+
+// The requests of a sparse derivative stand in a callback, and say each thing once.
+double sparse(double x) {
+  // CHECK: users_line.cpp:[[#@LINE+2]]:{{.*}} error: cannot differentiate {{.*}} in forward mode
+  // CHECK-NOT: error:
+  return ligase::sparse_jacobian<ligase::mode::forward>(loss, x)(0, 0);
+}

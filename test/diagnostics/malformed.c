@@ -2,7 +2,8 @@
 // RUN: not %clang -O0 -g -c %s -o %t.o 2>&1 | FileCheck %s
 // RUN: not %clang -O2 -g -c %s -o %t.o 2>&1 | FileCheck %s
 
-extern int enzyme_const, enzyme_dup, enzyme_out, enzyme_width, enzyme_primal_return, enzyme_typo;
+extern int enzyme_const, enzyme_dup, enzyme_out, enzyme_width, enzyme_primal_return, enzyme_typo,
+    enzyme_dependences;
 double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...);
 double __enzyme_error_estimate(void *, ...), __enzyme_reverse(void *, ...);
 
@@ -31,6 +32,8 @@ double requests(double *x, double *dx, long n, int narrow, void *unknown) {
   __enzyme_autodiff((void *)f, x, dx, n, enzyme_dup, 1.0, 1.0);
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} 'enzyme_typo' is not a marker
   __enzyme_autodiff((void *)f, enzyme_typo, x, dx, n, 1.0);
+  // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} 'enzyme_dependences' is for forward mode
+  __enzyme_autodiff((void *)f, enzyme_dependences, unknown, x, dx, n, 1.0);
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} the width is not a constant
   __enzyme_autodiff((void *)f, enzyme_width, narrow, x, dx, n, 1.0);
   // CHECK: malformed.c:[[#@LINE+1]]:{{.*}} the width is 0; 'enzyme_width' takes a positive constant

@@ -1,5 +1,6 @@
-// Sparse Jacobians of -Δu + g(u) on a square grid with five points. For each g it prints the seconds
-// of the processor for the function, for a Jacobian with a kept pattern, and for the first one.
+// Sparse Jacobians of -Δu + g(u) on a square grid with five points. For each g it prints the
+// seconds of the processor for the function, for a Jacobian with a kept pattern, and for the first
+// one.
 #include <cmath>
 #include <ctime>
 #include <ligase/ligase.hpp>

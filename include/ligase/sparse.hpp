@@ -67,6 +67,9 @@ struct access {
                                                        Handle f, typename Sweeper::requester bound,
                                                        Point &p) {
     using space = workspace<Sweeper>;
+    if (__ligase_implicit_order() > 0)
+      fail<std::logic_error>(std::string(caller) + " is called in a function that is itself "
+                                                   "differentiated; use jacobian or hessian there");
     for (bool is_new = !pattern.kept || pattern.kept_type != &space::tag;; is_new = true) {
       if (is_new) {
         pattern.kept = {new space, [](void *old) { delete static_cast<space *>(old); }};
@@ -75,11 +78,10 @@ struct access {
       space &own = *static_cast<space *>(pattern.kept.get());
       if (!own.sweeps.move_to(f, bound, p))
         continue;
-      const bool has_searched = own.planned.update(own.sweeps);
+      pattern.search_count += own.planned.update(own.sweeps);
       auto values = own.take_values();
       own.planned.evaluate(own.sweeps, values->data());
       if (!own.sweeps.is_resized()) {
-        pattern.search_count += has_searched;
         pattern.colour_count = own.planned.colour_count();
         return {own.planned.pattern(), std::move(values)};
       }

@@ -114,7 +114,8 @@ function run_plan!(pattern::Sparsity, @nospecialize(sweep), columns::Int)
     GC.@preserve pattern begin
         @ccall $(sparse_function(:ligase_sparse_update))(pattern.plan::Ptr{Cvoid}, callback::Ptr{Cvoid}, host::Any, outcome::Ref{SparseOutcome})::Cvoid
         check()
-        (; has_searched, colours) = outcome[]
+        pattern.searches += outcome[].has_searched
+        pattern.colours = outcome[].colours
         starts = unsafe_wrap(Array, outcome[].starts, columns + 1) .+ 1
         rows = unsafe_wrap(Array, outcome[].indices, last(starts) - 1) .+ 1
         values = Vector{Float64}(undef, length(rows))
@@ -122,8 +123,6 @@ function run_plan!(pattern::Sparsity, @nospecialize(sweep), columns::Int)
             pattern.plan::Ptr{Cvoid}, callback::Ptr{Cvoid}, host::Any, values::Ptr{Float64}, outcome::Ref{SparseOutcome})::Cvoid
         check()
     end
-    pattern.searches += has_searched
-    pattern.colours = colours
     return starts, rows, values
 end
 

@@ -1,6 +1,6 @@
-# The examples of the README and of docs/julia.md, run in order. Each must print what its comments say.
+# The examples of the README and of the manual, run in order. Each must print what its comments say.
 
-const PAGES = joinpath.(@__DIR__, "..", "..", ["README.md", "docs/julia.md"])
+const PAGES = joinpath.(@__DIR__, "..", "..", ["README.md", "docs/julia.md", "docs/sparse-jacobians.md"])
 
 # An installed package has no checkout around it.
 if all(isfile, PAGES)

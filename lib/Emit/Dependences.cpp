@@ -1,4 +1,5 @@
 #include "Emit/Dependences.h"
+#include "Emit/Bits.h"
 #include "Prepare/KinkMarks.h"
 
 using namespace ligase;
@@ -65,14 +66,39 @@ static bool mayHaveSlope(const Instruction &I, const MathFunction &Rule, unsigne
   return Rest.front().Kind != Term::Number || Rest.front().Text != "0";
 }
 
+/// A mask may drop a float, whose other bits then serve as an integer that must have no derivative.
+/// So a set passes only where a tangent would, and with its own sign.
+static Value *uniteThroughMask(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
+  Value *Union = Constant::getNullValue(I.getType());
+  for (const Use &Operand : I.operands()) {
+    if (!S.Info.Activity.isActive(Operand))
+      continue;
+    Value *Set = S.tangent(Operand), *Scaled = scaleBits(S, B, I, Operand.getOperandNo(), Set);
+    if (!Scaled)
+      return nullptr;
+    Type *Real = S.Info.Types.realsIn(*Operand);
+    Real = Real ? Real : S.Info.Types.realsIn(I);
+    const unsigned Width = Real->getPrimitiveSizeInBits();
+    Type *Lanes =
+        FixedVectorType::get(B.getIntNTy(Width), I.getType()->getPrimitiveSizeInBits() / Width);
+    Value *Passes = B.CreateIsNotNull(B.CreateShl(B.CreateBitCast(Scaled, Lanes), 1));
+    Value *Passed =
+        B.CreateSelect(Passes, B.CreateBitCast(Set, Lanes), Constant::getNullValue(Lanes));
+    Union = B.CreateOr(Union, B.CreateBitCast(Passed, I.getType()));
+  }
+  return Union;
+}
+
 Value *ligase::uniteDependences(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
+  if (I.isBitwiseLogicOp())
+    return uniteThroughMask(S, B, I);
   const auto *Call = dyn_cast<CallBase>(&I);
   const MathFunction *Math = Call ? S.Info.Program.meaning(*Call).Math : nullptr;
   // Each real of such a result depends on all the reals of the operands.
   const bool Mixes =
       Math ? Math->IsComplex : Call && Call->getIntrinsicID() == Intrinsic::vector_reduce_fadd;
   const bool IsArithmetic = isa<BinaryOperator, UnaryOperator>(I) && containsFloat(I.getType());
-  if (!Math && !Mixes && !IsArithmetic && !I.isBitwiseLogicOp())
+  if (!Math && !Mixes && !IsArithmetic)
     return nullptr;
   Value *Union = nullptr;
   for (const Use &Operand : Call ? Call->args() : std::as_const(I).operands()) {

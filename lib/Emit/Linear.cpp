@@ -1,6 +1,7 @@
 #include "Emit/Linear.h"
 #include "Emit/Arithmetic.h"
 #include "Emit/Bits.h"
+#include "Emit/Dependences.h"
 #include "Emit/IdleInfinities.h"
 #include "Emit/KinkRules.h"
 #include "Emit/Partials.h"
@@ -217,7 +218,10 @@ Value *Linearization::unlessRounded(Value *Derivative) {
   return B.CreateSelect(Rounds, Constant::getNullValue(I.getType()), Derivative);
 }
 
-Value *Linearization::tangent() { return unlessRounded(plainTangent()); }
+Value *Linearization::tangent() {
+  Value *Set = S.Info.Program.Req.DependenceBits ? uniteDependences(S, B, I) : nullptr;
+  return unlessRounded(Set ? Set : plainTangent());
+}
 
 Value *Linearization::plainTangent() {
   if (Math && Math->IsComplex)

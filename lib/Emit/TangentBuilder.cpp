@@ -74,8 +74,6 @@ void ligase::buildTangent(ForwardSweep &S, IRBuilderBase &B, Instruction &I) {
     return;
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return buildLoadTangent(S, B, *Load);
-  if (Value *Set = S.Info.Program.Req.DependenceBits ? uniteDependences(S, B, I) : nullptr)
-    return S.setTangent(I, Set);
   Linearization Rule(S, B, I);
   if (Value *Tangent = Rule.tangent())
     S.setTangent(I, Tangent);

@@ -12,16 +12,16 @@ namespace ligase::detail::sparse {
 class plan {
 public:
   /// Makes sure that the pattern has every entry at the sweeper's point. It must be given the same
-  /// sweeper each time. Returns whether it had to search.
+  /// sweeper each time. Returns whether it has searched since it last returned.
   template <class Sweeper> bool update(Sweeper &sweeper) {
     if (by_column && holds(sweeper))
-      return false;
+      return std::exchange(has_searched, false);
     adopt(sweeper, with_earlier(sparse::find_pattern(sweeper, dye::not_a_number)));
     // A rule may have lost a NaN. A function that allows sets calls no such rule.
     if (sweeper.set_bits(side::columns) == 0 && !holds(sweeper))
       adopt(sweeper, sparse::united(sparse::find_pattern(sweeper, dye::numbers),
                                     sparse::transposed(*by_column)));
-    return true;
+    return std::exchange(has_searched, false);
   }
 
   /// Sets a value for each entry of the pattern.
@@ -71,10 +71,12 @@ private:
     sweeper.disown_seeds();
     parts = std::move(made);
     by_column = std::move(whole);
+    has_searched = true;
   }
 
   std::shared_ptr<const index_lists> by_column;
   std::vector<compression> parts;
+  bool has_searched = false;
 };
 
 } // namespace ligase::detail::sparse

@@ -47,7 +47,8 @@ public:
       self->ask_reverse(f);
   }
 
-  /// Sweeps are at `p` from now on. Returns false if it has had arguments of another size.
+  /// Sweeps are at `p` from now on. Returns false if it has had arguments of another size, or
+  /// another function of the same type whose sets differ.
   bool move_to(handle f, requester bound, point &p) {
     function = f;
     request = bound;
@@ -58,20 +59,16 @@ public:
     else
       x = detail::flatten<real>(p.at);
     const int count = to_index(detail::count_reals(p.at));
+    const int allowed_bits = ask_for_set_bits();
     if (is_sized)
-      return count == column_count && given_shape == argument_shape;
+      return count == column_count && given_shape == argument_shape && allowed_bits == bits;
+    bits = allowed_bits;
     column_count = row_count = count;
     argument_shape = std::move(given_shape);
     if constexpr (!is_hessian)
       row_count =
           to_index(detail::count_reals(Function::call(f, p, detail::flatten<real>(p.at).data())));
     y.resize(row_count);
-    if constexpr (Mode != mode::reverse) {
-      // No set is this large, so the request only says how large one may be.
-      asked_bits = std::numeric_limits<int>::max();
-      request(f, this, side::columns, sweep_kind::sets);
-      bits = std::min(asked_bits, std::numeric_limits<real>::digits);
-    }
     return is_sized = true;
   }
 
@@ -163,6 +160,15 @@ private:
   static bool is_forward(side from) { return is_hessian || from == side::columns; }
   storage &storage_of(side from, sweep_kind kind) {
     return is_forward(from) ? storages[static_cast<int>(kind)] : storages.back();
+  }
+
+  int ask_for_set_bits() {
+    if constexpr (Mode == mode::reverse)
+      return 0;
+    // No set is this large, so the request runs nothing, and only says how large one may be.
+    asked_bits = std::numeric_limits<int>::max();
+    request(function, this, side::columns, sweep_kind::sets);
+    return std::min(asked_bits, std::numeric_limits<real>::digits);
   }
 
   static void values_to_array(handle f, const point *p, shape_type *shape, std::size_t m,

@@ -211,6 +211,12 @@ int main() {
     EXPECT(matches(jacobian_of<void>(pattern, last, x), last, x));
   EXPECT(calls == 2);
 
+  // Another function of the same type may allow no sets.
+  ligase::sparsity shared;
+  const Table other = band(900, 900, 2);
+  EXPECT(matches(jacobian_of<void>(shared, last, x), last, x));
+  EXPECT(matches(jacobian_of<Square>(shared, other, x), other, x));
+
   // A NaN spoils its own rows, and hides no change in them.
   Table changed = last;
   changed.terms.push_back({100, 700, 1});

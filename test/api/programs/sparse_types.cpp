@@ -4,9 +4,17 @@
 #include <ligase/ligase.hpp>
 
 #include "../expect_sparse.hpp"
+#include <bit>
 
 using Reals = std::vector<double>;
 using Complex = std::complex<double>;
+
+struct Dense : std::vector<Reals> {
+  using vector::vector;
+  size_t rows() const { return size(); }
+  size_t cols() const { return front().size(); }
+  double operator()(size_t i, size_t j) const { return at(i).at(j); }
+};
 
 struct Spring {
   int coils;
@@ -28,6 +36,16 @@ static Reals kinks(const Reals &x) {
           x[0] > 1.5 ? x[1] : x[2]};
 }
 
+/// The first result is y with the sign of x, divided by the power of two in x. The second is x
+/// rounded, times y.
+static std::array<double, 2> masks(double x, double y) {
+  constexpr uint64_t sign = 1ULL << 63, exponent = 0x7ffULL << 52, two_biases = 0x7feULL << 52;
+  const auto bits = std::bit_cast<uint64_t>(x);
+  return {std::bit_cast<double>(two_biases - (bits & exponent)) *
+              std::bit_cast<double>(std::bit_cast<uint64_t>(y) ^ (bits & sign)),
+          (x + 0x1.8p52 - 0x1.8p52) * y};
+}
+
 static double chain(std::span<const double> x) {
   double sum = 0;
   for (size_t i = 1; i < x.size(); ++i)
@@ -42,6 +60,8 @@ int main() {
     SPARSE(ligase::sparse_jacobian<forward>(pattern, kinks, x), ligase::jacobian<forward>(kinks, x),
            x[0] > 1.5 ? 13 : 12);
   EXPECT(pattern.searches() == 2);
+
+  SPARSE((ligase::sparse_jacobian<forward, 1>(masks, -5.25, 3.0)), Dense{{0, -0.25}, {0, -5}}, 2);
 
   // The Hessian is an arrowhead, whose first row comes from its first column.
   ligase::sparsity of_hessian;

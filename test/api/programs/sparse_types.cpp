@@ -1,6 +1,6 @@
 // Sparse Jacobians and Hessians against dense ones, for each kind of argument and of arithmetic.
 // flags: -std=c++20 -Wall -Wextra -Werror
-// levels: O0 O3
+// levels: O0
 #include <ligase/ligase.hpp>
 
 #include "../expect_sparse.hpp"

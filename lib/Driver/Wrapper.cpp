@@ -76,6 +76,11 @@ public:
     return *Lowered;
   }
 
+  Function &leaveWithZeros() {
+    B.CreateRet(Constant::getNullValue(Lowered->getReturnType()));
+    return *Lowered;
+  }
+
   /// What the two halves of split mode must agree on.
   Value *signature() {
     std::string Text =
@@ -131,6 +136,7 @@ private:
     return Derivatives.Runtime.call(B, Callee, Passed);
   }
   Instruction *reserve(Type *Ty);
+  void leaveUnlessSetsFit();
   void bindGlobals();
   Value *shadowOf(const RequestArgument &Given, const Argument &Parameter, unsigned Member,
                   Value *Shadow);
@@ -360,7 +366,22 @@ Value *Wrapper::suspend(ArrayRef<Value *> Passed) {
   return call(RuntimeFn::Suspend, {Context, Kept, signature(), B.getInt1(Derivatives.CanRepeat)});
 }
 
+/// The caller has said how many bits its sets use, and learns how many they may.
+void Wrapper::leaveUnlessSetsFit() {
+  Value *Place = inside(R.DependenceBits), *Most = B.getInt32(Derivatives.SetBits);
+  Value *Fits = B.CreateICmpULE(B.CreateLoad(B.getInt32Ty(), Place), Most);
+  B.CreateStore(Most, Place);
+  BasicBlock *Run = BasicBlock::Create(B.getContext(), "", Lowered),
+             *Skip = BasicBlock::Create(B.getContext(), "", Lowered);
+  B.CreateCondBr(Fits, Run, Skip);
+  B.SetInsertPoint(Skip);
+  leaveWithZeros();
+  B.SetInsertPoint(Run);
+}
+
 Function &Wrapper::build() {
+  if (R.DependenceBits)
+    leaveUnlessSetsFit();
   Context = createEntrySlot(B, ArrayType::get(B.getPtrTy(), rt::ContextWords));
   call(RuntimeFn::Open, {Context});
   const bool MayMakeShadows = Derivatives.Info.Activity.mayMakeShadows();
@@ -469,6 +490,12 @@ Function &ligase::buildSecondHalf(const Request &R, RuntimeLinker &Runtime) {
                                      "ligase.refusal")});
   B.CreateRet(load(B, Ty->getElementType(2), B.CreateStructGEP(Ty, Exchange, 2)));
   return *L.Lowered;
+}
+
+Function &ligase::buildWithoutDependences(const Request &R) {
+  Lowering L(R, *R.Call->getFunction());
+  L.B.CreateStore(L.B.getInt32(0), L.inside(R.DependenceBits));
+  return L.leaveWithZeros();
 }
 
 Function &ligase::buildBatch(const Request &R) {

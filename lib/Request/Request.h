@@ -65,6 +65,9 @@ struct Request {
   /// the shadows are the values of the lanes.
   SmallVector<RequestArgument> Arguments;
   bool IsResultActive = false, ReturnsPrimal = false, IsStrongZero = false;
+  /// The caller promises that only its own argument leads to duplicated memory, and that each lane
+  /// has shadows of its own.
+  bool HasPrivateArguments = false;
   /// It stands in code that another request differentiates, and so will its answer.
   bool IsNested = false;
   /// One of the requests around it is in reverse mode.
@@ -76,6 +79,10 @@ struct Request {
 
   /// If it is for a part, the ticket that says where and which sweep to run. See Library/Parts.h.
   Value *Ticket = nullptr;
+
+  /// If its tangents are sets of bits, the `int` that says how many a set uses, and is told how
+  /// many it may. See Emit/Dependences.h.
+  Value *DependenceBits = nullptr;
 
   // Split mode.
 

@@ -14,7 +14,8 @@ static int is_regular(const Solver *s) {
   if (library == UMFPACK)
     umfpack_di_get_determinant(&determinant, NULL, s->numeric, NULL);
   for (int k = 0; library == KLU && k < N; k++)
-    determinant *= ((double *)((klu_numeric *)s->numeric)->Udiag)[k];
+    if (!(fabs(((double *)((klu_numeric *)s->numeric)->Udiag)[k]) > 1e-9))
+      return 0;
   return fabs(determinant) > 1e-9;
 }
 

@@ -30,6 +30,9 @@ struct ligase_detail_equation {
   void *(*factor)(void *data, const double *x);
   int (*solve)(void *factors, int is_transposed, size_t n, double *b);
   void (*release)(void *factors);
+  /* A host that keeps the equation until the request ends gives this in the place of `record`. It
+     sets dr = A' dx. */
+  ligase_detail_product *transposed_product;
 };
 
 enum {

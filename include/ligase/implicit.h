@@ -111,7 +111,8 @@ static LIGASE_DETAIL_INLINE void ligase_detail_give_derivatives(ligase_detail_fu
       (ligase_detail_recorder *)__ligase_bind((ligase_detail_function)ligase_detail_tape_of, f),
       of->options.factor ? ligase_detail_factor : NULL,
       of->options.solve,
-      of->options.release};
+      of->options.release,
+      NULL};
   const long order = __ligase_implicit_order();
   void *system = NULL;
   LIGASE_DETAIL_ROLLED

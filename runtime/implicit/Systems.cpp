@@ -1,7 +1,8 @@
 // Solves by the Jacobian A of an equation at its solution. See lib/Handlers/Implicit/.
 //
 // A reverse sweep comes when the residual and its data may be gone. So a system keeps what it needs
-// then: A's factors, the user's, or a tape of the residual that gives products with A'.
+// then: A's factors, the user's, or a tape of the residual that gives products with A'. A host
+// such as Julia keeps the equation itself.
 #include "implicit/DenseLu.h"
 #include "implicit/Gmres.h"
 
@@ -28,17 +29,7 @@ constexpr size_t LargestDense = 2000;
 
 class System {
 public:
-  System(const ligase_detail_equation &Equation, bool NeedsTransposed) : Equation(Equation) {
-    std::copy_n(Equation.x, Equation.n, Solution.begin());
-    if (Equation.factor)
-      Factors = Equation.factor(Equation.data, Solution.data());
-    else if (Equation.n <= ligase_detail_largest_direct)
-      formAndFactor();
-    else if (NeedsTransposed)
-      Tape = Equation.record(Equation.f, Equation.data, Solution.data(), OfSolution.data(),
-                             Residual.data(), OfResidual.data());
-    checkSolution();
-  }
+  explicit System(const ligase_detail_equation &Equation) : Equation(Equation) {}
   System(const System &) = delete;
   System &operator=(const System &) = delete;
   ~System() {
@@ -47,8 +38,24 @@ public:
       Equation.release(Factors);
   }
 
-  /// From now on there are no products with A.
-  void leave() { Equation.product = nullptr; }
+  /// A host may leave this by a long jump, after which the system is destroyed.
+  void prepare(bool NeedsTransposed) {
+    std::copy_n(Equation.x, Equation.n, Solution.begin());
+    if (Equation.factor)
+      Factors = Equation.factor(Equation.data, Solution.data());
+    else if (Equation.n <= ligase_detail_largest_direct)
+      formAndFactor();
+    else if (NeedsTransposed && !Equation.transposed_product)
+      Tape = Equation.record(Equation.f, Equation.data, Solution.data(), OfSolution.data(),
+                             Residual.data(), OfResidual.data());
+    checkSolution();
+  }
+
+  /// From now on there are no products with A, unless a host keeps the equation.
+  void leave() {
+    if (!Equation.transposed_product)
+      Equation.product = nullptr;
+  }
 
   /// B := inv(A) B, or the same with A'.
   void solve(Vector B, bool IsTransposed, double Goal) {
@@ -70,9 +77,9 @@ public:
 private:
   void multiply(Vector V, Vector To, bool IsTransposed) {
     std::fill(To.begin(), To.end(), 0.0);
-    if (!IsTransposed)
-      return Equation.product(Equation.f, Equation.data, Solution.data(), V.data(), Residual.data(),
-                              To.data());
+    if (const auto Product = IsTransposed ? Equation.transposed_product : Equation.product)
+      return Product(Equation.f, Equation.data, Solution.data(), V.data(), Residual.data(),
+                     To.data());
     std::fill(OfSolution.begin(), OfSolution.end(), 0.0);
     std::copy(V.begin(), V.end(), OfResidual.begin());
     __ligase_resume(Tape, 0, /*Keeps=*/true, nullptr, Equation.caller);
@@ -152,13 +159,21 @@ private:
   void *Tape = nullptr, *Factors = nullptr;
 };
 
+void destroy(void *Opened, void * /*More*/) {
+  static_cast<System *>(Opened)->~System();
+  free(Opened);
+}
+
 } // namespace
 
 LIGASE_ENTRY void *__ligase_open_system(const ligase_detail_equation *Equation, Index Flags) {
   void *Room = malloc(sizeof(System));
   if (!Room)
     stop("%s: out of memory", Equation->caller);
-  return new (Room) System(*Equation, Flags & ligase_detail_transposed);
+  auto *Opened = new (Room) System(*Equation);
+  holdForHost(destroy, Opened);
+  Opened->prepare(Flags & ligase_detail_transposed);
+  return Opened;
 }
 
 LIGASE_ENTRY void __ligase_solve_system(void *Opened, Index Flags, size_t Order, const double *B,
@@ -171,11 +186,15 @@ LIGASE_ENTRY void __ligase_solve_system(void *Opened, Index Flags, size_t Order,
   addMultiple({Y, Order}, -1, Solved);
 }
 
-LIGASE_ENTRY void __ligase_leave_system(void *Opened) { static_cast<System *>(Opened)->leave(); }
+/// The request's own list of what to release has it from here on.
+LIGASE_ENTRY void __ligase_leave_system(void *Opened) {
+  dropFromHost(Opened);
+  static_cast<System *>(Opened)->leave();
+}
 
 LIGASE_ENTRY void __ligase_close_system(void *Opened) {
-  static_cast<System *>(Opened)->~System();
-  free(Opened);
+  dropFromHost(Opened);
+  destroy(Opened, nullptr);
 }
 
 } // namespace ligase::rt

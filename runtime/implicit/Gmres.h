@@ -42,18 +42,36 @@ private:
     Lower = Cosines[Step] * Lower - Sines[Step] * Old;
   }
 
+  /// Takes from the vector after `Step` its parts along the earlier ones, and returns the length of
+  /// the rest. A rest that is mostly rounding may still lie along them, as it does when all entries
+  /// are alike, and so goes through this again. If little is left even of that, it counts as zero.
+  double orthogonalize(size_t Step) {
+    constexpr double LeastRest = 1e-3;
+    const Vector Next = basis(Step + 1);
+    std::fill_n(&triangle(0, Step), Step + 1, 0.0);
+    double Length = norm(Next);
+    for (int Pass = 0; Pass < 2; ++Pass) {
+      for (size_t I = 0; I <= Step; ++I) {
+        const double Part = dot(basis(I), Next);
+        triangle(I, Step) += Part;
+        addMultiple(Next, -Part, basis(I));
+      }
+      const double Before = std::exchange(Length, norm(Next));
+      if (!(Length < LeastRest * Before))
+        return Length;
+    }
+    return 0;
+  }
+
   /// One cycle. The residual is in the first vector of the basis, and has the norm `Left`.
   void improve(Vector X, double Left, double Goal) {
     double Weights[MostSteps + 1] = {Left};
     size_t Steps = 0;
     for (double Length = Left; Steps < MostSteps && __builtin_fabs(Weights[Steps]) > Goal;
          ++Steps) {
-      const Vector Next = basis(Steps + 1);
       divide(basis(Steps), Length);
-      Multiply(basis(Steps), Next);
-      for (size_t I = 0; I <= Steps; ++I)
-        addMultiple(Next, -(triangle(I, Steps) = dot(basis(I), Next)), basis(I));
-      Length = norm(Next);
+      Multiply(basis(Steps), basis(Steps + 1));
+      Length = orthogonalize(Steps);
       for (size_t I = 0; I < Steps; ++I)
         rotate(I, triangle(I, Steps), triangle(I + 1, Steps));
       double &Diagonal = triangle(Steps, Steps);

@@ -25,7 +25,7 @@ export DefaultABI, FFIABI, InlineABI, NonGenABI, set_abi
 export clear_err_if_func_written, runtime_activity, set_err_if_func_written, strong_zero, within_autodiff
 export AutoLigase, DifferentiationError, check_rule, checkpointed
 # Other packages export these names.
-public @import_rrule, @inactive, @parallel, @rule, install, pmap
+public @import_rrule, @inactive, @parallel, @rule, fixed_point, install, pmap, root
 
 include("platform.jl")
 check_platform()
@@ -99,6 +99,10 @@ include("tangents.jl")
 include("rules.jl")
 include("definitions.jl")
 include("checkpoints.jl")
+include("barriers.jl")
+include("systems.jl")
+include("solvers.jl")
+include("implicit.jl")
 include("parallel.jl")
 
 include("precompile.jl")

@@ -94,6 +94,9 @@ mutable struct Monitor
     const pending::Vector{Task}
     "The calls that it has made of functions with rules."
     const rules::Vector{Any}
+    "The linear systems that it has described to the runtime, and what it keeps of each sparse factorisation."
+    const systems::Vector{Any}
+    const factorizations::IdDict{Any,Any}
     const checks::Checks
     const parts::Parts
 end
@@ -102,7 +105,7 @@ function Monitor(series::Series, hazards::Hazards, @nospecialize(actives::Tuple)
     spans = spans_of(append!(copy(hazards.frozen), hazards.hidden)), merged(Span[span_of(x) for x in hazards.hidden])
     return Monitor(Places(), map(SpanList, spans)..., 0, C_NULL, 0, 0, 0, C_NULL, spans, series, actives, nothing, Dict{Ptr{Cvoid},Int}(),
                    Set{Ptr{Cvoid}}(), Walk(),
-                   Transcript(), nothing, DATA, 0, [], [], IdDict{Task,Bool}(), [], [], checks_for(hazards), Parts())
+                   Transcript(), nothing, DATA, 0, [], [], IdDict{Task,Bool}(), [], [], [], IdDict(), checks_for(hazards), Parts())
 end
 
 function update!(monitor::Monitor)

@@ -111,6 +111,15 @@ function check_apart(@nospecialize(f), @nospecialize(given::Tuple), positions::T
     return nothing
 end
 
+"Whether the call keeps derivatives for `x` in a table, since `x` holds its floats in a library's memory."
+hides_derivatives(::Monitor, ::Any) = false
+
+function check_no_hidden_derivatives(monitor::Monitor, @nospecialize(f), @nospecialize(arguments::Tuple))
+    !isempty(monitor.factorizations) && any_reachable(x -> hides_derivatives(monitor, x), Any[f, arguments]; through_code=true) &&
+        throw(DifferentiationError("$f has a rule, and can reach the factorisation of an active sparse matrix; pass the matrix"))
+    return nothing
+end
+
 struct RuleCall{L<:Linearization}
     at::L
     x::Vector{Float64}
@@ -120,6 +129,7 @@ end
 "Runs a function with a rule. Returns the number of this call, its value and its outputs."
 function run_rule(monitor::Monitor, f::F, given::Tuple, arguments::Tuple) where {F}
     has_tasks(monitor) && check_no_wait(monitor, Any[f, arguments])
+    check_no_hidden_derivatives(monitor, f, arguments)
     x, positions = flatten(arguments), written_by(f, arguments...)
     at = Linearization(f, arguments, x)
     check_unchanged(f, arguments, at.left, positions, "list that in its rule, as in @rule writes=y f!(y, x) = ...")

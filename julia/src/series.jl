@@ -10,11 +10,19 @@ struct Saved
     contents::Memory{UInt8}
 end
 
+"""
+What an object keeps in a library's memory, as it was. An extension that has a kind of these gives it `is_unchanged` and
+`rewind!`, and returns one from `saved_in_library`.
+"""
+abstract type SavedInLibrary end
+saved_in_library(::Any) = nothing
+
 struct Snapshot
     saved::Vector{Saved}
     "Keeps alive what the saved bytes refer to."
     reached::Vector{Any}
     integers::Vector{Pair{BigInt,BigInt}}
+    in_libraries::Vector{SavedInLibrary}
     "Files that are open for reading, with their positions."
     inputs::Vector{Pair{IOStream,Int64}}
     "Files that are open for writing."
@@ -47,7 +55,12 @@ function save!(snapshot::Snapshot, seen::Set{Ptr{Cvoid}}, @nospecialize(x))
     end
     # An address from C may have been freed since, and other tasks use a channel.
     x isa Channel && return false
-    (is_sealed(x) || !(x isa GenericMemory) && any(is_pointer, field_types(typeof(x)))) && return true
+    is_sealed(x) && return true
+    if !(x isa GenericMemory) && any(is_pointer, field_types(typeof(x)))
+        saved = saved_in_library(x)
+        saved === nothing || push!(snapshot.in_libraries, saved)
+        return true
+    end
     bytes = mutable_bytes(x)
     count = Int(length(bytes))
     contents = Memory{UInt8}(undef, count)
@@ -60,17 +73,21 @@ end
 function Snapshot(roots::Vector{Any})
     locks = ReentrantLock[]
     each_reachable(x -> (x isa ReentrantLock && push!(locks, x); !(x isa Channel)), roots; through_code=true)
-    snapshot = Snapshot([], [], [], [], [], sort!(unique!(locks); by=address_of), task_generator())
+    snapshot = Snapshot([], [], [], [], [], [], sort!(unique!(locks); by=address_of), task_generator())
     seen = Set{Ptr{Cvoid}}()
     with_locks(() -> each_reachable(x -> save!(snapshot, seen, x), roots; through_code=true), snapshot.locks)
     return snapshot
 end
+
+is_unchanged((; bytes, contents)::Saved) = GC.@preserve contents Libc.memcmp(Ptr{Cvoid}(first(bytes)), pointer(contents), length(contents)) == 0
+is_unchanged(snapshot::Snapshot) = all(is_unchanged, snapshot.saved) && all(is_unchanged, snapshot.in_libraries)
 
 "Writes only what has changed, since other tasks may be reading the rest."
 function rewind!(snapshot::Snapshot)
     with_locks(snapshot.locks) do
         foreach(saved -> restore_bytes!(saved.object, saved.bytes, saved.contents), snapshot.saved)
         foreach(((x, value),) -> x == value || Base.GMP.MPZ.set!(x, value), snapshot.integers)
+        foreach(saved -> is_unchanged(saved) || rewind!(saved), snapshot.in_libraries)
         foreach(splat(seek), snapshot.inputs)
     end
     set_task_generator!(snapshot.generator)

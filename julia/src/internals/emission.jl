@@ -43,12 +43,15 @@ function can_return(code::Vector{Any})
     return returns
 end
 
+"Whether a module is this package or one of its extensions, whose code may call what only a derivative has."
+is_part_of_package(m::Module) = m === Ligase || m === Base.get_extension(Ligase, nameof(m))
+
 """
 Whether Julia's own code for `method` can stand in for a call that is taken to give a `type`. An
 overlay may have another type, or throw where the original returns.
 """
 is_replaceable(method::MethodInstance, @nospecialize(type)) =
-    method.def.module !== Ligase && Compiler.return_type(method.specTypes) <: Compiler.widenconst(type)
+    !is_part_of_package(method.def.module) && Compiler.return_type(method.specTypes) <: Compiler.widenconst(type)
 
 "The value of a global, or of a member of one such as `Base.Math.libm`. It is `nothing` for any other code."
 function value_of_name(@nospecialize(code))

@@ -139,6 +139,11 @@ for query in LAYOUT_QUERIES
 end
 @overlay Base.getproperty(A::Compressed, name::Symbol) = (name === :m || name === :n || check_layout(A); getfield(A, name))
 
+include("sparse/solves.jl")
+include("sparse/umfpack.jl")
+include("sparse/cholmod.jl")
+include("sparse/determinants.jl")
+
 function __init__()
     redirect!(SparseArrays, r"", (query => original for query in LAYOUT_QUERIES)...)
     # The program's own tests stay as they are, so that the plugin tells of them.

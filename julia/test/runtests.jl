@@ -5,7 +5,7 @@ include("harness.jl")
 const COSTLY = ["decompositions", "matrix_functions", "estimation"]
 const FILES = ["dense", "safety", "interface", "language", "structured", "second", "wrappers", "manual", "functions",
                "aliases", "atomics", "series", "opaque", "sparse", "points", "enzyme", "thunks", "rules", "exceptions", "everyday", "dynamic",
-               "arrays", "cache", "install", "messages", "tasks", "temporaries", "sparsity", "checkpoints",
+               "arrays", "cache", "install", "messages", "tasks", "temporaries", "sparsity", "checkpoints", "implicit", "sparse_solves",
                (haskey(ENV, "LIGASE_SLICE") ? [COSTLY[mod1(sum(codeunits(ENV["LIGASE_SLICE"]); init=0), end)]] : COSTLY)...,
                # The methods of a package that is loaded would count among what a dynamic call can reach.
                "packages"]

@@ -167,7 +167,7 @@ function casts_bits(root::CodeInstance)
     while !isempty(pending)
         x = pop!(pending)
         x isa Union{CodeInstance,MethodInstance,Method} && !in!(x, seen) || continue
-        x isa Method && is_program(x.module) && may_cast_bits(values_named(x)) && return true
+        x isa Method && is_program(x.module) && !is_part_of_package(x.module) && may_cast_bits(values_named(x)) && return true
         x isa Method || push!(pending, x.def)
         x isa CodeInstance && isdefined(x, :edges) && append!(pending, x.edges)
     end

@@ -87,9 +87,12 @@ as_floats(x::Vector{ComplexF64}) = flatten(x)
 as_numbers(::Type{Float64}, x::Vector{Float64}) = x
 as_numbers(::Type{ComplexF64}, x::Vector{Float64}) = rebuild(zeros(ComplexF64, length(x) ÷ 2), x)
 
-"A new vector with `f` of each entry."
-function listed(f::F, ::Type{T}, B::AbstractArray) where {F,T}
-    list, k = Vector{T}(undef, length(B)), 0
+# The plugin takes what Julia is given for overwritten, and for mixed up with all memory from outside. It also joins the arrays of
+# all the calls of a function. So Julia gets copies, from code that is inlined and that shares no function with the program.
+
+"A new array with `f` of each entry."
+@inline function listed(f::F, ::Type{T}, B::AbstractArray, shape::Dims=(length(B),)) where {F,T}
+    list, k = Array{T}(undef, shape), 0
     for entry in B
         list[k+=1] = f(entry)
     end
@@ -97,17 +100,26 @@ function listed(f::F, ::Type{T}, B::AbstractArray) where {F,T}
 end
 
 "The same entries in an `Array` of floats, as constants."
-constants_of(B::AbstractArray{T}) where {T} = reshape(listed(ignore_derivatives, float(T), B), size(B))
+@inline constants_of(B::AbstractArray{T}) where {T} = listed(ignore_derivatives, float(T), B, size(B))
 
-"""
-A copy for Julia to factorise. The plugin would take the arrays of `A` itself for overwritten, and for mixed up with all
-memory from outside.
-"""
-copy_for_library(A::Columns{T}) where {T} =
-    SparseMatrixCSC(size(A)..., copied(getfield(A, :colptr)), copied(getfield(A, :rowval)), listed(ignore_derivatives, T, stored(A)))
-copy_for_library(A::Symmetric) = Symmetric(copy_for_library(parent(A)), A.uplo == 'U' ? :U : :L)
-copy_for_library(A::Hermitian) = Hermitian(copy_for_library(parent(A)), A.uplo == 'U' ? :U : :L)
-copied(indices::AbstractVector{I}) where {I} = listed(identity, I, indices)
+"The arrays of a matrix for Julia to factorise, and the function that wraps it."
+struct MatrixCopy{T,I,W}
+    size::Dims{2}
+    starts::Vector{I}
+    rows::Vector{I}
+    values::Vector{T}
+    wrap::W
+end
+
+@inline copy_for_library(A::Columns{T}, wrap::W=identity) where {T,W} =
+    MatrixCopy(size(A), copied(getfield(A, :colptr)), copied(getfield(A, :rowval)), listed(ignore_derivatives, T, stored(A)), wrap)
+@inline copy_for_library(A::Symmetric) = copy_for_library(parent(A), Base.Fix2(Symmetric, A.uplo == 'U' ? :U : :L))
+@inline copy_for_library(A::Hermitian) = copy_for_library(parent(A), Base.Fix2(Hermitian, A.uplo == 'U' ? :U : :L))
+@inline copied(indices::AbstractVector{I}) where {I} = listed(identity, I, indices)
+
+"What an argument stands for, once Julia has it."
+built(x::Any) = x
+built(A::MatrixCopy) = A.wrap(SparseMatrixCSC(A.size..., A.starts, A.rows, A.values))
 
 unchecked(::Vector{Float64}, ::Vector{Float64}) = nothing
 
@@ -124,7 +136,7 @@ function with_derivatives(Y::Array{E}, @nospecialize(factors), A::Union{StoredMa
     residual_at(x::Vector{Float64}) = as_floats(is_constant ? map(-, b) : residual(A::StoredMatrix, op, as_numbers(T, x), b))
     newton_steps!(x, residual_at, SolveDescriber(LibraryFactors{wide(E)}(factors, op, order), is_constant, check),
                   is_constant ? 1 : Ligase.derivative_order())
-    return reshape(listed(identity, E, as_numbers(wide(E), x)), size(Y))
+    return listed(identity, E, as_numbers(wide(E), x), size(Y))
 end
 
 struct SolveDescriber{T,C}
@@ -165,7 +177,7 @@ function chosen_factors(A::SelfAdjoint)
     return LinearAlgebra.issuccess(F) ? F : LinearAlgebra.lu(SparseMatrixCSC(A))
 end
 
-factor_and_solve(A::Any, op::Operation, B::Array) = (F = chosen_factors(A); Solved(solve_by(F, op, B), F))
+factor_and_solve(A::MatrixCopy, op::Operation, B::Array) = (F = chosen_factors(built(A)); Solved(solve_by(F, op, B), F))
 
 # The matrix may be triangular or symmetric at this point alone, and so the equation has all its entries.
 function solve(A::Union{Columns,SelfAdjoint}, op::Operation, B::AbstractVecOrMat)
@@ -186,7 +198,7 @@ end
 const NO_QR = "a sparse matrix that is not square, or that is given to qr, needs a sparse QR factorisation, which has no derivative; " *
               "use Matrix(A), or cholesky(A'A), or for a constant matrix qr(A) \\ b"
 
-with_keywords(f::F, keywords::NamedTuple, arguments::Vararg{Any,N}) where {F,N} = f(arguments...; keywords...)
+with_keywords(f::F, keywords::NamedTuple, arguments::Vararg{Any,N}) where {F,N} = f(map(built, arguments)...; keywords...)
 
 "Has Julia run `f(arguments...; keywords...)`, whose result is a constant."
 plainly(f::F, keywords::NamedTuple, arguments::Vararg{Any,N}) where {F,N} =
@@ -199,5 +211,5 @@ end
 
 function least_squares(A::Columns, op::Operation, B::AbstractVecOrMat)
     (any_varied(stored(A)) || any_varied(B)) && throw(DifferentiationError(NO_QR))
-    return observe_throwing(solve_by, copy_for_library(A), op, constants_of(B))::solution_type(eltype(A), B)
+    return observe_throwing(with_keywords, solve_by, (;), copy_for_library(A), op, constants_of(B))::solution_type(eltype(A), B)
 end

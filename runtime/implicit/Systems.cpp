@@ -137,10 +137,10 @@ private:
 
   /// Newton's correction tells how far the solution is, whatever the scale of the residual.
   void checkSolution() {
-    const HeapArray<double> Correction(Equation.n);
-    std::copy_n(Equation.r, Equation.n, Correction.begin());
     if (Equation.tolerance == __builtin_inf())
       return;
+    const HeapArray<double> Correction(Equation.n);
+    std::copy_n(Equation.r, Equation.n, Correction.begin());
     solve(Correction, /*IsTransposed=*/false, RoughPrecision);
     const double Distance =
         largestMagnitude(Correction) / std::max(largestMagnitude(Solution), 1.0);

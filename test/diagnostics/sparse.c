@@ -26,7 +26,8 @@ static double by_umfpack(const double *x) {
   // STALE: UMFPACK refines this solution by another matrix than it has factored
   a[1] += mistake == 's';
   // PART: a solve by one of UMFPACK's factors has no derivative
-  umfpack_di_solve(mistake == 'p' ? UMFPACK_L : UMFPACK_A, starts, rows, a, y, b, numeric, control, NULL);
+  umfpack_di_solve(mistake == 'p' ? UMFPACK_L : UMFPACK_A, starts, rows, a, y, b, numeric, control,
+                   NULL);
   umfpack_di_free_numeric(&numeric), umfpack_di_free_symbolic(&symbolic);
   return mistake ? y[0] : info[UMFPACK_RCOND] + x[1];
 }

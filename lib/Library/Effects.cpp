@@ -24,6 +24,6 @@ CallEffects::Access CallEffects::Access::reals(Value *Address, Type *Real,
                                                ArrayRef<Value *> Sources) {
   Access Array = plain(Address, UnknownLength, Data::Reals, /*Reads=*/true, !Sources.empty());
   Array.Real = Real;
-  Array.Sources.assign(Sources);
+  append_range(Array.Sources, Sources);
   return Array;
 }

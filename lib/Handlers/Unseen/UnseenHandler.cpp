@@ -39,12 +39,13 @@ public:
       if (isOfModel(I, RuntimeFn::GuardBytes) &&
           !PatternMatch::match(I.getOperand(2), PatternMatch::m_Zero()))
         Guarded.push_back(I.getOperand(1));
-      // An allocator of the host's may run a collector, and that its finalisers.
+      // An allocator of the host's may run a collector, and that its finalisers. The system of an
+      // implicit solution runs the user's linear solver as plain code.
       if (const auto *Call = dyn_cast<CallBase>(&I))
         SeesAll &= !is_contained({CallMeaning::Kind::Unknown, CallMeaning::Kind::Custom},
                                  P.meaning(*Call).Is) &&
                    !isModSet(P.effects(*Call).OnEscaped) &&
-                   !P.meaning(*Call).Known.IsForeignAllocator;
+                   !P.meaning(*Call).Known.IsForeignAllocator && !implicitFunctionOf(*Call);
     });
   }
 

@@ -12,8 +12,11 @@ template <class Caller> LIGASE_INLINE Sparse *compress(Dense *From, void *Common
       for (const Entry &Each : From->entries())
         if (From->Values[Each.Slot] == 0)
           Dropped.append(Each.Slot);
-      const Index Reach = Dropped.empty() ? 0 : Dropped.end()[-1] + 1;
-      return Reach ? create<UnknownMap>(Reach, To->Room, nullptr, std::move(Dropped)) : nullptr;
+      return Dropped.empty()
+                 ? nullptr
+                 : create<DroppedMap>(std::move(Dropped),
+                                      "cholmod_dense_to_sparse drops a zero that has a derivative; "
+                                      "build the matrix from triplets, which keeps zeros");
     });
   return To;
 }

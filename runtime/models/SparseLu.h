@@ -79,8 +79,7 @@ LIGASE_INLINE bool isSingular(Factors *Of) {
   });
 }
 
-/// The library has written entries of the factors. It drops those that are zero, so no derivative
-/// could be right.
+/// The library has written something that depends on the matrix, and has no derivative here.
 LIGASE_INLINE void loseEntries(Factors *Of, double *To, Index Count) {
   loseDerivatives(valuesOf(Of), countOf(Of), To, Count);
 }

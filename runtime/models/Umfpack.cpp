@@ -4,6 +4,8 @@
 // the wide form and its result is read as the narrow one, which suits both.
 #include "SparseLu.h"
 
+#include <numeric>
+
 namespace ligase::rt::sparse::umfpack {
 
 /// Places in the arrays `Control` and `Info`, and their lengths.
@@ -242,7 +244,16 @@ LIGASE_INLINE int extract(double *Lower, double *Upper, double *Pivots, double *
   if (!isDerived())
     return Status;
   Factors *Of = findFactors(Library);
-  loseEntries(Of, Lower, LowerCount), loseEntries(Of, Upper, UpperCount);
+  if (Lower || Upper)
+    addDerivative(valuesOf(Of), Lower ? Lower : Upper, [=] {
+      Array<Index> All(Of->Values.size());
+      std::iota(All.begin(), All.end(), 0);
+      return All.empty()
+                 ? nullptr
+                 : create<DroppedMap>(std::move(All),
+                                      "UMFPACK drops the zeros of L and U, so they have no "
+                                      "derivatives; ask only for the pivots and the scales");
+    });
   const bool Multiplies = unseen([=] { return Library.extractScales(nullptr); });
   if (isSingular(Of))
     loseEntries(Of, Pivots, Order), loseEntries(Of, Scales, Order);

@@ -102,22 +102,14 @@ MoveMap *createGatherMap(const Entries &To, const EntryIndex &From, Finder Sourc
   return create<MoveMap>(gatherMoves(To, From, Source));
 }
 
-/// Every output depends on the `Unknown` inputs, or on all, in a way that is not known. If there is
-/// a `Refusal`, the program stops with it. Otherwise the derivatives are NaN.
+/// Every output depends on every input, in a way that is not known. If there is a `Refusal`, the
+/// program stops with it. Otherwise the derivatives are NaN.
 struct UnknownMap : AddingMap<UnknownMap> {
-  UnknownMap(Index Inputs, Index Outputs, const char *Refusal = nullptr, Array<Index> Unknown = {})
-      : AddingMap(Inputs, Outputs), Refusal(Refusal), Unknown(std::move(Unknown)) {}
+  UnknownMap(Index Inputs, Index Outputs, const char *Refusal)
+      : AddingMap(Inputs, Outputs), Refusal(Refusal) {}
 
-  void addTangent(const double *From, double *To) const {
-    if (Unknown.empty() ||
-        std::any_of(Unknown.begin(), Unknown.end(), [=](Index At) { return From[At] != 0; }))
-      std::fill_n(To, Outputs, lost());
-  }
-  void addAdjoint(const double *, double *From) const {
-    std::fill_n(From, Unknown.empty() ? Inputs : 0, lost());
-    for (const Index At : Unknown)
-      From[At] = lost();
-  }
+  void addTangent(const double *, double *To) const { std::fill_n(To, Outputs, lost()); }
+  void addAdjoint(const double *, double *From) const { std::fill_n(From, Inputs, lost()); }
 
 private:
   double lost() const {
@@ -127,7 +119,26 @@ private:
   }
 
   const char *const Refusal;
-  const Array<Index> Unknown;
+};
+
+/// For inputs whose outputs a library may have dropped. No seed tells whether a result depends on
+/// them, so their adjoints are always NaN. Their tangents have nowhere to go, and must be 0.
+struct DroppedMap : LinearMap {
+  /// The slots ascend.
+  DroppedMap(Array<Index> Dropped, const char *Refusal)
+      : LinearMap(), Slots(std::move(Dropped)), Refusal(Refusal) {
+    OfInput = {0, (Slots.end()[-1] + 1) * Index(sizeof(double))};
+    Apply = [](LinearMap *Self, MapUse Use, void *From, void *To) {
+      for (const Index At : static_cast<DroppedMap *>(Self)->Slots)
+        if (Use == MapUse::Adjoint && To)
+          static_cast<double *>(To)[At] = NAN;
+        else if (Use == MapUse::Tangent && From && static_cast<double *>(From)[At] != 0)
+          stop("%s", static_cast<DroppedMap *>(Self)->Refusal);
+    };
+  }
+
+  const Array<Index> Slots;
+  const char *const Refusal;
 };
 
 /// From the values of a system's matrix to -dA X, for a fixed X.
